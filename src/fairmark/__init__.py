@@ -1,0 +1,1 @@
+"""Fair grading of notebook assignments, built on nbgrader."""

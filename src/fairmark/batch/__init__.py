@@ -1,0 +1,1 @@
+"""Maps grading over a class, locally or on Dask."""

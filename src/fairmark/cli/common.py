@@ -1,0 +1,37 @@
+"""What every command shares."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from fairmark.course.folder import Course
+
+assignment_argument = click.argument("assignment", callback=lambda _context, _param, name: name.rstrip("/"))
+course_option = click.option(
+    "--course",
+    "folder",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="The course folder, if it is not the current one.",
+)
+
+
+def open_course(folder: Path | None, assignment: str) -> Course:
+    """Load the course and check the assignment's name. nbgrader is imported here, so that --help is quick."""
+    # jsonschema would spend two seconds on a grammar for IRIs, which no notebook schema uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    from fairmark.course.folder import Course
+
+    course = Course.open(folder or click.get_current_context().find_root().params.get("folder") or Path())
+    course.require_assignment(assignment)
+    return course
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    """Print text that may hold a student's words, without the characters that would steer a terminal."""
+    click.echo("".join(c if c.isprintable() or c == "\n" else " " for c in text), err=err)

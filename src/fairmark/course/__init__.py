@@ -1,0 +1,1 @@
+"""Everything that touches nbgrader: settings, notebooks and the gradebook."""

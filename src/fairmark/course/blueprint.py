@@ -1,0 +1,178 @@
+"""The instructor's notebook as it stands now, which submissions are aligned with and graded by.
+
+As in nbgrader, tests come from the gradebook. The order of cells, which it lacks, comes from the release.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, IncludeHeaderFooter
+from sqlalchemy import Connection, select
+
+from fairmark.core.errors import FairmarkError
+from fairmark.course import gradebook as book
+from fairmark.course.folder import Course
+
+# Written by `release` in Course.state(): {notebook: [ids of cells added since the first release]}.
+ADDED_FILE = "added.json"
+_JUDGE_LINE = re.compile(r"""^selfcheck\.judge\(\s*["']([^"']+)["']\s*\)\s*(?:#.*)?$""", re.MULTILINE)
+
+
+@dataclass
+class Slot:
+    """One of the instructor's cells."""
+
+    role: str  # answer, test, locked, task, or plain for a cell without a grade id
+    cell_type: str
+    source: str  # with hidden tests and mark schemes; for an answer, the stub
+    public: str  # as students see it
+    name: str = ""  # the grade id
+    points: float | None = None
+    cell_id: str = ""
+    metadata: dict[str, Any] = field(default_factory=dict)
+    attachments: dict[str, Any] = field(default_factory=dict)
+    authored: str = ""  # the text in source/, for cells other than answers
+    added_later: bool = False
+
+    @property
+    def exercise(self) -> str | None:
+        return judged_exercise(self.source) if self.role == "test" else None
+
+    @property
+    def secret_lines(self) -> list[str]:
+        """The stripped lines of hidden tests and mark schemes."""
+        public = {line.strip() for line in self.public.splitlines()}
+        return [text for line in self.source.splitlines() if (text := line.strip()) and text not in public]
+
+
+@dataclass
+class Blueprint:
+    name: str
+    slots: list[Slot]
+    kernelspec: dict[str, str]
+
+    @cached_property
+    def named(self) -> dict[str, Slot]:
+        return {slot.name: slot for slot in self.slots if slot.name}
+
+    @cached_property
+    def points(self) -> dict[str, float]:
+        """Each graded cell's worth, in notebook order."""
+        return {slot.name: slot.points for slot in self.slots if slot.points is not None}
+
+    def answer_for(self, name: str) -> Slot | None:
+        """The answer that a graded cell scores: itself, or the nearest one above a test."""
+        answer = None
+        for slot in self.slots:
+            answer = slot if slot.role == "answer" else answer
+            if slot.name == name:
+                return None if slot.role == "task" else answer
+        return None
+
+
+def judged_exercise(source: str) -> str | None:
+    """The exercise that a test cell names, if it is a judged cell."""
+    match = _JUDGE_LINE.search(source)
+    return match[1] if match else None
+
+
+def grade_id(cell: NotebookNode) -> str:
+    return cell.metadata.get("nbgrader", {}).get("grade_id", "")
+
+
+def read_instructor_notebook(path: Path) -> NotebookNode:
+    try:
+        return nbformat.convert(nbformat.reader.reads(path.read_text(encoding="utf-8-sig")), 4)
+    except (ValueError, AttributeError, nbformat.ValidationError) as error:
+        raise FairmarkError(f"{path} is not a notebook ({error}). Restore it and run again.") from error
+
+
+def authored_cells(course: Course, assignment: str, notebook: str) -> list[NotebookNode]:
+    """The cells in source/, between the course's header and footer. Empty if there is no such notebook."""
+    path = course.source(assignment) / f"{notebook}.ipynb"
+    if not path.exists():
+        return []
+    frame = IncludeHeaderFooter(config=course.config)
+    paths = [course.root / part for part in (frame.header, path, frame.footer) if part]
+    return [cell for part in paths if part.exists() for cell in read_instructor_notebook(part).cells]
+
+
+def load_blueprints(course: Course, db: Connection, assignment: str) -> list[Blueprint]:
+    record = course.state(assignment) / ADDED_FILE
+    added = json.loads(record.read_bytes()) if record.exists() else {}
+    blueprints = []
+    for notebook in book.notebook_rows(db, assignment):
+        query = select(book.source_cells).filter_by(notebook_id=notebook.id)
+        masters = {row.name: row for row in db.execute(query)}
+        rows = book.cell_rows(db, notebook.id)
+        authored = authored_cells(course, assignment, notebook.name)
+        authored_text = {grade_id(cell): cell.source for cell in authored}
+        slots = []
+        for cell in _layout(course, assignment, notebook.name, set(masters), authored):
+            if master := masters.get(grade_id(cell)):
+                slot = _named_slot(course, cell, master, [row for row in rows if row.name == master.name])
+                slot.authored = "" if slot.role == "answer" else authored_text.get(slot.name, "")
+                slot.added_later = slot.name in added.get(notebook.name, [])
+                slots.append(slot)
+            elif not any(cell.metadata.get("nbgrader", {}).get(key) for key in ("grade", "solution", "task")):
+                text = _public_text(course, cell.source)
+                slots.append(Slot("plain", cell.cell_type, text, text, cell_id=cell.get("id", "")))
+        blueprints.append(Blueprint(notebook.name, slots, json.loads(notebook.kernelspec or "{}")))
+    return blueprints
+
+
+def _layout(
+    course: Course, assignment: str, notebook: str, names: set[str], authored: list[NotebookNode]
+) -> list[NotebookNode]:
+    released = course.release(assignment) / f"{notebook}.ipynb"
+    for cells in (read_instructor_notebook(released).cells if released.exists() else [], authored):
+        if cells and names <= {grade_id(cell) for cell in cells}:
+            return cells
+    raise FairmarkError(
+        f"The gradebook's cells for {notebook} match neither the release nor the source. "
+        f"Run `fairmark release {assignment} --force`."
+    )
+
+
+def _named_slot(course: Course, cell: NotebookNode, master: Any, rows: list[book.CellRow]) -> Slot:
+    kinds = {row.kind for row in rows}
+    roles = {"SolutionCell": "answer", "TaskCell": "task", "GradeCell": "test"}
+    role = next((role for kind, role in roles.items() if kind in kinds), "locked")
+    points = next((row.max_score for row in rows if row.takes_grade), None)
+    marking = {
+        "schema_version": 3,
+        "grade_id": master.name,
+        "grade": "GradeCell" in kinds,
+        "solution": role == "answer",
+        "task": role == "task",
+        "locked": master.locked,
+        "cell_type": master.cell_type,
+        **({"checksum": master.checksum} if master.checksum else {}),
+        **({} if points is None else {"points": points}),
+    }
+    return Slot(
+        role,
+        master.cell_type,
+        master.source,
+        _public_text(course, master.source),
+        master.name,
+        points,
+        cell.get("id", ""),
+        {**cell.metadata, "nbgrader": marking},
+        {name: data for name, data in cell.get("attachments", {}).items() if name in master.source},
+    )
+
+
+def _public_text(course: Course, source: str) -> str:
+    cell = NotebookNode(source=source)
+    ClearHiddenTests(config=course.config)._remove_hidden_test_region(cell)
+    ClearMarkScheme(config=course.config, check_attachment_leakage=False)._remove_mark_scheme_region(cell)
+    return cell.source

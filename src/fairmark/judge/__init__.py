@@ -1,0 +1,1 @@
+"""Loads a course's graders, and decides and diagnoses answers."""

@@ -1,0 +1,1 @@
+"""Runs cells in a confined process, under limits."""
