@@ -1,0 +1,51 @@
+"""Reads a graded notebook. nbformat's reader would validate it, which costs more than the whole page."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass
+class Cell:
+    cell_type: str
+    source: str
+    marking: dict[str, Any]  # nbgrader's metadata
+    outputs: list[dict[str, Any]]
+    attachments: dict[str, dict[str, str]]
+
+    @property
+    def name(self) -> str:
+        return str(self.marking.get("grade_id", ""))
+
+
+def read_cells(folder: Path, notebook: str) -> list[Cell] | None:
+    """None if the notebook is absent or damaged."""
+    try:
+        return [_cell(cell) for cell in json.loads((folder / f"{notebook}.ipynb").read_bytes())["cells"]]
+    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
+
+
+def _cell(stored: dict[str, Any]) -> Cell:
+    outputs = [
+        {**output, "text": _text(output.get("text", "")), "data": _bundle(output.get("data", {}))}
+        for output in stored.get("outputs", [])
+    ]
+    return Cell(
+        stored["cell_type"],
+        _text(stored["source"]),
+        dict(stored["metadata"].get("nbgrader") or {}),
+        outputs,
+        {name: _bundle(bundle) for name, bundle in (stored.get("attachments") or {}).items()},
+    )
+
+
+def _bundle(stored: dict[str, Any]) -> dict[str, str]:
+    return {kind: _text(data) for kind, data in stored.items() if kind.startswith(("text/", "image/"))}
+
+
+def _text(stored: object) -> str:
+    return "".join(map(str, stored)) if isinstance(stored, list) else str(stored)
