@@ -1,5 +1,113 @@
-"""Commands."""
+"""`fairmark collect` and `fairmark export`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-COMMANDS: list[click.Command] = []
+from fairmark.cli.common import assignment_argument, course_option, open_course, say
+
+if TYPE_CHECKING:
+    from fairmark.course.folder import Course
+    from fairmark.lms.collect import Collection, Outcome
+
+_PATH = click.Path(path_type=Path)
+
+
+@click.command()
+@assignment_argument
+@click.argument("download", type=_PATH, metavar="ZIP_OR_FOLDER")
+@click.option("--roster", type=_PATH, metavar="SHEET", help="The LMS's grade sheet, or a CSV of students.")
+@click.option("--dry-run", is_flag=True, help="Show the plan and write nothing.")
+@course_option
+def collect(assignment: str, download: Path, roster: Path | None, dry_run: bool, folder: Path | None) -> None:
+    """Put a download of submissions into submitted/.
+
+    It may come from Canvas, Moodle or Blackboard, or have a folder or a file for each student.
+    """
+    course = open_course(folder, assignment)
+    from fairmark.lms import collect as collecting
+
+    result = collecting.collect(
+        course, assignment, download, roster, dry_run=dry_run, waiting=lambda text: say(text, err=True)
+    )
+    _show_collection(course, assignment, result, dry_run)
+
+
+@click.command()
+@assignment_argument
+@click.option(
+    "--to", "target", type=_PATH, required=True, metavar="FILE", help="Marks (.csv) or feedback (.zip)."
+)
+@click.option(
+    "--into", "sheet", type=_PATH, metavar="SHEET", help="Write a copy of this LMS sheet, filled in."
+)
+@click.option("--column", metavar="TITLE", help="The column of SHEET to fill, if it is not clear.")
+@click.option("--scale", is_flag=True, help="Scale the marks to that column's maximum.")
+@course_option
+def export(
+    assignment: str, target: Path, sheet: Path | None, column: str | None, scale: bool, folder: Path | None
+) -> None:
+    """Write the marks as a sheet, or the feedback as a zip."""
+    zipped = target.suffix.lower() == ".zip"
+    if sheet and zipped:
+        raise click.UsageError(
+            "--into fills a sheet with marks, so --to cannot be a zip. Export them one by one."
+        )
+    if not sheet and (column is not None or scale):
+        raise click.UsageError("--column and --scale need --into SHEET.")
+    course = open_course(folder, assignment)
+    from fairmark.lms.export import export_feedback, export_into, export_table
+
+    if sheet:
+        result = export_into(course, assignment, target, sheet, column, scale=scale)
+    else:
+        result = (export_feedback if zipped else export_table)(course, assignment, target)
+    _show_lists({**result.lists, "Notes": result.notes})
+    say(result.summary)
+
+
+def _show_collection(course: Course, assignment: str, result: Collection, dry_run: bool) -> None:
+    from fairmark.lms.collect import NEW, OLDER, REPLACED, UNCHANGED, UPDATED
+    from fairmark.lms.shelves import EARLIER, UNMATCHED
+
+    headings = {
+        NEW: "New",
+        REPLACED: f"Replaced by a newer attempt; the older is kept in {EARLIER}/",
+        UPDATED: "Same files, with a new time or late mark",
+        OLDER: f"Older than the attempt already collected, which stays; kept in {EARLIER}/",
+        **({UNCHANGED: "Unchanged"} if dry_run else {}),
+    }
+    lists = {
+        heading: [_describe(course, outcome) for outcome in result.outcomes if outcome.action == action]
+        for action, heading in headings.items()
+    }
+    lists["Collected, but not on the roster"] = [student.label for student in result.not_on_roster]
+    lists["No submission"] = [student.label for student in result.missing]
+    lists[f"Unmatched files, kept in {UNMATCHED}/{assignment}/"] = result.unmatched
+    _show_lists({**lists, "Refused": result.refused, "Notes": result.notes})
+    counts = Counter(outcome.action for outcome in result.outcomes)
+    tally = ", ".join(f"{number} {action}" for action, number in counts.items()) or "nothing collected"
+    say(f"{assignment} ({result.layout}): {tally}.")
+    if dry_run:
+        say("This was a dry run: nothing was written.")
+    elif counts.keys() & {NEW, REPLACED, UPDATED}:
+        say(f"Next: fairmark grade {assignment}")
+
+
+def _describe(course: Course, outcome: Outcome) -> str:
+    files = outcome.files if len(outcome.files) <= 3 else [f"{len(outcome.files)} files"]
+    time = [course.local_time(outcome.time)] if outcome.time else []
+    return f"{outcome.student.label}: {', '.join(files + time + ['late'] * outcome.late) or 'no files'}"
+
+
+def _show_lists(lists: dict[str, list[str]]) -> None:
+    for heading, lines in lists.items():
+        if lines:
+            say("\n  ".join([f"{heading} ({len(lines)}):", *(line.replace("\n", " ") for line in lines)]))
+
+
+COMMANDS: list[click.Command] = [collect, export]

@@ -1,0 +1,106 @@
+"""Which system a sheet came from, and what its columns hold."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+
+from fairmark.lms.grid import Row
+from fairmark.lms.text import read_number, squashed
+
+CANVAS, MOODLE, BLACKBOARD, PLAIN = "Canvas", "Moodle", "Blackboard", "plain"
+
+PARTICIPANT = re.compile(r"(\D+?)\s*(\d+)(?:\.0+)?")
+CANVAS_COLUMN = re.compile(r"(?P<title>.*?)\s*\((?P<number>\d+)\)")
+BLACKBOARD_COLUMN = re.compile(r"(?P<title>.*?)\s*(?:\[(?P<points>[^\[\]]*)\])?\s*\|\s*(?P<number>\d+)")
+
+# The best source of a student's id comes first.
+_LOGINS = "sisloginid username loginid login netid userid studentid id studentnumber idnumber sisuserid"
+_ROLES = {
+    "first_name": "firstname first givenname forename",
+    "last_name": "lastname last surname familyname",
+    "name": "fullname name studentname student",
+    "email": "email emailaddress mail studentemail",
+    "lms_user_id": "lmsuserid canvasid canvasuserid",
+    "participant": "identifier",
+    "grade": "grade",
+    "maximum": "maximumgrade",
+    "scale": "scale",
+    "status": "status",
+    "changeable": "gradecanbechanged",
+    "submitted": "lastmodifiedsubmission",
+}
+_IDENTIFYING = {"first_name", "last_name", "name", "email", "lms_user_id", "participant"}
+
+
+@dataclass
+class Headings:
+    system: str
+    roles: dict[str, int]
+    logins: list[int] = field(default_factory=list)
+
+    @property
+    def identifying(self) -> set[int]:
+        return {*self.logins, *(column for role, column in self.roles.items() if role in _IDENTIFYING)}
+
+
+def recognise(header: Row, below: list[Row]) -> Headings | None:
+    """None if this row is not a header."""
+    titles = header.values()
+    position = {squashed(title): column for column, title in reversed(list(enumerate(titles)))}
+    roles = {
+        role: position[spelling]
+        for role, spellings in _ROLES.items()
+        for spelling in reversed(spellings.split())
+        if spelling in position
+    }
+    logins = [position[spelling] for spelling in _LOGINS.split() if spelling in position]
+
+    if moodle := _moodle(titles, roles, below):
+        return Headings(MOODLE, moodle, [column for column in logins if column != moodle["participant"]])
+    canvas_only = position.keys() & {"sisloginid", "sisuserid"} or (
+        "section" in position and ("student" in position or any(map(CANVAS_COLUMN.fullmatch, titles)))
+    )
+    if "id" in position and (canvas_only or any(map(is_points_row, below[:3]))):
+        logins.remove(position["id"])
+        return Headings(CANVAS, {**roles, "lms_user_id": position["id"]}, logins)
+    if "participant" in roles:
+        logins.append(roles.pop("participant"))
+    if any(BLACKBOARD_COLUMN.fullmatch(title) and "[" in title for title in titles):
+        if not logins and len(titles) > 3:  # translated: the first three columns keep their order
+            roles, logins = {"last_name": 0, "first_name": 1}, [2]
+        return Headings(BLACKBOARD, roles, logins) if logins else None
+    headings = Headings(PLAIN, roles, logins)
+    return headings if headings.identifying else None
+
+
+def is_points_row(row: Row) -> bool:
+    return any(squashed(value) == "pointspossible" for value in row.values())
+
+
+def _moodle(titles: list[str], roles: dict[str, int], below: list[Row]) -> dict[str, int] | None:
+    if "participant" in roles and roles.keys() & {"grade", "maximum", "submitted"}:
+        return roles
+    # In any language: `Participant 7` comes first, and two titles read `Last modified (...)`.
+    bracketed = [
+        column
+        for column, title in enumerate(titles)
+        if re.search(r"\(\D+\)$", unicodedata.normalize("NFKC", title))
+    ]
+    first = next((column for column, title in enumerate(titles) if title), 0)
+    rows = [row for row in below if PARTICIPANT.fullmatch(row[first])]
+    if len(bracketed) < 2 or not rows:
+        return None
+    found = {"participant": first, "submitted": bracketed[-2]}
+    for column in range(first + 1, found["submitted"]):
+        values = {row[column] for row in rows}
+        if any("@" in value for value in values):
+            found.setdefault("email", column)
+        elif column == first + 1 and len(values) > (len(rows) > 1):  # blind marking has no names
+            found["name"] = column
+        elif len(numbers := set(map(read_number, values))) == 1 and None not in numbers:
+            found.update(grade=column - 1, maximum=column)
+    if "grade" in found and any(read_number(row[found["grade"]] or "0") is None for row in rows):
+        del found["grade"], found["maximum"]
+    return found

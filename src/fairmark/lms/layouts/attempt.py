@@ -1,0 +1,45 @@
+"""What every layout is given, and what it finds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime, tzinfo
+
+from fairmark.lms.archive import File
+from fairmark.lms.people import Person
+
+
+@dataclass
+class Clues:
+    """What the course knows that helps to read a name."""
+
+    assignment: str
+    assignments: list[str]
+    released: set[str]  # the names of the files that students were given
+    timezone: tzinfo
+    student_called: Callable[[str], str | None]
+    has_roster: bool
+
+
+@dataclass
+class Attempt:
+    sender: Person
+    files: list[File]
+    time: datetime | None = None  # naive UTC
+    late: bool | None = None  # None: the download does not say
+    upload: int = 0
+    moodle_folder: str = ""
+    timestamp: bytes = b""  # nbgrader's own timestamp.txt, whose exact text its exchange relies on
+
+    @property
+    def modified(self) -> float:
+        return max((file.modified for file in self.files), default=0)
+
+
+@dataclass
+class Reading:
+    layout: str
+    attempts: list[Attempt] = field(default_factory=list)
+    unmatched: list[File] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

@@ -1,0 +1,68 @@
+"""What `collect` remembers of an assignment."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+from urllib.parse import unquote
+
+from fairmark.core.errors import FairmarkError
+from fairmark.course.folder import Course
+from fairmark.course.marks import COLLECTED_FILE
+from fairmark.lms.output import replacing
+
+FORMAT = 1
+
+
+@dataclass
+class Collected:
+    """The attempt that is in submitted/."""
+
+    late: bool = False
+    digest: str = ""
+    time: str = ""  # as written to timestamp.txt
+    upload: int = 0  # Canvas's attachment id
+    source: str = ""  # the kind of download; file dates compare only within one kind
+    modified: float = 0  # the date of its newest file: a last clue to order, never a submission time
+    participant: str = ""
+    moodle_folder: str = ""
+    earlier: list[str] = field(default_factory=list)  # digests of the attempts in submitted_earlier/
+    outdated_grading: int = 0  # see standing.grading_stamp
+
+
+@dataclass
+class Record:
+    students: dict[str, Collected] = field(default_factory=dict)
+    logins: dict[str, list[str]] = field(default_factory=dict)  # the gradebook has no column for these
+
+
+def read_records(course: Course) -> dict[str, Record]:
+    """By assignment. Course.state() would make a folder, which a dry run must not."""
+    paths = sorted(course.root.glob(f".fairmark/*/{COLLECTED_FILE}"))
+    return {unquote(path.parent.name): _read(path) for path in paths}
+
+
+def write_record(course: Course, assignment: str, record: Record) -> None:
+    path = course.state(assignment) / COLLECTED_FILE
+    data = json.dumps({"format": FORMAT, **asdict(record)}, indent=1, sort_keys=True).encode()
+    if not path.exists() or path.read_bytes() != data:
+        with replacing(path) as file:
+            file.write(data)
+
+
+def _read(path: Path) -> Record:
+    names = {key.name for key in fields(Collected)}
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored.get("format", FORMAT) > FORMAT:
+            raise FairmarkError(f"{path} was written by a newer fairmark. Upgrade fairmark to read it.")
+        students = {
+            id: Collected(**{key: value for key, value in entry.items() if key in names})
+            for id, entry in stored["students"].items()
+        }
+        return Record(students, dict(stored.get("logins", {})))
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise FairmarkError(
+            f"{path} is damaged. Delete it, then collect the newest download again."
+        ) from None

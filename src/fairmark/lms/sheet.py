@@ -1,0 +1,139 @@
+"""A roster or a grade sheet, as an LMS or a spreadsheet saved it."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from fairmark.core.errors import FairmarkError
+from fairmark.lms.grid import Row, UnclosedQuote, split_rows
+from fairmark.lms.headings import CANVAS, MOODLE, PARTICIPANT, Headings, recognise
+from fairmark.lms.people import Person, split_name
+from fairmark.lms.text import decode, squashed
+
+MAX_SHEET_MB = 50
+MAX_ROWS = 200_000
+MAX_COLUMNS = 20_000
+HEADER_WITHIN_ROWS = 30
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
+_NOT_STUDENTS = {"pointspossible", "studenttest", "teststudent", "total", "totals", "sum", "average", "mean"}
+
+
+@dataclass
+class Sheet:
+    path: Path
+    rows: list[Row]  # every row, so that the file can be written back
+    header: Row
+    headings: Headings
+    encoding: str
+    byte_order_mark: bytes
+
+    @property
+    def body(self) -> list[Row]:
+        return [row for row in self.rows if row.line > self.header.line]
+
+    def cell(self, row: Row, role: str) -> str:
+        return row[self.headings.roles.get(role)]
+
+    def students(self) -> list[tuple[Row, Person]]:
+        """The rows that stand for a student."""
+        found = [(row, person) for row in self.body if (person := self._person(row))]
+        if not found:
+            raise FairmarkError(f"{self.path} lists no students under its header. Download it again.")
+        return found
+
+    def to_bytes(self) -> bytes:
+        return self.byte_order_mark + "".join(map(str, self.rows)).encode(self.encoding)
+
+    def _person(self, row: Row) -> Person | None:
+        identity = {column: row[column] for column in self.headings.identifying if row[column]}
+        if all(value == self.header[column] for column, value in identity.items()):
+            return None  # an empty row, or the header again
+        if any(row[column] for column in range(len(self.header.cells), len(row.cells))):
+            raise FairmarkError(
+                f"Line {row.line} of {self.path} has more cells than the header. "
+                f"Put quotes round any value that holds {row.separator!r}."
+            )
+        person = Person(
+            first_name=self.cell(row, "first_name"),
+            last_name=self.cell(row, "last_name"),
+            email=email if "@" in (email := self.cell(row, "email")) else "",
+            lms_user_id=self._id(row, self.headings.roles.get("lms_user_id")),
+            logins=[login for column in self.headings.logins if (login := self._id(row, column))],
+        )
+        if not person.name:
+            person.first_name, person.last_name = split_name(self.cell(row, "name"))
+        if self.headings.system == MOODLE:
+            match = PARTICIPANT.fullmatch(self.cell(row, "participant"))
+            person.participant = match[2] if match else ""
+            return person if match else None
+        if self.headings.system == CANVAS:
+            is_test = squashed(person.name) == "teststudent"
+            return person if person.lms_user_id[:1].isdigit() and not is_test else None
+        return None if self._is_remark(list(identity.values())) else person
+
+    def _is_remark(self, identity: list[str]) -> bool:
+        """A total or a note under the table."""
+        alone = len(identity) == 1 < len(self.headings.identifying)
+        sentence = alone and (" " in identity[0] or identity[0].startswith("#"))
+        return sentence or squashed(identity[0]) in _NOT_STUDENTS
+
+    def _id(self, row: Row, column: int | None) -> str:
+        if _ROUNDED_ID.fullmatch(row[column]):
+            raise FairmarkError(
+                f"Line {row.line} of {self.path} has the id {row[column]}, which a spreadsheet has rounded. "
+                "Use the file as it was downloaded, or format that column as text."
+            )
+        return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", row[column])
+
+
+def read_sheet(path: Path) -> Sheet:
+    if not path.is_file():
+        raise FairmarkError(f"{path} is not a file. Give the path of a CSV sheet.")
+    if path.stat().st_size > MAX_SHEET_MB * 2**20:
+        raise FairmarkError(f"{path} is over {MAX_SHEET_MB} MB, the limit for a sheet. Is it the right file?")
+    data = path.read_bytes()
+    if data.startswith(_WORKBOOKS):
+        raise FairmarkError(f"{path} is a workbook or a zip, not a CSV sheet. Save it as CSV UTF-8.")
+    text, encoding = decode(data)
+    encoded = text.encode(encoding, "replace")
+    if "\0" in text or not data.endswith(encoded):
+        raise FairmarkError(f"{path} is not text in a known encoding. Save it as CSV UTF-8.")
+    header, headings = _find_header(path, text)
+    try:
+        rows = list(islice(split_rows(text, header.separator), MAX_ROWS + 1))
+    except UnclosedQuote as error:
+        raise FairmarkError(
+            f"Line {error.line} of {path} has a quote that is not closed. Close it."
+        ) from None
+    if len(rows) > MAX_ROWS:
+        raise FairmarkError(
+            f"{path} has over {MAX_ROWS:,} rows, the limit for a sheet. Delete the spare ones."
+        )
+    return Sheet(path, rows, header, headings, encoding, data[: len(data) - len(encoded)])
+
+
+def _find_header(path: Path, text: str) -> tuple[Row, Headings]:
+    """The separator and the row that explain the most columns."""
+    candidates = []
+    for separator in ",;\t|":
+        top: list[Row] = []
+        with suppress(UnclosedQuote):  # as it may seem under the wrong separator
+            for row in islice(split_rows(text[: 2**20], separator), 10 * HEADER_WITHIN_ROWS):
+                if len(row.cells) > MAX_COLUMNS:
+                    raise FairmarkError(f"{path} has over {MAX_COLUMNS:,} columns. Is it the right file?")
+                top += [row] if any(row.values()) else []
+        for index, row in enumerate(top[:HEADER_WITHIN_ROWS]):
+            if headings := recognise(row, top[index + 1 :]):
+                candidates.append((row, headings))
+    if not candidates:
+        raise FairmarkError(
+            f"{path} has no header that names students. Use the sheet from Canvas, Moodle or Blackboard, "
+            "or a CSV with a column headed id, username or email."
+        )
+    return max(candidates, key=lambda found: (len(found[1].identifying), len(found[1].roles)))

@@ -1,0 +1,36 @@
+"""Text as people's programs save it."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from bs4 import UnicodeDammit
+
+
+def decode(data: bytes, legacy: str = "windows-1252") -> tuple[str, str]:
+    """The text without its byte-order mark, and its encoding."""
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", legacy])
+    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+
+
+def words(text: str) -> list[str]:
+    """Runs of letters and digits, without case, accents or apostrophes."""
+    if not text.isascii():
+        text = "".join(c for c in unicodedata.normalize("NFKD", text) if unicodedata.category(c)[0] != "M")
+    return re.findall(r"[^\W_]+", re.sub("['’]", "", text.casefold()))
+
+
+def squashed(text: str) -> str:
+    """Equal for `SIS User ID`, ` sis_user_id ` and `SISUserID`."""
+    return "".join(words(text))
+
+
+def read_number(text: str) -> float | None:
+    """A mark with either decimal mark. Of two different marks, as in 1.000,50, the last is the decimal."""
+    match = re.fullmatch(r"(-?(?:\d+|\d{1,3}(?:[., ']\d{3})+(?=[.,])))(?:[.,](\d+))?", text.strip())
+    return float(re.sub("[., ']", "", match[1]) + "." + (match[2] or "0")) if match else None
+
+
+def write_number(value: float, decimal_mark: str = ".") -> str:
+    return f"{round(value, 4) + 0.0:.4f}".rstrip("0").rstrip(".").replace(".", decimal_mark)

@@ -1,0 +1,81 @@
+"""Submission times as an LMS spells them."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import UTC, datetime, tzinfo
+from functools import cache
+
+from babel.dates import get_month_names
+from dateutil import parser
+
+from fairmark.lms.text import words
+
+_LANGUAGES = "ca cs da de el es fi fr hr hu it nb nl pl pt ro ru sv tr uk"
+_NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})(?![\d:])")
+_CLOCK = re.compile(r"(?<!\d)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?:\s*[ap]\.?\s?m\b\.?)?", re.IGNORECASE)
+_OFFSET = re.compile(r"\s*(Z|UTC|GMT)?\s*([+-]\d\d:?\d\d)?", re.IGNORECASE)
+
+
+def to_utc(moment: datetime, zone: tzinfo) -> datetime:
+    """Naive UTC, as the gradebook holds it."""
+    return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC).replace(tzinfo=None)
+
+
+def day_comes_first(texts: Iterable[str]) -> bool | None:
+    """What a column of dates such as 15/01/2027 shows of their order. None if it does not settle it."""
+    pairs = [(int(match[1]), int(match[2])) for text in texts if (match := _NUMERIC_DATE.search(text))]
+    orders = {first > 12 for first, second in pairs if max(first, second) > 12}
+    return orders.pop() if len(orders) == 1 else None
+
+
+def read_time(text: str, zone: tzinfo, day_first: bool | None = None) -> datetime:
+    """Raises ValueError, with the cause as the end of a sentence."""
+    clock = _CLOCK.search(text)
+    if clock is None:
+        raise ValueError("is not a date with a time of day")
+    offset = _OFFSET.match(text, clock.end())
+    assert offset
+    year, month, day = _read_date(f"{text[: clock.start()]} {text[offset.end() :]}", day_first)
+    zone_text = offset[2] or ("Z" if offset[1] else "")
+    time = re.sub(r"(?i)([ap])\.?\s?m\.?", r"\1m", clock[0])
+    try:
+        return to_utc(parser.parse(f"{year:04}-{month:02}-{day:02} {time} {zone_text}", yearfirst=True), zone)
+    except (ValueError, OverflowError):
+        raise ValueError("is not a date") from None
+
+
+def _read_date(text: str, day_first: bool | None) -> tuple[int, int, int]:
+    if match := _NUMERIC_DATE.search(text):
+        first, second, year = map(int, match.groups())
+        if day_first is None and first != second and max(first, second) <= 12:
+            raise ValueError("could have the day or the month first")
+        day, month = (first, second) if day_first or first > 12 else (second, first)
+        return year + 2000 * (year < 100), month, day
+    numbers = [int(digits) for digits in re.findall(r"\d+", text)]
+    if len(numbers) == 3 and numbers[0] > 1900 and numbers[1] <= 12:
+        return numbers[0], numbers[1], numbers[2]
+    months = _months_named(words(re.sub(r"\d", " ", text)))
+    if len(months) != 1 or len(numbers) != 2:
+        raise ValueError("is not a date in a known language")
+    day, year = reversed(numbers) if numbers[0] > 31 else numbers
+    return year + 2000 * (year < 100), months.pop(), day
+
+
+def _months_named(names: list[str]) -> set[int]:
+    english = parser.parserinfo()
+    return {month for name in names if (month := english.month(name))} or {
+        month for name in names for month in _translated_months().get(name, ())
+    }
+
+
+@cache
+def _translated_months() -> dict[str, set[int]]:
+    months = defaultdict(set)
+    for language in _LANGUAGES.split():
+        for names in (get_month_names(locale=language), get_month_names("wide", "stand-alone", language)):
+            for number, name in names.items():
+                months[words(name)[-1]].add(number)
+    return months

@@ -1,0 +1,144 @@
+import os
+import zipfile
+
+import pytest
+
+CANVAS = (
+    "Student,ID,SIS Login ID,Section,PS 10 (54),PS 1: Sums (55),Current Score\n"
+    ",,,,,Manual Posting,\n"
+    "    Points Possible,,,,5.00,10.00,(read only)\n"
+    '"01, Student",1001,s01,A,4.00,{},80.00\n'
+    '"02, Student",1002,s02,A,,,\n'
+    '"Student, Test",1099,0a1b,A,,,\n'
+)
+GERMAN = (
+    'ID,"Vollständiger Name",E-Mail-Adresse,Status,Bewertung,Bestwertung,"Bewertung kann geändert werden",'
+    '"Zuletzt geändert (Abgabe)","Zuletzt geändert (Bewertung)","Feedback als Kommentar"\n'
+    'Teilnehmer/in71,"Student 01",s01@example.org,Abgegeben,{},"10,00",Ja,-,-,"two\nlines, ""quoted"""\n'
+    'Teilnehmer/in72,"Student 02",s02@example.org,Abgegeben,,"10,00",Ja,-,-,\n'
+)
+BLACKBOARD = (
+    '"Last Name"\t"First Name"\t"Username"\t"Total [Total Pts: 10] |1"\t"PS1 [Total Pts: 10 Score] |55"\r\n'
+    '"01"\t"Student"\t"S01"\t""\t"{}"\r\n'
+)
+SEMICOLONS = CANVAS.replace(",", ";").replace("; ", ", ").replace(".", ",").replace("\n", "\r\n")
+
+
+@pytest.fixture
+def graded(instructor):
+    """s01 has 7.5 marks, and s02 awaits a marker."""
+    instructor.collect({"s01/sums.ipynb": "a", "s02/sums.ipynb": "b"})
+    instructor.mark("s01", 0, 7.5)
+    instructor.mark("s02", 2.5, None)
+    return instructor
+
+
+def test_only_a_final_mark_has_a_total(instructor):
+    ids = ["late", "zero", "waiting", "broken", "guess", "fresh"]
+    files = {f"{id}/sums.ipynb": "" for id in ids} | {"late/timestamp.txt": "2027-01-16 12:00:00 UTC"}
+    instructor.collect(files, roster="\n".join(["id", *ids, "absent"]))
+    instructor.mark("late", 2.5, 7.5)
+    instructor.mark("zero", 0, 0)
+    instructor.mark("waiting", 2.5, None)
+    instructor.mark("broken", None, None, "unreadable")
+    instructor.mark("guess", 2.5, 0, "needs_review")
+    table = instructor.table()
+    keys = ("double", "half", "late_penalty", "total", "status")
+    assert {id: ",".join(row[key] for key in keys) for id, row in table.items()} == {
+        "late": "2.5,7.5,1,9,graded",
+        "zero": "0,0,0,0,graded",
+        "waiting": "2.5,,,,awaiting_marker",
+        "broken": ",,,,unreadable",
+        "guess": "2.5,0,,,needs_review",
+        "fresh": ",,,,ungraded",
+        "absent": ",,,,missing",
+    }
+    assert (table["late"]["late"], table["late"]["submitted"]) == ("yes", "2027-01-16 07:00 EST")
+
+
+def test_the_mark_of_a_replaced_attempt_is_withheld(graded):
+    os.utime(graded.root / "autograded/s01/ps1/result.json", (1, 1))
+    graded.collect({"s01/sums.ipynb": "better"})
+    assert [graded.table()["s01"][key] for key in ("half", "total", "status")] == ["", "", "ungraded"]
+    graded.mark("s01", 2.5, 7.5)
+    assert graded.table()["s01"]["total"] == "10"
+
+
+def test_a_students_text_is_never_a_formula(instructor):
+    instructor.collect({"s01.ipynb": ""}, roster='id,first name,last name\ns01,=1+1,"@a;+b"\n')
+    row = instructor.table()["s01"]
+    assert (row["first_name"], row["last_name"]) == ("'=1+1", "'@a;'+b")
+
+
+@pytest.mark.parametrize(
+    "sheet, encoding, before, after",
+    [
+        (CANVAS, "utf-8", "", "7.5"),
+        (CANVAS, "utf-8", "7.50", "7.50"),
+        (CANVAS, "utf-8", "EX", "EX"),
+        (f"Marks;;\r\n\r\n{SEMICOLONS};;;\r\n", "utf-8-sig", "", "7,5"),
+        (GERMAN, "cp1252", "", '"7,5"'),
+        (BLACKBOARD, "utf-16", "Needs Grading", "7.5"),
+        ("Username;Notes;Mark\ns01{}", "utf-8", "", ";;7,5"),
+    ],
+    ids=["canvas", "equal", "excused", "semicolons", "moodle in german", "blackboard", "short row"],
+)
+def test_only_the_one_cell_changes(graded, sheet, encoding, before, after):
+    assert graded.fill(sheet.format(before).encode(encoding))[0] == sheet.format(after).encode(encoding)
+
+
+def test_what_is_left_or_changed_is_listed(graded):
+    assert "s02: awaiting_marker" in graded.fill(CANVAS.format(""))[1]
+    assert "s01: 3 to 7.5" in graded.fill(CANVAS.format("3"))[1]
+    assert "not in the sheet (1):\n  s02" in graded.fill(BLACKBOARD.format(""))[1]
+
+
+def test_another_maximum_is_reported_and_scaled_only_on_request(graded):
+    sheet = CANVAS.replace("10.00", "100.00")
+    filled, output = graded.fill(sheet.format(""))
+    assert filled.decode() == sheet.format("7.5") and "maximum is 100, but ps1 is out of 10" in output
+    assert graded.fill(sheet.format(""), "--scale")[0].decode() == sheet.format("75")
+
+
+@pytest.mark.parametrize("choice", ["ps 1: sums", "PS 1: Sums (55)", "55"])
+def test_an_ambiguous_column_needs_the_flag(graded, choice):
+    sheet = CANVAS.replace("PS 10", "PS 1 resit")
+    filled, output = graded.fill(sheet.format(""), code=1)
+    assert filled is None and "--column" in output and "PS 1 resit (54)" in output
+    assert graded.fill(sheet.format(""), "--column", choice)[0].decode() == sheet.format("7.5")
+
+
+@pytest.mark.parametrize("title, mark, code", [("Sums", "", 0), ("Quiz", "3", 1), ("PS 2", "", 1)])
+def test_a_sole_column_is_taken_unless_it_may_be_anothers(graded, title, mark, code):
+    filled, _ = graded.fill(f"Student,ID,SIS Login ID,{title} (5)\nStudent 01,1001,s01,{mark}\n", code=code)
+    assert filled is None if code else filled.endswith(b"s01,7.5\n")
+
+
+def test_another_assignments_worksheet_is_refused(instructor):
+    instructor.collect({"Student 01_61_assignsubmission_file/sums.ipynb": "a"})
+    instructor.mark("Student_01", 0, 7.5)
+    assert "this assignment's worksheet" in instructor.fill(GERMAN.format(""), code=1)[1]
+
+
+def test_inputs_are_never_overwritten(graded):
+    sheet, download = graded.write("sheet.csv", CANVAS), graded.desk / "download.zip"
+    (graded.desk / "alias.csv").symlink_to(sheet)
+    before = sheet.read_bytes(), download.read_bytes()
+    assert "are both" in graded.run(
+        "export", "ps1", "--to", graded.desk / "alias.csv", "--into", sheet, code=1
+    )
+    assert "--into" in graded.run("export", "ps1", "--to", sheet, code=1)
+    assert "more than feedback" in graded.run("export", "ps1", "--to", download, code=1)
+    assert "ends in .csv" in graded.run("export", "ps1", "--to", graded.root / "gradebook.db", code=1)
+    assert (sheet.read_bytes(), download.read_bytes()) == before
+
+
+def test_feedback_that_is_absent_or_out_of_date_is_not_sent(graded):
+    target = graded.desk / "feedback.zip"
+    assert "fairmark feedback ps1" in graded.run("export", "ps1", "--to", target, code=1)
+    graded.write("course/feedback/s01/ps1/sums.html", "page")
+    graded.write("course/feedback/s01/ps1/timestamp.txt", "")
+    os.utime(graded.write("course/feedback/s02/ps1/sums.html", "old page"), (1, 1))
+    assert "s02: graded again" in graded.run("export", "ps1", "--to", target)
+    with zipfile.ZipFile(target) as archive:
+        assert archive.namelist() == ["s01/sums.html"]
