@@ -1,1 +1,30 @@
-"""Fair grading of notebook assignments, built on nbgrader."""
+"""Fair grading of notebook assignments, built on nbgrader.
+
+The public names load on first use, so that a student's process and `--help` import nothing they do not need.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fairmark.core.exercise import Call, Exercise
+    from fairmark.core.proxy import Wrong
+    from fairmark.core.question import Question, as_array
+    from fairmark.plugin import configure
+
+__all__ = ["Call", "Exercise", "Question", "Wrong", "as_array", "configure"]
+
+_HOMES = {
+    "Call": "core.exercise",
+    "Exercise": "core.exercise",
+    "Question": "core.question",
+    "Wrong": "core.proxy",
+    "as_array": "core.question",
+    "configure": "plugin",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'fairmark' has no attribute {name!r}")
+    return getattr(import_module(f"fairmark.{_HOMES[name]}"), name)

@@ -1,0 +1,134 @@
+"""Proving an exercise's checks: right answers pass, and wrong ones are caught and named."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from fairmark.core.exercise import Exercise
+from fairmark.core.key import FunctionKey, QuestionKey
+from fairmark.core.proxy import Link
+from fairmark.core.question import Question
+from fairmark.core.verdict import Verdict
+from fairmark.judge.deadline import with_deadline
+from fairmark.judge.decide import decide
+from fairmark.judge.graders import Graders, explain
+from fairmark.judge.mutants import mutants
+
+SEEDS = 20
+_MUTANT_SECONDS = 1
+
+# Makes a link to a dictionary of names in this process. The audit runs only the instructor's code.
+Connect = Callable[[dict[str, Any]], Link]
+
+
+@dataclass
+class Finding:
+    summary: str
+    problems: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+
+def audit_checks(
+    graders: Graders, name: str, connect: Connect
+) -> Iterator[tuple[str, Callable[[], Finding]]]:
+    """An exercise's audit as titled steps, for `fairmark audit` and for pytest alike."""
+    audit = _Audit(graders, graders.find(name), connect)
+    steps = {"right answers": audit.right_answers, "named mistakes": audit.mistakes}
+    if isinstance(audit.exercise, Exercise):
+        steps["mutants"] = audit.mutants
+    for title, step in steps.items():
+        yield f"{name}: {title}", partial(_guarded, step, graders)
+
+
+def _guarded(step: Callable[[], Finding], graders: Graders) -> Finding:
+    try:
+        return step()
+    except Exception as error:
+        return Finding("could not run", [explain(error, graders.root)])
+
+
+@dataclass
+class _Audit:
+    graders: Graders
+    exercise: Any
+    connect: Connect
+
+    def right_answers(self) -> Finding:
+        exercise = self.exercise
+        if isinstance(exercise, Question):
+            answers = {other.__name__: other() for other in exercise._alternatives}
+        else:
+            answers = {other.__name__: {exercise.name: other} for other in exercise._alternatives}
+            answers["the reference"] = {exercise.name: exercise._reference}
+        finding = Finding(f"{len(answers)} tried on {SEEDS} seeds")
+        for seed in range(self.graders.seed, self.graders.seed + SEEDS):
+            key = exercise._key(seed)
+            for label, names in list(answers.items()):
+                if not (verdict := self._judge(key, names)).passed:
+                    finding.problems.append(f"{label} fails with seed {seed}: {' '.join(verdict.lines)}")
+                    del answers[label]
+        return finding
+
+    def mistakes(self) -> Finding:
+        exercise = self.exercise
+        key = self.graders.key(exercise.name)
+        finding = Finding(f"{len({mistake.id for mistake, _ in exercise._mistakes})} tried")
+        for mistake, wrong in exercise._mistakes:
+            # Each of a question's wrong answers must be recognised by itself.
+            singly = [{n: v} for n, v in wrong.items()] if isinstance(wrong, dict) else [{key.name: wrong}]
+            for names in singly:
+                verdict = self._judge(key, names)
+                label = f"{mistake.id} ({getattr(wrong, '__name__', None) or next(iter(names))})"
+                found = [named.id for named in verdict.mistakes]
+                if verdict.score == verdict.max_score:
+                    finding.problems.append(f"{label} loses no marks. Add a case that exposes it.")
+                elif mistake.id not in found or set(found) - {mistake.id, *getattr(key, "costs", ())}:
+                    taken = f"is taken for {', '.join(found)}" if found else "is not recognised"
+                    finding.problems.append(f"{label} {taken}. Add a case that tells it from the others.")
+        return finding
+
+    def mutants(self) -> Finding:
+        exercise = self.exercise
+        key = self.graders.key(exercise.name)
+        finding, caught, total = Finding(""), 0, 0
+        for description, mutant in mutants(exercise._reference):
+            total += 1
+            why = next((why for text, why in exercise._equivalents.items() if text in description), "")
+            if not self._judge(key, {exercise.name: _giving_up(mutant)}).passed:
+                caught += 1
+            elif why:
+                finding.remarks.append(f"survives: {description} ({why})")
+            else:
+                finding.problems.append(
+                    f"survives: {description}. Add a case that catches it, or explain it with .equivalent()."
+                )
+        finding.summary = f"{caught} of {total} caught"
+        return finding
+
+    def _judge(self, key: FunctionKey | QuestionKey, names: dict[str, Any]) -> Verdict:
+        if isinstance(key, QuestionKey):
+            # Parts that the answer leaves out are not its concern.
+            key = QuestionKey(key.name, [part for part in key.parts if set(part.names) <= set(names)])
+            if not key.parts:
+                raise ValueError(f"{', '.join(names)} answers no part of {key.name}")
+        return decide(self.exercise, key, lambda: self.connect(dict(names)))[0]
+
+
+def _giving_up(mutant: Callable[..., Any]) -> Callable[..., Any]:
+    """A mutant may loop for ever. It gets one chance to."""
+    bounded = with_deadline(mutant, _MUTANT_SECONDS)
+    hung: list[bool] = []
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if hung:
+            raise TimeoutError
+        try:
+            return bounded(*args, **kwargs)
+        except TimeoutError:
+            hung.append(True)
+            raise
+
+    return call

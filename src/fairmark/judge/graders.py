@@ -1,0 +1,101 @@
+"""Loading a course's graders/ folder."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+import threading
+import traceback
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fairmark.core.errors import FairmarkError
+from fairmark.core.exercise import Exercise
+from fairmark.core.key import FunctionKey, QuestionKey
+from fairmark.core.question import Question
+
+PACKAGES = ("graders", "reference")
+_importing = threading.Lock()
+
+
+@dataclass
+class Graders:
+    root: Path
+    seed: int
+    exercises: dict[str, Exercise | Question]
+    files: list[Path]  # all of the course that the graders are made from
+    _keys: dict[str, FunctionKey | QuestionKey] = field(default_factory=dict)
+
+    def find(self, name: str) -> Exercise | Question:
+        if name not in self.exercises:
+            known = ", ".join(self.exercises) or "none"
+            raise FairmarkError(
+                f"graders/ has no exercise {name!r} (it has: {known}). Add it, or correct the test cell."
+            )
+        return self.exercises[name]
+
+    def key(self, name: str) -> FunctionKey | QuestionKey:
+        """Worked out once, as every student gets the same inputs."""
+        if name not in self._keys:
+            exercise = self.find(name)
+            try:
+                self._keys[name] = exercise._key(self.seed)
+            except Exception as error:
+                raise FairmarkError(
+                    f"The grader of {name} fails: {explain(error, self.root)}. Correct it and run again."
+                ) from error
+        return self._keys[name]
+
+
+def load_graders(root: Path, seed: int = 0) -> Graders:
+    """Import every module in graders/ afresh, and gather the exercises that they define."""
+    exercises: dict[str, Exercise | Question] = {}
+    with _importing:
+        for name in [name for name in sys.modules if name.split(".")[0] in PACKAGES]:
+            del sys.modules[name]
+        sys.path[:] = [str(root), *(entry for entry in sys.path if entry != str(root))]
+        importlib.invalidate_caches()
+        # Bytecode is trusted by size and whole seconds, which would miss a quick edit of one sign.
+        writing, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        try:
+            for path in sorted((root / "graders").rglob("*.py")):
+                if not any(part.startswith(".") for part in path.relative_to(root).parts):
+                    _gather(path, root, exercises)
+        finally:
+            sys.dont_write_bytecode = writing
+        return Graders(root, seed, exercises, _files(root))
+
+
+def _gather(path: Path, root: Path, exercises: dict[str, Exercise | Question]) -> None:
+    relative = path.relative_to(root)
+    try:
+        module = importlib.import_module(".".join(relative.with_suffix("").parts).removesuffix(".__init__"))
+    except (Exception, SystemExit) as error:
+        raise FairmarkError(
+            f"{relative} does not import: {explain(error, root)}. Correct it and run again."
+        ) from error
+    for value in vars(module).values():
+        if isinstance(value, Exercise | Question) and exercises.setdefault(value.name, value) is not value:
+            raise FairmarkError(f"{relative} defines a second exercise named {value.name!r}. Rename one.")
+
+
+def _files(root: Path) -> list[Path]:
+    files = {path for package in PACKAGES for path in (root / package).rglob("*") if path.is_file()}
+    for name, module in list(sys.modules.items()):
+        # Other modules that are importable only because the course folder is on the path.
+        path = Path(getattr(module, "__dict__", {}).get("__file__") or "/")
+        if path.is_relative_to(root) and Path(path.relative_to(root).parts[0]).stem == name.split(".")[0]:
+            files.add(path)
+    return sorted(path for path in files if "__pycache__" not in path.parts and path.exists())
+
+
+def explain(error: BaseException, root: Path) -> str:
+    """An exception on one line, with the last place in the course's own code that it passed through."""
+    frames = traceback.extract_tb(error.__traceback__)
+    folders = tuple(str(root / package) for package in PACKAGES)
+    places = [
+        f" ({Path(frame.filename).relative_to(root)}, line {frame.lineno})"
+        for frame in frames
+        if frame.filename.startswith(folders)
+    ]
+    return f"{type(error).__name__}: {' '.join(str(error).split())}{''.join(places[-1:])}"
