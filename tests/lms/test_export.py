@@ -94,7 +94,7 @@ def test_what_is_left_or_changed_is_listed(graded):
 
 
 def test_another_maximum_is_reported_and_scaled_only_on_request(graded):
-    sheet = CANVAS.replace("10.00", "100.00")
+    sheet = CANVAS.replace("10.00", "100.00").replace("Points Possible", "Mögliche Punkte")
     filled, output = graded.fill(sheet.format(""))
     assert filled.decode() == sheet.format("7.5") and "maximum is 100, but ps1 is out of 10" in output
     assert graded.fill(sheet.format(""), "--scale")[0].decode() == sheet.format("75")

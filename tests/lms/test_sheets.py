@@ -5,6 +5,7 @@ import pytest
 from fairmark.core.errors import FairmarkError
 from fairmark.lms.roster import listings
 from fairmark.lms.sheet import read_sheet
+from fairmark.lms.text import read_number
 from fairmark.lms.times import day_comes_first, read_time
 
 CLEAN = 'id,name,email\n007,"Élève, 01",s01@example.org\ns02,Student 02,s02@example.org\n'
@@ -82,3 +83,8 @@ def test_the_order_of_day_and_month_is_never_guessed():
         read_time("01/02/2027 10:00", UTC, day_comes_first(["01/02/2027 10:00", "-"]))
     assert read_time("01/02/2027 10:00", UTC, day_comes_first(["31/01/2027 10:00"])).month == 2
     assert read_time("01/02/2027 10:00", UTC, day_comes_first(["01/31/2027 10:00"])).month == 1
+
+
+@pytest.mark.parametrize("text", ["1000.5", "1000,50", "1.000,50", "1,000.50", "1.0005E+03", "１０００．５"])
+def test_spellings_of_a_number(text):
+    assert read_number(text) == 1000.5

@@ -116,3 +116,8 @@ def test_ids_are_safe_as_folder_names(instructor):
     instructor.collect(download, roster=roster)
     assert {path.split("/")[0] for path in instructor.files()} == {"up", "Student_02", "a_b"}
     assert len(instructor.students()) == 3
+
+
+def test_a_row_that_is_passed_over_is_named(instructor):
+    output = instructor.collect({"s01.ipynb": "a"}, roster=f"{PLAIN},Student 03\n")
+    assert "Line 4" in output and "not taken for a student: Student 03" in output

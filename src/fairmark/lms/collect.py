@@ -106,6 +106,7 @@ class _Collector:
 
     def _enrol(self, sheet: Sheet) -> dict[str, Listing]:
         listed = listings(sheet)
+        self.result.notes += sheet.notes()
         students = self.register.enrol([listing.person for listing in listed])
         return {student.id: listing for student, listing in zip(students, listed, strict=True)}
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 
 from fairmark.core.errors import FairmarkError
+from fairmark.lms.grid import Row
 from fairmark.lms.headings import BLACKBOARD, BLACKBOARD_COLUMN, CANVAS, CANVAS_COLUMN, MOODLE, is_points_row
 from fairmark.lms.sheet import Sheet
 from fairmark.lms.text import read_number, squashed, words
@@ -53,7 +55,7 @@ def _spellings(column: Column) -> set[str]:
 
 def _columns(sheet: Sheet) -> list[Column]:
     system, body, identifying = sheet.headings.system, sheet.body, sheet.headings.identifying
-    points = next(filter(is_points_row, body[:10]), None)
+    points = _points_row(sheet)
     columns = []
     for index, heading in enumerate(sheet.header.values()):
         if not heading or index in identifying:
@@ -65,9 +67,19 @@ def _columns(sheet: Sheet) -> list[Column]:
             maximum = re.search(r"\d[\d.,]*", match["points"] or "")
             column = Column(index, heading, match["title"], match["number"], maximum[0] if maximum else "")
         elif system == MOODLE and index == sheet.headings.roles.get("grade"):
-            column.maximum = next(filter(None, (sheet.cell(row, "maximum") for row in body)), "")
+            column.maximum = next(
+                (text for row in body if read_number(text := sheet.cell(row, "maximum"))), ""
+            )
         columns.append(column)
     return columns
+
+
+def _points_row(sheet: Sheet) -> Row | None:
+    """Canvas's maximums. In any language, they are the numbers above the first student."""
+    above = takewhile(lambda row: not sheet.cell(row, "lms_user_id"), sheet.body[:10])
+    if sheet.headings.system == CANVAS:
+        return next((row for row in above if any(map(read_number, row.values()))), None)
+    return next(filter(is_points_row, above), None)
 
 
 def _takes_marks(sheet: Sheet, column: Column) -> bool:

@@ -61,6 +61,7 @@ def export_into(
             f"--to and --into are both {source}. Give --to another name, to keep the download."
         )
     _require_ending(target, *dict.fromkeys([".csv", ".tsv", ".txt", source.suffix.lower()]))
+    # A column for ps1_resit also mentions ps1, which must not rule it out.
     others = [other for other in course.assignments() if other not in assignment]
     column = choose_column(sheet, assignment, others, wanted)
     records = read_records(course)

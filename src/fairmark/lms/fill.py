@@ -35,6 +35,7 @@ def fill(sheet: Sheet, column: Column, marks: ClassMarks, register: Register, *,
     decimal_mark = _decimal_mark(sheet, column)
     unplaced = {student.id: student for student in marks.students}
     listed = listings(sheet)
+    result.notes += sheet.notes()
     for listing, known in zip(listed, register.find([each.person for each in listed]), strict=True):
         student = unplaced.pop(known.id, None) if known and _same_participant(listing.person, known) else None
         label = known.label if known and student else listing.person.label

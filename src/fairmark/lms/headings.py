@@ -12,7 +12,7 @@ from fairmark.lms.text import read_number, squashed
 CANVAS, MOODLE, BLACKBOARD, PLAIN = "Canvas", "Moodle", "Blackboard", "plain"
 
 PARTICIPANT = re.compile(r"(\D+?)\s*(\d+)(?:\.0+)?")
-CANVAS_COLUMN = re.compile(r"(?P<title>.*?)\s*\((?P<number>\d+)\)")
+CANVAS_COLUMN = re.compile(r"(?P<title>.*?)\s*[(（](?P<number>\d+)[)）]")
 BLACKBOARD_COLUMN = re.compile(r"(?P<title>.*?)\s*(?:\[(?P<points>[^\[\]]*)\])?\s*\|\s*(?P<number>\d+)")
 
 # The best source of a student's id comes first.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -21,7 +21,7 @@ HEADER_WITHIN_ROWS = 30
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
-_NOT_STUDENTS = {"pointspossible", "studenttest", "teststudent", "total", "totals", "sum", "average", "mean"}
+_NOT_STUDENTS = {"pointspossible", "total", "totals", "sum", "average", "mean"}
 
 
 @dataclass
@@ -32,6 +32,7 @@ class Sheet:
     headings: Headings
     encoding: str
     byte_order_mark: bytes
+    remarks: dict[int, str] = field(default_factory=dict)  # by line; found by students()
 
     @property
     def body(self) -> list[Row]:
@@ -47,11 +48,16 @@ class Sheet:
             raise FairmarkError(f"{self.path} lists no students under its header. Download it again.")
         return found
 
+    def notes(self) -> list[str]:
+        return [
+            f"Line {n} of {self.path} is not taken for a student: {text}" for n, text in self.remarks.items()
+        ]
+
     def to_bytes(self) -> bytes:
         return self.byte_order_mark + "".join(map(str, self.rows)).encode(self.encoding)
 
     def _person(self, row: Row) -> Person | None:
-        identity = {column: row[column] for column in self.headings.identifying if row[column]}
+        identity = {column: row[column] for column in sorted(self.headings.identifying) if row[column]}
         if all(value == self.header[column] for column, value in identity.items()):
             return None  # an empty row, or the header again
         if any(row[column] for column in range(len(self.header.cells), len(row.cells))):
@@ -75,12 +81,15 @@ class Sheet:
         if self.headings.system == CANVAS:
             is_test = squashed(person.name) == "teststudent"
             return person if person.lms_user_id[:1].isdigit() and not is_test else None
-        return None if self._is_remark(list(identity.values())) else person
+        if self._is_remark(list(identity.values())):
+            self.remarks[row.line] = next(iter(identity.values()))
+            return None
+        return person
 
     def _is_remark(self, identity: list[str]) -> bool:
         """A total or a note under the table."""
         alone = len(identity) == 1 < len(self.headings.identifying)
-        sentence = alone and (" " in identity[0] or identity[0].startswith("#"))
+        sentence = alone and (" " in identity[0] or not identity[0][0].isalnum())
         return sentence or squashed(identity[0]) in _NOT_STUDENTS
 
     def _id(self, row: Row, column: int | None) -> str:

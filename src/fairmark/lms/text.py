@@ -7,6 +7,9 @@ import unicodedata
 
 from bs4 import UnicodeDammit
 
+_GROUPING = re.compile("[., ']")
+_NUMBER = re.compile(r"(-?(?:\d+|\d{1,3}(?:[., ']\d{3})+(?=[.,])))(?:[.,](\d+))?([eE][+-]?\d\d?)?")
+
 
 def decode(data: bytes, legacy: str = "windows-1252") -> tuple[str, str]:
     """The text without its byte-order mark, and its encoding."""
@@ -28,8 +31,8 @@ def squashed(text: str) -> str:
 
 def read_number(text: str) -> float | None:
     """A mark with either decimal mark. Of two different marks, as in 1.000,50, the last is the decimal."""
-    match = re.fullmatch(r"(-?(?:\d+|\d{1,3}(?:[., ']\d{3})+(?=[.,])))(?:[.,](\d+))?", text.strip())
-    return float(re.sub("[., ']", "", match[1]) + "." + (match[2] or "0")) if match else None
+    match = _NUMBER.fullmatch(unicodedata.normalize("NFKC", text).strip())
+    return float(f"{_GROUPING.sub('', match[1])}.{match[2] or 0}{match[3] or ''}") if match else None
 
 
 def write_number(value: float, decimal_mark: str = ".") -> str:
