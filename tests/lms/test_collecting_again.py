@@ -81,3 +81,10 @@ def test_a_full_disk_leaves_the_earlier_attempt_in_place(instructor, monkeypatch
         assert "Free some space" in instructor.collect(ATTEMPTS["canvas"](2), code=1)
     assert instructor.files() == {"1001/ps1/sums.ipynb": "try 1"}
     assert "1 replaced" in instructor.collect(ATTEMPTS["canvas"](2))
+
+
+def test_a_file_beside_its_students_folder_never_replaces_it(instructor):
+    for _ in range(2):
+        instructor.collect({"s01/sums.ipynb": "a", "s02/sums.ipynb": "b", "s01.pdf": "c"})
+        assert instructor.files() == {"s01/ps1/sums.ipynb": "a", "s02/ps1/sums.ipynb": "b"}
+        assert instructor.files("submitted_unmatched") == {"ps1/s01.pdf": "c"}

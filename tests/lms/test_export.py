@@ -17,6 +17,7 @@ GERMAN = (
     'Teilnehmer/in71,"Student 01",s01@example.org,Abgegeben,{},"10,00",Ja,-,-,"two\nlines, ""quoted"""\n'
     'Teilnehmer/in72,"Student 02",s02@example.org,Abgegeben,,"10,00",Ja,-,-,\n'
 )
+FRENCH = "Identifiant,Nom,Courriel,Note,Note maximale\nParticipant71,Student 01,s01@example.org,{},10\n"
 BLACKBOARD = (
     '"Last Name"\t"First Name"\t"Username"\t"Total [Total Pts: 10] |1"\t"PS1 [Total Pts: 10 Score] |55"\r\n'
     '"01"\t"Student"\t"S01"\t""\t"{}"\r\n'
@@ -78,10 +79,11 @@ def test_a_students_text_is_never_a_formula(instructor):
         (CANVAS, "utf-8", "EX", "EX"),
         (f"Marks;;\r\n\r\n{SEMICOLONS};;;\r\n", "utf-8-sig", "", "7,5"),
         (GERMAN, "cp1252", "", '"7,5"'),
+        (f"Notes,,,,\n{FRENCH}", "utf-8", "", "7.5"),
         (BLACKBOARD, "utf-16", "Needs Grading", "7.5"),
         ("Username;Notes;Mark\ns01{}", "utf-8", "", ";;7,5"),
     ],
-    ids=["canvas", "equal", "excused", "semicolons", "moodle in german", "blackboard", "short row"],
+    ids=["canvas", "equal", "excused", "semicolons", "german", "french", "blackboard", "short row"],
 )
 def test_only_the_one_cell_changes(graded, sheet, encoding, before, after):
     assert graded.fill(sheet.format(before).encode(encoding))[0] == sheet.format(after).encode(encoding)

@@ -121,3 +121,12 @@ def test_ids_are_safe_as_folder_names(instructor):
 def test_a_row_that_is_passed_over_is_named(instructor):
     output = instructor.collect({"s01.ipynb": "a"}, roster=f"{PLAIN},Student 03\n")
     assert "Line 4" in output and "not taken for a student: Student 03" in output
+
+
+def test_blind_marking_until_identities_are_revealed(instructor):
+    blind = "Identifier,Grade,Maximum Grade\nParticipant 71,,10\nParticipant 72,,10\n"
+    for _ in range(2):
+        instructor.collect(moodle((71, "Participant")), roster=blind)
+    assert instructor.students().keys() == {"participant_71", "participant_72"}
+    instructor.collect(moodle((71, "Student 01")), roster=worksheet((71, "Student 01", "s01")))
+    assert instructor.students()["participant_71"] == ("Student", "01", "s01@example.org", None)

@@ -24,7 +24,7 @@ MAX_NAME_BYTES = 240  # file systems allow 255, and a repeated name gains a numb
 MAX_PATH_BYTES = 2000
 
 # What zipfile raises for a damaged archive.
-DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OSError)
 _CLUTTER = {"__macosx", ".ds_store", "thumbs.db", "desktop.ini", ".ipynb_checkpoints", "__pycache__"}
 _CLUTTER |= {".git", ".venv", ".virtual_documents"}
 
@@ -76,6 +76,8 @@ def open_download(path: Path) -> Iterator[Contents]:
         raise FairmarkError(f"{path} does not exist. Give the zip from the LMS, or a folder.")
     try:
         archive = zipfile.ZipFile(path)
+    except PermissionError:
+        raise
     except DAMAGE:
         raise FairmarkError(
             f"{path} is not a zip, or is cut short. Download it again, or unpack it and give the folder."

@@ -128,6 +128,6 @@ def _is_lms_sheet(path: Path) -> bool:
 
 
 def _holds_other_files(path: Path) -> bool:
-    with suppress(FileNotFoundError, *DAMAGE), zipfile.ZipFile(path) as archive:
+    with suppress(*DAMAGE), zipfile.ZipFile(path) as archive:
         return any(not name.endswith(".html") for name in archive.namelist())
     return False

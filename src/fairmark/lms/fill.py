@@ -16,6 +16,7 @@ from fairmark.lms.sheet import Sheet
 from fairmark.lms.standing import standing
 from fairmark.lms.text import read_number, squashed, write_number
 
+_UNMARKED = {"", "needsgrading", "inprogress"}
 _EXCUSED = {"ex", "excused", "exempt", "na"}
 
 
@@ -51,7 +52,7 @@ def fill(sheet: Sheet, column: Column, marks: ClassMarks, register: Register, *,
             result.filled += 1
             if read_number(old) != read_number(new):
                 row.put(column.index, new)
-                result.changed += [f"{label}: {old} to {new}"] if read_number(old) is not None else []
+                result.changed += [f"{label}: {old} to {new}"] if squashed(old) not in _UNMARKED else []
 
     handed_in = {student.id for student in marks.students if student.status != "missing"}
     if handed_in and handed_in <= unplaced.keys():

@@ -31,6 +31,8 @@ _ROLES = {
     "changeable": "gradecanbechanged",
     "submitted": "lastmodifiedsubmission",
 }
+# For a translated worksheet whose date columns were deleted.
+_PARTICIPANT_STEMS = ("partic", "partec", "teilnehmer", "deelnemer", "delta", "uczestnik")
 _IDENTIFYING = {"first_name", "last_name", "name", "email", "lms_user_id", "participant"}
 
 
@@ -90,10 +92,15 @@ def _moodle(titles: list[str], roles: dict[str, int], below: list[Row]) -> dict[
     ]
     first = next((column for column, title in enumerate(titles) if title), 0)
     rows = [row for row in below if PARTICIPANT.fullmatch(row[first])]
-    if len(bracketed) < 2 or not rows:
+    # Neither a title above the header nor a student's own row is the header.
+    if not rows or sum(map(bool, titles)) < 4 or PARTICIPANT.fullmatch(titles[first]):
         return None
-    found = {"participant": first, "submitted": bracketed[-2]}
-    for column in range(first + 1, found["submitted"]):
+    found = {"participant": first}
+    if len(bracketed) >= 2:
+        found["submitted"] = bracketed[-2]
+    elif not squashed(rows[0][first]).startswith(_PARTICIPANT_STEMS):
+        return None
+    for column in range(first + 1, found.get("submitted", len(titles))):
         values = {row[column] for row in rows}
         if any("@" in value for value in values):
             found.setdefault("email", column)
@@ -103,4 +110,4 @@ def _moodle(titles: list[str], roles: dict[str, int], below: list[Row]) -> dict[
             found.update(grade=column - 1, maximum=column)
     if "grade" in found and any(read_number(row[found["grade"]] or "0") is None for row in rows):
         del found["grade"], found["maximum"]
-    return found
+    return found if found.keys() & {"submitted", "grade"} else None

@@ -45,7 +45,7 @@ class Person:
             safe = re.sub(r'[/\\:*?"<>|]', "_", printable).lstrip(" .-=+@~_")
             if safe := safe.encode()[:MAX_ID_BYTES].decode(errors="ignore").rstrip(" ."):
                 return safe
-        return f"participant_{self.participant}" if self.participant else "student"
+        return "student"
 
 
 def split_name(name: str) -> tuple[str, str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -55,10 +54,11 @@ class Register:
             if student.id not in matched and not _identified(student)
             for key in student.name_keys()
         }
+        names = self._count_names(roster)
         students = []
         for person, student in zip(roster, found, strict=True):
             if student is None:
-                student = self._add(person)
+                student = self._numbered(person, names) or self._add(person)
                 if namesake := known_by_name_only.get(squashed(person.name)):
                     self.notes.append(
                         f"{student.id} may be {namesake}, who was collected by name only. If so, "
@@ -70,16 +70,14 @@ class Register:
 
     def admit(self, senders: Sequence[Person], apart_from: set[str]) -> list[Person | None]:
         """Each sender's student, new if need be. None if a name alone fits several students."""
-        names = Counter(key for person in senders for key in person.name_keys())
-        known = {key for student in self.students.values() for key in student.name_keys()}
+        names = self._count_names(senders)
         identified = {key for s in self.students.values() if _identified(s) for key in s.name_keys()}
         students = match(senders, [s for id, s in self.students.items() if id not in apart_from])
         for index, (person, student) in enumerate(zip(senders, students, strict=True)):
             name = squashed(person.name)
             if student is None and person.participant and name in identified:
                 continue
-            if student is None and person.participant and (name in known or names[name] > 1):
-                student = self._add(replace(person, last_name=f"{person.last_name} {person.participant}"))
+            if student is None and (student := self._numbered(person, names)) and name:
                 self.notes.append(
                     f"{student.id} shares a name with another student. "
                     "Give Moodle's grading worksheet as --roster, to tell them apart from week to week."
@@ -127,6 +125,16 @@ class Register:
                 for key in keys:
                     index[key].append(id)
         return indexes
+
+    def _count_names(self, people: Sequence[Person]) -> Counter[str]:
+        return Counter(key for person in (*people, *self.students.values()) for key in person.name_keys())
+
+    def _numbered(self, person: Person, names: Counter[str]) -> Person | None:
+        """A stand-in for someone of whom Moodle gives only a number, and a shared name or none."""
+        if not person.participant or person.email or person.logins or names[squashed(person.name)] == 1:
+            return None
+        numbered = Person(first_name=person.name[:40] or "participant", last_name=person.participant)
+        return self.students.get(numbered.suggest_id()) or self._add(numbered)
 
     def _add(self, person: Person) -> Person:
         id = wanted = person.suggest_id()

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 import re
 import unicodedata
 
 from bs4 import UnicodeDammit
+
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # callers report bad bytes themselves
 
 _GROUPING = re.compile("[., ']")
 _NUMBER = re.compile(r"(-?(?:\d+|\d{1,3}(?:[., ']\d{3})+(?=[.,])))(?:[.,](\d+))?([eE][+-]?\d\d?)?")

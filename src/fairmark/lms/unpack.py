@@ -69,7 +69,7 @@ class Unpacker(ExitStack):
             if not self._reserve(contents.files):
                 return self._leave_closed(file, f"it unpacks to {self._limit}")
             digest(contents.files)  # to meet any damage now
-        except (*DAMAGE, Refusal, OSError):
+        except (*DAMAGE, Refusal):
             return self._leave_closed(file, "it is damaged, or is not a zip")
         self._refused += contents.refused
         return self._open_zips(_without_wrapper(contents.files), depth + 1)
@@ -94,7 +94,7 @@ def digest(files: Iterable[File]) -> str:
         try:
             with file.open() as stream:
                 content = hashlib.file_digest(stream, "sha256").digest()  # type: ignore[call-overload]
-        except (*DAMAGE, PermissionError) as error:
+        except DAMAGE as error:
             raise Refusal(f"{file.origin}: it cannot be read ({error}); download it again") from None
         whole.update(os.fsencode("/".join(file.path)) + b"\0" + content)
     return whole.hexdigest()[:32]

@@ -66,10 +66,12 @@ def read(files: list[File], clues: Clues) -> Reading:
 
     # A stray file must not become a student where there is a better list of who the students are.
     newcomers = {} if by_folder or clues.has_roster else _labels(loose, clues)
+    has_folder = {folded(attempt.sender.id or attempt.sender.logins[0]) for attempt in reading.attempts}
     attempts: dict[str, Attempt] = {}
     for file in loose:
         id = _known_owner(file.name, clues)
-        if owner := id or newcomers.get(folded(_label(file.name, clues))):
+        owner = id or newcomers.get(folded(_label(file.name, clues)))
+        if owner and folded(owner) not in has_folder:
             sender = Person(id) if id else Person(logins=[owner])
             attempts.setdefault(owner, Attempt(sender, [])).files.append(file)
         else:
