@@ -1,0 +1,27 @@
+"""The audit of the graders, and their agreement with the notebooks."""
+
+import pytest
+
+from fairmark.testing import judge, parametrize_with_checks
+from tests.logistic.notebooks import NOTEBOOKS, ROOT, cells
+
+CHECKED = [
+    (name, id.removesuffix("-check")) for name in NOTEBOOKS for id in cells(name) if id.endswith("-check")
+]
+
+
+@parametrize_with_checks(ROOT)
+def test_audit(check):
+    check()
+
+
+@pytest.mark.parametrize(("assignment", "exercise"), CHECKED)
+def test_the_notebooks_solution_earns_its_test_cells_points(assignment, exercise):
+    names = {}
+    exec("import numpy as np, sympy as sp", names)
+    for id, cell in cells(assignment).items():
+        if id == "symbols" or (cell.solution and cell.kind == "code"):
+            exec(cell.source, names)
+    result = judge(ROOT, exercise, names)
+    assert (result.score, result.mistakes) == (cells(assignment)[f"{exercise}-check"].points, [])
+    assert result.max_score == result.score
