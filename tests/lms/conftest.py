@@ -139,10 +139,7 @@ def released_course(tmp_path_factory):
         notebook = new_notebook(cells=cells, metadata={"kernelspec": kernel})
         nbformat.write(notebook, root / "source" / assignment / "sums.ipynb")
         (root / "source" / assignment / "data.zip").write_bytes(Instructor.zip_bytes({"data.csv": "1"}))
-    from nbgrader.apps import NbGraderAPI
-
-    course = Course.open(root)
-    assert NbGraderAPI(course.directory).generate_assignment("ps1")["success"]
+    Instructor(root, root).run("release", "ps1", "--skip-audit")
     return root
 
 
