@@ -125,6 +125,7 @@ variants(
     "arguments-swapped",
     "You take the logarithm of the labels, and ln 0 is not finite. The probabilities are the first argument, "
     "and they are what goes inside the logarithm.",
+    lambda p, y: _each(y, p).mean(),
     *(partial(_swapped_and_clipped, guard=guard) for guard in _GUARDS),
     *(partial(_swapped_and_padded, guard=guard) for guard in _GUARDS),
 )

@@ -21,10 +21,14 @@ course_option = click.option(
 )
 
 
+def speed_up_nbgrader() -> None:
+    """jsonschema would spend two seconds on a grammar for IRIs, which no notebook schema uses."""
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+
+
 def open_course(folder: Path | None, assignment: str) -> Course:
     """Load the course and check the assignment's name. nbgrader is imported here, so that --help is quick."""
-    # jsonschema would spend two seconds on a grammar for IRIs, which no notebook schema uses.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    speed_up_nbgrader()
     from fairmark.course.folder import Course
 
     course = Course.open(folder or click.get_current_context().find_root().params.get("folder") or Path())

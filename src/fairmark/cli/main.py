@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from fairmark.cli import lms, pages
+from fairmark.cli import authoring, grading, lms, pages
 from fairmark.cli.common import course_option
 from fairmark.core.errors import FairmarkError
 
@@ -37,5 +37,5 @@ def main(folder: Path | None) -> None:
     """Release, grade and return notebook assignments."""
 
 
-for command in (*lms.COMMANDS, *pages.COMMANDS):
+for command in (*authoring.COMMANDS, *grading.COMMANDS, *lms.COMMANDS, *pages.COMMANDS):
     main.add_command(command)

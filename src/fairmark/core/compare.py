@@ -33,11 +33,11 @@ def chosen(answer: Any) -> set[str]:
     return {str(item).strip().strip("().").casefold() for item in items}
 
 
-def is_finite(value: Any) -> bool:
+def has_nan(value: Any) -> bool:
     if isinstance(value, list | tuple | dict):
-        return all(map(is_finite, value.values() if isinstance(value, dict) else value))
+        return any(map(has_nan, value.values() if isinstance(value, dict) else value))
     array = numeric(value)
-    return array is None or bool(np.isfinite(array).all())
+    return array is not None and bool(np.isnan(array).any())
 
 
 def difference(got: Any, expected: Any, tolerance: Tolerance, what: str = "The result") -> str:

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from .compare import Tolerance, difference, is_finite, numeric
+from .compare import Tolerance, difference, has_nan, numeric
 from .key import Case, FunctionKey, Mistake
 from .proxy import Outcome
 
@@ -67,7 +67,7 @@ def _suspect(key: FunctionKey, position: int, trials: list[Trial]) -> _Suspect |
     }
     if not explains:
         return None
-    strong = {i for i in explains if not predicted[i].raised and is_finite(predicted[i].value)}
+    strong = {i for i in explains if not predicted[i].raised and not has_nan(predicted[i].value)}
     complete = explains == set(predicted)
 
     def fits(group: int) -> bool:
@@ -83,8 +83,8 @@ def _suspect(key: FunctionKey, position: int, trials: list[Trial]) -> _Suspect |
 def _alike(got: Outcome, mistaken: Outcome, tolerance: Tolerance) -> bool:
     if got.raised or mistaken.raised:
         return got.raised == mistaken.raised
-    if not is_finite(mistaken.value):
-        return not is_finite(got.value)  # where the NaNs land depends on how the line is written
+    if has_nan(mistaken.value):
+        return has_nan(got.value)  # where the NaNs land depends on how the line is written
     return not difference(got.value, mistaken.value, tolerance)
 
 

@@ -7,7 +7,7 @@ import inspect
 import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -99,6 +99,11 @@ class Exercise:
     @property
     def points(self) -> float:
         return sum(points for _, points, _ in self._groups)
+
+    def _without_mistakes(self) -> Self:
+        twin = copy.copy(self)
+        twin._mistakes = []
+        return twin
 
     def _key(self, seed: int) -> FunctionKey:
         groups = [

@@ -15,9 +15,10 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, IncludeHeaderFooter
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from fairmark.core.errors import FairmarkError
+from fairmark.course import code_text
 from fairmark.course import gradebook as book
 from fairmark.course.folder import Course
 
@@ -41,6 +42,29 @@ class Slot:
     attachments: dict[str, Any] = field(default_factory=dict)
     authored: str = ""  # the text in source/, for cells other than answers
     added_later: bool = False
+
+    @property
+    def label(self) -> str:
+        """How notes refer to it."""
+        opening = self.public.strip().split("\n")[0][:40]
+        return f"`{self.name}`" if self.name else f"cell that begins `{opening}`"
+
+    @cached_property
+    def texts(self) -> frozenset[str]:
+        """Every wording of it that is the instructor's and not a student's."""
+        return frozenset(map(code_text.plain, [self.source, self.public, self.authored or self.source]))
+
+    @cached_property
+    def function_names(self) -> frozenset[str]:
+        """The functions that an answer is to define, going by its stub."""
+        is_code = self.role == "answer" and self.cell_type == "code"
+        return frozenset(code_text.functions_defined(self.source) if is_code else ())
+
+    @cached_property
+    def answer_names(self) -> frozenset[str]:
+        """Those functions, or else the variables that its stub sets."""
+        is_code = self.role == "answer" and self.cell_type == "code"
+        return self.function_names or (code_text.names_bound(self.source) if is_code else frozenset())
 
     @property
     def exercise(self) -> str | None:
@@ -67,6 +91,20 @@ class Blueprint:
     def points(self) -> dict[str, float]:
         """Each graded cell's worth, in notebook order."""
         return {slot.name: slot.points for slot in self.slots if slot.points is not None}
+
+    @cached_property
+    def texts(self) -> frozenset[str]:
+        return frozenset({"", *(text for slot in self.slots for text in slot.texts)})
+
+    @cached_property
+    def secret_lines(self) -> list[str]:
+        """The slots' secret lines, less those that students can read in another cell."""
+        public = {line.strip() for slot in self.slots for line in slot.public.splitlines()}
+        return [line for slot in self.slots for line in slot.secret_lines if line not in public]
+
+    @property
+    def language(self) -> str:
+        return self.kernelspec.get("language", "python")
 
     def answer_for(self, name: str) -> Slot | None:
         """The answer that a graded cell scores: itself, or the nearest one above a test."""
@@ -106,27 +144,38 @@ def authored_cells(course: Course, assignment: str, notebook: str) -> list[Noteb
 
 
 def load_blueprints(course: Course, db: Connection, assignment: str) -> list[Blueprint]:
-    record = course.state(assignment) / ADDED_FILE
-    added = json.loads(record.read_bytes()) if record.exists() else {}
+    added = read_added(course, assignment)
     blueprints = []
     for notebook in book.notebook_rows(db, assignment):
-        query = select(book.source_cells).filter_by(notebook_id=notebook.id)
-        masters = {row.name: row for row in db.execute(query)}
-        rows = book.cell_rows(db, notebook.id)
+        masters = book.read_masters(db, notebook.id)
         authored = authored_cells(course, assignment, notebook.name)
-        authored_text = {grade_id(cell): cell.source for cell in authored}
-        slots = []
-        for cell in _layout(course, assignment, notebook.name, set(masters), authored):
-            if master := masters.get(grade_id(cell)):
-                slot = _named_slot(course, cell, master, [row for row in rows if row.name == master.name])
-                slot.authored = "" if slot.role == "answer" else authored_text.get(slot.name, "")
-                slot.added_later = slot.name in added.get(notebook.name, [])
-                slots.append(slot)
-            elif not any(cell.metadata.get("nbgrader", {}).get(key) for key in ("grade", "solution", "task")):
-                text = _public_text(course, cell.source)
-                slots.append(Slot("plain", cell.cell_type, text, text, cell_id=cell.get("id", "")))
+        layout = _layout(course, assignment, notebook.name, set(masters), authored)
+        slots = make_slots(course, layout, masters, authored)
+        for slot in slots:
+            slot.added_later = slot.name in added.get(notebook.name, [])
         blueprints.append(Blueprint(notebook.name, slots, json.loads(notebook.kernelspec or "{}")))
     return blueprints
+
+
+def read_added(course: Course, assignment: str) -> dict[str, list[str]]:
+    record = course.state(assignment) / ADDED_FILE
+    return json.loads(record.read_bytes()) if record.exists() else {}
+
+
+def make_slots(
+    course: Course, layout: list[NotebookNode], masters: dict[str, book.Master], authored: list[NotebookNode]
+) -> list[Slot]:
+    authored_text = {grade_id(cell): cell.source for cell in authored}
+    slots = []
+    for cell in layout:
+        if master := masters.get(grade_id(cell)):
+            slot = _named_slot(course, cell, master)
+            slot.authored = "" if slot.role == "answer" else authored_text.get(slot.name, "")
+            slots.append(slot)
+        elif not any(cell.metadata.get("nbgrader", {}).get(key) for key in ("grade", "solution", "task")):
+            text = _public_text(course, cell.source)
+            slots.append(Slot("plain", cell.cell_type, text, text, cell_id=cell.get("id", "")))
+    return slots
 
 
 def _layout(
@@ -142,11 +191,10 @@ def _layout(
     )
 
 
-def _named_slot(course: Course, cell: NotebookNode, master: Any, rows: list[book.CellRow]) -> Slot:
-    kinds = {row.kind for row in rows}
+def _named_slot(course: Course, cell: NotebookNode, master: book.Master) -> Slot:
+    kinds, points = master.kinds, master.points
     roles = {"SolutionCell": "answer", "TaskCell": "task", "GradeCell": "test"}
     role = next((role for kind, role in roles.items() if kind in kinds), "locked")
-    points = next((row.max_score for row in rows if row.takes_grade), None)
     marking = {
         "schema_version": 3,
         "grade_id": master.name,

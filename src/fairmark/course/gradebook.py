@@ -5,21 +5,21 @@ nbgrader's API commits row by row, so this works on its tables directly.
 
 from __future__ import annotations
 
-import os
-import sysconfig
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from nbgrader import api
-from sqlalchemy import Connection, Table, create_engine, inspect, select
+from nbgrader import api, dbutil
+from sqlalchemy import Connection, Table, create_engine, insert, inspect, select
 from sqlalchemy.exc import SQLAlchemyError
 
 from fairmark.core.errors import FairmarkError
 from fairmark.course.folder import Course
 
 _tables: dict[str, Table] = api.Base.metadata.tables
+courses = _tables["course"]
 assignments = _tables["assignment"]
 notebooks = _tables["notebook"]
 base_cells = _tables["base_cell"]
@@ -52,6 +52,19 @@ class CellRow:
         return self.kind != "GradeCell"
 
 
+@dataclass(frozen=True)
+class Master:
+    """All that the gradebook knows of one of the instructor's cells."""
+
+    name: str
+    cell_type: str
+    source: str
+    locked: bool
+    checksum: str | None
+    kinds: frozenset[str]  # of its CellRows
+    points: float | None
+
+
 class Gradebook:
     """Use as a context manager. Opening creates the database if the course has none."""
 
@@ -64,11 +77,11 @@ class Gradebook:
         except (SQLAlchemyError, ImportError) as error:
             raise FairmarkError(f"c.CourseDirectory.db_url cannot be used ({error}). Correct it.") from error
         with self.transaction() as db:
-            ready = inspect(db).has_table(assignments.name)
-        if not ready:
-            # nbgrader runs the `alembic` program, which is off the PATH in an environment not activated.
-            os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-            api.Gradebook(url, self.course_id).close()
+            existing = set(inspect(db).get_table_names())
+            if not existing:
+                _stamp_version(db)
+            if not existing >= _tables.keys():
+                api.Base.metadata.create_all(db)
 
     def __enter__(self) -> Gradebook:
         return self
@@ -83,6 +96,14 @@ class Gradebook:
                 yield db
         except SQLAlchemyError as error:
             raise FairmarkError(_explain(str(getattr(error, "orig", error)))) from error
+
+
+def _stamp_version(db: Connection) -> None:
+    """As nbgrader does, but without its `alembic` program, which is slow and may be off the PATH."""
+    from alembic.migration import MigrationContext
+    from alembic.script import ScriptDirectory
+
+    MigrationContext.configure(db).stamp(ScriptDirectory(dbutil.ALEMBIC_DIR), "head")
 
 
 def _explain(cause: str) -> str:
@@ -116,3 +137,23 @@ def cell_rows(db: Connection, notebook_id: str) -> list[CellRow]:
         CellRow(row.id, row.name, row.type, row.task_score if row.type == "TaskCell" else row.max_score)
         for row in db.execute(query)
     ]
+
+
+def read_masters(db: Connection, notebook_id: str) -> dict[str, Master]:
+    rows = defaultdict(list)
+    for row in cell_rows(db, notebook_id):
+        rows[row.name].append(row)
+    masters = {}
+    for cell in db.execute(select(source_cells).filter_by(notebook_id=notebook_id)):
+        kinds = frozenset(row.kind for row in rows[cell.name])
+        points = next((row.max_score for row in rows[cell.name] if row.takes_grade), None)
+        masters[cell.name] = Master(
+            cell.name, cell.cell_type, cell.source, cell.locked, cell.checksum, kinds, points
+        )
+    return masters
+
+
+def add_row(db: Connection, table: Table, **values: Any) -> str:
+    id = api.new_uuid()
+    db.execute(insert(table).values(id=id, **values))
+    return id

@@ -30,3 +30,4 @@ class Fairmark(Configurable):
     extensions = Dict(Dict()).tag(config=True)
 
     database_wait = Float(30, min=0).tag(config=True)
+    cluster_wait = Float(15, min=0).tag(config=True)

@@ -63,6 +63,7 @@ class _Audit:
         else:
             answers = {other.__name__: {exercise.name: other} for other in exercise._alternatives}
             answers["the reference"] = {exercise.name: exercise._reference}
+            exercise = exercise._without_mistakes()  # whose results are most of a key's cost
         finding = Finding(f"{len(answers)} tried on {SEEDS} seeds")
         for seed in range(self.graders.seed, self.graders.seed + SEEDS):
             key = exercise._key(seed)

@@ -144,6 +144,8 @@ def _as_data(value: Any, depth: int) -> Any:
         return value
     if isinstance(value, numbers.Number) or getattr(value, "is_number", None) is True:
         return float(value)
+    if type(value).__name__ in ("BooleanTrue", "BooleanFalse"):  # SymPy's
+        return bool(value)
     if hasattr(type(value), "__array__"):
         return sys.modules["numpy"].asarray(value)
     return value

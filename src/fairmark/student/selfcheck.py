@@ -41,11 +41,11 @@ class SelfCheck:
             lines = [f"{name}: not right yet.", *verdict.lines]
             if verdict.unknown_name:
                 lines.append(f"Have you run the cell that defines `{verdict.unknown_name}`?")
-        if not verdict.passed:
+        if verdict.attempted and not verdict.passed:
             lines += [
                 f"It builds on `{used}`, which does not pass yet. Look at that first."
                 for used in public.uses
-                if used in self._keys() and _blames(verdict, _mark(self._key(used), names))
+                if used in self._keys() and not _mark(self._key(used), names).passed
             ]
         if _calls_input(names.get("In", [])[-2:]):
             lines.append(_INPUT_WARNING)
@@ -91,10 +91,6 @@ def _mark(public: PublicKey, names: dict[str, Any]) -> Verdict:
     if isinstance(public.key, FunctionKey):
         return mark_function(public.key, student)
     return mark_question(public.key, student)
-
-
-def _blames(verdict: Verdict, used: Verdict) -> bool:
-    return not used.passed and (verdict.attempted or not used.attempted)
 
 
 def _form_only(public: PublicKey) -> bool:

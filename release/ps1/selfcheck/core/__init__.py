@@ -1,0 +1,1 @@
+"""Exercises, comparison, results and the wire format. Needs only NumPy."""

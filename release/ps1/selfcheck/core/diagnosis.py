@@ -1,0 +1,110 @@
+"""Naming a mistake by its behaviour, and only when the match is sure.
+
+An answer earns a mistake's name if it goes wrong on exactly the cases where the mistake does, and in
+the same way. Failing that, it may hold several mistakes, or one beside an unknown fault. Then a name
+needs the same wrong result on every case that the mistake gets wrong, or throughout one group.
+
+An exception or a NaN is weak evidence, as many faults give one. It counts only if the answer is right
+somewhere, and if no failure is left unexplained.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .compare import Tolerance, difference, has_nan, numeric
+from .key import Case, FunctionKey, Mistake
+from .proxy import Outcome
+
+
+@dataclass
+class Trial:
+    """One case, put to a student's function."""
+
+    case: Case
+    outcome: Outcome
+    fault: str  # empty if the result was right
+    group: int
+
+
+@dataclass
+class _Suspect:
+    mistake: Mistake
+    explains: set[int]
+    complete: bool  # it explains every failure that the mistake would cause
+    weak: bool
+
+
+def diagnose(key: FunctionKey, trials: list[Trial]) -> list[Mistake]:
+    failed = {i for i, trial in enumerate(trials) if trial.fault}
+    suspects = [
+        suspect
+        for position in range(len(key.mistakes))
+        if (suspect := _suspect(key, position, trials)) and not (suspect.weak and len(failed) == len(trials))
+    ]
+    suspects = [s for s in suspects if s.complete and s.explains == failed] or suspects
+    named: list[_Suspect] = []
+    explained: set[int] = set()
+    for suspect in sorted(suspects, key=lambda s: (len(s.explains), s.complete), reverse=True):
+        alike = [s for s in suspects if (s.explains, s.complete) == (suspect.explains, suspect.complete)]
+        if len({s.mistake.id for s in alike}) == 1 and suspect.explains - explained:
+            named.append(suspect)
+            explained |= suspect.explains
+    return list({s.mistake.id: s.mistake for s in named[::-1] if not s.weak or explained == failed}.values())
+
+
+def _suspect(key: FunctionKey, position: int, trials: list[Trial]) -> _Suspect | None:
+    predicted = {i: t.case.mistaken[position] for i, t in enumerate(trials) if position in t.case.mistaken}
+    explains = {
+        i
+        for i, outcome in predicted.items()
+        if trials[i].fault and _alike(trials[i].outcome, outcome, key.tolerance)
+    }
+    if not explains:
+        return None
+    strong = {i for i in explains if not predicted[i].raised and not has_nan(predicted[i].value)}
+    complete = explains == set(predicted)
+
+    def fits(group: int) -> bool:
+        members = {i for i, trial in enumerate(trials) if trial.group == group}
+        wrong = {i for i in members if trials[i].fault or i in predicted}
+        return wrong <= explains and len(wrong & strong) >= 2
+
+    if complete or any(map(fits, range(len(key.groups)))):
+        return _Suspect(key.mistakes[position], explains, complete, not strong)
+    return None
+
+
+def _alike(got: Outcome, mistaken: Outcome, tolerance: Tolerance) -> bool:
+    if got.raised or mistaken.raised:
+        return got.raised == mistaken.raised
+    if has_nan(mistaken.value):
+        return has_nan(got.value)  # where the NaNs land depends on how the line is written
+    return not difference(got.value, mistaken.value, tolerance)
+
+
+def behaviour(outcomes: Iterable[Outcome | None]) -> str:
+    """A short label, equal for answers that give the same results. None stands for a right result."""
+    return label([outcome and (outcome.raised or _rounded(outcome.value)) for outcome in outcomes])
+
+
+def label(summary: object) -> str:
+    return hashlib.sha256(repr(summary).encode()).hexdigest()[:12]
+
+
+def _rounded(value: Any) -> Any:
+    array = None if isinstance(value, tuple) else numeric(value)
+    if array is not None:
+        sample = array.ravel()[:64].astype(complex)
+        return array.squeeze().shape, [f"{complex(np.round(x, 9)) + 0:.5g}" for x in sample]
+    if isinstance(value, list | tuple):
+        return [_rounded(item) for item in value[:64]]
+    if isinstance(value, dict | set):
+        items = value.items() if isinstance(value, dict) else value
+        return sorted(repr(_rounded(item)) for item in list(items)[:1000])
+    return hex(value) if isinstance(value, int) else repr(value)

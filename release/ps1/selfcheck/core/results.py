@@ -1,0 +1,75 @@
+"""What grading decided, and its stored form, result.json."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+
+from .errors import FairmarkError
+
+FORMAT = 1
+RESULT_FILE = "result.json"
+# From least to most in need of a person.
+STATUSES = ("graded", "repaired", "needs_review", "unreadable")
+
+
+@dataclass
+class Check:
+    """One scored part of a judged exercise."""
+
+    title: str
+    score: float
+    max_score: float
+
+
+@dataclass
+class CellResult:
+    """The automatic verdict on one graded cell. It holds nothing that the student may not see."""
+
+    score: float | None  # None: a person must decide
+    max_score: float
+    mistakes: list[str] = field(default_factory=list)
+    message: str = ""  # plain text; `backticks` mark code
+    checks: list[Check] = field(default_factory=list)  # judged cells only
+    advice: dict[str, str] = field(default_factory=dict)  # each mistake's own share of the message
+    behaviour: str = ""  # equal for wrong answers that behave alike
+
+
+@dataclass
+class Result:
+    status: str = "graded"
+    notes: list[str] = field(default_factory=list)
+    notebooks: dict[str, dict[str, CellResult]] = field(default_factory=dict)
+    fingerprint: str = ""  # of all that the scores depend on; empty to grade again next time
+
+    def note(self, text: str, status: str = "graded") -> None:
+        """Add a note, and raise the status to at least `status`."""
+        if text not in self.notes:
+            self.notes.append(text)
+        self.status = max(self.status, status, key=STATUSES.index)
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1)
+
+
+def read_result(folder: Path) -> Result | None:
+    """The result stored in a graded folder. None if there is none, as after stock nbgrader."""
+    path = folder / RESULT_FILE
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] > FORMAT:
+            raise FairmarkError(f"{path} was written by a newer fairmark. Upgrade fairmark to read it.")
+        notebooks = {
+            notebook: {name: _cell_result(cell) for name, cell in cells.items()}
+            for notebook, cells in stored["notebooks"].items()
+        }
+        return Result(stored["status"], stored["notes"], notebooks, stored.get("fingerprint", ""))
+    except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError, AttributeError):
+        return None
+
+
+def _cell_result(stored: dict) -> CellResult:
+    cell = CellResult(**{key.name: stored[key.name] for key in fields(CellResult) if key.name in stored})
+    cell.checks = [Check(c["title"], c["score"], c["max_score"]) for c in stored.get("checks", [])]
+    return cell

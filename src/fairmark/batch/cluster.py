@@ -1,0 +1,223 @@
+"""Workers on a Dask cluster, which shares no file system with the instructor."""
+
+from __future__ import annotations
+
+import asyncio
+import hashlib
+import logging
+import pickle
+import socket
+import threading
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import distributed
+from distributed.comm.core import CommClosedError
+
+from fairmark.batch.job import Bench, Job, Setup
+from fairmark.batch.local import Runs
+from fairmark.batch.versions import installed_versions
+from fairmark.core.errors import FairmarkError
+from fairmark.judge.graders import PACKAGES
+from fairmark.runner.launcher import Templates, new_scratch
+from fairmark.runner.workspace import Files, remove_tree, write_files
+
+_CONNECT_SECONDS = 10
+_POLL_SECONDS = 1
+_TRIES = 3  # each of which is itself several workers' deaths, by Dask's own count
+_LOST_SCHEDULER = (OSError, CommClosedError, asyncio.CancelledError, distributed.CancelledError)
+
+
+def _by_value(files: Files) -> Files:
+    return {name: c.read_bytes() if isinstance(c, Path) else c for name, c in files.items()}
+
+
+class _Assignment(distributed.WorkerPlugin):
+    """Dask sends this once to each worker, present or future. It keeps a warm template there."""
+
+    def __init__(self, setup: Setup, course_files: Files, support: str, versions: dict[str, str]) -> None:
+        self._setup = replace(setup, support={})
+        self._files = {**course_files, **{f"{support}/{name}": c for name, c in setup.support.items()}}
+        self._files = _by_value(self._files)
+        self._support = {name: f"{support}/{name}" for name in setup.support}
+        self._versions = versions
+
+    def setup(self, worker: Any) -> None:
+        self._address = worker.address
+        self._lock = threading.Lock()
+        self._templates: Templates | None = None
+        self._bench: Bench | None = None
+
+    async def teardown(self, worker: Any) -> None:
+        await asyncio.to_thread(self._close)
+
+    def bench(self) -> Bench:
+        with self._lock:
+            try:
+                self._bench = self._bench or self._start()
+            except FairmarkError as error:
+                raise FairmarkError(f"On the worker {self._address}: {error}") from None
+            return self._bench
+
+    def private_devices(self) -> bool:
+        self.bench()
+        return bool(self._templates and self._templates.private_devices)
+
+    def _start(self) -> Bench:
+        _require_same(self._versions, installed_versions(list(self._versions)))
+        scratch = new_scratch()
+        root = scratch / "course"
+        try:
+            write_files(root, self._files)
+            policy = self._setup.policy
+            policy = replace(
+                policy,
+                readable=[*policy.readable, *(str(root / name) for name in self._setup.data)],
+                secret=[*policy.secret, *(str(root / package) for package in PACKAGES)],
+                private=[*policy.private, str(Path.cwd())],
+            )
+            support: Files = {name: root / path for name, path in self._support.items()}
+            setup = replace(self._setup, root=root, policy=policy, support=support)
+            self._templates = setup.start_templates(scratch)
+            return Bench(setup, self._templates.ready())
+        except BaseException:
+            if self._templates:
+                self._templates.close()
+                self._templates = None
+            remove_tree(scratch)
+            raise
+
+    def _close(self) -> None:
+        with self._lock:
+            if self._templates:
+                self._templates.close()
+
+
+def _require_same(ours: dict[str, str], theirs: dict[str, Any]) -> None:
+    if other := [
+        f"{name} {theirs.get(name) or 'missing'}, not {v}"
+        for name, v in ours.items()
+        if theirs.get(name) != v
+    ]:
+        raise FairmarkError(
+            f"it has other package versions ({'; '.join(other)}). Install the same ones there."
+        )
+
+
+def _run(plugin: str, job: bytes) -> Runs:
+    """The job comes packed by the coordinator, or Dask would search all of it for task references."""
+    assignment: Any = distributed.get_worker().plugins[plugin]
+    return assignment.bench().run(pickle.loads(job))
+
+
+async def _warm(plugin: str, dask_worker: Any) -> bool | str:
+    try:
+        return await asyncio.to_thread(dask_worker.plugins[plugin].private_devices)
+    except FairmarkError as error:
+        return str(error)
+
+
+class ClusterWorkers:
+    """`course_files` are the graders, the reference and the allowed data. `support` is the source folder."""
+
+    def __init__(self, address: str, setup: Setup, course_files: Files, support: str, wait: float) -> None:
+        if setup.policy.network:
+            raise FairmarkError(
+                "With c.Fairmark.allow_network, students' code could reach the scheduler. "
+                "Turn it off, or grade without --scheduler."
+            )
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        self._address, self._wait = address, wait
+        self._pending: dict[distributed.Future, tuple[Job, int]] = {}
+        # The same name for the same assignment, so that a run replaces what a killed one left behind.
+        identity = f"{socket.gethostname()} {setup.root} {support}"
+        self._name = f"fairmark-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
+        try:
+            self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise FairmarkError(
+                f"No Dask scheduler answers at {address}. Check the address, and that it is running."
+            ) from error
+        try:
+            self._send(setup, course_files, support)
+        except BaseException:
+            self.close()
+            raise
+
+    def submit(self, job: Job, tries: int = _TRIES) -> None:
+        job = replace(job, files=_by_value(job.files))
+        try:
+            self._pending[self._client.submit(_run, self._name, pickle.dumps(job), pure=False)] = job, tries
+        except Exception as error:
+            raise self._lost() from error
+
+    def finished(self) -> tuple[str, Runs]:
+        while True:
+            try:
+                future = distributed.wait(list(self._pending), _POLL_SECONDS, "FIRST_COMPLETED").done.pop()
+            except TimeoutError:
+                self._count_workers()
+                continue
+            except _LOST_SCHEDULER as error:
+                raise self._lost() from error
+            job, tries = self._pending.pop(future)
+            try:
+                return job.student, future.result(self._wait)
+            except (distributed.KilledWorker, TimeoutError, FairmarkError) as error:
+                # A worker that is shutting down fails its jobs in our own words, so those get a retry too.
+                if tries > 1:
+                    self.submit(job, tries - 1)
+                elif isinstance(error, FairmarkError):
+                    raise
+                else:
+                    raise FairmarkError(
+                        f"Workers keep dying on {job.student}'s work. Look at their logs, then run again."
+                    ) from error
+            except distributed.CancelledError as error:
+                raise self._lost() from error
+
+    def close(self) -> None:
+        if self._client.status == "running":
+            with suppress(Exception):
+                self._client.cancel(list(self._pending))
+                self._client.unregister_worker_plugin(self._name)
+        with suppress(Exception):
+            self._client.close(timeout=_POLL_SECONDS)
+
+    def _send(self, setup: Setup, course_files: Files, support: str) -> None:
+        self._count_workers()
+        versions = installed_versions(["python", "fairmark", "numpy", "IPython", *setup.preload])
+        # Asked in Dask's own terms first, as a worker without fairmark could not even load our request.
+        cluster: Any = self._client.get_versions(packages=["fairmark"])
+        for address, reported in cluster["workers"].items():
+            if not reported["packages"].get("fairmark"):
+                raise FairmarkError(f"The worker {address} has no fairmark. Install fairmark[dask] there.")
+        self._client.register_plugin(_Assignment(setup, course_files, support, versions), name=self._name)
+        states = self._client.run(_warm, self._name, on_error="ignore").values()
+        if problem := next((state for state in states if isinstance(state, str)), ""):
+            raise FairmarkError(problem)
+        self.private_devices = all(states)
+
+    def _count_workers(self) -> None:
+        deadline = time.monotonic() + self._wait
+        while True:
+            try:
+                if self._client.status != "running":
+                    raise OSError(self._client.status)
+                self.slots = sum(self._client.nthreads().values())
+            except _LOST_SCHEDULER as error:
+                raise self._lost() from error
+            if self.slots:
+                return
+            if time.monotonic() > deadline:
+                raise FairmarkError(
+                    f"The scheduler at {self._address} has had no worker for {self._wait:g} seconds. "
+                    "Start one with `dask worker`, or raise c.Fairmark.cluster_wait."
+                )
+            time.sleep(0.2)
+
+    def _lost(self) -> FairmarkError:
+        return FairmarkError(f"The scheduler at {self._address} stopped answering. Run again to carry on.")

@@ -1,0 +1,224 @@
+"""Grading a class: decide what has changed, map the jobs over workers, and store each result."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+
+import nbformat
+from sqlalchemy import select
+
+from fairmark.batch.local import LocalWorkers, Workers, usable_cores
+from fairmark.batch.plan import Plan, Prepared
+from fairmark.batch.release import current_blueprints
+from fairmark.core.errors import FairmarkError
+from fairmark.core.results import RESULT_FILE, read_result
+from fairmark.course import gradebook as book
+from fairmark.course.extras import AFTER_SAVE, PreprocessorFailed, call_hook
+from fairmark.course.folder import Course
+from fairmark.course.grades_table import Entry, GradesTable, checksum, scores_of
+from fairmark.course.late import settle_penalties
+from fairmark.course.scoring import unanswered
+from fairmark.course.students import TIMESTAMP_FILE, folded, read_timestamp, spellings, student_ids
+from fairmark.course.submission import read_submission
+from fairmark.course.writing import FileWriter, replacing
+from fairmark.runner.policy import Policy
+from fairmark.runner.workspace import Files
+
+
+@dataclass
+class Options:
+    student: str | None = None
+    jobs: int | None = None
+    force: bool = False
+    sandbox: bool = True
+    scheduler: str | None = None
+    say: Callable[[str], None] = print
+    progress: Callable[[int, int], None] = lambda done, total: None
+
+
+@dataclass
+class Tally:
+    graded: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+
+
+def grade(course: Course, assignment: str, options: Options) -> Tally:
+    with course.locked(assignment, options.say), book.Gradebook(course) as gradebook:
+        blueprints = current_blueprints(course, gradebook, assignment, options.say)
+        # First as well as last, so that a fault in the late policy is reported before the work.
+        settle_penalties(course, gradebook, assignment, reset=False)
+        tally = _Batch(Plan(course, assignment, blueprints, options.sandbox), gradebook, options).run()
+        settle_penalties(course, gradebook, assignment, reset=True)
+        return tally
+
+
+class _Batch:
+    def __init__(self, plan: Plan, gradebook: book.Gradebook, options: Options) -> None:
+        self._plan, self._gradebook, self._options = plan, gradebook, options
+        self._course, self._assignment = plan.course, plan.assignment
+        self._digest = plan.digest()
+        self._tally = Tally()
+        with gradebook.transaction() as db:
+            self._table = GradesTable(db, plan.assignment)
+            self._stored = self._table.stored_scores(db)
+            self._folders = self._choose_students(list(db.execute(select(book.students.c.id)).scalars()))
+        store = self._course.state(plan.assignment) / "files"
+        self._writer = FileWriter(
+            plan.extras.converter.permissions, self._course.directory.groupshared, store
+        )
+
+    def run(self) -> Tally:
+        changed: list[str] = []
+        for student in self._folders:
+            (changed if self._options.force or self._changed(student) else self._tally.unchanged).append(
+                student
+            )
+        if changed:
+            self._writer.remember(list(self._plan.support.values()))
+            with closing(self._start_workers(len(changed))) as workers:
+                self._options.say(describe_protections(self._plan.setup.policy, workers.private_devices))
+                self._options.progress(0, len(changed))
+                for prepared, fingerprint in self._map(workers, changed):
+                    self._store(prepared, fingerprint)
+                    self._tally.graded.append(prepared.student)
+                    self._options.progress(len(self._tally.graded), len(changed))
+            self._writer.tidy()
+        return self._tally
+
+    def _choose_students(self, known: list[str]) -> dict[str, str]:
+        """Each student's folder."""
+        folders = self._course.submitters(self._assignment)
+        for folder in [name for name in folders if name.encode(errors="replace").decode() != name]:
+            self._options.say(f"The folder {folder!a} is not graded: its name is not UTF-8. Rename it.")
+            folders.remove(folder)
+        ids = student_ids(folders, known)
+        for group in spellings({*known, *ids.values()}).values():
+            if len(group) > 1:
+                self._options.say(
+                    f"{' and '.join(sorted(group))} differ only in spelling, yet count as two students. "
+                    "If they are one, keep one folder and one id."
+                )
+        if wanted := self._options.student:
+            exact = {folder: id for folder, id in ids.items() if wanted in (folder, id)}
+            ids = exact or {folder: id for folder, id in ids.items() if folded(wanted) == folded(id)}
+            if not ids:
+                raise FairmarkError(
+                    f"{wanted} has handed in nothing for {self._assignment}. "
+                    f"Give --student the name of a folder in {self._course.directory.submitted_directory}/."
+                )
+        if not self._plan.extras.converter.create_student:
+            for folder in sorted(folder for folder, id in ids.items() if id not in known):
+                self._options.say(f"{ids.pop(folder)} is not in the gradebook, and is not graded.")
+        return {id: folder for folder, id in ids.items()}
+
+    def _changed(self, student: str) -> bool:
+        graded = self._course.autograded(student, self._assignment)
+        previous = read_result(graded)
+        if previous is None or self._stored.get(student) != checksum(scores_of(previous)):
+            return True
+        submission = read_submission(
+            self._course, self._course.submitted(self._folders[student], self._assignment)
+        )
+        kept = previous.status in ("needs_review", "unreadable") or all(
+            (graded / f"{name}.ipynb").exists() for name in previous.notebooks
+        )
+        return not kept or previous.fingerprint != f"{self._digest}:{submission.digest()}"
+
+    def _start_workers(self, submissions: int) -> Workers:
+        plan, address = self._plan, self._options.scheduler
+        if not address:
+            return LocalWorkers(plan.setup, min(self._options.jobs or usable_cores(), submissions))
+        try:
+            from fairmark.batch.cluster import ClusterWorkers
+        except ImportError as error:
+            raise FairmarkError("--scheduler needs Dask. Install fairmark with its extra: [dask].") from error
+        source = os.path.relpath(self._course.source(self._assignment), self._course.root).replace("..", "_")
+        files: Files = dict(plan.course_files())
+        return ClusterWorkers(address, plan.setup, files, source, self._course.settings.cluster_wait)
+
+    def _map(self, workers: Workers, students: list[str]) -> Iterator[tuple[Prepared, str]]:
+        """Only a few submissions are in memory at once, however large the class."""
+        waiting = students[::-1]
+        running: dict[str, tuple[Prepared, str]] = {}
+        while waiting or running:
+            if waiting and len(running) < 2 * workers.slots:
+                prepared, digest = self._prepare(waiting.pop())
+                if prepared.notebooks:
+                    running[prepared.student] = prepared, digest
+                    workers.submit(self._plan.job(prepared))
+                else:
+                    yield prepared, digest
+            else:
+                student, runs = workers.finished()
+                prepared, digest = running.pop(student)
+                yield self._plan.score(prepared, runs), digest
+
+    def _prepare(self, student: str) -> tuple[Prepared, str]:
+        name = self._folders[student]
+        folder = self._course.submitted(name, self._assignment)
+        hook = self._plan.extras.converter.pre_convert_hook
+        call_hook(self._course, hook, self._assignment, student, folder.glob("*.ipynb"))
+        submission = read_submission(self._course, folder)
+        digest = submission.digest()
+        prepared = self._plan.prepare(student, submission)
+        if name != student:
+            prepared.result.note(f"The folder {name} was taken to be the student {student}.", "repaired")
+        if TIMESTAMP_FILE in submission.files and not read_timestamp(self._course, name, self._assignment):
+            prepared.result.note(f"{TIMESTAMP_FILE} holds no time, so lateness is not known.", "needs_review")
+        return prepared, digest
+
+    def _store(self, prepared: Prepared, digest: str) -> None:
+        """The gradebook commits before the folder appears. If it ends between the two, they differ, and
+        the next batch grades this student again."""
+        student, result = prepared.student, prepared.result
+        graded = self._course.autograded(student, self._assignment)
+        previous = read_result(graded)
+        earlier = previous.fingerprint.partition(":")[2] if previous else ""
+        result.fingerprint = f"{'' if prepared.retry else self._digest}:{digest}"
+        entry = Entry(
+            student,
+            read_timestamp(self._course, self._folders[student], self._assignment),
+            result,
+            {name: unanswered(notebook) for name, notebook in prepared.notebooks.items()},
+            previous,
+            resubmitted=earlier not in ("", digest),
+        )
+
+        files: Files = {name: path for name, path in prepared.files.items() if not name.endswith(".ipynb")}
+        files |= self._plan.support if prepared.notebooks else {}
+        files |= {f"{name}.ipynb": nbformat.v4.writes(nb).encode() for name, nb in prepared.notebooks.items()}
+        with replacing(graded) as folder:
+            self._writer.write(folder, files)
+            with self._gradebook.transaction() as db:
+                self._table.write(db, entry)
+                self._writer.write(folder, {RESULT_FILE: result.to_json().encode()})
+        extras = self._plan.extras
+        for name, notebook in prepared.notebooks.items() if extras.has(AFTER_SAVE) else []:
+            try:
+                notebook = extras.apply(AFTER_SAVE, notebook, student, name)
+                self._writer.write(graded, {f"{name}.ipynb": nbformat.v4.writes(notebook).encode()})
+            except PreprocessorFailed as failure:
+                self._options.say(f"{student}: {failure}")
+        paths = [graded / f"{name}.ipynb" for name in prepared.notebooks]
+        call_hook(self._course, extras.converter.post_convert_hook, self._assignment, student, paths)
+
+
+def describe_protections(policy: Policy, private_devices: bool) -> str:
+    limits = (
+        f"Limits: {policy.cell_seconds:g} s a cell, {policy.memory_mb} MiB of memory, "
+        f"{policy.max_processes} processes, {policy.disk_mb} MiB of files, "
+        f"{policy.output_mb:g} MiB of output."
+    )
+    if not policy.sandbox:
+        return f"Sandbox: OFF. Students' code runs with your rights.\n{limits}"
+    protections = [
+        "files confined (Landlock)",
+        "network ALLOWED" if policy.network else "no network",
+        "no signals to other processes (seccomp)",
+        "clean environment",
+        "private shared memory" if private_devices else "no shared memory (no user namespaces here)",
+    ]
+    return f"Sandbox: {', '.join(protections)}.\n{limits}"

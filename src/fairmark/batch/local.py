@@ -1,0 +1,108 @@
+"""Workers on this machine: a process for each core, all served by one warm template."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import resource
+import signal
+import sys
+import threading
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import ExitStack, suppress
+from multiprocessing.connection import Connection
+from typing import Protocol
+
+import psutil
+
+from fairmark.batch.job import Bench, Job, NotebookRun, Setup
+from fairmark.core.errors import FairmarkError
+from fairmark.runner.launcher import Launchers, new_scratch
+from fairmark.runner.policy import MIB
+
+Runs = dict[str, NotebookRun]
+_DIED = "A grading process was killed, perhaps for lack of memory. Run again, with fewer --jobs if need be."
+
+
+class Workers(Protocol):
+    private_devices: bool
+
+    @property
+    def slots(self) -> int:
+        """How many jobs can run at once."""
+
+    def submit(self, job: Job) -> None: ...
+
+    def finished(self) -> tuple[str, Runs]:
+        """Wait for any job, and return its student and its runs."""
+
+    def close(self) -> None: ...
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+class LocalWorkers:
+    def __init__(self, setup: Setup, slots: int) -> None:
+        self.slots = slots
+        self._pending: dict[Future[Runs], str] = {}
+        with ExitStack() as resources:
+            templates = resources.enter_context(setup.start_templates(new_scratch()))
+            launchers = templates.ready()
+            self.private_devices = templates.private_devices
+            context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+            watched, held = context.Pipe(duplex=False)
+            self._pool = ProcessPoolExecutor(slots, context, _begin, (setup, launchers, watched, held))
+            resources.callback(self._pool.shutdown, cancel_futures=True)
+            resources.enter_context(watched)
+            resources.enter_context(held)
+            self._pool.submit(int)  # forks the workers now, before a progress bar starts its thread
+            self._resources = resources.pop_all()
+
+    def submit(self, job: Job) -> None:
+        try:
+            self._pending[self._pool.submit(_run, job)] = job.student
+        except BrokenProcessPool as error:
+            raise FairmarkError(_DIED) from error
+
+    def finished(self) -> tuple[str, Runs]:
+        future = wait(self._pending, return_when=FIRST_COMPLETED).done.pop()
+        try:
+            return self._pending.pop(future), future.result()
+        except BrokenProcessPool as error:
+            raise FairmarkError(_DIED) from error
+
+    def close(self) -> None:
+        self._resources.close()
+
+
+# A worker process serves one batch.
+_arguments: tuple[Setup, Launchers]
+_bench: Bench | None = None
+
+
+def _begin(setup: Setup, launchers: Launchers, watched: Connection, held: Connection) -> None:
+    global _arguments
+    _arguments = setup, launchers
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    held.close()
+    threading.Thread(target=_end_with, args=[watched], daemon=True).start()
+    if sys.platform == "linux":
+        # A stand-in runs the reference here, on arguments that a student chose.
+        limit = psutil.Process().memory_info().data + max(2 * setup.policy.memory_mb, 4096) * MIB
+        with suppress(ValueError):
+            resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+
+
+def _end_with(coordinator: Connection) -> None:
+    """The pipe closes when the batch ends, however it ends."""
+    coordinator.poll(None)
+    os._exit(0)
+
+
+def _run(job: Job) -> Runs:
+    global _bench
+    _bench = _bench or Bench(*_arguments)
+    return _bench.run(job)

@@ -1,0 +1,232 @@
+"""An assignment made ready for grading: from a student's files to a job, and from its runs to a result."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import asdict, dataclass, field
+from importlib import metadata
+from pathlib import Path, PurePosixPath
+
+from nbformat import NotebookNode
+from nbgrader.preprocessors import Execute
+
+from fairmark.batch.job import Job, NotebookRun, Setup, Step
+from fairmark.core.errors import FairmarkError
+from fairmark.core.results import RESULT_FILE, CellResult, Result
+from fairmark.course import scoring, selfcheck_files
+from fairmark.course.blueprint import Blueprint, grade_id
+from fairmark.course.environment import allowed_paths, make_policy, modules_to_preload
+from fairmark.course.extras import AFTER_RUN, BEFORE_RUN, Extras, PreprocessorFailed
+from fairmark.course.folder import Course
+from fairmark.course.notebook_file import StudentNotebook
+from fairmark.course.restore.find import Found, find_notebooks
+from fairmark.course.restore.rebuild import restore
+from fairmark.course.submission import Submission, digest_files, support_files
+from fairmark.judge.graders import Graders, load_graders
+from fairmark.runner.workspace import Files
+
+
+@dataclass
+class Prepared:
+    """One submission between its restoring and its scoring."""
+
+    student: str
+    result: Result
+    files: dict[str, Path] = field(default_factory=dict)
+    notebooks: dict[str, NotebookNode] = field(default_factory=dict)
+    retry: bool = False  # the fault was not the submission's, so the next batch should try again
+
+
+class Plan:
+    def __init__(self, course: Course, assignment: str, blueprints: list[Blueprint], sandbox: bool) -> None:
+        self.course, self.assignment, self.blueprints = course, assignment, blueprints
+        self.extras = Extras(course, assignment)
+        self._execute = Execute(config=course.config)
+        self.exercises = [slot.exercise for b in blueprints for slot in b.slots if slot.exercise]
+        seed = course.settings.seed
+        self.graders = (
+            load_graders(course.root, seed) if self.exercises else Graders(course.root, seed, {}, [])
+        )
+        self._check_points()
+        kept = self.extras.converter.exclude_overwriting.get(assignment, [])
+        given = support_files(course, assignment)
+        self.support = {name: path for name, path in given.items() if name not in kept}
+        allowed = allowed_paths(course)
+        self.setup = Setup(
+            root=course.root,
+            judged=bool(self.exercises),
+            seed=seed,
+            policy=make_policy(course, self._execute.timeout, sandbox),
+            kernels=sorted({self._kernel(blueprint) for blueprint in blueprints}),
+            runner=course.settings.runner,
+            kernel_arguments=list(self._execute.extra_arguments),
+            preload=modules_to_preload(course, assignment, blueprints, given),
+            support={**self.support, **(selfcheck_files.INERT if self.exercises else {})},
+            data=[str(path.relative_to(course.root)) for path in allowed if course.root in path.parents],
+        )
+
+    def course_files(self) -> dict[str, Path]:
+        """What grading reads from the course, apart from the assignment's own folder."""
+        data = [self.course.root / name for name in self.setup.data]
+        paths = [*self.graders.files, *(p for top in data for p in (top, *top.rglob("*")) if p.is_file())]
+        return {str(path.relative_to(self.course.root)): path for path in sorted(paths)}
+
+    def digest(self) -> str:
+        """Of all that a score depends on, apart from the submission. It survives moving the course."""
+        setup, settings = self.setup, self.course.settings
+        limits = {k: v for k, v in asdict(setup.policy).items() if k not in ("readable", "secret", "private")}
+        cells = [
+            [
+                b.name,
+                self._kernel(b),
+                [(s.role, s.name, s.source, s.points, s.metadata.get("tags")) for s in b.slots],
+            ]
+            for b in self.blueprints
+        ]
+        options = [setup.seed, setup.runner, setup.kernel_arguments, settings.allow_paths, limits]
+        options += [self._execute.skip_cells_with_tag, self.extras.describe(), metadata.version("fairmark")]
+        return digest_files([*self.support.items(), *self.course_files().items()], [cells, options])
+
+    def prepare(self, student: str, submission: Submission) -> Prepared:
+        prepared = Prepared(student, Result())
+        if submission.problem:
+            prepared.result.note(submission.problem, "unreadable")
+            return prepared
+        if submission.skipped:
+            names = ", ".join(submission.skipped[:5])
+            prepared.result.note(
+                f"Left out, as links to elsewhere or not ordinary files: {names}.", "repaired"
+            )
+        try:
+            found = find_notebooks(self.blueprints, submission.files)
+            prepared.files = self._own_files(submission, found)
+            for blueprint in self.blueprints:
+                self._add_notebook(prepared, blueprint, found[blueprint.name])
+        except PreprocessorFailed as failure:
+            return _failed(student, str(failure))
+        except (FairmarkError, OSError):
+            raise
+        except Exception as error:  # no notebook may stop the batch
+            return _failed(student, f"The notebook could not be restored ({type(error).__name__}).")
+        return prepared
+
+    def prepare_synthetic(self, label: str, notebooks: dict[str, StudentNotebook]) -> Prepared:
+        prepared = Prepared(label, Result())
+        for blueprint in self.blueprints:
+            self._add_notebook(prepared, blueprint, Found(notebook=notebooks[blueprint.name]))
+        return prepared
+
+    def job(self, prepared: Prepared) -> Job:
+        folder = Path(os.path.normpath(self.course.autograded(prepared.student, self.assignment)))
+        place = folder.relative_to(
+            self.course.root if self.course.root in folder.parents else folder.parents[1]
+        )
+        notebooks = {
+            b.name: (self._kernel(b), self._steps(b, prepared.notebooks[b.name]))
+            for b in self.blueprints
+            if b.name in prepared.notebooks
+        }
+        files: Files = dict(prepared.files)
+        return Job(prepared.student, str(place), files, notebooks)
+
+    def score(self, prepared: Prepared, runs: dict[str, NotebookRun]) -> Prepared:
+        result = prepared.result
+        for blueprint in self.blueprints:
+            if (done := runs.get(blueprint.name)) is None:
+                continue
+            if done.disk_was_full:
+                return _failed(prepared.student, "The grader's disk was full while this notebook ran.")
+            notebook = prepared.notebooks[blueprint.name]
+            scoring.attach_outputs(notebook, done.runs)
+            try:
+                processed = self.extras.apply(AFTER_RUN, notebook, prepared.student, blueprint.name)
+            except PreprocessorFailed as failure:
+                return _failed(prepared.student, str(failure))
+            scoring.score_notebook(blueprint, notebook, processed, done.runs, done.verdicts, result)
+            prepared.notebooks[blueprint.name] = processed
+            if done.skipped:
+                limit = self.setup.policy.notebook_seconds
+                text = (
+                    f"{blueprint.name} ran past {limit:g} s, so {done.skipped} unmarked cells were not run."
+                )
+                result.note(text, "needs_review")
+        return prepared
+
+    def _add_notebook(self, prepared: Prepared, blueprint: Blueprint, found: Found) -> None:
+        result, name = prepared.result, blueprint.name
+        if found.problem:
+            result.note(found.problem, "unreadable")
+        elif found.notebook is None:
+            result.note(f"{name}.ipynb was not handed in, and scores 0.", "needs_review")
+            missing = {
+                cell: CellResult(0.0, points, message="Not handed in.")
+                for cell, points in blueprint.points.items()
+            }
+            result.notebooks[name] = missing
+        else:
+            notebook, repairs = restore(blueprint, found.notebook)
+            prefix = f"{name}: " if len(self.blueprints) > 1 else ""
+            for repair in [*found.repairs, *repairs]:
+                result.note(prefix + repair.text, "needs_review" if repair.guess else "repaired")
+            prepared.notebooks[name] = self.extras.apply(BEFORE_RUN, notebook, prepared.student, name)
+
+    def _own_files(self, submission: Submission, found: dict[str, Found]) -> dict[str, Path]:
+        """The student's files as a notebook saw them, less those that the instructor's take the place of."""
+        files = dict(submission.files)
+        for folder in sorted({str(PurePosixPath(each.file).parent) for each in found.values()} - {"."}):
+            inside = {name: path for name, path in submission.files.items() if name.startswith(f"{folder}/")}
+            lifted = {name.removeprefix(f"{folder}/"): path for name, path in inside.items()}
+            rest = {name: path for name, path in files.items() if name not in inside}
+            files = {**_apart_from(lifted, set(rest)), **rest}
+        reserved = {RESULT_FILE, *self.setup.support, *([selfcheck_files.FOLDER] if self.exercises else [])}
+        notebooks = {f"{blueprint.name}.ipynb" for blueprint in self.blueprints}
+        return {
+            name: path
+            for name, path in _apart_from(files, reserved).items()
+            if _parents(name).isdisjoint(notebooks)
+        }
+
+    def _steps(self, blueprint: Blueprint, notebook: NotebookNode) -> list[Step]:
+        steps = []
+        for position, cell in enumerate(notebook.cells):
+            skip = self._execute.skip_cells_with_tag in cell.metadata.get("tags", [])
+            if cell.cell_type == "code" and cell.source.strip() and not skip:
+                slot = blueprint.named.get(grade_id(cell))
+                role, exercise = (slot.role, slot.exercise) if slot else ("plain", None)
+                steps.append(Step(position, cell.source, role, exercise))
+        return steps
+
+    def _kernel(self, blueprint: Blueprint) -> str:
+        return self.course.config.Execute.get("kernel_name") or blueprint.kernelspec.get("name", "")
+
+    def _check_points(self) -> None:
+        for slot in (slot for blueprint in self.blueprints for slot in blueprint.slots):
+            if (
+                slot.exercise
+                and abs((points := self.graders.find(slot.exercise).points) - (slot.points or 0)) > 1e-6
+            ):
+                raise FairmarkError(
+                    f"The cell {slot.name} is worth {slot.points:g} points, but the grader of "
+                    f"{slot.exercise} gives {points:g}. Make them agree, "
+                    f"then run `fairmark release {self.assignment} --force`."
+                )
+
+
+def _failed(student: str, cause: str) -> Prepared:
+    result = Result()
+    result.note(f"{cause} It has no score yet.", "needs_review")
+    return Prepared(student, result, retry=True)
+
+
+def _parents(name: str) -> set[str]:
+    return set(map(str, PurePosixPath(name).parents))
+
+
+def _apart_from(files: dict[str, Path], taken: set[str]) -> dict[str, Path]:
+    """Those that can share a folder with the `taken` names."""
+    folders = {parent for name in taken for parent in _parents(name)}
+    return {
+        n: p
+        for n, p in files.items()
+        if n not in taken and n not in folders and _parents(n).isdisjoint(taken)
+    }

@@ -1,0 +1,64 @@
+"""The instructor's commands before students start: init, release and audit."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from fairmark.cli.common import assignment_argument, course_option, open_course, say, speed_up_nbgrader
+from fairmark.core.errors import FairmarkError
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+def init(folder: Path) -> None:
+    """Write a small working course into a new folder."""
+    speed_up_nbgrader()
+    from fairmark.course.starter import ASSIGNMENT, write_starter
+
+    write_starter(folder)
+    say(f"Wrote a course to {folder}, with two synthetic submissions. Try, in that folder:")
+    for command in ("release", "grade", "feedback"):
+        say(f"  fairmark {command} {ASSIGNMENT}")
+
+
+@click.command()
+@assignment_argument
+@click.option("--force", is_flag=True, help="Replace an earlier release. Manual marks and comments stay.")
+@click.option("--skip-audit", is_flag=True, help="Do not run the solution or look for leaks first.")
+@course_option
+def release(assignment: str, force: bool, skip_audit: bool, folder: Path | None) -> None:
+    """Build the students' version of an assignment."""
+    course = open_course(folder, assignment)
+    from fairmark.batch.release import release
+
+    compiled = release(course, assignment, force=force, audit=not skip_audit, say=say)
+    points = sum(points for each in compiled for points in each.blueprint.points.values())
+    audited = "" if skip_audit else " The solution passes, and no secret was found in it."
+    say(f"Released {assignment}, worth {points:g} points, to {course.release(assignment)}.{audited}")
+    if course.submitters(assignment):
+        say(f"Work has been handed in: `fairmark grade {assignment}` grades it by these tests.")
+
+
+@click.command()
+@assignment_argument
+@course_option
+def audit(assignment: str, folder: Path | None) -> None:
+    """Prove an assignment's checks before students meet them."""
+    course = open_course(folder, assignment)
+    from fairmark.batch.audit import Audit
+    from fairmark.course.compile import compile_assignment
+
+    problems = 0
+    for title, finding in Audit(course, assignment, compile_assignment(course, assignment)).full():
+        say(f"{'FAIL' if finding.problems else 'ok  '} {title}: {finding.summary}")
+        for line in [*finding.problems, *finding.remarks]:
+            say(f"       {line}")
+        problems += len(finding.problems)
+    if problems:
+        raise FairmarkError(f"The audit of {assignment} found {problems} to put right, listed above.")
+    say(f"The audit of {assignment} is clean.")
+
+
+COMMANDS = [init, release, audit]

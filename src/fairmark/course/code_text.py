@@ -1,0 +1,101 @@
+"""What can be told from a cell's text without running it."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
+
+_MAGIC = re.compile(r"^([ \t]*)(?:[%!](?!=)|[\w, ]+=\s*[%!]).*$", re.MULTILINE)
+_FENCED = re.compile(r"^```[\w ]*\n(.*?)\n?^```", re.MULTILINE | re.DOTALL)
+# For text that does not parse, and for other languages.
+_DEFINITION = re.compile(r"^(?:(?:async )?def|class|function) +(\w+)|^(\w+) *<- *function", re.MULTILINE)
+_ASSIGNMENT = re.compile(r"^(\w+) *(?:=(?!=)|<-)|^(?:import|from) (?:.* )?(\w+)$", re.MULTILINE)
+_LONGEST_PARSED = 200_000
+
+
+def parse(source: str) -> ast.Module | None:
+    """The cell as Python, with magics and shell lines standing as `pass`."""
+    if len(source) > _LONGEST_PARSED:
+        return None
+    for text in (source, _MAGIC.sub(r"\1pass", source)):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(text)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            continue
+    return None
+
+
+def functions_defined(source: str) -> set[str]:
+    return {first or second for first, second in _DEFINITION.findall(source)}
+
+
+@lru_cache(maxsize=512)
+def _names_bound(source: str) -> frozenset[str]:
+    tree = parse(source)
+    if tree is None:
+        return frozenset(functions_defined(source) | {a or b for a, b in _ASSIGNMENT.findall(source)})
+    return frozenset(_bindings(tree))
+
+
+def names_bound(source: str) -> frozenset[str]:
+    """The global names that running the cell may set."""
+    return _names_bound(source[:_LONGEST_PARSED])
+
+
+def _bindings(tree: ast.AST) -> Iterator[str]:
+    pending = [tree]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            yield node.name
+        elif isinstance(node, ast.alias):
+            yield node.asname or node.name.split(".")[0]
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif not isinstance(node, ast.Lambda | ast.comprehension):
+            pending += ast.iter_child_nodes(node)
+
+
+def words(source: str) -> set[str]:
+    return set(re.findall(r"\w+", source))
+
+
+def imports(source: str) -> Iterator[str]:
+    """The modules that a cell imports, as `module` or `module:name`."""
+    for node in ast.walk(parse(source) or ast.Pass()):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield from (f"{node.module}:{alias.name}" for alias in node.names)
+
+
+def statements(source: str) -> list[str]:
+    """The top-level statements, or else each unindented line with the indented ones below it."""
+    lines = source.split("\n")
+    if tree := parse(source):
+        spans: dict[int | None, int] = {}  # by last line, as several statements may share one
+        for node in tree.body:
+            first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+            spans[node.end_lineno] = min(first, spans.get(node.end_lineno, first))
+        return ["\n".join(lines[first - 1 : last]).rstrip() for last, first in spans.items()]
+    blocks = re.split(r"\n(?=[^\s)\]}])", source)
+    return [block.rstrip() for block in blocks if block.strip() and not block.startswith("#")]
+
+
+def is_import(statement: str) -> bool:
+    return statement.startswith(("import ", "from ", "library(", "require(", "using "))
+
+
+def unfenced(source: str) -> str:
+    """The code in a Markdown cell: its fenced blocks if it has any, or else all of it."""
+    blocks = _FENCED.findall(source) if source.count("```") < 100 else []
+    return "\n".join(blocks) if blocks else source
+
+
+def plain(source: str) -> str:
+    """Text without the white space that editors add and remove."""
+    return "\n".join(line.rstrip() for line in source.strip().split("\n") if line.strip())

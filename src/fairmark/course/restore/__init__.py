@@ -1,0 +1,1 @@
+"""Aligns a submission with the instructor's notebook, keeps all that the student wrote, and rebuilds it."""

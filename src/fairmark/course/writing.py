@@ -1,0 +1,88 @@
+"""Writing a generated folder whole or not at all."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from fairmark.runner.workspace import Files, remove_tree
+
+_SHARED_FROM = 64 * 1024
+
+
+@contextmanager
+def replacing(folder: Path) -> Iterator[Path]:
+    """Yields an empty folder, which takes `folder`'s place if the block succeeds."""
+    new, old = (folder.with_name(f".{folder.name}.{suffix}") for suffix in ("new", "old"))
+    for leftover in (new, old):
+        remove_tree(leftover)
+    new.mkdir(parents=True)
+    try:
+        yield new
+        if folder.exists():
+            folder.rename(old)
+        new.rename(folder)
+    finally:
+        if old.exists() and not folder.exists():  # interrupted between the two renames
+            old.rename(folder)
+        for leftover in (new, old):
+            remove_tree(leftover)
+
+
+class FileWriter:
+    """Writes with nbgrader's `permissions`. Given a `store`, equal large files are hard links to one copy."""
+
+    def __init__(self, permissions: int, group_shared: bool, store: Path | None = None) -> None:
+        self._mode = int(str(permissions), 8)
+        self._group_shared = group_shared
+        self._store = store
+        self._known: dict[Path, str] = {}
+
+    def remember(self, paths: list[Path]) -> None:
+        """These files go into many folders, so read each just once."""
+        self._known |= {path: _digest(path) for path in paths if path.stat().st_size >= _SHARED_FROM}
+
+    def write(self, folder: Path, files: Files) -> None:
+        for name, content in files.items():
+            path = folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if isinstance(content, bytes):
+                partial = path.with_name(".partial")
+                partial.write_bytes(content)
+                partial.replace(path)
+            elif not self._link(content, path):
+                shutil.copyfile(content, path)
+            with suppress(PermissionError):  # a shared copy may be a colleague's
+                path.chmod(self._mode)
+        if self._group_shared:
+            for each in (folder.parent, *(Path(top) for top, _, _ in os.walk(folder))):
+                with suppress(PermissionError):
+                    each.chmod(each.stat().st_mode | 0o2770)
+
+    def tidy(self) -> None:
+        """Remove the stored copies that no folder links to any more."""
+        for path in self._store.glob("*") if self._store else []:
+            if path.stat().st_nlink == 1:
+                path.unlink()
+
+    def _link(self, source: Path, path: Path) -> bool:
+        if self._store is None or source.stat().st_size < _SHARED_FROM:
+            return False
+        stored = self._store / (self._known.get(source) or _digest(source))
+        if not stored.exists():
+            self._store.mkdir(exist_ok=True)
+            Path(shutil.copyfile(source, self._store / "partial")).replace(stored)
+        try:
+            path.hardlink_to(stored)
+        except OSError:  # another file system, or one without links
+            return False
+        return True
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""The template, and the processes that it starts for students."""

@@ -1,0 +1,114 @@
+"""Cells in a real Jupyter kernel, which runs inside the same sandbox and speaks over local sockets."""
+
+from __future__ import annotations
+
+import os
+import queue
+import signal
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from jupyter_client.blocking.client import BlockingKernelClient
+from jupyter_client.connect import write_connection_file
+
+from ..channel import Message
+from .serve import Line
+
+_OUTPUTS = ("stream", "display_data", "update_display_data", "execute_result", "error", "clear_output")
+_PACKAGE = Path(__file__).parents[2] / "__init__.py"
+# Loads our side of a Python kernel by path, leaving no name behind in the notebook.
+_LOAD = f"""
+import importlib.util, sys
+if "fairmark" not in sys.modules:
+    spec = importlib.util.spec_from_file_location("fairmark", {str(_PACKAGE)!r})
+    sys.modules["fairmark"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["fairmark"])
+from fairmark.runner.inside.student_python import adapt, answer_in_kernel
+from IPython import get_ipython
+"""
+# For Pythons too old to load it.
+_PLAIN_WARNINGS = """
+import sys, warnings
+warnings.showwarning = lambda text, kind, *_, **__: sys.stdout.write("%s: %s\\n" % (kind.__name__, text))
+"""
+
+
+class KernelEngine:
+    def __init__(self, spec: dict[str, Any]) -> None:
+        self._spec = spec
+
+    def start(self, line: Line, shared_memory: bool) -> None:
+        self._line = line
+        stem = os.path.join(tempfile.mkdtemp(), "k")
+        file, connection = write_connection_file(
+            f"{stem}.json", ip=stem, transport="ipc", key=os.urandom(16).hex().encode()
+        )
+        self._process = subprocess.Popen(
+            [word.replace("{connection_file}", file) for word in self._spec["argv"]],
+            pass_fds=[line.channel.socket.fileno()],
+            stdout=subprocess.DEVNULL,  # a kernel's own log is not a cell's output
+            stderr=(log := tempfile.TemporaryFile()),  # noqa: SIM115
+        )
+        self._client = BlockingKernelClient()
+        self._client.load_connection_info(connection)
+        while not (os.path.exists(f"{stem}-{connection['iopub_port']}") and self._responds()):
+            if self._process.poll() is not None:
+                log.seek(0)
+                raise RuntimeError(f"the kernel did not start: {log.read().decode(errors='replace')[-500:]}")
+            time.sleep(0.01)
+        if self._spec["interrupt_mode"] == "message":
+            request = self._client.session.msg("interrupt_request", {})
+            signal.signal(signal.SIGINT, lambda *_: self._client.control_channel.send(request))
+        if self._spec["language"].lower() == "python":
+            self._silently(_PLAIN_WARNINGS)
+            self._silently(f"{_LOAD}adapt(get_ipython(), {shared_memory})")
+
+    def _responds(self) -> bool:
+        """Outputs published before we have subscribed are lost, so wait until one arrives."""
+        self._client.kernel_info()
+        try:
+            return bool(self._client.get_iopub_msg(timeout=0.2))
+        except queue.Empty:
+            return False
+
+    def run(self, source: str, secret: bool) -> Message:
+        reply = self._execute(source, silent=False)
+        if reply["status"] == "ok":
+            return {}
+        return {"raised": reply.get("ename") or "Error", "text": reply.get("evalue", "")}
+
+    def answer(self, sources: list[str]) -> None:
+        descriptor = self._line.channel.socket.fileno()
+        if self._silently(f"{_LOAD}answer_in_kernel(get_ipython(), {descriptor}, {sources!r})") != "ok":
+            os._exit(1)
+
+    def _silently(self, code: str) -> str:
+        return self._execute(f"exec({code!r}, {{}})", silent=True)["status"]
+
+    def _execute(self, source: str, silent: bool) -> Message:
+        request = self._client.execute(source, silent=silent, allow_stdin=False, stop_on_error=False)
+        while True:
+            message = self._next(self._client.get_iopub_msg, request)
+            kind, content = message["msg_type"], message["content"]
+            if kind == "status" and content["execution_state"] == "idle":
+                break
+            if kind in _OUTPUTS and not silent:
+                self._line.publish({**content, **(content.get("transient") or {}), "output_type": kind})
+        reply = self._next(self._client.get_shell_msg, request)["content"]
+        if any(payload.get("source") == "ask_exit" for payload in reply.get("payload") or []):
+            os._exit(0)
+        return reply
+
+    def _next(self, get: Any, request: str) -> Message:
+        while True:
+            try:
+                message = get(timeout=0.1)
+            except queue.Empty:
+                if self._process.poll() is not None:
+                    os._exit(1)
+            else:
+                if message["parent_header"].get("msg_id") == request:
+                    return message

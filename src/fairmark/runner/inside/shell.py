@@ -1,0 +1,156 @@
+"""Cells in an IPython shell within this very process, which is what makes a fork enough."""
+
+from __future__ import annotations
+
+import base64
+import importlib
+import json
+import linecache
+import os
+import sys
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+from ...student.answers import describe_error
+from ..channel import Message
+from .serve import Line
+from .student_python import adapt, answer_in
+
+# Pays once for the fonts, caches and late imports that every student would pay for.
+_WARM_PLOT = """
+def _warm():
+    import matplotlib.pyplot as plt
+    _, axes = plt.subplots()
+    axes.plot([0, 1], label="a"), axes.scatter([0], [1]), axes.imshow([[0]]), axes.legend()
+    axes.set(title="$x^2$", xlabel="x")
+    plt.show()
+_warm()
+del _warm
+"""
+
+
+def _plain(value: Any) -> Any:
+    def convert(item: Any) -> str:
+        return base64.b64encode(item).decode() if isinstance(item, bytes) else str(item)
+
+    return json.loads(json.dumps(value, default=convert, skipkeys=True))
+
+
+class _Results(DisplayHook):
+    def write_output_prompt(self) -> None:
+        pass
+
+    def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
+        shell: Any = self.shell
+        shell.publish(_plain({"output_type": "execute_result", "data": format_dict, "metadata": md_dict}))
+
+    def finish_displayhook(self) -> None:
+        self._is_active = False
+
+
+class _Displays(DisplayPublisher):
+    def publish(self, data: Any, metadata: Any = None, *_: Any, **options: Any) -> None:
+        kind = "update_display_data" if options.get("update") else "display_data"
+        output = {"output_type": kind, "data": data, "metadata": metadata, **(options.get("transient") or {})}
+        shell: Any = self.shell
+        shell.publish(_plain(output))
+
+    def clear_output(self, wait: bool = False) -> None:
+        shell: Any = self.shell
+        shell.publish({"output_type": "clear_output", "wait": bool(wait)})
+
+
+class _Shell(InteractiveShell):
+    publish: Callable[[Message], None] = staticmethod(lambda _: None)
+
+    def _showtraceback(self, etype: Any, evalue: Any, stb: list[str]) -> None:
+        error = describe_error(evalue)
+        self.publish(
+            {"output_type": "error", "ename": error["raised"], "evalue": error["text"], "traceback": stb}
+        )
+
+    def enable_gui(self, gui: Any = None) -> None:
+        pass
+
+    def init_virtualenv(self) -> None:
+        pass
+
+    def ask_exit(self) -> None:
+        os._exit(0)
+
+
+class ShellEngine:
+    def __init__(self, preload: list[str]) -> None:
+        config = Config()
+        config.HistoryManager.enabled = False
+        config.IPKernelApp.name = "fairmark"  # libraries look for this section to choose notebook output
+        self._shell: Any = _Shell.instance(
+            config=config, displayhook_class=_Results, display_pub_class=_Displays, xmode="Plain"
+        )
+        self._shell.set_hook("show_in_pager", lambda *_, **__: None, 99)
+        for name in ("autosave", "clear"):  # a kernel's own magics, which would otherwise end the cell
+            self._shell.register_magic_function(lambda _: None, magic_name=name)
+        with warnings.catch_warnings(record=True):
+            filters = self._import(preload)
+            plot = [_WARM_PLOT] if "matplotlib.pyplot" in sys.modules else []
+            for source in (*plot, "[0.5]", "1 / 0"):
+                self._shell.run_cell(source)
+        warnings.filters[:] = filters  # type: ignore[index]
+        sys.stdout.flush()
+        sys.stderr.flush()
+
+    @staticmethod
+    def _import(modules: list[str]) -> list[Any]:
+        for name in modules:
+            with suppress(Exception, SystemExit):  # the notebook's own import will report it
+                package, _, attribute = name.partition(":")
+                module = importlib.import_module(package)
+                if attribute and not hasattr(module, attribute):
+                    importlib.import_module(f"{package}.{attribute}")
+        return list(warnings.filters)
+
+    def start(self, line: Line, shared_memory: bool) -> None:
+        self._line = line
+        self._shell.publish = line.publish
+        self._shell.starting_dir = os.getcwd()
+        sys.path.insert(0, "")
+        sys.argv = ["ipykernel_launcher"]
+        sys.stdout, sys.stderr = (os.fdopen(n, "w", 1, errors="replace", closefd=False) for n in (1, 2))
+        if random := sys.modules.get("numpy.random"):
+            random.seed()  # forks would all draw the same numbers
+        adapt(self._shell, shared_memory)
+
+    def run(self, source: str, secret: bool) -> Message:
+        cached = set(linecache.cache) if secret else set()
+        try:
+            with self._line.students_turn():
+                result = self._shell.run_cell(source, store_history=True)
+            error = result.error_before_exec if result.error_in_exec is None else result.error_in_exec
+        except BaseException as escaped:
+            error = escaped
+        if secret:
+            self._forget(set(linecache.cache) - cached)
+        return {} if error is None else describe_error(error)
+
+    def _forget(self, files: set[str]) -> None:
+        """Take a test's text out of the history, where a later cell could print it."""
+        with suppress(Exception):
+            history = self._shell.history_manager
+            history.input_hist_raw[-1] = history.input_hist_parsed[-1] = history._i00 = ""
+            history.db_input_cache.clear()
+            self._shell.user_ns.pop(f"_i{len(history.input_hist_raw) - 1}", None)
+            for name in files:
+                del linecache.cache[name]
+
+    def answer(self, sources: list[str]) -> None:
+        # A display could reveal scored inputs, as a print could.
+        self._shell.publish = _Shell.publish
+        answer_in(self._shell, self._line, sources)
+        self._shell.publish = self._line.publish
