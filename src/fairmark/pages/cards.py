@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from markupsafe import Markup
@@ -70,8 +70,7 @@ class CardMaker:
             self._add_marking(card, section, placed[section])
         for card, found in zip(cards, placed.values(), strict=True):
             card.cells = [shown for cell, slot in found if (shown := self._shown(cell, slot))]
-        if not cards[0].standing:  # what precedes the first heading, usually the student's name
-            cards.append(cards.pop(0))
+        cards.sort(key=lambda card: card.standing is None)  # exercises first, each kind in notebook order
         return [card for card in cards if card.standing or card.cells or card.comment]
 
     def _add_marking(self, card: Card, section: Section, found: list[tuple[Cell, Slot | None]]) -> None:
@@ -111,7 +110,8 @@ class CardMaker:
             text = "\n".join(line for line in cell.source.split("\n") if line.strip() not in scheme)
             return self._written("Your answer", cell, text)
         if slot.role in ("plain", "locked") and not slot.secret_lines and has_plot(cell):
-            return ShownCell("From the run of your notebook", None, self._format.outputs(cell))
+            quiet = replace(cell, outputs=[each for each in cell.outputs if each.get("name") != "stderr"])
+            return ShownCell("From the run of your notebook", None, self._format.outputs(quiet))
         return None
 
     def _written(self, label: str, cell: Cell, text: str) -> ShownCell:

@@ -72,7 +72,8 @@ class FeedbackWriter:
         overall = standing(
             [slot for part in outline.exercises for slot in part.graded], marks.scores, results
         )
-        unreadable = cells is None and not overall.scored
+        # A marker's scores for an earlier attempt may remain, but are not this submission's.
+        unreadable = cells is None and (student.status == "unreadable" or not overall.scored)
         cards = [] if unreadable else CardMaker(graded, redact, marks, results).cards(outline, cells or [])
         return template("feedback.html").generate(
             assignment=self._marks.assignment,

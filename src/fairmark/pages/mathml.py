@@ -31,6 +31,9 @@ def to_mathml(tex: str, *, block: bool) -> str:
 def _convert(tex: str, block: bool) -> str:
     tex = re.sub(r"(\\begin|\\end)\{([a-z*]+)\}", lambda m: f"{m[1]}{{{_NEAREST.get(m[2], m[2])}}}", tex)
     tex = re.sub(r"\\mathrm\{([A-Za-z]+)\}", r"{\\text{\1}}", tex)  # else a single letter comes out italic
+    tex = re.sub(
+        r"\\(?:ln|log|exp|sin|cos|tanh?)(?= +(?!\\left)[\w\\])", r"\g<0>\\,", tex
+    )  # TeX's thin space
     if "\\\\" in tex and "\\begin" not in tex and "\\substack" not in tex:
         tex = rf"\begin{{matrix}}{tex}\end{{matrix}}"  # browsers break lines only between a table's rows
     tree = convert_to_element(tex, display="block" if block else "inline")

@@ -71,9 +71,7 @@ class ExerciseTally:
 
 
 def has_marks(student: StudentMarks) -> bool:
-    scores = (score for notebook in student.notebooks.values() for score in notebook.scores.values())
-    unreadable = student.status == "unreadable" and all(score is None for score in scores)
-    return has_been_graded(student) and not unreadable
+    return has_been_graded(student) and student.status != "unreadable"
 
 
 def tally_exercises(course: Course, marks: ClassMarks) -> list[ExerciseTally]:
