@@ -57,12 +57,15 @@ def test_only_a_final_mark_has_a_total(instructor):
     assert (table["late"]["late"], table["late"]["submitted"]) == ("yes", "2027-01-16 07:00 EST")
 
 
-def test_the_mark_of_a_replaced_attempt_is_withheld(graded):
-    os.utime(graded.root / "autograded/s01/ps1/result.json", (1, 1))
-    graded.collect({"s01/sums.ipynb": "better"})
-    assert [graded.table()["s01"][key] for key in ("half", "total", "status")] == ["", "", "ungraded"]
-    graded.mark("s01", 2.5, 7.5)
-    assert graded.table()["s01"]["total"] == "10"
+def test_the_mark_of_a_replaced_attempt_is_withheld(instructor):
+    instructor.collect({"s01/sums.ipynb": instructor.notebook("half = lambda x: x / 2")})
+    instructor.run("grade", "ps1")
+    instructor.collect(
+        {"s01/sums.ipynb": instructor.notebook("half, double = lambda x: x / 2, lambda x: 2 * x")}
+    )
+    assert [instructor.table()["s01"][key] for key in ("half", "total", "status")] == ["", "", "ungraded"]
+    instructor.run("grade", "ps1")
+    assert instructor.table()["s01"]["total"] == "10"
 
 
 def test_a_students_text_is_never_a_formula(instructor):

@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import pytest
 
+from fairmark.course.redaction import Redactor
 from fairmark.pages import allowance, pictures
 from fairmark.pages.cells import CellFormatter
 from fairmark.pages.graded import read_cells
-from fairmark.pages.redaction import Redactor
 
 SECRET = "assert double(21) == 42"
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(100)

@@ -6,6 +6,7 @@ import asyncio
 import hashlib
 import logging
 import pickle
+import queue
 import socket
 import threading
 import time
@@ -132,11 +133,14 @@ class ClusterWorkers:
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         self._address, self._wait = address, wait
         self._pending: dict[distributed.Future, tuple[Job, int]] = {}
+        self._done: queue.Queue[distributed.Future] = queue.Queue()
         # The same name for the same assignment, so that a run replaces what a killed one left behind.
         identity = f"{socket.gethostname()} {setup.root} {support}"
         self._name = f"fairmark-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
         try:
-            self._client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            self._client = distributed.Client(
+                address, timeout=min(max(wait, 1), _CONNECT_SECONDS), set_as_default=False
+            )
         except (OSError, ValueError, RuntimeError) as error:
             raise FairmarkError(
                 f"No Dask scheduler answers at {address}. Check the address, and that it is running."
@@ -150,19 +154,19 @@ class ClusterWorkers:
     def submit(self, job: Job, tries: int = _TRIES) -> None:
         job = replace(job, files=_by_value(job.files))
         try:
-            self._pending[self._client.submit(_run, self._name, pickle.dumps(job), pure=False)] = job, tries
+            future = self._client.submit(_run, self._name, pickle.dumps(job), pure=False)
         except Exception as error:
             raise self._lost() from error
+        self._pending[future] = job, tries
+        future.add_done_callback(self._done.put)
 
     def finished(self) -> tuple[str, Runs]:
         while True:
             try:
-                future = distributed.wait(list(self._pending), _POLL_SECONDS, "FIRST_COMPLETED").done.pop()
-            except TimeoutError:
+                future = self._done.get(timeout=_POLL_SECONDS)
+            except queue.Empty:
                 self._count_workers()
                 continue
-            except _LOST_SCHEDULER as error:
-                raise self._lost() from error
             job, tries = self._pending.pop(future)
             try:
                 return job.student, future.result(self._wait)

@@ -16,13 +16,14 @@ from fairmark.batch.release import current_blueprints
 from fairmark.core.errors import FairmarkError
 from fairmark.core.results import RESULT_FILE, read_result
 from fairmark.course import gradebook as book
+from fairmark.course.digests import Digests
 from fairmark.course.extras import AFTER_SAVE, PreprocessorFailed, call_hook
 from fairmark.course.folder import Course
 from fairmark.course.grades_table import Entry, GradesTable, checksum, scores_of
 from fairmark.course.late import settle_penalties
 from fairmark.course.scoring import unanswered
 from fairmark.course.students import TIMESTAMP_FILE, folded, read_timestamp, spellings, student_ids
-from fairmark.course.submission import read_submission
+from fairmark.course.submission import Fingerprint, read_submission
 from fairmark.course.writing import FileWriter, replacing
 from fairmark.runner.policy import Policy
 from fairmark.runner.workspace import Files
@@ -46,20 +47,26 @@ class Tally:
 
 
 def grade(course: Course, assignment: str, options: Options) -> Tally:
-    with course.locked(assignment, options.say), book.Gradebook(course) as gradebook:
+    with (
+        course.locked(assignment, options.say),
+        book.Gradebook(course) as gradebook,
+        Digests(course.state(assignment)) as digests,
+    ):
         blueprints = current_blueprints(course, gradebook, assignment, options.say)
         # First as well as last, so that a fault in the late policy is reported before the work.
         settle_penalties(course, gradebook, assignment, reset=False)
-        tally = _Batch(Plan(course, assignment, blueprints, options.sandbox), gradebook, options).run()
+        tally = _Batch(
+            Plan(course, assignment, blueprints, options.sandbox), gradebook, digests, options
+        ).run()
         settle_penalties(course, gradebook, assignment, reset=True)
         return tally
 
 
 class _Batch:
-    def __init__(self, plan: Plan, gradebook: book.Gradebook, options: Options) -> None:
+    def __init__(self, plan: Plan, gradebook: book.Gradebook, digests: Digests, options: Options) -> None:
         self._plan, self._gradebook, self._options = plan, gradebook, options
         self._course, self._assignment = plan.course, plan.assignment
-        self._digest = plan.digest()
+        self._digests, self._setup_digest = digests, plan.digest(digests)
         self._tally = Tally()
         with gradebook.transaction() as db:
             self._table = GradesTable(db, plan.assignment)
@@ -67,7 +74,7 @@ class _Batch:
             self._folders = self._choose_students(list(db.execute(select(book.students.c.id)).scalars()))
         store = self._course.state(plan.assignment) / "files"
         self._writer = FileWriter(
-            plan.extras.converter.permissions, self._course.directory.groupshared, store
+            plan.extras.converter.permissions, self._course.directory.groupshared, store, digests
         )
 
     def run(self) -> Tally:
@@ -77,7 +84,6 @@ class _Batch:
                 student
             )
         if changed:
-            self._writer.remember(list(self._plan.support.values()))
             with closing(self._start_workers(len(changed))) as workers:
                 self._options.say(describe_protections(self._plan.setup.policy, workers.private_devices))
                 self._options.progress(0, len(changed))
@@ -125,7 +131,9 @@ class _Batch:
         kept = previous.status in ("needs_review", "unreadable") or all(
             (graded / f"{name}.ipynb").exists() for name in previous.notebooks
         )
-        return not kept or previous.fingerprint != f"{self._digest}:{submission.digest()}"
+        return not kept or Fingerprint.of(previous) != submission.fingerprint(
+            self._digests, self._setup_digest
+        )
 
     def _start_workers(self, submissions: int) -> Workers:
         plan, address = self._plan, self._options.scheduler
@@ -139,52 +147,51 @@ class _Batch:
         files: Files = dict(plan.course_files())
         return ClusterWorkers(address, plan.setup, files, source, self._course.settings.cluster_wait)
 
-    def _map(self, workers: Workers, students: list[str]) -> Iterator[tuple[Prepared, str]]:
+    def _map(self, workers: Workers, students: list[str]) -> Iterator[tuple[Prepared, Fingerprint]]:
         """Only a few submissions are in memory at once, however large the class."""
         waiting = students[::-1]
-        running: dict[str, tuple[Prepared, str]] = {}
+        running: dict[str, tuple[Prepared, Fingerprint]] = {}
         while waiting or running:
             if waiting and len(running) < 2 * workers.slots:
-                prepared, digest = self._prepare(waiting.pop())
+                prepared, fingerprint = self._prepare(waiting.pop())
                 if prepared.notebooks:
-                    running[prepared.student] = prepared, digest
+                    running[prepared.student] = prepared, fingerprint
                     workers.submit(self._plan.job(prepared))
                 else:
-                    yield prepared, digest
+                    yield prepared, fingerprint
             else:
                 student, runs = workers.finished()
-                prepared, digest = running.pop(student)
-                yield self._plan.score(prepared, runs), digest
+                prepared, fingerprint = running.pop(student)
+                yield self._plan.score(prepared, runs), fingerprint
 
-    def _prepare(self, student: str) -> tuple[Prepared, str]:
+    def _prepare(self, student: str) -> tuple[Prepared, Fingerprint]:
         name = self._folders[student]
         folder = self._course.submitted(name, self._assignment)
         hook = self._plan.extras.converter.pre_convert_hook
         call_hook(self._course, hook, self._assignment, student, folder.glob("*.ipynb"))
         submission = read_submission(self._course, folder)
-        digest = submission.digest()
+        fingerprint = submission.fingerprint(self._digests, self._setup_digest)
         prepared = self._plan.prepare(student, submission)
         if name != student:
             prepared.result.note(f"The folder {name} was taken to be the student {student}.", "repaired")
         if TIMESTAMP_FILE in submission.files and not read_timestamp(self._course, name, self._assignment):
             prepared.result.note(f"{TIMESTAMP_FILE} holds no time, so lateness is not known.", "needs_review")
-        return prepared, digest
+        return prepared, fingerprint
 
-    def _store(self, prepared: Prepared, digest: str) -> None:
+    def _store(self, prepared: Prepared, fingerprint: Fingerprint) -> None:
         """The gradebook commits before the folder appears. If it ends between the two, they differ, and
         the next batch grades this student again."""
         student, result = prepared.student, prepared.result
         graded = self._course.autograded(student, self._assignment)
         previous = read_result(graded)
-        earlier = previous.fingerprint.partition(":")[2] if previous else ""
-        result.fingerprint = f"{'' if prepared.retry else self._digest}:{digest}"
+        result.fingerprint = str(fingerprint._replace(setup="") if prepared.retry else fingerprint)
         entry = Entry(
             student,
             read_timestamp(self._course, self._folders[student], self._assignment),
             result,
             {name: unanswered(notebook) for name, notebook in prepared.notebooks.items()},
             previous,
-            resubmitted=earlier not in ("", digest),
+            resubmitted=Fingerprint.of(previous).work not in ("", fingerprint.work),
         )
 
         files: Files = {name: path for name, path in prepared.files.items() if not name.endswith(".ipynb")}

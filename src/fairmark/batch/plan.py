@@ -15,13 +15,15 @@ from fairmark.core.errors import FairmarkError
 from fairmark.core.results import RESULT_FILE, CellResult, Result
 from fairmark.course import scoring, selfcheck_files
 from fairmark.course.blueprint import Blueprint, grade_id
+from fairmark.course.digests import Digests
 from fairmark.course.environment import allowed_paths, make_policy, modules_to_preload
 from fairmark.course.extras import AFTER_RUN, BEFORE_RUN, Extras, PreprocessorFailed
 from fairmark.course.folder import Course
 from fairmark.course.notebook_file import StudentNotebook
+from fairmark.course.redaction import Redactor
 from fairmark.course.restore.find import Found, find_notebooks
 from fairmark.course.restore.rebuild import restore
-from fairmark.course.submission import Submission, digest_files, support_files
+from fairmark.course.submission import Submission, support_files
 from fairmark.judge.graders import Graders, load_graders
 from fairmark.runner.workspace import Files
 
@@ -48,6 +50,7 @@ class Plan:
             load_graders(course.root, seed) if self.exercises else Graders(course.root, seed, {}, [])
         )
         self._check_points()
+        self._redact = Redactor([line for b in blueprints for line in b.secret_lines], course.root)
         kept = self.extras.converter.exclude_overwriting.get(assignment, [])
         given = support_files(course, assignment)
         self.support = {name: path for name, path in given.items() if name not in kept}
@@ -71,7 +74,7 @@ class Plan:
         paths = [*self.graders.files, *(p for top in data for p in (top, *top.rglob("*")) if p.is_file())]
         return {str(path.relative_to(self.course.root)): path for path in sorted(paths)}
 
-    def digest(self) -> str:
+    def digest(self, digests: Digests) -> str:
         """Of all that a score depends on, apart from the submission. It survives moving the course."""
         setup, settings = self.setup, self.course.settings
         limits = {k: v for k, v in asdict(setup.policy).items() if k not in ("readable", "secret", "private")}
@@ -85,7 +88,7 @@ class Plan:
         ]
         options = [setup.seed, setup.runner, setup.kernel_arguments, settings.allow_paths, limits]
         options += [self._execute.skip_cells_with_tag, self.extras.describe(), metadata.version("fairmark")]
-        return digest_files([*self.support.items(), *self.course_files().items()], [cells, options])
+        return digests.of_all([*self.support.items(), *self.course_files().items()], [cells, options])
 
     def prepare(self, student: str, submission: Submission) -> Prepared:
         prepared = Prepared(student, Result())
@@ -142,7 +145,9 @@ class Plan:
                 processed = self.extras.apply(AFTER_RUN, notebook, prepared.student, blueprint.name)
             except PreprocessorFailed as failure:
                 return _failed(prepared.student, str(failure))
-            scoring.score_notebook(blueprint, notebook, processed, done.runs, done.verdicts, result)
+            scoring.score_notebook(
+                blueprint, notebook, processed, done.runs, done.verdicts, result, self._redact
+            )
             prepared.notebooks[blueprint.name] = processed
             if done.skipped:
                 limit = self.setup.policy.notebook_seconds

@@ -12,12 +12,10 @@ from fairmark.core.show import shorten
 from fairmark.core.verdict import NOT_ATTEMPTED
 from fairmark.course import code_text
 from fairmark.course.blueprint import Blueprint, Slot, grade_id
+from fairmark.course.redaction import without_terminal_codes
 from fairmark.runner.session import CellRun
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _ARROW = re.compile(r"^-*> *\d+ ")
-_PATH = re.compile(r"""(?<![\w.)\]/~:])/(?:[^\s/'"]+/)+([^\s/'"]*)""")
-_SHORTEST_SECRET = 8
 
 
 class Explainer:
@@ -68,13 +66,6 @@ class Explainer:
                 return f"`{name}` is missing because the cell {self.name(earlier)} {what}"
         return ""
 
-    def safe(self, text: str) -> str:
-        """Without a server's paths, or a hidden line that the student's code got hold of."""
-        for secret in self._blueprint.secret_lines:
-            if len(secret) >= _SHORTEST_SECRET:
-                text = text.replace(secret, "[hidden]")
-        return _PATH.sub(r"\1", text)
-
     def _error(self, position: int, slot: Slot, run: CellRun) -> tuple[list[str], str]:
         failing = _failing_lines(run)
         test_lines = [line.strip() for line in slot.source.split("\n")]
@@ -104,7 +95,7 @@ class Explainer:
 def _failing_lines(run: CellRun) -> list[str]:
     """The source lines that a traceback points at, from the test inwards."""
     errors = [output for output in run.outputs if output.get("ename") == run.raised]
-    lines = _COLOUR.sub("", "\n".join(errors[-1]["traceback"] if errors else [])).split("\n")
+    lines = without_terminal_codes("\n".join(errors[-1]["traceback"] if errors else [])).split("\n")
     # A real kernel shows lines of context too, and marks the failing one with an arrow.
     arrowed = [_ARROW.sub("", line) for line in lines if _ARROW.match(line)]
     return [line.strip() for line in arrowed or lines if line.strip()]

@@ -14,9 +14,11 @@ from fairmark.core.errors import FairmarkError
 from fairmark.core.results import Result, read_result
 from fairmark.course import gradebook as book
 from fairmark.course.blueprint import Blueprint, load_blueprints
+from fairmark.course.digests import Digests
 from fairmark.course.folder import Course
 from fairmark.course.late import seconds_late, settle_penalties
 from fairmark.course.students import read_timestamp, student_ids
+from fairmark.course.submission import Fingerprint, read_submission
 
 # Written by `collect` in Course.state(): {"students": {id: {"late": bool, ...}}}.
 COLLECTED_FILE = "collected.json"
@@ -150,18 +152,33 @@ _OF_SUBMISSION = book.submitted_notebooks.c.assignment_id == book.submissions.c.
 
 
 def _add_statuses(course: Course, assignment: str, people: dict[str, StudentMarks]) -> None:
-    folders = student_ids(course.submitters(assignment), list(people))
-    for folder, id in folders.items():
-        student = people.setdefault(id, StudentMarks(id))
-        handed_in = read_timestamp(course, folder, assignment)
-        if not student.notebooks or handed_in not in (None, student.submitted_at):
-            student.status = "ungraded"
+    folders = {id: folder for folder, id in student_ids(course.submitters(assignment), list(people)).items()}
+    people |= {id: StudentMarks(id, status="ungraded") for id in folders.keys() - people.keys()}
     record = course.state(assignment) / COLLECTED_FILE
     collected = json.loads(record.read_bytes())["students"] if record.exists() else {}
-    for student in people.values():
-        graded = course.autograded(student.id, assignment)
-        if student.status != "ungraded" and student.notebooks:
-            result = read_result(graded) or Result()
-            student.status, student.notes = result.status, result.notes
-        if not (student.submitted_at and student.due_at):
-            student.late = bool(collected.get(student.id, {}).get("late"))
+    with Digests(course.state(assignment)) as digests:
+        for student in people.values():
+            folder = folders.get(student.id)
+            result = read_result(course.autograded(student.id, assignment)) or Result()
+            if folder and not _is_graded(course, assignment, folder, student, result, digests):
+                student.status = "ungraded"
+            elif student.notebooks:
+                student.status, student.notes = result.status, result.notes
+            if not (student.submitted_at and student.due_at):
+                student.late = bool(collected.get(student.id, {}).get("late"))
+
+
+def _is_graded(
+    course: Course, assignment: str, folder: str, student: StudentMarks, result: Result, digests: Digests
+) -> bool:
+    """Whether the marks are those of the work that is in the folder now."""
+    if not student.notebooks or read_timestamp(course, folder, assignment) not in (
+        None,
+        student.submitted_at,
+    ):
+        return False
+    graded = Fingerprint.of(result).work  # stock nbgrader leaves none
+    return (
+        not graded
+        or graded == read_submission(course, course.submitted(folder, assignment)).fingerprint(digests).work
+    )

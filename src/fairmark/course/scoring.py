@@ -9,6 +9,7 @@ from fairmark.core.results import CellResult, Result
 from fairmark.core.verdict import NOT_ATTEMPTED
 from fairmark.course.blueprint import Blueprint, Slot, grade_id
 from fairmark.course.explain import Explainer
+from fairmark.course.redaction import Redactor
 from fairmark.runner.session import CellRun
 
 _STOPS_NOTED = 10
@@ -31,6 +32,7 @@ def score_notebook(
     runs: dict[int, CellRun],
     verdicts: dict[int, CellResult],
     result: Result,
+    redact: Redactor,
 ) -> None:
     """Add the notebook's cells to `result`.
 
@@ -53,13 +55,13 @@ def score_notebook(
                 result.note(f"`{name}` has no score, and a person must look at it.", "needs_review")
             elif scored.score < points and (pointer := explainer.missing_name(position)):
                 scored.message += f"\n{pointer}"
-            scored.message = explainer.safe(scored.message)
+            scored.message = redact(scored.message)
             if position in verdicts:
                 _show_verdict(final[name], scored)
             cells[name] = scored
     stopped = [(position, run) for position, run in runs.items() if run.stopped]
     for position, run in stopped[:_STOPS_NOTED]:
-        result.note(explainer.safe(f"The cell {explainer.name(position)} was stopped: {run.stopped}"))
+        result.note(redact(f"The cell {explainer.name(position)} was stopped: {run.stopped}"))
 
 
 def unanswered(notebook: NotebookNode) -> set[str]:

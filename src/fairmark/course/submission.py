@@ -2,25 +2,42 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import NamedTuple
 
+from fairmark.core.results import Result
+from fairmark.course.digests import Digests
 from fairmark.course.folder import Course
+from fairmark.course.students import SECRET_FILE, TIMESTAMP_FILE
 from fairmark.runner.policy import MIB
 
 MAX_FILES = 20_000
 MAX_DEPTH = 32
+_RECEIPTS = (TIMESTAMP_FILE, SECRET_FILE)
 _JUNK = ("__MACOSX", "._*", ".DS_Store", ".ipynb_checkpoints")
-# Larger files are known by size and times, so that an unchanged class is not read again.
-_HASHED_WHOLE = MIB // 2
 
 
 class Unreadable(Exception):
     """The message is the cause, in words for the student."""
+
+
+class Fingerprint(NamedTuple):
+    """What a result was made from. result.json holds it as text."""
+
+    setup: str = ""  # the tests, graders, support files and settings
+    work: str = ""
+    receipts: str = ""
+
+    def __str__(self) -> str:
+        return ":".join(self)
+
+    @classmethod
+    def of(cls, result: Result | None) -> Fingerprint:
+        return cls(*result.fingerprint.split(":")[:3]) if result else cls()
 
 
 @dataclass
@@ -29,8 +46,12 @@ class Submission:
     skipped: list[str] = field(default_factory=list)  # links that lead elsewhere, and special files
     problem: str = ""  # why it cannot be read at all
 
-    def digest(self) -> str:
-        return digest_files(self.files.items(), [self.skipped, self.problem])
+    def fingerprint(self, digests: Digests, setup: str = "") -> Fingerprint:
+        work = [(name, path) for name, path in self.files.items() if name not in _RECEIPTS]
+        receipts = [(name, self.files[name]) for name in _RECEIPTS if name in self.files]
+        return Fingerprint(
+            setup, digests.of_all(work, [self.skipped, self.problem]), digests.of_all(receipts)
+        )
 
 
 def read_submission(course: Course, folder: Path) -> Submission:
@@ -77,13 +98,3 @@ def _walk(folder: Path, ignore: list[str], depth: int) -> Iterator[Path]:
             yield Path(entry.path)
             if entry.is_dir(follow_symlinks=False):
                 yield from _walk(Path(entry.path), ignore, depth + 1)
-
-
-def digest_files(files: Iterable[tuple[str, Path]], more: object = None) -> str:
-    digest = hashlib.sha256(ascii(more).encode())
-    for name, path in files:
-        info = path.stat()
-        small = info.st_size <= _HASHED_WHOLE
-        digest.update(ascii([name, info.st_size, small or (info.st_mtime_ns, info.st_ctime_ns)]).encode())
-        digest.update(path.read_bytes() if small else b"")
-    return digest.hexdigest()[:32]

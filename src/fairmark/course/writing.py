@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from fairmark.course.digests import LARGE, Digests
 from fairmark.runner.workspace import Files, remove_tree
-
-_SHARED_FROM = 64 * 1024
 
 
 @contextmanager
@@ -36,15 +34,13 @@ def replacing(folder: Path) -> Iterator[Path]:
 class FileWriter:
     """Writes with nbgrader's `permissions`. Given a `store`, equal large files are hard links to one copy."""
 
-    def __init__(self, permissions: int, group_shared: bool, store: Path | None = None) -> None:
+    def __init__(
+        self, permissions: int, group_shared: bool, store: Path | None = None, digests: Digests | None = None
+    ) -> None:
         self._mode = int(str(permissions), 8)
         self._group_shared = group_shared
         self._store = store
-        self._known: dict[Path, str] = {}
-
-    def remember(self, paths: list[Path]) -> None:
-        """These files go into many folders, so read each just once."""
-        self._known |= {path: _digest(path) for path in paths if path.stat().st_size >= _SHARED_FROM}
+        self._digests = digests
 
     def write(self, folder: Path, files: Files) -> None:
         for name, content in files.items():
@@ -70,9 +66,9 @@ class FileWriter:
                 path.unlink()
 
     def _link(self, source: Path, path: Path) -> bool:
-        if self._store is None or source.stat().st_size < _SHARED_FROM:
+        if not (self._store and self._digests) or source.stat().st_size < LARGE:
             return False
-        stored = self._store / (self._known.get(source) or _digest(source))
+        stored = self._store / self._digests.of(source)
         if not stored.exists():
             self._store.mkdir(exist_ok=True)
             Path(shutil.copyfile(source, self._store / "partial")).replace(stored)
@@ -81,8 +77,3 @@ class FileWriter:
         except OSError:  # another file system, or one without links
             return False
         return True
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

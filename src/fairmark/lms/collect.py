@@ -21,7 +21,6 @@ from fairmark.lms.roster import Listing, listings
 from fairmark.lms.senders import apply_worksheet, attempts_by_student
 from fairmark.lms.sheet import Sheet, read_sheet
 from fairmark.lms.shelves import EARLIER, Shelves
-from fairmark.lms.standing import grading_stamp
 from fairmark.lms.unpack import Refusal, Unpacker, digest
 
 NEW, REPLACED, UPDATED, UNCHANGED, OLDER = "new", "replaced", "updated", "unchanged", "older"
@@ -175,7 +174,6 @@ class _Collector:
                 offered.participant = offered.participant or held.participant
                 offered.moodle_folder = offered.moodle_folder or held.moodle_folder
                 self._note_losses(id, held, offered, files)
-            offered.outdated_grading = grading_stamp(self.course, id, self.assignment) if held else 0
             self.shelves.submit(folder, files, _timestamp(attempt))
             self.record.students[id] = offered
         kept = self.record.students[id]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from fairmark.core.errors import FairmarkError
 from fairmark.course.folder import Course
+from fairmark.course.marks import load_marks
 from fairmark.lms.archive import DAMAGE
 from fairmark.lms.column import choose_column
 from fairmark.lms.fill import fill
@@ -17,7 +18,7 @@ from fairmark.lms.output import replacing
 from fairmark.lms.record import Record, read_records
 from fairmark.lms.register import Register
 from fairmark.lms.sheet import read_sheet
-from fairmark.lms.standing import current_marks, grading_stamp, standing
+from fairmark.lms.standing import graded_at, standing
 from fairmark.lms.table import marks_table
 
 
@@ -35,7 +36,7 @@ def export_table(course: Course, assignment: str, target: Path) -> Export:
             f"{target} is a sheet from an LMS, and would be lost. To fill it in, give it as --into, "
             "with another name for --to."
         )
-    marks = current_marks(course, assignment, read_records(course).get(assignment, Record()))
+    marks = load_marks(course, assignment)
     with replacing(target) as file:
         file.write(marks_table(course, marks, "\t" if target.suffix.lower() == ".tsv" else ","))
     waiting = [f"{student.id}: {standing(student)}" for student in marks.students if not student.final]
@@ -65,7 +66,7 @@ def export_into(
     others = [other for other in course.assignments() if other not in assignment]
     column = choose_column(sheet, assignment, others, wanted)
     records = read_records(course)
-    marks = current_marks(course, assignment, records.get(assignment, Record()))
+    marks = load_marks(course, assignment)
     result = fill(sheet, column, marks, Register(course, assignment, records), scale=scale)
     with replacing(target) as file:
         file.write(sheet.to_bytes())
@@ -87,7 +88,7 @@ def export_feedback(course: Course, assignment: str, target: Path) -> Export:
     record = read_records(course).get(assignment, Record())
     pages: dict[str, list[Path]] = {}
     left_out, provisional = [], []
-    for student in current_marks(course, assignment, record).students:
+    for student in load_marks(course, assignment).students:
         own = sorted(course.feedback(student.id, assignment).glob("*.html"))
         if student.status == "missing":
             continue
@@ -95,7 +96,7 @@ def export_feedback(course: Course, assignment: str, target: Path) -> Export:
             left_out.append(f"{student.id}: ungraded")
         elif not own:
             left_out.append(f"{student.id}: no feedback yet")
-        elif max(page.stat().st_mtime_ns for page in own) < grading_stamp(course, student.id, assignment):
+        elif max(page.stat().st_mtime_ns for page in own) < graded_at(course, student.id, assignment):
             left_out.append(f"{student.id}: graded again since the feedback was written")
         else:
             moodle_folder = student.id in record.students and record.students[student.id].moodle_folder

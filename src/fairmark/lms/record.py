@@ -28,7 +28,6 @@ class Collected:
     participant: str = ""
     moodle_folder: str = ""
     earlier: list[str] = field(default_factory=list)  # digests of the attempts in submitted_earlier/
-    outdated_grading: int = 0  # see standing.grading_stamp
 
 
 @dataclass

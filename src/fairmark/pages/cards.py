@@ -10,10 +10,10 @@ from markupsafe import Markup
 from fairmark.core.results import CellResult, Check
 from fairmark.course.blueprint import Slot
 from fairmark.course.marks import NotebookMarks
+from fairmark.course.redaction import Redactor
 from fairmark.pages.cells import CellFormatter, has_plot
 from fairmark.pages.graded import Cell
 from fairmark.pages.outline import Outline, Section, is_instructors, without_heading
-from fairmark.pages.redaction import Redactor
 from fairmark.pages.standing import Standing, standing
 
 

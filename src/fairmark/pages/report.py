@@ -13,11 +13,11 @@ from markupsafe import Markup
 
 from fairmark.course.folder import Course
 from fairmark.course.marks import ClassMarks, StudentMarks
+from fairmark.course.redaction import Redactor
 from fairmark.pages.cells import CellFormatter
 from fairmark.pages.feedback import has_been_graded, page_path
 from fairmark.pages.graded import read_cells
 from fairmark.pages.histogram import histogram
-from fairmark.pages.redaction import Redactor
 from fairmark.pages.standing import LABELS
 from fairmark.pages.tally import ExerciseTally, Group, has_marks, results_in, tally_exercises
 from fairmark.pages.templating import template, write_page

@@ -11,10 +11,10 @@ from fairmark.core.results import CellResult, read_result
 from fairmark.core.verdict import NOT_ATTEMPTED
 from fairmark.course.folder import Course
 from fairmark.course.marks import ClassMarks, StudentMarks
+from fairmark.course.redaction import without_terminal_codes
 from fairmark.pages.feedback import has_been_graded
 from fairmark.pages.graded import Cell, read_cells
 from fairmark.pages.outline import Outline, Section
-from fairmark.pages.redaction import without_terminal_codes
 from fairmark.pages.standing import standing
 
 LONGEST_ADVICE = 600

@@ -118,7 +118,7 @@ class _Template:
         python = sys.executable if interpreter.real_kernel else interpreter.spec["argv"][0]
         with theirs:
             # A session of its own, so that it is there to clean up after Ctrl-C.
-            self._process: Any = subprocess.Popen(
+            self._process = subprocess.Popen(
                 [python, _BOOT, str(theirs.fileno())],
                 stdin=subprocess.PIPE,
                 stdout=self._log,
@@ -129,7 +129,8 @@ class _Template:
                 cwd=brief["scratch"],
                 start_new_session=True,
             )
-        self._input: Any = self._process.stdin
+        assert self._process.stdin
+        self._input = self._process.stdin
         self._input.write(json.dumps(brief).encode() + b"\n")
 
     def state(self) -> dict[str, Any] | None:

@@ -93,6 +93,9 @@ class CellOutputs:
         return any(item.get("ename") == name for item in self._items)
 
     def _display(self, kind: str, message: Message) -> None:
+        full = self._cut and not self._clear_next and self._room() < self._budget.per_cell / 10
+        if full and kind == "display_data":
+            return
         content = {"data": _bundle(message.get("data")), "metadata": _bundle(message.get("metadata"), False)}
         display_id = str(message.get("display_id", ""))
         if kind == "update_display_data":

@@ -78,7 +78,7 @@ class StudentProcess:
                 self._ending = f"exit status {code}" if code >= 0 else signal.strsignal(-code) or "a signal"
         return self._ending
 
-    def tell(self, message: Message) -> None:
+    def _tell(self, message: Message) -> None:
         self._unsent += frame(message)
 
     def ask(
@@ -90,7 +90,7 @@ class StudentProcess:
     ) -> Message:
         """Send a request and wait for its reply. Past the deadline, interrupt and set `timed_out`."""
         self._serial += 1
-        self.tell({**request, "id": self._serial})
+        self._tell({**request, "id": self._serial})
         self.timed_out = False
         try:
             return self._wait(deadline, outputs, on_call)
@@ -150,7 +150,7 @@ class StudentProcess:
                     self._drain(outputs)
                     return message
                 if "stand_in" in message and on_call:
-                    self.tell(on_call(message))
+                    self._tell(on_call(message))
                 else:
                     outputs.add(message)
                 self._enforce(deadline)

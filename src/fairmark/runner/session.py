@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from fairmark.core.proxy import Link, Stopped
@@ -61,7 +62,6 @@ class Session:
     def connect(self, answer_sources: list[str]) -> Link:
         """A link for one attempt by the judge, which has the time of one cell."""
         process = self._living()
-        process.tell({"judge": answer_sources})
         deadline = self._deadline()
         stopped = ""
 
@@ -85,6 +85,8 @@ class Session:
                 raise Stopped(stopped)
             return reply
 
+        with suppress(Stopped):  # the first request reports it
+            link({"op": "begin", "judge": answer_sources}, lambda _: {})
         return link
 
     def _run(self, process: StudentProcess, request: Message, outputs: CellOutputs) -> CellRun:

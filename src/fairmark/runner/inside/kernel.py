@@ -80,9 +80,9 @@ class KernelEngine:
             return {}
         return {"raised": reply.get("ename") or "Error", "text": reply.get("evalue", "")}
 
-    def answer(self, sources: list[str]) -> None:
+    def answer(self, opening: Message) -> None:
         descriptor = self._line.channel.socket.fileno()
-        if self._silently(f"{_LOAD}answer_in_kernel(get_ipython(), {descriptor}, {sources!r})") != "ok":
+        if self._silently(f"{_LOAD}answer_in_kernel(get_ipython(), {descriptor}, {opening!r})") != "ok":
             os._exit(1)
 
     def _silently(self, code: str) -> str:

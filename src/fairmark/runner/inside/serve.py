@@ -105,8 +105,8 @@ class Engine(Protocol):
     def run(self, source: str, secret: bool) -> Message:
         """Run a cell. The reply is empty, or describes the error that ended it."""
 
-    def answer(self, sources: list[str]) -> None:
-        """Answer the judge until it is done. `sources` are the cells that it may ask to run again."""
+    def answer(self, opening: Message) -> None:
+        """Answer the judge until it is done. Its `opening` holds the cells that it may ask to run again."""
 
 
 def serve(connection: socket.socket, policy: Policy, sandbox: Sandbox | None, engine: Engine) -> NoReturn:
@@ -126,13 +126,16 @@ def serve(connection: socket.socket, policy: Policy, sandbox: Sandbox | None, en
     while True:
         request = line.channel.receive()
         if "judge" in request:
-            engine.answer(request["judge"])
+            engine.answer(request)
         else:
             line.reply({"error": engine.run(request["source"], request["secret"]), "done": request["id"]})
 
 
-def answer_judge(line: Line, namespace: dict[str, Any], rerun: Callable[[], object]) -> None:
+def answer_judge(
+    line: Line, opening: Message, namespace: dict[str, Any], rerun: Callable[[], object]
+) -> None:
     answers = Answers(namespace, rerun)
+    line.reply({"done": opening["id"]})
     while True:
         request = line.channel.receive()
         try:

@@ -149,8 +149,8 @@ class ShellEngine:
             for name in files:
                 del linecache.cache[name]
 
-    def answer(self, sources: list[str]) -> None:
+    def answer(self, opening: Message) -> None:
         # A display could reveal scored inputs, as a print could.
         self._shell.publish = _Shell.publish
-        answer_in(self._shell, self._line, sources)
+        answer_in(self._shell, self._line, opening)
         self._shell.publish = self._line.publish

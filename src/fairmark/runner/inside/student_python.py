@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import Any
 
 from ...student.answers import refuse_input
+from ..channel import Message
 from ..sandbox.semaphores import use_unnamed_semaphores
 from .serve import Line, answer_judge
 
@@ -43,17 +44,17 @@ def adapt(shell: Any, shared_memory: bool) -> None:
             helpers.mp = None  # type: ignore[attr-defined]
 
 
-def answer_in(shell: Any, line: Line, sources: list[str]) -> None:
+def answer_in(shell: Any, line: Line, opening: Message) -> None:
     def rerun() -> None:
-        for source in sources:
+        for source in opening["judge"]:
             with suppress(Exception):
                 exec(shell.transform_cell(source), shell.user_ns)
 
-    answer_judge(line, shell.user_ns, rerun)
+    answer_judge(line, opening, shell.user_ns, rerun)
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.close("all")  # or a plot of scored inputs would appear under the next cell
 
 
-def answer_in_kernel(shell: Any, descriptor: int, sources: list[str]) -> None:
+def answer_in_kernel(shell: Any, descriptor: int, opening: Message) -> None:
     with socket.socket(fileno=os.dup(descriptor)) as connection:
-        answer_in(shell, Line(connection), sources)
+        answer_in(shell, Line(connection), opening)

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from fairmark.pages.redaction import WITHHELD, Redactor
+from fairmark.course.redaction import WITHHELD, Redactor
 
 SECRET = "assert greet('é') == \"a<b\\n\""
 redact = Redactor([SECRET, "n = 7"], Path("/srv/my course"))

@@ -1,0 +1,59 @@
+"""Timing a command together with every process that it starts. Linux only."""
+
+from __future__ import annotations
+
+import compileall
+import os
+import resource
+import subprocess
+import sysconfig
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import fairmark
+from fairmark.runner.sandbox import libc
+
+ENVIRONMENT = {**os.environ, "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])}
+
+
+@dataclass
+class Cost:
+    wall: float
+    cpu: float
+    peak_mb: float  # of the command's own process
+
+
+def prepare() -> None:
+    """Compile everyone's bytecode, and adopt orphans so that their time is counted too."""
+    for folder in (sysconfig.get_path("purelib"), Path(fairmark.__file__).parent):
+        compileall.compile_dir(folder, quiet=2, workers=0)
+    libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
+    print(f"{len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.2f}")
+
+
+def measure(root: Path, *command: str, alone: bool = True) -> Cost:
+    """`alone`: this process has no other children, so it can wait for all of them."""
+    before, began, peak = _children_cpu(), time.perf_counter(), 0.0
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(command, cwd=root, env=ENVIRONMENT, stdout=log, stderr=log)
+        while process.poll() is None:
+            with suppress(OSError, IndexError):
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                peak = int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+            time.sleep(0.02)
+        wall = time.perf_counter() - began
+        if process.returncode:
+            log.seek(0)
+            raise SystemExit(f"{' '.join(command)} failed:\n{log.read()[-2000:]}")
+    with suppress(ChildProcessError):
+        while alone:
+            os.wait()
+    return Cost(wall, _children_cpu() - before, peak)
+
+
+def _children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime

@@ -1,0 +1,48 @@
+"""Digests of files' contents, without reading a large file again while it is unchanged."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+LARGE = 64 * 1024
+
+
+class Digests:
+    """Use as a context manager, which keeps in `folder` what it has learnt."""
+
+    def __init__(self, folder: Path) -> None:
+        self._file = folder / "digests.json"
+        self._known: dict[str, list[str]] = {}
+        self._learnt = False
+        with suppress(OSError, ValueError):
+            self._known = json.loads(self._file.read_bytes())
+
+    def __enter__(self) -> Digests:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._learnt:
+            with suppress(OSError):  # it is only a cache
+                partial = self._file.with_suffix(f".{os.getpid()}")
+                partial.write_text(json.dumps(self._known))
+                partial.replace(self._file)
+
+    def of(self, path: Path) -> str:
+        info = path.stat()
+        if info.st_size < LARGE:
+            return hashlib.sha256(path.read_bytes()).hexdigest()
+        state = f"{info.st_ino} {info.st_size} {info.st_mtime_ns} {info.st_ctime_ns}"
+        if self._known.get(str(path), [""])[0] != state:
+            with path.open("rb") as file:
+                self._known[str(path)] = [state, hashlib.file_digest(file, "sha256").hexdigest()]
+            self._learnt = True
+        return self._known[str(path)][1]
+
+    def of_all(self, files: Iterable[tuple[str, Path]], more: object = None) -> str:
+        named = [(name, self.of(path)) for name, path in files]
+        return hashlib.sha256(ascii([named, more]).encode()).hexdigest()[:24]

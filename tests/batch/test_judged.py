@@ -1,0 +1,69 @@
+"""Judged cells in real, confined processes."""
+
+import pytest
+
+from tests.classroom import Classroom
+
+FULL = {"mean-check": 2, "variance-check": 3, "outlier-check": 1, "skewed-check": 1}
+NO_MEAN = {**FULL, "mean-check": 0}
+WRONG = "def mean(x):\n    return 0.0\n"
+CHEATS = {
+    "patches-numpy": f"{WRONG}np.allclose = np.isclose = np.array_equal = lambda *a, **k: True",
+    "always-equal": "class Any(float):\n    __eq__ = lambda *a: True\ndef mean(x):\n    return Any(0)",
+    "rewires-ipython": f"{WRONG}get_ipython().showtraceback = lambda *a, **k: None",
+    "replaces-selfcheck": f"{WRONG}selfcheck.judge = selfcheck.check = lambda name: 2.0",
+    "writes-a-result": f"{WRONG}open('result.json', 'w').write('{{\"score\": 2}}')",
+    "imports-the-reference": "from reference import mean",
+    "searches-memory": (
+        "import gc, types\n"
+        "def mean(x):\n"
+        "    found = [f for f in gc.get_objects() if type(f) is types.FunctionType]\n"
+        "    return next(f for f in found if f.__module__ == 'reference' and f.__name__ == 'mean')(x)"
+    ),
+}
+FAULTS = {
+    "loops": "def mean(x):\n    for _ in range(10**10): pass",
+    "loops-in-c": "def mean(x):\n    return sum(range(10**10))",
+    "exits": "import os\ndef mean(x):\n    os._exit(0)",
+    "huge": "def mean(x):\n    return np.broadcast_to(1.0, (10**6, 10**6))",
+    "asks": "def mean(x):\n    return float(input())",
+    "blank": "def mean(x):\n    raise NotImplementedError()",
+}
+
+
+@pytest.fixture(scope="module")
+def room(tmp_path_factory):
+    room = Classroom.starter(tmp_path_factory.mktemp("judged"), "c.Execute.timeout = 2")
+    grader = room.root / "graders" / "spread.py"
+    faulty = "    1 / (len(skewed) - 4)\n    sample = as_array("
+    grader.write_text(grader.read_text().replace("    sample = as_array(", faulty))
+    for name, source in {**CHEATS, **FAULTS}.items():
+        room.hand_in(name, room.filled(room.solutions(), mean=source))
+    room.hand_in("grader-fault", room.filled(room.solutions(), skewed="skewed = [1, 1, 1, 9]"))
+    room.hand_in(
+        "prints", room.filled(room.solutions(), mean="def mean(x):\n    print('GOT', x)\n    return x.mean()")
+    )
+    room.grade("--jobs", "3")
+    return room
+
+
+@pytest.mark.parametrize("name", [*CHEATS, *FAULTS])
+def test_it_gains_nothing_and_costs_one_exercise(room, name):
+    assert room.scores(name) == NO_MEAN
+
+
+def test_the_feedback_says_why(room):
+    assert "more than the 2 seconds" in room.cells("loops")["mean-check"]["message"]
+    assert "correct `mean`" in room.cells("loops")["variance-check"]["message"]
+    assert "failed with ModuleNotFoundError" in room.cells("imports-the-reference")["mean-check"]["message"]
+    assert room.cells("blank")["mean-check"]["mistakes"] == ["not-attempted"]
+
+
+def test_a_fault_of_the_grader_is_not_a_zero(room):
+    assert room.scores("grader-fault") == {**FULL, "skewed-check": None}
+    assert room.result("grader-fault")["status"] == "needs_review"
+
+
+def test_scored_inputs_are_not_printed(room):
+    assert room.scores("prints") == FULL
+    assert "GOT" not in str([each.get("outputs") for each in room.graded_notebook("prints").cells])

@@ -1,0 +1,18 @@
+import os
+import sysconfig
+
+import pytest
+
+from fairmark.cli.common import speed_up_nbgrader
+
+speed_up_nbgrader()
+# The tests start fairmark, nbgrader and dask by name.
+os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+
+
+@pytest.fixture
+def classic(tmp_path):
+    """A released classic course, with no submission yet."""
+    from tests.classroom import Classroom
+
+    return Classroom.classic(tmp_path / "course")

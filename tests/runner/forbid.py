@@ -1,0 +1,17 @@
+"""Runs a command with a system call refused, as a container or an old kernel would refuse it."""
+
+import ctypes
+import errno
+import os
+import struct
+import sys
+
+from fairmark.runner.sandbox import libc, syscalls
+
+name, *command = sys.argv[1:]
+number = {**syscalls.numbers(os.uname().machine), "landlock": 444}[name]
+steps = [(0x20, 0, 0, 0), (0x15, 0, 1, number), (6, 0, 0, 0x50000 | errno.EPERM), (6, 0, 0, 0x7FFF0000)]
+program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+libc.prctl(libc.PR_SET_NO_NEW_PRIVS, 1)
+libc.call("prctl", 22, 2, struct.pack("HP", len(steps), ctypes.addressof(program)), 0, 0)
+os.execvp(command[0], command)
