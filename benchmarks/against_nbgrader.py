@@ -27,9 +27,8 @@ def compare(folder: Path, size: int) -> None:
     for name, cost in (("nbgrader autograde", theirs), ("fairmark grade", mine)):
         print(f"{name:20} {cost.wall:7.1f} s wall {cost.cpu:7.1f} s CPU")
     wall, cpu = theirs.wall / mine.wall, theirs.cpu / mine.cpu
-    print(
-        f"{wall:.1f} times less wall time (target {WALL_TARGET}), {cpu:.1f} times less CPU (target {CPU_TARGET})"
-    )
+    print(f"Wall time: {wall:.1f} times less (target {WALL_TARGET})")
+    print(f"CPU: {cpu:.1f} times less (target {CPU_TARGET})")
 
 
 def own_course(root: Path, copies: int) -> None:

@@ -55,7 +55,7 @@ def dask_overhead(folder: Path, size: int) -> None:
         cluster = measure(remote, "fairmark", "grade", "hw", "--scheduler", address, alone=False)
     extra = 1000 * (cluster.wall - alone.wall) / size
     print(
-        f"{size} on Dask: {cluster.wall:.1f} s against {alone.wall:.1f} s locally, so {extra:.1f} ms more each"
+        f"{size} on Dask: {cluster.wall:.1f} s against {alone.wall:.1f} s locally: {extra:.1f} ms more each"
     )
     print("The scores are", "the same" if scores(local) == scores(remote) else "DIFFERENT")
 

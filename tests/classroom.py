@@ -4,6 +4,8 @@ import copy
 import json
 import shutil
 import subprocess
+import sys
+import sysconfig
 import time
 import warnings
 from contextlib import contextmanager
@@ -20,6 +22,11 @@ from fairmark.course.blueprint import grade_id
 from fairmark.course.compile import answered, solutions
 
 REPOSITORY = Path(__file__).parents[1]
+NBGRADER = [
+    sys.executable,
+    "-c",
+    "import sys; sys.modules['rfc3987_syntax'] = None; from nbgrader.apps.nbgraderapp import main; main()",
+]
 KERNEL = {"name": "python3", "language": "python", "display_name": "Python 3"}
 RIGHT = {
     "double": "def double(x):\n    return SCALE * x",
@@ -157,7 +164,11 @@ class Classroom:
 
     def start(self, *command, **options):
         return subprocess.Popen(
-            command, cwd=self.root, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            **{"cwd": self.root, **options},
         )
 
     def shell(self, *command, code=0, **options):
@@ -165,6 +176,10 @@ class Classroom:
         output = finish(process)
         assert process.returncode == code, output
         return output
+
+    def nbgrader(self, *arguments, **options):
+        """nbgrader's own command, less two seconds of an import that it does not use."""
+        return self.shell(*NBGRADER, *arguments, **options)
 
     def graded(self, student):
         return self.root / "autograded" / student / self.assignment
@@ -224,3 +239,13 @@ def running(processes):
 
 def processes_with(word):
     return running(p for p in psutil.process_iter(["cmdline"]) if word in (p.info["cmdline"] or []))
+
+
+def borrowing_venv(folder, python=sys.executable, without=()):
+    """A new environment with this one's packages, less fairmark and those named. Returns its Python."""
+    subprocess.run([python, "-m", "venv", "--without-pip", folder], check=True)
+    packages = next(folder.glob("lib/*/site-packages"))
+    for entry in Path(sysconfig.get_path("purelib")).iterdir():
+        if not any(name in entry.name for name in ("fairmark", *without)):
+            (packages / entry.name).symlink_to(entry)
+    return folder / "bin" / "python"

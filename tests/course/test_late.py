@@ -50,7 +50,7 @@ def test_penalties_follow_the_settings_without_running_anything_again(room):
     assert "Graded 0" in room.grade()
     assert totals(room) == {"early": 6.3, "grace": 6.3, "hour": 7, "days": 7, "weeks": 0}
 
-    room.shell("nbgrader", "export")
+    room.nbgrader("export")
     with (room.root / "grades.csv").open() as exported:
         assert {
             row["student_id"]: round(float(row["score"]), 6) for row in csv.DictReader(exported)

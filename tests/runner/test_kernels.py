@@ -1,12 +1,10 @@
 import json
 import sys
-import sysconfig
-import venv
 
 import pytest
 from nbformat.v4 import new_code_cell
 
-from tests.classroom import FULL, Classroom, cell, check, marked
+from tests.classroom import FULL, Classroom, borrowing_venv, cell, check, marked
 
 SHELL_KERNEL = """
 import subprocess
@@ -47,9 +45,8 @@ def install_kernel(tmp_path, monkeypatch):
 
 def test_the_kernelspec_chooses_the_python(tmp_path, install_kernel):
     other = tmp_path / "other"
-    venv.create(other, symlinks=True)
+    borrowing_venv(other)
     packages = next(other.glob("lib/*/site-packages"))
-    (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     (packages / "only_here.py").write_text("VALUE = 5")
     kernel = install_kernel(
         "other", [f"{other}/bin/python", "-m", "ipykernel_launcher"], env={"TERM_NAME": "x"}

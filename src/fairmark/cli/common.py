@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,8 +30,14 @@ def speed_up_nbgrader() -> None:
 def open_course(folder: Path | None, assignment: str) -> Course:
     """Load the course and check the assignment's name. nbgrader is imported here, so that --help is quick."""
     speed_up_nbgrader()
+    # What the imports create lives to the end, so collecting it, then or at exit, only takes time.
+    first = "nbgrader" not in sys.modules
+    gc.disable()
     from fairmark.course.folder import Course
 
+    if first:
+        gc.freeze()
+    gc.enable()
     course = Course.open(folder or click.get_current_context().find_root().params.get("folder") or Path())
     course.require_assignment(assignment)
     return course

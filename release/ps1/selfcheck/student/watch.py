@@ -7,7 +7,7 @@ import functools
 import sys
 import sysconfig
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
@@ -25,7 +25,8 @@ class Watch:
         self.library = ""
         self._forbid = [name for name in forbid if name in sys.modules]
         self._hidden_loop = False
-        self._seen: set[tuple[CodeType, int]] = set()
+        self._lines: dict[CodeType, set[int]] = defaultdict(set)
+        self._returned: set[CodeType] = set()
 
     def run(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         self._inspect(function)
@@ -54,19 +55,26 @@ class Watch:
         return self._line
 
     def _line(self, frame: FrameType, event: str, _arg: Any) -> Any:
+        code = frame.f_code
         if event == "line":
             self.steps += 1
-            place = (frame.f_code, frame.f_lineno)
-            if self._forbid and place not in self._seen:
-                self._seen.add(place)
-                scope = {**frame.f_globals, **frame.f_locals}
-                for name, *attributes in _names_by_line(frame.f_code)[frame.f_lineno]:
-                    value = scope.get(name)
-                    for attribute in attributes:
-                        if isinstance(value, ModuleType):
-                            value = vars(value).get(attribute)
-                    self._inspect(value)
+            if self._forbid and frame.f_lineno not in self._lines[code]:
+                self._lines[code].add(frame.f_lineno)
+                self._inspect_lines(frame, [frame.f_lineno])
+        elif event == "return" and self._forbid and code not in self._returned:
+            self._returned.add(code)  # a line may use a name that it has only just imported
+            self._inspect_lines(frame, self._lines[code])
         return self._line
+
+    def _inspect_lines(self, frame: FrameType, lines: Iterable[int]) -> None:
+        scope = {**frame.f_globals, **frame.f_locals}
+        for line in lines:
+            for name, *attributes in _names_by_line(frame.f_code)[line]:
+                value = scope.get(name)
+                for attribute in attributes:
+                    if isinstance(value, ModuleType):
+                        value = vars(value).get(attribute)
+                self._inspect(value)
 
     def _inspect(self, value: Any) -> None:
         """A compiled function such as scipy.special.expit makes no frame, so look for it by identity."""

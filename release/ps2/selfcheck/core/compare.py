@@ -58,7 +58,7 @@ def difference(got: Any, expected: Any, tolerance: Tolerance, what: str = "The r
         if len(got) != len(expected):
             return f"{what} has {len(got)} items, but should have {len(expected)}."
         return _first(
-            difference(got[i], item, tolerance, f"Item {i} of {what[0].lower()}{what[1:]}")
+            difference(got[i], item, tolerance, f"Part {i + 1} of {what[0].lower()}{what[1:]}")
             for i, item in enumerate(expected)
         )
     if type(got) is not type(expected):

@@ -71,7 +71,7 @@ def _explain(key: FunctionKey, student: Student, failure: Trial) -> list[str]:
     for case in [*key.examples, *sorted(group.spares, key=lambda case: len(repr(case.args)))]:
         trial = _try(key, student, case, failure.group)
         if trial.fault:
-            lines = [f"For example, `{show_call(key.name, case.args, case.kwargs)}`", trial.fault]
+            lines = [f"It goes wrong on `{show_call(key.name, case.args, case.kwargs)}`.", trial.fault]
             expected = show(case.expected)
             if not trial.fault.endswith(f" {expected}.") and not expected.startswith("<"):
                 lines.append(f"The right result is `{expected}`.")

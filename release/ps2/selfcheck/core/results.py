@@ -41,7 +41,7 @@ class Result:
     status: str = "graded"
     notes: list[str] = field(default_factory=list)
     notebooks: dict[str, dict[str, CellResult]] = field(default_factory=dict)
-    fingerprint: str = ""  # of all that the scores depend on; empty to grade again next time
+    fingerprint: str = ""  # of all that the scores depend on
 
     def note(self, text: str, status: str = "graded") -> None:
         """Add a note, and raise the status to at least `status`."""

@@ -41,7 +41,10 @@ def readable_paths(extra: list[str], secret: list[str], private: list[str]) -> l
     for prefix in (sys.prefix, sys.base_prefix):
         # Named singly too, for an environment that was made in the course folder itself.
         roots += [prefix, *(os.path.join(prefix, part) for part in ("bin", "lib", "pyvenv.cfg"))]
-    roots += [entry for entry in sys.path if entry]
+    for entry in filter(None, sys.path):
+        roots.append(entry)
+        if entry.endswith("-packages"):  # some installers link each package in from elsewhere
+            roots += filter(os.path.islink, glob.glob(os.path.join(glob.escape(entry), "*")))
     for name, module in list(sys.modules.items()):
         if "." not in name:  # an editable install need not be on the path
             folders = getattr(module, "__dict__", {}).get("__path__")
