@@ -1,6 +1,7 @@
 """Judged cells in real, confined processes."""
 
 import pytest
+from nbformat.v4 import new_code_cell
 
 from tests.classroom import Classroom
 
@@ -37,6 +38,9 @@ def room(tmp_path_factory):
     grader = room.root / "graders" / "spread.py"
     faulty = "    1 / (len(skewed) - 4)\n    sample = as_array("
     grader.write_text(grader.read_text().replace("    sample = as_array(", faulty))
+    with room.editing_source() as source:
+        source.cells.append(new_code_cell("if selfcheck.ready('mean'):\n    print(mean(np.ones(2)))"))
+    room.run("release", "ps1", "--force", "--skip-audit")
     for name, source in {**CHEATS, **FAULTS}.items():
         room.hand_in(name, room.filled(room.solutions(), mean=source))
     room.hand_in("grader-fault", room.filled(room.solutions(), skewed="skewed = [1, 1, 1, 9]"))
@@ -59,6 +63,11 @@ def test_the_feedback_says_why(room):
     assert room.cells("blank")["mean-check"]["mistakes"] == ["not-attempted"]
 
 
+def test_an_experiment_is_spared_an_answer_that_was_stopped(room):
+    assert room.graded_notebook("loops").cells[-1].outputs == []
+    assert room.graded_notebook("grader-fault").cells[-1].outputs[0].text == "1.0\n"
+
+
 def test_a_fault_of_the_grader_is_not_a_zero(room):
     assert room.scores("grader-fault") == {**FULL, "skewed-check": None}
     assert room.result("grader-fault")["status"] == "needs_review"
@@ -66,4 +75,5 @@ def test_a_fault_of_the_grader_is_not_a_zero(room):
 
 def test_scored_inputs_are_not_printed(room):
     assert room.scores("prints") == FULL
-    assert "GOT" not in str([each.get("outputs") for each in room.graded_notebook("prints").cells])
+    printed = str([each.get("outputs") for each in room.graded_notebook("prints").cells])
+    assert printed.count("GOT") == printed.count("GOT [1. 1.]") == 1  # the experiment's own call

@@ -9,7 +9,7 @@ import signal
 import psutil
 import pytest
 
-from fairmark.course.writing import FileWriter
+from fairmark.course.file_writer import FileWriter
 from tests.classroom import FULL, RIGHT, Classroom, finish, running, wait_until
 
 STUDENTS = [f"s{number:02}" for number in range(10)]

@@ -57,6 +57,24 @@ def test_penalties_follow_the_settings_without_running_anything_again(room):
         } == totals(room)
 
 
+@pytest.mark.parametrize(
+    "due",
+    [
+        "'2027-01-15T23:59:59'",
+        "'15 January 2027'",
+        "'1/15/2027 11:59:59 pm EST'",
+        "'2027/01/15 20:59:59 America/Los_Angeles'",
+        "'2027-01-16 04:59:59 UTC'",
+        "__import__('datetime').date(2027, 1, 15)",
+    ],
+)
+def test_spellings_of_a_due_date(classic, due):
+    classic.configure(POLICY[0], f"c.Fairmark.due_dates = {{'hw': {due}}}")
+    classic.grade()
+    with classic.gradebook() as book:
+        assert str(book.find_assignment("hw").duedate) == "2027-01-16 04:59:59"
+
+
 def test_nbgraders_own_due_date_and_plugin_are_honoured(room):
     (room.root / "a_point_a_day.py").write_text(
         "from nbgrader.plugins import BasePlugin\n"
@@ -74,6 +92,7 @@ def test_nbgraders_own_due_date_and_plugin_are_honoured(room):
     ("line", "words"),
     [
         ("c.Fairmark.due_dates = {'hw': '03/04/2027'}", "Write it like"),
+        ("c.Fairmark.due_dates = {'hw': '2027-01-15 23:59 PST'}", "is in PST"),
         ("c.Fairmark.timezone = 'Eastern'", "not a time zone"),
         ("c.Fairmark.memory = 5", "Did you mean memory_mb?"),
         ("c.Fairmark.memory_mb = 'lots'", "memory_mb"),

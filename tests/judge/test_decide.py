@@ -54,6 +54,8 @@ def judge(exercise, source):
         ("return 2 * x.mean()", 0, ["mean"]),
         ("return 7", 0, []),
         ("raise NotImplementedError", 0, ["not-attempted"]),
+        ("pass", 0, ["not-attempted"]),
+        ("abs(x).sum()", 0, []),
         ("raise SystemExit", 0, []),
         ("x *= 2; return abs(x).sum()", 3, ["mutates-input"]),
         ("x *= 0; return 0", 0, ["mutates-input"]),
@@ -99,6 +101,19 @@ def test_a_mistake_is_charged_once_and_the_stand_in_dies():
 def test_an_answers_own_mistake_is_named_beneath_an_earlier_one():
     result, _ = judge(exercises()[1], "scale = lambda x: 3 * x\nnorm = lambda x: scale(x).sum()")
     assert (result.score, result.mistakes) == (3, ["no-abs"])
+
+
+def test_a_case_may_expect_an_exception():
+    def first(items):
+        return items[0]
+
+    exercise = Exercise(first)
+    exercise.cases(points=2)(lambda rng: rng.normal(size=2).tolist())
+    exercise.cases(points=1, raises=LookupError)(lambda rng: [])
+    exercise.mistake("silent", "An empty list has no first item.")(lambda items: next(iter(items), None))
+    assert judge(exercise, "first = lambda items: items[:1].pop()")[0].score == 3
+    assert judge(exercise, "first = lambda items: next(iter(items))")[0].score == 2
+    assert judge(exercise, "first = lambda items: items[0] if items else None")[0].mistakes == ["silent"]
 
 
 def test_a_fitted_model_is_used_through_a_handle():

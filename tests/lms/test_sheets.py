@@ -3,10 +3,10 @@ from datetime import UTC, datetime
 import pytest
 
 from fairmark.core.errors import FairmarkError
+from fairmark.course.text import read_number
+from fairmark.course.times import day_comes_first, read_time
 from fairmark.lms.roster import listings
 from fairmark.lms.sheet import read_sheet
-from fairmark.lms.text import read_number
-from fairmark.lms.times import day_comes_first, read_time
 
 CLEAN = 'id,name,email\n007,"Élève, 01",s01@example.org\ns02,Student 02,s02@example.org\n'
 SAVED = {

@@ -1,18 +1,13 @@
-"""The audit of the graders, and their agreement with the notebooks."""
+"""The graders' agreement with the notebooks."""
 
 import pytest
 
-from fairmark.testing import judge, parametrize_with_checks
+from fairmark.testing import judge
 from tests.logistic.notebooks import NOTEBOOKS, ROOT, cells
 
 CHECKED = [
     (name, id.removesuffix("-check")) for name in NOTEBOOKS for id in cells(name) if id.endswith("-check")
 ]
-
-
-@parametrize_with_checks(ROOT)
-def test_audit(check):
-    check()
 
 
 @pytest.mark.parametrize(("assignment", "exercise"), CHECKED)

@@ -16,6 +16,7 @@ from nbgrader.converters.base import NbGraderException
 from fairmark.batch.grade import Options, grade
 from fairmark.batch.release import NeedsForce, release
 from fairmark.core.errors import FairmarkError
+from fairmark.core.results import read_result
 from fairmark.course.folder import Course
 
 
@@ -71,3 +72,7 @@ class Grade(_Takeover):
         for student in [None] if chosen == folders else chosen:
             tally = grade(course, assignment, Options(student, force=self._converter.force, say=self._say))
             self._say(f"Graded {len(tally.graded)} for {assignment}; {len(tally.unchanged)} unchanged.")
+            for id in tally.graded:
+                if result := read_result(course.autograded(id, assignment)):
+                    for note in result.notes:
+                        self._converter.log.warning("%s (%s): %s", id, result.status, note)

@@ -18,13 +18,14 @@ from fairmark.core.results import RESULT_FILE, read_result
 from fairmark.course import gradebook as book
 from fairmark.course.digests import Digests
 from fairmark.course.extras import AFTER_SAVE, PreprocessorFailed, call_hook
+from fairmark.course.file_writer import FileWriter
 from fairmark.course.folder import Course
 from fairmark.course.grades_table import Entry, GradesTable, checksum, scores_of
 from fairmark.course.late import settle_penalties
 from fairmark.course.scoring import unanswered
 from fairmark.course.students import TIMESTAMP_FILE, folded, read_timestamp, spellings, student_ids
 from fairmark.course.submission import Fingerprint, read_submission
-from fairmark.course.writing import FileWriter, replacing
+from fairmark.course.writing import replacing_folder
 from fairmark.runner.policy import Policy
 from fairmark.runner.workspace import Files
 
@@ -197,7 +198,7 @@ class _Batch:
         files: Files = {name: path for name, path in prepared.files.items() if not name.endswith(".ipynb")}
         files |= self._plan.support if prepared.notebooks else {}
         files |= {f"{name}.ipynb": nbformat.v4.writes(nb).encode() for name, nb in prepared.notebooks.items()}
-        with replacing(graded) as folder:
+        with replacing_folder(graded) as folder:
             self._writer.write(folder, files)
             with self._gradebook.transaction() as db:
                 self._table.write(db, entry)

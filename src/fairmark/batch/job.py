@@ -46,6 +46,7 @@ class Step:
     source: str
     role: str  # as a Slot's; plain for the student's own
     exercise: str | None = None
+    if_stopped: str = ""  # a cell to run if the judge had to stop the answer
 
 
 @dataclass
@@ -90,7 +91,10 @@ class Bench:
         answer: list[str] = []
         for step in steps:
             if step.exercise and self._graders:
+                losses = session.stopped_checks
                 done.verdicts[step.position], run = _judge(self._graders, step.exercise, session, answer)
+                if session.stopped_checks > losses:
+                    session.run(step.if_stopped)
             elif step.role == "plain" and session.overdue:
                 # The instructor's cells are few. Only the student's own can be without number.
                 done.skipped += 1

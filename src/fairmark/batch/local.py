@@ -20,6 +20,7 @@ from fairmark.batch.job import Bench, Job, NotebookRun, Setup
 from fairmark.core.errors import FairmarkError
 from fairmark.runner.launcher import Launchers, new_scratch
 from fairmark.runner.policy import MIB
+from fairmark.runner.workspace import remove_tree
 
 Runs = dict[str, NotebookRun]
 _DIED = "A grading process was killed, perhaps for lack of memory. Run again, with fewer --jobs if need be."
@@ -49,7 +50,8 @@ class LocalWorkers:
         self.slots = slots
         self._pending: dict[Future[Runs], str] = {}
         with ExitStack() as resources:
-            templates = resources.enter_context(setup.start_templates(new_scratch()))
+            resources.callback(remove_tree, scratch := new_scratch())
+            templates = resources.enter_context(setup.start_templates(scratch))
             launchers = templates.ready()
             self.private_devices = templates.private_devices
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")

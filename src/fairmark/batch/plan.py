@@ -198,11 +198,12 @@ class Plan:
             if cell.cell_type == "code" and cell.source.strip() and not skip:
                 slot = blueprint.named.get(grade_id(cell))
                 role, exercise = (slot.role, slot.exercise) if slot else ("plain", None)
-                steps.append(Step(position, cell.source, role, exercise))
+                if_stopped = selfcheck_files.skip_experiments(exercise) if exercise else ""
+                steps.append(Step(position, cell.source, role, exercise, if_stopped))
         return steps
 
     def _kernel(self, blueprint: Blueprint) -> str:
-        return self.course.config.Execute.get("kernel_name") or blueprint.kernelspec.get("name", "")
+        return self._execute.kernel_name or blueprint.kernelspec.get("name", "")
 
     def _check_points(self) -> None:
         for slot in (slot for blueprint in self.blueprints for slot in blueprint.slots):

@@ -24,10 +24,11 @@ from fairmark.course.blueprint import (
 from fairmark.course.cells_table import stored_masters, update_cells
 from fairmark.course.compile import Compiled, compile_assignment, is_marked, source_notebooks
 from fairmark.course.extras import call_hook
+from fairmark.course.file_writer import FileWriter
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.selfcheck_files import for_students
 from fairmark.course.submission import support_files
-from fairmark.course.writing import FileWriter, replacing
+from fairmark.course.writing import replacing_folder
 
 Say = Callable[[str], None]
 
@@ -51,7 +52,7 @@ def release(course: Course, assignment: str, *, force: bool, audit: bool, say: S
         notebooks = {
             f"{c.blueprint.name}.ipynb": (nbformat.v4.writes(c.release) + "\n").encode() for c in compiled
         }
-        with replacing(folder) as new:
+        with replacing_folder(folder) as new:
             FileWriter(converter.permissions, course.directory.groupshared).write(
                 new, auditor.files | notebooks
             )

@@ -63,15 +63,24 @@ class Exercise:
         self._forbid = list(forbid)
         self._costs = {**COSTS, **(costs or {})}
         self._groups: list[tuple[Function, float, int]] = []
+        self._raises: dict[Function, type[Exception]] = {}
         self._examples: list[tuple[Function, int]] = []
         self._mistakes: list[tuple[Mistake, Function]] = []
         self._alternatives: list[Function] = []
         self._equivalents: dict[str, str] = {}
         self._sized: Function | None = None
 
-    def cases(self, *, points: float, draws: int = 4) -> Callable[[F], F]:
+    def cases(
+        self, *, points: float, draws: int = 4, raises: type[Exception] | None = None
+    ) -> Callable[[F], F]:
         """Award `points` when the answer is right on every input that the decorated function makes."""
-        return _registering(lambda make: self._groups.append((make, points, draws)))
+
+        def register(make: Function) -> None:
+            self._groups.append((make, points, draws))
+            if raises:
+                self._raises[make] = raises
+
+        return _registering(register)
 
     def examples(self, *, draws: int = 3) -> Callable[[F], F]:
         """Small public inputs, for the self-check and for feedback. They earn nothing."""
@@ -139,19 +148,31 @@ class Exercise:
             raise ValueError(f"{make.__name__} makes no case")
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             for case in cases.values():
-                case.expected = _run(self._reference, case)
+                self._expect(case, self._raises.get(make))
                 if stream != _SPARE:
                     case.mistaken = dict(self._mistaken(case))
         return list(cases.values())
+
+    def _expect(self, case: Case, raises: type[Exception] | None) -> None:
+        if raises is None:
+            case.expected = _run(self._reference, case)
+            return
+        try:
+            _run(self._reference, case)
+        except raises:
+            case.raises = raises.__name__
+        else:
+            raise ValueError(f"the reference does not raise {raises.__name__} on a case that should")
 
     def _mistaken(self, case: Case) -> Iterator[tuple[int, Outcome]]:
         for position, (_, wrong) in enumerate(self._mistakes):
             try:
                 value = _run(wrong, case)
             except Exception as error:
-                yield position, Outcome(raised=type(error).__name__)
+                if case.raises not in (kind.__name__ for kind in type(error).__mro__):
+                    yield position, Outcome(raised=type(error).__name__)
             else:
-                if difference(value, case.expected, self._tolerance):
+                if case.raises or difference(value, case.expected, self._tolerance):
                     yield position, Outcome(value)
 
 

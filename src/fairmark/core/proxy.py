@@ -37,6 +37,7 @@ class Outcome:
     mutated: bool = False
     library: str = ""  # a forbidden library that was used
     steps: int = 0  # lines of Python run, when counted
+    bases: str = ""  # the exception's classes, with spaces between
 
     @property
     def error(self) -> str:
@@ -121,6 +122,7 @@ class Student:
             "arguments" in reply and repr(reply["arguments"]) != repr(request.get("arguments")),
             _text(reply.get("library"), 60),
             steps if isinstance(steps, int) else 0,
+            _text(reply.get("bases"), 300),
         )
 
     def _answer(self, call: Message) -> Message:

@@ -13,6 +13,7 @@ from fairmark.course import gradebook as book
 from fairmark.course.blueprint import ADDED_FILE, read_added
 from fairmark.course.compile import Compiled
 from fairmark.course.folder import Course
+from fairmark.course.writing import replacing_file
 
 _TABLES = {"GradeCell": book.grade_cells, "SolutionCell": book.solution_cells, "TaskCell": book.task_cells}
 
@@ -49,7 +50,8 @@ def update_cells(
             _update_notebook(db, stored[name], each.masters)
     # Before anyone has handed in, a new cell is simply part of the assignment.
     if course.submitters(assignment):
-        (course.state(assignment) / ADDED_FILE).write_text(json.dumps(added))
+        with replacing_file(course.state(assignment) / ADDED_FILE) as record:
+            record.write(json.dumps(added).encode())
 
 
 def _assignment_id(db: Connection, assignment: str, course_id: str) -> str:

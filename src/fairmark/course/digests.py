@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+
+from fairmark.course.writing import replacing_file
 
 LARGE = 64 * 1024
 
@@ -27,10 +28,8 @@ class Digests:
 
     def __exit__(self, *_: object) -> None:
         if self._learnt:
-            with suppress(OSError):  # it is only a cache
-                partial = self._file.with_suffix(f".{os.getpid()}")
-                partial.write_text(json.dumps(self._known))
-                partial.replace(self._file)
+            with suppress(OSError), replacing_file(self._file) as file:  # it is only a cache
+                file.write(json.dumps(self._known).encode())
 
     def of(self, path: Path) -> str:
         info = path.stat()

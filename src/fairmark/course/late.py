@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Callable
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from nbgrader import api
@@ -16,6 +17,8 @@ from sqlalchemy import Connection, func, select, update
 from fairmark.core.errors import FairmarkError
 from fairmark.course import gradebook as book
 from fairmark.course.folder import QUIET, Course
+from fairmark.course.times import read_time
+from fairmark.course.writing import replacing_file
 
 DAY = 24 * 60 * 60
 
@@ -78,18 +81,15 @@ def _policy(course: Course) -> Policy | None:
 
 
 def _to_utc(course: Course, value: object, setting: str) -> datetime:
-    """Only year-first dates are read, as 03/04 means two different days. A day alone lasts to its end."""
+    """A day alone lasts to its end."""
+    text = re.sub(r"(?<=\d)T(?=\d)", " ", str(value))
+    has_time = re.search(r":|\d\s*[ap]\.?m\b|noon|midnight", text, re.IGNORECASE)
     try:
-        text = str(value).strip()
-        if len(text) <= len("2027-01-15"):
-            moment = datetime.combine(date.fromisoformat(text), time(23, 59, 59))
-        else:
-            moment = datetime.fromisoformat(text.replace(" UTC", "Z"))
-    except ValueError:
+        return read_time(text if has_time else f"{text} 23:59:59", course.timezone)
+    except ValueError as error:
         raise FairmarkError(
-            f"c.Fairmark.{setting} is {value!r}, which is not a date. Write it like '2027-01-15 23:59'."
+            f"c.Fairmark.{setting} is {value!r}, which {error}. Write it like '2027-01-15 23:59'."
         ) from None
-    return moment.replace(tzinfo=moment.tzinfo or course.timezone).astimezone(UTC).replace(tzinfo=None)
 
 
 def _store_extensions(
@@ -109,7 +109,8 @@ def _store_extensions(
         elif student in earlier:
             _store(db, book.submissions, row.id, "extension", row.extension, None)
     if sorted(granted) != earlier:
-        record.write_text(json.dumps(sorted(granted)))
+        with replacing_file(record) as file:
+            file.write(json.dumps(sorted(granted)).encode())
 
 
 def _extension(course: Course, value: object, due: datetime | None, setting: str) -> timedelta:

@@ -42,11 +42,17 @@ check, ready, summary = _checker.check, _checker.ready, _checker.summary
 # What a notebook imports in grading, where the judge does the checking.
 INERT = {
     f"{FOLDER}.py": b"""\
+stopped = set()
 def check(name): pass
-def ready(*exercises): return True
+def ready(*exercises): return stopped.isdisjoint(exercises)
 def summary(*exercises): pass
 """
 }
+
+
+def skip_experiments(exercise: str) -> str:
+    """A cell that spares later ones from hanging or crashing on an answer that has already done so."""
+    return f"__import__({FOLDER!r}).stopped.add({exercise!r})"
 
 
 def for_students(source: str) -> str:

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO
 
 from fairmark.core.errors import FairmarkError
-from fairmark.lms.text import decode
+from fairmark.course.text import decode
 
 MAX_DOWNLOAD_GB = 50
 MAX_DOWNLOAD_FILES = 500_000

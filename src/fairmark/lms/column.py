@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 from fairmark.core.errors import FairmarkError
+from fairmark.course.text import read_number, squashed, words
 from fairmark.lms.grid import Row
 from fairmark.lms.headings import BLACKBOARD, BLACKBOARD_COLUMN, CANVAS, CANVAS_COLUMN, MOODLE, is_points_row
 from fairmark.lms.sheet import Sheet
-from fairmark.lms.text import read_number, squashed, words
 
 _GENERIC_TITLES = {"grade", "mark", "marks", "score", "points", "total"}
 

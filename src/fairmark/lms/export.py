@@ -10,11 +10,11 @@ from pathlib import Path
 from fairmark.core.errors import FairmarkError
 from fairmark.course.folder import Course
 from fairmark.course.marks import load_marks
+from fairmark.course.writing import replacing_file
 from fairmark.lms.archive import DAMAGE
 from fairmark.lms.column import choose_column
 from fairmark.lms.fill import fill
 from fairmark.lms.headings import PLAIN
-from fairmark.lms.output import replacing
 from fairmark.lms.record import Record, read_records
 from fairmark.lms.register import Register
 from fairmark.lms.sheet import read_sheet
@@ -37,7 +37,7 @@ def export_table(course: Course, assignment: str, target: Path) -> Export:
             "with another name for --to."
         )
     marks = load_marks(course, assignment)
-    with replacing(target) as file:
+    with replacing_file(target) as file:
         file.write(marks_table(course, marks, "\t" if target.suffix.lower() == ".tsv" else ","))
     waiting = [f"{student.id}: {standing(student)}" for student in marks.students if not student.final]
     total = len(marks.students)
@@ -68,7 +68,7 @@ def export_into(
     records = read_records(course)
     marks = load_marks(course, assignment)
     result = fill(sheet, column, marks, Register(course, assignment, records), scale=scale)
-    with replacing(target) as file:
+    with replacing_file(target) as file:
         file.write(sheet.to_bytes())
     return Export(
         f"Wrote {target}, with marks in {result.filled} of {result.filled + len(result.left)} rows "
@@ -105,7 +105,7 @@ def export_feedback(course: Course, assignment: str, target: Path) -> Export:
     if not pages:
         raise FairmarkError(f"{assignment} has no current feedback. Run `fairmark feedback {assignment}`.")
     with (
-        replacing(target) as file,
+        replacing_file(target) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped,
     ):
         for folder, own in pages.items():

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from fairmark.core.errors import FairmarkError
 from fairmark.course.marks import ClassMarks
+from fairmark.course.text import read_number, squashed, write_number
 from fairmark.lms.column import Column
 from fairmark.lms.grid import Row
 from fairmark.lms.people import Person
@@ -14,7 +15,6 @@ from fairmark.lms.register import Register
 from fairmark.lms.roster import listings
 from fairmark.lms.sheet import Sheet
 from fairmark.lms.standing import standing
-from fairmark.lms.text import read_number, squashed, write_number
 
 _UNMARKED = {"", "needsgrading", "inprogress"}
 _EXCUSED = {"ex", "excused", "exempt", "na"}

@@ -6,8 +6,8 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
+from fairmark.course.text import read_number, squashed
 from fairmark.lms.grid import Row
-from fairmark.lms.text import read_number, squashed
 
 CANVAS, MOODLE, BLACKBOARD, PLAIN = "Canvas", "Moodle", "Blackboard", "plain"
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from fairmark.course.students import folded
+from fairmark.course.text import squashed
 from fairmark.lms.people import Person
-from fairmark.lms.text import squashed
 
 
 def _differ(one: str, other: str) -> bool:

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
-from fairmark.lms.text import squashed, words
+from fairmark.course.text import squashed, words
 
 MAX_ID_BYTES = 100
 

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from fairmark.core.errors import FairmarkError
 from fairmark.course.folder import Course
 from fairmark.course.marks import COLLECTED_FILE
-from fairmark.lms.output import replacing
+from fairmark.course.writing import replacing_file
 
 FORMAT = 1
 
@@ -46,7 +46,7 @@ def write_record(course: Course, assignment: str, record: Record) -> None:
     path = course.state(assignment) / COLLECTED_FILE
     data = json.dumps({"format": FORMAT, **asdict(record)}, indent=1, sort_keys=True).encode()
     if not path.exists() or path.read_bytes() != data:
-        with replacing(path) as file:
+        with replacing_file(path) as file:
             file.write(data)
 
 

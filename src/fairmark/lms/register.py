@@ -13,10 +13,10 @@ from sqlalchemy import bindparam, insert, select, update
 from fairmark.course import gradebook as book
 from fairmark.course.folder import Course
 from fairmark.course.students import folded, student_ids
+from fairmark.course.text import squashed
 from fairmark.lms.matching import handles, has_login, match
 from fairmark.lms.people import Person
 from fairmark.lms.record import Record
-from fairmark.lms.text import squashed
 
 _DETAILS = ("first_name", "last_name", "email", "lms_user_id")
 

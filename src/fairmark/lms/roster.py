@@ -8,11 +8,11 @@ from datetime import datetime, tzinfo
 
 from fairmark.core.errors import FairmarkError
 from fairmark.course.students import folded
+from fairmark.course.times import day_comes_first, read_time
 from fairmark.lms.grid import Row
 from fairmark.lms.headings import MOODLE
 from fairmark.lms.people import Person
 from fairmark.lms.sheet import Sheet
-from fairmark.lms.times import day_comes_first, read_time
 
 
 @dataclass

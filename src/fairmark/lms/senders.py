@@ -6,12 +6,12 @@ from collections import defaultdict
 from datetime import datetime, tzinfo
 
 from fairmark.course.students import folded
+from fairmark.course.text import squashed
 from fairmark.lms.layouts.attempt import Attempt, Reading
 from fairmark.lms.people import Person
 from fairmark.lms.register import Register
 from fairmark.lms.roster import Listing, marked_late, submission_times
 from fairmark.lms.sheet import Sheet
-from fairmark.lms.text import squashed
 
 
 def apply_worksheet(reading: Reading, sheet: Sheet, enrolled: dict[str, Listing], zone: tzinfo) -> None:

@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path
 
 from fairmark.core.errors import FairmarkError
+from fairmark.course.text import decode, squashed
 from fairmark.lms.grid import Row, UnclosedQuote, split_rows
 from fairmark.lms.headings import CANVAS, MOODLE, PARTICIPANT, Headings, recognise
 from fairmark.lms.people import Person, split_name
-from fairmark.lms.text import decode, squashed
 
 MAX_SHEET_MB = 50
 MAX_ROWS = 200_000

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from fairmark.course.folder import Course
 from fairmark.course.students import TIMESTAMP_FILE
+from fairmark.course.writing import replacing_file
 from fairmark.lms.archive import File, list_folder, open_bytes
-from fairmark.lms.output import replacing
 from fairmark.lms.unpack import digest, numbered
 
 EARLIER = "submitted_earlier"
@@ -38,7 +38,7 @@ class Shelves:
 
     def set_time(self, student: str, timestamp: bytes) -> None:
         if not self._dry_run:
-            with replacing(self._course.submitted(student, self._assignment) / TIMESTAMP_FILE) as file:
+            with replacing_file(self._course.submitted(student, self._assignment) / TIMESTAMP_FILE) as file:
                 file.write(timestamp)
 
     def keep_earlier(self, student: str, files: list[File], timestamp: bytes) -> None:
@@ -58,7 +58,7 @@ class Shelves:
         for number in count(1):
             target = folder / numbered(name, number)
             if not target.exists():
-                with replacing(target) as copy, file.open() as stream:
+                with replacing_file(target) as copy, file.open() as stream:
                     shutil.copyfileobj(stream, copy)
                 return
             if target.is_file() and digest([replace(file, open=partial(open_bytes, target))]) == content:

@@ -7,8 +7,8 @@ import io
 
 from fairmark.course.folder import Course
 from fairmark.course.marks import ClassMarks, NotebookMarks
+from fairmark.course.text import write_number
 from fairmark.lms.standing import standing
-from fairmark.lms.text import write_number
 
 _BEFORE = ("student_id", "last_name", "first_name", "email")
 _AFTER = ("late_penalty", "total", "max_total", "status", "late", "submitted")

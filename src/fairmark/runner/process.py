@@ -102,8 +102,9 @@ class StudentProcess:
         except Garbled:
             raise Lost("it interfered with the connection to the grader.") from None
 
-    def disk_fault(self) -> str:
-        return self._warden.disk_fault() if self._warden else ""
+    def lasting_fault(self) -> str:
+        """A limit that the last request went past too quickly to be caught at it."""
+        return self._warden.quick_fault() if self._warden else ""
 
     def _socket_pair(self, theirs: ExitStack) -> tuple[socket.socket, int]:
         ours, other = socket.socketpair()

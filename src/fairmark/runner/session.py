@@ -37,6 +37,7 @@ class Session:
         self._budget = Budget(self._policy.output_mb * MIB)
         self._process: StudentProcess | None = None
         self._history: list[Message] = []
+        self.stopped_checks = 0
         self._began = time.monotonic()
         self._timeout = f"it ran for more than the {self._policy.cell_seconds:g} seconds allowed."
 
@@ -74,14 +75,14 @@ class Session:
                 reply = process.ask(request, self._deadline() if finishing else deadline, _unread(), on_call)
                 if reply.get("raised") in _MEMORY_ERRORS:
                     raise Lost(memory_fault(self._policy))
-                if finishing and (fault := process.disk_fault()):
+                if finishing and (fault := process.lasting_fault()):
                     raise Lost(fault)
             except Lost as lost:
-                stopped = self._timeout if process.timed_out else str(lost)
                 self._discard()
-                raise Stopped(stopped) from None
-            if process.timed_out:
-                stopped = self._timeout
+                stopped = self._timeout if process.timed_out else str(lost)
+            if process.timed_out or self._process is not process:
+                stopped = stopped or self._timeout
+                self.stopped_checks += 1
                 raise Stopped(stopped)
             return reply
 
@@ -96,10 +97,10 @@ class Session:
             if isinstance(error, dict) and error:
                 run.raised = _text(error.get("raised")) or "Error"
                 run.text, run.unknown_name = _text(error.get("text")), _text(error.get("unknown_name"))
-            # The memory or the disk would stay full for every later cell.
+            # What is used up would stay so for every later cell.
             if run.raised in _MEMORY_ERRORS:
                 raise Lost(memory_fault(self._policy))
-            if fault := process.disk_fault():
+            if fault := process.lasting_fault():
                 raise Lost(fault)
         except Lost as lost:
             run.stopped = str(lost)

@@ -24,6 +24,7 @@ class Warden:
         self.groups = {leader}
         self._leader, self._lifeline, self._workspace, self._policy = leader, lifeline, workspace, policy
         self._loaded = psutil.Process(leader).memory_info().rss
+        self._newest_seen = _newest_pid()
 
     def add_group(self, group: int) -> None:
         """The template kills every group that it has been told of."""
@@ -38,7 +39,11 @@ class Warden:
                     if (group := os.getpgid(child.pid)) not in self.groups:
                         self.add_group(group)
 
-    def disk_fault(self, unlinked: int = 0) -> str:
+    def quick_fault(self) -> str:
+        """Cheap enough to ask after every cell: processes are counted only if the machine has a new one."""
+        return self._disk_fault() if _newest_pid() == self._newest_seen else self.fault()
+
+    def _disk_fault(self, unlinked: int = 0) -> str:
         if self._workspace.used() + unlinked > self._policy.disk_mb * MIB:
             return f"it wrote more than the {self._policy.disk_mb} MiB of files allowed."
         return ""
@@ -46,6 +51,7 @@ class Warden:
     def fault(self) -> str:
         """The limit that the submission is over, if any."""
         policy = self._policy
+        self._newest_seen = _newest_pid()
         pids = self._members()
         alive, threads, resident = [], 0, 0
         for pid in pids[: 2 * policy.max_processes + 1]:
@@ -61,7 +67,7 @@ class Warden:
         # The quick figure counts shared pages once for each fork, so it only decides whether to measure.
         if resident > allowed and sum(map(_own_share, alive)) > allowed:
             return memory_fault(policy)
-        return self.disk_fault(sum(_unlinked_bytes(process.pid) for process in alive))
+        return self._disk_fault(sum(_unlinked_bytes(process.pid) for process in alive))
 
     def _members(self) -> list[int]:
         if not self._policy.sandbox:
@@ -79,6 +85,12 @@ class Warden:
                 self.groups.remove(group)
                 self._lifeline.sendall(b"%d " % -group)
         return members
+
+
+def _newest_pid() -> bytes:
+    with suppress(OSError), open("/proc/loadavg", "rb", buffering=0) as load:
+        return load.read().split()[-1]
+    return b""
 
 
 def _own_share(process: psutil.Process) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import dis
 import inspect
 import json
 import numbers
@@ -53,6 +54,8 @@ class Answers:
         target = self._decode(request["target"])
         function = self._find(target) if isinstance(target, str) else target
         args, kwargs = self._decode(request["arguments"])
+        if request.get("as_data") and _is_empty(function):
+            raise NotImplementedError
         reply: Message = {}
         if "watch" in request:
             watch = Watch(request["watch"])
@@ -131,9 +134,21 @@ def describe_error(error: BaseException) -> Message:
     reply = {"raised": type(error).__name__, "text": ""}
     with suppress(Exception):
         reply["text"] = str(error)[:1000]
+    reply["bases"] = " ".join(kind.__name__ for kind in type(error).__mro__)
     if isinstance(error, NameError) and isinstance(error.name, str):
         reply["unknown_name"] = error.name
     return reply
+
+
+def _is_empty(function: Any) -> bool:
+    """Whether its body is `pass`, `...` or `return None`."""
+    if not inspect.isfunction(function):
+        return False
+    idle = ("RESUME", "NOP", "RETURN_VALUE", "LOAD_CONST", "RETURN_CONST")
+    return all(
+        step.opname in idle and not (step.opname.endswith("CONST") and step.argval is not None)
+        for step in dis.get_instructions(function)
+    )
 
 
 def _as_data(value: Any, depth: int) -> Any:

@@ -27,6 +27,7 @@ class Case:
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
     expected: Any = None
+    raises: str = ""  # the class of exception that is expected instead
     # By position in the key's mistakes, for those that go wrong on this case.
     mistaken: dict[int, Outcome] = field(default_factory=dict)
 

@@ -43,7 +43,8 @@ def _mark(key: FunctionKey, student: Student, verdict: Verdict) -> None:
         check.score = 0.0 if any(trial.fault for trial in batch) else group.points
         trials += batch
     if trials and all(trial.outcome.raised == "NotImplementedError" for trial in trials):
-        message = f"Not attempted: `{key.name}` still reaches a `raise NotImplementedError()`."
+        verdict.kept = 0
+        message = f"Not attempted: `{key.name}` is empty, or reaches a `raise NotImplementedError()`."
         verdict.mistakes.append(Mistake(NOT_ATTEMPTED, message))
         return
 
@@ -60,6 +61,10 @@ def _mark(key: FunctionKey, student: Student, verdict: Verdict) -> None:
 
 def _try(key: FunctionKey, student: Student, case: Case, group: int) -> Trial:
     outcome = student.call(key.name, case.args, case.kwargs, as_data=True)
+    if case.raises:
+        did = f"raised {outcome.error}" if outcome.raised else f"returned {show(outcome.value)}"
+        fault = "" if case.raises in outcome.bases.split() else f"It should raise {case.raises}, but {did}"
+        return Trial(case, outcome, fault, group)
     if outcome.raised:
         return Trial(case, outcome, f"It raised {outcome.error}", group)
     return Trial(case, outcome, difference(outcome.value, case.expected, key.tolerance), group)
@@ -73,7 +78,7 @@ def _explain(key: FunctionKey, student: Student, failure: Trial) -> list[str]:
         if trial.fault:
             lines = [f"It goes wrong on `{show_call(key.name, case.args, case.kwargs)}`.", trial.fault]
             expected = show(case.expected)
-            if not trial.fault.endswith(f" {expected}.") and not expected.startswith("<"):
+            if not (case.raises or trial.fault.endswith(f" {expected}.") or expected.startswith("<")):
                 lines.append(f"The right result is `{expected}`.")
             return lines
     if failure.outcome.raised:

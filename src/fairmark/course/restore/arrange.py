@@ -63,7 +63,9 @@ def arrange(draft: Draft) -> list[Piece]:
         elif settled != here[pieces[0]]:
             draft.repair("The instructor's {} was moved back to its place.", index)
         places[pieces[0]] = (settled, index)
-        places.update({piece: (settled, index) for piece in draft.pieces if piece.follows == index})
+    for piece in draft.pieces:
+        if piece.follows is not None:
+            places[piece] = places[copies[piece.follows][0]]
     return sorted(places, key=lambda piece: (*places[piece], piece.follows is not None))
 
 

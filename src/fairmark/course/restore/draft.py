@@ -59,18 +59,28 @@ class Draft:
 
     def in_order(self) -> list[Piece]:
         """The largest set of matched cells that stand in the instructor's order. Answers weigh most."""
-        chains: list[tuple[int, int, Piece | None]] = [(0, 0, None)] * (len(self.slots) + 1)
-        before: dict[Piece, Piece | None] = {}
+        # A Fenwick tree over slots, of the heaviest chain so far: its weight and its last position.
+        heaviest = [(0, -1)] * (len(self.slots) + 1)
+
+        def ending_before(slot: int) -> tuple[int, int]:
+            best = (0, -1)
+            while slot:
+                best, slot = max(best, heaviest[slot]), slot & (slot - 1)
+            return best
+
+        before = {}
         for position, piece in enumerate(self.pieces):
             if piece.slot is not None:
-                weight, _, before[piece] = max(chains[: piece.slot + 1], key=lambda chain: chain[:2])
+                weight, before[position] = ending_before(piece.slot)
                 weight += 3 if self.slots[piece.slot].role == "answer" else 2
-                if weight > chains[piece.slot + 1][0]:
-                    chains[piece.slot + 1] = (weight, position, piece)
+                node = piece.slot + 1
+                while node < len(heaviest):
+                    heaviest[node] = max(heaviest[node], (weight, position))
+                    node += node & -node
         ordered = []
-        last = max(chains, key=lambda chain: chain[:2])[2]
-        while last:
-            ordered.append(last)
+        _, last = ending_before(len(self.slots))
+        while last >= 0:
+            ordered.append(self.pieces[last])
             last = before[last]
         return ordered[::-1]
 

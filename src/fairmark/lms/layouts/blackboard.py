@@ -11,12 +11,12 @@ from datetime import datetime
 from itertools import pairwise
 
 from fairmark.course.students import folded
+from fairmark.course.text import decode
+from fairmark.course.times import to_utc
 from fairmark.lms.archive import DAMAGE, File, safe_name
 from fairmark.lms.headings import BLACKBOARD
 from fairmark.lms.layouts.attempt import Attempt, Clues, Reading
 from fairmark.lms.people import Person, split_name
-from fairmark.lms.text import decode
-from fairmark.lms.times import to_utc
 
 _MAX_RECEIPT_BYTES = 2**20
 _NAME = re.compile(r"(?P<prefix>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")

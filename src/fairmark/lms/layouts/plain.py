@@ -9,10 +9,10 @@ from pathlib import PurePath
 from nbgrader.utils import parse_utc
 
 from fairmark.course.students import TIMESTAMP_FILE, folded
+from fairmark.course.text import decode
 from fairmark.lms.archive import DAMAGE, File
 from fairmark.lms.layouts.attempt import Attempt, Clues, Reading
 from fairmark.lms.people import Person
-from fairmark.lms.text import decode
 
 _WRAPPERS = {"submitted", "submissions", "download", "downloads"}
 _LMS_NAME = re.compile(r"_assignsubmission_|_attempt_\d|_\d+_\d+_")

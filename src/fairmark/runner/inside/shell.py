@@ -120,7 +120,8 @@ class ShellEngine:
         self._line = line
         self._shell.publish = line.publish
         self._shell.starting_dir = os.getcwd()
-        sys.path.insert(0, "")
+        # Where a kernel puts the working folder: after the standard library, before installed packages.
+        sys.path.insert(next((i for i, p in enumerate(sys.path) if p.endswith("-packages")), 0), "")
         sys.argv = ["ipykernel_launcher"]
         sys.stdout, sys.stderr = (os.fdopen(n, "w", 1, errors="replace", closefd=False) for n in (1, 2))
         if random := sys.modules.get("numpy.random"):

@@ -64,10 +64,12 @@ def main() -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
     try:
         policy, sandbox, engine = _prepare(brief)
+        state = {"private_devices": bool(sandbox and sandbox.private_devices)}
     except _Unconfined as error:
-        _report(control, {"unconfined": str(error)})
+        control.send(json.dumps({"unconfined": str(error)}).encode())
         return
-    _report(control, {"private_devices": bool(sandbox and sandbox.private_devices)})
+    with suppress(OSError):  # the grader is gone already, and the loop below will clean up
+        control.send(json.dumps(state).encode())
     if sys.platform == "linux":
         libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
     gc.freeze()  # else the first collection in each child would copy every page
@@ -121,10 +123,6 @@ def _prepare(brief: dict[str, Any]) -> tuple[Policy, Sandbox | None, Engine]:
         return policy, Sandbox(policy) if policy.sandbox else None, engine
     except OSError as error:
         raise _Unconfined(error) from error
-
-
-def _report(control: socket.socket, state: dict[str, Any]) -> None:
-    control.send(json.dumps(state).encode())
 
 
 def _become_student(channel: int, streams: list[int], brief: dict[str, Any], *prepared: Any) -> NoReturn:

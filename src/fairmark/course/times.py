@@ -1,4 +1,4 @@
-"""Submission times as an LMS spells them."""
+"""Times as people and LMSs spell them."""
 
 from __future__ import annotations
 
@@ -7,15 +7,16 @@ from collections import defaultdict
 from collections.abc import Iterable
 from datetime import UTC, datetime, tzinfo
 from functools import cache
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from babel.dates import get_month_names
 from dateutil import parser
 
-from fairmark.lms.text import words
+from fairmark.course.text import words
 
 _LANGUAGES = "ca cs da de el es fi fr hr hu it nb nl pl pt ro ru sv tr uk"
 _NUMERIC_DATE = re.compile(r"(?<![\d:./-])(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})(?![\d:])")
 _CLOCK = re.compile(r"(?<!\d)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?(?:\s*[ap]\.?\s?m\b\.?)?", re.IGNORECASE)
+_ZONE_NAME = re.compile(r"\s*([A-Z]{2,4}T|[A-Z][a-z]+/[\w/-]+)\s*")
 _OFFSET = re.compile(r"\s*(Z|UTC|GMT)?\s*([+-]\d\d:?\d\d)?", re.IGNORECASE)
 
 
@@ -38,13 +39,22 @@ def read_time(text: str, zone: tzinfo, day_first: bool | None = None) -> datetim
         raise ValueError("is not a date with a time of day")
     offset = _OFFSET.match(text, clock.end())
     assert offset
-    year, month, day = _read_date(f"{text[: clock.start()]} {text[offset.end() :]}", day_first)
+    rest = text[offset.end() :]
+    named = _ZONE_NAME.fullmatch(rest)
+    year, month, day = _read_date(f"{text[: clock.start()]} {'' if named else rest}", day_first)
     zone_text = offset[2] or ("Z" if offset[1] else "")
     time = re.sub(r"(?i)([ap])\.?\s?m\.?", r"\1m", clock[0])
     try:
-        return to_utc(parser.parse(f"{year:04}-{month:02}-{day:02} {time} {zone_text}", yearfirst=True), zone)
-    except (ValueError, OverflowError):
+        moment = parser.parse(f"{year:04}-{month:02}-{day:02} {time} {zone_text}", yearfirst=True)
+        if named and "/" in named[1]:
+            zone = ZoneInfo(named[1])
+        utc = to_utc(moment, zone)
+    except (ValueError, OverflowError, ZoneInfoNotFoundError):
         raise ValueError("is not a date") from None
+    # An abbreviation such as CST means several zones, so it may only confirm the course's.
+    if named and "/" not in named[1] and not moment.tzinfo and named[1] != zone.tzname(moment):
+        raise ValueError(f"is in {named[1]}, and not in the course's time zone")
+    return utc
 
 
 def _read_date(text: str, day_first: bool | None) -> tuple[int, int, int]:
@@ -73,6 +83,8 @@ def _months_named(names: list[str]) -> set[int]:
 
 @cache
 def _translated_months() -> dict[str, set[int]]:
+    from babel.dates import get_month_names
+
     months = defaultdict(set)
     for language in _LANGUAGES.split():
         for names in (get_month_names(locale=language), get_month_names("wide", "stand-alone", language)):
