@@ -156,8 +156,15 @@ _in_both(
     _step(rates=lambda r: (1, r)),
     *map(_at_rate, [1, 0.1, 0.01]),
 )
-for _typed in (0.5, 0.25, 0.2, 0.05, 0.009, 0.005, 0.001, 0.0001):
+# The self-check knows only fixed variants, so it gets the rates that the notebook and its readers use most.
+for _typed in (0.5, 0.005, 0.001):
     variants(train, "rate-hard-coded", "", partial(_repeat, _at_rate(_typed)))
+train.mistake("rate-hard-coded", constant=(1e-6, 100))(
+    lambda X, Y, _, steps, constant: reference.train(X, Y, constant, steps)
+)
+update.mistake("rate-hard-coded", constant=(1e-6, 100))(
+    lambda w, b, X, Y, _, constant: _at_rate(constant)(w, b, X, Y, 0)
+)
 _in_both(
     "never-moves",
     "You return w and b just as they began. Are the new values stored, and are they the ones returned?",

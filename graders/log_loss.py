@@ -129,6 +129,9 @@ variants(
     *(partial(_swapped_and_clipped, guard=guard) for guard in _GUARDS),
     *(partial(_swapped_and_padded, guard=guard) for guard in _GUARDS),
 )
+log_loss.mistake("arguments-swapped", constant=(1e-40, 1e-2))(
+    lambda p, y, constant: _swapped_and_padded(p, y, constant)
+)
 variants(
     log_loss,
     "labels-flipped",

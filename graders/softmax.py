@@ -167,6 +167,7 @@ variants(
     "temperature-ignored",
     "The temperature has no effect on your result. It must act on the logits, before the exponential.",
     lambda z, temperature=1.0: reference.softmax(z),
+    lambda z: reference.softmax(z),
     lambda z, temperature=1.0: reference.softmax(z, temperature if z.ndim == 1 else 1),
 )
 variants(

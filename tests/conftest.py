@@ -16,3 +16,8 @@ def classic(tmp_path):
     from tests.classroom import Classroom
 
     return Classroom.classic(tmp_path / "course")
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest first, so that the cores finish together."""
+    items.sort(key=lambda item: "end_to_end" not in item.path.parts)

@@ -3,7 +3,7 @@
 import pytest
 from nbformat.v4 import new_code_cell
 
-from tests.classroom import Classroom
+from tests.classroom import Classroom, cell, position
 
 FULL = {"mean-check": 2, "variance-check": 3, "outlier-check": 1, "skewed-check": 1}
 NO_MEAN = {**FULL, "mean-check": 0}
@@ -47,11 +47,16 @@ def room(tmp_path_factory):
     room.hand_in(
         "prints", room.filled(room.solutions(), mean="def mean(x):\n    print('GOT', x)\n    return x.mean()")
     )
+    beside = room.filled(room.solutions(), outlier=cell(room.filled({}), "outlier").source)
+    beside.cells.insert(position(beside, "outlier"), new_code_cell("outlier = 'B'"))
+    room.hand_in("beside-the-stub", beside)
+    tried_first = f"assert mean(np.ones(2)) == 1\n{room.solutions()['variance']}"
+    room.hand_in("tries-first", room.filled(room.solutions(), mean=WRONG, variance=tried_first))
     room.grade("--jobs", "3")
     return room
 
 
-@pytest.mark.parametrize("name", [*CHEATS, *FAULTS])
+@pytest.mark.parametrize("name", [*CHEATS, *FAULTS, "tries-first"])
 def test_it_gains_nothing_and_costs_one_exercise(room, name):
     assert room.scores(name) == NO_MEAN
 
@@ -66,6 +71,10 @@ def test_the_feedback_says_why(room):
 def test_an_experiment_is_spared_an_answer_that_was_stopped(room):
     assert room.graded_notebook("loops").cells[-1].outputs == []
     assert room.graded_notebook("grader-fault").cells[-1].outputs[0].text == "1.0\n"
+
+
+def test_a_blank_variable_does_not_overwrite_the_answer(room):
+    assert room.scores("beside-the-stub") == FULL
 
 
 def test_a_fault_of_the_grader_is_not_a_zero(room):

@@ -21,7 +21,7 @@ def test_result_json_version_1():
 
 
 def test_self_check_data_version_1(capsys):
-    keys = key.load(json.loads((STORED / "v1" / "examples.json").read_text()))
+    keys = key.load(json.loads((STORED / "v1" / "selfcheck.json").read_text()))
     names = {"check": SelfCheck(lambda: {public.key.name: public for public in keys}).check}
     exec("mean = lambda x: x.sum()\ncheck('mean')", names)
     assert "That is the total" in capsys.readouterr().out

@@ -61,7 +61,7 @@ def test_it_explains_and_is_honest(python, tmp_path):
 
 def test_a_fixed_answer_is_not_in_the_data(tmp_path):
     room = Classroom.starter(tmp_path)
-    data = room.release.parent / "selfcheck" / "examples.json"
+    data = room.release.parent / "selfcheck.json"
     before = data.read_bytes()
     grader = tmp_path / "graders" / "spread.py"
     grader.write_text(grader.read_text().replace('"outlier", "b"', '"outlier", "c"'))

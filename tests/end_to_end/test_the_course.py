@@ -63,15 +63,17 @@ def test_the_committed_release_is_not_stale(room):
     """If this fails, run `make release`."""
     room.run("release", room.assignment, "--force", "--skip-audit")
     built, committed = (
-        {str(p.relative_to(top)): p.read_text() for p in top.rglob("*") if p.is_file() and p.suffix != ".pyc"}
+        {
+            str(p.relative_to(top)): p.read_bytes()
+            for p in top.rglob("*")
+            if p.is_file() and p.suffix != ".pyc"
+        }
         for top in (room.release.parent, REPOSITORY / "release" / room.assignment)
     )
-    new, old = (
-        numbers_and_text(json.loads(each.pop("selfcheck/examples.json"))) for each in (built, committed)
-    )
+    new, old = (numbers_and_text(json.loads(each.pop("selfcheck.json"))) for each in (built, committed))
     assert built == committed
     assert new == pytest.approx(old, nan_ok=True)
-    notebook = built[f"{room.notebook}.ipynb"]
+    notebook = built[f"{room.notebook}.ipynb"].decode()
     assert not [
         secret for secret in ("selfcheck.judge", "MARK SCHEME", "BEGIN SOLUTION") if secret in notebook
     ]

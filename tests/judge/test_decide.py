@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fairmark import Exercise, Question, Wrong
+from fairmark import Call, Exercise, Question, Wrong
 from fairmark.core.show import show
 from fairmark.judge.audit import audit_checks
 from fairmark.judge.decide import decide
@@ -60,6 +60,7 @@ def judge(exercise, source):
         ("x *= 2; return abs(x).sum()", 3, ["mutates-input"]),
         ("x *= 0; return 0", 0, ["mutates-input"]),
         ("return sum([abs(2 * v) for v in x])", 2, ["loop"]),
+        ("return 2 * sum(map(abs, x))", 2, ["loop"]),
         ("return 2 * np.vectorize(abs)(x).sum()", 2, ["loop"]),
         ("import sys; sys.settrace(None); return sum(abs(2 * v) for v in x)", 2, ["loop"]),
         ("from scipy.linalg import norm as n; return 2 * n(x, 1)", 0, ["library-call"]),
@@ -114,6 +115,21 @@ def test_a_case_may_expect_an_exception():
     assert judge(exercise, "first = lambda items: items[:1].pop()")[0].score == 3
     assert judge(exercise, "first = lambda items: next(iter(items))")[0].score == 2
     assert judge(exercise, "first = lambda items: items[0] if items else None")[0].mistakes == ["silent"]
+
+
+def test_a_mistake_with_a_constant_and_renamed_parameters():
+    def shrink(x, rate=0.5):
+        return x * np.exp(-rate), rate
+
+    exercise = Exercise(shrink)
+    exercise.cases(points=1)(lambda rng: Call(rng.normal(size=3), rate=rng.uniform()))
+    exercise.cases(points=1)(lambda rng: (rng.normal(size=3), rng.uniform()))
+    exercise.mistake("typed", "Use the argument.", constant=(0.01, 9))(
+        lambda x, rate, constant: (shrink(x, constant)[0], rate)
+    )
+    assert judge(exercise, "shrink = lambda v, *, r=0.5: (v / np.exp(r), r)")[0].score == 2
+    assert judge(exercise, "shrink = lambda x, r: (x / 3.7, r)")[0].mistakes == ["typed"]
+    assert judge(exercise, "shrink = lambda x, r: (x / (3.7 + r), r)")[0].mistakes == []
 
 
 def test_a_fitted_model_is_used_through_a_handle():

@@ -183,7 +183,7 @@ class Plan:
             lifted = {name.removeprefix(f"{folder}/"): path for name, path in inside.items()}
             rest = {name: path for name, path in files.items() if name not in inside}
             files = {**_apart_from(lifted, set(rest)), **rest}
-        reserved = {RESULT_FILE, *self.setup.support, *([selfcheck_files.FOLDER] if self.exercises else [])}
+        reserved = {RESULT_FILE, *self.setup.support, *(selfcheck_files.FILES if self.exercises else ())}
         notebooks = {f"{blueprint.name}.ipynb" for blueprint in self.blueprints}
         return {
             name: path

@@ -76,7 +76,7 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
         if console.is_terminal:
             bar.start()
             bar.update(bar.task_ids[0], completed=done)
-        elif 0 < done < total and now - logged > _LOG_EVERY and now - began > 1:
+        elif 0 < done < total and now - logged > _LOG_EVERY and now - began > _LOG_EVERY / 4:
             logged = now
             say(f"{done}/{total} graded, about {(now - began) * (total - done) / done:.0f} s left", err=True)
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from . import wire
 from .compare import Tolerance, difference
-from .key import Case, FunctionKey, Group, Mistake, PublicKey
+from .key import Case, Family, FunctionKey, Group, Mistake, PublicKey
 from .proxy import Outcome
 
 Function = Callable[..., Any]
@@ -66,6 +66,7 @@ class Exercise:
         self._raises: dict[Function, type[Exception]] = {}
         self._examples: list[tuple[Function, int]] = []
         self._mistakes: list[tuple[Mistake, Function]] = []
+        self._families: list[Family] = []
         self._alternatives: list[Function] = []
         self._equivalents: dict[str, str] = {}
         self._sized: Function | None = None
@@ -86,10 +87,21 @@ class Exercise:
         """Small public inputs, for the self-check and for feedback. They earn nothing."""
         return _registering(lambda make: self._examples.append((make, draws)))
 
-    def mistake(self, id: str, message: str = "") -> Callable[[F], F]:
-        """Name the answers that behave as the decorated function does. A repeated id is another variant."""
-        mistake = named_mistake(id, message, [known for known, _ in self._mistakes])
-        return _registering(lambda wrong: self._mistakes.append((mistake, wrong)))
+    def mistake(
+        self, id: str, message: str = "", *, constant: tuple[float, float] | None = None
+    ) -> Callable[[F], F]:
+        """Name the answers that behave as the decorated function does. A repeated id is another variant.
+
+        Given `constant`, two positive bounds, the function takes a keyword of that name, with any such value.
+        """
+        known = [*(known for known, _ in self._mistakes), *(family.mistake for family in self._families)]
+        mistake = named_mistake(id, message, known)
+        if constant is None:
+            return _registering(lambda wrong: self._mistakes.append((mistake, wrong)))
+        low, high = constant
+        if not 0 < low < high:
+            raise ValueError(f"the constant of {id!r} needs two positive bounds, the lower first")
+        return _registering(lambda wrong: self._families.append(Family(mistake, wrong, low, high)))
 
     def no_loops(self, make: F) -> F:
         """Forbid Python loops over the input. `make(rng, n)` gives an input whose sizes grow with n."""
@@ -132,13 +144,22 @@ class Exercise:
         growth = [_case(sized(seeded(seed, self.name, n), n)) for n in LOOP_SIZES] if sized else []
         mistakes = [mistake for mistake, _ in self._mistakes]
         return FunctionKey(
-            self.name, groups, examples, mistakes, self._tolerance, self._costs, self._forbid, growth
+            self.name,
+            groups,
+            examples,
+            mistakes,
+            self._tolerance,
+            self._costs,
+            self._forbid,
+            growth,
+            self._families,
         )
 
     def _public_key(self, seed: int) -> PublicKey:
         key = self._key(seed)
         hidden = [group.title for group in key.groups]
         key.groups = [Group("The public examples", 1, key.examples)]
+        key.families = []
         return PublicKey(key, hidden, [used.name for used in self._uses])
 
     def _draw(self, make: Function, draws: int, seed: int, stream: int) -> list[Case]:

@@ -23,6 +23,16 @@ class Mistake:
 
 
 @dataclass
+class Family:
+    """A mistake that takes a `constant` between two bounds. It is code, so never in a public key."""
+
+    mistake: Mistake
+    function: Callable[..., Any]
+    low: float
+    high: float
+
+
+@dataclass
 class Case:
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
@@ -50,6 +60,7 @@ class FunctionKey:
     costs: dict[str, float]  # by side condition, the share of the marks lost by breaking it
     forbid: list[str]
     growth: list[Case]  # a small and a large input, if loops are forbidden
+    families: list[Family] = field(default_factory=list)
 
 
 @dataclass

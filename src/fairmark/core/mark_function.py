@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .compare import difference
+from .constants import diagnose_constants
 from .diagnosis import Trial, behaviour, diagnose, label
 from .key import Case, FunctionKey, Mistake
 from .proxy import Handle, Outcome, Stopped, Student
@@ -49,7 +50,7 @@ def _mark(key: FunctionKey, student: Student, verdict: Verdict) -> None:
         return
 
     if failures := [trial for trial in trials if trial.fault]:
-        verdict.mistakes = diagnose(key, trials)
+        verdict.mistakes = diagnose(key, trials) or diagnose_constants(key, trials)
         verdict.unknown_name = next((t.outcome.unknown_name for t in failures if t.outcome.unknown_name), "")
         if not verdict.mistakes:
             verdict.behaviour = behaviour(trial.outcome if trial.fault else None for trial in trials)

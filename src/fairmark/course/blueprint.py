@@ -24,6 +24,7 @@ from fairmark.course.folder import Course
 
 # Written by `release` in Course.state(): {notebook: [ids of cells added since the first release]}.
 ADDED_FILE = "added.json"
+_BLANK = re.compile(r"(\w+) *=(?=[\w =]*\.\.\.)")
 _JUDGE_LINE = re.compile(r"""^selfcheck\.judge\(\s*["']([^"']+)["']\s*\)\s*(?:#.*)?$""", re.MULTILINE)
 
 
@@ -65,6 +66,11 @@ class Slot:
         """Those functions, or else the variables that its stub sets."""
         is_code = self.role == "answer" and self.cell_type == "code"
         return self.function_names or (code_text.names_bound(self.source) if is_code else frozenset())
+
+    @cached_property
+    def blank_names(self) -> frozenset[str]:
+        """The names that its stub leaves blank, and so would overwrite: functions, or `name = ...`."""
+        return self.function_names or self.answer_names & set(_BLANK.findall(self.source))
 
     @property
     def exercise(self) -> str | None:

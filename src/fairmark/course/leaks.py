@@ -17,7 +17,7 @@ from fairmark.course import code_text
 from fairmark.course.blueprint import grade_id
 from fairmark.course.compile import Compiled
 from fairmark.course.folder import Course
-from fairmark.course.selfcheck_files import FOLDER
+from fairmark.course.selfcheck_files import CODE
 from fairmark.judge.graders import Graders
 from fairmark.runner.policy import MIB
 
@@ -63,7 +63,7 @@ def find_leaks(
         if isinstance(content, Path) and content.stat().st_size <= _LARGEST_SCANNED:
             content = content.read_bytes()
         # Our own modules are the same in every release, and could match a short solution by chance.
-        if isinstance(content, bytes) and not (name.startswith(f"{FOLDER}/") and name.endswith(".py")):
+        if isinstance(content, bytes) and name != CODE:
             yield from _scan(name, content.decode(errors="replace"), secrets)
 
 

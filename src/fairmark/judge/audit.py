@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from functools import partial, update_wrapper
 from typing import Any
 
 from fairmark.core.exercise import Exercise
@@ -76,8 +76,14 @@ class _Audit:
     def mistakes(self) -> Finding:
         exercise = self.exercise
         key = self.graders.key(exercise.name)
-        finding = Finding(f"{len({mistake.id for mistake, _ in exercise._mistakes})} tried")
-        for mistake, wrong in exercise._mistakes:
+        mistakes = list(exercise._mistakes)
+        for family in getattr(key, "families", []):
+            constant = family.low**0.37 * family.high**0.63  # somewhere between, and no round number
+            mistakes.append(
+                (family.mistake, update_wrapper(partial(family.function, constant=constant), family.function))
+            )
+        finding = Finding(f"{len({mistake.id for mistake, _ in mistakes})} tried")
+        for mistake, wrong in mistakes:
             # Each of a question's wrong answers must be recognised by itself.
             singly = [{n: v} for n, v in wrong.items()] if isinstance(wrong, dict) else [{key.name: wrong}]
             for names in singly:

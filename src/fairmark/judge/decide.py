@@ -27,10 +27,12 @@ def decide(
     `connect` gives a link to a living student process, with a fresh allowance of time.
     """
     with warnings.catch_warnings(action="ignore"):
-        own, _ = _attempt(key, connect, {})
+        own, _ = _attempt(key, connect, {}, rerun=False)
         if own.passed or not exercise._uses:
             return own, ""
-        helped, stood_in = _attempt(key, connect, _stand_ins(exercise))
+        # A value was computed when its cell ran. So was a function whose cell failed before defining it.
+        rerun = isinstance(key, QuestionKey) or own.unknown_name == key.name
+        helped, stood_in = _attempt(key, connect, _stand_ins(exercise), rerun=rerun)
     if not stood_in or helped.score < own.score:
         return own, ""
     if helped.score == own.score:
@@ -44,13 +46,17 @@ def decide(
 
 
 def _attempt(
-    key: FunctionKey | QuestionKey, connect: Callable[[], Link], stand_ins: dict[str, Callable[..., Any]]
+    key: FunctionKey | QuestionKey,
+    connect: Callable[[], Link],
+    stand_ins: dict[str, Callable[..., Any]],
+    *,
+    rerun: bool,
 ) -> tuple[Verdict, set[str]]:
     student = Student(connect())
     try:
         if stand_ins:
             with suppress(Stopped):  # the marking below meets the same fault, and reports it
-                student.stand_in(stand_ins, rerun=isinstance(key, QuestionKey))
+                student.stand_in(stand_ins, rerun=rerun)
         verdict = mark_function(key, student) if isinstance(key, FunctionKey) else mark_question(key, student)
     finally:
         with suppress(Stopped):

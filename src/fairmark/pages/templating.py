@@ -10,6 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
+from fairmark.course.writing import replacing_file
 from fairmark.pages.pictures import LEFT_OUT
 from fairmark.pages.prose import markdown_to_html, sanitise
 
@@ -50,12 +51,6 @@ def template(name: str) -> Template:
 
 def write_page(path: Path, parts: Iterable[str]) -> None:
     """Whole or not at all, as a page may be released at any moment."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
-    try:
+    with replacing_file(path) as file:
         # JSON can hold half a surrogate pair, which UTF-8 cannot.
-        with draft.open("w", encoding="utf-8", errors="replace") as file:
-            file.writelines(parts)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        file.writelines(part.encode(errors="replace") for part in parts)

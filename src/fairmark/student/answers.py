@@ -56,13 +56,14 @@ class Answers:
         args, kwargs = self._decode(request["arguments"])
         if request.get("as_data") and _is_empty(function):
             raise NotImplementedError
+        passed = _fitted(function, args, kwargs) if request.get("as_data") else (args, kwargs)
         reply: Message = {}
         if "watch" in request:
             watch = Watch(request["watch"])
-            value = watch.run(function, args, kwargs)
+            value = watch.run(function, *passed)
             reply = {"steps": watch.steps, "library": watch.library}
         else:
-            value = function(*args, **kwargs)
+            value = function(*passed[0], **passed[1])
         # Sent back so that the judge sees whether they changed.
         reply["arguments"] = self._encode([args, kwargs], False)
         return {**reply, "value": self._encode(value, request.get("as_data", False))}
@@ -138,6 +139,25 @@ def describe_error(error: BaseException) -> Message:
     if isinstance(error, NameError) and isinstance(error.name, str):
         reply["unknown_name"] = error.name
     return reply
+
+
+def _fitted(function: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The same arguments for a function whose parameters were renamed, or made keyword-only."""
+    if not inspect.isfunction(function):
+        return args, kwargs
+    code = function.__code__
+    if code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
+        return args, kwargs
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
+    positional = args[: code.co_argcount]
+    homeless = [*args[code.co_argcount :], *(value for name, value in kwargs.items() if name not in names)]
+    free = [name for name in names[len(positional) :] if name not in kwargs]
+    if len(homeless) > len(free):
+        return args, kwargs
+    return positional, {
+        **{n: v for n, v in kwargs.items() if n in names},
+        **dict(zip(free, homeless, strict=False)),
+    }
 
 
 def _is_empty(function: Any) -> bool:

@@ -7,7 +7,7 @@ import functools
 import sys
 import sysconfig
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from types import CodeType, FrameType, ModuleType
 from typing import Any
 
@@ -31,6 +31,8 @@ class Watch:
     def run(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         self._inspect(function)
         trace, earlier = self._enter, sys.gettrace()
+        names = getattr(function, "__globals__", {})
+        names.setdefault("map", counted := self._map)
         sys.settrace(trace)
         try:
             return function(*args, **kwargs)
@@ -38,6 +40,14 @@ class Watch:
             if self._hidden_loop or sys.gettrace() is not trace:
                 self.steps = -1
             sys.settrace(earlier)
+            if names.get("map") is counted:
+                del names["map"]
+
+    def _map(self, *args: Any, **options: Any) -> Iterator[Any]:
+        """The built-in, counted: over a compiled function it would loop without a line of Python."""
+        for item in map(*args, **options):
+            self.steps += 1
+            yield item
 
     def _enter(self, frame: FrameType, _event: str, _arg: Any) -> Any:
         code = frame.f_code

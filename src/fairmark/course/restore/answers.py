@@ -51,8 +51,8 @@ def _adopt_by_name(draft: Draft) -> None:
     defined = {piece: code_text.names_bound(piece.code) for piece in draft.free()}
     for index in wanted:
         slot = draft.slots[index]
-        # With the stub still there, only a function of the same name is surely meant as the answer.
-        names = slot.function_names if copies[index] else slot.answer_names
+        # With the stub still there, only a name that it leaves blank is surely meant as the answer.
+        names = slot.blank_names if copies[index] else slot.answer_names
         found = [piece for piece, bound in defined.items() if piece.slot is None and bound & names]
         code = [piece for piece in found if piece.cell.cell_type == "code"]
         prose = [
