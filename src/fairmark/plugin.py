@@ -15,6 +15,7 @@ def configure(c: Any) -> None:
     """Call this in nbgrader_config.py, with its `c`."""
     c.GenerateAssignment.exporter_class = "fairmark.batch.bridge.Release"
     c.Autograde.exporter_class = "fairmark.batch.bridge.Grade"
+    c.ExportApp.plugin_class = "fairmark.batch.bridge.Export"
     c.GenerateFeedback.preprocessors = list(_FEEDBACK)
     # A mark scheme may then sit in the read-only cell that asks the question.
     c.ClearMarkScheme.enforce_metadata = False

@@ -52,7 +52,7 @@ def room(tmp_path_factory):
     room.hand_in("beside-the-stub", beside)
     tried_first = f"assert mean(np.ones(2)) == 1\n{room.solutions()['variance']}"
     room.hand_in("tries-first", room.filled(room.solutions(), mean=WRONG, variance=tried_first))
-    room.grade("--jobs", "3")
+    room.output = room.grade("--jobs", "3")
     return room
 
 
@@ -80,6 +80,7 @@ def test_a_blank_variable_does_not_overwrite_the_answer(room):
 def test_a_fault_of_the_grader_is_not_a_zero(room):
     assert room.scores("grader-fault") == {**FULL, "skewed-check": None}
     assert room.result("grader-fault")["status"] == "needs_review"
+    assert "grader-fault: The grader of skewed failed: ZeroDivisionError" in room.output
 
 
 def test_scored_inputs_are_not_printed(room):

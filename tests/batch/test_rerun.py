@@ -106,3 +106,17 @@ def test_a_full_disk_stops_the_batch_and_loses_nothing(classic, monkeypatch):
         assert "Free some space" in classic.run("grade", "hw", "--jobs", "1", code=1)
     assert (classic.result("s01"), classic.scores("s01"), classic.scores("s00")) == (before, FULL, FULL)
     assert graded_count(classic.grade()) == 2
+
+
+def test_a_preprocessor_that_fails_leaves_no_score_and_is_tried_again(classic):
+    classic.configure(
+        "def fussy(notebook, resources):",
+        "    assert resources['nbgrader']['student'] != 's01'",
+        "    return notebook, resources",
+        "c.Autograde.sanitize_preprocessors = [fussy]",
+    )
+    for student in STUDENTS[:2]:
+        classic.hand_in(student)
+    assert "s01: AssertionError" in classic.grade()
+    assert (classic.scores("s00"), set(classic.stored("s01").values())) == (FULL, {None})
+    assert graded_count(classic.grade()) == 1

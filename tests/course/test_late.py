@@ -50,7 +50,11 @@ def test_penalties_follow_the_settings_without_running_anything_again(room):
     assert "Graded 0" in room.grade()
     assert totals(room) == {"early": 6.3, "grace": 6.3, "hour": 7, "days": 7, "weeks": 0}
 
+    room.configure("import fairmark", "fairmark.configure(c)")
+    with room.gradebook() as book:
+        book.find_grade("essay", "sheet", "hw", "early").manual_score = 3
     room.nbgrader("export")
+    assert totals(room)["early"] == 9
     with (room.root / "grades.csv").open() as exported:
         assert {
             row["student_id"]: round(float(row["score"]), 6) for row in csv.DictReader(exported)

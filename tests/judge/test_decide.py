@@ -146,6 +146,21 @@ def test_a_fitted_model_is_used_through_a_handle():
     assert "raised AttributeError" in judge(question, "model = object()")[0].message
 
 
+def test_a_handle_acts_as_a_container():
+    question = Question("queue")
+
+    @question.holds(points=1)
+    def fills(queue):
+        was_empty = not queue
+        queue.append(5)
+        if not (was_empty and len(queue) == 1 and 5 in queue and list(queue) == [queue[0]] == [5]):
+            raise Wrong("It does not hold what was added.")
+
+    assert judge(question, "import collections\nqueue = collections.deque()")[0].score == 1
+    assert judge(question, "import collections\nqueue = collections.deque([1])")[0].score == 0
+    assert "is a list of 1 items" in judge(exercises()[1], "norm = lambda x: [iter(x)]")[0].message
+
+
 def audit(exercise, tmp_path):
     graders = Graders(tmp_path, 0, {exercise.name: exercise}, [])
     return [p for _, step in audit_checks(graders, exercise.name, in_process) for p in step().problems]

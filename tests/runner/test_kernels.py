@@ -80,6 +80,14 @@ def test_another_language_runs_in_its_own_kernel(tmp_path, install_kernel):
     assert cell(room.graded_notebook("right"), "a").outputs[0].text == "4\n"
 
 
+def test_a_kernel_that_cannot_be_judged_is_no_students_zero(tmp_path, install_kernel):
+    install_kernel("sh", [sys.executable, "{resource_dir}/kernel.py"], "sh")
+    room = Classroom.starter(tmp_path / "course", "c.Execute.kernel_name = 'sh'")
+    room.hand_in("s")
+    assert "need a kernel of Python 3.10" in room.run("grade", "ps1", code=1)
+    assert not room.graded("s").exists()
+
+
 def test_a_missing_kernel_is_the_graders_fault(tmp_path):
     room = Classroom.classic(tmp_path, kernel={"name": "absent", "language": "python", "display_name": ""})
     room.hand_in("s")
@@ -106,3 +114,12 @@ def test_forks_draw_their_own_random_numbers_and_plots(tmp_path):
     first, second = (room.graded_notebook(student).cells[0].outputs for student in "ab")
     assert first[0].text != second[0].text
     assert "image/png" in first[1].data
+
+
+def test_a_submission_that_breaks_its_kernel_does_not_stop_the_batch(classic):
+    classic.configure("c.Fairmark.runner = 'kernel'")
+    (classic.hand_in("breaker") / "ipykernel_launcher.py").write_text("raise SystemExit")
+    classic.hand_in("other")
+    classic.grade()
+    assert (classic.result("breaker")["status"], classic.scores("other")) == ("needs_review", FULL)
+    assert set(classic.stored("breaker").values()) == {None}

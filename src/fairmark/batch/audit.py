@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from fairmark.batch.local import LocalWorkers
-from fairmark.batch.plan import Plan
+from fairmark.batch.plan import Plan, Prepared
 from fairmark.core.results import CellResult, Result
 from fairmark.course.compile import Compiled, answered, solutions
 from fairmark.course.folder import Course
@@ -26,7 +26,7 @@ class Audit:
     def __init__(self, course: Course, assignment: str, compiled: list[Compiled]) -> None:
         self._course, self._assignment, self._compiled = course, assignment, compiled
         self._plan = self._make_plan(sandbox=True)
-        exercises = list(dict.fromkeys(self._plan.exercises))
+        exercises = self._plan.exercises
         # All of the release but its notebooks.
         self.files: Files = dict(support_files(course, assignment))
         self.files |= selfcheck_files(self._plan.graders, exercises) if exercises else {}
@@ -44,7 +44,7 @@ class Audit:
                 str(p.relative_to(release)): p for p in sorted(release.rglob("*")) if p.is_file()
             }
             yield "secrets on disk", self._leaks(on_disk, "none in the release folder")
-        for name in dict.fromkeys(self._plan.exercises):
+        for name in self._plan.exercises:
             for title, step in audit_checks(self._plan.graders, name, in_process):
                 yield title, step()
 
@@ -56,8 +56,9 @@ class Audit:
         return Finding("found" if leaks else clean, leaks)
 
     def _solution(self) -> Finding:
-        result = self._grade("solution", solved=True)
-        finding = Finding(self._total(result))
+        graded = self._grade("solution", solved=True)
+        result = graded.result
+        finding = Finding(self._total(result), graded.faults)
         for name, cell, message in self._tests(result):
             if cell.score != cell.max_score or cell.mistakes:
                 finding.problems.append(f"The solution fails the cell {name}: {message}")
@@ -67,13 +68,13 @@ class Audit:
         return finding
 
     def _blank(self) -> Finding:
-        result = self._grade("blank", solved=False)
+        result = self._grade("blank", solved=False).result
         gifts = [
             f"An untouched notebook gets marks in the cell {n}." for n, c, _ in self._tests(result) if c.score
         ]
         return Finding(self._total(result), gifts)
 
-    def _grade(self, label: str, solved: bool) -> Result:
+    def _grade(self, label: str, solved: bool) -> Prepared:
         notebooks = {
             each.blueprint.name: parse_notebook(
                 answered(each.release, solutions(each.authored) if solved else {})
@@ -91,7 +92,7 @@ class Audit:
             prepared.files = support_files(self._course, self._assignment)
             workers.submit(self._plan.job(prepared))
             _, runs = workers.finished()
-        return self._plan.score(prepared, runs).result
+        return self._plan.score(prepared, runs)
 
     def _tests(self, result: Result) -> Iterator[tuple[str, CellResult, str]]:
         for blueprint in self._plan.blueprints:

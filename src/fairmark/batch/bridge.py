@@ -12,12 +12,15 @@ from typing import Any
 
 from nbconvert.exporters import NotebookExporter
 from nbgrader.converters.base import NbGraderException
+from nbgrader.plugins import CsvExportPlugin
 
 from fairmark.batch.grade import Options, grade
 from fairmark.batch.release import NeedsForce, release
 from fairmark.core.errors import FairmarkError
 from fairmark.core.results import read_result
 from fairmark.course.folder import Course
+from fairmark.course.gradebook import Gradebook
+from fairmark.course.late import settle_penalties
 
 
 class _Takeover(NotebookExporter):
@@ -76,3 +79,17 @@ class Grade(_Takeover):
                 if result := read_result(course.autograded(id, assignment)):
                     for note in result.notes:
                         self._converter.log.warning("%s (%s): %s", id, result.status, note)
+
+
+class Export(CsvExportPlugin):
+    """nbgrader's CSV, with late penalties that take in any marking since the last batch."""
+
+    def export(self, gradebook: Any) -> None:
+        try:
+            course = Course(self.config, self.parent.coursedir)
+            with Gradebook(course) as ours:
+                for assignment in course.assignments():
+                    settle_penalties(course, ours, assignment, reset=False)
+        except FairmarkError as error:
+            self.parent.fail("%s", error)
+        super().export(gradebook)

@@ -10,6 +10,7 @@ import queue
 import socket
 import threading
 import time
+import warnings
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,9 +18,9 @@ from typing import Any
 
 import distributed
 from distributed.comm.core import CommClosedError
+from distributed.versions import VersionMismatchWarning
 
-from fairmark.batch.job import Bench, Job, Setup
-from fairmark.batch.local import Runs
+from fairmark.batch.job import Bench, Job, Runs, Setup
 from fairmark.batch.versions import installed_versions
 from fairmark.core.errors import FairmarkError
 from fairmark.judge.graders import PACKAGES
@@ -131,6 +132,7 @@ class ClusterWorkers:
                 "Turn it off, or grade without --scheduler."
             )
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        warnings.simplefilter("ignore", VersionMismatchWarning)  # those that matter are checked below
         self._address, self._wait = address, wait
         self._pending: dict[distributed.Future, tuple[Job, int]] = {}
         self._done: queue.Queue[distributed.Future] = queue.Queue()

@@ -13,11 +13,11 @@ from sqlalchemy import select
 from fairmark.batch.local import LocalWorkers, Workers, usable_cores
 from fairmark.batch.plan import Plan, Prepared
 from fairmark.batch.release import current_blueprints
-from fairmark.core.errors import FairmarkError
+from fairmark.core.errors import FairmarkError, NotScored
 from fairmark.core.results import RESULT_FILE, read_result
 from fairmark.course import gradebook as book
 from fairmark.course.digests import Digests
-from fairmark.course.extras import AFTER_SAVE, PreprocessorFailed, call_hook
+from fairmark.course.extras import AFTER_SAVE, call_hook
 from fairmark.course.file_writer import FileWriter
 from fairmark.course.folder import Course
 from fairmark.course.grades_table import Entry, GradesTable, checksum, scores_of
@@ -90,6 +90,8 @@ class _Batch:
                 self._options.progress(0, len(changed))
                 for prepared, fingerprint in self._map(workers, changed):
                     self._store(prepared, fingerprint)
+                    for fault in prepared.faults:
+                        self._options.say(f"{prepared.student}: {fault}")
                     self._tally.graded.append(prepared.student)
                     self._options.progress(len(self._tally.graded), len(changed))
             self._writer.tidy()
@@ -208,7 +210,7 @@ class _Batch:
             try:
                 notebook = extras.apply(AFTER_SAVE, notebook, student, name)
                 self._writer.write(graded, {f"{name}.ipynb": nbformat.v4.writes(notebook).encode()})
-            except PreprocessorFailed as failure:
+            except NotScored as failure:
                 self._options.say(f"{student}: {failure}")
         paths = [graded / f"{name}.ipynb" for name in prepared.notebooks]
         call_hook(self._course, extras.converter.post_convert_hook, self._assignment, student, paths)

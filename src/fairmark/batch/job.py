@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import shutil
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,7 +11,7 @@ from pathlib import Path
 from fairmark.core.errors import FairmarkError
 from fairmark.core.results import CellResult
 from fairmark.judge.decide import decide
-from fairmark.judge.graders import Graders, load_graders
+from fairmark.judge.graders import Graders, explain, load_graders
 from fairmark.runner.interpreter import find_interpreter
 from fairmark.runner.launcher import Launchers, Templates
 from fairmark.runner.policy import MIB, Policy
@@ -23,7 +24,7 @@ class Setup:
     """What all of an assignment's submissions share."""
 
     root: Path  # holds graders/ and reference/
-    judged: bool
+    exercises: list[str]  # the judged ones
     seed: int
     policy: Policy
     kernels: list[str]
@@ -35,7 +36,8 @@ class Setup:
 
     def start_templates(self, scratch: Path) -> Templates:
         interpreters = {
-            name: find_interpreter(name, self.runner, self.kernel_arguments) for name in self.kernels
+            name: find_interpreter(name, self.runner, self.kernel_arguments, bool(self.exercises))
+            for name in self.kernels
         }
         return Templates(scratch, interpreters, self.policy, self.preload)
 
@@ -62,7 +64,11 @@ class NotebookRun:
     runs: dict[int, CellRun] = field(default_factory=dict)
     verdicts: dict[int, CellResult] = field(default_factory=dict)
     skipped: int = 0  # cells left out once the notebook was over its time
-    disk_was_full: bool = False
+    failure: str = ""  # why these runs must not be scored
+    faults: list[str] = field(default_factory=list)  # of the graders, for the instructor's eyes alone
+
+
+Runs = dict[str, NotebookRun]
 
 
 class Bench:
@@ -70,12 +76,27 @@ class Bench:
 
     def __init__(self, setup: Setup, launchers: Launchers) -> None:
         self._setup, self._launchers = setup, launchers
-        self._graders = load_graders(setup.root, setup.seed) if setup.judged else None
+        self._graders = load_graders(setup.root, setup.seed) if setup.exercises else None
+        if self._graders:  # a grader's own fault should stop the batch, and not be taken for a submission's
+            for name in setup.exercises:
+                self._graders.key(name)
 
-    def run(self, job: Job) -> dict[str, NotebookRun]:
+    def run(self, job: Job) -> Runs:
+        """Raises only if no submission could be run here."""
+        try:
+            return self._run(job)
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            # If an empty job runs, the trouble came with this submission, and must not stop the batch.
+            idle = {name: (kernel, [Step(0, " ", "locked")]) for name, (kernel, _) in job.notebooks.items()}
+            self._run(Job(job.student, "idle", {}, idle))
+            return {name: NotebookRun(faults=[repr(error)], failure="It could not be run.") for name in idle}
+
+    def _run(self, job: Job) -> Runs:
         setup = self._setup
         links = {name: str(setup.root / name) for name in setup.data}
-        done: dict[str, NotebookRun] = {}
+        done: Runs = {}
         with Workspace(
             self._launchers.scratch, job.place, {**job.files, **setup.support}, links
         ) as workspace:
@@ -92,7 +113,9 @@ class Bench:
         for step in steps:
             if step.exercise and self._graders:
                 losses = session.stopped_checks
-                done.verdicts[step.position], run = _judge(self._graders, step.exercise, session, answer)
+                done.verdicts[step.position], run = _judge(
+                    self._graders, step.exercise, session, answer, done.faults
+                )
                 if session.stopped_checks > losses:
                     session.run(step.if_stopped)
             elif step.role == "plain" and session.overdue:
@@ -104,11 +127,13 @@ class Bench:
                 answer = [step.source] if step.role == "answer" else answer
             done.runs[step.position] = run
             if not run.completed and shutil.disk_usage(self._launchers.scratch).free < MIB:
-                done.disk_was_full = True
+                done.failure = "The grader's disk was full while it ran."
         return done
 
 
-def _judge(graders: Graders, name: str, session: Session, answer: list[str]) -> tuple[CellResult, CellRun]:
+def _judge(
+    graders: Graders, name: str, session: Session, answer: list[str], faults: list[str]
+) -> tuple[CellResult, CellRun]:
     exercise, key = graders.find(name), graders.key(name)
     try:
         verdict, remark = decide(exercise, key, partial(session.connect, answer))
@@ -116,6 +141,7 @@ def _judge(graders: Graders, name: str, session: Session, answer: list[str]) -> 
         raise
     except Exception as error:
         # A fault of the grader's is never a student's zero.
+        faults.append(f"The grader of {name} failed: {explain(error, graders.root)}")
         message = f"The check itself failed with {type(error).__name__}, so a person will mark this."
         return CellResult(None, exercise.points, message=message), CellRun()
     return verdict.result(remark), CellRun(unknown_name=verdict.unknown_name)

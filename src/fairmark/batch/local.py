@@ -16,13 +16,12 @@ from typing import Protocol
 
 import psutil
 
-from fairmark.batch.job import Bench, Job, NotebookRun, Setup
+from fairmark.batch.job import Bench, Job, Runs, Setup
 from fairmark.core.errors import FairmarkError
 from fairmark.runner.launcher import Launchers, new_scratch
 from fairmark.runner.policy import MIB
 from fairmark.runner.workspace import remove_tree
 
-Runs = dict[str, NotebookRun]
 _DIED = "A grading process was killed, perhaps for lack of memory. Run again, with fewer --jobs if need be."
 
 

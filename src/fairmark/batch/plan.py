@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from importlib import metadata
 from pathlib import Path, PurePosixPath
@@ -10,14 +12,14 @@ from pathlib import Path, PurePosixPath
 from nbformat import NotebookNode
 from nbgrader.preprocessors import Execute
 
-from fairmark.batch.job import Job, NotebookRun, Setup, Step
-from fairmark.core.errors import FairmarkError
+from fairmark.batch.job import Job, NotebookRun, Runs, Setup, Step
+from fairmark.core.errors import FairmarkError, NotScored
 from fairmark.core.results import RESULT_FILE, CellResult, Result
 from fairmark.course import scoring, selfcheck_files
 from fairmark.course.blueprint import Blueprint, grade_id
 from fairmark.course.digests import Digests
 from fairmark.course.environment import allowed_paths, make_policy, modules_to_preload
-from fairmark.course.extras import AFTER_RUN, BEFORE_RUN, Extras, PreprocessorFailed
+from fairmark.course.extras import AFTER_RUN, BEFORE_RUN, Extras
 from fairmark.course.folder import Course
 from fairmark.course.notebook_file import StudentNotebook
 from fairmark.course.redaction import Redactor
@@ -36,6 +38,7 @@ class Prepared:
     result: Result
     files: dict[str, Path] = field(default_factory=dict)
     notebooks: dict[str, NotebookNode] = field(default_factory=dict)
+    faults: list[str] = field(default_factory=list)  # of the course's own code, for the instructor
     retry: bool = False  # the fault was not the submission's, so the next batch should try again
 
 
@@ -44,7 +47,7 @@ class Plan:
         self.course, self.assignment, self.blueprints = course, assignment, blueprints
         self.extras = Extras(course, assignment)
         self._execute = Execute(config=course.config)
-        self.exercises = [slot.exercise for b in blueprints for slot in b.slots if slot.exercise]
+        self.exercises = list(dict.fromkeys(s.exercise for b in blueprints for s in b.slots if s.exercise))
         seed = course.settings.seed
         self.graders = (
             load_graders(course.root, seed) if self.exercises else Graders(course.root, seed, {}, [])
@@ -57,7 +60,7 @@ class Plan:
         allowed = allowed_paths(course)
         self.setup = Setup(
             root=course.root,
-            judged=bool(self.exercises),
+            exercises=self.exercises,
             seed=seed,
             policy=make_policy(course, self._execute.timeout, sandbox),
             kernels=sorted({self._kernel(blueprint) for blueprint in blueprints}),
@@ -100,17 +103,11 @@ class Plan:
             prepared.result.note(
                 f"Left out, as links to elsewhere or not ordinary files: {names}.", "repaired"
             )
-        try:
+        with _contained(prepared):
             found = find_notebooks(self.blueprints, submission.files)
             prepared.files = self._own_files(submission, found)
             for blueprint in self.blueprints:
                 self._add_notebook(prepared, blueprint, found[blueprint.name])
-        except PreprocessorFailed as failure:
-            return _failed(student, str(failure))
-        except (FairmarkError, OSError):
-            raise
-        except Exception as error:  # no notebook may stop the batch
-            return _failed(student, f"The notebook could not be restored ({type(error).__name__}).")
         return prepared
 
     def prepare_synthetic(self, label: str, notebooks: dict[str, StudentNotebook]) -> Prepared:
@@ -132,30 +129,27 @@ class Plan:
         files: Files = dict(prepared.files)
         return Job(prepared.student, str(place), files, notebooks)
 
-    def score(self, prepared: Prepared, runs: dict[str, NotebookRun]) -> Prepared:
-        result = prepared.result
-        for blueprint in self.blueprints:
-            if (done := runs.get(blueprint.name)) is None:
-                continue
-            if done.disk_was_full:
-                return _failed(prepared.student, "The grader's disk was full while this notebook ran.")
-            notebook = prepared.notebooks[blueprint.name]
-            scoring.attach_outputs(notebook, done.runs)
-            try:
-                processed = self.extras.apply(AFTER_RUN, notebook, prepared.student, blueprint.name)
-            except PreprocessorFailed as failure:
-                return _failed(prepared.student, str(failure))
-            scoring.score_notebook(
-                blueprint, notebook, processed, done.runs, done.verdicts, result, self._redact
-            )
-            prepared.notebooks[blueprint.name] = processed
-            if done.skipped:
-                limit = self.setup.policy.notebook_seconds
-                text = (
-                    f"{blueprint.name} ran past {limit:g} s, so {done.skipped} unmarked cells were not run."
-                )
-                result.note(text, "needs_review")
+    def score(self, prepared: Prepared, runs: Runs) -> Prepared:
+        prepared.faults += dict.fromkeys(fault for done in runs.values() for fault in done.faults)
+        with _contained(prepared):
+            for blueprint in self.blueprints:
+                if blueprint.name in runs:
+                    self._score_notebook(prepared, blueprint, runs[blueprint.name])
         return prepared
+
+    def _score_notebook(self, prepared: Prepared, blueprint: Blueprint, done: NotebookRun) -> None:
+        if done.failure:
+            raise NotScored(done.failure)
+        name, result = blueprint.name, prepared.result
+        notebook = prepared.notebooks[name]
+        scoring.attach_outputs(notebook, done.runs)
+        processed = prepared.notebooks[name] = self.extras.apply(AFTER_RUN, notebook, prepared.student, name)
+        scoring.score_notebook(blueprint, notebook, processed, done.runs, done.verdicts, result, self._redact)
+        if done.skipped:
+            limit = self.setup.policy.notebook_seconds
+            result.note(
+                f"{name} ran past {limit:g} s, so {done.skipped} unmarked cells were not run.", "needs_review"
+            )
 
     def _add_notebook(self, prepared: Prepared, blueprint: Blueprint, found: Found) -> None:
         result, name = prepared.result, blueprint.name
@@ -218,10 +212,20 @@ class Plan:
                 )
 
 
-def _failed(student: str, cause: str) -> Prepared:
-    result = Result()
-    result.note(f"{cause} It has no score yet.", "needs_review")
-    return Prepared(student, result, retry=True)
+@contextmanager
+def _contained(prepared: Prepared) -> Iterator[None]:
+    """A failure on one submission leaves it without a score, and lets the batch go on."""
+    try:
+        yield
+    except (FairmarkError, OSError):
+        raise
+    except Exception as error:
+        known = isinstance(error, NotScored)
+        cause = str(error) if known else f"The grader failed on it with {type(error).__name__}."
+        if detail := error.__cause__ if known else error:
+            prepared.faults.append(repr(detail))
+        prepared.result, prepared.notebooks, prepared.retry = Result(), {}, True
+        prepared.result.note(f"This submission has no score yet. {cause}", "needs_review")
 
 
 def _parents(name: str) -> set[str]:

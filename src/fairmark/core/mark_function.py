@@ -82,7 +82,9 @@ def _explain(key: FunctionKey, student: Student, failure: Trial) -> list[str]:
             if not (case.raises or trial.fault.endswith(f" {expected}.") or expected.startswith("<")):
                 lines.append(f"The right result is `{expected}`.")
             return lines
-    if failure.outcome.raised:
+    if failure.case.raises:
+        what = f"did not raise {failure.case.raises}"
+    elif failure.outcome.raised:
         what = f"raised {failure.outcome.raised}"
     elif describe(failure.outcome.value) != describe(failure.case.expected):
         what = f"returned {describe(failure.outcome.value)}"

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,7 +46,7 @@ class Outcome:
 
 
 class Handle:
-    """An object that stays in the student's process. Call it, or read its attributes and methods."""
+    """An object that stays in the student's process. Use it as if it were here."""
 
     def __init__(self, student: Student, number: int, kind: str) -> None:
         self._student, self._number, self._kind = student, number, kind
@@ -60,6 +61,33 @@ class Handle:
         if name.startswith("_"):
             raise AttributeError(name)
         return _value_of(self._student.read(name, self), f"Reading `.{name}` of your {self._kind}")
+
+    def __len__(self) -> int:
+        length = self._apply("len")
+        if type(length) is not int or not 0 <= length <= sys.maxsize:
+            raise Wrong(f"Your {self._kind} has no usable length.")
+        return length
+
+    def __bool__(self) -> bool:
+        return self._apply("truth") is True
+
+    def __getitem__(self, key: Any) -> Any:
+        return self._apply("getitem", key)
+
+    def __contains__(self, item: Any) -> bool:
+        return self._apply("contains", item) is True
+
+    def __iter__(self) -> Iterator[Any]:
+        items = self._apply("list")
+        return iter(items if isinstance(items, list) else [])
+
+    def __array__(self, *_: Any, **__: Any) -> Any:
+        raise TypeError("not data")  # or NumPy would fetch it item by item
+
+    def _apply(self, operation: str, *args: Any) -> Any:
+        return _value_of(
+            self._student.apply(operation, self, *args), f"Using your {self._kind} ({operation})"
+        )
 
 
 def _value_of(outcome: Outcome, action: str) -> Any:
@@ -85,6 +113,9 @@ class Student:
         """Options: `as_data` to convert array-like results, `watch` with a list of forbidden libraries."""
         arguments = self._encode([args, kwargs])
         return self._ask({"op": "call", "target": self._encode(target), "arguments": arguments, **options})
+
+    def apply(self, operation: str, *operands: Any) -> Outcome:
+        return self._ask({"op": "apply", "operation": operation, "operands": self._encode(operands)})
 
     def evaluate(self, name: str, points: list[dict[str, Any]]) -> Outcome:
         """A symbolic expression's values at the given values of its symbols."""

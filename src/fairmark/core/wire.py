@@ -14,6 +14,7 @@ from typing import Any
 
 MAX_DEPTH = 32
 MAX_ITEMS = 1_000_000
+MAX_KEYS = 100_000
 MAX_BYTES = 32 * 2**20
 
 _CONTAINERS = {"list": list, "tuple": tuple, "set": set}
@@ -98,6 +99,8 @@ def decode(tree: Any, find_object: Callable[[Any], Any] = _refuse) -> Any:
         if node is None or isinstance(node, bool | int | float | str):
             return node
         tag, *body = node
+        if tag in ("set", "dict") and len(body[0]) > MAX_KEYS:  # keys can be chosen to collide
+            raise WireError(f"it has more than {MAX_KEYS:,} keys")
         if tag in _CONTAINERS:
             return _CONTAINERS[tag](walk(item, depth + 1) for item in body[0])
         if tag == "dict":

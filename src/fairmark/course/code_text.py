@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 
-_MAGIC = re.compile(r"^([ \t]*)(?:[%!](?!=)|[\w, ]+=\s*[%!]).*$", re.MULTILINE)
+_MAGIC = re.compile(r"^([ \t]*+)(?:[%!](?!=)|[\w, ]+=\s*[%!]).*$", re.MULTILINE)
 _FENCED = re.compile(r"^```[\w ]*\n(.*?)\n?^```", re.MULTILINE | re.DOTALL)
 # For text that does not parse, and for other languages.
 _DEFINITION = re.compile(r"^(?:(?:async )?def|class|function) +(\w+)|^(\w+) *<- *function", re.MULTILINE)

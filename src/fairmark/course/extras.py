@@ -13,7 +13,7 @@ from nbgrader import preprocessors as stock
 from nbgrader.converters import Autograde
 from traitlets.config import Configurable
 
-from fairmark.core.errors import FairmarkError
+from fairmark.core.errors import FairmarkError, NotScored
 from fairmark.course.compile import nbgrader_resources, preprocessor_classes
 from fairmark.course.folder import QUIET, Course
 
@@ -23,10 +23,6 @@ _REPLACED = (
     *(stock.CheckCellMetadata, stock.AssignLatePenalties),
 )
 BEFORE_RUN, AFTER_RUN, AFTER_SAVE = range(3)
-
-
-class PreprocessorFailed(Exception):
-    pass
 
 
 class Extras:
@@ -62,8 +58,8 @@ class Extras:
                 with chdir(self._course.root):
                     notebook, resources = step(notebook, resources)
             except Exception as error:
-                text = f"The course's preprocessor {type(step).__name__} failed with {type(error).__name__}."
-                raise PreprocessorFailed(text) from error
+                label = getattr(step, "__name__", type(step).__name__)
+                raise NotScored(f"The course's preprocessor {label} failed.") from error
         return notebook
 
     def describe(self) -> list[Any]:

@@ -42,6 +42,7 @@ def score_notebook(
     explainer = Explainer(blueprint, notebook, runs)
     positions = {grade_id(cell): position for position, cell in enumerate(notebook.cells)}
     final = {grade_id(cell): cell for cell in processed.cells}
+    blank = unanswered(notebook)
     cells = result.notebooks[blueprint.name] = {}
     for name, points in blueprint.points.items():
         slot, position = blueprint.named[name], positions.get(name, -1)
@@ -53,7 +54,9 @@ def score_notebook(
             scored = verdicts.get(position) or _classic(final[name], slot, position, runs, explainer)
             if scored.score is None:
                 result.note(f"`{name}` has no score, and a person must look at it.", "needs_review")
-            elif scored.score < points and (pointer := explainer.missing_name(position)):
+            elif not scored.score and _needs_a_blank(blueprint, name, runs.get(position), blank):
+                scored = _not_attempted(points)
+            elif scored.score != points and (pointer := explainer.missing_name(position)):
                 scored.message += f"\n{pointer}"
             scored.message = redact(scored.message)
             if position in verdicts:
@@ -73,11 +76,19 @@ def unanswered(notebook: NotebookNode) -> set[str]:
 
 
 def _written(cell: NotebookNode, points: float) -> CellResult:
-    if determine_grade(cell)[0] is None:
-        return CellResult(None, points)
+    return CellResult(None, points) if determine_grade(cell)[0] is None else _not_attempted(points)
+
+
+def _not_attempted(points: float) -> CellResult:
     return CellResult(
         0.0, points, [NOT_ATTEMPTED], "Not attempted.", advice={NOT_ATTEMPTED: "Not attempted."}
     )
+
+
+def _needs_a_blank(blueprint: Blueprint, test: str, run: CellRun | None, blank: set[str]) -> bool:
+    """Whether a test lacked a name because its answer is a stub that defines nothing."""
+    answer = blueprint.answer_for(test)
+    return bool(run and run.unknown_name and answer and answer.name in blank and not answer.function_names)
 
 
 def _classic(

@@ -17,6 +17,7 @@ from fairmark.runner.policy import MIB
 
 MAX_FILES = 20_000
 MAX_DEPTH = 32
+MAX_NAME = 1_000
 _RECEIPTS = (TIMESTAMP_FILE, SECRET_FILE)
 _JUNK = ("__MACOSX", "._*", ".DS_Store", ".ipynb_checkpoints")
 
@@ -66,6 +67,8 @@ def read_submission(course: Course, folder: Path) -> Submission:
             name = path.relative_to(top).as_posix()
             if count >= MAX_FILES:
                 raise Unreadable(f"The submission holds more than {MAX_FILES:,} files and folders.")
+            if len(os.fsencode(name)) > MAX_NAME:
+                raise Unreadable(f"The submission holds a path of more than {MAX_NAME:,} bytes.")
             target = Path(os.path.realpath(path)) if path.is_symlink() else path
             if target.is_relative_to(top) and target.is_file() and os.access(target, os.R_OK):
                 submission.files[name] = target

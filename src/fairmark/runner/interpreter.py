@@ -21,7 +21,7 @@ _PLAIN_IPYKERNEL = [["-m", name, "-f", "{connection_file}"] for name in ("ipyker
 
 @dataclass(frozen=True)
 class Interpreter:
-    spec: dict[str, Any]  # argv, env, language, interrupt_mode, resource_dir
+    spec: dict[str, Any]  # argv, env, language, interrupt_mode, resource_dir, and whether it is judged
     real_kernel: bool
     fresh: bool  # start each process by exec, not as a fork of a warm one
 
@@ -37,7 +37,9 @@ class Interpreter:
         return [path for path in found if path not in ("", "/")]
 
 
-def find_interpreter(kernel: str, runner: str, extra_arguments: Sequence[str] = ()) -> Interpreter:
+def find_interpreter(
+    kernel: str, runner: str, extra_arguments: Sequence[str] = (), judged: bool = False
+) -> Interpreter:
     """`runner` is auto, fork, fresh or kernel."""
     try:
         found = KernelSpecManager().get_kernel_spec(
@@ -59,6 +61,7 @@ def find_interpreter(kernel: str, runner: str, extra_arguments: Sequence[str] = 
         "language": found.language,
         "interrupt_mode": found.interrupt_mode,
         "resource_dir": found.resource_dir,
+        "judged": judged,
     }
     plain = [word for word in arguments if word != "-Xfrozen_modules=off"] in _PLAIN_IPYKERNEL
     fresh = runner == "fresh" or (runner != "fork" and sys.platform != "linux")

@@ -55,7 +55,9 @@ class Workspace:
 
     def carry(self) -> None:
         """Let the next notebook find what this one wrote, as it would under nbgrader."""
-        intact = all(path.resolve() == path and path.is_dir() for path in (self.folder, self.home))
+        intact = all(
+            os.path.realpath(path) == str(path) and path.is_dir() for path in (self.folder, self.home)
+        )
         if intact and self.used() < float("inf"):
             remove_tree(self._carried)
             self.root.rename(self._carried)

@@ -7,6 +7,7 @@ import dis
 import inspect
 import json
 import numbers
+import operator
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -67,6 +68,11 @@ class Answers:
         # Sent back so that the judge sees whether they changed.
         reply["arguments"] = self._encode([args, kwargs], False)
         return {**reply, "value": self._encode(value, request.get("as_data", False))}
+
+    def _apply(self, request: Message) -> Message:
+        name = request["operation"]
+        operation = getattr(operator, name, None) or getattr(builtins, name)
+        return {"value": self._encode(operation(*self._decode(request["operands"])), False)}
 
     def _evaluate(self, request: Message) -> Message:
         formula = self._find(request["name"])

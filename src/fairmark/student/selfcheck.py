@@ -34,6 +34,8 @@ class SelfCheck:
         verdict = _mark(public, names)
         if not verdict.attempted:
             lines = [f"{name}: not yet attempted."]
+        elif verdict.unknown_name == name:
+            lines = [f"{name}: not yet attempted, or its cell has not been run."]
         elif verdict.passed:
             lines = [f"{name}: {_what_passed(public)}", "The hidden checks will also look at:"]
             lines += [f"- {title}" for title in public.hidden]
@@ -71,7 +73,11 @@ class SelfCheck:
             if verdict.passed:
                 state = "Answered, but not checked here" if _form_only(public) else "Right on the examples"
             else:
-                state = "Not right yet" if verdict.attempted else "Not yet attempted"
+                state = (
+                    "Not right yet"
+                    if verdict.attempted and verdict.unknown_name != name
+                    else "Not yet attempted"
+                )
             states.setdefault(state, []).append(name)
         for state in sorted(states):
             print(f"{state}: {', '.join(states[state])}")

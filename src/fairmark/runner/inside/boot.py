@@ -8,6 +8,8 @@ import os
 import sys
 
 if __name__ == "__main__":
+    if sys.hexversion < 0x030A0000:
+        sys.exit("this Python is older than 3.10")
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(here)]
     package = os.path.join(os.path.dirname(os.path.dirname(here)), "__init__.py")

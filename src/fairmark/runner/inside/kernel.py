@@ -22,6 +22,7 @@ _PACKAGE = Path(__file__).parents[2] / "__init__.py"
 # Loads our side of a Python kernel by path, leaving no name behind in the notebook.
 _LOAD = f"""
 import importlib.util, sys
+assert sys.hexversion >= 0x030A0000
 if "fairmark" not in sys.modules:
     spec = importlib.util.spec_from_file_location("fairmark", {str(_PACKAGE)!r})
     sys.modules["fairmark"] = importlib.util.module_from_spec(spec)
@@ -62,9 +63,12 @@ class KernelEngine:
         if self._spec["interrupt_mode"] == "message":
             request = self._client.session.msg("interrupt_request", {})
             signal.signal(signal.SIGINT, lambda *_: self._client.control_channel.send(request))
+        adapted = False
         if self._spec["language"].lower() == "python":
             self._silently(_PLAIN_WARNINGS)
-            self._silently(f"{_LOAD}adapt(get_ipython(), {shared_memory})")
+            adapted = self._silently(f"{_LOAD}adapt(get_ipython(), {shared_memory})") == "ok"
+        if self._spec["judged"] and not adapted:
+            raise RuntimeError("judged exercises need a kernel of Python 3.10 or later")
 
     def _responds(self) -> bool:
         """Outputs published before we have subscribed are lost, so wait until one arrives."""

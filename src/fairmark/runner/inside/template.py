@@ -43,9 +43,10 @@ class _Child:
         return False
 
     def end(self) -> None:
-        for kill, target in ((os.kill, self.pid), *((os.killpg, g) for g in (self.pid, *self.groups))):
+        # Groups twice, for a process that was moving from one to another.
+        for target in (self.pid, *[-group for group in (self.pid, *self.groups)] * 2):
             with suppress(OSError):
-                kill(target, signal.SIGKILL)
+                os.kill(target, signal.SIGKILL)
         status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
         for group in (self.pid, *self.groups):
             with suppress(ChildProcessError):
