@@ -62,6 +62,17 @@ def test_a_change_that_would_discard_marking_is_refused(marked_up):
         assert book.find_submission("hw", "s").score == 9.5
 
 
+def test_points_may_be_lowered_as_far_as_the_manual_marks(marked_up):
+    with marked_up.editing_source() as source:
+        cell(source, "essay").metadata.nbgrader.points = 1
+    assert "less than the manual marks of s" in marked_up.refusal("release", "hw", "--force")
+    with marked_up.editing_source() as source:
+        cell(source, "essay").metadata.nbgrader.points = 2
+    marked_up.run("release", "hw", "--force")
+    with marked_up.gradebook() as book:
+        assert book.find_submission("hw", "s").max_score == 9
+
+
 def test_new_work_under_old_manual_marks_is_flagged(marked_up):
     marked_up.hand_in("s", marked_up.filled(essay="Something else."))
     marked_up.grade()

@@ -28,6 +28,20 @@ def test_self_check_data_version_1(capsys):
 
 
 def test_a_newer_result_is_not_misread(tmp_path):
-    (tmp_path / "result.json").write_text('{"format": 99}')
+    (tmp_path / "result.json").write_text('{"format": 99, "status": "graded", "notes": []}')
     with pytest.raises(FairmarkError, match="newer fairmark"):
         read_result(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"format": 2, "accuracy": 0.9}',
+        '{"format": 1, "status": "ok", "notes": [], "notebooks": {}}',
+        "[1]",
+        "",
+    ],
+)
+def test_a_students_own_result_json_is_not_taken_for_ours(tmp_path, text):
+    (tmp_path / "result.json").write_text(text)
+    assert read_result(tmp_path) is None

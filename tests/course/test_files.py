@@ -3,11 +3,12 @@
 import json
 import shutil
 
+import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from fairmark.course import notebook_file
-from tests.classroom import FULL, Classroom, answer, cell, check
+from tests.classroom import FULL, KERNEL, Classroom, answer, cell, check
 
 UNREADABLE = {
     "truncated": "truncated",
@@ -96,6 +97,31 @@ def test_a_choice_between_notebooks_is_flagged_for_the_formgrader(room):
             book.find_submission_notebook("sheet", room.assignment, s).flagged for s in ("two", "renamed")
         ]
     assert flags == [True, False]
+
+
+def test_an_absent_notebook_is_flagged_where_a_marker_can_clear_it(tmp_path):
+    room = Classroom.classic(tmp_path, release=False)
+    others = {
+        "reading": [new_markdown_cell("Some background.")],
+        "cubes": [answer("cube", "return x**3"), check("cube-check", 1, "assert cube(2) == 8")],
+    }
+    for name, cells in others.items():
+        notebook = new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
+        nbformat.write(notebook, room.source.with_stem(name))
+    room.run("release", "hw", "--skip-audit")
+    room.hand_in("part")
+    shutil.copy(room.release.with_stem("cubes"), room.hand_in("whole"))
+    room.grade()
+    assert (room.result("whole")["status"], room.result("whole")["notes"]) == ("graded", [])
+    assert room.result("part")["notes"] == ["cubes.ipynb was not handed in, and scores 0."]
+    assert room.stored("part")["cubes", "cube-check"] == 0
+    with room.gradebook() as book:
+        assert [each.name for each in book.find_submission("hw", "part").notebooks if each.flagged] == [
+            "sheet"
+        ]
+    assert "2 unchanged" in room.grade()
+    room.run("feedback", "hw")
+    assert (room.root / "feedback" / "whole" / "hw" / "sheet.html").exists()
 
 
 def test_submitted_is_never_changed(room):

@@ -70,6 +70,7 @@ def test_from_the_wheel(built, tmp_path):
     init_release_grade(install(borrowing_venv(tmp_path / "venv"), built[0]), tmp_path)
 
 
+@pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 def test_from_a_git_url(tmp_path):
     clone = tmp_path / "clone"
     shutil.copytree(REPOSITORY / "src", clone / "src")

@@ -153,6 +153,8 @@ class Plan:
 
     def _add_notebook(self, prepared: Prepared, blueprint: Blueprint, found: Found) -> None:
         result, name = prepared.result, blueprint.name
+        if found.notebook is None and not blueprint.points and len(self.blueprints) > 1:
+            return  # reading matter, which nobody need hand in
         if found.problem:
             result.note(found.problem, "unreadable")
         elif found.notebook is None:

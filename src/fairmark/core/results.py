@@ -58,6 +58,9 @@ def read_result(folder: Path) -> Result | None:
     path = folder / RESULT_FILE
     try:
         stored = json.loads(path.read_bytes())
+        # Stock nbgrader copies a student's own result.json here.
+        if stored["status"] not in STATUSES or not all(isinstance(note, str) for note in stored["notes"]):
+            return None
         if stored["format"] > FORMAT:
             raise FairmarkError(f"{path} was written by a newer fairmark. Upgrade fairmark to read it.")
         notebooks = {

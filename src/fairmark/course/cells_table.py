@@ -6,7 +6,7 @@ import json
 from typing import Any
 
 from nbgrader import api
-from sqlalchemy import Connection, delete, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, insert, or_, select, update
 
 from fairmark.core.errors import FairmarkError
 from fairmark.course import gradebook as book
@@ -74,6 +74,7 @@ def _update_notebook(db: Connection, notebook_id: str, masters: dict[str, book.M
         values: dict[str, Any] = {"max_score": master.points, "cell_type": master.cell_type}
         if row := rows.get((name, kind)):
             if row.takes_grade:
+                _require_marks_within(db, row, master.points or 0)
                 db.execute(update(_TABLES[kind]).filter_by(id=row.id).values(values))
             continue
         id = book.add_row(db, book.base_cells, name=name, notebook_id=notebook_id, type=kind)
@@ -98,13 +99,7 @@ def _remove(db: Connection, row: book.CellRow) -> None:
         book.comments: book.comments.c.manual_comment != "",
     }
     for table, by_hand in marking.items():
-        query = (
-            select(book.submissions.c.student_id)
-            .select_from(table.join(book.submitted_notebooks).join(book.submissions))
-            .where(table.c.cell_id == row.id, by_hand)
-        )
-        if students := sorted(db.execute(query).scalars()):
-            who = ", ".join(students[:5]) + (f" and {len(students) - 5} more" if students[5:] else "")
+        if who := _students_with(db, table, row, by_hand):
             raise FairmarkError(
                 f"Removing the cell {row.name} would discard the manual marks or comments of {who}. "
                 "Keep a cell of the same id and kind, or clear that marking in the formgrader first."
@@ -112,3 +107,23 @@ def _remove(db: Connection, row: book.CellRow) -> None:
         db.execute(delete(table).filter_by(cell_id=row.id))
     db.execute(delete(_TABLES[row.kind]).filter_by(id=row.id))
     db.execute(delete(book.base_cells).filter_by(id=row.id))
+
+
+def _require_marks_within(db: Connection, row: book.CellRow, points: float) -> None:
+    lowered = points < (row.max_score or 0)
+    if lowered and (who := _students_with(db, book.grades, row, book.grades.c.manual_score > points)):
+        raise FairmarkError(
+            f"The cell {row.name} would be worth {points:g}, less than the manual marks of {who}. "
+            "Keep its points, or lower those marks in the formgrader first."
+        )
+
+
+def _students_with(db: Connection, table: Table, row: book.CellRow, condition: ColumnElement[bool]) -> str:
+    """Those whose grade or comment on a cell meets the condition, in words. Empty if there are none."""
+    query = (
+        select(book.submissions.c.student_id)
+        .select_from(table.join(book.submitted_notebooks).join(book.submissions))
+        .where(table.c.cell_id == row.id, condition)
+    )
+    students = sorted(db.execute(query).scalars())
+    return ", ".join(students[:5]) + (f" and {len(students) - 5} more" if students[5:] else "")

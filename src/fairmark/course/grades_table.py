@@ -24,7 +24,7 @@ class Entry:
     student: str
     timestamp: datetime | None
     result: Result
-    unanswered: dict[str, set[str]]  # by notebook
+    unanswered: dict[str, set[str]]  # for each notebook that was graded
     previous: Result | None
     resubmitted: bool
 
@@ -65,9 +65,12 @@ class GradesTable:
         ]
         for (notebook, cells), work in zip(self._notebooks, works, strict=True):
             self._write_notebook(db, entry, notebook.name, cells, work)
-        flagged = _flag(entry)
-        for work in works:
-            if flagged is not None and flagged != work.flagged:
+        if (flag := _flag(entry)) is None:
+            return
+        for (notebook, _), work in zip(self._notebooks, works, strict=True):
+            # The formgrader cannot open an absent notebook, so nobody could clear its flag.
+            flagged = flag and (notebook.name in entry.unanswered or not entry.unanswered)
+            if flagged != work.flagged:
                 db.execute(update(book.submitted_notebooks).filter_by(id=work.id).values(flagged=flagged))
 
     @staticmethod
