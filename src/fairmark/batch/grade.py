@@ -23,10 +23,9 @@ from fairmark.course.folder import Course
 from fairmark.course.grades_table import Entry, GradesTable, checksum, scores_of
 from fairmark.course.late import settle_penalties
 from fairmark.course.scoring import unanswered
-from fairmark.course.students import TIMESTAMP_FILE, folded, read_timestamp, spellings, student_ids
+from fairmark.course.students import TIMESTAMP_FILE, folders_to_grade, read_timestamp
 from fairmark.course.submission import Fingerprint, read_submission
 from fairmark.course.writing import replacing_folder
-from fairmark.runner.policy import Policy
 from fairmark.runner.workspace import Files
 
 
@@ -56,9 +55,8 @@ def grade(course: Course, assignment: str, options: Options) -> Tally:
         blueprints = current_blueprints(course, gradebook, assignment, options.say)
         # First as well as last, so that a fault in the late policy is reported before the work.
         settle_penalties(course, gradebook, assignment, reset=False)
-        tally = _Batch(
-            Plan(course, assignment, blueprints, options.sandbox), gradebook, digests, options
-        ).run()
+        plan = Plan(course, assignment, blueprints, options.sandbox)
+        tally = _Batch(plan, gradebook, digests, options).run()
         settle_penalties(course, gradebook, assignment, reset=True)
         return tally
 
@@ -72,21 +70,27 @@ class _Batch:
         with gradebook.transaction() as db:
             self._table = GradesTable(db, plan.assignment)
             self._stored = self._table.stored_scores(db)
-            self._folders = self._choose_students(list(db.execute(select(book.students.c.id)).scalars()))
+            known = list(db.execute(select(book.students.c.id)).scalars())
+        self._folders = folders_to_grade(plan.course, plan.assignment, known, options.student, options.say)
+        if not plan.extras.converter.create_student:
+            for student in sorted(self._folders.keys() - set(known)):
+                options.say(f"{student} is not in the gradebook, and is not graded.")
+                del self._folders[student]
         store = self._course.state(plan.assignment) / "files"
         self._writer = FileWriter(
             plan.extras.converter.permissions, self._course.directory.groupshared, store, digests
         )
 
     def run(self) -> Tally:
-        changed: list[str] = []
+        changed = []
         for student in self._folders:
-            (changed if self._options.force or self._changed(student) else self._tally.unchanged).append(
-                student
-            )
+            if self._options.force or self._changed(student):
+                changed.append(student)
+            else:
+                self._tally.unchanged.append(student)
         if changed:
             with closing(self._start_workers(len(changed))) as workers:
-                self._options.say(describe_protections(self._plan.setup.policy, workers.private_devices))
+                self._options.say(self._plan.setup.policy.describe(workers.private_devices))
                 self._options.progress(0, len(changed))
                 for prepared, fingerprint in self._map(workers, changed):
                     self._store(prepared, fingerprint)
@@ -97,46 +101,17 @@ class _Batch:
             self._writer.tidy()
         return self._tally
 
-    def _choose_students(self, known: list[str]) -> dict[str, str]:
-        """Each student's folder."""
-        folders = self._course.submitters(self._assignment)
-        for folder in [name for name in folders if name.encode(errors="replace").decode() != name]:
-            self._options.say(f"The folder {folder!a} is not graded: its name is not UTF-8. Rename it.")
-            folders.remove(folder)
-        ids = student_ids(folders, known)
-        for group in spellings({*known, *ids.values()}).values():
-            if len(group) > 1:
-                self._options.say(
-                    f"{' and '.join(sorted(group))} differ only in spelling, yet count as two students. "
-                    "If they are one, keep one folder and one id."
-                )
-        if wanted := self._options.student:
-            exact = {folder: id for folder, id in ids.items() if wanted in (folder, id)}
-            ids = exact or {folder: id for folder, id in ids.items() if folded(wanted) == folded(id)}
-            if not ids:
-                raise FairmarkError(
-                    f"{wanted} has handed in nothing for {self._assignment}. "
-                    f"Give --student the name of a folder in {self._course.directory.submitted_directory}/."
-                )
-        if not self._plan.extras.converter.create_student:
-            for folder in sorted(folder for folder, id in ids.items() if id not in known):
-                self._options.say(f"{ids.pop(folder)} is not in the gradebook, and is not graded.")
-        return {id: folder for folder, id in ids.items()}
-
     def _changed(self, student: str) -> bool:
         graded = self._course.autograded(student, self._assignment)
         previous = read_result(graded)
         if previous is None or self._stored.get(student) != checksum(scores_of(previous)):
             return True
-        submission = read_submission(
-            self._course, self._course.submitted(self._folders[student], self._assignment)
-        )
-        kept = previous.status in ("needs_review", "unreadable") or all(
-            (graded / f"{name}.ipynb").exists() for name in previous.notebooks
-        )
-        return not kept or Fingerprint.of(previous) != submission.fingerprint(
-            self._digests, self._setup_digest
-        )
+        files_kept = all((graded / f"{name}.ipynb").exists() for name in previous.notebooks)
+        if not files_kept and previous.status not in ("needs_review", "unreadable"):
+            return True
+        folder = self._course.submitted(self._folders[student], self._assignment)
+        current = read_submission(self._course, folder).fingerprint(self._digests, self._setup_digest)
+        return Fingerprint.of(previous) != current
 
     def _start_workers(self, submissions: int) -> Workers:
         plan, address = self._plan, self._options.scheduler
@@ -214,21 +189,3 @@ class _Batch:
                 self._options.say(f"{student}: {failure}")
         paths = [graded / f"{name}.ipynb" for name in prepared.notebooks]
         call_hook(self._course, extras.converter.post_convert_hook, self._assignment, student, paths)
-
-
-def describe_protections(policy: Policy, private_devices: bool) -> str:
-    limits = (
-        f"Limits: {policy.cell_seconds:g} s a cell, {policy.memory_mb} MiB of memory, "
-        f"{policy.max_processes} processes, {policy.disk_mb} MiB of files, "
-        f"{policy.output_mb:g} MiB of output."
-    )
-    if not policy.sandbox:
-        return f"Sandbox: OFF. Students' code runs with your rights.\n{limits}"
-    protections = [
-        "files confined (Landlock)",
-        "network ALLOWED" if policy.network else "no network",
-        "no signals to other processes (seccomp)",
-        "clean environment",
-        "private shared memory" if private_devices else "no shared memory (no user namespaces here)",
-    ]
-    return f"Sandbox: {', '.join(protections)}.\n{limits}"

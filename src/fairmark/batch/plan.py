@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from importlib import metadata
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from nbformat import NotebookNode
 from nbgrader.preprocessors import Execute
@@ -24,6 +24,7 @@ from fairmark.course.folder import Course
 from fairmark.course.notebook_file import StudentNotebook
 from fairmark.course.redaction import Redactor
 from fairmark.course.restore.find import Found, find_notebooks
+from fairmark.course.restore.own_files import own_files
 from fairmark.course.restore.rebuild import restore
 from fairmark.course.submission import Submission, support_files
 from fairmark.judge.graders import Graders, load_graders
@@ -103,9 +104,10 @@ class Plan:
             prepared.result.note(
                 f"Left out, as links to elsewhere or not ordinary files: {names}.", "repaired"
             )
+        reserved = {RESULT_FILE, *self.setup.support, *(selfcheck_files.FILES if self.exercises else ())}
         with _contained(prepared):
             found = find_notebooks(self.blueprints, submission.files)
-            prepared.files = self._own_files(submission, found)
+            prepared.files = own_files(submission.files, found, reserved)
             for blueprint in self.blueprints:
                 self._add_notebook(prepared, blueprint, found[blueprint.name])
         return prepared
@@ -171,22 +173,6 @@ class Plan:
                 result.note(prefix + repair.text, "needs_review" if repair.guess else "repaired")
             prepared.notebooks[name] = self.extras.apply(BEFORE_RUN, notebook, prepared.student, name)
 
-    def _own_files(self, submission: Submission, found: dict[str, Found]) -> dict[str, Path]:
-        """The student's files as a notebook saw them, less those that the instructor's take the place of."""
-        files = dict(submission.files)
-        for folder in sorted({str(PurePosixPath(each.file).parent) for each in found.values()} - {"."}):
-            inside = {name: path for name, path in submission.files.items() if name.startswith(f"{folder}/")}
-            lifted = {name.removeprefix(f"{folder}/"): path for name, path in inside.items()}
-            rest = {name: path for name, path in files.items() if name not in inside}
-            files = {**_apart_from(lifted, set(rest)), **rest}
-        reserved = {RESULT_FILE, *self.setup.support, *(selfcheck_files.FILES if self.exercises else ())}
-        notebooks = {f"{blueprint.name}.ipynb" for blueprint in self.blueprints}
-        return {
-            name: path
-            for name, path in _apart_from(files, reserved).items()
-            if _parents(name).isdisjoint(notebooks)
-        }
-
     def _steps(self, blueprint: Blueprint, notebook: NotebookNode) -> list[Step]:
         steps = []
         for position, cell in enumerate(notebook.cells):
@@ -203,10 +189,10 @@ class Plan:
 
     def _check_points(self) -> None:
         for slot in (slot for blueprint in self.blueprints for slot in blueprint.slots):
-            if (
-                slot.exercise
-                and abs((points := self.graders.find(slot.exercise).points) - (slot.points or 0)) > 1e-6
-            ):
+            if not slot.exercise:
+                continue
+            points = self.graders.find(slot.exercise).points
+            if abs(points - (slot.points or 0)) > 1e-6:
                 raise FairmarkError(
                     f"The cell {slot.name} is worth {slot.points:g} points, but the grader of "
                     f"{slot.exercise} gives {points:g}. Make them agree, "
@@ -228,17 +214,3 @@ def _contained(prepared: Prepared) -> Iterator[None]:
             prepared.faults.append(repr(detail))
         prepared.result, prepared.notebooks, prepared.retry = Result(), {}, True
         prepared.result.note(f"This submission has no score yet. {cause}", "needs_review")
-
-
-def _parents(name: str) -> set[str]:
-    return set(map(str, PurePosixPath(name).parents))
-
-
-def _apart_from(files: dict[str, Path], taken: set[str]) -> dict[str, Path]:
-    """Those that can share a folder with the `taken` names."""
-    folders = {parent for name in taken for parent in _parents(name)}
-    return {
-        n: p
-        for n, p in files.items()
-        if n not in taken and n not in folders and _parents(n).isdisjoint(taken)
-    }

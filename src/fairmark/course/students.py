@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 
 from nbgrader.utils import parse_utc
 
+from fairmark.core.errors import FairmarkError
 from fairmark.course.folder import Course
 
 TIMESTAMP_FILE = "timestamp.txt"
@@ -35,6 +36,32 @@ def student_ids(folders: list[str], known: list[str]) -> dict[str, str]:
         for key, group in handed_in.items()
         for folder in group
     }
+
+
+def folders_to_grade(
+    course: Course, assignment: str, known: list[str], wanted: str | None, say: Callable[[str], None]
+) -> dict[str, str]:
+    """Each student's folder, or the `wanted` student's alone."""
+    folders = course.submitters(assignment)
+    for folder in [name for name in folders if name.encode(errors="replace").decode() != name]:
+        say(f"The folder {folder!a} is not graded: its name is not UTF-8. Rename it.")
+        folders.remove(folder)
+    ids = student_ids(folders, known)
+    for group in spellings({*known, *ids.values()}).values():
+        if len(group) > 1:
+            say(
+                f"{' and '.join(sorted(group))} differ only in spelling, yet count as two students. "
+                "If they are one, keep one folder and one id."
+            )
+    if wanted:
+        exact = {folder: id for folder, id in ids.items() if wanted in (folder, id)}
+        ids = exact or {folder: id for folder, id in ids.items() if folded(wanted) == folded(id)}
+        if not ids:
+            raise FairmarkError(
+                f"{wanted} has handed in nothing for {assignment}. "
+                f"Give --student the name of a folder in {course.directory.submitted_directory}/."
+            )
+    return {id: folder for folder, id in ids.items()}
 
 
 def read_timestamp(course: Course, folder: str, assignment: str) -> datetime | None:

@@ -23,3 +23,20 @@ class Policy:
     file_size_mb: int = 256
     disk_mb: int = 1024
     output_mb: float = 8
+
+    def describe(self, private_devices: bool) -> str:
+        limits = (
+            f"Limits: {self.cell_seconds:g} s a cell, {self.memory_mb} MiB of memory, "
+            f"{self.max_processes} processes, {self.disk_mb} MiB of files, "
+            f"{self.output_mb:g} MiB of output."
+        )
+        if not self.sandbox:
+            return f"Sandbox: OFF. Students' code runs with your rights.\n{limits}"
+        protections = [
+            "files confined (Landlock)",
+            "network ALLOWED" if self.network else "no network",
+            "no signals to other processes (seccomp)",
+            "clean environment",
+            "private shared memory" if private_devices else "no shared memory (no user namespaces here)",
+        ]
+        return f"Sandbox: {', '.join(protections)}.\n{limits}"
