@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from pathlib import Path
 
 import nbformat
@@ -50,6 +51,7 @@ def hand_in(root: Path, assignment: str, copies: int = 1) -> None:
     (release,) = (root / "release" / assignment).glob("*.ipynb")
     blank = nbformat.read(release, 4)
     right = solutions(nbformat.read(root / "source" / assignment / release.name, 4).cells)
+    right = {name: re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION\n?", "", text) for name, text in right.items()}
     for label, changes in CLASS.items():
         notebook = answered(blank, {} if "blank" in label else right | changes)
         if "no-metadata" in label:

@@ -25,6 +25,15 @@ def test_pass_rates_leave_out_what_is_not_marked(report):
     assert "A proof Part marks: 1 Not attempted: 1 Pending: 4 0% mean 1.8 / 4" in rates
 
 
+def test_there_is_no_pass_rate_while_only_blanks_have_a_mark(classic):
+    classic.hand_in("blank", classic.filled({}))
+    classic.hand_in("written")
+    classic.grade()
+    classic.run("report", "hw")
+    rates = text_of(classic.root / "reports" / "hw.html", "exercises")
+    assert rates.endswith("Not attempted: 1 Pending: 1 – not marked yet")
+
+
 def test_named_mistakes_are_ranked_apart_from_untouched_answers(report):
     mistakes = text_of(report, "mistakes")
     assert f"2 33% halve rounded-down // drops the remainder. Who {ODD_ID} student-02" in mistakes
@@ -44,7 +53,7 @@ def test_the_commoner_mistake_comes_first(course):
 
 def test_answers_that_behave_alike_are_one_group_with_an_example(report):
     groups = text_of(report, "unnamed")
-    assert "halve 1 group, the largest of 2 students" in groups
+    assert "halve 1 group of 2 students" in groups
     assert "return x ** 3 Who student-05 student-06" in groups
     assert "double 2 groups" in groups
 

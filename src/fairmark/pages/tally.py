@@ -48,8 +48,9 @@ class ExerciseTally:
 
     @property
     def pass_rate(self) -> float | None:
-        """The share with full marks, of those who have a mark."""
-        return self.states["full"] / self.marked if self.marked else None
+        """The share with full marks, of those who have a mark. Blanks alone would say that all failed."""
+        only_blanks = self.states["pending"] and self.marked == self.states["blank"]
+        return self.states["full"] / self.marked if self.marked and not only_blanks else None
 
     def add(self, student: StudentMarks, results: dict[str, CellResult]) -> None:
         scores = student.notebooks[self.notebook].scores
