@@ -34,6 +34,11 @@ def _warm():
 _warm()
 del _warm
 """
+_WARM_UPS = {
+    "matplotlib.pyplot": _WARM_PLOT,
+    # Its first check of an array searches every installed package for plugins.
+    "sklearn.utils": "__import__('sklearn').utils.check_array([[0.0]]);",
+}
 
 
 def _plain(value: Any) -> Any:
@@ -99,8 +104,8 @@ class ShellEngine:
             self._shell.register_magic_function(lambda _: None, magic_name=name)
         with warnings.catch_warnings(record=True):
             filters = self._import(preload)
-            plot = [_WARM_PLOT] if "matplotlib.pyplot" in sys.modules else []
-            for source in (*plot, "[0.5]", "1 / 0"):
+            warm_ups = [source for module, source in _WARM_UPS.items() if module in sys.modules]
+            for source in (*warm_ups, "[0.5]", "1 / 0"):
                 self._shell.run_cell(source)
         warnings.filters[:] = filters  # type: ignore[index]
         sys.stdout.flush()
