@@ -105,6 +105,27 @@ def test_other_runners_judge_alike(tmp_path, runner):
     assert room.scores("s") == {"mean-check": 0, "variance-check": 3, "outlier-check": 1, "skewed-check": 1}
 
 
+IDIOMS = {
+    "cd": "%mkdir sub\n%cd sub\n%cd ..\nimport os\nassert os.path.isdir('sub')",
+    "store": "x = 1\n%store x\ndel x\n%store -r x\nassert x == 1",
+    "kernel-magics": "%autosave 0\n%clear",
+    "detected": "import sys, rich.console\nassert 'ipykernel.zmqshell' in sys.modules\n"
+    "assert rich.console.Console().is_jupyter",
+    "task": "import asyncio\ntask = asyncio.create_task(asyncio.sleep(0, 5))",
+    "awaited": "assert await task == 5",
+    "nested-run": "asyncio.run(asyncio.sleep(0))",
+}
+
+
+@pytest.mark.parametrize("runner", ["fork", "kernel"])
+def test_our_shell_takes_the_idioms_that_a_kernel_does(tmp_path, runner):
+    cells = [check(f"{name}-check", 1, source) for name, source in IDIOMS.items()]
+    room = Classroom.classic(tmp_path, f"c.Fairmark.runner = {runner!r}", cells=cells)
+    room.hand_in("s")
+    room.grade()
+    assert [name for name, score in room.scores("s").items() if score != 1] == ["nested-run-check"]
+
+
 def test_forks_draw_their_own_random_numbers_and_plots(tmp_path):
     draw = "import numpy as np, matplotlib.pyplot as plt\nplt.plot([1])\nprint(np.random.rand())"
     room = Classroom.classic(tmp_path, cells=[check("a-check", 1, draw)])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import base64
 import importlib
 import json
@@ -13,6 +14,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from ipykernel.zmqshell import KernelMagics
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
@@ -72,7 +74,9 @@ class _Displays(DisplayPublisher):
         shell.publish({"output_type": "clear_output", "wait": bool(wait)})
 
 
-class _Shell(InteractiveShell):
+class ZMQInteractiveShell(InteractiveShell):
+    """Libraries choose notebook output by this name, or by finding ipykernel.zmqshell imported."""
+
     publish: Callable[[Message], None] = staticmethod(lambda _: None)
 
     def _showtraceback(self, etype: Any, evalue: Any, stb: list[str]) -> None:
@@ -91,17 +95,34 @@ class _Shell(InteractiveShell):
         os._exit(0)
 
 
+def _keep_loop_running(shell: Any) -> None:
+    """In a kernel, every cell sees one running event loop. Ours turns only while a cell awaits."""
+    loop = asyncio.new_event_loop()
+
+    def run(coroutine: Any) -> Any:
+        asyncio._set_running_loop(None)
+        try:
+            return loop.run_until_complete(coroutine)
+        finally:
+            asyncio._set_running_loop(loop)
+
+    asyncio.set_event_loop(loop)
+    asyncio._set_running_loop(loop)
+    shell.loop_runner = run
+
+
 class ShellEngine:
     def __init__(self, preload: list[str]) -> None:
         config = Config()
         config.HistoryManager.enabled = False
-        config.IPKernelApp.name = "fairmark"  # libraries look for this section to choose notebook output
-        self._shell: Any = _Shell.instance(
+        config.IPKernelApp.name = "fairmark"  # a third way in which libraries tell a notebook
+        self._shell: Any = ZMQInteractiveShell.instance(
             config=config, displayhook_class=_Results, display_pub_class=_Displays, xmode="Plain"
         )
         self._shell.set_hook("show_in_pager", lambda *_, **__: None, 99)
-        for name in ("autosave", "clear"):  # a kernel's own magics, which would otherwise end the cell
-            self._shell.register_magic_function(lambda _: None, magic_name=name)
+        self._shell.register_magics(KernelMagics)
+        self._shell.run_line_magic("load_ext", "storemagic")
+        self._open_store = type(self._shell.db)
         with warnings.catch_warnings(record=True):
             filters = self._import(preload)
             warm_ups = [source for module, source in _WARM_UPS.items() if module in sys.modules]
@@ -125,6 +146,9 @@ class ShellEngine:
         self._line = line
         self._shell.publish = line.publish
         self._shell.starting_dir = os.getcwd()
+        # %cd and %store write here, and the template's own is out of reach.
+        self._shell.db = self._open_store(os.path.expanduser("~/db"))
+        _keep_loop_running(self._shell)
         # Where a kernel puts the working folder: after the standard library, before installed packages.
         sys.path.insert(next((i for i, p in enumerate(sys.path) if p.endswith("-packages")), 0), "")
         sys.argv = ["ipykernel_launcher"]
@@ -157,6 +181,6 @@ class ShellEngine:
 
     def answer(self, opening: Message) -> None:
         # A display could reveal scored inputs, as a print could.
-        self._shell.publish = _Shell.publish
+        self._shell.publish = ZMQInteractiveShell.publish
         answer_in(self._shell, self._line, opening)
         self._shell.publish = self._line.publish
