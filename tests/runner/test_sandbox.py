@@ -13,7 +13,7 @@ import pytest
 from nbformat.v4 import new_code_cell
 
 from fairmark.runner.sandbox import landlock, syscalls
-from tests.classroom import FULL, Classroom
+from tests.classroom import FULL, Classroom, cell
 
 FORBID = [sys.executable, str(Path(__file__).with_name("forbid.py"))]
 TRY = """
@@ -161,3 +161,17 @@ def test_allowing_the_source_is_refused(tmp_path):
     room = Classroom.classic(tmp_path)
     room.configure("c.Fairmark.allow_paths = ['source/hw']")
     assert "holds solutions" in room.refusal("grade", "hw")
+
+
+def test_a_test_that_the_sandbox_breaks_for_everyone_is_pointed_out(classic):
+    (classic.root / "common").mkdir()
+    (classic.root / "common" / "scale.txt").write_text("2")
+    with classic.editing_source() as source:
+        cell(source, "double-check").source = "open('../../../common/scale.txt').close()"
+    classic.run("release", "hw", "--force", "--skip-audit")
+    for student in "abc":
+        classic.hand_in(student)
+    assert "Nobody earned a mark on: double-check." in classic.grade()
+    classic.configure("c.Fairmark.allow_paths = ['common']")
+    assert "Nobody" not in classic.grade()
+    assert classic.scores("a") == FULL

@@ -100,6 +100,11 @@ def _summarise(marks: ClassMarks, handled: set[str]) -> None:
     noted = [s for s in students if s.notes and s.status in ("graded", "repaired")]
     _list("Needs a person's attention", urgent, len(urgent))
     _list("Repaired or stopped; nothing need be done", noted, _TABLE_ROWS)
+    if failed := marks.failed_by_all():
+        say(
+            f"\nNobody earned a mark on: {', '.join(failed)}. See whether your solution does, with "
+            f"`fairmark audit {marks.assignment}`. Files outside its folder need c.Fairmark.allow_paths."
+        )
     if waiting := sum(bool(student.pending) and student.status != "unreadable" for student in students):
         say(f"\nAwaiting a marker, in nbgrader's formgrader: {waiting} of {len(students)}.")
 

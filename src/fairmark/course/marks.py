@@ -22,6 +22,7 @@ from fairmark.course.submission import Fingerprint, read_submission
 
 # Written by `collect` in Course.state(): {"students": {id: {"late": bool, ...}}}.
 COLLECTED_FILE = "collected.json"
+_SMALLEST_CLASS = 3
 
 
 @dataclass(slots=True)
@@ -84,6 +85,17 @@ class ClassMarks:
     @property
     def max_score(self) -> float:
         return sum(points for blueprint in self.blueprints for points in blueprint.points.values())
+
+    def failed_by_all(self) -> list[str]:
+        """Tests on which a whole class has 0, which may be the fault of the test or of a setting."""
+        failed = []
+        for blueprint in self.blueprints:
+            works = [s.notebooks[blueprint.name] for s in self.students if blueprint.name in s.notebooks]
+            for test in (slot for slot in blueprint.slots if slot.role == "test" and slot.points):
+                scores = [score for work in works if (score := work.scores.get(test.name)) is not None]
+                if len(scores) >= _SMALLEST_CLASS and not any(scores):
+                    failed.append(test.name)
+        return failed
 
 
 def load_marks(course: Course, assignment: str) -> ClassMarks:
