@@ -57,3 +57,30 @@ def test_a_wrong_sigmoid_is_charged_once(exercise):
     result = judge(ROOT, exercise, names)
     assert result.score == result.max_score
     assert "charged only once" in result.message
+
+
+@pytest.mark.parametrize(
+    ("exercise", "body", "mistakes"),
+    [
+        ("sigmoid", "return 1 / (1 + np.exp(-z))", []),
+        (
+            "softmax",
+            "e = np.exp((z - z.max(-1, keepdims=True)) / temperature)\nreturn e / e.sum(-1, keepdims=True)",
+            [],
+        ),
+        (
+            "sigmoid",
+            "try:\n    return np.exp(z) / (1 + np.exp(z))\n"
+            "except FloatingPointError:\n    return 0.5 + 0.5 * np.tanh(z / 2)",
+            [],
+        ),
+        ("sigmoid", "return np.exp(z) / (1 + np.exp(z))", ["overflow"]),
+        ("sigmoid", "return 1 / (1 + np.exp(z))", ["sign-flipped"]),
+    ],
+)
+def test_numpy_set_to_raise_its_warnings_costs_nothing(exercise, body, mistakes):
+    names = notebook_with(**{exercise: body})
+    with np.errstate(all="raise"):
+        result = judge(ROOT, exercise, names)
+        assert np.geterr()["over"] == "raise"
+    assert (result.score == result.max_score, result.mistakes) == (not mistakes, mistakes), result.message

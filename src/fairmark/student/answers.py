@@ -52,6 +52,17 @@ class Answers:
         return {"value": self._encode(None if value is ... else value, request["as_data"])}
 
     def _call(self, request: Message) -> Message:
+        try:
+            return self._call_once(request)
+        except FloatingPointError:
+            numpy = sys.modules.get("numpy")
+            if not (request.get("as_data") and numpy and "raise" in numpy.geterr().values()):
+                raise
+        # np.seterr made an error of a warning. It is silenced only now, as an answer may rely on catching it.
+        with numpy.errstate(all="ignore"):
+            return self._call_once(request)
+
+    def _call_once(self, request: Message) -> Message:
         target = self._decode(request["target"])
         function = self._find(target) if isinstance(target, str) else target
         args, kwargs = self._decode(request["arguments"])
