@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import signal
 import threading
 import time
@@ -10,14 +11,12 @@ from contextlib import contextmanager
 
 SECONDS_PER_CELL = 1.0
 SECONDS_PER_PAGE = 3.0
+# A finaliser or a bare `except` can swallow an interruption, so it is repeated.
+_REPEAT_SECONDS = 0.05
 
 
 class _OutOfTime(BaseException):
     """Not an Exception, so that no parser catches it."""
-
-
-def _interrupt(*_: object) -> None:
-    raise _OutOfTime
 
 
 class Allowance:
@@ -31,8 +30,8 @@ class Allowance:
         if self._left <= 0:
             return None
         try:
-            with self.charged(), _alarm():
-                return work()
+            with self.charged(), _collector_paused():
+                return _within_limit(work)
         except (Exception, _OutOfTime):
             return None
 
@@ -47,13 +46,30 @@ class Allowance:
 
 
 @contextmanager
-def _alarm() -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():  # no other receives signals
-        yield
-        return
-    signal.signal(signal.SIGVTALRM, _interrupt)
-    signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_PER_CELL)
+def _collector_paused() -> Iterator[None]:
+    """Collecting the whole program's garbage is not a cell's work, and must not be interrupted."""
+    was_running = gc.isenabled()
+    gc.disable()
     try:
         yield
     finally:
+        if was_running:
+            gc.enable()
+
+
+def _within_limit(work: Callable[[], str]) -> str:
+    if threading.current_thread() is not threading.main_thread():  # no other receives signals
+        return work()
+    working = True
+
+    def interrupt(*_: object) -> None:
+        if working:
+            raise _OutOfTime
+
+    signal.signal(signal.SIGVTALRM, interrupt)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_PER_CELL, _REPEAT_SECONDS)
+        return work()
+    finally:
+        working = False
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
