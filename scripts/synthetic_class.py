@@ -8,7 +8,7 @@ from pathlib import Path
 
 import nbformat
 
-from fairmark.course.compile import answered, solutions
+from fairmark.notebook.compiled import answered, solutions
 
 FLIPPED = {"sigmoid": "def sigmoid(z):\n    return 1 / (1 + np.exp(z))"}
 SUMMED = {

@@ -18,8 +18,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from nbgrader.api import Gradebook
 
 from fairmark.cli.main import main
-from fairmark.course.blueprint import grade_id
-from fairmark.course.compile import answered, solutions
+from fairmark.notebook.blueprint import grade_id
+from fairmark.notebook.compiled import answered, solutions
 
 REPOSITORY = Path(__file__).parents[1]
 NBGRADER = [

@@ -6,6 +6,7 @@ import pytest
 from fairmark.cli.common import speed_up_nbgrader
 
 speed_up_nbgrader()
+pytest_plugins = ["tests.lms.instructor", "tests.pages.fixtures"]
 # The tests start fairmark, nbgrader and dask by name.
 os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
 

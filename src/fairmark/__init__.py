@@ -7,19 +7,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fairmark.core.exercise import Call, Exercise
-    from fairmark.core.proxy import Wrong
-    from fairmark.core.question import Question, as_array
+    from fairmark.authoring.exercise import Call, Exercise
+    from fairmark.authoring.question import Question, as_array
+    from fairmark.checks.proxy import Wrong
     from fairmark.plugin import configure
 
 __all__ = ["Call", "Exercise", "Question", "Wrong", "as_array", "configure"]
 
 _HOMES = {
-    "Call": "core.exercise",
-    "Exercise": "core.exercise",
-    "Question": "core.question",
-    "Wrong": "core.proxy",
-    "as_array": "core.question",
+    "Call": "authoring.exercise",
+    "Exercise": "authoring.exercise",
+    "Question": "authoring.question",
+    "Wrong": "checks.proxy",
+    "as_array": "authoring.question",
     "configure": "plugin",
 }
 

@@ -9,12 +9,12 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from fairmark.core.errors import FairmarkError
-from fairmark.core.key import PublicKey
+from fairmark.basics.errors import FairmarkError
+from fairmark.checks.answers import in_process
+from fairmark.checks.key import PublicKey
+from fairmark.checks.selfcheck import SelfCheck
 from fairmark.judge.decide import decide
 from fairmark.judge.graders import Graders, load_graders
-from fairmark.student.answers import in_process
-from fairmark.student.selfcheck import SelfCheck
 
 __all__ = ["check", "judge", "ready", "summary"]
 

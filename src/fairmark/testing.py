@@ -8,11 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fairmark.core.results import CellResult
+from fairmark.checks.answers import in_process
+from fairmark.checks.results import CellResult
 from fairmark.judge.audit import Finding, audit_checks
 from fairmark.judge.decide import decide
 from fairmark.judge.graders import Graders, load_graders
-from fairmark.student.answers import in_process
 
 __all__ = ["judge", "parametrize_with_checks"]
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 from fairmark import Call, Exercise, Question, Wrong
-from fairmark.core.show import show
+from fairmark.checks.answers import in_process
+from fairmark.checks.show import show
 from fairmark.judge.audit import audit_checks
 from fairmark.judge.decide import decide
 from fairmark.judge.graders import Graders
-from fairmark.student.answers import in_process
 
 
 def scale(x):

@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from fairmark.core.errors import FairmarkError
-from fairmark.course.text import read_number
-from fairmark.course.times import day_comes_first, read_time
+from fairmark.basics.errors import FairmarkError
+from fairmark.basics.text import read_number
+from fairmark.basics.times import day_comes_first, read_time
 from fairmark.lms.roster import listings
 from fairmark.lms.sheet import read_sheet
 

@@ -4,8 +4,9 @@ from itertools import pairwise
 
 import pytest
 
-from fairmark.course.redaction import Redactor
-from fairmark.pages import allowance, pictures
+from fairmark.notebook.redaction import Redactor
+from fairmark.pages import pictures
+from fairmark.pages import render_budget as allowance
 from fairmark.pages.cells import CellFormatter
 from fairmark.pages.graded import read_cells
 

@@ -20,12 +20,12 @@ import distributed
 from distributed.comm.core import CommClosedError
 from distributed.versions import VersionMismatchWarning
 
-from fairmark.batch.job import Bench, Job, Runs, Setup
+from fairmark.basics.errors import FairmarkError
+from fairmark.basics.files import Files, remove_tree, write_files
 from fairmark.batch.versions import installed_versions
-from fairmark.core.errors import FairmarkError
+from fairmark.grading.job import Bench, Job, Runs, Setup
 from fairmark.judge.graders import PACKAGES
 from fairmark.runner.launcher import Templates, new_scratch
-from fairmark.runner.workspace import Files, remove_tree, write_files
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1

@@ -10,23 +10,23 @@ from dataclasses import dataclass, field
 import nbformat
 from sqlalchemy import select
 
+from fairmark.basics.errors import FairmarkError, NotScored
+from fairmark.basics.files import Files
+from fairmark.basics.writing import replacing_folder
 from fairmark.batch.local import LocalWorkers, Workers, usable_cores
-from fairmark.batch.plan import Plan, Prepared
-from fairmark.batch.release import current_blueprints
-from fairmark.core.errors import FairmarkError, NotScored
-from fairmark.core.results import RESULT_FILE, read_result
-from fairmark.course import gradebook as book
+from fairmark.build.current_tests import current_blueprints
 from fairmark.course.digests import Digests
-from fairmark.course.extras import AFTER_SAVE, call_hook
 from fairmark.course.file_writer import FileWriter
 from fairmark.course.folder import Course
-from fairmark.course.grades_table import Entry, GradesTable, checksum, scores_of
-from fairmark.course.late import settle_penalties
-from fairmark.course.scoring import unanswered
+from fairmark.course.results import RESULT_FILE, read_result
 from fairmark.course.students import TIMESTAMP_FILE, folders_to_grade, read_timestamp
 from fairmark.course.submission import Fingerprint, read_submission
-from fairmark.course.writing import replacing_folder
-from fairmark.runner.workspace import Files
+from fairmark.gradebook import tables as book
+from fairmark.gradebook.grades_table import Entry, GradesTable, checksum, scores_of
+from fairmark.gradebook.late import settle_penalties
+from fairmark.grading.plan import Plan, Prepared
+from fairmark.grading.preprocessors import AFTER_SAVE, call_hook
+from fairmark.grading.scoring import unanswered
 
 
 @dataclass

@@ -16,11 +16,11 @@ from typing import Protocol
 
 import psutil
 
-from fairmark.batch.job import Bench, Job, Runs, Setup
-from fairmark.core.errors import FairmarkError
+from fairmark.basics.errors import FairmarkError
+from fairmark.basics.files import remove_tree
+from fairmark.grading.job import Bench, Job, Runs, Setup
 from fairmark.runner.launcher import Launchers, new_scratch
 from fairmark.runner.policy import MIB
-from fairmark.runner.workspace import remove_tree
 
 _DIED = "A grading process was killed, perhaps for lack of memory. Run again, with fewer --jobs if need be."
 

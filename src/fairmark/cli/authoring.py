@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
+from fairmark.basics.errors import FairmarkError
 from fairmark.cli.common import assignment_argument, course_option, open_course, say, speed_up_nbgrader
-from fairmark.core.errors import FairmarkError
 
 
 @click.command()
@@ -15,7 +15,7 @@ from fairmark.core.errors import FairmarkError
 def init(folder: Path) -> None:
     """Write a small working course into a new folder."""
     speed_up_nbgrader()
-    from fairmark.course.starter import ASSIGNMENT, write_starter
+    from fairmark.cli.starter import ASSIGNMENT, write_starter
 
     write_starter(folder)
     say(f"Wrote a course to {folder}, with two synthetic submissions. Try, in that folder:")
@@ -31,7 +31,7 @@ def init(folder: Path) -> None:
 def release(assignment: str, force: bool, skip_audit: bool, folder: Path | None) -> None:
     """Build the students' version of an assignment."""
     course = open_course(folder, assignment)
-    from fairmark.batch.release import release
+    from fairmark.release.release import release
 
     compiled = release(course, assignment, force=force, audit=not skip_audit, say=say)
     points = sum(points for each in compiled for points in each.blueprint.points.values())
@@ -47,8 +47,8 @@ def release(assignment: str, force: bool, skip_audit: bool, folder: Path | None)
 def audit(assignment: str, folder: Path | None) -> None:
     """Prove an assignment's checks before students meet them."""
     course = open_course(folder, assignment)
-    from fairmark.batch.audit import Audit
-    from fairmark.course.compile import compile_assignment
+    from fairmark.build.audit import Audit
+    from fairmark.build.compile import compile_assignment
 
     problems = 0
     for title, finding in Audit(course, assignment, compile_assignment(course, assignment)).full():

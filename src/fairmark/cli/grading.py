@@ -13,7 +13,7 @@ import click
 from fairmark.cli.common import assignment_argument, course_option, open_course, say
 
 if TYPE_CHECKING:
-    from fairmark.course.marks import ClassMarks, StudentMarks
+    from fairmark.gradebook.marks import ClassMarks, StudentMarks
 
 _TABLE_ROWS = 40
 _LOG_EVERY = 10
@@ -40,7 +40,7 @@ def grade(
     began = time.monotonic()
     course = open_course(folder, assignment)
     from fairmark.batch.grade import Options, grade
-    from fairmark.course.marks import load_marks
+    from fairmark.gradebook.marks import load_marks
 
     with _progress() as progress:
         tally = grade(

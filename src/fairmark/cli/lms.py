@@ -11,8 +11,8 @@ import click
 from fairmark.cli.common import assignment_argument, course_option, open_course, say
 
 if TYPE_CHECKING:
+    from fairmark.collect.collect import Collection, Outcome
     from fairmark.course.folder import Course
-    from fairmark.lms.collect import Collection, Outcome
 
 _PATH = click.Path(path_type=Path)
 
@@ -29,7 +29,7 @@ def collect(assignment: str, download: Path, roster: Path | None, dry_run: bool,
     It may come from Canvas, Moodle or Blackboard, or have a folder or a file for each student.
     """
     course = open_course(folder, assignment)
-    from fairmark.lms import collect as collecting
+    from fairmark.collect import collect as collecting
 
     result = collecting.collect(
         course, assignment, download, roster, dry_run=dry_run, waiting=lambda text: say(text, err=True)
@@ -60,7 +60,7 @@ def export(
     if not sheet and (column is not None or scale):
         raise click.UsageError("--column and --scale need --into SHEET.")
     course = open_course(folder, assignment)
-    from fairmark.lms.export import export_feedback, export_into, export_table
+    from fairmark.export.export import export_feedback, export_into, export_table
 
     if sheet:
         result = export_into(course, assignment, target, sheet, column, scale=scale)
@@ -71,8 +71,8 @@ def export(
 
 
 def _show_collection(course: Course, assignment: str, result: Collection, dry_run: bool) -> None:
-    from fairmark.lms.collect import NEW, OLDER, REPLACED, UNCHANGED, UPDATED
-    from fairmark.lms.shelves import EARLIER, UNMATCHED
+    from fairmark.collect.collect import NEW, OLDER, REPLACED, UNCHANGED, UPDATED
+    from fairmark.collect.submission_store import EARLIER, UNMATCHED
 
     headings = {
         NEW: "New",

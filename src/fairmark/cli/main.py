@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
+from fairmark.basics.errors import FairmarkError
 from fairmark.cli import authoring, grading, lms, pages
 from fairmark.cli.common import course_option
-from fairmark.core.errors import FairmarkError
 
 
 class _Commands(click.Group):

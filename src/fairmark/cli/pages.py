@@ -19,9 +19,9 @@ MOST_NAMED = 10
 def feedback(assignment: str, student: str | None, folder: Path | None) -> None:
     """Write a feedback page for each graded notebook."""
     course = open_course(folder, assignment)
-    from fairmark.course.marks import load_marks
-    from fairmark.pages.feedback import FeedbackWriter, find_student, has_been_graded
-    from fairmark.pages.tally import has_marks
+    from fairmark.feedback.feedback import FeedbackWriter, find_student, has_been_graded
+    from fairmark.feedback.tally import has_marks
+    from fairmark.gradebook.marks import load_marks
     from fairmark.pages.templating import counted
 
     with course.locked(assignment, waiting=say):
@@ -46,8 +46,8 @@ def feedback(assignment: str, student: str | None, folder: Path | None) -> None:
 def report(assignment: str, folder: Path | None) -> None:
     """Write a page on how the class did: what to teach again, and whom to look at."""
     course = open_course(folder, assignment)
-    from fairmark.course.marks import load_marks
-    from fairmark.pages.report import write_report
+    from fairmark.feedback.report import write_report
+    from fairmark.gradebook.marks import load_marks
     from fairmark.pages.templating import counted
 
     with course.locked(assignment, waiting=say):

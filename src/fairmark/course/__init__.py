@@ -1,1 +1,1 @@
-"""Everything that touches nbgrader: settings, notebooks and the gradebook."""
+"""The course folder, its settings and its students."""

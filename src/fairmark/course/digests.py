@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from fairmark.course.writing import replacing_file
+from fairmark.basics.writing import replacing_file
 
 LARGE = 64 * 1024
 

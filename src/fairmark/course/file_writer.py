@@ -7,9 +7,9 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from fairmark.basics.files import Files
+from fairmark.basics.writing import replacing_file
 from fairmark.course.digests import LARGE, Digests
-from fairmark.course.writing import replacing_file
-from fairmark.runner.workspace import Files
 
 
 class FileWriter:

@@ -20,8 +20,9 @@ from nbgrader.coursedir import CourseDirectory
 from traitlets import TraitError
 from traitlets.config import Config
 
-from fairmark.core.errors import FairmarkError
+from fairmark.basics.errors import FairmarkError
 from fairmark.course.settings import Fairmark
+from fairmark.nbcompat.config_files import merge_config_file
 
 CONFIG_FILE = "nbgrader_config.py"
 
@@ -60,7 +61,7 @@ class Course:
                 directory = CourseDirectory(config=app.config, log=QUIET)
                 root = directory.root
                 if Path(root) != folder:
-                    _merge_root_config(app, root)
+                    merge_config_file(app, Path(root, CONFIG_FILE))
                     directory = CourseDirectory(config=app.config, log=QUIET)
                     directory.root = root
                 directory.db_url = _absolute_url(directory.db_url, Path(root))
@@ -147,11 +148,6 @@ def _wildcards(pattern: Path) -> Iterator[str]:
     for path in glob.iglob(glob.escape(str(pattern)).replace(_WILD, "*")):
         if (match := matcher.fullmatch(path)) and Path(path).is_dir():
             yield match[1]
-
-
-def _merge_root_config(app: NbGrader, root: str) -> None:
-    for config, _ in app._load_config_files(Path(CONFIG_FILE).stem, root, QUIET, True):
-        app.update_config(config)
 
 
 def _absolute_url(url: str, root: Path) -> str:

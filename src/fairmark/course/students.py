@@ -9,7 +9,7 @@ from datetime import datetime
 
 from nbgrader.utils import parse_utc
 
-from fairmark.core.errors import FairmarkError
+from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import Course
 
 TIMESTAMP_FILE = "timestamp.txt"

@@ -9,9 +9,10 @@ from fnmatch import fnmatch
 from pathlib import Path
 from typing import NamedTuple
 
-from fairmark.core.results import Result
+from fairmark.basics.errors import Unreadable
 from fairmark.course.digests import Digests
 from fairmark.course.folder import Course
+from fairmark.course.results import Result
 from fairmark.course.students import SECRET_FILE, TIMESTAMP_FILE
 from fairmark.runner.policy import MIB
 
@@ -20,10 +21,6 @@ MAX_DEPTH = 32
 MAX_NAME = 1_000
 _RECEIPTS = (TIMESTAMP_FILE, SECRET_FILE)
 _JUNK = ("__MACOSX", "._*", ".DS_Store", ".ipynb_checkpoints")
-
-
-class Unreadable(Exception):
-    """The message is the cause, in words for the student."""
 
 
 class Fingerprint(NamedTuple):

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from functools import partial, update_wrapper
 from typing import Any
 
-from fairmark.core.exercise import Exercise
-from fairmark.core.key import FunctionKey, QuestionKey
-from fairmark.core.proxy import Link
-from fairmark.core.question import Question
-from fairmark.core.verdict import Verdict
+from fairmark.authoring.exercise import Exercise
+from fairmark.authoring.question import Question
+from fairmark.checks.key import FunctionKey, QuestionKey
+from fairmark.checks.proxy import Link
+from fairmark.checks.verdict import Verdict
 from fairmark.judge.deadline import with_deadline
 from fairmark.judge.decide import decide
 from fairmark.judge.graders import Graders, explain

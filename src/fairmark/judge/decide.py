@@ -7,13 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from fairmark.core.exercise import Exercise
-from fairmark.core.key import FunctionKey, QuestionKey
-from fairmark.core.mark_function import mark_function
-from fairmark.core.mark_question import mark_question
-from fairmark.core.proxy import Link, Stopped, Student
-from fairmark.core.question import Question
-from fairmark.core.verdict import Verdict
+from fairmark.authoring.exercise import Exercise
+from fairmark.authoring.question import Question
+from fairmark.checks.key import FunctionKey, QuestionKey
+from fairmark.checks.mark_function import mark_function
+from fairmark.checks.mark_question import mark_question
+from fairmark.checks.proxy import Link, Stopped, Student
+from fairmark.checks.verdict import Verdict
 from fairmark.judge.deadline import with_deadline
 
 _STAND_IN_SECONDS = 10

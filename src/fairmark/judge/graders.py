@@ -9,10 +9,10 @@ import traceback
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fairmark.core.errors import FairmarkError
-from fairmark.core.exercise import Exercise
-from fairmark.core.key import FunctionKey, QuestionKey
-from fairmark.core.question import Question
+from fairmark.authoring.exercise import Exercise
+from fairmark.authoring.question import Question
+from fairmark.basics.errors import FairmarkError
+from fairmark.checks.key import FunctionKey, QuestionKey
 
 PACKAGES = ("graders", "reference")
 _importing = threading.Lock()

@@ -1,1 +1,1 @@
-"""Files from and for a learning management system."""
+"""A learning management system's sheets, and the students that they name."""

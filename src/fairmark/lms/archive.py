@@ -14,8 +14,8 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from fairmark.core.errors import FairmarkError
-from fairmark.course.text import decode
+from fairmark.basics.errors import FairmarkError
+from fairmark.basics.text import decode
 
 MAX_DOWNLOAD_GB = 50
 MAX_DOWNLOAD_FILES = 500_000

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
-from fairmark.course.text import read_number, squashed
+from fairmark.basics.text import read_number, squashed
 from fairmark.lms.grid import Row
 
 CANVAS, MOODLE, BLACKBOARD, PLAIN = "Canvas", "Moodle", "Blackboard", "plain"

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
+from fairmark.basics.text import squashed
 from fairmark.course.students import folded
-from fairmark.course.text import squashed
 from fairmark.lms.people import Person
 
 

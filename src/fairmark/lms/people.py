@@ -6,7 +6,7 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
-from fairmark.course.text import squashed, words
+from fairmark.basics.text import squashed, words
 
 MAX_ID_BYTES = 100
 

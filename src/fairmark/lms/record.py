@@ -7,10 +7,10 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 from urllib.parse import unquote
 
-from fairmark.core.errors import FairmarkError
+from fairmark.basics.errors import FairmarkError
+from fairmark.basics.writing import replacing_file
 from fairmark.course.folder import Course
-from fairmark.course.marks import COLLECTED_FILE
-from fairmark.course.writing import replacing_file
+from fairmark.gradebook.marks import COLLECTED_FILE
 
 FORMAT = 1
 

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from sqlalchemy import bindparam, insert, select, update
 
-from fairmark.course import gradebook as book
+from fairmark.basics.text import squashed
 from fairmark.course.folder import Course
 from fairmark.course.students import folded, student_ids
-from fairmark.course.text import squashed
+from fairmark.gradebook import tables as book
 from fairmark.lms.matching import handles, has_login, match
 from fairmark.lms.people import Person
 from fairmark.lms.record import Record

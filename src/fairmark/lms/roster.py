@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 
-from fairmark.core.errors import FairmarkError
+from fairmark.basics.errors import FairmarkError
+from fairmark.basics.times import day_comes_first, read_time
 from fairmark.course.students import folded
-from fairmark.course.times import day_comes_first, read_time
 from fairmark.lms.grid import Row
 from fairmark.lms.headings import MOODLE
 from fairmark.lms.people import Person

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
-from fairmark.core.errors import FairmarkError
-from fairmark.course.text import decode, squashed
+from fairmark.basics.errors import FairmarkError
+from fairmark.basics.text import decode, squashed
 from fairmark.lms.grid import Row, UnclosedQuote, split_rows
 from fairmark.lms.headings import CANVAS, MOODLE, PARTICIPANT, Headings, recognise
 from fairmark.lms.people import Person, split_name

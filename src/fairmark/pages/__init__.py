@@ -1,1 +1,1 @@
-"""The feedback page and the class report."""
+"""Notebook cells and prose as safe HTML, for every page that fairmark makes."""

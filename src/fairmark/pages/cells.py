@@ -15,11 +15,11 @@ from pygments import highlight
 from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
-from fairmark.course.redaction import Redactor, without_terminal_codes
-from fairmark.pages.allowance import Allowance
+from fairmark.notebook.redaction import Redactor, without_terminal_codes
 from fairmark.pages.graded import Cell
 from fairmark.pages.pictures import PICTURE_TYPES, Pictures
 from fairmark.pages.prose import markdown_to_html, sanitise
+from fairmark.pages.render_budget import Allowance
 
 LONGEST_TEXT = 50_000
 MOST_OUTPUTS = 12

@@ -10,7 +10,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
-from fairmark.course.writing import replacing_file
+from fairmark.basics.writing import replacing_file
 from fairmark.pages.pictures import LEFT_OUT
 from fairmark.pages.prose import markdown_to_html, sanitise
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from jupyter_client.kernelspec import NATIVE_KERNEL_NAME, KernelSpecManager, NoSuchKernel
 
-from fairmark.core.errors import FairmarkError
+from fairmark.basics.errors import FairmarkError
 
 _THIS_PYTHON = ("python", "python3", "python{}.{}".format(*sys.version_info))
 _PLAIN_IPYKERNEL = [["-m", name, "-f", "{connection_file}"] for name in ("ipykernel_launcher", "ipykernel")]

@@ -14,10 +14,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from fairmark.core.errors import FairmarkError
+from fairmark.basics.errors import FairmarkError
+from fairmark.basics.files import remove_tree
 from fairmark.runner.interpreter import Interpreter
 from fairmark.runner.policy import Policy
-from fairmark.runner.workspace import remove_tree
 
 _BOOT = str(Path(__file__).parent / "inside" / "boot.py")
 _START_SECONDS = 300

@@ -13,12 +13,12 @@ from contextlib import ExitStack, suppress
 
 import psutil
 
-from fairmark.core.errors import FairmarkError
+from fairmark.basics.errors import FairmarkError
 from fairmark.runner.channel import Channel, Garbled, Message, frame
 from fairmark.runner.launcher import Launcher
 from fairmark.runner.outputs import Budget, CellOutputs
+from fairmark.runner.resource_monitor import Warden
 from fairmark.runner.sandbox.broker import Broker
-from fairmark.runner.warden import Warden
 from fairmark.runner.workspace import Workspace
 
 _LOOK_EVERY = 0.05

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from fairmark.core.proxy import Link, Stopped
+from fairmark.checks.proxy import Link, Stopped
 from fairmark.runner.channel import Message
 from fairmark.runner.launcher import Launcher
 from fairmark.runner.outputs import Budget, CellOutputs, Output
 from fairmark.runner.policy import MIB
 from fairmark.runner.process import Lost, StudentProcess
-from fairmark.runner.warden import memory_fault
+from fairmark.runner.resource_monitor import memory_fault
 from fairmark.runner.workspace import Workspace
 
 

@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 import shutil
 import stat
-import subprocess
 import tempfile
 from pathlib import Path
 
-# By relative path: a file's content, or where to copy it from.
-Files = dict[str, "bytes | Path"]
+from fairmark.basics.files import Files, remove_tree, write_files
 
 _MAX_ENTRIES = 100_000
 _MAX_DEPTH = 64
@@ -67,14 +65,6 @@ class Workspace:
         return _size(self.root, 0, [0]) - self._given
 
 
-def write_files(folder: Path, files: Files) -> None:
-    for name, content in files.items():
-        path = folder / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content) if isinstance(content, bytes) else shutil.copyfile(content, path)
-        path.chmod(0o700)
-
-
 def _size(folder: str | Path, depth: int, seen: list[int]) -> float:
     total = 0.0
     try:
@@ -102,14 +92,3 @@ def _uncopyable(folder: str, names: list[str]) -> list[str]:
         return path.is_symlink() or ((path.is_dir() or path.is_file()) and os.access(path, os.R_OK))
 
     return [name for name in names if not copyable(Path(folder, name))]
-
-
-def remove_tree(path: str | Path) -> None:
-    if not os.path.lexists(path):
-        return
-    try:
-        shutil.rmtree(path)
-    except (OSError, RecursionError):
-        # Folders closed to their owner, or nested deeper than Python can recurse.
-        for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
-            subprocess.run([*command, os.fspath(path)], stderr=subprocess.DEVNULL, check=False)

@@ -18,6 +18,6 @@ if __name__ == "__main__":
     sys.modules["fairmark"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["fairmark"])
 
-    from fairmark.runner.inside.template import main
+    from fairmark.runner.inside.fork_server import main
 
     main()

@@ -15,7 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn, Protocol
 
-from ...student.answers import Answers, describe_error
+from ...checks.answers import Answers, describe_error
 from ..channel import Channel, Message, frame
 from ..policy import MIB, Policy
 from ..sandbox.confine import Sandbox, apply_limits

@@ -20,7 +20,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from ...student.answers import describe_error
+from ...checks.answers import describe_error
 from ..channel import Message
 from .serve import Line
 from .student_python import adapt, answer_in

@@ -12,7 +12,7 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-from ...student.answers import refuse_input
+from ...checks.answers import refuse_input
 from ..channel import Message
 from ..sandbox.semaphores import use_unnamed_semaphores
 from .serve import Line, answer_judge

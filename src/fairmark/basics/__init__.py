@@ -1,0 +1,1 @@
+"""Errors, atomic writes, times and text, which every other package may use."""

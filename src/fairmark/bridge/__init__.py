@@ -1,0 +1,1 @@
+"""Makes nbgrader's own commands do what fairmark's do."""

@@ -1,0 +1,1 @@
+"""Compiling a source notebook, and auditing it."""

@@ -1,0 +1,117 @@
+"""From source notebooks to a release, in memory, through the course's own nbgrader preprocessors."""
+
+from __future__ import annotations
+
+import re
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import nbformat
+from nbconvert.exporters import NotebookExporter
+from nbformat import NotebookNode
+from nbgrader import utils
+from nbgrader.converters import GenerateAssignment
+from nbgrader.nbgraderformat import SchemaTooOldError
+from nbgrader.preprocessors import ClearMarkScheme, ClearSolutions, SaveCells
+
+from fairmark.basics.errors import FairmarkError
+from fairmark.build import selfcheck_files
+from fairmark.course.folder import QUIET, Course
+from fairmark.course.nbgrader_steps import nbgrader_resources, preprocessor_classes
+from fairmark.course.source import authored_cells
+from fairmark.notebook.blueprint import (
+    Blueprint,
+    Master,
+    grade_id,
+    judged_exercise,
+    make_slots,
+    read_instructor_notebook,
+)
+from fairmark.notebook.compiled import Compiled
+
+_BARE_RAISE = re.compile(r"^raise NotImplementedError\(\)\n?", re.MULTILINE)
+_KINDS = {"GradeCell": utils.is_grade, "SolutionCell": utils.is_solution, "TaskCell": utils.is_task}
+
+
+def compile_assignment(course: Course, assignment: str) -> list[Compiled]:
+    """Changes nothing on disk or in the gradebook."""
+    return [_compile(course, assignment, path) for path in source_notebooks(course, assignment)]
+
+
+def source_notebooks(course: Course, assignment: str) -> list[Path]:
+    source = course.source(assignment)
+    paths = sorted(p for p in source.glob("*.ipynb") if not p.name.startswith("."))
+    if not paths:
+        raise FairmarkError(f"There is no notebook in {source}. Put the assignment's notebooks there.")
+    return paths
+
+
+def _compile(course: Course, assignment: str, path: Path) -> Compiled:
+    converter = GenerateAssignment(coursedir=course.directory, config=course.config, log=QUIET)
+    exporter = NotebookExporter(parent=converter, config=converter.config)
+    masters: dict[str, Master] = {}
+
+    def keep_masters(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+        masters.update({master.name: master for master in map(_master, filter(is_marked, notebook.cells))})
+        return notebook, resources
+
+    for step in preprocessor_classes(converter.preprocessors):
+        if step is SaveCells:  # the gradebook is written later, in one transaction
+            exporter.register_preprocessor(keep_masters)
+        elif step is ClearMarkScheme:  # its attachments are removed below, so it need not refuse them
+            exporter.register_preprocessor(step(parent=exporter, check_attachment_leakage=False))
+        else:
+            exporter.register_preprocessor(step)
+        if isinstance(step, type) and issubclass(step, ClearSolutions):
+            exporter.register_preprocessor(_prepare_selfcheck)
+    exporter.register_preprocessor(_drop_unused_attachments)
+    source = read_instructor_notebook(path)
+    try:
+        with chdir(course.root):
+            text, _ = exporter.from_notebook_node(source, nbgrader_resources(course, assignment, ".", path))
+    except SchemaTooOldError as error:
+        raise FairmarkError(f"{path} has old nbgrader metadata. Run `nbgrader update .` first.") from error
+    except Exception as error:
+        cause = " ".join(str(error.__context__ or error).split())[:300] or type(error).__name__
+        raise FairmarkError(
+            f"{path} cannot be released: {cause.rstrip('.')}. Correct the notebook."
+        ) from error
+    release = nbformat.reads(text, 4)
+    authored = authored_cells(course, assignment, path.stem)
+    slots = make_slots(course.config, release.cells, masters, authored)
+    return Compiled(
+        release, authored, masters, Blueprint(path.stem, slots, source.metadata.get("kernelspec", {}))
+    )
+
+
+def is_marked(cell: NotebookNode) -> bool:
+    return bool(grade_id(cell)) and (utils.is_locked(cell) or any(test(cell) for test in _KINDS.values()))
+
+
+def _master(cell: NotebookNode) -> Master:
+    marking = cell.metadata.nbgrader
+    kinds = frozenset(kind for kind, test in _KINDS.items() if test(cell))
+    points = float(marking["points"]) if kinds - {"SolutionCell"} else None
+    locked = bool(utils.is_locked(cell))
+    return Master(grade_id(cell), cell.cell_type, cell.source, locked, marking.get("checksum"), kinds, points)
+
+
+def _prepare_selfcheck(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    judged = any(judged_exercise(cell.source) for cell in code)
+    for cell in code:
+        cell.source = selfcheck_files.for_students(cell.source)
+        if judged and utils.is_solution(cell):  # so that Run All gets through an untouched notebook
+            cell.source = _BARE_RAISE.sub("", cell.source)
+    return notebook, resources
+
+
+def _drop_unused_attachments(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+    """An image in a solution or a mark scheme would otherwise stay in the file."""
+    for cell in notebook.cells:
+        for name in list(cell.get("attachments", ())):
+            if not any(f"attachment:{spelling}" in cell.source for spelling in (name, quote(name))):
+                del cell.attachments[name]
+    return notebook, resources

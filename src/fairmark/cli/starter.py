@@ -1,0 +1,40 @@
+"""The small course that `fairmark init` writes."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+
+import nbformat
+
+from fairmark.basics.errors import FairmarkError
+from fairmark.build.compile import compile_assignment
+from fairmark.course.folder import Course
+from fairmark.notebook.compiled import answered, solutions
+
+ASSIGNMENT = "ps1"
+_TEMPLATE = Path(__file__).parents[1] / "starter"
+_IGNORED = "submitted/ submitted_earlier/ autograded/ feedback/ reports/ gradebook.db __pycache__/"
+_SLIPS = {
+    "mean": "def mean(x):\n    return np.sum(x) / (len(x) - 1)",
+    "outlier": 'outlier = "a"',
+}
+
+
+def write_starter(folder: Path) -> None:
+    if folder.exists() and not (folder.is_dir() and all(p.name.startswith(".") for p in folder.iterdir())):
+        raise FairmarkError(f"{folder} is not an empty folder. Give `fairmark init` a new one.")
+    for path in _TEMPLATE.rglob("*"):
+        if path.is_file() and "__pycache__" not in path.parts:
+            copy = folder / path.relative_to(_TEMPLATE)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+    with (folder / ".gitignore").open("a") as ignore:
+        ignore.write("\n" + "\n".join(_IGNORED.split()) + "\n")
+    course = Course.open(folder)
+    (compiled,) = compile_assignment(course, ASSIGNMENT)
+    right = solutions(compiled.authored)
+    for student, answers in {"synthetic-right": right, "synthetic-slips": right | _SLIPS}.items():
+        submitted = course.submitted(student, ASSIGNMENT)
+        submitted.mkdir(parents=True)
+        nbformat.write(answered(compiled.release, answers), submitted / f"{compiled.blueprint.name}.ipynb")

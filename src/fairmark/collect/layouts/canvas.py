@@ -1,0 +1,92 @@
+"""Canvas: {lastfirst}[_LATE]_{user id}_{attachment id}_{file name}."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from fairmark.collect.layouts.attempt import Attempt, Clues, Reading
+from fairmark.lms.archive import File, safe_name
+from fairmark.lms.headings import CANVAS
+from fairmark.lms.people import Person
+
+_TAIL = r"_(?:(?P<upload>\d+)_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
+_NAMED = re.compile(rf"(?P<late>_LATE|_late)?_(?P<user>\d+){_TAIL}")
+_ANONYMOUS = re.compile(rf"(?P<late>LATE_)?(?P<user>anon_[A-Za-z0-9]+){_TAIL}")
+_REPEAT = re.compile(r"-(?:\d{1,3}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=\.[^.]+$)")
+
+
+@dataclass
+class _Upload:
+    name: str
+    user: str
+    number: int
+    late: bool
+    file: File
+    listed: File  # under the name that it has in the download
+
+
+def read(files: list[File], clues: Clues) -> Reading:
+    reading = Reading(CANVAS)
+    by_user = defaultdict(list)
+    for file in files:
+        if upload := _parse(file, clues):
+            by_user[upload.user].append(upload)
+        else:
+            reading.unmatched.append(file)
+    for user, uploads in by_user.items():
+        if len({upload.name for upload in uploads}) > 1:  # not a user id then, but perhaps a year
+            reading.unmatched += [upload.listed for upload in uploads]
+            continue
+        named = user.isdigit()
+        sender = Person(last_name=uploads[0].name, lms_user_id=user) if named else Person(logins=[user])
+        for group in _attempts(uploads, clues):
+            files = [upload.file for upload in group]
+            reading.attempts.append(Attempt(sender, files, late=group[0].late, upload=group[0].number))
+    if not all(map(str.isdigit, by_user)):
+        reading.notes.append(
+            "Anonymous submissions match no sheet. To export marks, collect a named download."
+        )
+    return reading
+
+
+def _parse(file: File, clues: Clues) -> _Upload | None:
+    name = file.path[0]
+    cuts = [cut.start() for cut in re.finditer("_", name)]
+    readings = [_ANONYMOUS.fullmatch(name), *(_NAMED.fullmatch(name, cut) for cut in cuts)]
+    matches = [match for match in readings if match and safe_name(match["file"] or match["page"])]
+    if not matches:
+        return None
+    match = matches[0]
+    # A name may itself end in _2, so that the id is the next number. Known ids settle it, or else length.
+    if len(matches) > 1 and matches[1].start() == match.end("user") and not match["late"]:
+        first, second = (clues.student_called(reading["user"]) for reading in matches[:2])
+        if not first and (second or len(match["user"]) <= 2 < len(matches[1]["user"])):
+            match = matches[1]
+    placed = file.at(match["file"] or match["page"], *file.path[1:])
+    return _Upload(
+        name[: match.start()], match["user"], int(match["upload"] or 0), bool(match["late"]), placed, file
+    )
+
+
+def _attempts(uploads: list[_Upload], clues: Clues) -> list[list[_Upload]]:
+    """The latest upload of each file, then those that it replaced. Each list starts with its newest."""
+    names = {upload.file.path[0] for upload in uploads} | clues.released
+    one_notebook = sum(name.endswith(".ipynb") for name in clues.released) <= 1
+    newest: dict[str, int] = {}
+    latest: list[_Upload] = []
+    replaced: dict[int, list[_Upload]] = defaultdict(list)
+    for upload in sorted(uploads, key=lambda upload: -upload.number):
+        name, *rest = upload.file.path
+        original = _REPEAT.sub("", name)
+        # Canvas's -1 would break `import helper`, but the student's own data-1.csv must stay.
+        kinds = (".py", ".zip", ".ipynb") if one_notebook else (".py",)
+        repeated = original in names or PurePath(name).suffix in kinds
+        if name not in clues.released and repeated and safe_name(original):
+            name = original
+        upload.file = upload.file.at(name, *rest)
+        is_latest = newest.setdefault(name, upload.number) == upload.number
+        (latest if is_latest else replaced[upload.number]).append(upload)
+    return [latest, *replaced.values()]

@@ -1,1 +1,0 @@
-"""Exercises, comparison, results and the wire format. Needs only NumPy."""

@@ -1,9 +1,0 @@
-"""The errors that reach a person."""
-
-
-class FairmarkError(Exception):
-    """The job cannot be done. The message names the cause and what to do, and is shown as it is."""
-
-
-class NotScored(Exception):
-    """One submission cannot be scored, and the rest can. The student may read the message."""

@@ -1,0 +1,57 @@
+"""A submission's automatic result, and its stored form, result.json."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field, fields
+from pathlib import Path
+
+from fairmark.basics.errors import FairmarkError
+from fairmark.checks.results import CellResult, Check
+
+FORMAT = 1
+RESULT_FILE = "result.json"
+# From least to most in need of a person.
+STATUSES = ("graded", "repaired", "needs_review", "unreadable")
+
+
+@dataclass
+class Result:
+    status: str = "graded"
+    notes: list[str] = field(default_factory=list)
+    notebooks: dict[str, dict[str, CellResult]] = field(default_factory=dict)
+    fingerprint: str = ""  # of all that the scores depend on
+
+    def note(self, text: str, status: str = "graded") -> None:
+        """Add a note, and raise the status to at least `status`."""
+        if text not in self.notes:
+            self.notes.append(text)
+        self.status = max(self.status, status, key=STATUSES.index)
+
+    def to_json(self) -> str:
+        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1)
+
+
+def read_result(folder: Path) -> Result | None:
+    """The result stored in a graded folder. None if there is none, as after stock nbgrader."""
+    path = folder / RESULT_FILE
+    try:
+        stored = json.loads(path.read_bytes())
+        # Stock nbgrader copies a student's own result.json here.
+        if stored["status"] not in STATUSES or not all(isinstance(note, str) for note in stored["notes"]):
+            return None
+        if stored["format"] > FORMAT:
+            raise FairmarkError(f"{path} was written by a newer fairmark. Upgrade fairmark to read it.")
+        notebooks = {
+            notebook: {name: _cell_result(cell) for name, cell in cells.items()}
+            for notebook, cells in stored["notebooks"].items()
+        }
+        return Result(stored["status"], stored["notes"], notebooks, stored.get("fingerprint", ""))
+    except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError, AttributeError):
+        return None
+
+
+def _cell_result(stored: dict) -> CellResult:
+    cell = CellResult(**{key.name: stored[key.name] for key in fields(CellResult) if key.name in stored})
+    cell.checks = [Check(c["title"], c["score"], c["max_score"]) for c in stored.get("checks", [])]
+    return cell

@@ -1,0 +1,1 @@
+"""Marks and feedback as files to upload."""

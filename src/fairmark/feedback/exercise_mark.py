@@ -1,0 +1,51 @@
+"""How a student stands on one exercise or one notebook."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from fairmark.checks.results import CellResult
+from fairmark.checks.verdict import NOT_ATTEMPTED
+from fairmark.notebook.blueprint import Slot
+
+# From best to worst, as the report stacks them.
+LABELS = {
+    "full": "Full marks",
+    "part": "Part marks",
+    "zero": "No marks",
+    "blank": "Not attempted",
+    "pending": "Pending",
+}
+
+
+@dataclass(frozen=True)
+class Standing:
+    score: float  # so far
+    worth: float
+    pending: float  # the points that have no score yet
+    state: str  # a key of LABELS
+    scored: bool  # at least in part
+
+    @property
+    def label(self) -> str:
+        return LABELS[self.state]
+
+
+def standing(
+    slots: Iterable[Slot], scores: Mapping[str, float | None], verdicts: Mapping[str, CellResult]
+) -> Standing:
+    points = {slot.name: slot.points or 0 for slot in slots}
+    waiting = [name for name in points if scores.get(name) is None]
+    score, worth = sum(scores.get(name) or 0 for name in points), sum(points.values())
+    if waiting:
+        state = "pending"
+    elif score >= worth - 1e-9:
+        state = "full"
+    elif score > 0:
+        state = "part"
+    elif all(name in verdicts and NOT_ATTEMPTED in verdicts[name].mistakes for name in points):
+        state = "blank"
+    else:
+        state = "zero"
+    return Standing(score, worth, sum(points[name] for name in waiting), state, len(waiting) < len(points))

@@ -1,0 +1,1 @@
+"""All SQL: nbgrader's tables, and fairmark's own store."""

@@ -1,0 +1,130 @@
+"""Bringing the gradebook's cells up to date in place, so that marking survives a new release."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from nbgrader import api
+from sqlalchemy import ColumnElement, Connection, Table, delete, insert, or_, select, update
+
+from fairmark.basics.errors import FairmarkError
+from fairmark.basics.writing import replacing_file
+from fairmark.course.folder import Course
+from fairmark.gradebook import tables as book
+from fairmark.gradebook.blueprints import ADDED_FILE, read_added
+from fairmark.notebook.blueprint import Master
+from fairmark.notebook.compiled import Compiled
+
+_TABLES = {"GradeCell": book.grade_cells, "SolutionCell": book.solution_cells, "TaskCell": book.task_cells}
+
+
+def stored_masters(db: Connection, assignment: str) -> dict[str, dict[str, Master]]:
+    return {row.name: book.read_masters(db, row.id) for row in book.notebook_rows(db, assignment)}
+
+
+def update_cells(
+    course: Course, gradebook: book.Gradebook, assignment: str, compiled: list[Compiled]
+) -> None:
+    """One transaction. It is refused whole if it would discard anyone's marking."""
+    added = read_added(course, assignment)
+    with gradebook.transaction() as db:
+        assignment_id = _assignment_id(db, assignment, gradebook.course_id)
+        stored = {row.name: row.id for row in book.notebook_rows(db, assignment)}
+        earlier = stored_masters(db, assignment)
+        for name in stored.keys() - {each.blueprint.name for each in compiled}:
+            _update_notebook(db, stored[name], {})
+            db.execute(delete(book.submitted_notebooks).filter_by(notebook_id=stored[name]))
+            db.execute(delete(book.notebooks).filter_by(id=stored[name]))
+        for each in compiled:
+            name = each.blueprint.name
+            if name in stored:
+                added[name] = sorted({*added.get(name, []), *(each.masters.keys() - earlier[name].keys())})
+            else:
+                stored[name] = book.add_row(db, book.notebooks, name=name, assignment_id=assignment_id)
+                for (id,) in db.execute(
+                    select(book.submissions.c.id).filter_by(assignment_id=assignment_id)
+                ).all():
+                    book.add_row(db, book.submitted_notebooks, notebook_id=stored[name], assignment_id=id)
+            kernelspec = json.dumps(each.blueprint.kernelspec)
+            db.execute(update(book.notebooks).filter_by(id=stored[name]).values(kernelspec=kernelspec))
+            _update_notebook(db, stored[name], each.masters)
+    # Before anyone has handed in, a new cell is simply part of the assignment.
+    if course.submitters(assignment):
+        with replacing_file(course.state(assignment) / ADDED_FILE) as record:
+            record.write(json.dumps(added).encode())
+
+
+def _assignment_id(db: Connection, assignment: str, course_id: str) -> str:
+    if row := book.find_assignment(db, assignment):
+        return row.id
+    if not db.execute(select(book.courses).filter_by(id=course_id)).first():
+        db.execute(insert(book.courses).values(id=course_id))
+    return book.add_row(db, book.assignments, name=assignment, course_id=course_id)
+
+
+def _update_notebook(db: Connection, notebook_id: str, masters: dict[str, Master]) -> None:
+    rows = {(row.name, row.kind): row for row in book.cell_rows(db, notebook_id)}
+    wanted = {(master.name, kind): master for master in masters.values() for kind in master.kinds}
+    for key in sorted(rows.keys() - wanted.keys()):
+        _remove(db, rows[key])
+    work = (
+        db.execute(select(book.submitted_notebooks.c.id).filter_by(notebook_id=notebook_id)).scalars().all()
+    )
+    for (name, kind), master in wanted.items():
+        values: dict[str, Any] = {"max_score": master.points, "cell_type": master.cell_type}
+        if row := rows.get((name, kind)):
+            if row.takes_grade:
+                _require_marks_within(db, row, master.points or 0)
+                db.execute(update(_TABLES[kind]).filter_by(id=row.id).values(values))
+            continue
+        id = book.add_row(db, book.base_cells, name=name, notebook_id=notebook_id, type=kind)
+        row = book.CellRow(id, name, kind, master.points)
+        db.execute(insert(_TABLES[kind]).values(id=id, **(values if row.takes_grade else {})))
+        for table, applies in ((book.grades, row.takes_grade), (book.comments, row.takes_comment)):
+            if applies and work:
+                db.execute(
+                    insert(table), [{"id": api.new_uuid(), "cell_id": id, "notebook_id": w} for w in work]
+                )
+    db.execute(delete(book.source_cells).filter_by(notebook_id=notebook_id))
+    for master in masters.values():
+        columns = {
+            name: getattr(master, name) for name in ("name", "cell_type", "source", "locked", "checksum")
+        }
+        book.add_row(db, book.source_cells, notebook_id=notebook_id, **columns)
+
+
+def _remove(db: Connection, row: book.CellRow) -> None:
+    marking = {
+        book.grades: or_(book.grades.c.manual_score.is_not(None), book.grades.c.extra_credit != 0),
+        book.comments: book.comments.c.manual_comment != "",
+    }
+    for table, by_hand in marking.items():
+        if who := _students_with(db, table, row, by_hand):
+            raise FairmarkError(
+                f"Removing the cell {row.name} would discard the manual marks or comments of {who}. "
+                "Keep a cell of the same id and kind, or clear that marking in the formgrader first."
+            )
+        db.execute(delete(table).filter_by(cell_id=row.id))
+    db.execute(delete(_TABLES[row.kind]).filter_by(id=row.id))
+    db.execute(delete(book.base_cells).filter_by(id=row.id))
+
+
+def _require_marks_within(db: Connection, row: book.CellRow, points: float) -> None:
+    lowered = points < (row.max_score or 0)
+    if lowered and (who := _students_with(db, book.grades, row, book.grades.c.manual_score > points)):
+        raise FairmarkError(
+            f"The cell {row.name} would be worth {points:g}, less than the manual marks of {who}. "
+            "Keep its points, or lower those marks in the formgrader first."
+        )
+
+
+def _students_with(db: Connection, table: Table, row: book.CellRow, condition: ColumnElement[bool]) -> str:
+    """Those whose grade or comment on a cell meets the condition, in words. Empty if there are none."""
+    query = (
+        select(book.submissions.c.student_id)
+        .select_from(table.join(book.submitted_notebooks).join(book.submissions))
+        .where(table.c.cell_id == row.id, condition)
+    )
+    students = sorted(db.execute(query).scalars())
+    return ", ".join(students[:5]) + (f" and {len(students) - 5} more" if students[5:] else "")

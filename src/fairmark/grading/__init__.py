@@ -1,0 +1,1 @@
+"""Grading one submission, from a bundle and a notebook to a result."""

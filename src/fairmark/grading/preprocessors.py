@@ -1,0 +1,82 @@
+"""A course's own additions to `nbgrader autograde`: preprocessors and hooks, each in its place."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterable
+from contextlib import chdir, suppress
+from pathlib import Path
+from typing import Any
+
+from nbformat import NotebookNode
+from nbgrader import preprocessors as stock
+from nbgrader.converters import Autograde
+from traitlets.config import Configurable
+
+from fairmark.basics.errors import FairmarkError, NotScored
+from fairmark.course.folder import QUIET, Course
+from fairmark.course.nbgrader_steps import nbgrader_resources, preprocessor_classes
+
+# Their work is done by the restore step, the runner, the gradebook's writer and the late policy.
+_REPLACED = (
+    *(stock.ClearOutput, stock.DeduplicateIds, stock.OverwriteKernelspec, stock.OverwriteCells),
+    *(stock.CheckCellMetadata, stock.AssignLatePenalties),
+)
+BEFORE_RUN, AFTER_RUN, AFTER_SAVE = range(3)
+
+
+class Extras:
+    def __init__(self, course: Course, assignment: str) -> None:
+        self._course, self._assignment = course, assignment
+        self.converter = Autograde(coursedir=course.directory, config=course.config, log=QUIET)
+        self._stages: list[list[Any]] = [[], [], []]
+        configured = [*self.converter.sanitize_preprocessors, *self.converter.autograde_preprocessors]
+        stage = BEFORE_RUN
+        for step in preprocessor_classes(configured):
+            if step is stock.Execute:
+                stage = AFTER_RUN
+            elif step is stock.SaveAutoGrades:
+                stage = AFTER_SAVE
+            elif isinstance(step, type) and issubclass(step, stock.Execute):
+                raise FairmarkError(
+                    f"{step.__name__} would run students' code outside the sandbox. Put nbgrader's own "
+                    "Execute in c.Autograde.autograde_preprocessors, with your other steps around it."
+                )
+            elif step not in _REPLACED:
+                made = step(parent=self.converter) if isinstance(step, type) else step
+                if getattr(made, "enabled", True):
+                    self._stages[stage].append(made)
+
+    def has(self, stage: int) -> bool:
+        return bool(self._stages[stage])
+
+    def apply(self, stage: int, notebook: NotebookNode, student: str, name: str) -> NotebookNode:
+        path = self._course.autograded(student, self._assignment) / f"{name}.ipynb"
+        resources = nbgrader_resources(self._course, self._assignment, student, path)
+        for step in self._stages[stage]:
+            try:
+                with chdir(self._course.root):
+                    notebook, resources = step(notebook, resources)
+            except Exception as error:
+                label = getattr(step, "__name__", type(step).__name__)
+                raise NotScored(f"The course's preprocessor {label} failed.") from error
+        return notebook
+
+    def describe(self) -> list[Any]:
+        """The preprocessors' settings and code, which scores depend on."""
+        described = []
+        for step in (step for stage in self._stages for step in stage):
+            settings = step.trait_values(config=True) if isinstance(step, Configurable) else {}
+            plain = {k: v for k, v in settings.items() if isinstance(v, str | int | float | list | dict)}
+            owner = step if inspect.isfunction(step) else type(step)
+            source = ""
+            with suppress(OSError, TypeError):
+                source = Path(inspect.getfile(owner)).read_text(errors="replace")
+            described.append([owner.__qualname__, sorted(plain.items()), source])
+        return described
+
+
+def call_hook(course: Course, hook: Any, assignment: str, student: str, notebooks: Iterable[Path]) -> None:
+    if hook:
+        with suppress(Exception), chdir(course.root):  # nbgrader ignores a hook's errors too
+            hook(assignment=assignment, student=student, notebooks=sorted(map(str, notebooks)))

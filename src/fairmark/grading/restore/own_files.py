@@ -1,0 +1,34 @@
+"""Laying out a student's other files as their notebook saw them."""
+
+from __future__ import annotations
+
+from pathlib import Path, PurePosixPath
+
+from fairmark.grading.restore.find import Found
+
+
+def own_files(submitted: dict[str, Path], found: dict[str, Found], reserved: set[str]) -> dict[str, Path]:
+    """What lay beside a notebook in a subfolder moves up with it. `reserved` names are left out."""
+    files = dict(submitted)
+    for folder in sorted({str(PurePosixPath(each.file).parent) for each in found.values()} - {"."}):
+        inside = {name: path for name, path in submitted.items() if name.startswith(f"{folder}/")}
+        lifted = {name.removeprefix(f"{folder}/"): path for name, path in inside.items()}
+        rest = {name: path for name, path in files.items() if name not in inside}
+        files = {**_apart_from(lifted, set(rest)), **rest}
+    notebooks = {f"{name}.ipynb" for name in found}
+    files = _apart_from(files, reserved)
+    return {name: path for name, path in files.items() if _parents(name).isdisjoint(notebooks)}
+
+
+def _parents(name: str) -> set[str]:
+    return set(map(str, PurePosixPath(name).parents))
+
+
+def _apart_from(files: dict[str, Path], taken: set[str]) -> dict[str, Path]:
+    """Those that can share a folder with the `taken` names."""
+    folders = {parent for name in taken for parent in _parents(name)}
+    return {
+        name: path
+        for name, path in files.items()
+        if name not in taken and name not in folders and _parents(name).isdisjoint(taken)
+    }

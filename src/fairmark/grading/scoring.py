@@ -1,0 +1,116 @@
+"""From a notebook's run to its cells' results."""
+
+from __future__ import annotations
+
+from nbformat import NotebookNode, from_dict
+from nbgrader.utils import compute_checksum, determine_grade
+
+from fairmark.checks.results import CellResult
+from fairmark.checks.verdict import NOT_ATTEMPTED
+from fairmark.course.results import Result
+from fairmark.grading.classic_messages import Explainer
+from fairmark.notebook.blueprint import Blueprint, Slot, grade_id
+from fairmark.notebook.redaction import Redactor
+from fairmark.runner.session import CellRun
+
+_STOPS_NOTED = 10
+
+
+def attach_outputs(notebook: NotebookNode, runs: dict[int, CellRun]) -> None:
+    for count, (position, run) in enumerate(sorted(runs.items()), start=1):
+        cell = notebook.cells[position]
+        cell.execution_count = count
+        cell.outputs = from_dict(run.outputs)
+        for output in cell.outputs:
+            if output.output_type == "execute_result":
+                output.execution_count = count
+
+
+def score_notebook(
+    blueprint: Blueprint,
+    notebook: NotebookNode,
+    processed: NotebookNode,
+    runs: dict[int, CellRun],
+    verdicts: dict[int, CellResult],
+    result: Result,
+    redact: Redactor,
+) -> None:
+    """Add the notebook's cells to `result`.
+
+    `runs` and `verdicts` go by position in `notebook`. `processed` is the same after the course's own
+    preprocessors, whose outputs decide the classic cells.
+    """
+    explainer = Explainer(blueprint, notebook, runs)
+    positions = {grade_id(cell): position for position, cell in enumerate(notebook.cells)}
+    final = {grade_id(cell): cell for cell in processed.cells}
+    blank = unanswered(notebook)
+    cells = result.notebooks[blueprint.name] = {}
+    for name, points in blueprint.points.items():
+        slot, position = blueprint.named[name], positions.get(name, -1)
+        if slot.role == "task" or name not in final:
+            cells[name] = CellResult(None, points)
+        elif slot.role == "answer":
+            cells[name] = _written(final[name], points)
+        else:
+            scored = verdicts.get(position) or _classic(final[name], slot, position, runs, explainer)
+            if scored.score is None:
+                result.note(f"`{name}` has no score, and a person must look at it.", "needs_review")
+            elif not scored.score and _needs_a_blank(blueprint, name, runs.get(position), blank):
+                scored = _not_attempted(points)
+            elif scored.score != points and (pointer := explainer.missing_name(position)):
+                scored.message += f"\n{pointer}"
+            scored.message = redact(scored.message)
+            if position in verdicts:
+                _show_verdict(final[name], scored)
+            cells[name] = scored
+    stopped = [(position, run) for position, run in runs.items() if run.stopped]
+    for position, run in stopped[:_STOPS_NOTED]:
+        result.note(redact(f"The cell {explainer.name(position)} was stopped: {run.stopped}"))
+
+
+def unanswered(notebook: NotebookNode) -> set[str]:
+    """The answer cells that still hold their stub."""
+    marked = ((cell, cell.metadata.get("nbgrader", {})) for cell in notebook.cells)
+    return {
+        m["grade_id"] for c, m in marked if m.get("solution") and m.get("checksum") == compute_checksum(c)
+    }
+
+
+def _written(cell: NotebookNode, points: float) -> CellResult:
+    return CellResult(None, points) if determine_grade(cell)[0] is None else _not_attempted(points)
+
+
+def _not_attempted(points: float) -> CellResult:
+    return CellResult(
+        0.0, points, [NOT_ATTEMPTED], "Not attempted.", advice={NOT_ATTEMPTED: "Not attempted."}
+    )
+
+
+def _needs_a_blank(blueprint: Blueprint, test: str, run: CellRun | None, blank: set[str]) -> bool:
+    """Whether a test lacked a name because its answer is a stub that defines nothing."""
+    answer = blueprint.answer_for(test)
+    return bool(run and run.unknown_name and answer and answer.name in blank and not answer.function_names)
+
+
+def _classic(
+    cell: NotebookNode, slot: Slot, position: int, runs: dict[int, CellRun], explainer: Explainer
+) -> CellResult:
+    result = CellResult(0.0, slot.points or 0.0)
+    if not cell.source.strip() or (position in runs and runs[position].completed):
+        try:
+            result.score = float(determine_grade(cell)[0])
+        except (KeyError, ValueError):
+            result.score = None
+            result.message = "The test ended in a value that is not a score between 0 and its points."
+            return result
+        if result.score == result.max_score:
+            return result
+    explainer.failure(position, slot, result)
+    return result
+
+
+def _show_verdict(cell: NotebookNode, verdict: CellResult) -> None:
+    """For the marker, and in the form from which nbgrader itself would read the same score."""
+    outputs = [{"output_type": "stream", "name": "stdout", "text": f"{verdict.message}\n"}]
+    score = {"data": {"text/plain": str(verdict.score or 0.0)}, "metadata": {}}
+    cell.outputs = from_dict([*outputs, {"output_type": "execute_result", "execution_count": None, **score}])

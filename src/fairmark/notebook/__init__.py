@@ -1,0 +1,1 @@
+"""Reading a notebook's cells and their marked regions."""

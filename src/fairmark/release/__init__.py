@@ -1,0 +1,1 @@
+"""Writing the students' version of an assignment."""
