@@ -15,7 +15,7 @@ def configure(c: Any) -> None:
     """Call this in nbgrader_config.py, with its `c`."""
     c.GenerateAssignment.exporter_class = "fairmark.bridge.commands.Release"
     c.Autograde.exporter_class = "fairmark.bridge.commands.Grade"
-    c.ExportApp.plugin_class = "fairmark.bridge.commands.Export"
+    c.ExportApp.plugin_class = "fairmark.bridge.commands.CsvExport"
     c.GenerateFeedback.preprocessors = list(_FEEDBACK)
     # A mark scheme may then sit in the read-only cell that asks the question.
     c.ClearMarkScheme.enforce_metadata = False

@@ -1,6 +1,6 @@
 import pytest
 
-from fairmark.collect import submission_store as shelves
+from fairmark.collect import submission_store as store
 
 ATTEMPTS = {
     "canvas": lambda n: {f"01student_1001_{n}_sums.ipynb": f"try {n}"},
@@ -77,7 +77,7 @@ def test_a_full_disk_leaves_the_earlier_attempt_in_place(instructor, monkeypatch
 
     instructor.collect(ATTEMPTS["canvas"](1))
     with monkeypatch.context() as patch:
-        patch.setattr(shelves.shutil, "copyfileobj", full)
+        patch.setattr(store.shutil, "copyfileobj", full)
         assert "Free some space" in instructor.collect(ATTEMPTS["canvas"](2), code=1)
     assert instructor.files() == {"1001/ps1/sums.ipynb": "try 1"}
     assert "1 replaced" in instructor.collect(ATTEMPTS["canvas"](2))

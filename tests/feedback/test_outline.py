@@ -1,23 +1,26 @@
 from fairmark.feedback.outline import Outline
-from fairmark.notebook.blueprint import Blueprint, Slot
-from fairmark.pages.graded import Cell
+from fairmark.notebook.blueprint import Blueprint, InstructorCell
+from fairmark.pages.graded import GradedCell
 
 
 def text(words):
-    return Slot("plain", "markdown", words, words)
+    return InstructorCell("plain", "markdown", words, words)
 
 
 def answer(name):
-    return Slot("answer", "code", "", "", name)
+    return InstructorCell("answer", "code", "", "", name)
 
 
 def check(name):
-    return Slot("test", "code", "", "", name, 1)
+    return InstructorCell("test", "code", "", "", name, 1)
 
 
-def exercises(*slots):
-    found = Outline(Blueprint("n", list(slots), {})).exercises
-    return [(s.title, [slot.public for slot in s.question], [slot.name for slot in s.graded]) for s in found]
+def exercises(*originals):
+    found = Outline(Blueprint("n", list(originals), {})).exercises
+    return [
+        (s.title, [original.public for original in s.question], [original.name for original in s.graded])
+        for s in found
+    ]
 
 
 def test_an_exercise_is_named_by_its_heading_and_not_by_a_hint():
@@ -40,8 +43,8 @@ def test_a_test_counts_for_its_answer_even_under_another_heading():
 
 def test_a_test_removed_since_grading_is_not_taken_for_the_students_cell():
     cells = [
-        Cell("code", "assert secret", {"grade": True, "grade_id": "gone"}, [], {}),
-        Cell("code", "helper = 1", {}, [], {}),
+        GradedCell("code", "assert secret", {"grade": True, "grade_id": "gone"}, [], {}),
+        GradedCell("code", "helper = 1", {}, [], {}),
     ]
     [placed] = Outline(Blueprint("n", [answer("a")], {})).place(cells).values()
     assert placed == [(cells[1], None)]

@@ -6,7 +6,7 @@ import pytest
 
 from fairmark.notebook.redaction import Redactor
 from fairmark.pages import pictures
-from fairmark.pages import render_budget as allowance
+from fairmark.pages import render_budget as render_budget
 from fairmark.pages.cells import CellFormatter
 from fairmark.pages.graded import read_cells
 
@@ -117,7 +117,7 @@ def test_a_progress_bar_shows_its_last_state(show):
 
 
 def test_tex_that_expands_hugely_is_shown_as_typed(formatter, monkeypatch):
-    monkeypatch.setattr(allowance, "SECONDS_PER_CELL", 0.05)
+    monkeypatch.setattr(render_budget, "SECONDS_PER_CELL", 0.05)
     # Each macro is seven of the one before. That ends after some seconds, should the limit ever fail.
     names = [rf"\m{letter}" for letter in "abcdefg"]
     macros = "".join(rf"\newcommand{{{name}}}{{{f'{{{inner}}}' * 7}}}" for inner, name in pairwise(names))
@@ -127,7 +127,7 @@ def test_tex_that_expands_hugely_is_shown_as_typed(formatter, monkeypatch):
 
 
 def test_a_page_that_has_used_its_time_is_plain(folder, monkeypatch):
-    monkeypatch.setattr(allowance, "SECONDS_PER_PAGE", 0)
+    monkeypatch.setattr(render_budget, "SECONDS_PER_PAGE", 0)
     page = CellFormatter(folder, Redactor([], folder)).source("markdown", "<b>$x$")
     assert page == '<pre class="code">&lt;b&gt;$x$</pre>'
 

@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import pytest
 
-from fairmark.pages import render_budget as allowance
-from fairmark.pages.render_budget import Allowance
+from fairmark.pages import render_budget as render_budget
+from fairmark.pages.render_budget import RenderBudget
 
 
 @pytest.fixture(autouse=True)
 def short_limit(monkeypatch):
-    monkeypatch.setattr(allowance, "SECONDS_PER_CELL", 0.05)
+    monkeypatch.setattr(render_budget, "SECONDS_PER_CELL", 0.05)
 
 
 def spin(seconds=3):
@@ -27,7 +27,7 @@ def test_work_that_swallows_an_interruption_is_stopped_all_the_same():
             spin()
         return spin()
 
-    assert Allowance().attempt(stubborn) is None
+    assert RenderBudget().attempt(stubborn) is None
     assert signal.getitimer(signal.ITIMER_VIRTUAL) == (0, 0)
 
 
@@ -47,7 +47,7 @@ def test_collecting_other_garbage_is_neither_interrupted_nor_held_against_a_cell
 
     gc.collect()
     held = [Garbage()]
-    assert Allowance().attempt(allocate) == "5000"
+    assert RenderBudget().attempt(allocate) == "5000"
     assert gc.isenabled()
     gc.collect()
     assert finalised == ["finished"]

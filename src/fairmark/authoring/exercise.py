@@ -13,7 +13,7 @@ import numpy as np
 
 from fairmark.checks import wire
 from fairmark.checks.compare import Tolerance, difference
-from fairmark.checks.key import Case, Family, FunctionKey, Group, Mistake, PublicKey
+from fairmark.checks.key import Case, FunctionKey, Group, Mistake, MistakeWithConstant, PublicKey
 from fairmark.checks.proxy import Outcome
 
 Function = Callable[..., Any]
@@ -66,7 +66,7 @@ class Exercise:
         self._raises: dict[Function, type[Exception]] = {}
         self._examples: list[tuple[Function, int]] = []
         self._mistakes: list[tuple[Mistake, Function]] = []
-        self._families: list[Family] = []
+        self._families: list[MistakeWithConstant] = []
         self._alternatives: list[Function] = []
         self._equivalents: dict[str, str] = {}
         self._sized: Function | None = None
@@ -94,14 +94,16 @@ class Exercise:
 
         Given `constant`, two positive bounds, the function takes a keyword of that name, with any such value.
         """
-        known = [*(known for known, _ in self._mistakes), *(family.mistake for family in self._families)]
+        known = [*(known for known, _ in self._mistakes), *(varying.mistake for varying in self._families)]
         mistake = named_mistake(id, message, known)
         if constant is None:
             return _registering(lambda wrong: self._mistakes.append((mistake, wrong)))
         low, high = constant
         if not 0 < low < high:
             raise ValueError(f"the constant of {id!r} needs two positive bounds, the lower first")
-        return _registering(lambda wrong: self._families.append(Family(mistake, wrong, low, high)))
+        return _registering(
+            lambda wrong: self._families.append(MistakeWithConstant(mistake, wrong, low, high))
+        )
 
     def no_loops(self, make: F) -> F:
         """Forbid Python loops over the input. `make(rng, n)` gives an input whose sizes grow with n."""

@@ -23,9 +23,9 @@ from distributed.versions import VersionMismatchWarning
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import Files, remove_tree, write_files
 from fairmark.batch.versions import installed_versions
-from fairmark.grading.job import Bench, Job, Runs, Setup
+from fairmark.grading.job import Job, NotebookRunner, Runs, Setup
 from fairmark.judge.graders import PACKAGES
-from fairmark.runner.launcher import Templates, new_scratch
+from fairmark.runner.launcher import ForkServers, new_scratch
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1
@@ -38,7 +38,7 @@ def _by_value(files: Files) -> Files:
 
 
 class _Assignment(distributed.WorkerPlugin):
-    """Dask sends this once to each worker, present or future. It keeps a warm template there."""
+    """Dask sends this once to each worker, present or future. It keeps a warm fork server there."""
 
     def __init__(self, setup: Setup, course_files: Files, support: str, versions: dict[str, str]) -> None:
         self._setup = replace(setup, support={})
@@ -50,13 +50,13 @@ class _Assignment(distributed.WorkerPlugin):
     def setup(self, worker: Any) -> None:
         self._address = worker.address
         self._lock = threading.Lock()
-        self._templates: Templates | None = None
-        self._bench: Bench | None = None
+        self._servers: ForkServers | None = None
+        self._bench: NotebookRunner | None = None
 
     async def teardown(self, worker: Any) -> None:
         await asyncio.to_thread(self._close)
 
-    def bench(self) -> Bench:
+    def bench(self) -> NotebookRunner:
         with self._lock:
             try:
                 self._bench = self._bench or self._start()
@@ -66,9 +66,9 @@ class _Assignment(distributed.WorkerPlugin):
 
     def private_devices(self) -> bool:
         self.bench()
-        return bool(self._templates and self._templates.private_devices)
+        return bool(self._servers and self._servers.private_devices)
 
-    def _start(self) -> Bench:
+    def _start(self) -> NotebookRunner:
         _require_same(self._versions, installed_versions(list(self._versions)))
         scratch = new_scratch()
         root = scratch / "course"
@@ -83,19 +83,19 @@ class _Assignment(distributed.WorkerPlugin):
             )
             support: Files = {name: root / path for name, path in self._support.items()}
             setup = replace(self._setup, root=root, policy=policy, support=support)
-            self._templates = setup.start_templates(scratch)
-            return Bench(setup, self._templates.ready())
+            self._servers = setup.start_fork_servers(scratch)
+            return NotebookRunner(setup, self._servers.ready())
         except BaseException:
-            if self._templates:
-                self._templates.close()
-                self._templates = None
+            if self._servers:
+                self._servers.close()
+                self._servers = None
             remove_tree(scratch)
             raise
 
     def _close(self) -> None:
         with self._lock:
-            if self._templates:
-                self._templates.close()
+            if self._servers:
+                self._servers.close()
 
 
 def _require_same(ours: dict[str, str], theirs: dict[str, Any]) -> None:
@@ -213,10 +213,10 @@ class ClusterWorkers:
             try:
                 if self._client.status != "running":
                     raise OSError(self._client.status)
-                self.slots = sum(self._client.nthreads().values())
+                self.capacity = sum(self._client.nthreads().values())
             except _LOST_SCHEDULER as error:
                 raise self._lost() from error
-            if self.slots:
+            if self.capacity:
                 return
             if time.monotonic() > deadline:
                 raise FairmarkError(

@@ -72,13 +72,13 @@ class _Batch:
             self._stored = self._table.stored_scores(db)
             known = list(db.execute(select(book.students.c.id)).scalars())
         self._folders = folders_to_grade(plan.course, plan.assignment, known, options.student, options.say)
-        if not plan.extras.converter.create_student:
+        if not plan.preprocessors.converter.create_student:
             for student in sorted(self._folders.keys() - set(known)):
                 options.say(f"{student} is not in the gradebook, and is not graded.")
                 del self._folders[student]
         store = self._course.state(plan.assignment) / "files"
         self._writer = FileWriter(
-            plan.extras.converter.permissions, self._course.directory.groupshared, store, digests
+            plan.preprocessors.converter.permissions, self._course.directory.groupshared, store, digests
         )
 
     def run(self) -> Tally:
@@ -130,7 +130,7 @@ class _Batch:
         waiting = students[::-1]
         running: dict[str, tuple[Prepared, Fingerprint]] = {}
         while waiting or running:
-            if waiting and len(running) < 2 * workers.slots:
+            if waiting and len(running) < 2 * workers.capacity:
                 prepared, fingerprint = self._prepare(waiting.pop())
                 if prepared.notebooks:
                     running[prepared.student] = prepared, fingerprint
@@ -145,7 +145,7 @@ class _Batch:
     def _prepare(self, student: str) -> tuple[Prepared, Fingerprint]:
         name = self._folders[student]
         folder = self._course.submitted(name, self._assignment)
-        hook = self._plan.extras.converter.pre_convert_hook
+        hook = self._plan.preprocessors.converter.pre_convert_hook
         call_hook(self._course, hook, self._assignment, student, folder.glob("*.ipynb"))
         submission = read_submission(self._course, folder)
         fingerprint = submission.fingerprint(self._digests, self._setup_digest)
@@ -180,12 +180,12 @@ class _Batch:
             with self._gradebook.transaction() as db:
                 self._table.write(db, entry)
                 self._writer.write(folder, {RESULT_FILE: result.to_json().encode()})
-        extras = self._plan.extras
-        for name, notebook in prepared.notebooks.items() if extras.has(AFTER_SAVE) else []:
+        preprocessors = self._plan.preprocessors
+        for name, notebook in prepared.notebooks.items() if preprocessors.has(AFTER_SAVE) else []:
             try:
-                notebook = extras.apply(AFTER_SAVE, notebook, student, name)
+                notebook = preprocessors.apply(AFTER_SAVE, notebook, student, name)
                 self._writer.write(graded, {f"{name}.ipynb": nbformat.v4.writes(notebook).encode()})
             except NotScored as failure:
                 self._options.say(f"{student}: {failure}")
         paths = [graded / f"{name}.ipynb" for name in prepared.notebooks]
-        call_hook(self._course, extras.converter.post_convert_hook, self._assignment, student, paths)
+        call_hook(self._course, preprocessors.converter.post_convert_hook, self._assignment, student, paths)

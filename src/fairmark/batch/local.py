@@ -1,4 +1,4 @@
-"""Workers on this machine: a process for each core, all served by one warm template."""
+"""Workers on this machine: a process for each core, all served by one warm fork server."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ import psutil
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import remove_tree
-from fairmark.grading.job import Bench, Job, Runs, Setup
+from fairmark.grading.job import Job, NotebookRunner, Runs, Setup
 from fairmark.runner.launcher import Launchers, new_scratch
 from fairmark.runner.policy import MIB
 
@@ -29,7 +29,7 @@ class Workers(Protocol):
     private_devices: bool
 
     @property
-    def slots(self) -> int:
+    def capacity(self) -> int:
         """How many jobs can run at once."""
 
     def submit(self, job: Job) -> None: ...
@@ -45,17 +45,17 @@ def usable_cores() -> int:
 
 
 class LocalWorkers:
-    def __init__(self, setup: Setup, slots: int) -> None:
-        self.slots = slots
+    def __init__(self, setup: Setup, capacity: int) -> None:
+        self.capacity = capacity
         self._pending: dict[Future[Runs], str] = {}
         with ExitStack() as resources:
             resources.callback(remove_tree, scratch := new_scratch())
-            templates = resources.enter_context(setup.start_templates(scratch))
-            launchers = templates.ready()
-            self.private_devices = templates.private_devices
+            servers = resources.enter_context(setup.start_fork_servers(scratch))
+            launchers = servers.ready()
+            self.private_devices = servers.private_devices
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             watched, held = context.Pipe(duplex=False)
-            self._pool = ProcessPoolExecutor(slots, context, _begin, (setup, launchers, watched, held))
+            self._pool = ProcessPoolExecutor(capacity, context, _begin, (setup, launchers, watched, held))
             resources.callback(self._pool.shutdown, cancel_futures=True)
             resources.enter_context(watched)
             resources.enter_context(held)
@@ -81,7 +81,7 @@ class LocalWorkers:
 
 # A worker process serves one batch.
 _arguments: tuple[Setup, Launchers]
-_bench: Bench | None = None
+_bench: NotebookRunner | None = None
 
 
 def _begin(setup: Setup, launchers: Launchers, watched: Connection, held: Connection) -> None:
@@ -105,5 +105,5 @@ def _end_with(coordinator: Connection) -> None:
 
 def _run(job: Job) -> Runs:
     global _bench
-    _bench = _bench or Bench(*_arguments)
+    _bench = _bench or NotebookRunner(*_arguments)
     return _bench.run(job)

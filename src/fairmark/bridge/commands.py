@@ -81,7 +81,7 @@ class Grade(_Takeover):
                         self._converter.log.warning("%s (%s): %s", id, result.status, note)
 
 
-class Export(CsvExportPlugin):
+class CsvExport(CsvExportPlugin):
     """nbgrader's CSV, with late penalties that take in any marking since the last batch."""
 
     def export(self, gradebook: Any) -> None:

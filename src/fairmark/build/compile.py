@@ -23,10 +23,10 @@ from fairmark.course.nbgrader_steps import nbgrader_resources, preprocessor_clas
 from fairmark.course.source import authored_cells
 from fairmark.notebook.blueprint import (
     Blueprint,
-    Master,
+    StoredCell,
     grade_id,
+    instructor_cells,
     judged_exercise,
-    make_slots,
     read_instructor_notebook,
 )
 from fairmark.notebook.compiled import Compiled
@@ -51,15 +51,20 @@ def source_notebooks(course: Course, assignment: str) -> list[Path]:
 def _compile(course: Course, assignment: str, path: Path) -> Compiled:
     converter = GenerateAssignment(coursedir=course.directory, config=course.config, log=QUIET)
     exporter = NotebookExporter(parent=converter, config=converter.config)
-    masters: dict[str, Master] = {}
+    stored_cells: dict[str, StoredCell] = {}
 
-    def keep_masters(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
-        masters.update({master.name: master for master in map(_master, filter(is_marked, notebook.cells))})
+    def keep_cells(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+        stored_cells.update(
+            {
+                stored_cell.name: stored_cell
+                for stored_cell in map(_stored_cell, filter(is_marked, notebook.cells))
+            }
+        )
         return notebook, resources
 
     for step in preprocessor_classes(converter.preprocessors):
         if step is SaveCells:  # the gradebook is written later, in one transaction
-            exporter.register_preprocessor(keep_masters)
+            exporter.register_preprocessor(keep_cells)
         elif step is ClearMarkScheme:  # its attachments are removed below, so it need not refuse them
             exporter.register_preprocessor(step(parent=exporter, check_attachment_leakage=False))
         else:
@@ -80,9 +85,12 @@ def _compile(course: Course, assignment: str, path: Path) -> Compiled:
         ) from error
     release = nbformat.reads(text, 4)
     authored = authored_cells(course, assignment, path.stem)
-    slots = make_slots(course.config, release.cells, masters, authored)
+    originals = instructor_cells(course.config, release.cells, stored_cells, authored)
     return Compiled(
-        release, authored, masters, Blueprint(path.stem, slots, source.metadata.get("kernelspec", {}))
+        release,
+        authored,
+        stored_cells,
+        Blueprint(path.stem, originals, source.metadata.get("kernelspec", {})),
     )
 
 
@@ -90,12 +98,14 @@ def is_marked(cell: NotebookNode) -> bool:
     return bool(grade_id(cell)) and (utils.is_locked(cell) or any(test(cell) for test in _KINDS.values()))
 
 
-def _master(cell: NotebookNode) -> Master:
+def _stored_cell(cell: NotebookNode) -> StoredCell:
     marking = cell.metadata.nbgrader
     kinds = frozenset(kind for kind, test in _KINDS.items() if test(cell))
     points = float(marking["points"]) if kinds - {"SolutionCell"} else None
     locked = bool(utils.is_locked(cell))
-    return Master(grade_id(cell), cell.cell_type, cell.source, locked, marking.get("checksum"), kinds, points)
+    return StoredCell(
+        grade_id(cell), cell.cell_type, cell.source, locked, marking.get("checksum"), kinds, points
+    )
 
 
 def _prepare_selfcheck(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:

@@ -16,8 +16,8 @@ from fairmark.course.folder import Course
 from fairmark.course.source import authored_cells
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.blueprints import load_blueprints
-from fairmark.gradebook.cells_table import stored_masters, update_cells
-from fairmark.notebook.blueprint import Blueprint, Master, grade_id
+from fairmark.gradebook.cells_table import read_assignment_cells, update_cells
+from fairmark.notebook.blueprint import Blueprint, StoredCell, grade_id
 
 
 def current_blueprints(
@@ -25,13 +25,13 @@ def current_blueprints(
 ) -> list[Blueprint]:
     """The tests to grade by. Changes in the source are taken up, if the solution passes them."""
     with gradebook.transaction() as db:
-        stored = stored_masters(db, assignment)
+        stored = read_assignment_cells(db, assignment)
     if not stored:
         update_cells(course, gradebook, assignment, compile_assignment(course, assignment))
     elif _tests_edited(course, assignment, stored):
         try:
             compiled = compile_assignment(course, assignment)
-            if {each.blueprint.name: each.masters for each in compiled} != stored:
+            if {each.blueprint.name: each.stored_cells for each in compiled} != stored:
                 require_sound(Audit(course, assignment, compiled), "")
                 update_cells(course, gradebook, assignment, compiled)
                 say(f"The source of {assignment} has changed since release. Grading by the current source.")
@@ -48,24 +48,28 @@ def require_sound(auditor: Audit, advice: str) -> None:
             raise FairmarkError(f"Not released. {' '.join(problems[:3])}{more} {advice}".strip())
 
 
-def _tests_edited(course: Course, assignment: str, stored: dict[str, dict[str, Master]]) -> bool:
+def _tests_edited(course: Course, assignment: str, stored: dict[str, dict[str, StoredCell]]) -> bool:
     """A quick look, which spares compiling the source on every run."""
     autotest = InstantiateTests(config=course.config).autotest_delimiter
-    for name, masters in stored.items():
+    for name, stored_cells in stored.items():
         cells = {grade_id(c): c for c in authored_cells(course, assignment, name) if is_marked(c)}
         for id, cell in cells.items():
-            master = masters.get(id)
-            if master is None or (
-                utils.is_grade(cell) and cell.metadata.nbgrader.get("points") != master.points
+            stored_cell = stored_cells.get(id)
+            if stored_cell is None or (
+                utils.is_grade(cell) and cell.metadata.nbgrader.get("points") != stored_cell.points
             ):
                 return True
-            if master.locked and autotest not in cell.source and for_students(cell.source) != master.source:
+            if (
+                stored_cell.locked
+                and autotest not in cell.source
+                and for_students(cell.source) != stored_cell.source
+            ):
                 return True
         # Cells that the source lacks may be a header given on nbgrader's command line, so go by age.
         source, released = (
             top / f"{name}.ipynb" for top in (course.source(assignment), course.release(assignment))
         )
-        if cells and masters.keys() - cells.keys() and _modified(source) > _modified(released):
+        if cells and stored_cells.keys() - cells.keys() and _modified(source) > _modified(released):
             return True
     return False
 

@@ -38,7 +38,7 @@ def find_leaks(
     never_in_a_cell = set()
     for each in compiled:
         judged = {
-            a.name for s in each.blueprint.slots if s.exercise and (a := each.blueprint.answer_for(s.name))
+            a.name for s in each.blueprint.cells if s.exercise and (a := each.blueprint.answer_for(s.name))
         }
         for cell in each.authored:
             name = grade_id(cell) or "a cell"

@@ -23,7 +23,7 @@ class Mistake:
 
 
 @dataclass
-class Family:
+class MistakeWithConstant:
     """A mistake that takes a `constant` between two bounds. It is code, so never in a public key."""
 
     mistake: Mistake
@@ -60,7 +60,7 @@ class FunctionKey:
     costs: dict[str, float]  # by side condition, the share of the marks lost by breaking it
     forbid: list[str]
     growth: list[Case]  # a small and a large input, if loops are forbidden
-    families: list[Family] = field(default_factory=list)
+    families: list[MistakeWithConstant] = field(default_factory=list)
 
 
 @dataclass

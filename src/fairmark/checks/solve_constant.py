@@ -15,7 +15,7 @@ import numpy as np
 
 from .compare import difference
 from .diagnosis import Trial
-from .key import Case, Family, FunctionKey, Mistake
+from .key import Case, FunctionKey, Mistake, MistakeWithConstant
 
 _GRID = 25
 _HALVINGS = 36
@@ -27,18 +27,20 @@ def diagnose_constants(key: FunctionKey, trials: list[Trial]) -> list[Mistake]:
     if len(failures) < 2 or any(trial.outcome.raised for trial in failures):
         return []
     with np.errstate(all="ignore"):
-        named = {family.mistake.id: family.mistake for family in key.families if _fits(key, family, trials)}
+        named = {
+            varying.mistake.id: varying.mistake for varying in key.families if _fits(key, varying, trials)
+        }
     return list(named.values()) if len(named) == 1 else []
 
 
-def _fits(key: FunctionKey, family: Family, trials: list[Trial]) -> bool:
+def _fits(key: FunctionKey, varying: MistakeWithConstant, trials: list[Trial]) -> bool:
     first = next(trial for trial in trials if trial.fault)
     try:
         given = _flat(first.outcome.value)
         worst = np.argmax(np.abs(given - _flat(first.case.expected)))
-        roots = _roots(lambda c: _flat(_result(family, c, first.case))[worst] - given[worst], family)
+        roots = _roots(lambda c: _flat(_result(varying, c, first.case))[worst] - given[worst], varying)
         for constant in islice(roots, _ROOTS_TRIED):
-            result = partial(_result, family, constant)
+            result = partial(_result, varying, constant)
             answered = (trial for trial in trials if not trial.outcome.raised)
             if not any(difference(t.outcome.value, result(t.case), key.tolerance) for t in answered):
                 return True
@@ -47,8 +49,8 @@ def _fits(key: FunctionKey, family: Family, trials: list[Trial]) -> bool:
     return False
 
 
-def _result(family: Family, constant: float, case: Case) -> Any:
-    return family.function(*copy.deepcopy(case.args), **copy.deepcopy(case.kwargs), constant=constant)
+def _result(varying: MistakeWithConstant, constant: float, case: Case) -> Any:
+    return varying.function(*copy.deepcopy(case.args), **copy.deepcopy(case.kwargs), constant=constant)
 
 
 def _flat(value: Any) -> np.ndarray:
@@ -57,8 +59,8 @@ def _flat(value: Any) -> np.ndarray:
     return np.concatenate([_flat(item) for item in value])
 
 
-def _roots(residual: Callable[[float], float], family: Family) -> Iterator[float]:
-    grid = [(point, residual(point) > 0) for point in np.geomspace(family.low, family.high, _GRID)]
+def _roots(residual: Callable[[float], float], varying: MistakeWithConstant) -> Iterator[float]:
+    grid = [(point, residual(point) > 0) for point in np.geomspace(varying.low, varying.high, _GRID)]
     for (low, positive), (high, other) in pairwise(grid):
         if positive != other:
             for _ in range(_HALVINGS):

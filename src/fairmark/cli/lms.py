@@ -11,7 +11,7 @@ import click
 from fairmark.cli.common import assignment_argument, course_option, open_course, say
 
 if TYPE_CHECKING:
-    from fairmark.collect.collect import Collection, Outcome
+    from fairmark.collect.collect import CollectedAttempt, Collection
     from fairmark.course.folder import Course
 
 _PATH = click.Path(path_type=Path)
@@ -98,7 +98,7 @@ def _show_collection(course: Course, assignment: str, result: Collection, dry_ru
         say(f"Next: fairmark grade {assignment}")
 
 
-def _describe(course: Course, outcome: Outcome) -> str:
+def _describe(course: Course, outcome: CollectedAttempt) -> str:
     files = outcome.files if len(outcome.files) <= 3 else [f"{len(outcome.files)} files"]
     time = [course.local_time(outcome.time)] if outcome.time else []
     return f"{outcome.student.label}: {', '.join(files + time + ['late'] * outcome.late) or 'no files'}"

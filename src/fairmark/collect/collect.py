@@ -11,8 +11,8 @@ from pathlib import Path
 from fairmark.basics.errors import FairmarkError
 from fairmark.collect.assign_attempts import apply_worksheet, attempts_by_student
 from fairmark.collect.layouts import read_download
-from fairmark.collect.layouts.attempt import Attempt, Clues
-from fairmark.collect.submission_store import EARLIER, Shelves
+from fairmark.collect.layouts.attempt import Attempt, CourseFacts
+from fairmark.collect.submission_store import EARLIER, SubmissionStore
 from fairmark.collect.unpack import Refusal, Unpacker, digest
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.students import read_timestamp
@@ -27,7 +27,7 @@ NEW, REPLACED, UPDATED, UNCHANGED, OLDER = "new", "replaced", "updated", "unchan
 
 
 @dataclass
-class Outcome:
+class CollectedAttempt:
     student: Person
     action: str
     files: list[str]
@@ -38,7 +38,7 @@ class Outcome:
 @dataclass
 class Collection:
     layout: str = ""
-    outcomes: list[Outcome] = field(default_factory=list)
+    outcomes: list[CollectedAttempt] = field(default_factory=list)
     missing: list[Person] = field(default_factory=list)
     not_on_roster: list[Person] = field(default_factory=list)
     unmatched: list[str] = field(default_factory=list)
@@ -76,7 +76,7 @@ class _Collector:
         records = read_records(course)
         self.record = records.get(assignment, Record())
         self.register = Register(course, assignment, records)
-        self.shelves = Shelves(course, assignment, dry_run=dry_run)
+        self.store = SubmissionStore(course, assignment, dry_run=dry_run)
         given = (course.release(assignment), course.source(assignment))
         self.released = {path.name for folder in given for path in folder.rglob("*") if path.is_file()}
         self.result = Collection()
@@ -113,10 +113,10 @@ class _Collector:
         self, files: list[File], sheet: Sheet | None, enrolled: dict[str, Listing]
     ) -> tuple[dict[str, list[Attempt]], list[File]]:
         course, called = self.course, self.register.called
-        clues = Clues(
+        facts = CourseFacts(
             self.assignment, course.assignments(), self.released, course.timezone, called, bool(sheet)
         )
-        reading = read_download(files, clues)
+        reading = read_download(files, facts)
         if not reading.attempts:
             raise FairmarkError(
                 f"Nothing in {self.download} is a student's work for {self.assignment}; it has "
@@ -133,7 +133,7 @@ class _Collector:
         try:
             if file.size > (limit := self.course.settings.submission_mb) * 2**20:
                 raise Refusal(f"{file.origin}: it is over {limit} MB (c.Fairmark.submission_mb)")
-            self.shelves.keep_unmatched(file)
+            self.store.keep_unmatched(file)
             self.result.unmatched.append(file.origin)
         except Refusal as refusal:
             self.result.refused.append(str(refusal))
@@ -163,7 +163,7 @@ class _Collector:
             self._keep_earlier(id, attempt, files, offered.digest)
         elif action == UPDATED and held:
             if attempt.time and offered.time != held.time:
-                self.shelves.set_time(folder, _timestamp(attempt))
+                self.store.set_time(folder, _timestamp(attempt))
             late = held.late if attempt.late is None else attempt.late
             self.record.students[id] = replace(
                 held, late=late, time=offered.time or held.time, upload=offered.upload or held.upload
@@ -174,13 +174,13 @@ class _Collector:
                 offered.participant = offered.participant or held.participant
                 offered.moodle_folder = offered.moodle_folder or held.moodle_folder
                 self._note_losses(id, held, offered, files)
-            self.shelves.submit(folder, files, _timestamp(attempt))
+            self.store.submit(folder, files, _timestamp(attempt))
             self.record.students[id] = offered
         kept = self.record.students[id]
         if attempt.moodle_folder and not kept.moodle_folder:
             kept.participant, kept.moodle_folder = offered.participant, offered.moodle_folder
         names = ["/".join(file.path) for file in files]
-        self.result.outcomes.append(Outcome(student, action, names, attempt.time, kept.late))
+        self.result.outcomes.append(CollectedAttempt(student, action, names, attempt.time, kept.late))
 
     def _held(self, id: str, folder: str) -> Collected | None:
         """What submitted/ has now, which may have been put there by hand or by nbgrader."""
@@ -188,7 +188,7 @@ class _Collector:
             return None
         if id not in self.record.students:
             time = read_timestamp(self.course, folder, self.assignment)
-            content = self.shelves.submitted_digest(folder)
+            content = self.store.submitted_digest(folder)
             self.record.students[id] = Collected(digest=content, time=time.isoformat() if time else "")
         return self.record.students[id]
 
@@ -207,7 +207,7 @@ class _Collector:
     def _keep_earlier(self, id: str, attempt: Attempt, files: list[File], content: str) -> None:
         held = self.record.students[id]
         if content != held.digest and content not in held.earlier:
-            self.shelves.keep_earlier(self.register.folders.get(id, id), files, _timestamp(attempt))
+            self.store.keep_earlier(self.register.folders.get(id, id), files, _timestamp(attempt))
             held.earlier.append(content)
 
     def _note_losses(self, id: str, held: Collected, offered: Collected, files: list[File]) -> None:

@@ -18,7 +18,7 @@ EARLIER = "submitted_earlier"
 UNMATCHED = "submitted_unmatched"
 
 
-class Shelves:
+class SubmissionStore:
     """Changes nothing in a dry run."""
 
     def __init__(self, course: Course, assignment: str, *, dry_run: bool) -> None:

@@ -12,7 +12,7 @@ from fairmark.basics.writing import replacing_file
 from fairmark.course.folder import Course
 from fairmark.export.column import choose_column
 from fairmark.export.fill import fill
-from fairmark.export.status import graded_at, standing
+from fairmark.export.status import export_status, graded_at
 from fairmark.export.table import marks_table
 from fairmark.gradebook.marks import load_marks
 from fairmark.lms.archive import DAMAGE
@@ -23,13 +23,13 @@ from fairmark.lms.sheet import read_sheet
 
 
 @dataclass
-class Export:
+class ExportSummary:
     summary: str
     lists: dict[str, list[str]] = field(default_factory=dict)  # by heading
     notes: list[str] = field(default_factory=list)
 
 
-def export_table(course: Course, assignment: str, target: Path) -> Export:
+def export_table(course: Course, assignment: str, target: Path) -> ExportSummary:
     _require_ending(target, ".csv", ".tsv", ".txt")
     if _is_lms_sheet(target):
         raise FairmarkError(
@@ -39,9 +39,9 @@ def export_table(course: Course, assignment: str, target: Path) -> Export:
     marks = load_marks(course, assignment)
     with replacing_file(target) as file:
         file.write(marks_table(course, marks, "\t" if target.suffix.lower() == ".tsv" else ","))
-    waiting = [f"{student.id}: {standing(student)}" for student in marks.students if not student.final]
+    waiting = [f"{student.id}: {export_status(student)}" for student in marks.students if not student.final]
     total = len(marks.students)
-    return Export(
+    return ExportSummary(
         f"Wrote {target}, with final marks for {total - len(waiting)} of {total} students.",
         {"No total": waiting},
     )
@@ -55,7 +55,7 @@ def export_into(
     wanted: str | None = None,
     *,
     scale: bool = False,
-) -> Export:
+) -> ExportSummary:
     sheet = read_sheet(source)
     if target.exists() and target.samefile(source):
         raise FairmarkError(
@@ -70,7 +70,7 @@ def export_into(
     result = fill(sheet, column, marks, Register(course, assignment, records), scale=scale)
     with replacing_file(target) as file:
         file.write(sheet.to_bytes())
-    return Export(
+    return ExportSummary(
         f"Wrote {target}, with marks in {result.filled} of {result.filled + len(result.left)} rows "
         f"of the column {column.heading!r}.",
         {
@@ -82,7 +82,7 @@ def export_into(
     )
 
 
-def export_feedback(course: Course, assignment: str, target: Path) -> Export:
+def export_feedback(course: Course, assignment: str, target: Path) -> ExportSummary:
     if _holds_other_files(target):
         raise FairmarkError(f"{target} holds more than feedback, and would be lost. Give --to another name.")
     record = read_records(course).get(assignment, Record())
@@ -101,7 +101,7 @@ def export_feedback(course: Course, assignment: str, target: Path) -> Export:
         else:
             moodle_folder = student.id in record.students and record.students[student.id].moodle_folder
             pages[moodle_folder or student.id] = own
-            provisional += [] if student.final else [f"{student.id}: {standing(student)}"]
+            provisional += [] if student.final else [f"{student.id}: {export_status(student)}"]
     if not pages:
         raise FairmarkError(f"{assignment} has no current feedback. Run `fairmark feedback {assignment}`.")
     with (
@@ -111,7 +111,7 @@ def export_feedback(course: Course, assignment: str, target: Path) -> Export:
         for folder, own in pages.items():
             for page in own:
                 zipped.write(page, f"{folder}/{page.name}")
-    return Export(
+    return ExportSummary(
         f"Wrote {target}, with feedback for {len(pages)} of {len(pages) + len(left_out)} submissions.",
         {"Left out": left_out, "Included, though the mark is not final": provisional},
     )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import read_number, squashed, write_number
 from fairmark.export.column import Column
-from fairmark.export.status import standing
+from fairmark.export.status import export_status
 from fairmark.gradebook.marks import ClassMarks
 from fairmark.lms.grid import Row
 from fairmark.lms.people import Person
@@ -44,7 +44,7 @@ def fill(sheet: Sheet, column: Column, marks: ClassMarks, register: Register, *,
             old = row[column.index]
             reason = _protected(sheet, row, old)
             if reason or not (student and student.final):
-                reason = reason or (standing(student) if student else "missing")
+                reason = reason or (export_status(student) if student else "missing")
                 kept = f"; the sheet's {old} stays" if read_number(old) is not None else ""
                 result.left.append(f"{label}: {reason}{kept}")
                 continue

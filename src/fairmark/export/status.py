@@ -14,7 +14,7 @@ def graded_at(course: Course, student: str, assignment: str) -> int:
     return max((path.stat().st_mtime_ns for path in paths if path.exists()), default=0)
 
 
-def standing(student: StudentMarks) -> str:
+def export_status(student: StudentMarks) -> str:
     if student.final:
         return student.status if student.status in ("graded", "repaired") else "reviewed"
     if student.status in ("graded", "repaired") or (student.status == "needs_review" and not student.flagged):

@@ -7,7 +7,7 @@ import io
 
 from fairmark.basics.text import write_number
 from fairmark.course.folder import Course
-from fairmark.export.status import standing
+from fairmark.export.status import export_status
 from fairmark.gradebook.marks import ClassMarks, NotebookMarks
 
 _BEFORE = ("student_id", "last_name", "first_name", "email")
@@ -25,7 +25,7 @@ def marks_table(course: Course, marks: ClassMarks, separator: str) -> bytes:
     writer = csv.writer(text, delimiter=separator)
     writer.writerow(map(_as_text, [*_BEFORE, *titles, *_AFTER]))
     for student in marks.students:
-        status = standing(student)
+        status = export_status(student)
         graded = status not in ("missing", "ungraded")
         notebooks = student.notebooks if graded else {}
         scores = [notebooks.get(notebook, NotebookMarks()).scores.get(name) for notebook, name in cells]

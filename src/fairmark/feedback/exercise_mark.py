@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from fairmark.checks.results import CellResult
 from fairmark.checks.verdict import NOT_ATTEMPTED
-from fairmark.notebook.blueprint import Slot
+from fairmark.notebook.blueprint import InstructorCell
 
 # From best to worst, as the report stacks them.
 LABELS = {
@@ -20,7 +20,7 @@ LABELS = {
 
 
 @dataclass(frozen=True)
-class Standing:
+class ExerciseMark:
     score: float  # so far
     worth: float
     pending: float  # the points that have no score yet
@@ -32,10 +32,12 @@ class Standing:
         return LABELS[self.state]
 
 
-def standing(
-    slots: Iterable[Slot], scores: Mapping[str, float | None], verdicts: Mapping[str, CellResult]
-) -> Standing:
-    points = {slot.name: slot.points or 0 for slot in slots}
+def exercise_mark(
+    originals: Iterable[InstructorCell],
+    scores: Mapping[str, float | None],
+    verdicts: Mapping[str, CellResult],
+) -> ExerciseMark:
+    points = {original.name: original.points or 0 for original in originals}
     waiting = [name for name in points if scores.get(name) is None]
     score, worth = sum(scores.get(name) or 0 for name in points), sum(points.values())
     if waiting:
@@ -48,4 +50,6 @@ def standing(
         state = "blank"
     else:
         state = "zero"
-    return Standing(score, worth, sum(points[name] for name in waiting), state, len(waiting) < len(points))
+    return ExerciseMark(
+        score, worth, sum(points[name] for name in waiting), state, len(waiting) < len(points)
+    )

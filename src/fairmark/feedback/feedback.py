@@ -10,7 +10,7 @@ from fairmark.course.folder import Course
 from fairmark.course.results import Result, read_result
 from fairmark.course.students import SECRET_FILE, TIMESTAMP_FILE, folded
 from fairmark.feedback.cards import CardMaker, redactor_for
-from fairmark.feedback.exercise_mark import standing
+from fairmark.feedback.exercise_mark import exercise_mark
 from fairmark.feedback.outline import Outline
 from fairmark.gradebook.marks import ClassMarks, NotebookMarks, StudentMarks
 from fairmark.pages.graded import read_cells
@@ -69,8 +69,8 @@ class FeedbackWriter:
         results = result.notebooks.get(name, {})
         cells = read_cells(graded, name)
         redact = redactor_for(outline, cells or [], self._course.root)
-        overall = standing(
-            [slot for part in outline.exercises for slot in part.graded], marks.scores, results
+        overall = exercise_mark(
+            [original for part in outline.exercises for original in part.graded], marks.scores, results
         )
         # A marker's scores for an earlier attempt may remain, but are not this submission's.
         unreadable = cells is None and (student.status == "unreadable" or not overall.scored)

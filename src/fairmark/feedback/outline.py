@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from fairmark.notebook.blueprint import Blueprint, Slot
-from fairmark.pages.graded import Cell
+from fairmark.notebook.blueprint import Blueprint, InstructorCell
+from fairmark.pages.graded import GradedCell
 
 _FENCED = re.compile(r"```.*?```", re.DOTALL)
 _HEADING = re.compile(r"^#{1,6} +(.*\S)", re.MULTILINE)
@@ -17,14 +17,14 @@ _WORTH = re.compile(r"\s*[(\[][\d.]+ (?:points?|pts?|marks?)\b[^)\]]*[)\]]", re.
 @dataclass(eq=False)
 class Section:
     heading: str = ""
-    slots: list[Slot] = field(default_factory=list)
-    work: Slot | None = None  # the answer or the task
-    graded: list[Slot] = field(default_factory=list)  # wherever in the notebook they are
+    originals: list[InstructorCell] = field(default_factory=list)
+    work: InstructorCell | None = None  # the answer or the task
+    graded: list[InstructorCell] = field(default_factory=list)  # wherever in the notebook they are
 
     @property
     def name(self) -> str:
-        slot = self.work or next(iter(self.graded), None)
-        return slot.name if slot else ""
+        original = self.work or next(iter(self.graded), None)
+        return original.name if original else ""
 
     @property
     def title(self) -> str:
@@ -36,35 +36,43 @@ class Section:
 
     @property
     def points(self) -> float:
-        return sum(slot.points or 0 for slot in self.graded)
+        return sum(original.points or 0 for original in self.graded)
 
     @property
-    def question(self) -> list[Slot]:
+    def question(self) -> list[InstructorCell]:
         """The instructor's text that leads up to the answer."""
         if self.work is None:
             return []
-        before = self.slots[: next(i for i, slot in enumerate(self.slots) if slot is self.work)]
+        before = self.originals[
+            : next(i for i, original in enumerate(self.originals) if original is self.work)
+        ]
         task = [self.work] if self.work.role == "task" else []
-        return [slot for slot in before if slot.cell_type == "markdown"] + task
+        return [original for original in before if original.cell_type == "markdown"] + task
 
 
 class Outline:
     def __init__(self, blueprint: Blueprint) -> None:
         self.blueprint = blueprint
         self.sections = _sections(blueprint)
-        self.secret_lines = {line for slot in blueprint.slots for line in slot.secret_lines}
-        self.public_lines = {line.strip() for slot in blueprint.slots for line in slot.public.splitlines()}
-        placed = [(section, slot) for section in self.sections for slot in section.slots]
-        self._by_name = {slot.name: (section, slot) for section, slot in placed if slot.name}
-        self._by_text = {slot.public.strip(): (section, slot) for section, slot in placed if not slot.name}
+        self.secret_lines = {line for original in blueprint.cells for line in original.secret_lines}
+        self.public_lines = {
+            line.strip() for original in blueprint.cells for line in original.public.splitlines()
+        }
+        placed = [(section, original) for section in self.sections for original in section.originals]
+        self._by_name = {original.name: (section, original) for section, original in placed if original.name}
+        self._by_text = {
+            original.public.strip(): (section, original) for section, original in placed if not original.name
+        }
 
     @property
     def exercises(self) -> list[Section]:
         return [section for section in self.sections if section.graded]
 
-    def place(self, cells: list[Cell]) -> dict[Section, list[tuple[Cell, Slot | None]]]:
-        """Each section's cells. A cell with no slot is one that the student added or changed."""
-        placed: dict[Section, list[tuple[Cell, Slot | None]]] = {section: [] for section in self.sections}
+    def place(self, cells: list[GradedCell]) -> dict[Section, list[tuple[GradedCell, InstructorCell | None]]]:
+        """Each section's cells. A cell with no original is one that the student added or changed."""
+        placed: dict[Section, list[tuple[GradedCell, InstructorCell | None]]] = {
+            section: [] for section in self.sections
+        }
         section = self.sections[0]
         for cell in cells:
             text = cell.source.strip()
@@ -76,8 +84,8 @@ class Outline:
         return placed
 
 
-def is_instructors(cell: Cell) -> bool:
-    """True also of a test that was removed after grading, which has no slot but is still secret."""
+def is_instructors(cell: GradedCell) -> bool:
+    """True also of a test that was removed after grading, which has no original but is still secret."""
     return not cell.marking.get("solution") and any(cell.marking.get(k) for k in ("grade", "task", "locked"))
 
 
@@ -88,33 +96,33 @@ def without_heading(text: str, heading: str) -> str:
 
 def _sections(blueprint: Blueprint) -> list[Section]:
     sections = [Section()]
-    for slot in blueprint.slots:
-        last, heading = sections[-1], _heading(slot)
+    for original in blueprint.cells:
+        last, heading = sections[-1], _heading(original)
         # "Hint" under "Exercise 2" is still exercise 2.
         aside = not last.work and _NAMES_EXERCISE.search(last.heading) and not _NAMES_EXERCISE.search(heading)
-        if heading and not (aside and all(slot.cell_type == "markdown" for slot in last.slots)):
+        if heading and not (aside and all(original.cell_type == "markdown" for original in last.originals)):
             sections.append(Section(heading))
-        elif slot.role in ("answer", "task") and (last.work or last.graded):
-            sections.append(Section(slots=_take_closing_text(last)))
+        elif original.role in ("answer", "task") and (last.work or last.graded):
+            sections.append(Section(originals=_take_closing_text(last)))
         current = sections[-1]
-        current.slots.append(slot)
-        if slot.role in ("answer", "task"):
-            current.work = slot
-        if slot.points is not None:
-            answer = blueprint.answer_for(slot.name)
-            next((s for s in sections if answer and s.work is answer), current).graded.append(slot)
+        current.originals.append(original)
+        if original.role in ("answer", "task"):
+            current.work = original
+        if original.points is not None:
+            answer = blueprint.answer_for(original.name)
+            next((s for s in sections if answer and s.work is answer), current).graded.append(original)
     return sections
 
 
-def _take_closing_text(section: Section) -> list[Slot]:
-    taken: list[Slot] = []
-    while section.slots[-1].cell_type == "markdown" and section.slots[-1].role in ("plain", "locked"):
-        taken.insert(0, section.slots.pop())
+def _take_closing_text(section: Section) -> list[InstructorCell]:
+    taken: list[InstructorCell] = []
+    while section.originals[-1].cell_type == "markdown" and section.originals[-1].role in ("plain", "locked"):
+        taken.insert(0, section.originals.pop())
     return taken
 
 
-def _heading(slot: Slot) -> str:
-    if slot.cell_type != "markdown" or slot.role == "answer":
+def _heading(original: InstructorCell) -> str:
+    if original.cell_type != "markdown" or original.role == "answer":
         return ""
-    headings = _HEADING.findall(_FENCED.sub("", slot.public)) or [""]
+    headings = _HEADING.findall(_FENCED.sub("", original.public)) or [""]
     return next((h for h in reversed(headings) if _NAMES_EXERCISE.search(h)), headings[-1]).rstrip("# ")

@@ -15,7 +15,7 @@ from fairmark.course.folder import Course
 from fairmark.feedback.exercise_mark import LABELS
 from fairmark.feedback.feedback import has_been_graded, page_path
 from fairmark.feedback.histogram import histogram
-from fairmark.feedback.tally import ExerciseTally, Group, has_marks, results_in, tally_exercises
+from fairmark.feedback.tally import AnswerGroup, ExerciseTally, has_marks, results_in, tally_exercises
 from fairmark.gradebook.marks import ClassMarks, StudentMarks
 from fairmark.notebook.redaction import Redactor
 from fairmark.pages.cells import CellFormatter
@@ -29,7 +29,7 @@ LONGEST_EXAMPLE = 3000
 
 @dataclass
 class Example:
-    group: Group
+    group: AnswerGroup
     message: str
     answer: Markup
 
@@ -108,7 +108,7 @@ def _unnamed(course: Course, assignment: str, exercise: ExerciseTally) -> Unname
     return Unnamed(exercise, examples, len(groups) - len(examples))
 
 
-def _example(course: Course, assignment: str, exercise: ExerciseTally, group: Group) -> Example:
+def _example(course: Course, assignment: str, exercise: ExerciseTally, group: AnswerGroup) -> Example:
     folder = course.autograded(group.students[0].id, assignment)
     message = results_in(folder, [exercise.notebook])[exercise.notebook][group.name].message
     work = exercise.section.work

@@ -11,18 +11,18 @@ from fairmark.checks.results import CellResult
 from fairmark.checks.verdict import NOT_ATTEMPTED
 from fairmark.course.folder import Course
 from fairmark.course.results import read_result
-from fairmark.feedback.exercise_mark import standing
+from fairmark.feedback.exercise_mark import exercise_mark
 from fairmark.feedback.feedback import has_been_graded
 from fairmark.feedback.outline import Outline, Section
 from fairmark.gradebook.marks import ClassMarks, StudentMarks
 from fairmark.notebook.redaction import without_terminal_codes
-from fairmark.pages.graded import Cell, read_cells
+from fairmark.pages.graded import GradedCell, read_cells
 
 LONGEST_ADVICE = 600
 
 
 @dataclass(slots=True)
-class Group:
+class AnswerGroup:
     """The students who went wrong in one way on one exercise."""
 
     name: str  # the mistake's id, or for a behaviour the test's
@@ -40,8 +40,8 @@ class ExerciseTally:
     section: Section
     states: Counter[str] = field(default_factory=Counter)
     points_earned: float = 0.0
-    mistakes: dict[str, Group] = field(default_factory=dict)
-    behaviours: dict[tuple[str, int], Group] = field(default_factory=dict)
+    mistakes: dict[str, AnswerGroup] = field(default_factory=dict)
+    behaviours: dict[tuple[str, int], AnswerGroup] = field(default_factory=dict)
 
     @property
     def marked(self) -> int:
@@ -55,21 +55,23 @@ class ExerciseTally:
 
     def add(self, student: StudentMarks, results: dict[str, CellResult]) -> None:
         scores = student.notebooks[self.notebook].scores
-        stands = standing(self.section.graded, scores, results)
+        stands = exercise_mark(self.section.graded, scores, results)
         self.states[stands.state] += 1
         self.points_earned += 0 if stands.state == "pending" else stands.score
-        for slot in self.section.graded:
-            result, score = results.get(slot.name), scores.get(slot.name)
+        for original in self.section.graded:
+            result, score = results.get(original.name), scores.get(original.name)
             if result is None:
                 continue
             for mistake in result.mistakes:
                 if mistake != NOT_ATTEMPTED:
                     advice = result.advice.get(mistake, "")[:LONGEST_ADVICE]
-                    self.mistakes.setdefault(mistake, Group(mistake, advice)).add(student)
-            lost_marks = score is not None and score < (slot.points or 0)
+                    self.mistakes.setdefault(mistake, AnswerGroup(mistake, advice)).add(student)
+            lost_marks = score is not None and score < (original.points or 0)
             if lost_marks and not result.mistakes and (alike := result.behaviour or result.message):
                 # Only a hash is kept, as every student's text may be long and different.
-                self.behaviours.setdefault((slot.name, hash(alike)), Group(slot.name)).add(student)
+                self.behaviours.setdefault((original.name, hash(alike)), AnswerGroup(original.name)).add(
+                    student
+                )
 
 
 def has_marks(student: StudentMarks) -> bool:
@@ -100,7 +102,7 @@ def results_in(folder: Path, notebooks: list[str]) -> dict[str, dict[str, CellRe
     }
 
 
-def _from_error(cell: Cell) -> CellResult:
+def _from_error(cell: GradedCell) -> CellResult:
     error = next((output for output in cell.outputs if output.get("output_type") == "error"), None)
     if error is None:
         return CellResult(None, 0)

@@ -17,7 +17,7 @@ from fairmark.gradebook import tables as book
 from fairmark.notebook.blueprint import (
     Blueprint,
     grade_id,
-    make_slots,
+    instructor_cells,
     read_instructor_notebook,
 )
 
@@ -29,13 +29,13 @@ def load_blueprints(course: Course, db: Connection, assignment: str) -> list[Blu
     added = read_added(course, assignment)
     blueprints = []
     for notebook in book.notebook_rows(db, assignment):
-        masters = book.read_masters(db, notebook.id)
+        stored_cells = book.read_stored_cells(db, notebook.id)
         authored = authored_cells(course, assignment, notebook.name)
-        layout = _layout(course, assignment, notebook.name, set(masters), authored)
-        slots = make_slots(course.config, layout, masters, authored)
-        for slot in slots:
-            slot.added_later = slot.name in added.get(notebook.name, [])
-        blueprints.append(Blueprint(notebook.name, slots, json.loads(notebook.kernelspec or "{}")))
+        layout = _layout(course, assignment, notebook.name, set(stored_cells), authored)
+        originals = instructor_cells(course.config, layout, stored_cells, authored)
+        for original in originals:
+            original.added_later = original.name in added.get(notebook.name, [])
+        blueprints.append(Blueprint(notebook.name, originals, json.loads(notebook.kernelspec or "{}")))
     return blueprints
 
 

@@ -13,14 +13,14 @@ from fairmark.basics.writing import replacing_file
 from fairmark.course.folder import Course
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.blueprints import ADDED_FILE, read_added
-from fairmark.notebook.blueprint import Master
+from fairmark.notebook.blueprint import StoredCell
 from fairmark.notebook.compiled import Compiled
 
 _TABLES = {"GradeCell": book.grade_cells, "SolutionCell": book.solution_cells, "TaskCell": book.task_cells}
 
 
-def stored_masters(db: Connection, assignment: str) -> dict[str, dict[str, Master]]:
-    return {row.name: book.read_masters(db, row.id) for row in book.notebook_rows(db, assignment)}
+def read_assignment_cells(db: Connection, assignment: str) -> dict[str, dict[str, StoredCell]]:
+    return {row.name: book.read_stored_cells(db, row.id) for row in book.notebook_rows(db, assignment)}
 
 
 def update_cells(
@@ -31,7 +31,7 @@ def update_cells(
     with gradebook.transaction() as db:
         assignment_id = _assignment_id(db, assignment, gradebook.course_id)
         stored = {row.name: row.id for row in book.notebook_rows(db, assignment)}
-        earlier = stored_masters(db, assignment)
+        earlier = read_assignment_cells(db, assignment)
         for name in stored.keys() - {each.blueprint.name for each in compiled}:
             _update_notebook(db, stored[name], {})
             db.execute(delete(book.submitted_notebooks).filter_by(notebook_id=stored[name]))
@@ -39,7 +39,9 @@ def update_cells(
         for each in compiled:
             name = each.blueprint.name
             if name in stored:
-                added[name] = sorted({*added.get(name, []), *(each.masters.keys() - earlier[name].keys())})
+                added[name] = sorted(
+                    {*added.get(name, []), *(each.stored_cells.keys() - earlier[name].keys())}
+                )
             else:
                 stored[name] = book.add_row(db, book.notebooks, name=name, assignment_id=assignment_id)
                 for (id,) in db.execute(
@@ -48,7 +50,7 @@ def update_cells(
                     book.add_row(db, book.submitted_notebooks, notebook_id=stored[name], assignment_id=id)
             kernelspec = json.dumps(each.blueprint.kernelspec)
             db.execute(update(book.notebooks).filter_by(id=stored[name]).values(kernelspec=kernelspec))
-            _update_notebook(db, stored[name], each.masters)
+            _update_notebook(db, stored[name], each.stored_cells)
     # Before anyone has handed in, a new cell is simply part of the assignment.
     if course.submitters(assignment):
         with replacing_file(course.state(assignment) / ADDED_FILE) as record:
@@ -63,23 +65,27 @@ def _assignment_id(db: Connection, assignment: str, course_id: str) -> str:
     return book.add_row(db, book.assignments, name=assignment, course_id=course_id)
 
 
-def _update_notebook(db: Connection, notebook_id: str, masters: dict[str, Master]) -> None:
+def _update_notebook(db: Connection, notebook_id: str, stored_cells: dict[str, StoredCell]) -> None:
     rows = {(row.name, row.kind): row for row in book.cell_rows(db, notebook_id)}
-    wanted = {(master.name, kind): master for master in masters.values() for kind in master.kinds}
+    wanted = {
+        (stored_cell.name, kind): stored_cell
+        for stored_cell in stored_cells.values()
+        for kind in stored_cell.kinds
+    }
     for key in sorted(rows.keys() - wanted.keys()):
         _remove(db, rows[key])
     work = (
         db.execute(select(book.submitted_notebooks.c.id).filter_by(notebook_id=notebook_id)).scalars().all()
     )
-    for (name, kind), master in wanted.items():
-        values: dict[str, Any] = {"max_score": master.points, "cell_type": master.cell_type}
+    for (name, kind), stored_cell in wanted.items():
+        values: dict[str, Any] = {"max_score": stored_cell.points, "cell_type": stored_cell.cell_type}
         if row := rows.get((name, kind)):
             if row.takes_grade:
-                _require_marks_within(db, row, master.points or 0)
+                _require_marks_within(db, row, stored_cell.points or 0)
                 db.execute(update(_TABLES[kind]).filter_by(id=row.id).values(values))
             continue
         id = book.add_row(db, book.base_cells, name=name, notebook_id=notebook_id, type=kind)
-        row = book.CellRow(id, name, kind, master.points)
+        row = book.CellRow(id, name, kind, stored_cell.points)
         db.execute(insert(_TABLES[kind]).values(id=id, **(values if row.takes_grade else {})))
         for table, applies in ((book.grades, row.takes_grade), (book.comments, row.takes_comment)):
             if applies and work:
@@ -87,9 +93,9 @@ def _update_notebook(db: Connection, notebook_id: str, masters: dict[str, Master
                     insert(table), [{"id": api.new_uuid(), "cell_id": id, "notebook_id": w} for w in work]
                 )
     db.execute(delete(book.source_cells).filter_by(notebook_id=notebook_id))
-    for master in masters.values():
+    for stored_cell in stored_cells.values():
         columns = {
-            name: getattr(master, name) for name in ("name", "cell_type", "source", "locked", "checksum")
+            name: getattr(stored_cell, name) for name in ("name", "cell_type", "source", "locked", "checksum")
         }
         book.add_row(db, book.source_cells, notebook_id=notebook_id, **columns)
 

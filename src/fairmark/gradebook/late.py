@@ -23,7 +23,7 @@ from fairmark.gradebook import tables as book
 DAY = 24 * 60 * 60
 
 # From a student, a notebook's score and the seconds late to a penalty in points.
-Policy = Callable[[str, float, float], float | None]
+PenaltyRule = Callable[[str, float, float], float | None]
 
 
 def settle_penalties(course: Course, gradebook: book.Gradebook, assignment: str, *, reset: bool) -> None:
@@ -61,7 +61,7 @@ def seconds_late(
     return late if late > course.settings.grace_minutes * 60 else 0
 
 
-def _policy(course: Course) -> Policy | None:
+def _policy(course: Course) -> PenaltyRule | None:
     percent = course.settings.late_percent_per_day
     if percent is not None:
         return lambda _, score, late: round(score * percent * math.ceil(late / DAY) / 100, 6)

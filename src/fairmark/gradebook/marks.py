@@ -92,7 +92,9 @@ class ClassMarks:
         failed = []
         for blueprint in self.blueprints:
             works = [s.notebooks[blueprint.name] for s in self.students if blueprint.name in s.notebooks]
-            for test in (slot for slot in blueprint.slots if slot.role == "test" and slot.points):
+            for test in (
+                original for original in blueprint.cells if original.role == "test" and original.points
+            ):
                 scores = [score for work in works if (score := work.scores.get(test.name)) is not None]
                 if len(scores) >= _SMALLEST_CLASS and not any(scores):
                     failed.append(test.name)

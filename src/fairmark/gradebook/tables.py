@@ -17,7 +17,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import Course
-from fairmark.notebook.blueprint import Master
+from fairmark.notebook.blueprint import StoredCell
 
 _tables: dict[str, Table] = api.Base.metadata.tables
 courses = _tables["course"]
@@ -127,18 +127,18 @@ def cell_rows(db: Connection, notebook_id: str) -> list[CellRow]:
     ]
 
 
-def read_masters(db: Connection, notebook_id: str) -> dict[str, Master]:
+def read_stored_cells(db: Connection, notebook_id: str) -> dict[str, StoredCell]:
     rows = defaultdict(list)
     for row in cell_rows(db, notebook_id):
         rows[row.name].append(row)
-    masters = {}
+    stored_cells = {}
     for cell in db.execute(select(source_cells).filter_by(notebook_id=notebook_id)):
         kinds = frozenset(row.kind for row in rows[cell.name])
         points = next((row.max_score for row in rows[cell.name] if row.takes_grade), None)
-        masters[cell.name] = Master(
+        stored_cells[cell.name] = StoredCell(
             cell.name, cell.cell_type, cell.source, cell.locked, cell.checksum, kinds, points
         )
-    return masters
+    return stored_cells
 
 
 def add_row(db: Connection, table: Table, **values: Any) -> str:

@@ -11,7 +11,7 @@ from fairmark.checks.results import CellResult
 from fairmark.checks.show import shorten
 from fairmark.checks.verdict import NOT_ATTEMPTED
 from fairmark.notebook import code_text
-from fairmark.notebook.blueprint import Blueprint, Slot, grade_id
+from fairmark.notebook.blueprint import Blueprint, InstructorCell, grade_id
 from fairmark.notebook.redaction import without_terminal_codes
 from fairmark.runner.session import CellRun
 
@@ -29,7 +29,7 @@ class Explainer:
         opening = shorten(cell.source.strip().split("\n")[0].replace("`", "'"), 40)
         return f"number {position + 1}, which begins `{opening}`,"
 
-    def failure(self, position: int, slot: Slot, result: CellResult) -> None:
+    def failure(self, position: int, original: InstructorCell, result: CellResult) -> None:
         """Fill in the message of a classic test that lost marks."""
         run = self._runs.get(position)
         where = ""
@@ -41,7 +41,7 @@ class Explainer:
             lines = ["Not attempted: the test reached a `raise NotImplementedError()`."]
             result.mistakes, result.advice = [NOT_ATTEMPTED], {NOT_ATTEMPTED: lines[0]}
         elif run.raised:
-            lines, where = self._error(position, slot, run)
+            lines, where = self._error(position, original, run)
         elif result.score:
             lines = ["This test gave partial credit."]
         elif any(output.get("name") == "stderr" for output in run.outputs):
@@ -57,18 +57,18 @@ class Explainer:
         name = self._runs[position].unknown_name if position in self._runs else ""
         for earlier in sorted((p for p in self._runs if p < position), reverse=True) if name else []:
             run, cell = self._runs[earlier], self._cells[earlier]
-            slot = self._blueprint.named.get(grade_id(cell))
-            if run.completed or (slot and slot.role == "test"):
+            original = self._blueprint.named.get(grade_id(cell))
+            if run.completed or (original and original.role == "test"):
                 continue
-            if name in code_text.names_bound(cell.source) or (slot and name in slot.answer_names):
+            if name in code_text.names_bound(cell.source) or (original and name in original.answer_names):
                 error = f"failed with {run.raised}: {shorten(run.text)}"
                 what = f"was stopped: {run.stopped}" if run.stopped else error
                 return f"`{name}` is missing because the cell {self.name(earlier)} {what}"
         return ""
 
-    def _error(self, position: int, slot: Slot, run: CellRun) -> tuple[list[str], str]:
+    def _error(self, position: int, original: InstructorCell, run: CellRun) -> tuple[list[str], str]:
         failing = _failing_lines(run)
-        test_lines = [line.strip() for line in slot.source.split("\n")]
+        test_lines = [line.strip() for line in original.source.split("\n")]
         own = {
             line.strip()
             for cell in self._cells[:position]
@@ -77,7 +77,7 @@ class Explainer:
         }
         in_test = next((line for line in failing if line in test_lines), "")
         in_own = next((line for line in reversed(failing) if line in own and line != in_test), "")
-        hidden = set(slot.secret_lines)
+        hidden = set(original.secret_lines)
         if not hidden or (in_test and hidden.isdisjoint(failing)):
             lines = [f"The test failed at `{shorten(in_test)}`" if in_test else "The test failed."]
             lines.append(f"{run.raised}: {shorten(run.text.strip(), 600)}".removesuffix(": "))
@@ -85,7 +85,7 @@ class Explainer:
             lines = ["A hidden test found a wrong result." if in_test else "A test found a wrong result."]
         else:
             # An error's text can quote a hidden input. A name that students were given is safe.
-            public = any(run.unknown_name in code_text.words(s.public) for s in self._blueprint.slots)
+            public = any(run.unknown_name in code_text.words(s.public) for s in self._blueprint.cells)
             lines = [f"A hidden test raised {run.raised}" + (f": {run.text}" if public else ".")]
         if in_own:
             lines.append(f"It came from this line of yours: `{shorten(in_own)}`")

@@ -77,7 +77,7 @@ def modules_to_preload(
     course: Course, assignment: str, blueprints: list[Blueprint], support: dict[str, Path]
 ) -> list[str]:
     """The libraries that the instructor's own code imports."""
-    sources = [slot.source for b in blueprints for slot in b.slots if slot.cell_type == "code"]
+    sources = [original.source for b in blueprints for original in b.cells if original.cell_type == "code"]
     for blueprint in blueprints:
         authored = authored_cells(course, assignment, blueprint.name)
         sources += [cell.source for cell in authored if cell.cell_type == "code"]

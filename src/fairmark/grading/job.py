@@ -14,7 +14,7 @@ from fairmark.checks.results import CellResult
 from fairmark.judge.decide import decide
 from fairmark.judge.graders import Graders, explain, load_graders
 from fairmark.runner.interpreter import find_interpreter
-from fairmark.runner.launcher import Launchers, Templates
+from fairmark.runner.launcher import ForkServers, Launchers
 from fairmark.runner.policy import MIB, Policy
 from fairmark.runner.session import CellRun, Session
 from fairmark.runner.workspace import Workspace
@@ -35,19 +35,19 @@ class Setup:
     support: Files
     data: list[str]  # allowed paths inside the course, relative to it
 
-    def start_templates(self, scratch: Path) -> Templates:
+    def start_fork_servers(self, scratch: Path) -> ForkServers:
         interpreters = {
             name: find_interpreter(name, self.runner, self.kernel_arguments, bool(self.exercises))
             for name in self.kernels
         }
-        return Templates(scratch, interpreters, self.policy, self.preload)
+        return ForkServers(scratch, interpreters, self.policy, self.preload)
 
 
 @dataclass
 class Step:
     position: int  # in the restored notebook
     source: str
-    role: str  # as a Slot's; plain for the student's own
+    role: str  # as an InstructorCell's; plain for the student's own
     exercise: str | None = None
     if_stopped: str = ""  # a cell to run if the judge had to stop the answer
 
@@ -72,7 +72,7 @@ class NotebookRun:
 Runs = dict[str, NotebookRun]
 
 
-class Bench:
+class NotebookRunner:
     """A worker's means of running jobs. Threads may share it."""
 
     def __init__(self, setup: Setup, launchers: Launchers) -> None:

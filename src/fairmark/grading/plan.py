@@ -22,7 +22,7 @@ from fairmark.course.submission import Submission, support_files
 from fairmark.grading import inert_selfcheck, scoring
 from fairmark.grading.environment import allowed_paths, make_policy, modules_to_preload
 from fairmark.grading.job import Job, NotebookRun, Runs, Setup, Step
-from fairmark.grading.preprocessors import AFTER_RUN, BEFORE_RUN, Extras
+from fairmark.grading.preprocessors import AFTER_RUN, BEFORE_RUN, CoursePreprocessors
 from fairmark.grading.restore.find import Found, find_notebooks
 from fairmark.grading.restore.own_files import own_files
 from fairmark.grading.restore.rebuild import restore
@@ -47,16 +47,16 @@ class Prepared:
 class Plan:
     def __init__(self, course: Course, assignment: str, blueprints: list[Blueprint], sandbox: bool) -> None:
         self.course, self.assignment, self.blueprints = course, assignment, blueprints
-        self.extras = Extras(course, assignment)
+        self.preprocessors = CoursePreprocessors(course, assignment)
         self._execute = Execute(config=course.config)
-        self.exercises = list(dict.fromkeys(s.exercise for b in blueprints for s in b.slots if s.exercise))
+        self.exercises = list(dict.fromkeys(s.exercise for b in blueprints for s in b.cells if s.exercise))
         seed = course.settings.seed
         self.graders = (
             load_graders(course.root, seed) if self.exercises else Graders(course.root, seed, {}, [])
         )
         self._check_points()
         self._redact = Redactor([line for b in blueprints for line in b.secret_lines], course.root)
-        kept = self.extras.converter.exclude_overwriting.get(assignment, [])
+        kept = self.preprocessors.converter.exclude_overwriting.get(assignment, [])
         given = support_files(course, assignment)
         self.support = {name: path for name, path in given.items() if name not in kept}
         allowed = allowed_paths(course)
@@ -87,12 +87,16 @@ class Plan:
             [
                 b.name,
                 self._kernel(b),
-                [(s.role, s.name, s.source, s.points, s.metadata.get("tags")) for s in b.slots],
+                [(s.role, s.name, s.source, s.points, s.metadata.get("tags")) for s in b.cells],
             ]
             for b in self.blueprints
         ]
         options = [setup.seed, setup.runner, setup.kernel_arguments, settings.allow_paths, limits]
-        options += [self._execute.skip_cells_with_tag, self.extras.describe(), metadata.version("fairmark")]
+        options += [
+            self._execute.skip_cells_with_tag,
+            self.preprocessors.describe(),
+            metadata.version("fairmark"),
+        ]
         return digests.of_all([*self.support.items(), *self.course_files().items()], [cells, options])
 
     def prepare(self, student: str, submission: Submission) -> Prepared:
@@ -146,7 +150,9 @@ class Plan:
         name, result = blueprint.name, prepared.result
         notebook = prepared.notebooks[name]
         scoring.attach_outputs(notebook, done.runs)
-        processed = prepared.notebooks[name] = self.extras.apply(AFTER_RUN, notebook, prepared.student, name)
+        processed = prepared.notebooks[name] = self.preprocessors.apply(
+            AFTER_RUN, notebook, prepared.student, name
+        )
         scoring.score_notebook(blueprint, notebook, processed, done.runs, done.verdicts, result, self._redact)
         if done.skipped:
             limit = self.setup.policy.notebook_seconds
@@ -172,15 +178,15 @@ class Plan:
             prefix = f"{name}: " if len(self.blueprints) > 1 else ""
             for repair in [*found.repairs, *repairs]:
                 result.note(prefix + repair.text, "needs_review" if repair.guess else "repaired")
-            prepared.notebooks[name] = self.extras.apply(BEFORE_RUN, notebook, prepared.student, name)
+            prepared.notebooks[name] = self.preprocessors.apply(BEFORE_RUN, notebook, prepared.student, name)
 
     def _steps(self, blueprint: Blueprint, notebook: NotebookNode) -> list[Step]:
         steps = []
         for position, cell in enumerate(notebook.cells):
             skip = self._execute.skip_cells_with_tag in cell.metadata.get("tags", [])
             if cell.cell_type == "code" and cell.source.strip() and not skip:
-                slot = blueprint.named.get(grade_id(cell))
-                role, exercise = (slot.role, slot.exercise) if slot else ("plain", None)
+                original = blueprint.named.get(grade_id(cell))
+                role, exercise = (original.role, original.exercise) if original else ("plain", None)
                 if_stopped = inert_selfcheck.skip_experiments(exercise) if exercise else ""
                 steps.append(Step(position, cell.source, role, exercise, if_stopped))
         return steps
@@ -189,14 +195,14 @@ class Plan:
         return self._execute.kernel_name or blueprint.kernelspec.get("name", "")
 
     def _check_points(self) -> None:
-        for slot in (slot for blueprint in self.blueprints for slot in blueprint.slots):
-            if not slot.exercise:
+        for original in (original for blueprint in self.blueprints for original in blueprint.cells):
+            if not original.exercise:
                 continue
-            points = self.graders.find(slot.exercise).points
-            if abs(points - (slot.points or 0)) > 1e-6:
+            points = self.graders.find(original.exercise).points
+            if abs(points - (original.points or 0)) > 1e-6:
                 raise FairmarkError(
-                    f"The cell {slot.name} is worth {slot.points:g} points, but the grader of "
-                    f"{slot.exercise} gives {points:g}. Make them agree, "
+                    f"The cell {original.name} is worth {original.points:g} points, but the grader of "
+                    f"{original.exercise} gives {points:g}. Make them agree, "
                     f"then run `fairmark release {self.assignment} --force`."
                 )
 

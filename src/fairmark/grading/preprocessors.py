@@ -25,7 +25,7 @@ _REPLACED = (
 BEFORE_RUN, AFTER_RUN, AFTER_SAVE = range(3)
 
 
-class Extras:
+class CoursePreprocessors:
     def __init__(self, course: Course, assignment: str) -> None:
         self._course, self._assignment = course, assignment
         self.converter = Autograde(coursedir=course.directory, config=course.config, log=QUIET)

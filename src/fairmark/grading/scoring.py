@@ -9,7 +9,7 @@ from fairmark.checks.results import CellResult
 from fairmark.checks.verdict import NOT_ATTEMPTED
 from fairmark.course.results import Result
 from fairmark.grading.classic_messages import Explainer
-from fairmark.notebook.blueprint import Blueprint, Slot, grade_id
+from fairmark.notebook.blueprint import Blueprint, InstructorCell, grade_id
 from fairmark.notebook.redaction import Redactor
 from fairmark.runner.session import CellRun
 
@@ -46,13 +46,13 @@ def score_notebook(
     blank = unanswered(notebook)
     cells = result.notebooks[blueprint.name] = {}
     for name, points in blueprint.points.items():
-        slot, position = blueprint.named[name], positions.get(name, -1)
-        if slot.role == "task" or name not in final:
+        original, position = blueprint.named[name], positions.get(name, -1)
+        if original.role == "task" or name not in final:
             cells[name] = CellResult(None, points)
-        elif slot.role == "answer":
+        elif original.role == "answer":
             cells[name] = _written(final[name], points)
         else:
-            scored = verdicts.get(position) or _classic(final[name], slot, position, runs, explainer)
+            scored = verdicts.get(position) or _classic(final[name], original, position, runs, explainer)
             if scored.score is None:
                 result.note(f"`{name}` has no score, and a person must look at it.", "needs_review")
             elif not scored.score and _needs_a_blank(blueprint, name, runs.get(position), blank):
@@ -93,9 +93,13 @@ def _needs_a_blank(blueprint: Blueprint, test: str, run: CellRun | None, blank: 
 
 
 def _classic(
-    cell: NotebookNode, slot: Slot, position: int, runs: dict[int, CellRun], explainer: Explainer
+    cell: NotebookNode,
+    original: InstructorCell,
+    position: int,
+    runs: dict[int, CellRun],
+    explainer: Explainer,
 ) -> CellResult:
-    result = CellResult(0.0, slot.points or 0.0)
+    result = CellResult(0.0, original.points or 0.0)
     if not cell.source.strip() or (position in runs and runs[position].completed):
         try:
             result.score = float(determine_grade(cell)[0])
@@ -105,7 +109,7 @@ def _classic(
             return result
         if result.score == result.max_score:
             return result
-    explainer.failure(position, slot, result)
+    explainer.failure(position, original, result)
     return result
 
 

@@ -77,10 +77,13 @@ class _Audit:
         exercise = self.exercise
         key = self.graders.key(exercise.name)
         mistakes = list(exercise._mistakes)
-        for family in getattr(key, "families", []):
-            constant = family.low**0.37 * family.high**0.63  # somewhere between, and no round number
+        for varying in getattr(key, "families", []):
+            constant = varying.low**0.37 * varying.high**0.63  # somewhere between, and no round number
             mistakes.append(
-                (family.mistake, update_wrapper(partial(family.function, constant=constant), family.function))
+                (
+                    varying.mistake,
+                    update_wrapper(partial(varying.function, constant=constant), varying.function),
+                )
             )
         finding = Finding(f"{len({mistake.id for mistake, _ in mistakes})} tried")
         for mistake, wrong in mistakes:

@@ -21,7 +21,7 @@ _JUDGE_LINE = re.compile(r"""^selfcheck\.judge\(\s*["']([^"']+)["']\s*\)\s*(?:#.
 
 
 @dataclass
-class Slot:
+class InstructorCell:
     """One of the instructor's cells."""
 
     role: str  # answer, test, locked, task, or plain for a cell without a grade id
@@ -78,39 +78,39 @@ class Slot:
 @dataclass
 class Blueprint:
     name: str
-    slots: list[Slot]
+    cells: list[InstructorCell]
     kernelspec: dict[str, str]
 
     @cached_property
-    def named(self) -> dict[str, Slot]:
-        return {slot.name: slot for slot in self.slots if slot.name}
+    def named(self) -> dict[str, InstructorCell]:
+        return {original.name: original for original in self.cells if original.name}
 
     @cached_property
     def points(self) -> dict[str, float]:
         """Each graded cell's worth, in notebook order."""
-        return {slot.name: slot.points for slot in self.slots if slot.points is not None}
+        return {original.name: original.points for original in self.cells if original.points is not None}
 
     @cached_property
     def texts(self) -> frozenset[str]:
-        return frozenset({"", *(text for slot in self.slots for text in slot.texts)})
+        return frozenset({"", *(text for original in self.cells for text in original.texts)})
 
     @cached_property
     def secret_lines(self) -> list[str]:
-        """The slots' secret lines, less those that students can read in another cell."""
-        public = {line.strip() for slot in self.slots for line in slot.public.splitlines()}
-        return [line for slot in self.slots for line in slot.secret_lines if line not in public]
+        """The cells' secret lines, less those that students can read in another cell."""
+        public = {line.strip() for original in self.cells for line in original.public.splitlines()}
+        return [line for original in self.cells for line in original.secret_lines if line not in public]
 
     @property
     def language(self) -> str:
         return self.kernelspec.get("language", "python")
 
-    def answer_for(self, name: str) -> Slot | None:
+    def answer_for(self, name: str) -> InstructorCell | None:
         """The answer that a graded cell scores: itself, or the nearest one above a test."""
         answer = None
-        for slot in self.slots:
-            answer = slot if slot.role == "answer" else answer
-            if slot.name == name:
-                return None if slot.role == "task" else answer
+        for original in self.cells:
+            answer = original if original.role == "answer" else answer
+            if original.name == name:
+                return None if original.role == "task" else answer
         return None
 
 
@@ -131,52 +131,55 @@ def read_instructor_notebook(path: Path) -> NotebookNode:
         raise FairmarkError(f"{path} is not a notebook ({error}). Restore it and run again.") from error
 
 
-def make_slots(
-    config: Config, layout: list[NotebookNode], masters: dict[str, Master], authored: list[NotebookNode]
-) -> list[Slot]:
+def instructor_cells(
+    config: Config,
+    layout: list[NotebookNode],
+    stored_cells: dict[str, StoredCell],
+    authored: list[NotebookNode],
+) -> list[InstructorCell]:
     authored_text = {grade_id(cell): cell.source for cell in authored}
-    slots = []
+    cells = []
     for cell in layout:
-        if master := masters.get(grade_id(cell)):
-            slot = _named_slot(config, cell, master)
-            slot.authored = "" if slot.role == "answer" else authored_text.get(slot.name, "")
-            slots.append(slot)
+        if stored_cell := stored_cells.get(grade_id(cell)):
+            original = _named_cell(config, cell, stored_cell)
+            original.authored = "" if original.role == "answer" else authored_text.get(original.name, "")
+            cells.append(original)
         elif not any(cell.metadata.get("nbgrader", {}).get(key) for key in ("grade", "solution", "task")):
             text = public_text(config, cell.source)
-            slots.append(Slot("plain", cell.cell_type, text, text, cell_id=cell.get("id", "")))
-    return slots
+            cells.append(InstructorCell("plain", cell.cell_type, text, text, cell_id=cell.get("id", "")))
+    return cells
 
 
-def _named_slot(config: Config, cell: NotebookNode, master: Master) -> Slot:
-    kinds, points = master.kinds, master.points
+def _named_cell(config: Config, cell: NotebookNode, stored_cell: StoredCell) -> InstructorCell:
+    kinds, points = stored_cell.kinds, stored_cell.points
     roles = {"SolutionCell": "answer", "TaskCell": "task", "GradeCell": "test"}
     role = next((role for kind, role in roles.items() if kind in kinds), "locked")
     marking = {
         "schema_version": 3,
-        "grade_id": master.name,
+        "grade_id": stored_cell.name,
         "grade": "GradeCell" in kinds,
         "solution": role == "answer",
         "task": role == "task",
-        "locked": master.locked,
-        "cell_type": master.cell_type,
-        **({"checksum": master.checksum} if master.checksum else {}),
+        "locked": stored_cell.locked,
+        "cell_type": stored_cell.cell_type,
+        **({"checksum": stored_cell.checksum} if stored_cell.checksum else {}),
         **({} if points is None else {"points": points}),
     }
-    return Slot(
+    return InstructorCell(
         role,
-        master.cell_type,
-        master.source,
-        public_text(config, master.source),
-        master.name,
+        stored_cell.cell_type,
+        stored_cell.source,
+        public_text(config, stored_cell.source),
+        stored_cell.name,
         points,
         cell.get("id", ""),
         {**cell.metadata, "nbgrader": marking},
-        {name: data for name, data in cell.get("attachments", {}).items() if name in master.source},
+        {name: data for name, data in cell.get("attachments", {}).items() if name in stored_cell.source},
     )
 
 
 @dataclass(frozen=True)
-class Master:
+class StoredCell:
     """All that the gradebook knows of one of the instructor's cells."""
 
     name: str

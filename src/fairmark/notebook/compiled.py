@@ -10,7 +10,7 @@ from nbgrader import utils
 
 from fairmark.notebook.blueprint import (
     Blueprint,
-    Master,
+    StoredCell,
     grade_id,
 )
 
@@ -19,7 +19,7 @@ from fairmark.notebook.blueprint import (
 class Compiled:
     release: NotebookNode
     authored: list[NotebookNode]
-    masters: dict[str, Master]
+    stored_cells: dict[str, StoredCell]
     blueprint: Blueprint
 
 

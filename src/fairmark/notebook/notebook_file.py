@@ -34,7 +34,7 @@ _DROPPED = (
 
 
 @dataclass
-class Cell:
+class SubmittedCell:
     cell_type: str
     source: str
     id: str = ""
@@ -50,7 +50,7 @@ class Cell:
 
 @dataclass
 class StudentNotebook:
-    cells: list[Cell]
+    cells: list[SubmittedCell]
     metadata: dict[str, Any] = field(default_factory=dict)
 
 
@@ -104,7 +104,7 @@ def parse_notebook(parsed: Any) -> StudentNotebook:
     return notebook
 
 
-def _cell(raw: dict[str, Any]) -> Cell:
+def _cell(raw: dict[str, Any]) -> SubmittedCell:
     kind = raw.get("cell_type")
     kind = kind if kind in ("code", "markdown", "raw") else "code" if "outputs" in raw else "markdown"
     stored, metadata = _dict(raw.get("metadata")), _metadata(raw)
@@ -116,7 +116,9 @@ def _cell(raw: dict[str, Any]) -> Cell:
         for name, bundle in _dict(raw.get("attachments")).items()
     }
     id = _text(raw.get("id") or stored.get("id"))  # Colab keeps ids in the metadata
-    return Cell(kind, _text(raw.get("source")), id, _dict(stored.get("nbgrader")), metadata, attachments)
+    return SubmittedCell(
+        kind, _text(raw.get("source")), id, _dict(stored.get("nbgrader")), metadata, attachments
+    )
 
 
 def _metadata(owner: dict[str, Any]) -> dict[str, Any]:

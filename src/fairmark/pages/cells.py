@@ -16,10 +16,10 @@ from pygments.formatters.html import HtmlFormatter
 from pygments.lexers.python import PythonLexer
 
 from fairmark.notebook.redaction import Redactor, without_terminal_codes
-from fairmark.pages.graded import Cell
+from fairmark.pages.graded import GradedCell
 from fairmark.pages.pictures import PICTURE_TYPES, Pictures
 from fairmark.pages.prose import markdown_to_html, sanitise
-from fairmark.pages.render_budget import Allowance
+from fairmark.pages.render_budget import RenderBudget
 
 LONGEST_TEXT = 50_000
 MOST_OUTPUTS = 12
@@ -34,7 +34,7 @@ def _highlighted(code: str) -> str:
     return highlight(code, _LEXER, _FORMATTER)
 
 
-def has_plot(cell: Cell) -> bool:
+def has_plot(cell: GradedCell) -> bool:
     return any(kind in output["data"] for output in cell.outputs for kind in PICTURE_TYPES)
 
 
@@ -44,16 +44,16 @@ class CellFormatter:
     def __init__(self, folder: Path, redact: Redactor) -> None:
         self._redact = redact
         self._pictures = Pictures(folder, redact)
-        self._allowance = Allowance()
+        self._budget = RenderBudget()
 
     def source(self, cell_type: str, text: str, attachments: Mapping[str, Any] | None = None) -> Markup:
         if cell_type == "markdown":
             return self._prose(text, attachments or {}, markdown_to_html)
         fits = cell_type == "code" and len(text) <= LONGEST_TEXT
-        code = self._allowance.attempt(lambda: _highlighted(text)) if fits else None
+        code = self._budget.attempt(lambda: _highlighted(text)) if fits else None
         return Markup('<pre class="code">{}</pre>').format(Markup(code)) if code else _as_typed(text)
 
-    def outputs(self, cell: Cell) -> Markup:
+    def outputs(self, cell: GradedCell) -> Markup:
         outputs = _join_streams(cell.outputs)
         # The last is kept, as that is where an error is.
         parts = [self._output(output) for output in outputs[:-1][: MOST_OUTPUTS - 1] + outputs[-1:]]
@@ -102,10 +102,10 @@ class CellFormatter:
 
         # Colab pastes an image into the text itself, which should not count towards its length.
         text = _PASTED_PICTURE.sub(attach, text)
-        fragment = self._allowance.attempt(lambda: convert(text)) if len(text) <= LONGEST_TEXT else None
+        fragment = self._budget.attempt(lambda: convert(text)) if len(text) <= LONGEST_TEXT else None
         if fragment is None:
             return _as_typed(text)
-        with self._allowance.charged():
+        with self._budget.charged():
             safe = sanitise(fragment, lambda address: self._pictures.from_address(address, attached))
         return Markup('<div class="prose">{}</div>').format(Markup(safe))
 

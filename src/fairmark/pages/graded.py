@@ -9,7 +9,7 @@ from typing import Any
 
 
 @dataclass
-class Cell:
+class GradedCell:
     cell_type: str
     source: str
     marking: dict[str, Any]  # nbgrader's metadata
@@ -21,7 +21,7 @@ class Cell:
         return str(self.marking.get("grade_id", ""))
 
 
-def read_cells(folder: Path, notebook: str) -> list[Cell] | None:
+def read_cells(folder: Path, notebook: str) -> list[GradedCell] | None:
     """None if the notebook is absent or damaged."""
     try:
         return [_cell(cell) for cell in json.loads((folder / f"{notebook}.ipynb").read_bytes())["cells"]]
@@ -29,12 +29,12 @@ def read_cells(folder: Path, notebook: str) -> list[Cell] | None:
         return None
 
 
-def _cell(stored: dict[str, Any]) -> Cell:
+def _cell(stored: dict[str, Any]) -> GradedCell:
     outputs = [
         {**output, "text": _text(output.get("text", "")), "data": _bundle(output.get("data", {}))}
         for output in stored.get("outputs", [])
     ]
-    return Cell(
+    return GradedCell(
         stored["cell_type"],
         _text(stored["source"]),
         dict(stored["metadata"].get("nbgrader") or {}),

@@ -19,7 +19,7 @@ class _OutOfTime(BaseException):
     """Not an Exception, so that no parser catches it."""
 
 
-class Allowance:
+class RenderBudget:
     """Size alone is no bound: a hundred characters of TeX macros can expand for hours."""
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Starting templates, and asking them for processes."""
+"""Starting fork servers, and asking them for processes."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class Unconfined(FairmarkError):
 
 @dataclass
 class Launcher:
-    """One template's end of the line. Worker processes and threads may share it."""
+    """One fork server's end of the line. Worker processes and threads may share it."""
 
     control: socket.socket
     policy: Policy
@@ -52,8 +52,8 @@ class Launchers:
     by_kernel: dict[str, Launcher]
 
 
-class Templates:
-    """Owns a template for each kernel, and `scratch`, which is removed even if this process is killed."""
+class ForkServers:
+    """Owns a fork server for each kernel, and `scratch`, which is removed even if this process is killed."""
 
     def __init__(
         self, scratch: Path, interpreters: dict[str, Interpreter], policy: Policy, preload: list[str]
@@ -61,42 +61,40 @@ class Templates:
         self._scratch = scratch
         self._policy = replace(policy, private=[*policy.private, *_own_folders()])
         self._preload = preload
-        self._templates = {name: self._start(interpreter) for name, interpreter in interpreters.items()}
+        self._servers = {name: self._start(interpreter) for name, interpreter in interpreters.items()}
         self.private_devices = False
 
-    def __enter__(self) -> Templates:
+    def __enter__(self) -> ForkServers:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
     def close(self) -> None:
-        for template in self._templates.values():
-            template.stop()
+        for server in self._servers.values():
+            server.stop()
         remove_tree(self._scratch)
 
     def ready(self) -> Launchers:
-        for name, template in self._templates.items():
-            state = template.state()
-            if state is None and not template.interpreter.real_kernel:
+        for name, server in self._servers.items():
+            state = server.state()
+            if state is None and not server.interpreter.real_kernel:
                 # Too old a Python for our shell, perhaps. Its own kernel may still do.
-                template.stop()
-                template = self._templates[name] = self._start(
-                    replace(template.interpreter, real_kernel=True)
-                )
-                state = template.state()
+                server.stop()
+                server = self._servers[name] = self._start(replace(server.interpreter, real_kernel=True))
+                state = server.state()
             if state is None:
-                raise FairmarkError(f"The {name} kernel does not start: {template.last_words()}")
+                raise FairmarkError(f"The {name} kernel does not start: {server.last_words()}")
             if "unconfined" in state:
                 raise Unconfined(
                     f"Submissions cannot be confined on this machine: {state['unconfined']}. Grade on Linux "
                     "5.13 or later, or pass --no-sandbox to run students' code with all your rights."
                 )
             self.private_devices = state["private_devices"]
-        launchers = {name: Launcher(t.control, self._policy) for name, t in self._templates.items()}
+        launchers = {name: Launcher(t.control, self._policy) for name, t in self._servers.items()}
         return Launchers(self._scratch, launchers)
 
-    def _start(self, interpreter: Interpreter) -> _Template:
+    def _start(self, interpreter: Interpreter) -> _ForkServer:
         policy = replace(self._policy, readable=[*self._policy.readable, *interpreter.installation()])
         brief = {
             "policy": asdict(policy),
@@ -106,10 +104,10 @@ class Templates:
             "kernel": interpreter.spec if interpreter.real_kernel else None,
             "preload": [] if interpreter.fresh else self._preload,
         }
-        return _Template(interpreter, brief, _environment(interpreter, policy, self._scratch))
+        return _ForkServer(interpreter, brief, _environment(interpreter, policy, self._scratch))
 
 
-class _Template:
+class _ForkServer:
     def __init__(self, interpreter: Interpreter, brief: dict[str, Any], environment: dict[str, str]) -> None:
         self.interpreter = interpreter
         self.control, theirs = socket.socketpair(type=socket.SOCK_DGRAM)

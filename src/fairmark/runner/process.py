@@ -17,7 +17,7 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.runner.channel import Channel, Garbled, Message, frame
 from fairmark.runner.launcher import Launcher
 from fairmark.runner.outputs import Budget, CellOutputs
-from fairmark.runner.resource_monitor import Warden
+from fairmark.runner.resource_monitor import ResourceMonitor
 from fairmark.runner.sandbox.broker import Broker
 from fairmark.runner.workspace import Workspace
 
@@ -35,7 +35,7 @@ class StudentProcess:
     def __init__(self, launcher: Launcher, workspace: Workspace) -> None:
         self._policy = launcher.policy
         self._resources = ExitStack()
-        self._warden: Warden | None = None
+        self._monitor: ResourceMonitor | None = None
         self._broker: Broker | None = None
         self._unsent = bytearray()
         self._serial = 0
@@ -69,8 +69,8 @@ class StudentProcess:
         if self._ending:
             return self._ending
         with self._resources, suppress(OSError):
-            if self._warden and not self._policy.sandbox:
-                self._warden.find_strays()
+            if self._monitor and not self._policy.sandbox:
+                self._monitor.find_strays()
             self._lifeline.shutdown(socket.SHUT_WR)
             self._lifeline.settimeout(_START_SECONDS)
             if status := self._lifeline.recv(16):
@@ -104,7 +104,7 @@ class StudentProcess:
 
     def lasting_fault(self) -> str:
         """A limit that the last request went past too quickly to be caught at it."""
-        return self._warden.quick_fault() if self._warden else ""
+        return self._monitor.quick_fault() if self._monitor else ""
 
     def _socket_pair(self, theirs: ExitStack) -> tuple[socket.socket, int]:
         ours, other = socket.socketpair()
@@ -124,10 +124,10 @@ class StudentProcess:
             if not pid:
                 raise EOFError
             self._pid = int(pid)
-            self._warden = warden = Warden(self._pid, self._lifeline, workspace, self._policy)
+            self._monitor = monitor = ResourceMonitor(self._pid, self._lifeline, workspace, self._policy)
             for listener in listeners:
                 self._resources.callback(os.close, listener)
-                self._broker = Broker(listener, workspace.root, warden.groups, warden.add_group)
+                self._broker = Broker(listener, workspace.root, monitor.groups, monitor.add_group)
                 self._waiting.register(listener, select.POLLIN)
             connection.setblocking(False)
             self._next_look = time.monotonic() + _LOOK_EVERY
@@ -197,8 +197,8 @@ class StudentProcess:
                 os.killpg(self._pid, signal.SIGINT)
         if self.timed_out and now > self._last_chance:
             raise Lost("it ignored an interrupt.")
-        if self._warden and now > self._next_look:
-            if fault := self._warden.fault():
+        if self._monitor and now > self._next_look:
+            if fault := self._monitor.fault():
                 raise Lost(fault)
             if not _alive(self._pid):  # a child of its own may be holding the channel open
                 raise EOFError

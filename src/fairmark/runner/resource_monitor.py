@@ -19,7 +19,7 @@ def memory_fault(policy: Policy) -> str:
     return f"it needed more than the {policy.memory_mb} MiB of memory allowed."
 
 
-class Warden:
+class ResourceMonitor:
     def __init__(self, leader: int, lifeline: socket.socket, workspace: Workspace, policy: Policy) -> None:
         self.groups = {leader}
         self._leader, self._lifeline, self._workspace, self._policy = leader, lifeline, workspace, policy
@@ -27,7 +27,7 @@ class Warden:
         self._newest_seen = _newest_pid()
 
     def add_group(self, group: int) -> None:
-        """The template kills every group that it has been told of."""
+        """The fork server kills every group that it has been told of."""
         self.groups.add(group)
         self._lifeline.sendall(b"%d " % group)
 

@@ -11,7 +11,7 @@ from fairmark.lms.people import Person
 
 
 @dataclass
-class Clues:
+class CourseFacts:
     """What the course knows that helps to read a name."""
 
     assignment: str

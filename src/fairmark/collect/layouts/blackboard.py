@@ -12,7 +12,7 @@ from itertools import pairwise
 
 from fairmark.basics.text import decode
 from fairmark.basics.times import to_utc
-from fairmark.collect.layouts.attempt import Attempt, Clues, Reading
+from fairmark.collect.layouts.attempt import Attempt, CourseFacts, Reading
 from fairmark.course.students import folded
 from fairmark.lms.archive import DAMAGE, File, safe_name
 from fairmark.lms.headings import BLACKBOARD
@@ -30,7 +30,7 @@ class _Receipt:
     original_names: dict[str, str] = field(default_factory=dict)
 
 
-def read(files: list[File], clues: Clues) -> Reading:
+def read(files: list[File], facts: CourseFacts) -> Reading:
     reading = Reading(BLACKBOARD)
     uploads: dict[tuple[str, datetime], list[tuple[str, File]]] = defaultdict(list)
     receipts: dict[tuple[str, datetime], File] = {}
@@ -38,7 +38,7 @@ def read(files: list[File], clues: Clues) -> Reading:
         match = _NAME.fullmatch(file.path[0])
         if (
             not match
-            or not (time := _time(match["time"], clues))
+            or not (time := _time(match["time"], facts))
             or not safe_name(match["file"] or "receipt")
         ):
             reading.unmatched.append(file)
@@ -55,7 +55,7 @@ def read(files: list[File], clues: Clues) -> Reading:
     for key in attempts:
         prefix, time = key
         if prefix not in senders:
-            senders[prefix] = Person(logins=[username := _guess_username(prefix, titles, shared, clues)])
+            senders[prefix] = Person(logins=[username := _guess_username(prefix, titles, shared, facts)])
             reading.notes.append(
                 f"{prefix} has no readable .txt receipt. Its username is taken as {username}."
             )
@@ -66,9 +66,9 @@ def read(files: list[File], clues: Clues) -> Reading:
     return reading
 
 
-def _time(text: str, clues: Clues) -> datetime | None:
+def _time(text: str, facts: CourseFacts) -> datetime | None:
     try:
-        return to_utc(datetime.strptime(text, "%Y-%m-%d-%H-%M-%S"), clues.timezone)
+        return to_utc(datetime.strptime(text, "%Y-%m-%d-%H-%M-%S"), facts.timezone)
     except (ValueError, OverflowError):
         return None
 
@@ -93,9 +93,9 @@ def _read_receipt(file: File, prefix: str) -> _Receipt:
     return receipt
 
 
-def _guess_username(prefix: str, titles: set[str], shared: str, clues: Clues) -> str:
+def _guess_username(prefix: str, titles: set[str], shared: str, facts: CourseFacts) -> str:
     endings = [prefix[cut.end() :] for cut in re.finditer("_(?=.)", prefix)]
     after_title = (ending for ending in endings if prefix.removesuffix(ending) in titles)
-    known = (ending for ending in endings if clues.student_called(ending))
+    known = (ending for ending in endings if facts.student_called(ending))
     after_shared = [ending for ending in endings if shared.startswith(prefix.removesuffix(ending))]
     return next(after_title, "") or next(known, "") or (after_shared or endings)[-1]

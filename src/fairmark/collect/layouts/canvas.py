@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from fairmark.collect.layouts.attempt import Attempt, Clues, Reading
+from fairmark.collect.layouts.attempt import Attempt, CourseFacts, Reading
 from fairmark.lms.archive import File, safe_name
 from fairmark.lms.headings import CANVAS
 from fairmark.lms.people import Person
@@ -28,11 +28,11 @@ class _Upload:
     listed: File  # under the name that it has in the download
 
 
-def read(files: list[File], clues: Clues) -> Reading:
+def read(files: list[File], facts: CourseFacts) -> Reading:
     reading = Reading(CANVAS)
     by_user = defaultdict(list)
     for file in files:
-        if upload := _parse(file, clues):
+        if upload := _parse(file, facts):
             by_user[upload.user].append(upload)
         else:
             reading.unmatched.append(file)
@@ -42,7 +42,7 @@ def read(files: list[File], clues: Clues) -> Reading:
             continue
         named = user.isdigit()
         sender = Person(last_name=uploads[0].name, lms_user_id=user) if named else Person(logins=[user])
-        for group in _attempts(uploads, clues):
+        for group in _attempts(uploads, facts):
             files = [upload.file for upload in group]
             reading.attempts.append(Attempt(sender, files, late=group[0].late, upload=group[0].number))
     if not all(map(str.isdigit, by_user)):
@@ -52,7 +52,7 @@ def read(files: list[File], clues: Clues) -> Reading:
     return reading
 
 
-def _parse(file: File, clues: Clues) -> _Upload | None:
+def _parse(file: File, facts: CourseFacts) -> _Upload | None:
     name = file.path[0]
     cuts = [cut.start() for cut in re.finditer("_", name)]
     readings = [_ANONYMOUS.fullmatch(name), *(_NAMED.fullmatch(name, cut) for cut in cuts)]
@@ -62,7 +62,7 @@ def _parse(file: File, clues: Clues) -> _Upload | None:
     match = matches[0]
     # A name may itself end in _2, so that the id is the next number. Known ids settle it, or else length.
     if len(matches) > 1 and matches[1].start() == match.end("user") and not match["late"]:
-        first, second = (clues.student_called(reading["user"]) for reading in matches[:2])
+        first, second = (facts.student_called(reading["user"]) for reading in matches[:2])
         if not first and (second or len(match["user"]) <= 2 < len(matches[1]["user"])):
             match = matches[1]
     placed = file.at(match["file"] or match["page"], *file.path[1:])
@@ -71,10 +71,10 @@ def _parse(file: File, clues: Clues) -> _Upload | None:
     )
 
 
-def _attempts(uploads: list[_Upload], clues: Clues) -> list[list[_Upload]]:
+def _attempts(uploads: list[_Upload], facts: CourseFacts) -> list[list[_Upload]]:
     """The latest upload of each file, then those that it replaced. Each list starts with its newest."""
-    names = {upload.file.path[0] for upload in uploads} | clues.released
-    one_notebook = sum(name.endswith(".ipynb") for name in clues.released) <= 1
+    names = {upload.file.path[0] for upload in uploads} | facts.released
+    one_notebook = sum(name.endswith(".ipynb") for name in facts.released) <= 1
     newest: dict[str, int] = {}
     latest: list[_Upload] = []
     replaced: dict[int, list[_Upload]] = defaultdict(list)
@@ -84,7 +84,7 @@ def _attempts(uploads: list[_Upload], clues: Clues) -> list[list[_Upload]]:
         # Canvas's -1 would break `import helper`, but the student's own data-1.csv must stay.
         kinds = (".py", ".zip", ".ipynb") if one_notebook else (".py",)
         repeated = original in names or PurePath(name).suffix in kinds
-        if name not in clues.released and repeated and safe_name(original):
+        if name not in facts.released and repeated and safe_name(original):
             name = original
         upload.file = upload.file.at(name, *rest)
         is_latest = newest.setdefault(name, upload.number) == upload.number

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from fairmark.collect.layouts.attempt import Attempt, Clues, Reading
+from fairmark.collect.layouts.attempt import Attempt, CourseFacts, Reading
 from fairmark.lms.archive import File, safe_name
 from fairmark.lms.headings import MOODLE
 from fairmark.lms.people import Person, split_name
@@ -14,7 +14,7 @@ _NAME = re.compile(
 )
 
 
-def read(files: list[File], clues: Clues) -> Reading:
+def read(files: list[File], facts: CourseFacts) -> Reading:
     reading = Reading(MOODLE)
     attempts: dict[str, Attempt] = {}
     for file in files:

@@ -9,7 +9,7 @@ from pathlib import PurePath
 from nbgrader.utils import parse_utc
 
 from fairmark.basics.text import decode
-from fairmark.collect.layouts.attempt import Attempt, Clues, Reading
+from fairmark.collect.layouts.attempt import Attempt, CourseFacts, Reading
 from fairmark.course.students import TIMESTAMP_FILE, folded
 from fairmark.lms.archive import DAMAGE, File
 from fairmark.lms.people import Person
@@ -19,7 +19,7 @@ _LMS_NAME = re.compile(r"_assignsubmission_|_attempt_\d|_\d+_\d+_")
 _ENDINGS = re.compile(r"(?: ?\(\d+\))?(?:\.ipynb)?\.[A-Za-z][A-Za-z0-9]{0,4}$")
 
 
-def wrapping_folder(files: list[File], clues: Clues) -> str | None:
+def wrapping_folder(files: list[File], facts: CourseFacts) -> str | None:
     """The one folder that holds the whole class, as against the one student of a small download."""
     folders = {file.path[0] for file in files if len(file.path) > 1}
     loose = [file for file in files if len(file.path) == 1]
@@ -27,28 +27,28 @@ def wrapping_folder(files: list[File], clues: Clues) -> str | None:
         return None
     folder = folders.pop()
     inside = [file.at(*file.path[1:]) for file in files if len(file.path) > 1]
-    if folded(folder) in _WRAPPERS or folder == clues.assignment:
+    if folded(folder) in _WRAPPERS or folder == facts.assignment:
         return folder if any(map(_is_work, inside)) else None
-    if any(map(_is_work, loose)) or clues.student_called(folder) or _is_one_students(inside, clues):
+    if any(map(_is_work, loose)) or facts.student_called(folder) or _is_one_students(inside, facts):
         return None
     return folder
 
 
-def _is_one_students(files: list[File], clues: Clues) -> bool:
+def _is_one_students(files: list[File], facts: CourseFacts) -> bool:
     names = {file.path[0] for file in files}
     if any(map(_LMS_NAME.search, names)):
         return False
-    if clues.assignment in names:  # student/assignment/, unless it goes on as assignment/student/
+    if facts.assignment in names:  # student/assignment/, unless it goes on as assignment/student/
         return not any(_is_work(file) and len(file.path) > 2 for file in files) or any(
-            len(file.path) == 2 and file.path[0] == clues.assignment for file in files
+            len(file.path) == 2 and file.path[0] == facts.assignment for file in files
         )
-    others = {file.path[:2] for file in files if _is_work(file) and file.path[0] not in clues.released}
-    if TIMESTAMP_FILE in names or (names & clues.released and len(others) < 2):
+    others = {file.path[:2] for file in files if _is_work(file) and file.path[0] not in facts.released}
+    if TIMESTAMP_FILE in names or (names & facts.released and len(others) < 2):
         return True
-    return len(others) == 1 and all(len(path) == 1 and not _known_owner(path[0], clues) for path in others)
+    return len(others) == 1 and all(len(path) == 1 and not _known_owner(path[0], facts) for path in others)
 
 
-def read(files: list[File], clues: Clues) -> Reading:
+def read(files: list[File], facts: CourseFacts) -> Reading:
     folders = defaultdict(list)
     for file in files:
         if len(file.path) > 1:
@@ -58,19 +58,19 @@ def read(files: list[File], clues: Clues) -> Reading:
     reading = Reading("a folder per student" if by_folder else "a file per student")
 
     for folder, inside in folders.items():
-        id = clues.student_called(folder)
+        id = facts.student_called(folder)
         if id or (not folder.startswith(".") and (by_folder or any(map(_is_work, inside)))):
-            _read_folder(Person(id) if id else Person(logins=[folder]), inside, clues, reading)
+            _read_folder(Person(id) if id else Person(logins=[folder]), inside, facts, reading)
         else:
             reading.unmatched += inside
 
     # A stray file must not become a student where there is a better list of who the students are.
-    newcomers = {} if by_folder or clues.has_roster else _labels(loose, clues)
+    newcomers = {} if by_folder or facts.has_roster else _labels(loose, facts)
     has_folder = {folded(attempt.sender.id or attempt.sender.logins[0]) for attempt in reading.attempts}
     attempts: dict[str, Attempt] = {}
     for file in loose:
-        id = _known_owner(file.name, clues)
-        owner = id or newcomers.get(folded(_label(file.name, clues)))
+        id = _known_owner(file.name, facts)
+        owner = id or newcomers.get(folded(_label(file.name, facts)))
         if owner and folded(owner) not in has_folder:
             sender = Person(id) if id else Person(logins=[owner])
             attempts.setdefault(owner, Attempt(sender, [])).files.append(file)
@@ -80,13 +80,13 @@ def read(files: list[File], clues: Clues) -> Reading:
     return reading
 
 
-def _read_folder(sender: Person, files: list[File], clues: Clues, reading: Reading) -> None:
+def _read_folder(sender: Person, files: list[File], facts: CourseFacts, reading: Reading) -> None:
     own = []
     for file in files:
         subfolder = file.path[1] if len(file.path) > 2 else None
-        if subfolder == clues.assignment:
+        if subfolder == facts.assignment:
             own.append(file.at(*file.path[2:]))
-        elif subfolder not in clues.assignments:  # another assignment's work is not for now
+        elif subfolder not in facts.assignments:  # another assignment's work is not for now
             own.append(file.at(*file.path[1:]))
     attempt = Attempt(sender, own)
     for file in own:
@@ -105,24 +105,24 @@ def _is_work(file: File) -> bool:
     return file.is_notebook or file.is_zip
 
 
-def _labels(files: list[File], clues: Clues) -> dict[str, str]:
-    return {folded(label): label for file in files if _is_work(file) and (label := _label(file.name, clues))}
+def _labels(files: list[File], facts: CourseFacts) -> dict[str, str]:
+    return {folded(label): label for file in files if _is_work(file) and (label := _label(file.name, facts))}
 
 
-def _label(name: str, clues: Clues) -> str:
+def _label(name: str, facts: CourseFacts) -> str:
     """A file's name without its ending and the name of the assignment or a notebook."""
     label = _ENDINGS.sub("", name)
-    titles = [clues.assignment, *(PurePath(n).stem for n in clues.released if n.endswith(".ipynb"))]
+    titles = [facts.assignment, *(PurePath(n).stem for n in facts.released if n.endswith(".ipynb"))]
     for title in sorted(titles, key=lambda title: (-len(title), title)):
         label = re.sub(rf"(?i)(?<![^\W_]){re.escape(title)}(?![^\W_])", "", label)
     return "" if folded(label) in _WRAPPERS else label.strip(" _-.")
 
 
-def _known_owner(name: str, clues: Clues) -> str | None:
-    label = _label(name, clues)
-    if not label or (id := clues.student_called(_ENDINGS.sub("", name)) or clues.student_called(label)):
+def _known_owner(name: str, facts: CourseFacts) -> str | None:
+    label = _label(name, facts)
+    if not label or (id := facts.student_called(_ENDINGS.sub("", name)) or facts.student_called(label)):
         return id if label else None
-    if not clues.has_roster:  # lee_ann might be a new student, not lee
+    if not facts.has_roster:  # lee_ann might be a new student, not lee
         return None
     parts = re.split(r"([ _-]+)", label)[:23]
     runs = (
@@ -130,5 +130,5 @@ def _known_owner(name: str, clues: Clues) -> str | None:
         for start in range(0, len(parts), 2)
         for end in range(start, len(parts), 2)
     )
-    ids = {id for run in runs if len(run) > 2 and (id := clues.student_called(run))}
+    ids = {id for run in runs if len(run) > 2 and (id := facts.student_called(run))}
     return ids.pop() if len(ids) == 1 else None

@@ -101,11 +101,13 @@ def _best_fit(name: str, notebook: StudentNotebook, blueprints: list[Blueprint])
 def _likeness(notebook: StudentNotebook, blueprint: Blueprint) -> tuple[float, float]:
     """How surely this is the blueprint's notebook, from 0 to 1, and the share of its text that is there."""
     texts = {code_text.plain(cell.source) for cell in notebook.cells}
-    given = [slot for slot in blueprint.slots if slot.role != "answer" and slot.public.strip()]
-    text = _share([not texts.isdisjoint(slot.texts) for slot in given])
+    given = [
+        original for original in blueprint.cells if original.role != "answer" and original.public.strip()
+    ]
+    text = _share([not texts.isdisjoint(original.texts) for original in given])
     tags = {cell.tag for cell in notebook.cells} - {""}
-    original = [name for name, slot in blueprint.named.items() if not slot.added_later]
-    tagged = _share([name in tags for name in original])
+    released = [name for name, original in blueprint.named.items() if not original.added_later]
+    tagged = _share([name in tags for name in released])
     if tagged >= _SURE and not text and len(given) >= 3:
         # Assignments often share ids such as q1. With none of the text either, it is in doubt.
         openings = [text[:300] for text in texts]
@@ -116,16 +118,18 @@ def _likeness(notebook: StudentNotebook, blueprint: Blueprint) -> tuple[float, f
     if max(text, tagged) >= _SURE:
         return max(text, tagged), text
     bound = {name for cell in notebook.cells for name in code_text.names_bound(cell.source)}
-    answers = _share([bool(slot.answer_names & bound) for slot in blueprint.slots if slot.answer_names])
+    answers = _share(
+        [bool(original.answer_names & bound) for original in blueprint.cells if original.answer_names]
+    )
     return max(text, tagged, answers), text
 
 
 def _holds_an_answer(notebook: StudentNotebook, blueprint: Blueprint) -> bool:
     """Whether a notebook that is little like the blueprint has some of its answers, and few of another's."""
     tags = {cell.tag for cell in notebook.cells}
-    wanted = {name for slot in blueprint.slots for name in slot.function_names}
+    wanted = {name for original in blueprint.cells for name in original.function_names}
     defined = {name for cell in notebook.cells for name in code_text.functions_defined(cell.source)}
-    tagged = any(slot.role == "answer" and slot.name in tags for slot in blueprint.slots)
+    tagged = any(original.role == "answer" and original.name in tags for original in blueprint.cells)
     return tagged or 0 < len(defined) <= 3 * len(defined & wanted)
 
 

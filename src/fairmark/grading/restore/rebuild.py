@@ -13,9 +13,9 @@ from fairmark.grading.restore.additions import split_additions
 from fairmark.grading.restore.align import align
 from fairmark.grading.restore.answers import settle_answers
 from fairmark.grading.restore.arrange import arrange
-from fairmark.grading.restore.draft import Draft, Piece
-from fairmark.notebook.blueprint import Blueprint, Slot
-from fairmark.notebook.notebook_file import Cell, StudentNotebook
+from fairmark.grading.restore.draft import Draft, DraftEntry
+from fairmark.notebook.blueprint import Blueprint, InstructorCell
+from fairmark.notebook.notebook_file import StudentNotebook, SubmittedCell
 
 _VALID_ID = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 _REQUIRED_KEYS = {"schema_version", "grade_id", "grade", "solution", "locked"}
@@ -30,12 +30,12 @@ class Repair:
 
 def restore(blueprint: Blueprint, submitted: StudentNotebook) -> tuple[NotebookNode, list[Repair]]:
     draft = align(blueprint, submitted.cells)
-    for piece in draft.pieces:
-        if piece.slot is not None and _marking_damaged(draft.slots[piece.slot], piece.cell):
-            draft.repair("Missing or outdated grading metadata was restored on {}.", piece.slot)
+    for entry in draft.entries:
+        if entry.original is not None and _marking_damaged(draft.originals[entry.original], entry.cell):
+            draft.repair("Missing or outdated grading metadata was restored on {}.", entry.original)
     split_additions(draft)
     settle_answers(draft)
-    cells = [_node(draft, piece) for piece in arrange(draft)]
+    cells = [_node(draft, entry) for entry in arrange(draft)]
     _give_ids(cells)
     metadata = {**submitted.metadata, "language_info": {"name": blueprint.language}}
     if blueprint.kernelspec:
@@ -46,21 +46,23 @@ def restore(blueprint: Blueprint, submitted: StudentNotebook) -> tuple[NotebookN
     ]
 
 
-def _marking_damaged(slot: Slot, cell: Cell) -> bool:
-    required = _REQUIRED_KEYS | ({"points"} if slot.points is not None else set())
-    return bool(slot.name) and (not cell.marking.keys() >= required or cell.marking["schema_version"] != 3)
+def _marking_damaged(original: InstructorCell, cell: SubmittedCell) -> bool:
+    required = _REQUIRED_KEYS | ({"points"} if original.points is not None else set())
+    return bool(original.name) and (
+        not cell.marking.keys() >= required or cell.marking["schema_version"] != 3
+    )
 
 
-def _node(draft: Draft, piece: Piece) -> dict[str, Any]:
-    cell = piece.cell
+def _node(draft: Draft, entry: DraftEntry) -> dict[str, Any]:
+    cell = entry.cell
     kind, source, metadata, attachments = cell.cell_type, cell.source, cell.metadata, cell.attachments
-    if piece.slot is not None and (slot := draft.slots[piece.slot]).name:
-        kind = slot.cell_type
-        if slot.role == "answer":
-            metadata = {**slot.metadata, **metadata}
-            source = slot.source if draft.untouched(piece) else source
+    if entry.original is not None and (original := draft.originals[entry.original]).name:
+        kind = original.cell_type
+        if original.role == "answer":
+            metadata = {**original.metadata, **metadata}
+            source = original.source if draft.untouched(entry) else source
         else:
-            source, metadata, attachments = slot.source, slot.metadata, slot.attachments
+            source, metadata, attachments = original.source, original.metadata, original.attachments
     node: dict[str, Any] = {"cell_type": kind, "id": cell.id, "metadata": metadata, "source": source}
     if kind == "code":
         node |= {"execution_count": None, "outputs": []}

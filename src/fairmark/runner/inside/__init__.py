@@ -1,1 +1,1 @@
-"""The template, and the processes that it starts for students."""
+"""The fork server, and the processes that it starts for students."""

@@ -1,4 +1,4 @@
-"""Starts the template in any Python, whether or not fairmark is installed there.
+"""Starts the fork server in any Python, whether or not fairmark is installed there.
 
 It is run as a script, and makes this one package importable without exposing its neighbours.
 """

@@ -28,7 +28,7 @@ from .serve import Engine, serve
 @dataclass
 class _Child:
     pid: int
-    # The warden writes each new process group here, and closes it to have them all killed.
+    # The resource monitor writes each new process group here, and closes it to have them all killed.
     lifeline: socket.socket
     heard: bytes = b""
     groups: set[int] = field(default_factory=set)

@@ -15,7 +15,7 @@ from jupyter_client.blocking.client import BlockingKernelClient
 from jupyter_client.connect import write_connection_file
 
 from ..channel import Message
-from .serve import Line
+from .serve import GraderConnection
 
 _OUTPUTS = ("stream", "display_data", "update_display_data", "execute_result", "error", "clear_output")
 _PACKAGE = Path(__file__).parents[2] / "__init__.py"
@@ -41,15 +41,15 @@ class KernelEngine:
     def __init__(self, spec: dict[str, Any]) -> None:
         self._spec = spec
 
-    def start(self, line: Line, shared_memory: bool) -> None:
-        self._line = line
+    def start(self, grader: GraderConnection, shared_memory: bool) -> None:
+        self._grader = grader
         stem = os.path.join(tempfile.mkdtemp(), "k")
         file, connection = write_connection_file(
             f"{stem}.json", ip=stem, transport="ipc", key=os.urandom(16).hex().encode()
         )
         self._process = subprocess.Popen(
             [word.replace("{connection_file}", file) for word in self._spec["argv"]],
-            pass_fds=[line.channel.socket.fileno()],
+            pass_fds=[grader.channel.socket.fileno()],
             stdout=subprocess.DEVNULL,  # a kernel's own log is not a cell's output
             stderr=(log := tempfile.TemporaryFile()),  # noqa: SIM115
         )
@@ -85,7 +85,7 @@ class KernelEngine:
         return {"raised": reply.get("ename") or "Error", "text": reply.get("evalue", "")}
 
     def answer(self, opening: Message) -> None:
-        descriptor = self._line.channel.socket.fileno()
+        descriptor = self._grader.channel.socket.fileno()
         if self._silently(f"{_LOAD}answer_in_kernel(get_ipython(), {descriptor}, {opening!r})") != "ok":
             os._exit(1)
 
@@ -100,7 +100,7 @@ class KernelEngine:
             if kind == "status" and content["execution_state"] == "idle":
                 break
             if kind in _OUTPUTS and not silent:
-                self._line.publish({**content, **(content.get("transient") or {}), "output_type": kind})
+                self._grader.publish({**content, **(content.get("transient") or {}), "output_type": kind})
         reply = self._next(self._client.get_shell_msg, request)["content"]
         if any(payload.get("source") == "ask_exit" for payload in reply.get("payload") or []):
             os._exit(0)

@@ -21,7 +21,7 @@ from ..policy import MIB, Policy
 from ..sandbox.confine import Sandbox, apply_limits
 
 
-class Line:
+class GraderConnection:
     """The channel to the grader, safe against interrupts, threads and forks in the student's code."""
 
     def __init__(self, connection: socket.socket, largest_output: float = 0) -> None:
@@ -100,7 +100,7 @@ def _let_prints_arrive() -> None:
 
 
 class Engine(Protocol):
-    def start(self, line: Line, shared_memory: bool) -> None: ...
+    def start(self, grader: GraderConnection, shared_memory: bool) -> None: ...
 
     def run(self, source: str, secret: bool) -> Message:
         """Run a cell. The reply is empty, or describes the error that ended it."""
@@ -110,8 +110,8 @@ class Engine(Protocol):
 
 
 def serve(connection: socket.socket, policy: Policy, sandbox: Sandbox | None, engine: Engine) -> NoReturn:
-    line = Line(connection, policy.output_mb * MIB)
-    start = line.channel.receive()
+    grader = GraderConnection(connection, policy.output_mb * MIB)
+    start = grader.channel.receive()
     os.chdir(start["folder"])
     os.environ.update(start["environment"])
     tempfile.tempdir = None
@@ -121,28 +121,28 @@ def serve(connection: socket.socket, policy: Policy, sandbox: Sandbox | None, en
     socket.send_fds(connection, [str(os.getpid()).rjust(10).encode()], listener)
     for descriptor in listener:
         os.close(descriptor)
-    engine.start(line, shared_memory=not sandbox or sandbox.private_devices)
-    line.reply({"done": 0})
+    engine.start(grader, shared_memory=not sandbox or sandbox.private_devices)
+    grader.reply({"done": 0})
     while True:
-        request = line.channel.receive()
+        request = grader.channel.receive()
         if "judge" in request:
             engine.answer(request)
         else:
-            line.reply({"error": engine.run(request["source"], request["secret"]), "done": request["id"]})
+            grader.reply({"error": engine.run(request["source"], request["secret"]), "done": request["id"]})
 
 
 def answer_judge(
-    line: Line, opening: Message, namespace: dict[str, Any], rerun: Callable[[], object]
+    grader: GraderConnection, opening: Message, namespace: dict[str, Any], rerun: Callable[[], object]
 ) -> None:
     answers = Answers(namespace, rerun)
-    line.reply({"done": opening["id"]})
+    grader.reply({"done": opening["id"]})
     while True:
-        request = line.channel.receive()
+        request = grader.channel.receive()
         try:
-            with line.students_turn():
-                reply = answers(request, line.ask)
+            with grader.students_turn():
+                reply = answers(request, grader.ask)
         except BaseException as error:
             reply = describe_error(error)
-        line.reply({**reply, "done": request["id"]})
+        grader.reply({**reply, "done": request["id"]})
         if request["op"] == "finish":
             return

@@ -22,7 +22,7 @@ from traitlets.config import Config
 
 from ...checks.answers import describe_error
 from ..channel import Message
-from .serve import Line
+from .serve import GraderConnection
 from .student_python import adapt, answer_in
 
 # Pays once for the fonts, caches and late imports that every student would pay for.
@@ -142,11 +142,11 @@ class ShellEngine:
                     importlib.import_module(f"{package}.{attribute}")
         return list(warnings.filters)
 
-    def start(self, line: Line, shared_memory: bool) -> None:
-        self._line = line
-        self._shell.publish = line.publish
+    def start(self, grader: GraderConnection, shared_memory: bool) -> None:
+        self._grader = grader
+        self._shell.publish = grader.publish
         self._shell.starting_dir = os.getcwd()
-        # %cd and %store write here, and the template's own is out of reach.
+        # %cd and %store write here, and the fork server's own is out of reach.
         self._shell.db = self._open_store(os.path.expanduser("~/db"))
         _keep_loop_running(self._shell)
         # Where a kernel puts the working folder: after the standard library, before installed packages.
@@ -160,7 +160,7 @@ class ShellEngine:
     def run(self, source: str, secret: bool) -> Message:
         cached = set(linecache.cache) if secret else set()
         try:
-            with self._line.students_turn():
+            with self._grader.students_turn():
                 result = self._shell.run_cell(source, store_history=True)
             error = result.error_before_exec if result.error_in_exec is None else result.error_in_exec
         except BaseException as escaped:
@@ -182,5 +182,5 @@ class ShellEngine:
     def answer(self, opening: Message) -> None:
         # A display could reveal scored inputs, as a print could.
         self._shell.publish = ZMQInteractiveShell.publish
-        answer_in(self._shell, self._line, opening)
-        self._shell.publish = self._line.publish
+        answer_in(self._shell, self._grader, opening)
+        self._shell.publish = self._grader.publish

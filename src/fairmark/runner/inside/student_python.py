@@ -15,7 +15,7 @@ from typing import Any
 from ...checks.answers import refuse_input
 from ..channel import Message
 from ..sandbox.semaphores import use_unnamed_semaphores
-from .serve import Line, answer_judge
+from .serve import GraderConnection, answer_judge
 
 
 def adapt(shell: Any, shared_memory: bool) -> None:
@@ -44,17 +44,17 @@ def adapt(shell: Any, shared_memory: bool) -> None:
             helpers.mp = None  # type: ignore[attr-defined]
 
 
-def answer_in(shell: Any, line: Line, opening: Message) -> None:
+def answer_in(shell: Any, grader: GraderConnection, opening: Message) -> None:
     def rerun() -> None:
         for source in opening["judge"]:
             with suppress(Exception):
                 exec(shell.transform_cell(source), shell.user_ns)
 
-    answer_judge(line, opening, shell.user_ns, rerun)
+    answer_judge(grader, opening, shell.user_ns, rerun)
     if pyplot := sys.modules.get("matplotlib.pyplot"):
         pyplot.close("all")  # or a plot of scored inputs would appear under the next cell
 
 
 def answer_in_kernel(shell: Any, descriptor: int, opening: Message) -> None:
     with socket.socket(fileno=os.dup(descriptor)) as connection:
-        answer_in(shell, Line(connection), opening)
+        answer_in(shell, GraderConnection(connection), opening)

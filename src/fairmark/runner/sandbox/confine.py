@@ -20,14 +20,14 @@ _SPARE_THREADS = 2048
 
 
 def apply_limits(policy: Policy) -> None:
-    """The limits that the kernel can hold by itself. The warden watches the totals."""
+    """The limits that the kernel can hold by itself. The resource monitor watches the totals."""
     limits = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: policy.file_size_mb * MIB}
     if sys.platform == "linux":
         libc.prctl(libc.PR_SET_PDEATHSIG, signal.SIGKILL)
         # On top of the libraries already loaded, which are not the student's doing.
         loaded = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
         limits[resource.RLIMIT_DATA] = loaded + policy.memory_mb * MIB
-        # This counts all of the user's threads, and none for root: a backstop between the warden's looks.
+        # This counts all of the user's threads, and none for root: a backstop between our own checks.
         running = int(Path("/proc/loadavg").read_text().split()[3].split("/")[1])
         limits[resource.RLIMIT_NPROC] = running + policy.max_processes + _SPARE_THREADS
         with suppress(OSError):
@@ -39,7 +39,7 @@ def apply_limits(policy: Policy) -> None:
 
 
 class Sandbox:
-    """Prepared once in the template, and entered by each student's process."""
+    """Prepared once in the fork server, and entered by each student's process."""
 
     def __init__(self, policy: Policy) -> None:
         if sys.platform != "linux":
