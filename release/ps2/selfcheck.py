@@ -9,8 +9,8 @@ if not (_code.exists() and _data.exists()):
     raise ImportError("Put selfcheck.pyz and selfcheck.json from the assignment beside this notebook.")
 sys.path.append(str(_code))
 
-from _selfcheck.core.key import load
-from _selfcheck.student.selfcheck import SelfCheck
+from _selfcheck.key import load
+from _selfcheck.selfcheck import SelfCheck
 
 _keys = {public.key.name: public for public in load(json.loads(_data.read_bytes()))}
 _checker = SelfCheck(lambda: _keys)

@@ -15,6 +15,32 @@ class Check:
 
 
 @dataclass
+class Where:
+    """A line of the student's own code that a lost mark points to.
+
+    The student's process reports the line's text, and could report anything. So grading looks the text up
+    in the notebook, fills in `cell`, and only then adds `sentence()` to a message.
+    """
+
+    cell: str  # the grade id, or else the cell's own id; empty until it has been looked up
+    line: int  # from 1, in the cell as the student wrote it
+    by: str  # raised, stopped, nan or edit
+    text: str = ""
+
+    def sentence(self) -> str:
+        opening = _OPENINGS.get(self.by, "Look at")
+        return f"{opening} line {self.line} of your code: `{self.text.strip()[:200]}`"
+
+
+_OPENINGS = {
+    "raised": "The error came from",
+    "stopped": "When it was stopped, it was running",
+    "nan": "A NaN first appeared on",
+    "edit": "A small change would make it pass. Look again at",
+}
+
+
+@dataclass
 class CellResult:
     """The automatic verdict on one graded cell. It holds nothing that the student may not see."""
 
@@ -25,3 +51,5 @@ class CellResult:
     checks: list[Check] = field(default_factory=list)  # judged cells only
     advice: dict[str, str] = field(default_factory=dict)  # each mistake's own share of the message
     behaviour: str = ""  # equal for wrong answers that behave alike
+    example: str = ""  # a call that goes wrong, on an input that is not scored
+    where: Where | None = None

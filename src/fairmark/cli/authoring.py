@@ -15,7 +15,7 @@ from fairmark.cli.common import assignment_argument, course_option, open_course,
 def init(folder: Path) -> None:
     """Write a small working course into a new folder."""
     speed_up_nbgrader()
-    from fairmark.cli.starter import ASSIGNMENT, write_starter
+    from fairmark.build.starter import ASSIGNMENT, write_starter
 
     write_starter(folder)
     say(f"Wrote a course to {folder}, with two synthetic submissions. Try, in that folder:")

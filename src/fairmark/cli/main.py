@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import errno
+import pkgutil
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.cli import authoring, grading, lms, pages
 from fairmark.cli.common import course_option
 
 
@@ -37,5 +38,7 @@ def main(folder: Path | None) -> None:
     """Release, grade and return notebook assignments."""
 
 
-for command in (*authoring.COMMANDS, *grading.COMMANDS, *lms.COMMANDS, *pages.COMMANDS):
-    main.add_command(command)
+# A module of this package adds its commands by listing them in COMMANDS.
+for module in pkgutil.iter_modules([str(Path(__file__).parent)]):
+    for command in getattr(import_module(f"fairmark.cli.{module.name}"), "COMMANDS", []):
+        main.add_command(command)

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.checks.results import CellResult, Check
+from fairmark.checks.results import CellResult, Check, Where
 
 FORMAT = 1
 RESULT_FILE = "result.json"
@@ -29,7 +29,11 @@ class Result:
         self.status = max(self.status, status, key=STATUSES.index)
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1)
+        return json.dumps({"format": FORMAT, **asdict(self, dict_factory=_without_absent)}, indent=1)
+
+
+def _without_absent(items: list[tuple[str, object]]) -> dict[str, object]:
+    return {key: value for key, value in items if value or key not in ("example", "where")}
 
 
 def read_result(folder: Path) -> Result | None:
@@ -54,4 +58,5 @@ def read_result(folder: Path) -> Result | None:
 def _cell_result(stored: dict) -> CellResult:
     cell = CellResult(**{key.name: stored[key.name] for key in fields(CellResult) if key.name in stored})
     cell.checks = [Check(c["title"], c["score"], c["max_score"]) for c in stored.get("checks", [])]
+    cell.where = Where(**stored["where"]) if stored.get("where") else None
     return cell
