@@ -1,31 +1,41 @@
-"""Writing a file or a folder whole or not at all."""
+"""Writing a file or a folder whole or not at all, from any number of threads and processes."""
 
 from __future__ import annotations
 
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from fairmark.basics.files import remove_tree
 
+# Python can read the umask only by setting it, which is not safe once there are threads.
+os.umask(_UMASK := os.umask(0o077))
+
 
 @contextmanager
-def replacing_file(path: Path) -> Iterator[BinaryIO]:
+def replacing_file(path: Path) -> Iterator[IO[bytes]]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".fairmark-{os.getpid()}.partial")
+    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=".fairmark-", suffix=".partial")
     try:
-        with partial.open("wb") as file:
+        with open(descriptor, "wb") as file:
+            os.fchmod(descriptor, 0o666 & ~_UMASK)  # tempfile makes it private, and colleagues must read it
             yield file
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        os.replace(partial, path)
+    except BaseException:
+        Path(partial).unlink(missing_ok=True)
+        raise
 
 
 @contextmanager
 def replacing_folder(folder: Path) -> Iterator[Path]:
-    """Yields an empty folder, which takes `folder`'s place if the block succeeds."""
+    """Yields an empty folder, which takes `folder`'s place if the block succeeds.
+
+    The caller holds the assignment's lock. So the names can be fixed, and each call clears away whatever
+    a killed one left.
+    """
     new, old = (folder.with_name(f".{folder.name}.{suffix}") for suffix in ("new", "old"))
     for leftover in (new, old):
         remove_tree(leftover)

@@ -50,8 +50,8 @@ class FileWriter:
             return False
         stored = self._store / self._digests.of(source)
         if not stored.exists():
-            self._store.mkdir(exist_ok=True)
-            Path(shutil.copyfile(source, self._store / "partial")).replace(stored)
+            with source.open("rb") as original, replacing_file(stored) as copy:
+                shutil.copyfileobj(original, copy)
         try:
             path.hardlink_to(stored)
         except OSError:  # another file system, or one without links

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import fcntl
 import glob
 import logging
 import re
@@ -15,6 +14,7 @@ from pathlib import Path
 from urllib.parse import quote
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from filelock import FileLock, Timeout
 from nbgrader.apps.baseapp import NbGrader
 from nbgrader.coursedir import CourseDirectory
 from traitlets import TraitError
@@ -127,13 +127,16 @@ class Course:
     @contextmanager
     def locked(self, assignment: str, waiting: Callable[[str], None] = QUIET.info) -> Iterator[None]:
         """Be the only command that changes this assignment. The lock dies with the process."""
-        with (self.state(assignment) / "lock").open("a") as lock:
-            try:
-                fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except (BlockingIOError, PermissionError):
-                waiting(f"Another fairmark command is working on {assignment}. Waiting for it to end.")
-                fcntl.lockf(lock, fcntl.LOCK_EX)
+        lock = FileLock(self.state(assignment) / "lock")
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            waiting(f"Another fairmark command is working on {assignment}. Waiting for it to end.")
+            lock.acquire()
+        try:
             yield
+        finally:
+            lock.release()
 
     def _path(self, step: str, student: str, assignment: str) -> Path:
         return Path(self.directory.format_path(step, student, assignment))
