@@ -28,3 +28,7 @@ def remove_tree(path: str | Path) -> None:
         # Folders closed to their owner, or nested deeper than Python can recurse.
         for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
             subprocess.run([*command, os.fspath(path)], stderr=subprocess.DEVNULL, check=False)
+
+
+def by_value(files: Files) -> Files:
+    return {name: c.read_bytes() if isinstance(c, Path) else c for name, c in files.items()}

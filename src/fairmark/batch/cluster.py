@@ -11,9 +11,9 @@ import socket
 import threading
 import time
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import distributed
@@ -21,10 +21,10 @@ from distributed.comm.core import CommClosedError
 from distributed.versions import VersionMismatchWarning
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.basics.files import Files, remove_tree, write_files
+from fairmark.basics.files import by_value, remove_tree
 from fairmark.batch.versions import installed_versions
-from fairmark.grading.job import Job, NotebookRunner, Runs, Setup
-from fairmark.judge.graders import PACKAGES
+from fairmark.grading.bundle import Bundle
+from fairmark.grading.notebook_runner import NotebookRunner
 from fairmark.runner.launcher import ForkServers, new_scratch
 
 _CONNECT_SECONDS = 10
@@ -33,58 +33,41 @@ _TRIES = 3  # each of which is itself several workers' deaths, by Dask's own cou
 _LOST_SCHEDULER = (OSError, CommClosedError, asyncio.CancelledError, distributed.CancelledError)
 
 
-def _by_value(files: Files) -> Files:
-    return {name: c.read_bytes() if isinstance(c, Path) else c for name, c in files.items()}
-
-
 class _Assignment(distributed.WorkerPlugin):
     """Dask sends this once to each worker, present or future. It keeps a warm fork server there."""
 
-    def __init__(self, setup: Setup, course_files: Files, support: str, versions: dict[str, str]) -> None:
-        self._setup = replace(setup, support={})
-        self._files = {**course_files, **{f"{support}/{name}": c for name, c in setup.support.items()}}
-        self._files = _by_value(self._files)
-        self._support = {name: f"{support}/{name}" for name in setup.support}
+    def __init__(self, bundle: Bundle, versions: dict[str, str]) -> None:
+        self._bundle = bundle.detached()
         self._versions = versions
 
     def setup(self, worker: Any) -> None:
         self._address = worker.address
         self._lock = threading.Lock()
         self._servers: ForkServers | None = None
-        self._bench: NotebookRunner | None = None
+        self._runner: NotebookRunner | None = None
 
     async def teardown(self, worker: Any) -> None:
         await asyncio.to_thread(self._close)
 
-    def bench(self) -> NotebookRunner:
+    def runner(self) -> NotebookRunner:
         with self._lock:
             try:
-                self._bench = self._bench or self._start()
+                self._runner = self._runner or self._start()
             except FairmarkError as error:
                 raise FairmarkError(f"On the worker {self._address}: {error}") from None
-            return self._bench
+            return self._runner
 
     def private_devices(self) -> bool:
-        self.bench()
+        self.runner()
         return bool(self._servers and self._servers.private_devices)
 
     def _start(self) -> NotebookRunner:
         _require_same(self._versions, installed_versions(list(self._versions)))
         scratch = new_scratch()
-        root = scratch / "course"
         try:
-            write_files(root, self._files)
-            policy = self._setup.policy
-            policy = replace(
-                policy,
-                readable=[*policy.readable, *(str(root / name) for name in self._setup.data)],
-                secret=[*policy.secret, *(str(root / package) for package in PACKAGES)],
-                private=[*policy.private, str(Path.cwd())],
-            )
-            support: Files = {name: root / path for name, path in self._support.items()}
-            setup = replace(self._setup, root=root, policy=policy, support=support)
-            self._servers = setup.start_fork_servers(scratch)
-            return NotebookRunner(setup, self._servers.ready())
+            bundle = self._bundle.laid_out(scratch / "course")
+            self._servers = bundle.start_fork_servers(scratch)
+            return NotebookRunner(bundle, self._servers.ready())
         except BaseException:
             if self._servers:
                 self._servers.close()
@@ -109,10 +92,11 @@ def _require_same(ours: dict[str, str], theirs: dict[str, Any]) -> None:
         )
 
 
-def _run(plugin: str, job: bytes) -> Runs:
-    """The job comes packed by the coordinator, or Dask would search all of it for task references."""
+def _run(plugin: str, packed: bytes) -> Any:
+    """The task comes packed by the coordinator, or Dask would search all of it for references to others."""
     assignment: Any = distributed.get_worker().plugins[plugin]
-    return assignment.bench().run(pickle.loads(job))
+    task, argument = pickle.loads(packed)
+    return task(assignment.runner(), argument)
 
 
 async def _warm(plugin: str, dask_worker: Any) -> bool | str:
@@ -123,10 +107,8 @@ async def _warm(plugin: str, dask_worker: Any) -> bool | str:
 
 
 class ClusterWorkers:
-    """`course_files` are the graders, the reference and the allowed data. `support` is the source folder."""
-
-    def __init__(self, address: str, setup: Setup, course_files: Files, support: str, wait: float) -> None:
-        if setup.policy.network:
+    def __init__(self, address: str, bundle: Bundle, wait: float) -> None:
+        if bundle.policy.network:
             raise FairmarkError(
                 "With c.Fairmark.allow_network, students' code could reach the scheduler. "
                 "Turn it off, or grade without --scheduler."
@@ -134,10 +116,10 @@ class ClusterWorkers:
         logging.getLogger("distributed").setLevel(logging.CRITICAL)
         warnings.simplefilter("ignore", VersionMismatchWarning)  # those that matter are checked below
         self._address, self._wait = address, wait
-        self._pending: dict[distributed.Future, tuple[Job, int]] = {}
+        self._pending: dict[distributed.Future, tuple[str, bytes, int]] = {}
         self._done: queue.Queue[distributed.Future] = queue.Queue()
         # The same name for the same assignment, so that a run replaces what a killed one left behind.
-        identity = f"{socket.gethostname()} {setup.root} {support}"
+        identity = f"{socket.gethostname()} {bundle.root} {bundle.assignment}"
         self._name = f"fairmark-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
         try:
             self._client = distributed.Client(
@@ -148,39 +130,42 @@ class ClusterWorkers:
                 f"No Dask scheduler answers at {address}. Check the address, and that it is running."
             ) from error
         try:
-            self._send(setup, course_files, support)
+            self._send(bundle)
         except BaseException:
             self.close()
             raise
 
-    def submit(self, job: Job, tries: int = _TRIES) -> None:
-        job = replace(job, files=_by_value(job.files))
+    def submit(self, student: str, task: Callable[[NotebookRunner, Any], Any], argument: Any) -> None:
+        packed = pickle.dumps((task, replace(argument, files=by_value(argument.files))))
+        self._submit(student, packed, _TRIES)
+
+    def _submit(self, student: str, packed: bytes, tries: int) -> None:
         try:
-            future = self._client.submit(_run, self._name, pickle.dumps(job), pure=False)
+            future = self._client.submit(_run, self._name, packed, pure=False)
         except Exception as error:
             raise self._lost() from error
-        self._pending[future] = job, tries
+        self._pending[future] = student, packed, tries
         future.add_done_callback(self._done.put)
 
-    def finished(self) -> tuple[str, Runs]:
+    def finished(self) -> tuple[str, Any]:
         while True:
             try:
                 future = self._done.get(timeout=_POLL_SECONDS)
             except queue.Empty:
                 self._count_workers()
                 continue
-            job, tries = self._pending.pop(future)
+            student, packed, tries = self._pending.pop(future)
             try:
-                return job.student, future.result(self._wait)
+                return student, future.result(self._wait)
             except (distributed.KilledWorker, TimeoutError, FairmarkError) as error:
                 # A worker that is shutting down fails its jobs in our own words, so those get a retry too.
                 if tries > 1:
-                    self.submit(job, tries - 1)
+                    self._submit(student, packed, tries - 1)
                 elif isinstance(error, FairmarkError):
                     raise
                 else:
                     raise FairmarkError(
-                        f"Workers keep dying on {job.student}'s work. Look at their logs, then run again."
+                        f"Workers keep dying on {student}'s work. Look at their logs, then run again."
                     ) from error
             except distributed.CancelledError as error:
                 raise self._lost() from error
@@ -193,15 +178,15 @@ class ClusterWorkers:
         with suppress(Exception):
             self._client.close(timeout=_POLL_SECONDS)
 
-    def _send(self, setup: Setup, course_files: Files, support: str) -> None:
+    def _send(self, bundle: Bundle) -> None:
         self._count_workers()
-        versions = installed_versions(["python", "fairmark", "numpy", "IPython", *setup.preload])
+        versions = installed_versions(["python", "fairmark", "numpy", "IPython", *bundle.preload])
         # Asked in Dask's own terms first, as a worker without fairmark could not even load our request.
         cluster: Any = self._client.get_versions(packages=["fairmark"])
         for address, reported in cluster["workers"].items():
             if not reported["packages"].get("fairmark"):
                 raise FairmarkError(f"The worker {address} has no fairmark. Install fairmark[dask] there.")
-        self._client.register_plugin(_Assignment(setup, course_files, support, versions), name=self._name)
+        self._client.register_plugin(_Assignment(bundle, versions), name=self._name)
         states = self._client.run(_warm, self._name, on_error="ignore").values()
         if problem := next((state for state in states if isinstance(state, str)), ""):
             raise FairmarkError(problem)

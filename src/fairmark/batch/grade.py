@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 
 import nbformat
-from sqlalchemy import select
 
-from fairmark.basics.errors import FairmarkError, NotScored
+from fairmark.basics.errors import NotScored
 from fairmark.basics.files import Files
 from fairmark.basics.writing import replacing_folder
-from fairmark.batch.local import LocalWorkers, Workers, usable_cores
+from fairmark.batch.workers import grade_all, start_workers
 from fairmark.build.current_tests import current_blueprints
 from fairmark.course.digests import Digests
 from fairmark.course.file_writer import FileWriter
 from fairmark.course.folder import Course
 from fairmark.course.results import RESULT_FILE, read_result
 from fairmark.course.students import TIMESTAMP_FILE, folders_to_grade, read_timestamp
-from fairmark.course.submission import Fingerprint, read_submission
+from fairmark.course.submission import Fingerprint, Submission, read_submission
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.grades_table import Entry, GradesTable, checksum, scores_of
 from fairmark.gradebook.late import settle_penalties
-from fairmark.grading.plan import Plan, Prepared
+from fairmark.gradebook.students import student_ids
+from fairmark.grading.plan import Plan
 from fairmark.grading.preprocessors import AFTER_SAVE, call_hook
-from fairmark.grading.scoring import unanswered
+from fairmark.grading.submission import Graded, Work
 
 
 @dataclass
@@ -67,10 +66,11 @@ class _Batch:
         self._course, self._assignment = plan.course, plan.assignment
         self._digests, self._setup_digest = digests, plan.digest(digests)
         self._tally = Tally()
+        self._being_graded: dict[str, tuple[Submission, Fingerprint]] = {}
         with gradebook.transaction() as db:
             self._table = GradesTable(db, plan.assignment)
             self._stored = self._table.stored_scores(db)
-            known = list(db.execute(select(book.students.c.id)).scalars())
+            known = student_ids(db)
         self._folders = folders_to_grade(plan.course, plan.assignment, known, options.student, options.say)
         if not plan.preprocessors.converter.create_student:
             for student in sorted(self._folders.keys() - set(known)):
@@ -89,15 +89,16 @@ class _Batch:
             else:
                 self._tally.unchanged.append(student)
         if changed:
-            with closing(self._start_workers(len(changed))) as workers:
-                self._options.say(self._plan.setup.policy.describe(workers.private_devices))
-                self._options.progress(0, len(changed))
-                for prepared, fingerprint in self._map(workers, changed):
-                    self._store(prepared, fingerprint)
-                    for fault in prepared.faults:
-                        self._options.say(f"{prepared.student}: {fault}")
-                    self._tally.graded.append(prepared.student)
-                    self._options.progress(len(self._tally.graded), len(changed))
+            plan, options = self._plan, self._options
+            with closing(start_workers(plan, len(changed), options.jobs, options.scheduler)) as workers:
+                options.say(plan.bundle.policy.describe(workers.private_devices))
+                options.progress(0, len(changed))
+                for graded in grade_all(plan, workers, map(self._read, changed)):
+                    self._store(graded, *self._being_graded.pop(graded.student))
+                    for fault in graded.faults:
+                        options.say(f"{graded.student}: {fault}")
+                    self._tally.graded.append(graded.student)
+                    options.progress(len(self._tally.graded), len(changed))
             self._writer.tidy()
         return self._tally
 
@@ -113,79 +114,45 @@ class _Batch:
         current = read_submission(self._course, folder).fingerprint(self._digests, self._setup_digest)
         return Fingerprint.of(previous) != current
 
-    def _start_workers(self, submissions: int) -> Workers:
-        plan, address = self._plan, self._options.scheduler
-        if not address:
-            return LocalWorkers(plan.setup, min(self._options.jobs or usable_cores(), submissions))
-        try:
-            from fairmark.batch.cluster import ClusterWorkers
-        except ImportError as error:
-            raise FairmarkError("--scheduler needs Dask. Install fairmark with its extra: [dask].") from error
-        source = os.path.relpath(self._course.source(self._assignment), self._course.root).replace("..", "_")
-        files: Files = dict(plan.course_files())
-        return ClusterWorkers(address, plan.setup, files, source, self._course.settings.cluster_wait)
-
-    def _map(self, workers: Workers, students: list[str]) -> Iterator[tuple[Prepared, Fingerprint]]:
-        """Only a few submissions are in memory at once, however large the class."""
-        waiting = students[::-1]
-        running: dict[str, tuple[Prepared, Fingerprint]] = {}
-        while waiting or running:
-            if waiting and len(running) < 2 * workers.capacity:
-                prepared, fingerprint = self._prepare(waiting.pop())
-                if prepared.notebooks:
-                    running[prepared.student] = prepared, fingerprint
-                    workers.submit(self._plan.job(prepared))
-                else:
-                    yield prepared, fingerprint
-            else:
-                student, runs = workers.finished()
-                prepared, fingerprint = running.pop(student)
-                yield self._plan.score(prepared, runs), fingerprint
-
-    def _prepare(self, student: str) -> tuple[Prepared, Fingerprint]:
-        name = self._folders[student]
-        folder = self._course.submitted(name, self._assignment)
+    def _read(self, student: str) -> Work:
+        folder = self._course.submitted(self._folders[student], self._assignment)
         hook = self._plan.preprocessors.converter.pre_convert_hook
         call_hook(self._course, hook, self._assignment, student, folder.glob("*.ipynb"))
         submission = read_submission(self._course, folder)
-        fingerprint = submission.fingerprint(self._digests, self._setup_digest)
-        prepared = self._plan.prepare(student, submission)
-        if name != student:
-            prepared.result.note(f"The folder {name} was taken to be the student {student}.", "repaired")
-        if TIMESTAMP_FILE in submission.files and not read_timestamp(self._course, name, self._assignment):
-            prepared.result.note(f"{TIMESTAMP_FILE} holds no time, so lateness is not known.", "needs_review")
-        return prepared, fingerprint
+        self._being_graded[student] = submission, submission.fingerprint(self._digests, self._setup_digest)
+        return self._plan.work(student, submission)
 
-    def _store(self, prepared: Prepared, fingerprint: Fingerprint) -> None:
+    def _store(self, graded: Graded, submission: Submission, fingerprint: Fingerprint) -> None:
         """The gradebook commits before the folder appears. If it ends between the two, they differ, and
         the next batch grades this student again."""
-        student, result = prepared.student, prepared.result
-        graded = self._course.autograded(student, self._assignment)
-        previous = read_result(graded)
-        result.fingerprint = str(fingerprint._replace(setup="") if prepared.retry else fingerprint)
-        entry = Entry(
-            student,
-            read_timestamp(self._course, self._folders[student], self._assignment),
-            result,
-            {name: unanswered(notebook) for name, notebook in prepared.notebooks.items()},
-            previous,
-            resubmitted=Fingerprint.of(previous).work not in ("", fingerprint.work),
-        )
+        student, result = graded.student, graded.result
+        name = self._folders[student]
+        timestamp = read_timestamp(self._course, name, self._assignment)
+        if name != student:
+            result.note(f"The folder {name} was taken to be the student {student}.", "repaired")
+        if TIMESTAMP_FILE in submission.files and not timestamp:
+            result.note(f"{TIMESTAMP_FILE} holds no time, so lateness is not known.", "needs_review")
+        target = self._course.autograded(student, self._assignment)
+        previous = read_result(target)
+        result.fingerprint = str(fingerprint._replace(setup="") if graded.retry else fingerprint)
+        resubmitted = Fingerprint.of(previous).work not in ("", fingerprint.work)
+        entry = Entry(student, timestamp, result, graded.unanswered, previous, resubmitted)
 
-        files: Files = {name: path for name, path in prepared.files.items() if not name.endswith(".ipynb")}
-        files |= self._plan.support if prepared.notebooks else {}
-        files |= {f"{name}.ipynb": nbformat.v4.writes(nb).encode() for name, nb in prepared.notebooks.items()}
-        with replacing_folder(graded) as folder:
+        own = {name: submission.files[submitted] for name, submitted in graded.files.items()}
+        files: Files = {name: path for name, path in own.items() if not name.endswith(".ipynb")}
+        files |= self._plan.support if graded.notebooks else {}
+        files |= {f"{name}.ipynb": content for name, content in graded.notebooks.items()}
+        with replacing_folder(target) as folder:
             self._writer.write(folder, files)
             with self._gradebook.transaction() as db:
                 self._table.write(db, entry)
                 self._writer.write(folder, {RESULT_FILE: result.to_json().encode()})
         preprocessors = self._plan.preprocessors
-        for name, notebook in prepared.notebooks.items() if preprocessors.has(AFTER_SAVE) else []:
+        for name, content in graded.notebooks.items() if preprocessors.has(AFTER_SAVE) else []:
             try:
-                notebook = preprocessors.apply(AFTER_SAVE, notebook, student, name)
-                self._writer.write(graded, {f"{name}.ipynb": nbformat.v4.writes(notebook).encode()})
+                notebook = preprocessors.apply(AFTER_SAVE, nbformat.v4.reads(content), student, name)
+                self._writer.write(target, {f"{name}.ipynb": nbformat.v4.writes(notebook).encode()})
             except NotScored as failure:
                 self._options.say(f"{student}: {failure}")
-        paths = [graded / f"{name}.ipynb" for name in prepared.notebooks]
+        paths = [target / f"{name}.ipynb" for name in graded.notebooks]
         call_hook(self._course, preprocessors.converter.post_convert_hook, self._assignment, student, paths)

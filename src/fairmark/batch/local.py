@@ -8,36 +8,23 @@ import resource
 import signal
 import sys
 import threading
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
-from typing import Protocol
+from typing import Any
 
 import psutil
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import remove_tree
-from fairmark.grading.job import Job, NotebookRunner, Runs, Setup
+from fairmark.grading.bundle import Bundle
+from fairmark.grading.notebook_runner import NotebookRunner
 from fairmark.runner.launcher import Launchers, new_scratch
 from fairmark.runner.policy import MIB
 
 _DIED = "A grading process was killed, perhaps for lack of memory. Run again, with fewer --jobs if need be."
-
-
-class Workers(Protocol):
-    private_devices: bool
-
-    @property
-    def capacity(self) -> int:
-        """How many jobs can run at once."""
-
-    def submit(self, job: Job) -> None: ...
-
-    def finished(self) -> tuple[str, Runs]:
-        """Wait for any job, and return its student and its runs."""
-
-    def close(self) -> None: ...
 
 
 def usable_cores() -> int:
@@ -45,30 +32,30 @@ def usable_cores() -> int:
 
 
 class LocalWorkers:
-    def __init__(self, setup: Setup, capacity: int) -> None:
+    def __init__(self, bundle: Bundle, capacity: int) -> None:
         self.capacity = capacity
-        self._pending: dict[Future[Runs], str] = {}
+        self._pending: dict[Future[Any], str] = {}
         with ExitStack() as resources:
             resources.callback(remove_tree, scratch := new_scratch())
-            servers = resources.enter_context(setup.start_fork_servers(scratch))
+            servers = resources.enter_context(bundle.start_fork_servers(scratch))
             launchers = servers.ready()
             self.private_devices = servers.private_devices
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             watched, held = context.Pipe(duplex=False)
-            self._pool = ProcessPoolExecutor(capacity, context, _begin, (setup, launchers, watched, held))
+            self._pool = ProcessPoolExecutor(capacity, context, _begin, (bundle, launchers, watched, held))
             resources.callback(self._pool.shutdown, cancel_futures=True)
             resources.enter_context(watched)
             resources.enter_context(held)
             self._pool.submit(int)  # forks the workers now, before a progress bar starts its thread
             self._resources = resources.pop_all()
 
-    def submit(self, job: Job) -> None:
+    def submit(self, student: str, task: Callable[[NotebookRunner, Any], Any], argument: Any) -> None:
         try:
-            self._pending[self._pool.submit(_run, job)] = job.student
+            self._pending[self._pool.submit(_run, task, argument)] = student
         except BrokenProcessPool as error:
             raise FairmarkError(_DIED) from error
 
-    def finished(self) -> tuple[str, Runs]:
+    def finished(self) -> tuple[str, Any]:
         future = wait(self._pending, return_when=FIRST_COMPLETED).done.pop()
         try:
             return self._pending.pop(future), future.result()
@@ -80,19 +67,19 @@ class LocalWorkers:
 
 
 # A worker process serves one batch.
-_arguments: tuple[Setup, Launchers]
-_bench: NotebookRunner | None = None
+_arguments: tuple[Bundle, Launchers]
+_runner: NotebookRunner | None = None
 
 
-def _begin(setup: Setup, launchers: Launchers, watched: Connection, held: Connection) -> None:
+def _begin(bundle: Bundle, launchers: Launchers, watched: Connection, held: Connection) -> None:
     global _arguments
-    _arguments = setup, launchers
+    _arguments = bundle, launchers
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     held.close()
     threading.Thread(target=_end_with, args=[watched], daemon=True).start()
     if sys.platform == "linux":
         # A stand-in runs the reference here, on arguments that a student chose.
-        limit = psutil.Process().memory_info().data + max(2 * setup.policy.memory_mb, 4096) * MIB
+        limit = psutil.Process().memory_info().data + max(2 * bundle.policy.memory_mb, 4096) * MIB
         with suppress(ValueError):
             resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
 
@@ -103,7 +90,7 @@ def _end_with(coordinator: Connection) -> None:
     os._exit(0)
 
 
-def _run(job: Job) -> Runs:
-    global _bench
-    _bench = _bench or NotebookRunner(*_arguments)
-    return _bench.run(job)
+def _run(task: Callable[[NotebookRunner, Any], Any], argument: Any) -> Any:
+    global _runner
+    _runner = _runner or NotebookRunner(*_arguments)
+    return task(_runner, argument)

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
-from contextlib import closing
+from dataclasses import replace
 
 from fairmark.basics.files import Files
-from fairmark.batch.local import LocalWorkers
 from fairmark.build.leaks import find_leaks
 from fairmark.build.selfcheck_files import selfcheck_files
 from fairmark.checks.answers import in_process
 from fairmark.checks.results import CellResult
 from fairmark.course.folder import Course
 from fairmark.course.results import Result
-from fairmark.course.submission import support_files
-from fairmark.grading.plan import Plan, Prepared
+from fairmark.course.submission import Submission, support_files
+from fairmark.grading.plan import Plan
+from fairmark.grading.submission import Graded, grade_submission
 from fairmark.judge.audit import Finding, audit_checks
 from fairmark.notebook.compiled import Compiled, answered, solutions
-from fairmark.notebook.notebook_file import parse_notebook
 from fairmark.runner.launcher import Unconfined
 
 
@@ -27,7 +27,7 @@ class Audit:
     def __init__(self, course: Course, assignment: str, compiled: list[Compiled]) -> None:
         self._course, self._assignment, self._compiled = course, assignment, compiled
         self._plan = self._make_plan(sandbox=True)
-        exercises = self._plan.exercises
+        exercises = self._plan.bundle.exercises
         # All of the release but its notebooks.
         self.files: Files = dict(support_files(course, assignment))
         self.files |= selfcheck_files(self._plan.graders, exercises) if exercises else {}
@@ -45,7 +45,7 @@ class Audit:
                 str(p.relative_to(release)): p for p in sorted(release.rglob("*")) if p.is_file()
             }
             yield "secrets on disk", self._leaks(on_disk, "none in the release folder")
-        for name in self._plan.exercises:
+        for name in self._plan.bundle.exercises:
             for title, step in audit_checks(self._plan.graders, name, in_process):
                 yield title, step()
 
@@ -75,25 +75,19 @@ class Audit:
         ]
         return Finding(self._total(result), gifts)
 
-    def _grade(self, label: str, solved: bool) -> Prepared:
-        notebooks = {
-            each.blueprint.name: parse_notebook(
-                answered(each.release, solutions(each.authored) if solved else {})
-            )
-            for each in self._compiled
-        }
+    def _grade(self, label: str, solved: bool) -> Graded:
+        # A file that students are to replace with their own is the source's here.
+        files: Files = dict(support_files(self._course, self._assignment))
+        for each in self._compiled:
+            notebook = answered(each.release, solutions(each.authored) if solved else {})
+            files[f"{each.blueprint.name}.ipynb"] = json.dumps(notebook).encode()
+        work = replace(self._plan.work(label, Submission()), files=files)
+        preprocess = self._plan.preprocessors.around_the_run
         try:
-            workers = LocalWorkers(self._plan.setup, 1)
+            return grade_submission(self._plan.bundle, work, preprocess=preprocess)
         except Unconfined:  # the code is the instructor's own
             self._plan = self._make_plan(sandbox=False)
-            workers = LocalWorkers(self._plan.setup, 1)
-        with closing(workers):
-            prepared = self._plan.prepare_synthetic(label, notebooks)
-            # A file that students are to replace with their own is the source's here.
-            prepared.files = support_files(self._course, self._assignment)
-            workers.submit(self._plan.job(prepared))
-            _, runs = workers.finished()
-        return self._plan.score(prepared, runs)
+            return grade_submission(self._plan.bundle, work, preprocess=preprocess)
 
     def _tests(self, result: Result) -> Iterator[tuple[str, CellResult, str]]:
         for blueprint in self._plan.blueprints:

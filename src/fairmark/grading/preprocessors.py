@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import chdir, suppress
 from pathlib import Path
 from typing import Any
@@ -46,6 +46,17 @@ class CoursePreprocessors:
                 made = step(parent=self.converter) if isinstance(step, type) else step
                 if getattr(made, "enabled", True):
                     self._stages[stage].append(made)
+        self._described = [step for stage in self._stages for step in stage]
+        # nbgrader's own LimitOutput needs nothing of the course, so where it comes first a worker applies it.
+        self.output_limits: dict[str, int] | None = None
+        if self._stages[AFTER_RUN] and type(self._stages[AFTER_RUN][0]) is stock.LimitOutput:
+            limiter = self._stages[AFTER_RUN].pop(0)
+            self.output_limits = {"max_lines": limiter.max_lines, "max_traceback": limiter.max_traceback}
+
+    @property
+    def around_the_run(self) -> Callable[[int, NotebookNode, str, str], NotebookNode] | None:
+        """`apply`, or None if there is nothing to apply just before or after a notebook runs."""
+        return self.apply if self.has(BEFORE_RUN) or self.has(AFTER_RUN) else None
 
     def has(self, stage: int) -> bool:
         return bool(self._stages[stage])
@@ -65,7 +76,7 @@ class CoursePreprocessors:
     def describe(self) -> list[Any]:
         """The preprocessors' settings and code, which scores depend on."""
         described = []
-        for step in (step for stage in self._stages for step in stage):
+        for step in self._described:
             settings = step.trait_values(config=True) if isinstance(step, Configurable) else {}
             plain = {k: v for k, v in settings.items() if isinstance(v, str | int | float | list | dict)}
             owner = step if inspect.isfunction(step) else type(step)

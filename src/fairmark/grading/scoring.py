@@ -9,6 +9,8 @@ from fairmark.checks.results import CellResult
 from fairmark.checks.verdict import NOT_ATTEMPTED
 from fairmark.course.results import Result
 from fairmark.grading.classic_messages import Explainer
+from fairmark.grading.job import NotebookRun
+from fairmark.grading.locate import locate
 from fairmark.notebook.blueprint import Blueprint, InstructorCell, grade_id
 from fairmark.notebook.redaction import Redactor
 from fairmark.runner.session import CellRun
@@ -30,16 +32,16 @@ def score_notebook(
     blueprint: Blueprint,
     notebook: NotebookNode,
     processed: NotebookNode,
-    runs: dict[int, CellRun],
-    verdicts: dict[int, CellResult],
+    done: NotebookRun,
     result: Result,
     redact: Redactor,
 ) -> None:
     """Add the notebook's cells to `result`.
 
-    `runs` and `verdicts` go by position in `notebook`. `processed` is the same after the course's own
+    `done` goes by position in `notebook`. `processed` is the same after the course's own
     preprocessors, whose outputs decide the classic cells.
     """
+    runs, verdicts = done.runs, done.verdicts
     explainer = Explainer(blueprint, notebook, runs)
     positions = {grade_id(cell): position for position, cell in enumerate(notebook.cells)}
     final = {grade_id(cell): cell for cell in processed.cells}
@@ -60,6 +62,9 @@ def score_notebook(
             elif scored.score != points and (pointer := explainer.missing_name(position)):
                 scored.message += f"\n{pointer}"
             scored.message = redact(scored.message)
+            scored.where = scored.where and locate(scored.where, blueprint, notebook, position)
+            if scored.where:
+                scored.message += f"\n{scored.where.sentence()}"
             if position in verdicts:
                 _show_verdict(final[name], scored)
             cells[name] = scored

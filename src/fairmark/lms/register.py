@@ -6,25 +6,20 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import count
-from pathlib import Path
-
-from sqlalchemy import bindparam, insert, select, update
 
 from fairmark.basics.text import squashed
 from fairmark.course.folder import Course
 from fairmark.course.students import folded, student_ids
-from fairmark.gradebook import tables as book
+from fairmark.gradebook.students import DETAILS, read_students, save_students
 from fairmark.lms.matching import handles, has_login, match
 from fairmark.lms.people import Person
 from fairmark.lms.record import Record
-
-_DETAILS = ("first_name", "last_name", "email", "lms_user_id")
 
 
 class Register:
     def __init__(self, course: Course, assignment: str, records: dict[str, Record]) -> None:
         self._course = course
-        self._stored = _read_gradebook(course)
+        self._stored = read_students(course)
         self.students = {id: Person(id, **details) for id, details in self._stored.items()}  # type: ignore[arg-type]
         self.folders = {
             id: folder
@@ -100,20 +95,14 @@ class Register:
         return {id: student.logins for id, student in self.students.items() if student.logins}
 
     def save(self) -> None:
-        now = {id: {key: getattr(s, key) for key in _DETAILS} for id, s in self.students.items()}
+        now = {id: {key: getattr(s, key) for key in DETAILS} for id, s in self.students.items()}
         changed = {
             id: {key: value[:128] or None for key, value in details.items()}
             for id, details in now.items()
             if {key: value[:128] for key, value in details.items()} != self._stored.get(id)
         }
-        if not changed:
-            return
-        with book.Gradebook(self._course) as gradebook, gradebook.transaction() as db:
-            present = set(db.scalars(select(book.students.c.id)))
-            if new := [{"id": id, **row} for id, row in changed.items() if id not in present]:
-                db.execute(insert(book.students), new)
-            if old := [{"student": id, **row} for id, row in changed.items() if id in present]:
-                db.execute(update(book.students).where(book.students.c.id == bindparam("student")), old)
+        if changed:
+            save_students(self._course, changed)
 
     @cached_property
     def _indexes(self) -> list[dict[str, list[str]]]:
@@ -158,12 +147,3 @@ class Register:
 
 def _identified(student: Person) -> bool:
     return bool(student.email or student.lms_user_id) or has_login(student)
-
-
-def _read_gradebook(course: Course) -> dict[str, dict[str, str]]:
-    url = course.directory.db_url
-    if url.startswith("sqlite:///") and not Path(url.removeprefix("sqlite:///")).exists():
-        return {}  # opening it would make it
-    with book.Gradebook(course) as gradebook, gradebook.transaction() as db:
-        rows = db.execute(select(book.students))
-        return {row.id: {key: getattr(row, key) or "" for key in _DETAILS} for row in rows}

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from fairmark.grading.restore.find import Found
 
 
-def own_files(submitted: dict[str, Path], found: dict[str, Found], reserved: set[str]) -> dict[str, Path]:
-    """What lay beside a notebook in a subfolder moves up with it. `reserved` names are left out."""
+def own_files(names: list[str], found: dict[str, Found], reserved: set[str]) -> dict[str, str]:
+    """From each file's name beside the notebook to its name as handed in. `reserved` names are left out.
+
+    What lay beside a notebook in a subfolder moves up with it.
+    """
+    submitted = {name: name for name in names}
     files = dict(submitted)
     for folder in sorted({str(PurePosixPath(each.file).parent) for each in found.values()} - {"."}):
         inside = {name: path for name, path in submitted.items() if name.startswith(f"{folder}/")}
@@ -24,7 +28,7 @@ def _parents(name: str) -> set[str]:
     return set(map(str, PurePosixPath(name).parents))
 
 
-def _apart_from(files: dict[str, Path], taken: set[str]) -> dict[str, Path]:
+def _apart_from(files: dict[str, str], taken: set[str]) -> dict[str, str]:
     """Those that can share a folder with the `taken` names."""
     folders = {parent for name in taken for parent in _parents(name)}
     return {

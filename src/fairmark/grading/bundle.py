@@ -1,0 +1,85 @@
+"""All that grading needs to know of an assignment, as plain values that can be sent to another machine."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from nbgrader.preprocessors import LimitOutput
+
+from fairmark.basics.files import Files, by_value, write_files
+from fairmark.judge.graders import PACKAGES
+from fairmark.notebook.blueprint import Blueprint
+from fairmark.notebook.redaction import Redactor
+from fairmark.runner.interpreter import find_interpreter
+from fairmark.runner.launcher import ForkServers
+from fairmark.runner.policy import Policy
+
+
+@dataclass
+class Bundle:
+    assignment: str
+    blueprints: list[Blueprint]
+    kernels: dict[str, str]  # by notebook
+    skip_tag: str  # cells with this tag are not run
+    output_limits: dict[str, int] | None  # the settings of nbgrader's LimitOutput, if the course uses it
+    seed: int
+    policy: Policy
+    runner: str
+    kernel_arguments: list[str]
+    preload: list[str]
+
+    root: Path  # the folder in which `course_files` lie
+    course_files: Files  # graders/, reference/ and the allowed data
+    data: list[str]  # the allowed paths inside `root`, relative to it
+    support: Files  # what lies beside each notebook when it runs
+    source_folder: str  # where `support` lies below `root`, since a grader may read it from there
+
+    @cached_property
+    def exercises(self) -> list[str]:
+        """The names of the exercises in graders/ that the test cells ask for."""
+        return exercises_of(self.blueprints)
+
+    @cached_property
+    def redact(self) -> Redactor:
+        return Redactor([line for each in self.blueprints for line in each.secret_lines], self.root)
+
+    @cached_property
+    def limit_output(self) -> LimitOutput | None:
+        return None if self.output_limits is None else LimitOutput(**self.output_limits)
+
+    def detached(self) -> Bundle:
+        """A copy that holds its files' contents. Call `laid_out` on it before grading."""
+        return replace(self, course_files=by_value(self.course_files), support=by_value(self.support))
+
+    def laid_out(self, root: Path) -> Bundle:
+        """A copy whose files have been written into `root`."""
+        source = root / self.source_folder
+        write_files(root, self.course_files)
+        write_files(source, self.support)
+        policy = replace(
+            self.policy,
+            readable=[*self.policy.readable, *(str(root / name) for name in self.data)],
+            secret=[*self.policy.secret, *(str(root / package) for package in PACKAGES)],
+            private=[*self.policy.private, str(Path.cwd())],
+        )
+        return replace(
+            self,
+            root=root,
+            policy=policy,
+            course_files={name: root / name for name in self.course_files},
+            support={name: source / name for name in self.support},
+        )
+
+    def start_fork_servers(self, scratch: Path) -> ForkServers:
+        interpreters = {
+            name: find_interpreter(name, self.runner, self.kernel_arguments, bool(self.exercises))
+            for name in sorted(set(self.kernels.values()))
+        }
+        return ForkServers(scratch, interpreters, self.policy, self.preload)
+
+
+def exercises_of(blueprints: Sequence[Blueprint]) -> list[str]:
+    return list(dict.fromkeys(cell.exercise for each in blueprints for cell in each.cells if cell.exercise))

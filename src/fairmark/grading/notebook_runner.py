@@ -1,0 +1,128 @@
+"""Running a submission's cells in the sandbox, with the judge taking the place of each judged test."""
+
+from __future__ import annotations
+
+import errno
+import logging
+import shutil
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+
+from fairmark.basics.errors import FairmarkError
+from fairmark.basics.files import remove_tree
+from fairmark.checks.results import CellResult
+from fairmark.grading import inert_selfcheck
+from fairmark.grading.bundle import Bundle
+from fairmark.grading.job import Job, NotebookRun, Runs, Step
+from fairmark.judge.decide import decide
+from fairmark.judge.graders import explain, load_graders
+from fairmark.runner.launcher import Launchers, new_scratch
+from fairmark.runner.policy import MIB
+from fairmark.runner.session import CellRun, Session
+from fairmark.runner.workspace import Workspace
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def start_runner(bundle: Bundle) -> Iterator[NotebookRunner]:
+    """A runner in this process, with fork servers of its own."""
+    with ExitStack() as resources:
+        resources.callback(remove_tree, scratch := new_scratch())
+        servers = resources.enter_context(bundle.start_fork_servers(scratch))
+        yield NotebookRunner(bundle, servers.ready())
+
+
+class NotebookRunner:
+    """A worker's means of running jobs. Threads may share it."""
+
+    def __init__(self, bundle: Bundle, launchers: Launchers) -> None:
+        self.bundle, self._launchers = bundle, launchers
+        self.graders = load_graders(bundle.root, bundle.seed) if bundle.exercises else None
+        if self.graders:  # a grader's own fault should stop the batch, and not be taken for a submission's
+            for name in bundle.exercises:
+                self.graders.key(name)
+
+    def run(self, job: Job) -> Runs:
+        """Raises only if no submission could be run here."""
+        try:
+            return self._run(job)
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            # If an empty job runs, the trouble came with this submission, and must not stop the batch.
+            self._run(
+                Job(job.student, "idle", {}, {name: [Step(0, " ", "locked")] for name in job.notebooks})
+            )
+            log.exception("The work of %s could not be run", job.student)
+            failed = NotebookRun(faults=[repr(error)], failure="It could not be run.")
+            return dict.fromkeys(job.notebooks, failed)
+
+    def notebooks(self, job: Job) -> Generator[RunningNotebook, None, None]:
+        """Each of the job's notebooks in turn, in a new process in which no cell has run yet."""
+        bundle = self.bundle
+        links = {name: str(bundle.root / name) for name in bundle.data}
+        files = {**job.files, **bundle.support, **(inert_selfcheck.INERT if bundle.exercises else {})}
+        with Workspace(self._launchers.scratch, job.place, files, links) as workspace:
+            for number, (name, steps) in enumerate(job.notebooks.items()):
+                if number:
+                    workspace.carry()
+                with Session(self._launchers.by_kernel[bundle.kernels[name]], workspace) as session:
+                    yield RunningNotebook(self, name, steps, session)
+
+    def disk_is_full(self) -> bool:
+        return shutil.disk_usage(self._launchers.scratch).free < MIB
+
+    def _run(self, job: Job) -> Runs:
+        done: Runs = {}
+        with closing(self.notebooks(job)) as notebooks:
+            for notebook in notebooks:
+                for step in notebook.steps:
+                    notebook.run(step)
+                done[notebook.name] = notebook.done
+        return done
+
+
+class RunningNotebook:
+    """One notebook in a student's process. `done` gathers what its steps have given so far."""
+
+    def __init__(self, runner: NotebookRunner, name: str, steps: list[Step], session: Session) -> None:
+        self.runner, self.name, self.steps, self.session = runner, name, steps, session
+        self.done = NotebookRun()
+        self._last_answer: list[str] = []
+
+    def run(self, step: Step) -> None:
+        done, session = self.done, self.session
+        if step.exercise:
+            losses = session.stopped_checks
+            done.verdicts[step.position], run = self._judge(step.exercise)
+            if session.stopped_checks > losses:
+                session.run(inert_selfcheck.skip_experiments(step.exercise))
+        elif step.role == "plain" and session.overdue:
+            # The instructor's cells are few. Only the student's own can be without number.
+            done.skipped += 1
+            return
+        else:
+            run = session.run(step.source, secret=step.role == "test")
+            if step.role == "answer":
+                self._last_answer = [step.source]
+        done.runs[step.position] = run
+        if not run.completed and self.runner.disk_is_full():
+            done.failure = "The grader's disk was full while it ran."
+
+    def _judge(self, name: str) -> tuple[CellResult, CellRun]:
+        graders = self.runner.graders
+        assert graders
+        exercise, key = graders.find(name), graders.key(name)
+        try:
+            verdict, remark = decide(exercise, key, partial(self.session.connect, self._last_answer))
+        except (FairmarkError, OSError):
+            raise
+        except Exception as error:
+            # A fault of the grader's is never a student's zero.
+            log.exception("The grader of %s failed", name)
+            self.done.faults.append(f"The grader of {name} failed: {explain(error, graders.root)}")
+            message = f"The check itself failed with {type(error).__name__}, so a person will mark this."
+            return CellResult(None, exercise.points, message=message), CellRun()
+        return verdict.result(remark), CellRun(unknown_name=verdict.unknown_name)

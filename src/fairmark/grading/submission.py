@@ -1,0 +1,182 @@
+"""Grading one submission: restore its notebooks, run them, and score what happened.
+
+It needs no course folder and no gradebook, so the audit, the batch and a cluster's workers all share it.
+"""
+
+from __future__ import annotations
+
+import logging
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+
+from fairmark.basics.errors import FairmarkError, NotScored
+from fairmark.basics.files import Files, write_files
+from fairmark.checks.results import CellResult
+from fairmark.course.results import RESULT_FILE, Result
+from fairmark.grading import inert_selfcheck, scoring
+from fairmark.grading.bundle import Bundle
+from fairmark.grading.job import Job, NotebookRun, Runs, steps_of
+from fairmark.grading.notebook_runner import NotebookRunner, start_runner
+from fairmark.grading.preprocessors import AFTER_RUN, BEFORE_RUN
+from fairmark.grading.restore.find import Found, find_notebooks
+from fairmark.grading.restore.own_files import own_files
+from fairmark.grading.restore.rebuild import restore
+from fairmark.notebook.blueprint import Blueprint
+
+log = logging.getLogger(__name__)
+
+# Applies a course's own preprocessors: from a stage, a notebook, the student and its name to a notebook.
+Preprocess = Callable[[int, NotebookNode, str, str], NotebookNode]
+
+
+@dataclass
+class Work:
+    """What one student handed in."""
+
+    student: str
+    files: Files
+    place: str = "work"  # the folder in which it runs, relative to the course
+    skipped: list[str] = field(default_factory=list)  # links that lead elsewhere, and special files
+    problem: str = ""  # why it cannot be read at all
+
+
+@dataclass
+class Graded:
+    """What came of grading it."""
+
+    student: str
+    result: Result = field(default_factory=Result)
+    notebooks: dict[str, bytes] = field(default_factory=dict)  # by name, with their outputs
+    unanswered: dict[str, set[str]] = field(default_factory=dict)  # each notebook's untouched answer cells
+    files: dict[str, str] = field(default_factory=dict)  # from a name beside the notebook to one in `Work`
+    faults: list[str] = field(default_factory=list)  # of the course's own code, for the instructor
+    retry: bool = False  # the fault was not the submission's, so the next batch should try again
+
+
+def grade_submission(
+    bundle: Bundle, work: Work, runner: NotebookRunner | None = None, preprocess: Preprocess | None = None
+) -> Graded:
+    """Pass a `runner` of the same bundle to grade many, as starting one takes a second or so."""
+    with ExitStack() as resources:
+        grading = Grading(bundle, work, preprocess)
+        if job := grading.restore():
+            grading.score((runner or resources.enter_context(start_runner(bundle))).run(job))
+        return grading.finish()
+
+
+class Grading:
+    """The stages of `grade_submission`, for a caller that has the job run somewhere else."""
+
+    def __init__(self, bundle: Bundle, work: Work, preprocess: Preprocess | None = None) -> None:
+        self._bundle, self._work, self._preprocess = bundle, work, preprocess
+        self._graded = Graded(work.student)
+        self._notebooks: dict[str, NotebookNode] = {}
+
+    def restore(self) -> Job | None:
+        """None if there is nothing to run."""
+        bundle, work, graded = self._bundle, self._work, self._graded
+        if work.problem:
+            graded.result.note(work.problem, "unreadable")
+            return None
+        if work.skipped:
+            names = ", ".join(work.skipped[:5])
+            graded.result.note(f"Left out, as links to elsewhere or not ordinary files: {names}.", "repaired")
+        reserved = {RESULT_FILE, *bundle.support, *(inert_selfcheck.FILES if bundle.exercises else ())}
+        with self._contained(), _on_disk(work.files) as paths:
+            found = find_notebooks(bundle.blueprints, paths)
+            graded.files = own_files(list(paths), found, reserved)
+            for blueprint in bundle.blueprints:
+                self._restore_notebook(blueprint, found[blueprint.name])
+        steps = {
+            each.name: steps_of(each, self._notebooks[each.name], bundle.skip_tag)
+            for each in bundle.blueprints
+            if each.name in self._notebooks
+        }
+        files = {name: work.files[submitted] for name, submitted in graded.files.items()}
+        return Job(work.student, work.place, files, steps) if steps else None
+
+    def score(self, runs: Runs) -> None:
+        self._graded.faults += dict.fromkeys(fault for done in runs.values() for fault in done.faults)
+        with self._contained():
+            for blueprint in self._bundle.blueprints:
+                if blueprint.name in runs:
+                    self._score_notebook(blueprint, runs[blueprint.name])
+
+    def finish(self) -> Graded:
+        for name, notebook in self._notebooks.items():
+            self._graded.unanswered[name] = scoring.unanswered(notebook)
+            self._graded.notebooks[name] = nbformat.v4.writes(notebook).encode()
+        return self._graded
+
+    def _restore_notebook(self, blueprint: Blueprint, found: Found) -> None:
+        result, name = self._graded.result, blueprint.name
+        several = len(self._bundle.blueprints) > 1
+        if found.notebook is None and not blueprint.points and several:
+            return  # reading matter, which nobody need hand in
+        if found.problem:
+            result.note(found.problem, "unreadable")
+        elif found.notebook is None:
+            result.note(f"{name}.ipynb was not handed in, and scores 0.", "needs_review")
+            result.notebooks[name] = {
+                cell: CellResult(0.0, points, message="Not handed in.")
+                for cell, points in blueprint.points.items()
+            }
+        else:
+            notebook, repairs = restore(blueprint, found.notebook)
+            for repair in [*found.repairs, *repairs]:
+                text = f"{name}: {repair.text}" if several else repair.text
+                result.note(text, "needs_review" if repair.guess else "repaired")
+            self._notebooks[name] = self._processed(BEFORE_RUN, notebook, name)
+
+    def _score_notebook(self, blueprint: Blueprint, done: NotebookRun) -> None:
+        if done.failure:
+            raise NotScored(done.failure)
+        bundle, name, result = self._bundle, blueprint.name, self._graded.result
+        notebook = self._notebooks[name]
+        scoring.attach_outputs(notebook, done.runs)
+        if bundle.limit_output:
+            bundle.limit_output.preprocess(notebook, {})
+        processed = self._notebooks[name] = self._processed(AFTER_RUN, notebook, name)
+        scoring.score_notebook(blueprint, notebook, processed, done, result, bundle.redact)
+        if done.skipped:
+            limit = bundle.policy.notebook_seconds
+            result.note(
+                f"{name} ran past {limit:g} s, so {done.skipped} unmarked cells were not run.", "needs_review"
+            )
+
+    def _processed(self, stage: int, notebook: NotebookNode, name: str) -> NotebookNode:
+        return self._preprocess(stage, notebook, self._work.student, name) if self._preprocess else notebook
+
+    @contextmanager
+    def _contained(self) -> Iterator[None]:
+        """A failure on one submission leaves it without a score, and lets the batch go on."""
+        try:
+            yield
+        except (FairmarkError, OSError):
+            raise
+        except Exception as error:
+            graded = self._graded
+            log.exception("Grading failed for %s", graded.student)
+            known = isinstance(error, NotScored)
+            cause = str(error) if known else f"The grader failed on it with {type(error).__name__}."
+            if detail := error.__cause__ if known else error:
+                graded.faults.append(repr(detail))
+            graded.result, graded.retry, self._notebooks = Result(), True, {}
+            graded.result.note(f"This submission has no score yet. {cause}", "needs_review")
+
+
+@contextmanager
+def _on_disk(files: Files) -> Iterator[dict[str, Path]]:
+    paths = {name: content for name, content in files.items() if isinstance(content, Path)}
+    if len(paths) == len(files):
+        yield paths
+        return
+    with tempfile.TemporaryDirectory(prefix="fairmark-") as folder:
+        write_files(Path(folder), {name: content for name, content in files.items() if name not in paths})
+        yield {name: paths.get(name) or Path(folder, name) for name in files}
