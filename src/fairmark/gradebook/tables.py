@@ -17,6 +17,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import Course
+from fairmark.gradebook.store import Store
 from fairmark.notebook.blueprint import StoredCell
 
 _tables: dict[str, Table] = api.Base.metadata.tables
@@ -58,6 +59,7 @@ class Gradebook:
 
     def __init__(self, course: Course) -> None:
         url = course.directory.db_url
+        self.store = Store(course)
         self.course_id = course.directory.course_id or "default_course"
         wait = {"timeout": course.settings.database_wait} if url.startswith("sqlite") else {}
         try:
@@ -76,6 +78,7 @@ class Gradebook:
 
     def __exit__(self, *_: object) -> None:
         self._engine.dispose()
+        self.store.close()
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
