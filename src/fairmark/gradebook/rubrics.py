@@ -1,0 +1,94 @@
+"""Rubrics, and which of their items each mark was made from.
+
+The score itself is in nbgrader's tables. What is stored here describes it only while the two scores are
+equal, so a mark that was changed in the formgrader wins.
+"""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+from sqlalchemy import Column, Connection, DateTime, Float, Table, Text, insert, select
+
+from fairmark.gradebook import tables as book
+from fairmark.gradebook.history import read_marks
+from fairmark.gradebook.store import Schema
+
+SCHEMA = Schema("rubrics", version=1)
+STARTS = ("zero", "full", "automatic")
+
+_rubrics = Table(
+    "rubric",
+    SCHEMA.tables,
+    *(Column(name, Text, primary_key=True) for name in ("assignment", "notebook", "cell")),
+    Column("rubric", Text, nullable=False),  # JSON: {"start": ..., "items": [{"id", "text", "points"}, ...]}
+)
+details = Table(
+    "hand_mark",
+    SCHEMA.tables,
+    *(Column(name, Text, primary_key=True) for name in ("assignment", "notebook", "cell", "student")),
+    Column("score", Float),  # as we wrote it to nbgrader's table
+    Column("ticked", Text),  # JSON: the ids of rubric items. Null for a score that was given directly.
+    Column("adjustment", Float, nullable=False),
+    Column("who", Text, nullable=False),
+    Column("when", DateTime),
+)
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    text: str  # Markdown
+    points: float  # negative for a deduction
+
+
+@dataclass(frozen=True)
+class Rubric:
+    start: str = "zero"  # one of STARTS: the score to which the items are added
+    items: tuple[Item, ...] = ()
+
+    @classmethod
+    def from_data(cls, data: dict[str, Any]) -> Rubric:
+        return cls(data["start"], tuple(Item(**item) for item in data["items"]))
+
+
+class Applied(NamedTuple):
+    """How a rubric arrived at one score, which was then kept between 0 and the cell's points."""
+
+    start: str
+    items: list[Item]
+    adjustment: float
+
+
+def read_rubrics(store: Connection, assignment: str) -> dict[tuple[str, str], Rubric]:
+    """By notebook and cell."""
+    rows = store.execute(select(_rubrics).filter_by(assignment=assignment))
+    return {(row.notebook, row.cell): Rubric.from_data(json.loads(row.rubric)) for row in rows}
+
+
+def write_rubric(store: Connection, assignment: str, notebook: str, cell: str, rubric: Rubric) -> None:
+    row = {"assignment": assignment, "notebook": notebook, "cell": cell, "rubric": json.dumps(asdict(rubric))}
+    store.execute(insert(_rubrics).prefix_with("OR REPLACE"), row)
+
+
+def applied_items(gradebook: book.Gradebook, assignment: str) -> dict[str, dict[tuple[str, str], Applied]]:
+    """By student, then by notebook and cell: each score that still stands as its rubric made it."""
+    with gradebook.store.reading(SCHEMA) as store:
+        rubrics = read_rubrics(store, assignment)
+        query = select(details).filter_by(assignment=assignment).where(details.c.ticked.is_not(None))
+        rows = store.execute(query).all()
+    if not rows:
+        return {}
+    with gradebook.transaction() as db:
+        marks = read_marks(db, assignment, None)
+    applied: dict[str, dict[tuple[str, str], Applied]] = defaultdict(dict)
+    for row in rows:
+        key, ticked = (row.notebook, row.cell), json.loads(row.ticked)
+        mark = marks.get(row.student, {}).get(key)
+        if mark and mark.by_hand == row.score:
+            items = [item for item in rubrics[key].items if item.id in ticked]
+            applied[row.student][key] = Applied(rubrics[key].start, items, row.adjustment)
+    return dict(applied)
