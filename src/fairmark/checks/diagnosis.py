@@ -29,7 +29,7 @@ class Trial:
     case: Case
     outcome: Outcome
     fault: str  # empty if the result was right
-    group: int
+    group: int = 0
 
 
 @dataclass

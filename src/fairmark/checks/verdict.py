@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from .diagnosis import Trial
+from .explanation import Explanation
 from .key import Mistake
-from .results import CellResult, Check
+from .results import CellResult, Check, Where
 
 NOT_ATTEMPTED = "not-attempted"
 
@@ -18,6 +20,12 @@ class Verdict:
     kept: float = 1.0  # the share of the marks left by broken side conditions
     behaviour: str = ""
     unknown_name: str = ""  # lets the caller point to the cell that should have defined it
+    example: str = ""
+    where: Where | None = None
+    fails_selfcheck: bool = False  # so the experiments that need this answer did not run for the student
+    evidence: dict[str, Explanation] = field(default_factory=dict)  # by the id of the mistake that it shows
+    printed: str = ""  # by the examples' calls
+    trials: list[Trial] = field(default_factory=list, repr=False)  # the scored calls, which are secret
 
     @property
     def score(self) -> float:
@@ -35,13 +43,31 @@ class Verdict:
     def attempted(self) -> bool:
         return all(mistake.id != NOT_ATTEMPTED for mistake in self.mistakes)
 
+    def add(self, found: Explanation, mistake: str = "") -> None:
+        """Take in an explanation: of the mistake with this id, or else of a fault that has no name."""
+        if mistake:
+            self.evidence[mistake] = found
+        else:
+            self.details += found.lines
+        if found.where and not self.where:
+            self.example, self.where = found.example or self.example, found.where
+        self.example = self.example or found.example
+        self.printed += found.printed
+
     @property
     def lines(self) -> list[str]:
-        return list(dict.fromkeys([*(mistake.message for mistake in self.mistakes), *self.details]))
+        """Each fault, followed by its own example."""
+        blocks = []
+        for mistake in {mistake.message: mistake for mistake in self.mistakes}.values():
+            found = self.evidence.get(mistake.id, Explanation())
+            blocks.append((bool(self.where) and found.where is self.where, [mistake.message, *found.lines]))
+        blocks.append((False, list(dict.fromkeys(self.details))))
+        # The student's line is quoted after the whole message, so the fault that it belongs to comes last.
+        return [line for _, lines in sorted(blocks, key=lambda block: block[0]) for line in lines]
 
     def result(self, remark: str = "") -> CellResult:
         advice = {mistake.id: mistake.message for mistake in self.mistakes}
         message = "\n".join(filter(None, [*(self.lines or ["Right on every check."]), remark]))
-        return CellResult(
-            self.score, self.max_score, list(advice), message, self.checks, advice, self.behaviour
-        )
+        result = CellResult(self.score, self.max_score, list(advice), message, self.checks, advice)
+        result.behaviour, result.example, result.where = self.behaviour, self.example, self.where
+        return result
