@@ -1,20 +1,22 @@
 """Read the instructor's notebooks, and run their experiments on the reference."""
 
+import contextlib
+import io
 import json
-import sys
+import os
 from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
-import matplotlib.pyplot as plt
-
 import reference
+from scripts.course_figures import beside_the_notebook, code_cells, run
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = {
     "ps1": ROOT / "source/ps1/fitting_a_line.ipynb",
     "ps2": ROOT / "source/ps2/images_as_vectors.ipynb",
 }
+REFERENCE = {name: getattr(reference, name) for name in reference.__all__}
 
 
 def cells(assignment):
@@ -28,16 +30,20 @@ def cells(assignment):
 
 
 def run_experiments(assignment):
-    """The names left by the instructor's cells, with the reference in place of the answers."""
-    names = {name: getattr(reference, name) for name in reference.__all__}
-    names["selfcheck"] = SimpleNamespace(ready=lambda *_: True, summary=lambda: None)
-    plt.switch_backend("agg")
-    with (
-        mock.patch.object(sys, "path", [str(NOTEBOOKS[assignment].parent), *sys.path]),
-        mock.patch.object(sys, "dont_write_bytecode", True),
-        mock.patch.object(plt, "show", lambda: plt.close("all")),
-    ):
-        for cell in cells(assignment).values():
-            if cell.kind == "code" and cell.locked and not cell.grade:
-                exec(cell.source.replace("from fairmark import selfcheck", ""), names)
-    return SimpleNamespace(**names)
+    """What each of the instructor's cells printed, displayed and bound in grading, by id.
+
+    Each runs alone, with the reference for answers, so none can lean on a cell above it.
+    """
+    ran = {}
+    with beside_the_notebook(assignment) as live, mock.patch.dict(os.environ, NBGRADER_EXECUTION="autograde"):
+        for marking, source in code_cells(assignment):
+            if marking["locked"]:
+                names = dict(REFERENCE)
+                with (
+                    mock.patch.object(live, "display") as display,
+                    contextlib.redirect_stdout(io.StringIO()) as printed,
+                ):
+                    run(source, names)
+                shown = [call.args[0] for call in display.call_args_list]
+                ran[marking["grade_id"]] = SimpleNamespace(**names, printed=printed.getvalue(), shown=shown)
+    return ran

@@ -1,0 +1,78 @@
+"""The student's side, on Colab's libraries: scripts/colab_python.sh builds the Python for it."""
+
+import json
+import os
+import subprocess
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+from fairmark.notebook.compiled import answered
+
+PYTHON = os.environ.get("FAIRMARK_COLAB_PYTHON", "")
+pytestmark = pytest.mark.skipif(
+    not PYTHON, reason="FAIRMARK_COLAB_PYTHON is not set; scripts/colab_python.sh builds that Python"
+)
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs cells in a new kernel, in a folder that starts empty."""
+    kernel = tmp_path / "kernels/colab/kernel.json"
+    kernel.parent.mkdir(parents=True)
+    argv = [os.path.abspath(PYTHON), "-E", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    kernel.write_text(json.dumps({"argv": argv, "display_name": "Colab", "language": "python"}))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path))
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    (tmp_path / "content").mkdir()
+
+    def run(notebook):
+        client = NotebookClient(notebook, kernel_name="colab", timeout=240, store_widget_state=False)
+        client.execute(cwd=tmp_path / "content")  # an error in any cell is raised here
+        outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+        assert [each.text for each in outputs if each.get("name") == "stderr"] == []
+        return "".join(each.get("text", "") for each in outputs), [each.get("data", {}) for each in outputs]
+
+    return run
+
+
+def packed(room):
+    return nbformat.read(room.root / "packed.ipynb", 4)
+
+
+@pytest.mark.parametrize("name", ["ps1", "ps2", "starter"])
+def test_an_untouched_notebook_runs_alone(rooms, run, name):
+    printed, _ = run(packed(rooms[name]))
+    assert "not yet attempted" in printed.lower()
+    assert "passed" not in printed
+
+
+@pytest.mark.parametrize(("name", "figures"), [("ps1", 3), ("ps2", 5), ("starter", 0)])
+def test_a_solved_notebook_passes_alone(rooms, run, name, figures):
+    printed, shown = run(answered(packed(rooms[name]), rooms[name].solutions()))
+    assert "passed" in printed
+    assert not any(words in printed.lower() for words in ("not yet", "not right", "will run once"))
+    assert sum(WIDGET in each for each in shown) == figures
+
+
+def test_all_of_the_marking_code_imports_with_nothing_of_ours_installed(rooms, tmp_path):
+    code = """
+import importlib.util, pkgutil, sys, IPython
+assert importlib.util.find_spec("fairmark") is None and IPython.__version__.startswith("7.")
+exec(sys.stdin.read())
+sys.path.append("selfcheck.pyz")
+import _selfcheck
+for module in pkgutil.walk_packages(_selfcheck.__path__, "_selfcheck."):
+    print(importlib.import_module(module.name).__name__)
+"""
+    done = subprocess.run(
+        [os.path.abspath(PYTHON), "-E", "-c", code],
+        input=packed(rooms["ps1"]).cells[0].source,
+        cwd=tmp_path,
+        text=True,
+        capture_output=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "_selfcheck.selfcheck" in done.stdout.split()
