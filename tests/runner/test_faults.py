@@ -12,14 +12,14 @@ from tests.classroom import FULL, RIGHT, Classroom, cell, position, processes_wi
 SLEEP = f"299.{os.getpid()}"
 SPIN = "import time\nend = time.time() + 60\nwhile time.time() < end: pass"
 FAULTS = {
-    "loop": (SPIN, "3 seconds"),
-    "loop-in-c": ("sum(range(10**10))", "3 seconds"),
+    "loop": (SPIN, "2 seconds"),
+    "loop-in-c": ("sum(range(10**10))", "2 seconds"),
     "ignores-interrupts": (
         f"import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n{SPIN}",
-        "3 seconds",
+        "2 seconds",
     ),
-    "stops-itself": ("import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)", "3 seconds"),
-    "prints-for-ever": ("for _ in range(10**9): print('again and again')", "3 seconds"),
+    "stops-itself": ("import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)", "2 seconds"),
+    "prints-for-ever": ("for _ in range(10**9): print('again and again')", "2 seconds"),
     "os-exit": ("import os\nos._exit(0)", "ended the interpreter"),
     "exit": ("exit()", "ended the interpreter"),
     "crash": ("import ctypes\nctypes.string_at(0)", "Segmentation fault"),
@@ -69,7 +69,7 @@ def inside_square(code):
 def room(tmp_path_factory):
     room = Classroom.classic(
         tmp_path_factory.mktemp("faults") / "course",
-        "c.Execute.timeout = 3",
+        "c.Execute.timeout = 2",
         "c.Fairmark.memory_mb = 200",
         "c.Fairmark.max_processes = 12",
         "c.Fairmark.disk_mb = 20",

@@ -113,6 +113,7 @@ IDIOMS = {
     "assert rich.console.Console().is_jupyter",
     "task": "import asyncio\ntask = asyncio.create_task(asyncio.sleep(0, 5))",
     "awaited": "assert await task == 5",
+    "loop-is-running": "assert asyncio.get_event_loop().is_running()",
     "nested-run": "asyncio.run(asyncio.sleep(0))",
 }
 

@@ -8,7 +8,7 @@ from typing import Any
 
 Message = dict[str, Any]
 
-MAX_MESSAGE = 128 * 2**20
+MAX_MESSAGE = 512 * 2**20
 _HEADER = 4
 
 

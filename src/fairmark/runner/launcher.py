@@ -63,6 +63,7 @@ class ForkServers:
         self._preload = preload
         self._servers = {name: self._start(interpreter) for name, interpreter in interpreters.items()}
         self.private_devices = False
+        self.sandbox = ""  # which one is in force, in words
 
     def __enter__(self) -> ForkServers:
         return self
@@ -90,7 +91,7 @@ class ForkServers:
                     f"Submissions cannot be confined on this machine: {state['unconfined']}. Grade on Linux "
                     "5.13 or later, or pass --no-sandbox to run students' code with all your rights."
                 )
-            self.private_devices = state["private_devices"]
+            self.private_devices, self.sandbox = state["private_devices"], state["sandbox"]
         launchers = {name: Launcher(t.control, self._policy) for name, t in self._servers.items()}
         return Launchers(self._scratch, launchers)
 
@@ -172,6 +173,7 @@ def _environment(interpreter: Interpreter, policy: Policy, scratch: Path) -> dic
         "PATH": os.pathsep.join(dict.fromkeys([*programs, "/usr/local/bin", "/usr/bin", "/bin"])),
         "LANG": "C.UTF-8",
         "PYTHONUTF8": "1",
+        "PYTHONHASHSEED": "0",  # or a set of strings would come in another order in each run
         "PYTHONUSERBASE": site.getuserbase(),
         "IPYTHONDIR": tempfile.mkdtemp(dir=scratch),
         "MPLBACKEND": "module://matplotlib_inline.backend_inline",

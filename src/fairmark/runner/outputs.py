@@ -138,6 +138,11 @@ class CellOutputs:
             self._cut = self._clear_next = False
 
 
+def unread() -> CellOutputs:
+    """For outputs that nobody will see."""
+    return CellOutputs(Budget(0))
+
+
 def _size(output: Output) -> int:
     """About what it takes in a saved notebook, where each line and item is indented on its own."""
     text = json.dumps(output)

@@ -1,4 +1,4 @@
-"""One student process, seen from outside. Whatever it does, each wait for it ends."""
+"""A student's process, or a fork of it, seen from outside. Whatever it does, each wait for it ends."""
 
 from __future__ import annotations
 
@@ -8,21 +8,20 @@ import select
 import signal
 import socket
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 
-from fairmark.basics.errors import FairmarkError
 from fairmark.runner.channel import Channel, Garbled, Message, frame
-from fairmark.runner.launcher import Launcher
-from fairmark.runner.outputs import Budget, CellOutputs
+from fairmark.runner.clock import Clock, Limit
+from fairmark.runner.outputs import CellOutputs
 from fairmark.runner.resource_monitor import ResourceMonitor
 from fairmark.runner.sandbox.broker import Broker
-from fairmark.runner.workspace import Workspace
+
+OnCall = Callable[[Message], Message]
 
 _LOOK_EVERY = 0.05
-_START_SECONDS = 120
 # After an interrupt, how long a cell has to give up before its process is killed.
 _GRACE_SECONDS = 1.0
 
@@ -31,131 +30,117 @@ class Lost(Exception):
     """The process is gone, or must go. The message completes "It was stopped: ..."."""
 
 
-class StudentProcess:
-    def __init__(self, launcher: Launcher, workspace: Workspace) -> None:
-        self._policy = launcher.policy
+class Process:
+    """The conversation with one process. Subclasses start and end it."""
+
+    def __init__(self, clock: Clock) -> None:
+        self.clock = clock
+        self.pid = 0
+        self.monitor: ResourceMonitor | None = None
+        self.broker: Broker | None = None
+        self.alive = True
+        self.timed_out = False
         self._resources = ExitStack()
-        self._monitor: ResourceMonitor | None = None
-        self._broker: Broker | None = None
+        self._waiting = select.poll()
         self._unsent = bytearray()
         self._serial = 0
+        self._asking = 0
+        self._next_look = time.monotonic() + _LOOK_EVERY
         self._ending = ""
-        self.timed_out = False
+        self._grace: Limit
 
+    def close(self) -> str:
+        """Kill it and all that it started, wait until they are gone, and say how it ended."""
+        if self.alive:
+            self.alive = False
+            self.clock.read()  # while there is still something to measure
+            with self._resources:
+                code = self._end()
+            if code is not None:
+                self._ending = f"exit status {code}" if code >= 0 else signal.strsignal(-code) or "a signal"
+        return self._ending
+
+    def ask(
+        self, request: Message, limit: Limit, outputs: CellOutputs, on_call: OnCall | None = None
+    ) -> Message:
+        """Send a request and wait for its reply. Past the limit, interrupt and set `timed_out`.
+
+        `on_call` answers the student's calls to the judge, and may itself ask something.
+        """
+        self._serial += 1
+        self._unsent += frame({**request, "id": self._serial})
+        return self.reply(limit, outputs, on_call)
+
+    def reply(self, limit: Limit, outputs: CellOutputs, on_call: OnCall | None = None) -> Message:
+        """Wait for a reply to the latest request."""
+        if not self._asking:
+            self.timed_out = False
+        self._asking += 1
+        try:
+            with self.clock.running():
+                return self._wait(self._serial, limit, outputs, on_call)
+        except (EOFError, ConnectionError):
+            self._drain(outputs)
+            raise Lost(f"it ended the interpreter ({self._how_it_ended()}).") from None
+        except Garbled:
+            raise Lost("it interfered with the connection to the grader.") from None
+        finally:
+            self._asking -= 1
+
+    def hand_over(self, descriptors: list[int]) -> None:
+        """Send descriptors to a process that has just said that it expects them."""
+        socket.send_fds(self._channel.socket, [b"+"], descriptors)
+
+    def lasting_fault(self) -> str:
+        """A limit that the last request went past too quickly to be caught at it."""
+        return self.monitor.quick_fault() if self.monitor else ""
+
+    def _end(self) -> int | None:
+        """Returns the exit code, if it is known."""
+        raise NotImplementedError
+
+    def _how_it_ended(self) -> str:
+        return self.close()
+
+    @contextmanager
+    def _connecting(self) -> Iterator[list[int]]:
+        """Gives the far ends of the channel, stdout and stderr, which are closed here afterwards."""
         with ExitStack() as theirs:
-            self._lifeline, lifeline = self._socket_pair(theirs)
-            connection, channel = self._socket_pair(theirs)
+            ours, other = socket.socketpair()
+            self._channel = Channel(self._resources.enter_context(ours))
+            passed = [theirs.enter_context(other).fileno()]
             self._streams = {}
-            passed = [lifeline, channel]
             for name in ("stdout", "stderr"):
                 read, write = os.pipe()
                 self._resources.callback(os.close, read)
                 theirs.callback(os.close, write)
                 self._streams[read] = (name, codecs.getincrementaldecoder("utf-8")("replace"))
+                self._waiting.register(read, select.POLLIN)
                 passed.append(write)
-            launcher.request(passed)
-        self._channel = Channel(connection)
-        self._waiting = select.poll()
-        for descriptor in self._streams:
-            self._waiting.register(descriptor, select.POLLIN)
-        try:
-            self._start(workspace)
-        except BaseException:
-            self.close()
-            raise
+            yield passed
 
-    def close(self) -> str:
-        """Kill every process, wait until they are gone, and say how the first one ended."""
-        if self._ending:
-            return self._ending
-        with self._resources, suppress(OSError):
-            if self._monitor and not self._policy.sandbox:
-                self._monitor.find_strays()
-            self._lifeline.shutdown(socket.SHUT_WR)
-            self._lifeline.settimeout(_START_SECONDS)
-            if status := self._lifeline.recv(16):
-                code = int(status)
-                self._ending = f"exit status {code}" if code >= 0 else signal.strsignal(-code) or "a signal"
-        return self._ending
+    def _serve(self, broker: Broker | None) -> None:
+        self.broker = broker
+        if broker:
+            self._waiting.register(broker.listener, select.POLLIN)
 
-    def _tell(self, message: Message) -> None:
-        self._unsent += frame(message)
-
-    def ask(
-        self,
-        request: Message,
-        deadline: float,
-        outputs: CellOutputs,
-        on_call: Callable[[Message], Message] | None = None,
-    ) -> Message:
-        """Send a request and wait for its reply. Past the deadline, interrupt and set `timed_out`."""
-        self._serial += 1
-        self._tell({**request, "id": self._serial})
-        self.timed_out = False
-        try:
-            return self._wait(deadline, outputs, on_call)
-        except (EOFError, ConnectionError):
-            self._drain(outputs)
-            if not (ending := self.close()):
-                raise FairmarkError("The process that starts notebooks has died. Run again.") from None
-            raise Lost(f"it ended the interpreter ({ending}).") from None
-        except Garbled:
-            raise Lost("it interfered with the connection to the grader.") from None
-
-    def lasting_fault(self) -> str:
-        """A limit that the last request went past too quickly to be caught at it."""
-        return self._monitor.quick_fault() if self._monitor else ""
-
-    def _socket_pair(self, theirs: ExitStack) -> tuple[socket.socket, int]:
-        ours, other = socket.socketpair()
-        return self._resources.enter_context(ours), theirs.enter_context(other).fileno()
-
-    def _start(self, workspace: Workspace) -> None:
-        home = str(workspace.home)
-        places = dict.fromkeys(("HOME", "TMPDIR", "IPYTHONDIR", "MPLCONFIGDIR"), home)
-        start = {"folder": str(workspace.folder), "scratch": str(workspace.root), "broker": os.getpid()}
-        connection = self._channel.socket
-        said = CellOutputs(Budget(2**20))
-        try:
-            connection.settimeout(_START_SECONDS)
-            self._channel.send({**start, "environment": places})
-            # This much is trusted: no student's code has run yet.
-            pid, listeners, _, _ = socket.recv_fds(connection, 10, 1)
-            if not pid:
-                raise EOFError
-            self._pid = int(pid)
-            self._monitor = monitor = ResourceMonitor(self._pid, self._lifeline, workspace, self._policy)
-            for listener in listeners:
-                self._resources.callback(os.close, listener)
-                self._broker = Broker(listener, workspace.root, monitor.groups, monitor.add_group)
-                self._waiting.register(listener, select.POLLIN)
-            connection.setblocking(False)
-            self._next_look = time.monotonic() + _LOOK_EVERY
-            self._wait(time.monotonic() + _START_SECONDS, said, None)
-        except (EOFError, OSError, Lost, Garbled) as error:
-            self._drain(said)
-            lines = "".join(output.get("text", "") for output in said.finish()).strip().splitlines()
-            cause = lines[-1] if lines else str(error) or "it ended at once"
-            raise FairmarkError(
-                f"A notebook's process does not start ({cause}). Check the kernel."
-            ) from error
-
-    def _wait(
-        self, deadline: float, outputs: CellOutputs, on_call: Callable[[Message], Message] | None
-    ) -> Message:
+    def _wait(self, serial: int, limit: Limit, outputs: CellOutputs, on_call: OnCall | None) -> Message:
         while True:
             while (message := self._channel.take()) is not None:
                 if "done" in message:
-                    if message["done"] != self._serial:
+                    if message["done"] != serial:
                         raise Garbled
                     self._drain(outputs)
                     return message
                 if "stand_in" in message and on_call:
-                    self._tell(on_call(message))
+                    answer = on_call(message)
+                    if not self.alive:  # it was lost in a request that `on_call` made
+                        raise Lost("it ended while the judge was answering it.")
+                    self._unsent += frame(answer)
                 else:
                     outputs.add(message)
-                self._enforce(deadline)
-            self._enforce(deadline)
+                self._enforce(limit)
+            self._enforce(limit)
             self._exchange(outputs)
 
     def _exchange(self, outputs: CellOutputs) -> None:
@@ -164,9 +149,11 @@ class StudentProcess:
             with suppress(BlockingIOError):
                 del self._unsent[: connection.send(self._unsent)]
         self._waiting.register(connection, select.POLLIN | (select.POLLOUT if self._unsent else 0))
+        began = time.monotonic()
         events = dict(self._waiting.poll(_LOOK_EVERY * 1000))
-        if self._broker and events.get(self._broker.listener, 0) & select.POLLIN:
-            self._broker.serve()
+        self.clock.heard_nothing(time.monotonic() - began)
+        if self.broker and events.get(self.broker.listener, 0) & select.POLLIN:
+            self.broker.serve()
         # Messages come first: whatever was printed before one has been read already.
         if events.get(connection.fileno(), 0) & ~select.POLLOUT:
             self._channel.fill()
@@ -188,25 +175,28 @@ class StudentProcess:
             if not self._read_streams(dict(self._waiting.poll(0)), outputs):
                 return
 
-    def _enforce(self, deadline: float) -> None:
+    def _enforce(self, limit: Limit) -> None:
         now = time.monotonic()
-        if now > deadline and not self.timed_out:
+        if now < self._next_look:
+            return
+        if self.timed_out:
+            if self._grace.passed():
+                raise Lost("it ignored an interrupt.")
+        elif limit.passed():
             self.timed_out = True
-            self._last_chance = now + _GRACE_SECONDS
-            with suppress(OSError):
-                os.killpg(self._pid, signal.SIGINT)
-        if self.timed_out and now > self._last_chance:
-            raise Lost("it ignored an interrupt.")
-        if self._monitor and now > self._next_look:
-            if fault := self._monitor.fault():
-                raise Lost(fault)
-            if not _alive(self._pid):  # a child of its own may be holding the channel open
-                raise EOFError
-            # A large tree of files takes long to measure, and should not be measured without pause.
-            self._next_look = time.monotonic() + max(_LOOK_EVERY, 4 * (time.monotonic() - now))
+            self._grace = Limit(self.clock, _GRACE_SECONDS)
+            if self.pid:
+                with suppress(OSError):
+                    os.killpg(self.pid, signal.SIGINT)
+        if self.monitor and (fault := self.monitor.fault()):
+            raise Lost(fault)
+        if self.pid and not _is_running(self.pid):  # a child of its own may be holding the channel open
+            raise EOFError
+        # A large tree of files takes long to measure, and should not be measured without pause.
+        self._next_look = time.monotonic() + max(_LOOK_EVERY, min(4 * (time.monotonic() - now), 1))
 
 
-def _alive(pid: int) -> bool:
+def _is_running(pid: int) -> bool:
     try:
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     except psutil.Error:

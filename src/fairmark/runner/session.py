@@ -2,146 +2,159 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
-from fairmark.checks.proxy import Link, Stopped
+from fairmark.checks.proxy import Link
+from fairmark.runner.cells import CellRun, JudgeLink, run_cell
 from fairmark.runner.channel import Message
+from fairmark.runner.clock import Clock
 from fairmark.runner.launcher import Launcher
-from fairmark.runner.outputs import Budget, CellOutputs, Output
-from fairmark.runner.policy import MIB
-from fairmark.runner.process import Lost, StudentProcess
-from fairmark.runner.resource_monitor import memory_fault
+from fairmark.runner.outputs import Budget, CellOutputs, unread
+from fairmark.runner.policy import MIB, Policy
+from fairmark.runner.process import Process
+from fairmark.runner.student_process import StudentProcess
 from fairmark.runner.workspace import Workspace
 
-
-@dataclass
-class CellRun:
-    outputs: list[Output] = field(default_factory=list)
-    stopped: str = ""  # why the grader stopped it
-    raised: str = ""
-    text: str = ""
-    unknown_name: str = ""
-
-    @property
-    def completed(self) -> bool:
-        return not self.stopped and not self.raised
+__all__ = ["CellRun", "Copy", "Session"]
 
 
 class Session:
-    def __init__(self, launcher: Launcher, workspace: Workspace) -> None:
-        self._launcher, self._workspace = launcher, workspace
+    """`seed` decides the notebook's unseeded random numbers. The student can read it."""
+
+    def __init__(self, launcher: Launcher, workspace: Workspace, seed: str = "") -> None:
+        self._launcher, self._workspace, self._seed = launcher, workspace, seed
         self._policy = launcher.policy
         self._budget = Budget(self._policy.output_mb * MIB)
+        self._clock = Clock()
+        self._uncounted = 0.0
         self._process: StudentProcess | None = None
+        self._copy: Copy | None = None
         self._history: list[Message] = []
         self.stopped_checks = 0
-        self._began = time.monotonic()
-        self._timeout = f"it ran for more than the {self._policy.cell_seconds:g} seconds allowed."
+        self.copies_are_cheap = True  # False if the last one cost the student's process, and so a replay
 
     def __enter__(self) -> Session:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._discard()
+        self._end_copy()
+        if self._process:
+            self._process.close()
+
+    @property
+    def seconds_used(self) -> float:
+        """The time charged to the notebook. Waiting for a core is never part of it."""
+        return self._clock.read() - self._uncounted
 
     @property
     def overdue(self) -> bool:
-        return time.monotonic() - self._began > self._policy.notebook_seconds
+        return self.seconds_used > self._policy.notebook_seconds
 
-    def run(self, source: str, *, secret: bool = False) -> CellRun:
-        """`secret` marks a test, whose text is to be forgotten once it has run."""
-        request = {"source": source, "secret": secret}
-        run = self._run(self._living(), request, CellOutputs(self._budget))
+    @property
+    def starved(self) -> bool:
+        """Whether something was stopped before it had had its time, because the machine was too busy."""
+        return self._clock.starved
+
+    def run(self, source: str, *, secret: bool = False, record: str = "") -> CellRun:
+        """`secret` marks a test, whose text is to be forgotten once it has run.
+
+        `record` is a name under which the judge can later ask what the cell printed and drew.
+        """
+        request = {"source": source, "secret": secret, "record": record}
+        process = self._living()
+        run = run_cell(process, request, CellOutputs(self._budget), self._policy, self._policy.cell_seconds)
         # An interrupted cell may have defined things that later ones use. An interrupted test has not.
-        if self._process and not (run.stopped and secret):
+        if process.alive and not (run.stopped and secret):
             self._history.append(request)
         return run
 
     def connect(self, answer_sources: list[str]) -> Link:
-        """A link for one attempt by the judge, which has the time of one cell."""
-        process = self._living()
-        deadline = self._deadline()
-        stopped = ""
+        """A link for one attempt by the judge, which has the time of one cell and a copy of its own."""
 
-        def link(request: Message, on_call: Callable[[Message], Message]) -> Message:
-            nonlocal stopped
-            finishing = request["op"] == "finish"
-            if self._process is not process or (stopped and not finishing):
-                raise Stopped(stopped)
-            try:
-                reply = process.ask(request, self._deadline() if finishing else deadline, _unread(), on_call)
-                if reply.get("raised") in _MEMORY_ERRORS:
-                    raise Lost(memory_fault(self._policy))
-                if finishing and (fault := process.lasting_fault()):
-                    raise Lost(fault)
-            except Lost as lost:
-                self._discard()
-                stopped = self._timeout if process.timed_out else str(lost)
-            if process.timed_out or self._process is not process:
-                stopped = stopped or self._timeout
-                self.stopped_checks += 1
-                raise Stopped(stopped)
-            return reply
+        def end(stopped: bool) -> None:
+            self.stopped_checks += stopped
+            self._end_copy()
 
-        with suppress(Stopped):  # the first request reports it
-            link({"op": "begin", "judge": answer_sources}, lambda _: {})
-        return link
+        return self._new_copy(self._policy.cell_seconds).connect(answer_sources, end)
 
-    def _run(self, process: StudentProcess, request: Message, outputs: CellOutputs) -> CellRun:
-        run = CellRun()
+    @contextmanager
+    def copy(self, seconds: float | None = None) -> Iterator[Copy]:
+        """A throwaway copy of the student's process. It ends any earlier one.
+
+        Each cell or link in it has `seconds`, which are not charged to the notebook.
+        """
+        copy = self._new_copy(seconds or self._policy.cell_seconds)
         try:
-            error = process.ask(request, self._deadline(), outputs).get("error")
-            if isinstance(error, dict) and error:
-                run.raised = _text(error.get("raised")) or "Error"
-                run.text, run.unknown_name = _text(error.get("text")), _text(error.get("unknown_name"))
-            # What is used up would stay so for every later cell.
-            if run.raised in _MEMORY_ERRORS:
-                raise Lost(memory_fault(self._policy))
-            if fault := process.lasting_fault():
-                raise Lost(fault)
-        except Lost as lost:
-            run.stopped = str(lost)
-            self._discard()
-        if process.timed_out:
-            run.stopped = self._timeout
-        if run.stopped:
-            name = "CellTimeoutError" if process.timed_out else "CellStopped"
-            outputs.error(name, f"This cell was stopped: {run.stopped}")
-        elif run.raised and not outputs.has_error(run.raised):
-            outputs.error(run.raised, run.text)
-        run.outputs = outputs.finish()
-        return run
+            yield copy
+        finally:
+            if copy is self._copy:
+                self._end_copy()
+            self._uncounted += copy.seconds_used
+
+    def _new_copy(self, seconds: float) -> Copy:
+        process = self._living()
+        fork = None if process.has_children else process.fork()
+        self.copies_are_cheap = bool(fork)
+        # Where a fork will not do, the process itself is thrown away, and a replay takes its place.
+        self._copy = Copy(fork or self._living(), self._policy, seconds)
+        return self._copy
+
+    def _end_copy(self) -> None:
+        if self._copy:
+            self._copy.close()
+            self.copies_are_cheap = bool(self._process and self._process.alive)
+        self._copy = None
 
     def _living(self) -> StudentProcess:
-        while self._process is None:
+        self._end_copy()
+        began = self._clock.read()
+        while not (self._process and self._process.alive):
             self._workspace.reset()
-            self._process = process = StudentProcess(self._launcher, self._workspace)
+            self._process = process = StudentProcess(self._launcher, self._workspace, self._clock, self._seed)
             for position, request in enumerate(self._history):
-                self._run(process, request, _unread())
-                if self._process is None:
+                run_cell(process, request, unread(), self._policy, self._policy.cell_seconds)
+                if not process.alive:
                     # Past its time, a notebook that keeps dying in replay loses the rest at once.
                     del self._history[position : None if self.overdue else position + 1]
                     break
+        if not self.copies_are_cheap:  # this replay was our doing
+            self._uncounted += self._clock.read() - began
         return self._process
 
-    def _deadline(self) -> float:
-        return time.monotonic() + self._policy.cell_seconds
 
-    def _discard(self) -> None:
-        if self._process:
-            self._process.close()
-        self._process = None
+class Copy:
+    """It runs cells and links as a Session does, and nothing of that lasts. Once dead, it stays so."""
 
+    overdue = False
 
-_MEMORY_ERRORS = ("MemoryError", "_ArrayMemoryError")
+    def __init__(self, process: Process, policy: Policy, seconds: float) -> None:
+        self._process, self._policy, self._seconds = process, policy, seconds
+        self._began = process.clock.read()
+        self._ended: float | None = None
+        self.stopped_checks = 0
 
+    @property
+    def alive(self) -> bool:
+        return self._process.alive
 
-def _unread() -> CellOutputs:
-    return CellOutputs(Budget(0))
+    @property
+    def seconds_used(self) -> float:
+        return (self._process.clock.read() if self._ended is None else self._ended) - self._began
 
+    def run(self, source: str, *, secret: bool = False, record: str = "") -> CellRun:
+        if not self.alive:
+            return CellRun(stopped="an earlier cell had ended its process.")
+        request = {"source": source, "secret": secret, "record": record}
+        outputs = CellOutputs(Budget(self._policy.output_mb * MIB))
+        return run_cell(self._process, request, outputs, self._policy, self._seconds)
 
-def _text(value: object) -> str:
-    return value[:1000].encode(errors="replace").decode() if isinstance(value, str) else ""
+    def connect(self, answer_sources: list[str], on_end: Callable[[bool], None] | None = None) -> Link:
+        return JudgeLink(self._process, answer_sources, self._policy, self._seconds, on_end or self._count)
+
+    def close(self) -> None:
+        self._process.close()
+        self._ended = self._process.clock.read()
+
+    def _count(self, stopped: bool) -> None:
+        self.stopped_checks += stopped

@@ -38,12 +38,18 @@ class _Child:
             if data := self.lifeline.recv(4096):
                 *words, self.heard = (self.heard + data).split(b" ")
                 for group in map(int, words):
-                    self.groups.add(group) if group > 0 else self.groups.discard(-group)
+                    self.groups.add(group) if group > 0 else self._forget(-group)
                 return True
         return False
 
+    def _forget(self, group: int) -> None:
+        self.groups.discard(group)
+        with suppress(ChildProcessError):  # we adopt orphans, so we must collect those that have ended
+            while os.waitpid(-group, os.WNOHANG)[0]:
+                pass
+
     def end(self) -> None:
-        # Groups twice, for a process that was moving from one to another.
+        # Kill each group twice: during the first pass, a process can move into a group already killed.
         for target in (self.pid, *[-group for group in (self.pid, *self.groups)] * 2):
             with suppress(OSError):
                 os.kill(target, signal.SIGKILL)
@@ -65,7 +71,10 @@ def main() -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
     try:
         policy, sandbox, engine = _prepare(brief)
-        state = {"private_devices": bool(sandbox and sandbox.private_devices)}
+        state = {
+            "private_devices": bool(sandbox and sandbox.private_devices),
+            "sandbox": getattr(sandbox, "description", ""),
+        }
     except _Unconfined as error:
         control.send(json.dumps({"unconfined": str(error)}).encode())
         return

@@ -15,9 +15,9 @@ from jupyter_client.blocking.client import BlockingKernelClient
 from jupyter_client.connect import write_connection_file
 
 from ..channel import Message
-from .serve import GraderConnection
+from .connection import GraderConnection
+from .in_kernel import OUTPUTS, as_output
 
-_OUTPUTS = ("stream", "display_data", "update_display_data", "execute_result", "error", "clear_output")
 _PACKAGE = Path(__file__).parents[2] / "__init__.py"
 # Loads our side of a Python kernel by path, leaving no name behind in the notebook.
 _LOAD = f"""
@@ -27,7 +27,7 @@ if "fairmark" not in sys.modules:
     spec = importlib.util.spec_from_file_location("fairmark", {str(_PACKAGE)!r})
     sys.modules["fairmark"] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["fairmark"])
-from fairmark.runner.inside.student_python import adapt, answer_in_kernel
+from fairmark.runner.inside.in_kernel import InKernel
 from IPython import get_ipython
 """
 # For Pythons too old to load it.
@@ -41,7 +41,7 @@ class KernelEngine:
     def __init__(self, spec: dict[str, Any]) -> None:
         self._spec = spec
 
-    def start(self, grader: GraderConnection, shared_memory: bool) -> None:
+    def start(self, grader: GraderConnection, shared_memory: bool, seed: str) -> None:
         self._grader = grader
         stem = os.path.join(tempfile.mkdtemp(), "k")
         file, connection = write_connection_file(
@@ -63,11 +63,14 @@ class KernelEngine:
         if self._spec["interrupt_mode"] == "message":
             request = self._client.session.msg("interrupt_request", {})
             signal.signal(signal.SIGINT, lambda *_: self._client.control_channel.send(request))
-        adapted = False
+        self._adapted = False
         if self._spec["language"].lower() == "python":
             self._silently(_PLAIN_WARNINGS)
-            adapted = self._silently(f"{_LOAD}adapt(get_ipython(), {shared_memory})") == "ok"
-        if self._spec["judged"] and not adapted:
+            channel = f"{grader.channel.socket.fileno()}, {grader.largest_output}"
+            self._adapted = self._silently(
+                f"{_LOAD}get_ipython()._fairmark = InKernel(get_ipython(), {channel})"
+            ) and self._call("start", None, shared_memory, seed)
+        if self._spec["judged"] and not self._adapted:
             raise RuntimeError("judged exercises need a kernel of Python 3.10 or later")
 
     def _responds(self) -> bool:
@@ -78,19 +81,28 @@ class KernelEngine:
         except queue.Empty:
             return False
 
-    def run(self, source: str, secret: bool) -> Message:
+    def run(self, source: str, secret: bool, record: str) -> Message:
         reply = self._execute(source, silent=False)
         if reply["status"] == "ok":
             return {}
         return {"raised": reply.get("ename") or "Error", "text": reply.get("evalue", "")}
 
     def answer(self, opening: Message) -> None:
-        descriptor = self._grader.channel.socket.fileno()
-        if self._silently(f"{_LOAD}answer_in_kernel(get_ipython(), {descriptor}, {opening!r})") != "ok":
+        if not self._call("answer", opening):
             os._exit(1)
 
-    def _silently(self, code: str) -> str:
-        return self._execute(f"exec({code!r}, {{}})", silent=True)["status"]
+    def fork(self, request: Message) -> None:
+        if not self._adapted:
+            self._grader.reply({"done": request["id"], "obstacle": "this kernel is not a recent Python"})
+        elif not self._call("fork", request):
+            os._exit(1)
+
+    def _call(self, method: str, *arguments: object) -> bool:
+        """Call a method of the InKernel in the kernel's process."""
+        return self._silently(f"__import__('IPython').get_ipython()._fairmark.{method}(*{arguments!r})")
+
+    def _silently(self, code: str) -> bool:
+        return self._execute(f"exec({code!r}, {{}})", silent=True)["status"] == "ok"
 
     def _execute(self, source: str, silent: bool) -> Message:
         request = self._client.execute(source, silent=silent, allow_stdin=False, stop_on_error=False)
@@ -99,8 +111,8 @@ class KernelEngine:
             kind, content = message["msg_type"], message["content"]
             if kind == "status" and content["execution_state"] == "idle":
                 break
-            if kind in _OUTPUTS and not silent:
-                self._grader.publish({**content, **(content.get("transient") or {}), "output_type": kind})
+            if kind in OUTPUTS and not silent:
+                self._grader.publish(as_output(kind, content))
         reply = self._next(self._client.get_shell_msg, request)["content"]
         if any(payload.get("source") == "ask_exit" for payload in reply.get("payload") or []):
             os._exit(0)

@@ -2,111 +2,35 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import signal
 import socket
-import sys
 import tempfile
-import termios
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
 from typing import Any, NoReturn, Protocol
 
 from ...checks.answers import Answers, describe_error
-from ..channel import Channel, Message, frame
+from ..channel import Message
 from ..policy import MIB, Policy
 from ..sandbox.confine import Sandbox, apply_limits
+from .connection import GraderConnection
 
-
-class GraderConnection:
-    """The channel to the grader, safe against interrupts, threads and forks in the student's code."""
-
-    def __init__(self, connection: socket.socket, largest_output: float = 0) -> None:
-        connection.set_inheritable(False)
-        self.channel = Channel(connection)
-        self._largest_output = largest_output
-        self._owner = os.getpid()
-        self._lock = threading.RLock()
-        self._interruptible = self._interrupted = False
-
-    def publish(self, output: Message) -> None:
-        if os.getpid() != self._owner:
-            return
-        data = frame(output)
-        self._send(data if len(data) <= self._largest_output else frame({"cut": _outline(output)}))
-
-    def reply(self, message: Message) -> None:
-        if os.getpid() != self._owner:
-            os._exit(0)  # a fork of the student's that ran on to the end of the cell
-        self._send(frame(message))
-
-    def ask(self, message: Message) -> Message:
-        with self._undisturbed():
-            self.channel.send(message)
-            return self.channel.receive()
-
-    @contextmanager
-    def students_turn(self) -> Iterator[None]:
-        """Only here does the grader's interrupt raise KeyboardInterrupt."""
-        signal.signal(signal.SIGINT, self._interrupt)
-        self._interruptible, self._interrupted = True, False
-        try:
-            yield
-        finally:
-            self._interruptible = False
-
-    def _interrupt(self, *_: object) -> None:
-        if self._interruptible:
-            raise KeyboardInterrupt
-        self._interrupted = True
-
-    @contextmanager
-    def _undisturbed(self) -> Iterator[None]:
-        with self._lock:
-            earlier, self._interruptible = self._interruptible, False
-            try:
-                yield
-            finally:
-                self._interruptible = earlier
-        if earlier and self._interrupted and threading.current_thread() is threading.main_thread():
-            self._interrupted = False
-            raise KeyboardInterrupt
-
-    def _send(self, data: bytes) -> None:
-        with self._undisturbed():
-            _let_prints_arrive()
-            self.channel.socket.sendall(data)
-
-
-def _outline(output: Message) -> Message:
-    """Enough of an oversized output to score it."""
-    text = output.get("data", {}).get("text/plain", "")
-    return {"output_type": output.get("output_type"), "data": {"text/plain": str(text)[:200]}}
-
-
-def _let_prints_arrive() -> None:
-    """Prints travel by pipe. Wait until they are read, so that outputs keep their order."""
-    for stream in (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__):
-        with suppress(Exception):
-            stream.flush()  # type: ignore[union-attr]
-    with suppress(OSError):
-        for _ in range(200):
-            if not any(any(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4))) for pipe in (1, 2)):
-                return
-            time.sleep(0.0002)
+__all__ = ["Engine", "GraderConnection", "answer_judge", "serve", "serve_requests"]
 
 
 class Engine(Protocol):
-    def start(self, grader: GraderConnection, shared_memory: bool) -> None: ...
+    """What runs the cells."""
 
-    def run(self, source: str, secret: bool) -> Message:
+    def start(self, grader: GraderConnection, shared_memory: bool, seed: str) -> None: ...
+
+    def run(self, source: str, secret: bool, record: str) -> Message:
         """Run a cell. The reply is empty, or describes the error that ended it."""
 
     def answer(self, opening: Message) -> None:
         """Answer the judge until it is done. Its `opening` holds the cells that it may ask to run again."""
+
+    def fork(self, request: Message) -> None:
+        """Make a throwaway copy, and wait until the grader has ended it."""
 
 
 def serve(connection: socket.socket, policy: Policy, sandbox: Sandbox | None, engine: Engine) -> NoReturn:
@@ -117,18 +41,25 @@ def serve(connection: socket.socket, policy: Policy, sandbox: Sandbox | None, en
     tempfile.tempdir = None
     signal.signal(signal.SIGINT, lambda *_: None)
     apply_limits(policy)
-    listener = [sandbox.enter(start["scratch"], start["broker"])] if sandbox else []
-    socket.send_fds(connection, [str(os.getpid()).rjust(10).encode()], listener)
-    for descriptor in listener:
-        os.close(descriptor)
-    engine.start(grader, shared_memory=not sandbox or sandbox.private_devices)
+    listener = sandbox.enter(start["scratch"], start["broker"]) if sandbox else None
+    socket.send_fds(connection, [str(os.getpid()).rjust(10).encode()], [] if listener is None else [listener])
+    if listener is not None:
+        os.close(listener)
+    engine.start(grader, shared_memory=not sandbox or sandbox.private_devices, seed=start["seed"])
     grader.reply({"done": 0})
+    serve_requests(grader, engine)
+
+
+def serve_requests(grader: GraderConnection, engine: Engine) -> NoReturn:
     while True:
         request = grader.channel.receive()
         if "judge" in request:
             engine.answer(request)
+        elif "fork" in request:
+            engine.fork(request)
         else:
-            grader.reply({"error": engine.run(request["source"], request["secret"]), "done": request["id"]})
+            error = engine.run(request["source"], request["secret"], request["record"])
+            grader.reply({"error": error, "done": request["id"]})
 
 
 def answer_judge(

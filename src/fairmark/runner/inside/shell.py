@@ -6,9 +6,10 @@ import asyncio
 import base64
 import importlib
 import json
-import linecache
 import os
+import selectors
 import sys
+import threading
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -22,8 +23,12 @@ from traitlets.config import Config
 
 from ...checks.answers import describe_error
 from ..channel import Message
-from .serve import GraderConnection
-from .student_python import adapt, answer_in
+from . import randomness
+from .connection import GraderConnection
+from .copies import Copier
+from .in_shell import InShell
+from .serve import serve_requests
+from .student_python import adapt
 
 # Pays once for the fonts, caches and late imports that every student would pay for.
 _WARM_PLOT = """
@@ -97,21 +102,26 @@ class ZMQInteractiveShell(InteractiveShell):
 
 def _keep_loop_running(shell: Any) -> None:
     """In a kernel, every cell sees one running event loop. Ours turns only while a cell awaits."""
-    loop = asyncio.new_event_loop()
+    # Unlike the default selector, this one keeps nothing in Linux that forks would share.
+    loop: Any = asyncio.SelectorEventLoop(selectors.PollSelector())
+
+    def seem_running(running: bool) -> None:
+        asyncio._set_running_loop(loop if running else None)
+        loop._thread_id = threading.get_ident() if running else None  # what `is_running` goes by
 
     def run(coroutine: Any) -> Any:
-        asyncio._set_running_loop(None)
+        seem_running(False)
         try:
             return loop.run_until_complete(coroutine)
         finally:
-            asyncio._set_running_loop(loop)
+            seem_running(True)
 
     asyncio.set_event_loop(loop)
-    asyncio._set_running_loop(loop)
+    seem_running(True)
     shell.loop_runner = run
 
 
-class ShellEngine:
+class ShellEngine(InShell):
     def __init__(self, preload: list[str]) -> None:
         config = Config()
         config.HistoryManager.enabled = False
@@ -142,9 +152,8 @@ class ShellEngine:
                     importlib.import_module(f"{package}.{attribute}")
         return list(warnings.filters)
 
-    def start(self, grader: GraderConnection, shared_memory: bool) -> None:
-        self._grader = grader
-        self._shell.publish = grader.publish
+    def start(self, grader: GraderConnection, shared_memory: bool, seed: str) -> None:
+        self._talk_to(grader)
         self._shell.starting_dir = os.getcwd()
         # %cd and %store write here, and the fork server's own is out of reach.
         self._shell.db = self._open_store(os.path.expanduser("~/db"))
@@ -153,34 +162,17 @@ class ShellEngine:
         sys.path.insert(next((i for i, p in enumerate(sys.path) if p.endswith("-packages")), 0), "")
         sys.argv = ["ipykernel_launcher"]
         sys.stdout, sys.stderr = (os.fdopen(n, "w", 1, errors="replace", closefd=False) for n in (1, 2))
-        if random := sys.modules.get("numpy.random"):
-            random.seed()  # forks would all draw the same numbers
+        randomness.seed_all(seed)
         adapt(self._shell, shared_memory)
+        self._copier = Copier()
 
-    def run(self, source: str, secret: bool) -> Message:
-        cached = set(linecache.cache) if secret else set()
-        try:
-            with self._grader.students_turn():
-                result = self._shell.run_cell(source, store_history=True)
-            error = result.error_before_exec if result.error_in_exec is None else result.error_in_exec
-        except BaseException as escaped:
-            error = escaped
-        if secret:
-            self._forget(set(linecache.cache) - cached)
-        return {} if error is None else describe_error(error)
+    def fork(self, request: Message) -> None:
+        def serve_copy(grader: GraderConnection) -> None:
+            self._talk_to(grader)
+            serve_requests(grader, self)
 
-    def _forget(self, files: set[str]) -> None:
-        """Take a test's text out of the history, where a later cell could print it."""
-        with suppress(Exception):
-            history = self._shell.history_manager
-            history.input_hist_raw[-1] = history.input_hist_parsed[-1] = history._i00 = ""
-            history.db_input_cache.clear()
-            self._shell.user_ns.pop(f"_i{len(history.input_hist_raw) - 1}", None)
-            for name in files:
-                del linecache.cache[name]
+        self._copier.fork(self._grader, request, serve_copy)
 
-    def answer(self, opening: Message) -> None:
-        # A display could reveal scored inputs, as a print could.
-        self._shell.publish = ZMQInteractiveShell.publish
-        answer_in(self._shell, self._grader, opening)
-        self._shell.publish = self._grader.publish
+    def _talk_to(self, grader: GraderConnection) -> None:
+        self._grader = grader
+        self._shell.publish = grader.publish

@@ -1,0 +1,131 @@
+"""Running one cell, or one attempt by the judge, in a process and under a time limit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from fairmark.checks.proxy import Stopped
+from fairmark.checks.results import Where
+from fairmark.runner.channel import Message
+from fairmark.runner.clock import Limit
+from fairmark.runner.outputs import CellOutputs, Output, unread
+from fairmark.runner.policy import Policy
+from fairmark.runner.process import Lost, OnCall, Process
+from fairmark.runner.resource_monitor import memory_fault
+
+# Memory that is used up would stay so for every later cell, so these end the process.
+_MEMORY_ERRORS = ("MemoryError", "_ArrayMemoryError")
+
+
+def read_trace(reply: Message, by: str) -> list[Where]:
+    return []
+
+
+@dataclass
+class CellRun:
+    outputs: list[Output] = field(default_factory=list)
+    stopped: str = ""  # why the grader stopped it
+    raised: str = ""
+    text: str = ""
+    unknown_name: str = ""
+    trace: list[Where] = field(default_factory=list)  # the notebook's lines that led there, innermost first
+
+    @property
+    def completed(self) -> bool:
+        return not self.stopped and not self.raised
+
+    @property
+    def where(self) -> Where | None:
+        """The line that raised, or that was running at the time limit."""
+        return self.trace[0] if self.trace else None
+
+
+def run_cell(
+    process: Process, request: Message, outputs: CellOutputs, policy: Policy, seconds: float
+) -> CellRun:
+    """A process that cannot go on afterwards is closed."""
+    run = CellRun()
+    try:
+        error = process.ask(request, Limit(process.clock, seconds), outputs).get("error")
+        if isinstance(error, dict) and error:
+            run.raised = _text(error.get("raised")) or "Error"
+            run.text, run.unknown_name = _text(error.get("text")), _text(error.get("unknown_name"))
+            run.trace = read_trace(error, "stopped" if process.timed_out else "raised")
+        if run.raised in _MEMORY_ERRORS:
+            raise Lost(memory_fault(policy))
+        if fault := process.lasting_fault():
+            raise Lost(fault)
+    except Lost as lost:
+        run.stopped = str(lost)
+        process.close()
+    if process.timed_out:
+        run.stopped = _too_slow(seconds)
+    if run.stopped:
+        name = "CellTimeoutError" if process.timed_out else "CellStopped"
+        outputs.error(name, f"This cell was stopped: {run.stopped}")
+    elif run.raised and not outputs.has_error(run.raised):
+        outputs.error(run.raised, run.text)
+    run.outputs = outputs.finish()
+    return run
+
+
+class JudgeLink:
+    """The judge's `Link` to a process. All of its requests together have `seconds`.
+
+    `on_end` is called once, and told whether the student's code had to be stopped.
+    """
+
+    def __init__(
+        self,
+        process: Process,
+        answer_sources: list[str],
+        policy: Policy,
+        seconds: float,
+        on_end: Callable[[bool], None],
+    ) -> None:
+        self._process, self._policy, self._on_end = process, policy, on_end
+        self._limit = Limit(process.clock, seconds)
+        self._opening: Message | None = {"op": "begin", "judge": answer_sources}
+        self._ended: Stopped | None = None
+
+    def __call__(self, request: Message, on_call: OnCall) -> Message:
+        if self._opening:
+            opening, self._opening = self._opening, None
+            self(opening, on_call)
+        if self._ended or not self._process.alive:
+            raise self._ended or Stopped("its check was over.")
+        process, finishing = self._process, request["op"] == "finish"
+        reply: Message = {}
+        stopped = ""
+        try:
+            limit = Limit(process.clock, self._limit.seconds) if finishing else self._limit
+            reply = process.ask(request, limit, unread(), on_call)
+            if reply.get("raised") in _MEMORY_ERRORS:
+                raise Lost(memory_fault(self._policy))
+            if finishing and (fault := process.lasting_fault()):
+                raise Lost(fault)
+        except Lost as lost:
+            stopped = str(lost)
+        if process.timed_out:
+            stopped = _too_slow(self._limit.seconds)
+        if self._ended:  # in a request that `on_call` made
+            raise self._ended
+        if stopped:
+            self._ended = Stopped(stopped)
+            self._ended.where = next(iter(read_trace(reply, "stopped")), None)  # type: ignore[attr-defined]
+            process.close()
+            self._on_end(True)
+            raise self._ended
+        if finishing:
+            self._ended = Stopped("its check was over.")
+            self._on_end(False)
+        return reply
+
+
+def _too_slow(seconds: float) -> str:
+    return f"it ran for more than the {seconds:g} seconds allowed."
+
+
+def _text(value: object) -> str:
+    return value[:1000].encode(errors="replace").decode() if isinstance(value, str) else ""

@@ -1,0 +1,126 @@
+"""Forking a student's process, so that what is done in the fork can be thrown away."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import random
+import socket
+import stat
+import sys
+import threading
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
+
+from ..channel import Message
+from . import randomness
+from .connection import GraderConnection
+
+# Threads that libraries keep for housekeeping, which nothing waits for.
+_IDLE_THREAD_CLASSES = ("TMonitor",)  # tqdm's
+_IDLE_THREAD_NAMES = ("jemalloc_bg_thd",)  # Arrow's
+
+
+class Copier:
+    """Made before any cell runs: the threads and descriptors that exist by then are our own."""
+
+    def __init__(self) -> None:
+        self._own_threads, self._own_descriptors = _threads(), set(open_descriptors())
+
+    def obstacle(self, descriptors: dict[int, os.stat_result]) -> str:
+        """What the process holds that a fork would lack, or would share with it."""
+        if sys.platform != "linux":
+            return "forking is safe only on Linux"
+        if self._has_threads():
+            return "it leaves a thread running"
+        for descriptor, info in descriptors.items():
+            named_file = stat.S_ISREG(info.st_mode) and info.st_nlink
+            harmless = named_file or stat.S_ISDIR(info.st_mode) or stat.S_ISCHR(info.st_mode)
+            if not harmless and descriptor not in self._own_descriptors:
+                return "it leaves a pipe, a socket or a temporary file open"
+        with open("/proc/self/maps", "rb", buffering=0) as maps:
+            return "it keeps memory that is shared between processes" if b" rw-s " in maps.read() else ""
+
+    def fork(
+        self, grader: GraderConnection, request: Message, serve: Callable[[GraderConnection], object]
+    ) -> None:
+        """Calls `serve` in the fork. Here, it returns once the grader has ended the fork."""
+        descriptors = open_descriptors()
+        obstacle = self.obstacle(descriptors)
+        grader.reply({"done": request["id"], "obstacle": obstacle})
+        if obstacle:
+            return
+        passed = socket.recv_fds(grader.channel.socket, 1, 3)[1]
+        # A fork shares its place in each open file with its parent.
+        files = [number for number, info in descriptors.items() if stat.S_ISREG(info.st_mode)]
+        places = {}
+        for number in files:
+            with suppress(OSError):
+                places[number] = os.lseek(number, 0, os.SEEK_CUR)
+        if (pid := fork_unnoticed()) == 0:
+            _become_copy(grader, passed, serve)
+        for descriptor in passed:
+            os.close(descriptor)
+        code = 0
+        with suppress(ChildProcessError):  # the student has asked not to hear of children
+            code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        for number, place in places.items():
+            with suppress(OSError):  # closed meanwhile, as garbage
+                os.lseek(number, place, os.SEEK_SET)
+        grader.reply({"done": request["id"], "code": code})
+
+    def _has_threads(self) -> bool:
+        if not (others := _threads() - self._own_threads):
+            return False
+        idle = {t.native_id for t in threading.enumerate() if type(t).__name__ in _IDLE_THREAD_CLASSES}
+        for thread in others - idle:
+            with suppress(OSError), open(f"/proc/self/task/{thread}/comm") as name:
+                if name.read().strip() not in _IDLE_THREAD_NAMES:
+                    return True
+        return False
+
+
+def fork_unnoticed() -> int:
+    """Like os.fork, but the child keeps the random numbers and the event loop that Python would reset."""
+    state, loop = random.getstate(), asyncio._get_running_loop()
+    with randomness.same_in_child():
+        pid = os.fork()
+    if pid == 0:
+        random.setstate(state)
+        if loop:
+            asyncio.set_event_loop(loop)
+            asyncio._set_running_loop(loop)
+    return pid
+
+
+def open_descriptors() -> dict[int, os.stat_result]:
+    found = {}
+    for name in os.listdir("/dev/fd"):
+        with suppress(OSError):  # that of the listing itself
+            found[int(name)] = os.fstat(int(name))
+    return found
+
+
+def _threads() -> set[int]:
+    return set(map(int, os.listdir("/proc/self/task"))) if sys.platform == "linux" else set()
+
+
+def _become_copy(
+    grader: GraderConnection, passed: list[int], serve: Callable[[GraderConnection], object]
+) -> NoReturn:
+    try:
+        channel, *streams = passed
+        grader.channel.socket.close()
+        for target, source in enumerate(streams, 1):
+            os.dup2(source, target)
+            os.close(source)
+        os.setpgid(0, 0)
+        connection = GraderConnection(socket.socket(fileno=channel), grader.largest_output)
+        connection.reply({"done": 0, "pid": os.getpid()})
+        serve(connection)
+    except BaseException:
+        traceback.print_exc()
+    finally:
+        os._exit(1)

@@ -1,0 +1,44 @@
+"""Running cells and answering the judge in an IPython shell of this process: ours, or a real kernel's."""
+
+from __future__ import annotations
+
+import linecache
+from contextlib import suppress
+from typing import Any
+
+from ...checks.answers import describe_error
+from ..channel import Message
+from . import randomness
+from .connection import GraderConnection
+from .student_python import answer_in
+
+
+class InShell:
+    _shell: Any
+    _grader: GraderConnection
+
+    def run(self, source: str, secret: bool, record: str) -> Message:
+        cached = set(linecache.cache) if secret else set()
+        randomness.next_cell()
+        try:
+            with self._grader.students_turn():
+                result = self._shell.run_cell(source, store_history=True)
+            error = result.error_before_exec if result.error_in_exec is None else result.error_in_exec
+        except BaseException as escaped:
+            error = escaped
+        if secret:
+            self._forget(set(linecache.cache) - cached)
+        return {} if error is None else describe_error(error)
+
+    def _forget(self, files: set[str]) -> None:
+        """Take a test's text out of the history, where a later cell could print it."""
+        with suppress(Exception):
+            history = self._shell.history_manager
+            history.input_hist_raw[-1] = history.input_hist_parsed[-1] = history._i00 = ""
+            history.db_input_cache.clear()
+            self._shell.user_ns.pop(f"_i{len(history.input_hist_raw) - 1}", None)
+            for name in files:
+                del linecache.cache[name]
+
+    def answer(self, opening: Message) -> None:
+        answer_in(self._shell, self._grader, opening)
