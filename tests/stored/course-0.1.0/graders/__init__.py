@@ -1,0 +1,1 @@
+"""The hidden checks. Students never get this folder."""
