@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import inspect
 import json
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,22 +12,18 @@ from nbgrader import utils
 from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolutions
 
 from fairmark.authoring.exercise import Exercise
+from fairmark.build.markers import find_marker
+from fairmark.build.readable_text import Reading, TooMuchToRead, readings
 from fairmark.course.folder import Course
 from fairmark.grading.inert_selfcheck import CODE
 from fairmark.judge.graders import Graders
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import grade_id
 from fairmark.notebook.compiled import Compiled
-from fairmark.runner.policy import MIB
 
-# A marker that survives was misspelt or miscased, so its region has survived too.
-_MARKER = re.compile(
-    r"^[ \t\"]*(?:[#=%/*]|<!--)[ #=%/*-]*(begin|end)[ _-]*(solutions?|hidden[ _-]*tests?|mark[ _-]*scheme)"
-    r"[ #=*>-]*(?:\\n)?[\",]*\r?$",
-    re.IGNORECASE | re.MULTILINE,
-)
 _SHORTEST_SECRET = 24  # anything shorter turns up by chance
-_LARGEST_SCANNED = 20 * MIB
+# A file is a copy of hidden data if it holds nearly all of its rows, and they are too many to be chance.
+_FEWEST_ROWS, _SHARE_OF_ROWS = 20, 0.95
 
 
 def find_leaks(
@@ -44,7 +39,7 @@ def find_leaks(
             name = grade_id(cell) or "a cell"
             for kind, region in _regions(course, cell.source, utils.is_solution(cell)):
                 if region is None:
-                    yield f"{name} has an END {kind.upper()} marker with no BEGIN before it."
+                    yield f"{name} has an END {kind.upper()} marker with no BEGIN before it. Add one."
                     continue
                 secrets[_squeezed(region)] = f"the {kind} of {name}"
                 # A classic notebook may well show, as an example, the lines that it later asks for.
@@ -59,21 +54,55 @@ def find_leaks(
         for cell in each.release.cells:
             where = f"{each.blueprint.name}.ipynb, in {grade_id(cell) or 'an unmarked cell'},"
             yield from _scan(where, cell.source, {t: w for t, w in secrets.items() if t in never_in_a_cell})
+    hidden = _hidden_data(course)
     for name, content in files.items():
-        if isinstance(content, Path) and content.stat().st_size <= _LARGEST_SCANNED:
-            content = content.read_bytes()
         # Our own modules are the same in every release, and could match a short solution by chance.
-        if isinstance(content, bytes) and name != CODE:
-            yield from _scan(name, content.decode(errors="replace"), secrets)
+        if name != CODE:
+            yield from dict.fromkeys(_scan_file(name, content, secrets, hidden))
+
+
+def _scan_file(
+    name: str, content: Path | bytes, secrets: dict[str, str], hidden: dict[str, Reading]
+) -> Iterator[str]:
+    try:
+        for reading in readings(name, content):
+            for text in reading.texts:
+                yield from _scan(reading.name, text, secrets)
+            for path, original in hidden.items():
+                if _is_copy(reading, original):
+                    yield f"{reading.name} would be released, and is or holds a copy of {path}. Remove it."
+    except TooMuchToRead as problem:
+        yield f"{name} {problem}. Hand it out separately, and name it in c.Fairmark.allow_paths."
 
 
 def _scan(where: str, text: str, secrets: dict[str, str]) -> Iterator[str]:
-    if marker := _MARKER.search(text):
-        yield f"{where} would be released with the marker {marker[0].strip()!r} and the text that it guards."
-    squeezed = _squeezed(text)
+    if marker := find_marker(text):
+        yield f"{where} would be released with the marker {marker!r} and the text that it guards."
+    squeezed = _squeezed(text) if secrets else ""
     for secret, what in secrets.items():
         if secret in squeezed or json.dumps(secret)[1:-1] in squeezed:
             yield f"{where} would be released with {what} in it."
+
+
+def _hidden_data(course: Course) -> dict[str, Reading]:
+    """The files in graders/, whether or not an exercise there uses them."""
+    paths = [path for path in sorted((course.root / "graders").rglob("*")) if path.is_file()]
+    names = {str(path.relative_to(course.root)): path for path in paths if path.name != "__init__.py"}
+    return {
+        name: next(readings(name, path))
+        for name, path in names.items()
+        if "__pycache__" not in name and "/." not in name and path.read_bytes().strip()
+    }
+
+
+def _is_copy(released: Reading, hidden: Reading) -> bool:
+    if released.data == hidden.data:
+        return True
+    theirs, secret = released.rows, hidden.rows
+    many = len(secret) >= _FEWEST_ROWS
+    return bool(secret) and (
+        secret == theirs or (many and len(secret & theirs) >= _SHARE_OF_ROWS * len(secret))
+    )
 
 
 def _regions(course: Course, source: str, is_answer: bool) -> Iterator[tuple[str, str | None]]:
@@ -91,14 +120,18 @@ def _regions(course: Course, source: str, is_answer: bool) -> Iterator[tuple[str
         yield "solution", source
     for kind, (begin, end) in markers.items():
         region: list[str] | None = None
+        just_ended = False  # a doubled END marker guards nothing, and nbgrader drops it
         for line in [] if whole else source.split("\n"):
             if begin in line:
                 region = []
             elif end in line:
-                yield kind, None if region is None else "\n".join(region)
-                region = None
+                if region is not None or not just_ended:
+                    yield kind, None if region is None else "\n".join(region)
+                region, just_ended = None, True
             elif region is not None:
                 region.append(line)
+            elif line.strip():
+                just_ended = False
 
 
 def _grader_secrets(graders: Graders) -> dict[str, str]:
