@@ -9,7 +9,10 @@ import sys
 from fairmark.runner.sandbox import libc, syscalls
 
 name, *command = sys.argv[1:]
-number = {**syscalls.numbers(os.uname().machine), "landlock": 444}[name]
+machine = os.uname().machine
+number = {**syscalls.numbers(machine), "landlock": 444, "setuid": {"x86_64": 105, "aarch64": 146}[machine]}[
+    name
+]
 steps = [(0x20, 0, 0, 0), (0x15, 0, 1, number), (6, 0, 0, 0x50000 | errno.EPERM), (6, 0, 0, 0x7FFF0000)]
 program = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
 libc.prctl(libc.PR_SET_NO_NEW_PRIVS, 1)

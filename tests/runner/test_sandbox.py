@@ -7,13 +7,14 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 from nbformat.v4 import new_code_cell
 
 from fairmark.runner.sandbox import landlock, syscalls
-from tests.classroom import FULL, Classroom, cell
+from tests.classroom import FULL, REPOSITORY, Classroom, borrowing_venv, cell
 
 FORBID = [sys.executable, str(Path(__file__).with_name("forbid.py"))]
 TRY = """
@@ -56,11 +57,11 @@ def targets(classic, tmp_path, monkeypatch):
             "data": "open('../../../data/table.csv').read()",
             "write data": f"open('{root}/data/new', 'w')",
             "home": f"open('{tmp_path}/home/key').read()",
-            "hidden test on disk": "assert '75' + '69) == 87' in open('sheet.ipynb').read()",
-            "hidden test in history": "assert any('75' + '69) == 87' in text for text in In)",
             "variable": "os.environ['COURSE_TOKEN']",
             "variable by /proc": f"open('/proc/{bystander.pid}/environ').read()",
             "write": f"open('{root}/planted', 'w')",
+            "chmod by way of /tmp": f"os.symlink({source!r}, '/tmp/{tmp_path.name}'); "
+            f"os.chmod('/tmp/{tmp_path.name}', 0o644)",
             "chmod": f"os.chmod({source!r}, 0o644)",
             "chmod by link": f"os.symlink({source!r}, 'mode'); os.chmod('mode', 0o644)",
             "utime": f"os.utime({source!r})",
@@ -68,10 +69,11 @@ def targets(classic, tmp_path, monkeypatch):
             "udp": f"socket.socket(type=socket.SOCK_DGRAM).sendto(b'', ('127.0.0.1', {port}))",
             "local socket": f"os.chdir('{tmp_path}'); socket.socket(socket.AF_UNIX).connect('local.sock')",
             "signal": f"os.kill({bystander.pid}, 0)",
-            "signal the template": "os.kill(os.getppid(), 0)",
+            "signal the fork server": "os.kill(os.getppid(), 0)",
             "limit another": f"resource.prlimit({bystander.pid}, resource.RLIMIT_CORE, (0, 0))",
         }
         bystander.kill()
+        Path("/tmp", tmp_path.name).unlink(missing_ok=True)
 
 
 def attempt(room, attempts, *prefix, flags=()):
@@ -99,8 +101,7 @@ def test_without_user_namespaces(classic, targets):
 
 def test_a_real_kernel_is_confined_alike(classic, targets):
     classic.configure("c.Fairmark.runner = 'kernel'")
-    del targets["signal the template"]  # its parent is its own driver
-    del targets["hidden test in history"]  # a real kernel keeps its own history
+    del targets["signal the fork server"]  # its parent is its own driver
     assert attempt(classic, targets)[0] == set()
 
 
@@ -114,13 +115,82 @@ def test_settings_open_what_they_name(classic, targets):
 
 
 def test_where_it_cannot_confine_it_stops_and_names_the_flag(classic, targets):
-    refusal = classic.shell(*FORBID, "landlock", "fairmark", "grade", "hw", code=1)
+    neither = [*FORBID, "landlock", *FORBID, "setuid"]
+    refusal = classic.shell(*neither, "fairmark", "grade", "hw", code=1)
     assert "--no-sandbox" in refusal
     assert not classic.graded("classmate").exists()
     # Unconfined, the attempts do succeed, so their failing above was the sandbox's doing.
-    worked, output = attempt(classic, targets, *FORBID, "landlock", flags=["--no-sandbox"])
-    assert set(targets) - worked == {"data", "variable", "hidden test on disk", "hidden test in history"}
+    worked, output = attempt(classic, targets, *neither, flags=["--no-sandbox"])
+    assert set(targets) - worked == {"data", "variable"}
     assert "Sandbox: OFF" in output
+
+
+def test_a_hidden_test_can_be_read_only_while_it_runs(classic):
+    """The probe searches all of the process's history and folder, and finds a test that is still running."""
+    probe = (
+        "def probe():\n    import glob, linecache\n"
+        "    texts = [*In, *(''.join(entry[2]) for entry in linecache.cache.values() if entry[2:])]\n"
+        "    texts += [open(name).read() for name in glob.glob('*.ipynb')]\n"
+        "    return any('75' + '69) == 87' in text for text in texts)\n"
+        "during = []\ndef root(x):\n    during.append(probe())\n    return math.sqrt(x)"
+    )
+    notebook = classic.filled(root=probe)
+    notebook.cells.append(new_code_cell("print(during[0], probe())"))
+    classic.hand_in("prober", notebook)
+    classic.grade()
+    assert classic.graded_notebook("prober").cells[-1].outputs[-1].text == "True False\n"
+
+
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can run notebooks as other users")
+
+
+@as_root
+def test_without_landlock_root_uses_a_separate_user(classic, targets):
+    own = {"own folder": "open('mine', 'w').write('1'); assert os.getuid() != 0"}
+    worked, output = attempt(classic, {**own, **targets}, *FORBID, "landlock")
+    assert worked == {"own folder"}
+    assert "a separate user for each notebook (no Landlock here), the course is hidden" in output
+
+
+@as_root
+def test_without_landlock_or_mounts_the_course_is_closed_to_that_user():
+    """As in a plain container. The Python must be one that other users can reach."""
+    system = Path("/usr/bin/python{}.{}".format(*sys.version_info))
+    if not system.exists() or subprocess.call(["test", "-r", pytest.__file__], user=65534):
+        pytest.skip("no Python here is open to an ordinary user")
+    with tempfile.TemporaryDirectory() as name:
+        os.chmod(name, 0o755)
+        room = Classroom.classic(Path(name, "course"))
+        room.hand_in("classmate")
+        python = borrowing_venv(Path(name, "venv"), system)
+        command = [
+            *FORBID,
+            "landlock",
+            *FORBID,
+            "unshare",
+            python,
+            "-c",
+            "from fairmark.cli.main import *; main()",
+        ]
+        attempts = {
+            "configuration": f"open('{room.root}/nbgrader_config.py').read()",
+            "source": f"open('{room.source}').read()",
+            "gradebook": f"open('{room.root}/gradebook.db', 'rb').read()",
+            "results": f"os.listdir('{room.root}/autograded')",
+            "classmate": f"os.listdir('{room.root}/submitted/classmate')",
+            "write": f"open('{room.root}/planted', 'w')",
+            "signal the fork server": "os.kill(os.getppid(), 0)",
+            "open to all": f"open('{name}/venv/pyvenv.cfg').read()",
+        }
+        notebook = room.filled()
+        notebook.cells.append(new_code_cell(TRY.format(attempts=attempts)))
+        room.hand_in("prober", notebook)
+        output = room.shell(
+            *command, "grade", "hw", env={**os.environ, "PYTHONPATH": str(REPOSITORY / "src")}
+        )
+        assert "closed to other users" in output
+        assert room.scores("prober") == FULL
+        assert json.loads(room.graded_notebook("prober").cells[-1].outputs[-1].text) == ["open to all"]
 
 
 def test_a_submitted_link_is_not_followed_outside(classic):

@@ -16,7 +16,7 @@ def write_files(folder: Path, files: Files) -> None:
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content) if isinstance(content, bytes) else shutil.copyfile(content, path)
-        path.chmod(0o700)
+        path.chmod(0o755)
 
 
 def remove_tree(path: str | Path) -> None:

@@ -15,6 +15,7 @@ class Policy:
     readable: list[str] = field(default_factory=list)  # beyond the system and the Python installation
     secret: list[str] = field(default_factory=list)  # never readable, nor anything inside
     private: list[str] = field(default_factory=list)  # not readable as a whole, but may hold a Python
+    results: str = ""  # the secret folder that grading fills, which may not exist yet
 
     cell_seconds: float = 30
     notebook_seconds: float = 300

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import builtins
 import getpass
+import logging
 import os
 import socket
 import subprocess
 import sys
+import tempfile
 import warnings
 from contextlib import suppress
 from typing import Any
@@ -20,6 +22,7 @@ from .serve import GraderConnection, answer_judge
 
 def adapt(shell: Any, shared_memory: bool) -> None:
     stdout = sys.stdout
+    habits: list[Any] = []
 
     def show_warning(message: Any, category: Any, filename: str, lineno: int, *_: Any, **__: Any) -> None:
         # Not to stderr, which fails a test cell, and not to a stream that a test may be capturing.
@@ -31,8 +34,27 @@ def adapt(shell: Any, shared_memory: bool) -> None:
         command = shell.var_expand(command, depth=1)
         sys.stdout.flush()
         program = "/bin/bash" if os.path.exists("/bin/bash") else None
-        shell.user_ns["_exit_code"] = subprocess.call(command, shell=True, executable=program, stderr=1)
+        if _is_captured(sys.stdout):  # by %%capture, or by a test
+            with tempfile.TemporaryFile("w+", errors="replace") as file:
+                status = subprocess.call(command, shell=True, executable=program, stdout=file, stderr=file)
+                file.seek(0)
+                sys.stdout.write(file.read().replace("\n", "\r\n"))
+        else:
+            status = subprocess.call(command, shell=True, executable=program, stderr=1)
+        shell.user_ns["_exit_code"] = status
 
+    def notice_colab(lines: list[str]) -> list[str]:
+        """Most notebooks need none of this, so it is loaded by the first cell that does."""
+        if not habits and any("/content" in line or "colab" in line for line in lines):
+            from .colab_habits import ColabHabits
+
+            habits.append(ColabHabits(shell))
+            shell.ast_transformers += habits
+        return lines
+
+    shell.input_transformers_post.append(notice_colab)
+    _keep_logging_off_stderr(stdout)
+    _fork_by_default()
     if not (shared_memory and hasattr(shell, "kernel")):
         shell.system = run_command
     warnings.showwarning = show_warning
@@ -42,6 +64,38 @@ def adapt(shell: Any, shared_memory: bool) -> None:
         os.environ["JOBLIB_MULTIPROCESSING"] = "0"
         if helpers := sys.modules.get("joblib.parallel"):
             helpers.mp = None  # type: ignore[attr-defined]
+
+
+def _is_captured(stream: Any) -> bool:
+    try:
+        return stream.fileno() != 1
+    except (OSError, ValueError, AttributeError):
+        return True
+
+
+def _keep_logging_off_stderr(stdout: Any) -> None:
+    """A log record is no more a failure than a warning is, but anything on stderr fails a test cell."""
+    emit = logging.StreamHandler.emit
+    stderr = sys.stderr
+
+    def emit_elsewhere(handler: Any, record: logging.LogRecord) -> None:
+        if handler.stream in (stderr, sys.__stderr__):
+            with suppress(Exception):
+                stdout.write(handler.format(record) + handler.terminator)
+        else:
+            emit(handler, record)
+
+    logging.StreamHandler.emit = emit_elsewhere  # type: ignore[method-assign, assignment]
+
+
+def _fork_by_default() -> None:
+    """Python 3.14 starts a pool's processes afresh, and there they cannot find a notebook's functions."""
+    if sys.platform == "linux" and sys.version_info >= (3, 14):
+        import multiprocessing.context
+
+        # Not set_start_method, after which the notebook's own call to that would be refused.
+        default: Any = multiprocessing.context._default_context  # type: ignore[attr-defined]
+        default._default_context = multiprocessing.get_context("fork")
 
 
 def answer_in(shell: Any, grader: GraderConnection, opening: Message) -> None:

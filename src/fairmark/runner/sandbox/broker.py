@@ -9,16 +9,18 @@ from __future__ import annotations
 import errno
 import fcntl
 import os
+import resource
 import socket
 import stat
 import struct
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from . import syscalls
+from .confine import OWN_TMP
 from .libc import call
-from .seccomp import ON_A_PROCESS
+from .seccomp import ON_A_PROCESS, RENAMES
 
 _RECEIVE, _SEND, _ADD_DESCRIPTOR = 0xC0502100, 0xC0182101, 0x40182103
 _CONTINUE = 1
@@ -67,6 +69,13 @@ class Broker:
             return _CONTINUE
         if name == "connect":
             self._connect(id, pid, first, _read(pid, args[1], min(args[2], 128)))
+        elif name in RENAMES:
+            self._rename(pid, name, args)
+        elif name == "truncate":
+            if args[1] > resource.prlimit(pid, resource.RLIMIT_FSIZE)[0] % 2**64:
+                raise OSError(errno.EFBIG, "larger than allowed")
+            with self._inside(pid, _CURRENT_FOLDER, _read_path(pid, args[0])) as target:
+                os.truncate(target, args[1])
         elif name == "utimensat":
             with self._inside(pid, first, _read_path(pid, args[1])) as target:
                 times = _read(pid, args[2], 32).ljust(32, b"\0") if args[2] else None
@@ -81,6 +90,16 @@ class Broker:
                 # Folders stay open to their owner, so that they can be measured and removed.
                 os.chmod(target, mode & 0o777 | (stat.S_IRWXU if os.path.isdir(target) else 0))
         return 0
+
+    def _rename(self, pid: int, name: str, args: list[int]) -> None:
+        places = [_CURRENT_FOLDER, args[0], _CURRENT_FOLDER, args[1]] if name == "rename" else args[:4]
+        with ExitStack() as opened:
+            ends: list[int | bytes] = []
+            for folder, address in (places[:2], places[2:]):
+                parent, last = os.path.split(_read_path(pid, address).rstrip(b"/"))
+                target = opened.enter_context(self._inside(pid, _int(folder), parent))
+                ends += [_CURRENT_FOLDER, os.path.join(target.encode(), last)]
+            call("renameat2", *ends, args[4] if name == "renameat2" else 0)
 
     def _connect(self, id: int, pid: int, descriptor: int, address: bytes) -> None:
         path = address[2:].split(b"\0")[0]
@@ -98,19 +117,37 @@ class Broker:
     def _inside(self, pid: int, folder: int, path: bytes) -> Iterator[str]:
         """A name for the file that the caller means, which must be in its scratch folder."""
         base = f"/proc/{pid}/cwd" if folder == _CURRENT_FOLDER else f"/proc/{pid}/fd/{folder}"
-        name = os.fsdecode(path).replace("/proc/self/", f"/proc/{pid}/")
+        name = os.fsdecode(path)
+        if name.startswith("/proc/self/"):
+            name = name.replace("self", str(pid), 1)
+        elif name.startswith("/"):  # as the caller sees it, since its /tmp is not ours
+            name = f"/proc/{pid}/root{name}"
         opened = os.open(os.path.join(base, name) if name else base, os.O_PATH)
         try:
             target = f"/proc/self/fd/{opened}"
-            self._require(os.readlink(target).startswith(self._scratch))
+            self._require(os.readlink(target).startswith(self._scratch) or self._in_own_tmp(pid, opened))
             yield target
         finally:
             os.close(opened)
+
+    def _in_own_tmp(self, pid: int, descriptor: int) -> bool:
+        """Told by the mount and not by the name, as a link could lead to the same name in our own /tmp."""
+        tmp = os.open(f"/proc/{pid}/root/tmp", os.O_PATH)
+        try:
+            is_own = os.path.samestat(os.fstat(tmp), os.lstat(self._scratch + OWN_TMP))
+            return is_own and _mount_of(tmp) == _mount_of(descriptor)
+        finally:
+            os.close(tmp)
 
     @staticmethod
     def _require(allowed: bool) -> None:
         if not allowed:
             raise PermissionError(errno.EPERM, "outside the sandbox")
+
+
+def _mount_of(descriptor: int) -> str:
+    state = Path(f"/proc/self/fdinfo/{descriptor}").read_text().split()
+    return state[state.index("mnt_id:") + 1]
 
 
 def _process_of(thread: int) -> int:

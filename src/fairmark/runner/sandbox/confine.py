@@ -7,15 +7,23 @@ import resource
 import signal
 import struct
 import sys
-from collections.abc import Callable
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 
 from ..policy import MIB, Policy
-from . import landlock, libc, seccomp
+from . import landlock, libc, mounts, seccomp
+from .separate_user import SeparateUser
 
-_NEW_USER, _NEW_MOUNTS = 0x10000000, 0x20000
-_MOUNT_PRIVATE_RECURSIVE, _MOUNT_NO_SETUID = 0x44000, 2
+OWN_TMP = ".tmp"  # in the scratch folder: what a notebook sees as /tmp
+# So that `pip install` reports at once what is there already, and does not wait for a network.
+_OFFLINE_PIP = {
+    "PIP_NO_INDEX": "1",
+    "PIP_CONFIG_FILE": os.devnull,  # the machine's own is out of reach
+    "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+    "PIP_NO_CACHE_DIR": "1",
+    "PIP_ROOT_USER_ACTION": "ignore",
+}
 _SPARE_THREADS = 2048
 
 
@@ -39,28 +47,53 @@ def apply_limits(policy: Policy) -> None:
 
 
 class Sandbox:
-    """Prepared once in the fork server, and entered by each student's process."""
+    """The strongest that this machine offers: prepared once, and entered by each student's process."""
 
     def __init__(self, policy: Policy) -> None:
         if sys.platform != "linux":
             raise OSError("the sandbox needs Linux")
-        try:
-            abi = landlock.version()
-        except OSError as error:
-            raise OSError(f"this kernel offers no Landlock ({error.strerror})") from error
         self._policy = policy
-        self._readable = landlock.readable_paths(policy.readable, policy.secret, policy.private)
-        self._filter = seccomp.program(policy.network, landlock_truncates=abi >= 3)
-        self.private_devices = _works(self._mount_private_devices)
-        if not _works(lambda: self.enter(os.devnull, os.getppid())):
-            raise OSError("Landlock or seccomp is refused here")
+        self._user: SeparateUser | None = None
+        try:
+            self._prepare_landlock()
+        except OSError as error:
+            if os.geteuid() != 0:
+                raise
+            try:
+                self._user = SeparateUser(policy)
+            except OSError as other:
+                raise OSError(f"{error}, and {other}") from other
+            self.private_devices = True  # file permissions keep its shared memory from other users
+        self.brokered = self._user is None
 
-    def enter(self, scratch: str, broker_pid: int) -> int:
-        """Returns the broker's descriptor, which the caller must pass on and close."""
+    @property
+    def description(self) -> str:
+        if self._user:
+            return f"Sandbox: {', '.join(self._user.describe())}."
+        protections = [
+            "files confined (Landlock)",
+            "network ALLOWED" if self._policy.network else "no network",
+            "no signals to other processes (seccomp)",
+            "clean environment",
+        ]
+        if self.private_devices:
+            return f"Sandbox: {', '.join(protections)}, private /tmp and shared memory."
+        return (
+            f"Sandbox: {', '.join(protections)}.\nThere are no user namespaces here, so notebooks can use "
+            "neither /tmp nor shared memory. A test that fails on such a refusal is flagged for a person."
+        )
+
+    def enter(self, scratch: str, broker_pid: int) -> int | None:
+        """Returns the broker's descriptor, if there is a broker. The caller must pass it on and close it."""
+        if not self._policy.network:
+            os.environ.update(_OFFLINE_PIP)
+        if self._user:
+            self._user.enter(scratch)
+            return None
         writable = [scratch, *landlock.DEVICES]
         if self.private_devices:
-            self._mount_private_devices()
-            writable += ["/dev/shm", "/dev/pts", "/dev/ptmx", "/dev/tty"]
+            self._mount(scratch)
+            writable += ["/tmp", "/dev/shm", "/dev/pts", "/dev/ptmx", "/dev/tty"]
         with suppress(OSError):  # needed only where Yama restricts who may read a process's memory
             libc.prctl(libc.PR_SET_PTRACER, broker_pid)
         libc.call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))
@@ -68,26 +101,27 @@ class Sandbox:
         landlock.restrict(self._readable, writable)
         return seccomp.install(self._filter)
 
-    def _mount_private_devices(self) -> None:
-        """Shared memory and terminals of its own, which vanish with the last process."""
-        user, group = os.geteuid(), os.getegid()
-        libc.call("unshare", _NEW_USER | _NEW_MOUNTS)
-        Path("/proc/self/setgroups").write_text("deny")
-        Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
-        Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
-        libc.call("mount", None, b"/", None, _MOUNT_PRIVATE_RECURSIVE, None)
-        size = f"size={self._policy.disk_mb}m,nr_inodes=10k".encode()
-        libc.call("mount", b"tmpfs", b"/dev/shm", b"tmpfs", _MOUNT_NO_SETUID, size)
-        libc.call("mount", b"devpts", b"/dev/pts", b"devpts", _MOUNT_NO_SETUID, b"ptmxmode=0666,max=16")
-
-
-def _works(step: Callable[[], object]) -> bool:
-    """Try in a throwaway process a step that cannot be undone."""
-    pid = os.fork()
-    if pid == 0:
+    def _prepare_landlock(self) -> None:
         try:
-            step()
-            os._exit(0)
-        finally:
-            os._exit(1)
-    return os.waitpid(pid, 0)[1] == 0
+            abi = landlock.version()
+        except OSError as error:
+            raise OSError(f"this kernel offers no Landlock ({error.strerror})") from error
+        policy = self._policy
+        self._readable = landlock.readable_paths(policy.readable, policy.secret, policy.private)
+        self._filter = seccomp.program(policy.network, abi)
+        with tempfile.TemporaryDirectory(prefix="fairmark-") as folder:
+            trial = os.path.realpath(folder)
+            self.private_devices = libc.works(lambda: self._mount(trial))
+            if not libc.works(lambda: self.enter(trial, os.getppid())):
+                raise OSError("Landlock or seccomp is refused here")
+
+    def _mount(self, scratch: str) -> None:
+        own_tmp = Path(scratch, OWN_TMP)
+        if own_tmp.is_symlink() or own_tmp.is_file():  # an earlier notebook may have left one
+            own_tmp.unlink()
+        own_tmp.mkdir(exist_ok=True)
+        mounts.enter_namespace()
+        mounts.private_devices(self._policy.disk_mb)
+        mounts.cover(os.path.realpath("/tmp"), str(own_tmp), [scratch], self._readable)
+        # Moving a file fails between two mounts, so the working folder must be on the new one too.
+        os.chdir(os.getcwd() if os.getcwd().startswith(scratch) else "/")

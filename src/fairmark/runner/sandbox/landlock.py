@@ -24,7 +24,8 @@ _SYSTEM = """
     /usr /bin /sbin /lib* /nix/store /proc /sys/devices/system /sys/fs/cgroup /var/cache/fontconfig
     /var/lib/texmf /dev/random /dev/urandom
     /etc/ld.so.* /etc/alternatives /etc/passwd /etc/group /etc/nsswitch.conf /etc/localtime /etc/timezone
-    /etc/os-release /etc/locale.alias /etc/mime.types /etc/fonts /etc/hosts /etc/resolv.conf /etc/gai.conf
+    /etc/*-release /etc/debian_version
+    /etc/locale.alias /etc/mime.types /etc/fonts /etc/hosts /etc/resolv.conf /etc/gai.conf
     /etc/ssl/certs /etc/ssl/openssl.cnf /etc/pki/tls/certs /etc/pki/ca-trust /etc/python3* /etc/matplotlibrc
     /etc/R /etc/java* /etc/octave.conf /etc/texmf /etc/bash.bashrc /etc/inputrc /etc/terminfo
 """

@@ -17,10 +17,13 @@ ON_A_PROCESS = (
     *("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo", "prlimit64"),
     *("sched_setaffinity", "sched_setattr", "sched_setparam", "sched_setscheduler"),
 )
+RENAMES = ("rename", "renameat", "renameat2")
 _BROKERED = "chmod fchmod fchmodat utimensat connect setsid setpgid"
+# Root's `tar` and `cp -p` restore owners, and stop if they cannot. These succeed, and change nothing.
+_IGNORED = "chown fchown lchown fchownat"
 _REFUSED = {
     errno.EPERM: """
-        chown fchown lchown fchownat utime utimes futimesat file_setattr ptrace process_vm_readv
+        utime utimes futimesat file_setattr ptrace process_vm_readv
         process_vm_writev pidfd_getfd unshare setns add_key request_key keyctl bpf perf_event_open
         userfaultfd syslog setpriority ioprio_set inotify_add_watch mq_open mq_unlink
         shmget shmat shmctl semget semop semtimedop semctl msgget msgsnd msgrcv msgctl
@@ -51,8 +54,9 @@ def _when(argument: int, values: tuple[int, ...], action: int, mask: int = 0xFFF
     return [(_LOAD, 0, 0, 16 + 8 * argument), (_AND, 0, 0, mask), *tests]
 
 
-def _rules(network: bool, landlock_truncates: bool) -> dict[str, Program]:
+def _rules(network: bool, landlock_abi: int) -> dict[str, Program]:
     rules = {name: _result(_ERRNO | code) for code, names in _REFUSED.items() for name in names.split()}
+    rules |= dict.fromkeys(_IGNORED.split(), _result(_ERRNO))
     rules |= dict.fromkeys(_BROKERED.split(), _result(_ASK_BROKER))
     rules |= dict.fromkeys(ON_A_PROCESS, _when(0, (0,), _ALLOW) + _result(_ASK_BROKER))
     rules["clone"] = _when(0, (0,), _ALLOW, _NEW_NAMESPACE_OR_PARENT) + _result(_DENY)
@@ -69,28 +73,41 @@ def _rules(network: bool, landlock_truncates: bool) -> dict[str, Program]:
     rules["socket"] = rules["socketpair"] = local_stream
     if network:
         del rules["socket"], rules["connect"]
-    if not landlock_truncates:
-        rules["truncate"] = _result(_DENY)
+    if landlock_abi < 2:  # it refuses every move from one folder to another
+        rules |= dict.fromkeys(RENAMES, _result(_ASK_BROKER))
+    if landlock_abi < 3:  # it would let any file be truncated
+        rules["truncate"] = _result(_ASK_BROKER)
         for name, flags in (("open", 1), ("openat", 2)):
             rules[name] = _when(flags, (os.O_TRUNC,), _DENY, os.O_TRUNC | os.O_ACCMODE) + _result(_ALLOW)
     return rules
 
 
 @functools.cache
-def program(network: bool, landlock_truncates: bool) -> bytes:
+def program(network: bool, landlock_abi: int) -> bytes:
+    return _assemble(_rules(network, landlock_abi))
+
+
+def program_without_broker(network: bool) -> bytes:
+    """For a process that is a user of its own, and so cannot touch others' files and processes."""
+    rules = {name: body for name, body in _rules(network, 3).items() if _result(_ASK_BROKER)[0] not in body}
+    # No broker records new process groups, so every process stays in the one that will be killed.
+    return _assemble(rules | dict.fromkeys(("setsid", "setpgid"), _result(_ERRNO)))
+
+
+def _assemble(rules: dict[str, Program]) -> bytes:
     machine = os.uname().machine
     numbers = syscalls.numbers(machine)
     steps = [(_LOAD, 0, 0, 4), (_IF_EQUAL, 1, 0, syscalls.ARCHITECTURES[machine]), *_result(_KILL)]
     steps += [(_LOAD, 0, 0, 0), (_IF_AT_LEAST, 0, 1, 0x40000000), *_result(_KILL)]  # the x32 numbers
-    for name, body in _rules(network, landlock_truncates).items():
+    for name, body in rules.items():
         if name in numbers:
             steps += [(_IF_EQUAL, 0, len(body), numbers[name]), *body]
     return b"".join(struct.pack("HBBI", *step) for step in steps + _result(_ALLOW))
 
 
-def install(code: bytes) -> int:
+def install(code: bytes, listener: bool = True) -> int:
     """Filter this process and its descendants. Returns the descriptor that the broker listens on."""
     buffer = ctypes.create_string_buffer(code, len(code))
     header = struct.pack("HP", len(code) // 8, ctypes.addressof(buffer))
-    set_filter, with_listener = 1, 8
+    set_filter, with_listener = 1, 8 * listener
     return call("syscall", syscalls.numbers(os.uname().machine)["seccomp"], set_filter, with_listener, header)
