@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import errno
 import pkgutil
+import traceback
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import click
 
+from fairmark import __version__
 from fairmark.basics.errors import FairmarkError
+from fairmark.basics.log import logging_to_terminal, save_traceback
 from fairmark.cli.common import course_option
 
 
@@ -29,13 +32,22 @@ class _Commands(click.Group):
         except KeyboardInterrupt:
             click.echo("Stopped. Finished work is kept; run the command again to carry on.", err=True)
             ctx.exit(130)
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception as error:
+            raise click.ClickException(
+                f"fairmark failed unexpectedly ({type(error).__name__}). Finished work is kept. "
+                f"{save_traceback(traceback.format_exc())}"
+            ) from error
 
 
 @click.group(cls=_Commands)
-@click.version_option(package_name="fairmark")
+@click.version_option(__version__)
+@click.option("--verbose", is_flag=True, help="Show each step, and each failure that was survived.")
 @course_option
-def main(folder: Path | None) -> None:
+def main(verbose: bool, folder: Path | None) -> None:
     """Release, grade and return notebook assignments."""
+    click.get_current_context().with_resource(logging_to_terminal(verbose))
 
 
 # A module of this package adds its commands by listing them in COMMANDS.

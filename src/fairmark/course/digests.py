@@ -14,9 +14,10 @@ LARGE = 64 * 1024
 
 
 class Digests:
-    """Use as a context manager, which keeps in `folder` what it has learnt."""
+    """Use as a context manager, which keeps in `folder` what it has learnt, unless `save` is off."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, save: bool = True) -> None:
+        self._save = save
         self._file = folder / "digests.json"
         self._known: dict[str, list[str]] = {}
         self._learnt = False
@@ -27,7 +28,7 @@ class Digests:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._learnt:
+        if self._learnt and self._save:
             with suppress(OSError), replacing_file(self._file) as file:  # it is only a cache
                 file.write(json.dumps(self._known).encode())
 

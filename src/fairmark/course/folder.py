@@ -26,10 +26,10 @@ from fairmark.nbcompat.config_files import merge_config_file
 
 CONFIG_FILE = "nbgrader_config.py"
 
-# nbgrader narrates every step. What matters of it reaches the user as a note or an error instead.
+# nbgrader narrates every step. What matters of it reaches the user as a note or an error, and the rest
+# is shown by --verbose.
 QUIET = logging.getLogger("fairmark.nbgrader")
 QUIET.addHandler(logging.NullHandler())
-QUIET.propagate = False
 
 
 class Course:
@@ -95,12 +95,8 @@ class Course:
         return self._path(self.directory.feedback_directory, student, assignment)
 
     def state(self, assignment: str) -> Path:
-        """A folder for fairmark's own records of an assignment, made if need be."""
-        folder = self.root / ".fairmark" / quote(assignment, safe="")
-        if not folder.is_dir():
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder.parent / ".gitignore").write_text("*\n")
-        return folder
+        """The folder for fairmark's own records of an assignment. It may not exist yet."""
+        return self.root / ".fairmark" / quote(assignment, safe="")
 
     def assignments(self) -> list[str]:
         steps = (self.directory.source_directory, self.directory.release_directory)
@@ -127,7 +123,11 @@ class Course:
     @contextmanager
     def locked(self, assignment: str, waiting: Callable[[str], None] = QUIET.info) -> Iterator[None]:
         """Be the only command that changes this assignment. The lock dies with the process."""
-        lock = FileLock(self.state(assignment) / "lock")
+        folder = self.state(assignment)
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (ignore := folder.parent / ".gitignore").exists():
+            ignore.write_text("*\n")
+        lock = FileLock(folder / "lock")
         try:
             lock.acquire(blocking=False)
         except Timeout:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import logging
 from collections.abc import Callable, Iterable
 from contextlib import chdir, suppress
 from pathlib import Path
@@ -89,5 +90,8 @@ class CoursePreprocessors:
 
 def call_hook(course: Course, hook: Any, assignment: str, student: str, notebooks: Iterable[Path]) -> None:
     if hook:
-        with suppress(Exception), chdir(course.root):  # nbgrader ignores a hook's errors too
-            hook(assignment=assignment, student=student, notebooks=sorted(map(str, notebooks)))
+        try:
+            with chdir(course.root):
+                hook(assignment=assignment, student=student, notebooks=sorted(map(str, notebooks)))
+        except Exception:  # nbgrader carries on after a hook's error too
+            logging.getLogger(__name__).warning("A convert hook failed for %s", student, exc_info=True)
