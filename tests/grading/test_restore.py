@@ -99,8 +99,13 @@ def test_a_batch_of_random_damage_ends_with_marks_or_flags(room):
     for seed in range(1000, 1030):
         room.hand_in(f"s{seed}", damaged(room, seed))
     room.grade()
-    for seed in range(1000, 1030):
-        assert room.scores(f"s{seed}") == FULL or room.result(f"s{seed}")["status"] == "needs_review"
+    flagged = {seed for seed in range(1000, 1030) if room.result(f"s{seed}")["status"] == "needs_review"}
+    guessed = {
+        seed for seed in range(1000, 1030) if any(r.guess for r in restored(room, damaged(room, seed))[2])
+    }
+    assert flagged == guessed
+    assert 0 < len(flagged) <= 6
+    assert all(room.scores(f"s{seed}") == FULL for seed in set(range(1000, 1030)) - flagged)
 
 
 @pytest.mark.parametrize("strip", [lambda *_: None, damages.lose_metadata, damages.lose_everything])

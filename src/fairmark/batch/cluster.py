@@ -191,6 +191,7 @@ class ClusterWorkers:
         if problem := next((state for state in states if isinstance(state, str)), ""):
             raise FairmarkError(problem)
         self.private_devices = all(states)
+        self.description = bundle.policy.describe(self.private_devices)
 
     def _count_workers(self) -> None:
         deadline = time.monotonic() + self._wait

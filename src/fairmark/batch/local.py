@@ -40,6 +40,7 @@ class LocalWorkers:
             servers = resources.enter_context(bundle.start_fork_servers(scratch))
             launchers = servers.ready()
             self.private_devices = servers.private_devices
+            self.description = bundle.policy.describe(self.private_devices)
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             watched, held = context.Pipe(duplex=False)
             self._pool = ProcessPoolExecutor(capacity, context, _begin, (bundle, launchers, watched, held))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Protocol
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.basics.log import save_traceback
 from fairmark.batch.local import LocalWorkers, usable_cores
 from fairmark.grading.notebook_runner import NotebookRunner
 from fairmark.grading.plan import Plan
@@ -14,6 +15,7 @@ from fairmark.grading.submission import Graded, Grading, Work, grade_submission
 
 class Workers(Protocol):
     private_devices: bool
+    description: str  # of the sandbox and the limits that are in force
 
     @property
     def capacity(self) -> int:
@@ -40,6 +42,15 @@ def start_workers(plan: Plan, submissions: int, jobs: int | None, scheduler: str
 
 def grade_all(plan: Plan, workers: Workers, works: Iterable[Work]) -> Iterator[Graded]:
     """In the order in which they end. Only a few are in memory at once, however large the class."""
+    saved: dict[str, str] = {}  # a fault that the whole class meets gets one file
+    for graded in _grade_all(plan, workers, works):
+        if text := "\n".join(dict.fromkeys(graded.tracebacks)):
+            saved[text] = saved.get(text) or save_traceback(text)
+            graded.faults.append(saved[text])
+        yield graded
+
+
+def _grade_all(plan: Plan, workers: Workers, works: Iterable[Work]) -> Iterator[Graded]:
     # A course's own preprocessors may need its folder and its gradebook, so they run here.
     preprocess = plan.preprocessors.around_the_run
     running: dict[str, Grading | None] = {}

@@ -64,6 +64,7 @@ class Bundle:
             readable=[*self.policy.readable, *(str(root / name) for name in self.data)],
             secret=[*self.policy.secret, *(str(root / package) for package in PACKAGES)],
             private=[*self.policy.private, str(Path.cwd())],
+            results="",
         )
         return replace(
             self,

@@ -29,6 +29,7 @@ class Job:
     place: str  # the working folder, relative to the course
     files: Files
     notebooks: dict[str, list[Step]]
+    pictures: list[str] = field(default_factory=list)  # to bring back, if a notebook saves them
 
 
 @dataclass
@@ -38,6 +39,8 @@ class NotebookRun:
     skipped: int = 0  # cells left out once the notebook was over its time
     failure: str = ""  # why these runs must not be scored
     faults: list[str] = field(default_factory=list)  # of the graders, for the instructor's eyes alone
+    tracebacks: list[str] = field(default_factory=list)  # of those faults
+    saved_files: dict[str, bytes] = field(default_factory=dict)
 
 
 Runs = dict[str, NotebookRun]

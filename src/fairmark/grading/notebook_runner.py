@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import errno
-import logging
 import shutil
+import traceback
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
@@ -15,14 +15,13 @@ from fairmark.checks.results import CellResult
 from fairmark.grading import inert_selfcheck
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.job import Job, NotebookRun, Runs, Step
+from fairmark.grading.saved_pictures import read_saved
 from fairmark.judge.decide import decide
 from fairmark.judge.graders import explain, load_graders
 from fairmark.runner.launcher import Launchers, new_scratch
 from fairmark.runner.policy import MIB
 from fairmark.runner.session import CellRun, Session
 from fairmark.runner.workspace import Workspace
-
-log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -55,8 +54,8 @@ class NotebookRunner:
             self._run(
                 Job(job.student, "idle", {}, {name: [Step(0, " ", "locked")] for name in job.notebooks})
             )
-            log.exception("The work of %s could not be run", job.student)
             failed = NotebookRun(faults=[repr(error)], failure="It could not be run.")
+            failed.tracebacks.append(traceback.format_exc())
             return dict.fromkeys(job.notebooks, failed)
 
     def notebooks(self, job: Job) -> Generator[RunningNotebook, None, None]:
@@ -69,7 +68,8 @@ class NotebookRunner:
                 if number:
                     workspace.carry()
                 with Session(self._launchers.by_kernel[bundle.kernels[name]], workspace) as session:
-                    yield RunningNotebook(self, name, steps, session)
+                    yield (notebook := RunningNotebook(self, name, steps, session))
+                notebook.done.saved_files = read_saved(workspace.root, workspace.folder, job.pictures)
 
     def disk_is_full(self) -> bool:
         return shutil.disk_usage(self._launchers.scratch).free < MIB
@@ -121,7 +121,7 @@ class RunningNotebook:
             raise
         except Exception as error:
             # A fault of the grader's is never a student's zero.
-            log.exception("The grader of %s failed", name)
+            self.done.tracebacks.append(traceback.format_exc())
             self.done.faults.append(f"The grader of {name} failed: {explain(error, graders.root)}")
             message = f"The check itself failed with {type(error).__name__}, so a person will mark this."
             return CellResult(None, exercise.points, message=message), CellRun()

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import asdict
-from importlib import metadata
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from nbgrader.preprocessors import Execute
@@ -39,6 +38,7 @@ class Plan:
         paths = [*self.graders.files, *(p for top in data for p in (top, *top.rglob("*")) if p.is_file())]
         # What grading reads from the course, apart from the assignment's own folder.
         self.course_files = {str(path.relative_to(course.root)): path for path in sorted(paths)}
+        results = course.root / course.directory.autograded_directory
         self.bundle = Bundle(
             assignment=assignment,
             blueprints=blueprints,
@@ -46,7 +46,7 @@ class Plan:
             skip_tag=execute.skip_cells_with_tag,
             output_limits=self.preprocessors.output_limits,
             seed=seed,
-            policy=make_policy(course, execute.timeout, sandbox),
+            policy=replace(make_policy(course, execute.timeout, sandbox), results=str(results)),
             runner=course.settings.runner,
             kernel_arguments=list(execute.extra_arguments),
             preload=modules_to_preload(course, assignment, blueprints, given),
@@ -61,7 +61,9 @@ class Plan:
         """Of all that a score depends on, apart from the submission. It survives moving the course."""
         bundle, settings = self.bundle, self.course.settings
         limits = {
-            k: v for k, v in asdict(bundle.policy).items() if k not in ("readable", "secret", "private")
+            k: v
+            for k, v in asdict(bundle.policy).items()
+            if k not in ("readable", "secret", "private", "results")
         }
         cells = [
             [
@@ -72,7 +74,7 @@ class Plan:
             for b in self.blueprints
         ]
         options = [bundle.seed, bundle.runner, bundle.kernel_arguments, settings.allow_paths, limits]
-        options += [bundle.skip_tag, self.preprocessors.describe(), metadata.version("fairmark")]
+        options += [bundle.skip_tag, self.preprocessors.describe(), "0.1.0"]
         return digests.of_all([*self.support.items(), *self.course_files.items()], [cells, options])
 
     def work(self, student: str, submission: Submission) -> Work:

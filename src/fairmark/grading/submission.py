@@ -5,8 +5,8 @@ It needs no course folder and no gradebook, so the audit, the batch and a cluste
 
 from __future__ import annotations
 
-import logging
 import tempfile
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -27,9 +27,8 @@ from fairmark.grading.preprocessors import AFTER_RUN, BEFORE_RUN
 from fairmark.grading.restore.find import Found, find_notebooks
 from fairmark.grading.restore.own_files import own_files
 from fairmark.grading.restore.rebuild import restore
+from fairmark.grading.saved_pictures import embedded_in
 from fairmark.notebook.blueprint import Blueprint
-
-log = logging.getLogger(__name__)
 
 # Applies a course's own preprocessors: from a stage, a notebook, the student and its name to a notebook.
 Preprocess = Callable[[int, NotebookNode, str, str], NotebookNode]
@@ -56,6 +55,8 @@ class Graded:
     unanswered: dict[str, set[str]] = field(default_factory=dict)  # each notebook's untouched answer cells
     files: dict[str, str] = field(default_factory=dict)  # from a name beside the notebook to one in `Work`
     faults: list[str] = field(default_factory=list)  # of the course's own code, for the instructor
+    tracebacks: list[str] = field(default_factory=list)  # of those faults
+    saved_files: dict[str, bytes] = field(default_factory=dict)  # pictures that a text cell embeds
     retry: bool = False  # the fault was not the submission's, so the next batch should try again
 
 
@@ -99,18 +100,24 @@ class Grading:
             if each.name in self._notebooks
         }
         files = {name: work.files[submitted] for name, submitted in graded.files.items()}
-        return Job(work.student, work.place, files, steps) if steps else None
+        pictures = [name for notebook in self._notebooks.values() for name in embedded_in(notebook)]
+        pictures = [name for name in pictures if name not in bundle.support]
+        return Job(work.student, work.place, files, steps, pictures) if steps else None
 
     def score(self, runs: Runs) -> None:
         self._graded.faults += dict.fromkeys(fault for done in runs.values() for fault in done.faults)
+        for done in runs.values():
+            self._graded.tracebacks += done.tracebacks
+            self._graded.saved_files |= done.saved_files
         with self._contained():
             for blueprint in self._bundle.blueprints:
                 if blueprint.name in runs:
                     self._score_notebook(blueprint, runs[blueprint.name])
 
     def finish(self) -> Graded:
+        blueprints = {each.name: each for each in self._bundle.blueprints}
         for name, notebook in self._notebooks.items():
-            self._graded.unanswered[name] = scoring.unanswered(notebook)
+            self._graded.unanswered[name] = scoring.unanswered(blueprints[name], notebook)
             self._graded.notebooks[name] = nbformat.v4.writes(notebook).encode()
         return self._graded
 
@@ -143,7 +150,7 @@ class Grading:
         if bundle.limit_output:
             bundle.limit_output.preprocess(notebook, {})
         processed = self._notebooks[name] = self._processed(AFTER_RUN, notebook, name)
-        scoring.score_notebook(blueprint, notebook, processed, done, result, bundle.redact)
+        scoring.score_notebook(blueprint, notebook, processed, done, result, bundle)
         if done.skipped:
             limit = bundle.policy.notebook_seconds
             result.note(
@@ -162,7 +169,7 @@ class Grading:
             raise
         except Exception as error:
             graded = self._graded
-            log.exception("Grading failed for %s", graded.student)
+            graded.tracebacks.append(traceback.format_exc())
             known = isinstance(error, NotScored)
             cause = str(error) if known else f"The grader failed on it with {type(error).__name__}."
             if detail := error.__cause__ if known else error:

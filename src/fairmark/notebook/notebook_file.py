@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import nbformat
 
 from fairmark.basics.errors import Unreadable
+from fairmark.notebook.packed_cell import without_packing
 from fairmark.runner.outputs import shallow
 from fairmark.runner.policy import MIB
 
@@ -98,7 +99,9 @@ def parse_notebook(parsed: Any) -> StudentNotebook:
         raise Unreadable("is not a notebook: it has no list of cells")
     if len(cells) > MAX_CELLS:
         raise Unreadable(f"has more than {MAX_CELLS:,} cells")
-    notebook = StudentNotebook([_cell(cell) for cell in cells if isinstance(cell, dict)], _metadata(parsed))
+    read = (_cell(cell) for cell in cells if isinstance(cell, dict))
+    kept = [replace(cell, source=text) for cell in read if (text := without_packing(cell.source)) is not None]
+    notebook = StudentNotebook(kept, _metadata(parsed))
     if sum(len(cell.source) for cell in notebook.cells if cell.cell_type == "code") > MAX_CODE:
         raise Unreadable(f"holds more than {MAX_CODE // MIB} MiB of code")
     return notebook
