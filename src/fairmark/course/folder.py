@@ -37,6 +37,7 @@ class Course:
         self.config = config
         self.directory = directory
         self.root = Path(directory.root)
+        self.records = self.root / ".fairmark"
         self.settings = _read_settings(config)
         try:
             self.timezone = ZoneInfo(self.settings.timezone)
@@ -96,7 +97,7 @@ class Course:
 
     def state(self, assignment: str) -> Path:
         """The folder for fairmark's own records of an assignment. It may not exist yet."""
-        return self.root / ".fairmark" / quote(assignment, safe="")
+        return self.records / quote(assignment, safe="")
 
     def assignments(self) -> list[str]:
         steps = (self.directory.source_directory, self.directory.release_directory)
