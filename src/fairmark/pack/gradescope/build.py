@@ -106,7 +106,7 @@ def _portable(bundle: Bundle, memory_mb: int) -> Bundle:
             f"c.Fairmark.allow_paths names {min(outside)}, which Gradescope will not have. "
             "Move it into the course folder."
         )
-    policy = replace(bundle.policy, readable=[], secret=[], private=[], environment=environment)
+    policy = replace(bundle.policy, readable=[], secret=[], private=[], results="", environment=environment)
     return replace(
         bundle,
         root=Path(),
