@@ -1,11 +1,12 @@
 import pytest
 
 from fairmark.feedback.histogram import MOST_BARS, histogram
-from fairmark.gradebook.marks import NotebookMarks, StudentMarks
+from fairmark.gradebook.marks import Concern, NotebookMarks, StudentMarks
 
 
 def student(*scores):
-    return StudentMarks("s", status="graded", notebooks={"n": NotebookMarks(dict(enumerate(scores)))})
+    concerns = [Concern("pending", "") for score in scores if score is None]
+    return StudentMarks("s", notebooks={"n": NotebookMarks(dict(enumerate(scores)))}, concerns=concerns)
 
 
 @pytest.mark.parametrize("worth", [0, 0.3, 1, 7, 13, 28, 100, 1000])

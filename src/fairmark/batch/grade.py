@@ -1,30 +1,34 @@
-"""Grading a class: decide what has changed, map the jobs over workers, and store each result."""
+"""Grading a class: decide what has changed, hand it to the workers, and store each result."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from importlib import metadata
+from pathlib import Path
 
-import nbformat
-
-from fairmark.basics.errors import NotScored
 from fairmark.basics.files import Files
-from fairmark.basics.writing import replacing_folder
+from fairmark.batch.regrade import GradedCopy, Regrade, cause_of
+from fairmark.batch.saving import Saver
 from fairmark.batch.workers import grade_all, start_workers
 from fairmark.build.current_tests import current_blueprints
 from fairmark.course.digests import Digests
-from fairmark.course.file_writer import FileWriter
 from fairmark.course.folder import Course
-from fairmark.course.results import RESULT_FILE, read_result
-from fairmark.course.students import TIMESTAMP_FILE, folders_to_grade, read_timestamp
+from fairmark.course.results import read_result
+from fairmark.course.students import TIMESTAMP_FILE, folded, folders_to_grade, read_timestamp
 from fairmark.course.submission import Fingerprint, Submission, read_submission
+from fairmark.gradebook import records, teams
 from fairmark.gradebook import tables as book
+from fairmark.gradebook.basis import as_text, read_basis
+from fairmark.gradebook.dropped import dropped_cells
 from fairmark.gradebook.grades_table import Entry, GradesTable, checksum, scores_of
-from fairmark.gradebook.late import settle_penalties
+from fairmark.gradebook.history import Change, settle_penalties
+from fairmark.gradebook.rehearsal import rehearsal
+from fairmark.gradebook.settling import SecondLook
 from fairmark.gradebook.students import student_ids
 from fairmark.grading.plan import Plan
-from fairmark.grading.preprocessors import AFTER_SAVE, call_hook
+from fairmark.grading.preprocessors import call_hook
 from fairmark.grading.submission import Graded, Work
 
 
@@ -37,122 +41,176 @@ class Options:
     scheduler: str | None = None
     say: Callable[[str], None] = print
     progress: Callable[[int, int], None] = lambda done, total: None
+    dry_run: bool = False
+    explain: bool = False
 
 
 @dataclass
 class Tally:
     graded: list[str] = field(default_factory=list)
     unchanged: list[str] = field(default_factory=list)
+    changes: list[Change] = field(default_factory=list)  # to marks that were there before
+    second_looks: list[SecondLook] = field(default_factory=list)  # overrides whose test this batch changed
 
 
-def grade(course: Course, assignment: str, options: Options) -> Tally:
-    with (
-        course.locked(assignment, options.say),
-        book.Gradebook(course) as gradebook,
-        Digests(course.state(assignment)) as digests,
-    ):
+def grade(course: Course, assignment: str, options: Options, tally: Tally | None = None) -> Tally:
+    """Pass a `tally` to learn what was done even if the batch is stopped."""
+    tally = tally or Tally()
+    with ExitStack() as held:
+        # A dry run reads the real course, and writes to a copy of its gradebook and records.
+        writable = held.enter_context(rehearsal(course, assignment)) if options.dry_run else course
+        held.enter_context(writable.locked(assignment, options.say))
+        gradebook = held.enter_context(book.Gradebook(writable))
+        digests = held.enter_context(Digests(writable.state(assignment)))
         blueprints = current_blueprints(course, gradebook, assignment, options.say)
-        # First as well as last, so that a fault in the late policy is reported before the work.
-        settle_penalties(course, gradebook, assignment, reset=False)
+        # First as well as last, so that a fault in these settings is reported before the work.
+        dropped_cells(course, assignment, blueprints)
+        tally.changes += settle_penalties(gradebook, assignment)
         plan = Plan(course, assignment, blueprints, options.sandbox)
-        tally = _Batch(plan, gradebook, digests, options).run()
-        settle_penalties(course, gradebook, assignment, reset=True)
-        return tally
+        batch = _Batch(plan, gradebook, digests, options, tally)
+        batch.run()
+        penalties = settle_penalties(gradebook, assignment, reset=True)
+        tally.changes += [change for change in penalties if change.student in batch.had_marks]
+    return tally
+
+
+def _made_from(plan: Plan, digests: Digests) -> str:
+    """The first field of a fingerprint. It survives moving the course."""
+    course, bundle = plan.course, plan.bundle
+    text = [[(cell.cell_type, cell.source) for cell in each.cells] for each in plan.blueprints]
+    passed_on = [bundle.policy.environment.get(name) for name in course.settings.allow_env]
+    how = [
+        bundle.policy.sandbox,
+        bundle.runner,
+        passed_on,
+        sorted(plan.support),
+        plan.preprocessors.describe(),
+    ]
+    run = digests.of_all(plan.course_files.items(), [text, how, metadata.version("fairmark")])
+    return as_text(read_basis(course, plan.assignment, plan.blueprints, digests).parts | {"run": run[:10]})
 
 
 class _Batch:
-    def __init__(self, plan: Plan, gradebook: book.Gradebook, digests: Digests, options: Options) -> None:
-        self._plan, self._gradebook, self._options = plan, gradebook, options
-        self._course, self._assignment = plan.course, plan.assignment
-        self._digests, self._setup_digest = digests, plan.digest(digests)
-        self._tally = Tally()
+    def __init__(
+        self, plan: Plan, gradebook: book.Gradebook, digests: Digests, options: Options, tally: Tally
+    ) -> None:
+        self._plan, self._digests, self._options, self._tally = plan, digests, options, tally
+        self._course, self._assignment = course, assignment = plan.course, plan.assignment
+        self._made_from = _made_from(plan, digests)
         self._being_graded: dict[str, tuple[Submission, Fingerprint]] = {}
         with gradebook.transaction() as db:
-            self._table = GradesTable(db, plan.assignment)
-            self._stored = self._table.stored_scores(db)
+            table = GradesTable(db, assignment)
+            self._stored = table.stored_scores(db)
+            # The students who have been graded before, each with the time at which that work was handed in.
+            self.had_marks = {row.student_id: row.timestamp for row in book.work_rows(db, assignment, None)}
             known = student_ids(db)
-        self._folders = folders_to_grade(plan.course, plan.assignment, known, options.student, options.say)
-        if not plan.preprocessors.converter.create_student:
-            for student in sorted(self._folders.keys() - set(known)):
-                options.say(f"{student} is not in the gradebook, and is not graded.")
-                del self._folders[student]
-        store = self._course.state(plan.assignment) / "files"
-        self._writer = FileWriter(
-            plan.preprocessors.converter.permissions, self._course.directory.groupshared, store, digests
-        )
+        with gradebook.store.reading(records.SCHEMA) as store:
+            self._remembered = records.read_graded(store, assignment, None)
+            self._due = records.read_due(store, assignment)
+        self.folders = self._choose(known, teams.work_of(course, gradebook, assignment, options.say))
+        scratch = gradebook.course.state(assignment) / "graded" if options.dry_run else None
+        self._saver = Saver(plan, gradebook, table, digests, scratch, options.say)
 
-    def run(self) -> Tally:
-        changed = []
-        for student in self._folders:
-            if self._options.force or self._changed(student):
-                changed.append(student)
-            else:
-                self._tally.unchanged.append(student)
-        if changed:
-            plan, options = self._plan, self._options
-            with closing(start_workers(plan, len(changed), options.jobs, options.scheduler)) as workers:
-                options.say(plan.bundle.policy.describe(workers.private_devices))
-                options.progress(0, len(changed))
+    def run(self) -> None:
+        plan, options, tally, saver = self._plan, self._options, self._tally, self._saver
+        changed: list[str] = []
+        for student in self.folders:
+            (changed if options.force or self._changed(student) else tally.unchanged).append(student)
+        if not changed:
+            return
+        saver.due = {
+            student: "a batch was stopped part-way" for student in changed if student in self.had_marks
+        }
+        with closing(start_workers(plan, len(changed), options.jobs, options.scheduler)) as workers:
+            options.say(workers.description)
+            options.progress(0, len(changed))
+            try:
                 for graded in grade_all(plan, workers, map(self._read, changed)):
-                    self._store(graded, *self._being_graded.pop(graded.student))
+                    self._save(graded, *self._being_graded.pop(graded.student))
                     for fault in graded.faults:
                         options.say(f"{graded.student}: {fault}")
-                    self._tally.graded.append(graded.student)
-                    options.progress(len(self._tally.graded), len(changed))
-            self._writer.tidy()
-        return self._tally
+                    tally.graded.append(graded.student)
+                    options.progress(len(tally.graded), len(changed))
+            finally:
+                saver.commit()
+                tally.changes += saver.saved.changes
+                tally.second_looks += saver.saved.second_looks
+        saver.tidy()
+
+    def _choose(self, known: list[str], owners: dict[str, str]) -> dict[str, str]:
+        """The folder of each student to grade. A team has one."""
+        wanted, say = self._options.student, self._options.say
+        if wanted:
+            wanted = next((owners[id] for id in owners if folded(id) == folded(wanted)), wanted)
+        folders = folders_to_grade(self._course, self._assignment, known, wanted, say)
+        if not self._plan.preprocessors.converter.create_student:
+            for student in sorted(folders.keys() - set(known)):
+                say(f"{student} is not in the gradebook, and is not graded.")
+                del folders[student]
+        return {
+            student: folder for student, folder in folders.items() if owners.get(student, student) == student
+        }
 
     def _changed(self, student: str) -> bool:
+        if student in self._due or student not in self._stored:
+            return True
         graded = self._course.autograded(student, self._assignment)
         previous = read_result(graded)
-        if previous is None or self._stored.get(student) != checksum(scores_of(previous)):
+        if previous is None or self._stored[student] != checksum(scores_of(previous)):
             return True
         files_kept = all((graded / f"{name}.ipynb").exists() for name in previous.notebooks)
         if not files_kept and previous.status not in ("needs_review", "unreadable"):
             return True
-        folder = self._course.submitted(self._folders[student], self._assignment)
-        current = read_submission(self._course, folder).fingerprint(self._digests, self._setup_digest)
-        return Fingerprint.of(previous) != current
+        if Fingerprint.of(previous).setup != self._made_from:
+            return True
+        name = self.folders[student]
+        submission = read_submission(self._course, self._course.submitted(name, self._assignment))
+        moved = read_timestamp(self._course, name, self._assignment) not in (None, self.had_marks[student])
+        return moved or Fingerprint.of(previous) != submission.fingerprint(self._digests, self._made_from)
 
     def _read(self, student: str) -> Work:
-        folder = self._course.submitted(self._folders[student], self._assignment)
-        hook = self._plan.preprocessors.converter.pre_convert_hook
-        call_hook(self._course, hook, self._assignment, student, folder.glob("*.ipynb"))
+        folder = self._course.submitted(self.folders[student], self._assignment)
+        if (hook := self._plan.preprocessors.converter.pre_convert_hook) and not self._options.dry_run:
+            call_hook(self._course, hook, self._assignment, student, folder.glob("*.ipynb"))
         submission = read_submission(self._course, folder)
-        self._being_graded[student] = submission, submission.fingerprint(self._digests, self._setup_digest)
+        self._being_graded[student] = submission, submission.fingerprint(self._digests, self._made_from)
         return self._plan.work(student, submission)
 
-    def _store(self, graded: Graded, submission: Submission, fingerprint: Fingerprint) -> None:
-        """The gradebook commits before the folder appears. If it ends between the two, they differ, and
-        the next batch grades this student again."""
+    def _save(self, graded: Graded, submission: Submission, fingerprint: Fingerprint) -> None:
         student, result = graded.student, graded.result
-        name = self._folders[student]
-        timestamp = read_timestamp(self._course, name, self._assignment)
+        name = self.folders[student]
+        has_time = TIMESTAMP_FILE in submission.files
+        timestamp = read_timestamp(self._course, name, self._assignment) if has_time else None
         if name != student:
             result.note(f"The folder {name} was taken to be the student {student}.", "repaired")
-        if TIMESTAMP_FILE in submission.files and not timestamp:
+        if has_time and not timestamp:
             result.note(f"{TIMESTAMP_FILE} holds no time, so lateness is not known.", "needs_review")
-        target = self._course.autograded(student, self._assignment)
-        previous = read_result(target)
         result.fingerprint = str(fingerprint._replace(setup="") if graded.retry else fingerprint)
-        resubmitted = Fingerprint.of(previous).work not in ("", fingerprint.work)
-        entry = Entry(student, timestamp, result, graded.unanswered, previous, resubmitted)
 
         own = {name: submission.files[submitted] for name, submitted in graded.files.items()}
         files: Files = {name: path for name, path in own.items() if not name.endswith(".ipynb")}
         files |= self._plan.support if graded.notebooks else {}
+        files |= graded.saved_files
         files |= {f"{name}.ipynb": content for name, content in graded.notebooks.items()}
-        with replacing_folder(target) as folder:
-            self._writer.write(folder, files)
-            with self._gradebook.transaction() as db:
-                self._table.write(db, entry)
-                self._writer.write(folder, {RESULT_FILE: result.to_json().encode()})
-        preprocessors = self._plan.preprocessors
-        for name, content in graded.notebooks.items() if preprocessors.has(AFTER_SAVE) else []:
-            try:
-                notebook = preprocessors.apply(AFTER_SAVE, nbformat.v4.reads(content), student, name)
-                self._writer.write(target, {f"{name}.ipynb": nbformat.v4.writes(notebook).encode()})
-            except NotScored as failure:
-                self._options.say(f"{student}: {failure}")
-        paths = [target / f"{name}.ipynb" for name in graded.notebooks]
-        call_hook(self._course, preprocessors.converter.post_convert_hook, self._assignment, student, paths)
+
+        target = self._course.autograded(student, self._assignment)
+        previous = (
+            (read_result(target) or self._remembered.get(student)) if student in self.had_marks else None
+        )
+        then = GradedCopy(target, Fingerprint.of(previous), self.had_marks.get(student))
+
+        def make_entry(folder: Path) -> Entry:
+            regrade = Regrade(self._plan.blueprints, then, GradedCopy(folder, fingerprint, timestamp))
+            compare = regrade.resubmitted, regrade.test_changed
+            return Entry(student, timestamp, result, graded.unanswered, previous, *compare)
+
+        self._saver.add(student, files, self._cause(student, then, fingerprint), make_entry)
+
+    def _cause(self, student: str, then: GradedCopy, now: Fingerprint) -> str:
+        if student not in self.had_marks:
+            return "graded for the first time"
+        if cause := cause_of(then.fingerprint, now) or self._due.get(student):
+            return cause
+        if then.fingerprint.setup == now.setup:
+            return "run again, with the same work, tests and settings"
+        return "run again; what the earlier mark was made from is not on record"

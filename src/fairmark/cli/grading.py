@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from fairmark.cli.common import assignment_argument, course_option, open_course, say
 
-if TYPE_CHECKING:
-    from fairmark.gradebook.marks import ClassMarks, StudentMarks
-
-_TABLE_ROWS = 40
 _LOG_EVERY = 10
 
 
@@ -26,6 +23,7 @@ _LOG_EVERY = 10
 @click.option("--force", is_flag=True, help="Grade again even what has not changed.")
 @click.option("--no-sandbox", is_flag=True, help="Run students' code with your own rights.")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
+@click.option("--dry-run", is_flag=True, help="Show which marks would change, and change nothing.")
 @course_option
 def grade(
     assignment: str,
@@ -34,25 +32,44 @@ def grade(
     force: bool,
     no_sandbox: bool,
     scheduler: str | None,
+    dry_run: bool,
     folder: Path | None,
 ) -> None:
     """Run and mark the submissions that are new or have changed."""
     began = time.monotonic()
+    if dry_run:  # a course's own plugins would leave their bytecode in it
+        click.get_current_context().call_on_close(
+            partial(setattr, sys, "dont_write_bytecode", sys.dont_write_bytecode)
+        )
+        sys.dont_write_bytecode = True
     course = open_course(folder, assignment)
-    from fairmark.batch.grade import Options, grade
+    from fairmark.batch import summary
+    from fairmark.batch.grade import Options, Tally, grade
     from fairmark.gradebook.marks import load_marks
 
-    with _progress() as progress:
-        tally = grade(
-            course, assignment, Options(student, jobs, force, not no_sandbox, scheduler, say, progress)
-        )
+    tally = Tally()
+    try:
+        with _progress() as progress:
+            options = Options(student, jobs, force, not no_sandbox, scheduler, say, progress, dry_run)
+            grade(course, assignment, options, tally)
+    finally:  # a batch that was stopped has changed some marks too
+        _say_all(summary.changed_marks(tally, dry_run=dry_run))
     if not tally.graded and not tally.unchanged:
         where = course.submitted("STUDENT", assignment)
         say(f"There is nothing to grade. Run `fairmark collect`, or put each student's work in {where}.")
         return
-    seconds = time.monotonic() - began
-    say(f"Graded {len(tally.graded)} in {seconds:.1f} s; {len(tally.unchanged)} unchanged.")
-    _summarise(load_marks(course, assignment), {*tally.graded, *tally.unchanged})
+    counts = f"{len(tally.graded)} in {time.monotonic() - began:.1f} s; {len(tally.unchanged)} unchanged."
+    if dry_run:
+        say(f"Ran {counts}{'' if tally.changes else ' No earlier mark would change.'}")
+        say("This was a dry run: nothing was written.")
+    else:
+        say(f"Graded {counts}")
+        _say_all(summary.class_summary(load_marks(course, assignment), {*tally.graded, *tally.unchanged}))
+
+
+def _say_all(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(line)
 
 
 @contextmanager
@@ -85,48 +102,6 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
     finally:
         if bar.live.is_started:
             bar.stop()
-
-
-def _summarise(marks: ClassMarks, handled: set[str]) -> None:
-    students = [student for student in marks.students if student.id in handled]
-    if len(students) <= _TABLE_ROWS:
-        width = max(len("student"), *(len(student.id) for student in students))
-        say(f"\n{'student':{width}}  {'marks':>13}  status")
-        for student in students:
-            scored = any(s is not None for n in student.notebooks.values() for s in n.scores.values())
-            total = f"{round(student.total, 2):g}" if scored and student.status != "unreadable" else "-"
-            say(f"{student.id:{width}}  {f'{total} / {marks.max_score:g}':>13}  {_state(student)}")
-    urgent = [s for s in students if s.status == "unreadable" or (s.status == "needs_review" and s.flagged)]
-    noted = [s for s in students if s.notes and s.status in ("graded", "repaired")]
-    _list("Needs a person's attention", urgent, len(urgent))
-    _list("Repaired or stopped; nothing need be done", noted, _TABLE_ROWS)
-    if failed := marks.failed_by_all():
-        say(
-            f"\nNobody earned a mark on: {', '.join(failed)}. See whether your solution does, with "
-            f"`fairmark audit {marks.assignment}`. Files outside its folder need c.Fairmark.allow_paths."
-        )
-    if waiting := sum(bool(student.pending) and student.status != "unreadable" for student in students):
-        say(f"\nAwaiting a marker, in nbgrader's formgrader: {waiting} of {len(students)}.")
-
-
-def _state(student: StudentMarks) -> str:
-    parts = [student.status]
-    if student.pending and student.status != "unreadable":
-        parts.append(f"{len(student.pending)} to mark")
-    if student.late:
-        parts.append(f"late (-{round(student.late_penalty, 2):g})" if student.late_penalty else "late")
-    return ", ".join(parts)
-
-
-def _list(title: str, students: list[StudentMarks], most: int) -> None:
-    if students:
-        say(f"\n{title}:")
-    for student in students[:most]:
-        say(f"  {student.id} ({student.status})")
-        for note in student.notes:
-            say(f"    {note}")
-    if len(students) > most:
-        say(f"  and {len(students) - most} more, which `fairmark report` lists.")
 
 
 COMMANDS = [grade]

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
+from contextlib import nullcontext
 from pathlib import Path
 
 import click
 
 from fairmark.cli.common import assignment_argument, course_option, open_course, say
-
-MOST_NAMED = 10
 
 
 @click.command()
@@ -19,25 +18,23 @@ MOST_NAMED = 10
 def feedback(assignment: str, student: str | None, folder: Path | None) -> None:
     """Write a feedback page for each graded notebook."""
     course = open_course(folder, assignment)
-    from fairmark.feedback.feedback import FeedbackWriter, find_student, has_been_graded
-    from fairmark.feedback.tally import has_marks
+    from fairmark.feedback.feedback import find_student, has_been_graded, remarks, write_current_pages
     from fairmark.gradebook.marks import load_marks
     from fairmark.pages.templating import counted
 
-    with course.locked(assignment, waiting=say):
+    # The lock waits for a batch. Where there has never been one, taking it would only leave a folder behind.
+    with course.locked(assignment, waiting=say) if course.state(assignment).is_dir() else nullcontext():
         marks = load_marks(course, assignment)
-        chosen = marks.students if student is None else [find_student(marks, student)]
-        graded = list(filter(has_been_graded, chosen))
-        if not graded:
+        if student is not None:
+            marks.students = [find_student(marks, student)]
+        if not any(map(has_been_graded, marks.students)):
             raise click.ClickException(f"{assignment} has no marks yet. Run `fairmark grade {assignment}`.")
-        writer = FeedbackWriter(course, marks)
-        pages = sum(len(writer.write(each)) for each in graded)
-    where = os.path.relpath(course.feedback("*" if student is None else graded[0].id, assignment))
-    say(f"Wrote {counted(pages, 'page')} for {counted(len(graded), 'student')} in {where}")
-    if pending := [each.id for each in graded if has_marks(each) and not each.final]:
-        say(f"Not final yet, so run this again after marking: {_listed(pending)}")
-    if ungraded := [each.id for each in chosen if each.status == "ungraded"]:
-        say(f"Skipped until `fairmark grade {assignment}` has run: {_listed(ungraded)}")
+        written = write_current_pages(course, marks)
+    where = os.path.relpath(course.feedback("*" if student is None else marks.students[0].id, assignment))
+    pages = sum(map(len, written.values()))
+    say(f"Wrote {counted(pages, 'page')} for {counted(len(written), 'student')} in {where}")
+    for line in remarks(marks):
+        say(line)
 
 
 @click.command()
@@ -50,19 +47,18 @@ def report(assignment: str, folder: Path | None) -> None:
     from fairmark.gradebook.marks import load_marks
     from fairmark.pages.templating import counted
 
-    with course.locked(assignment, waiting=say):
-        written = write_report(course, load_marks(course, assignment))
+    marks = load_marks(course, assignment)
+    written = write_report(course, marks)
+    if behind := sum(student.has("stale", "ungraded") for student in marks.students):
+        say(f"Held back until `fairmark grade {assignment}` has run: {counted(behind, 'student')}.")
+    for warning in marks.warnings:
+        say(f"Warning: {warning}")
     if written.without_feedback:
         say(
             f"No feedback page to link to for {counted(written.without_feedback, 'student')}. "
             f"Run `fairmark feedback {assignment}`, then this again."
         )
     say(f"Wrote {written.path}")
-
-
-def _listed(ids: list[str]) -> str:
-    rest = f" and {len(ids) - MOST_NAMED:,} more" if len(ids) > MOST_NAMED else ""
-    return ", ".join(ids[:MOST_NAMED]) + rest
 
 
 COMMANDS: list[click.Command] = [feedback, report]

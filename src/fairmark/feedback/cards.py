@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -9,12 +10,27 @@ from markupsafe import Markup
 
 from fairmark.checks.results import CellResult, Check
 from fairmark.feedback.exercise_mark import ExerciseMark, exercise_mark
-from fairmark.feedback.outline import Outline, Section, is_instructors, without_heading
+from fairmark.gradebook.basis import uses_graders
 from fairmark.gradebook.marks import NotebookMarks
+from fairmark.gradebook.rubrics import Applied
 from fairmark.notebook.blueprint import InstructorCell
 from fairmark.notebook.redaction import Redactor
 from fairmark.pages.cells import CellFormatter, has_plot
 from fairmark.pages.graded import GradedCell
+from fairmark.pages.outline import Outline, Section, is_instructors, without_heading
+
+Placed = list[tuple[GradedCell, InstructorCell | None]]
+_BLAME = re.compile(r"This answer depends on your (.+?), which lets it down\. .*?in place of yours\.")
+
+
+@dataclass
+class Marking:
+    """All that was decided about one notebook, by grade id."""
+
+    marks: NotebookMarks
+    results: dict[str, CellResult]
+    rubrics: dict[str, Applied] = field(default_factory=dict)
+    dropped: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -26,8 +42,11 @@ class CellMark:
     automatic: bool
     by_marker: bool
     message: str
+    example: str
     checks: list[Check]
     public_test: Markup
+    printed: Markup  # by a test of which nothing is hidden
+    rubric: list[tuple[Markup, str]]  # each line's text and points
 
 
 @dataclass
@@ -41,10 +60,15 @@ class ShownCell:
 class Card:
     title: str
     mark: ExerciseMark | None = None  # None for a section that earns no marks
+    dropped: list[str] = field(default_factory=list)  # its graded cells that count for no one
     question: list[Markup] = field(default_factory=list)
     cells: list[ShownCell] = field(default_factory=list)
     verdicts: list[CellMark] = field(default_factory=list)
     comment: Markup | None = None
+
+    @property
+    def is_exercise(self) -> bool:
+        return bool(self.mark or self.dropped)
 
 
 def redactor_for(outline: Outline, cells: list[GradedCell], course_root: Path) -> Redactor:
@@ -54,68 +78,139 @@ def redactor_for(outline: Outline, cells: list[GradedCell], course_root: Path) -
 
 
 class CardMaker:
-    def __init__(
-        self, folder: Path, redact: Redactor, marks: NotebookMarks, results: dict[str, CellResult]
-    ) -> None:
+    def __init__(self, folder: Path, redact: Redactor, marking: Marking) -> None:
         self._redact = redact
         self._format = CellFormatter(folder, redact)
-        self._marks = marks
-        self._results = results
+        self._marking, self._marks, self._results = marking, marking.marks, marking.results
+        self._flawless: set[str] = set()  # the judged exercises that have full marks
 
     def cards(self, outline: Outline, cells: list[GradedCell]) -> list[Card]:
         placed = outline.place(cells)
+        self._flawless = {
+            name
+            for section in outline.exercises
+            if exercise_mark(section.graded, self._marks.scores, self._results).state == "full"
+            for name in (
+                *(cell.exercise for cell in section.graded),
+                *(section.work.answer_names if section.work else ()),
+            )
+            if name
+        }
         cards = [Card(section.title) for section in placed]
+        graded = {cell.name: cell for cell in cells}
         # The instructor's text comes first, before a student's cells can use up the page's limits.
         for card, section in zip(cards, placed, strict=True):
-            self._add_marking(card, section, placed[section])
+            self._add_marking(card, section, placed[section], graded)
         for card, found in zip(cards, placed.values(), strict=True):
             card.cells = [shown for cell, original in found if (shown := self._shown(cell, original))]
-        cards.sort(key=lambda card: card.mark is None)  # exercises first, each kind in notebook order
-        return [card for card in cards if card.mark or card.cells or card.comment]
+        cards.sort(key=lambda card: not card.is_exercise)  # exercises first, each kind in notebook order
+        return [card for card in cards if card.is_exercise or card.cells or card.comment]
 
     def _add_marking(
-        self, card: Card, section: Section, found: list[tuple[GradedCell, InstructorCell | None]]
+        self, card: Card, section: Section, found: Placed, graded: dict[str, GradedCell]
     ) -> None:
-        if section.graded:
-            card.mark = exercise_mark(section.graded, self._marks.scores, self._results)
-            card.verdicts = [self._verdict(original) for original in section.graded]
+        card.dropped = [cell.name for cell in section.graded if cell.name in self._marking.dropped]
+        if counted := [cell for cell in section.graded if cell.name not in card.dropped]:
+            card.mark = exercise_mark(counted, self._marks.scores, self._results)
+            card.verdicts = [self._verdict(original, graded.get(original.name)) for original in counted]
         plain_attachments = {cell.source.strip(): cell.attachments for cell, original in found if original}
         for original in section.question:
             if text := without_heading(original.public, section.heading):
                 attachments = original.attachments or plain_attachments.get(original.public.strip())
                 card.question.append(self._format.source(original.cell_type, text, attachments))
         if comment := self._marks.comments.get(section.name):
-            card.comment = self._format.source("markdown", comment.replace("\n", "  \n"))
+            card.comment = self._format.comment(comment)
 
-    def _verdict(self, original: InstructorCell) -> CellMark:
+    def _verdict(self, original: InstructorCell, cell: GradedCell | None) -> CellMark:
         result = self._results.get(original.name) or CellResult(None, 0)
-        stands = exercise_mark([original], self._marks.scores, self._results)
-        worth_showing = original.role == "test" and not original.exercise and stands.state in ("part", "zero")
+        mark = exercise_mark([original], self._marks.scores, self._results)
+        lost_marks = mark.state in ("part", "zero")
+        readable = original.role == "test" and not original.exercise and lost_marks and original.public
+        message = self._redact(_BLAME.sub(self._without_false_blame, result.message))
+        example = self._redact(result.example) if lost_marks else ""
         return CellMark(
             original.name,
-            stands,
+            mark,
             automatic=original.role == "test",
             by_marker=original.name in self._marks.marked,
-            message=self._redact(result.message),
+            message=message,
+            example="" if example in message else example,
             checks=result.checks,
-            public_test=self._format.source("code", original.public)
-            if worth_showing and original.public
-            else Markup(),
+            public_test=self._format.source("code", original.public) if readable else Markup(),
+            printed=self._printed_by(original, cell),
+            rubric=self._rubric(original),
         )
+
+    def _without_false_blame(self, sentence: re.Match[str]) -> str:
+        """An answer with full marks, a person's included, is never said to have let another down."""
+        if self._flawless.isdisjoint(re.findall("`(.+?)`", sentence[1])):
+            return sentence[0]
+        return f"This answer was marked with the course's own {sentence[1]} in place of yours."
+
+    def _printed_by(self, original: InstructorCell, cell: GradedCell | None) -> Markup:
+        """The graded cell must be the public text too, as it may be from before a test was changed."""
+        if cell is None or original.role != "test" or uses_graders(original):
+            return Markup()
+        if original.secret_lines or cell.source.strip() != original.public.strip():
+            return Markup()
+        shown = [each for each in cell.outputs if each.get("output_type") in ("stream", "display_data")]
+        return self._format.outputs(replace(cell, outputs=shown))
+
+    def _rubric(self, original: InstructorCell) -> list[tuple[Markup, str]]:
+        if not (applied := self._marking.rubrics.get(original.name)):
+            return []
+        lines = [(self._format.comment(item.text), _signed(item.points)) for item in applied.items]
+        if applied.adjustment:
+            lines.append((Markup("The marker's adjustment"), _signed(applied.adjustment)))
+        if lines and applied.start == "full":
+            lines.insert(0, (Markup("Starting from full marks"), f"{original.points or 0:g}"))
+        elif lines and applied.start == "automatic":
+            automatic = round(self._marks.automatic.get(original.name, 0), 2)
+            lines.insert(0, (Markup("Starting from the automatic score"), f"{automatic:g}"))
+        return lines
 
     def _shown(self, cell: GradedCell, original: InstructorCell | None) -> ShownCell | None:
         if original is None:
-            return self._written("Added or changed by you", cell, cell.source)
+            return self._written("Added or changed by you", cell, set())
         if original.role == "answer":
             # An answer cell that was put back from the source may have its mark scheme in it.
-            scheme = set(original.secret_lines)
-            text = "\n".join(line for line in cell.source.split("\n") if line.strip() not in scheme)
-            return self._written("Your answer", cell, text)
+            return self._written("Your answer", cell, set(original.secret_lines))
         if original.role in ("plain", "locked") and not original.secret_lines and has_plot(cell):
             quiet = replace(cell, outputs=[each for each in cell.outputs if each.get("name") != "stderr"])
             return ShownCell("From the run of your notebook", None, self._format.outputs(quiet))
         return None
 
-    def _written(self, label: str, cell: GradedCell, text: str) -> ShownCell:
-        source = self._format.source(cell.cell_type, text, cell.attachments) if text.strip() else Markup()
+    def _written(self, label: str, cell: GradedCell, secret: set[str]) -> ShownCell:
+        lines = cell.source.split("\n")
+        pointed_at = self._lines_at_fault(cell, lines)
+        kept = [number for number, line in enumerate(lines, 1) if line.strip() not in secret]
+        text = "\n".join(lines[number - 1] for number in kept)
+        marked = {shown for shown, number in enumerate(kept, 1) if number in pointed_at}
+        source = (
+            self._format.source(cell.cell_type, text, cell.attachments, marked) if text.strip() else Markup()
+        )
         return ShownCell(label, source, self._format.outputs(cell))
+
+    def _lines_at_fault(self, cell: GradedCell, lines: list[str]) -> set[int]:
+        """The lines of this cell that lost marks point to. No line is better than a wrong one."""
+        found = set()
+        for name, result in self._results.items():
+            where, score = result.where, self._marks.scores.get(name)
+            if (
+                where
+                and where.cell
+                and where.cell in (cell.name, cell.id)
+                and score is not None
+                and score < result.max_score
+            ):
+                # Restoring may have moved the lines of the cell as the student wrote it.
+                alike = [n for n, line in enumerate(lines, 1) if where.text.strip() in line]
+                if where.line in alike:
+                    found.add(where.line)
+                elif where.text.strip() and len(alike) == 1:
+                    found.update(alike)
+        return found
+
+
+def _signed(points: float) -> str:
+    return f"{round(points, 2):+g}".replace("-", "−") if points else "0"

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import statistics
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
@@ -13,9 +14,10 @@ from markupsafe import Markup
 
 from fairmark.course.folder import Course
 from fairmark.feedback.exercise_mark import LABELS
-from fairmark.feedback.feedback import has_been_graded, page_path
+from fairmark.feedback.feedback import gets_a_page, has_been_graded, page_path
 from fairmark.feedback.histogram import histogram
 from fairmark.feedback.tally import AnswerGroup, ExerciseTally, has_marks, results_in, tally_exercises
+from fairmark.gradebook.fixes import Fix, group_fixes, read_fixes
 from fairmark.gradebook.marks import ClassMarks, StudentMarks
 from fairmark.notebook.redaction import Redactor
 from fairmark.pages.cells import CellFormatter
@@ -44,6 +46,17 @@ class Unnamed:
 
 
 @dataclass
+class SameFix:
+    """The students whose answers need the same small change, with one of those changes."""
+
+    exercise: ExerciseTally
+    group: AnswerGroup
+    sentence: str
+    before: Markup
+    after: Markup
+
+
+@dataclass
 class Written:
     path: Path
     without_feedback: int  # graded students who have no page to link to
@@ -54,7 +67,7 @@ def write_report(course: Course, marks: ClassMarks) -> Written:
     exercises = tally_exercises(course, marks)
     scored = [student for student in marks.students if has_marks(student)]
     totals = [student.total for student in scored]
-    graded = {student.id for student in marks.students if has_been_graded(student)}
+    graded = {student.id for student in marks.students if gets_a_page(student)}
 
     @cache
     def links(student: str) -> dict[str, str]:
@@ -79,6 +92,7 @@ def write_report(course: Course, marks: ClassMarks) -> Written:
         labels=LABELS,
         mistakes=sorted(mistakes, key=lambda pair: -len(pair[1].students)),
         unnamed=sorted(unnamed, key=lambda entry: -len(entry.examples[0].group.students)),
+        fixes=_same_fixes(course, marks, exercises),
         people=_people(marks.students),
         links=links,
         without_feedback=without_feedback,
@@ -90,16 +104,43 @@ def write_report(course: Course, marks: ClassMarks) -> Written:
 
 def _people(students: list[StudentMarks]) -> dict[str, list[StudentMarks]]:
     current = [student for student in students if has_been_graded(student)]
-    statuses = ("unreadable", "repaired", "ungraded", "missing")
+    kinds = ("unreadable", "stale", "override", "ungraded", "missing")
     return {
-        **{status: [student for student in students if student.status == status] for status in statuses},
-        "flagged": [student for student in current if student.flagged and student.status != "unreadable"],
+        **{kind: [student for student in students if student.has(kind)] for kind in kinds},
+        "flagged": [student for student in current if student.has("needs_review", "flagged")],
+        "repaired": [student for student in current if student.status == "repaired"],
         "reviewed": [
-            student for student in current if student.status == "needs_review" and not student.flagged
+            student
+            for student in current
+            if student.status in ("needs_review", "unreadable") and not student.has(student.status, "flagged")
         ],
         "pending": [student for student in current if student.pending and has_marks(student)],
         "late": [student for student in students if student.late],
     }
+
+
+def _same_fixes(course: Course, marks: ClassMarks, exercises: list[ExerciseTally]) -> list[SameFix]:
+    """What `grade --explain` found, the largest group first. A team's fix counts for each member."""
+    by_test = {(each.notebook, cell.name): each for each in exercises for cell in each.section.graded}
+    sharing = defaultdict(list)
+    for student in filter(has_marks, marks.students):
+        sharing[student.work_of].append(student)
+    fixes: list[Fix] = [
+        replace(fix, student=student.id)
+        for fix in read_fixes(course, marks.assignment)
+        for student in sharing[fix.student]
+        if (fix.notebook, fix.test) in by_test
+    ]
+    by_id = {student.id: student for student in marks.students}
+    found = []
+    for group in group_fixes(fixes):
+        fix, formatter = group.fixes[0], CellFormatter(course.root, Redactor([], course.root))
+        before, after = (
+            formatter.source("code", _shortened(t)) if t else Markup() for t in (fix.before, fix.after)
+        )
+        members = AnswerGroup(group.label, students=[by_id[each.student] for each in group.fixes])
+        found.append(SameFix(by_test[fix.notebook, fix.test], members, group.sentence(), before, after))
+    return found
 
 
 def _unnamed(course: Course, assignment: str, exercise: ExerciseTally) -> Unnamed:
@@ -109,7 +150,7 @@ def _unnamed(course: Course, assignment: str, exercise: ExerciseTally) -> Unname
 
 
 def _example(course: Course, assignment: str, exercise: ExerciseTally, group: AnswerGroup) -> Example:
-    folder = course.autograded(group.students[0].id, assignment)
+    folder = course.autograded(group.students[0].work_of, assignment)
     message = results_in(folder, [exercise.notebook])[exercise.notebook][group.name].message
     work = exercise.section.work
     cells = read_cells(folder, exercise.notebook) or []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fairmark.checks.results import CellResult
@@ -13,10 +13,10 @@ from fairmark.course.folder import Course
 from fairmark.course.results import read_result
 from fairmark.feedback.exercise_mark import exercise_mark
 from fairmark.feedback.feedback import has_been_graded
-from fairmark.feedback.outline import Outline, Section
 from fairmark.gradebook.marks import ClassMarks, StudentMarks
 from fairmark.notebook.redaction import without_terminal_codes
 from fairmark.pages.graded import GradedCell, read_cells
+from fairmark.pages.outline import Outline, Section
 
 LONGEST_ADVICE = 600
 
@@ -75,17 +75,18 @@ class ExerciseTally:
 
 
 def has_marks(student: StudentMarks) -> bool:
-    return has_been_graded(student) and student.status != "unreadable"
+    return has_been_graded(student) and not student.has("unreadable")
 
 
 def tally_exercises(course: Course, marks: ClassMarks) -> list[ExerciseTally]:
     tallies = [
-        ExerciseTally(blueprint.name, section)
+        ExerciseTally(blueprint.name, replace(section, graded=counted))
         for blueprint in marks.blueprints
         for section in Outline(blueprint).exercises
+        if (counted := [cell for cell in section.graded if (blueprint.name, cell.name) not in marks.dropped])
     ]
     for student in filter(has_marks, marks.students):
-        results = results_in(course.autograded(student.id, marks.assignment), list(student.notebooks))
+        results = results_in(course.autograded(student.work_of, marks.assignment), list(student.notebooks))
         for tally in tallies:
             if tally.notebook in student.notebooks:
                 tally.add(student, results.get(tally.notebook, {}))

@@ -10,9 +10,13 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, insert, or_, se
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.writing import replacing_file
+from fairmark.course.digests import Digests
 from fairmark.course.folder import Course
+from fairmark.gradebook import records
 from fairmark.gradebook import tables as book
+from fairmark.gradebook.basis import read_basis
 from fairmark.gradebook.blueprints import ADDED_FILE, read_added
+from fairmark.gradebook.history import changing_marks
 from fairmark.notebook.blueprint import StoredCell
 from fairmark.notebook.compiled import Compiled
 
@@ -26,9 +30,17 @@ def read_assignment_cells(db: Connection, assignment: str) -> dict[str, dict[str
 def update_cells(
     course: Course, gradebook: book.Gradebook, assignment: str, compiled: list[Compiled]
 ) -> None:
-    """One transaction. It is refused whole if it would discard anyone's marking."""
+    """Take up the source, graders/ and reference/. The caller has proved them, or been told not to.
+
+    One transaction. It is refused whole if it would discard anyone's marking.
+    """
     added = read_added(course, assignment)
-    with gradebook.transaction() as db:
+    blueprints = [each.blueprint for each in compiled]
+    basis = read_basis(course, assignment, blueprints, Digests(course.state(assignment), save=False))
+    with changing_marks(
+        gradebook, assignment, None, cause="its cell was removed", schemas=[records.SCHEMA], penalties="leave"
+    ) as edit:
+        db = edit.db
         assignment_id = _assignment_id(db, assignment, gradebook.course_id)
         stored = {row.name: row.id for row in book.notebook_rows(db, assignment)}
         earlier = read_assignment_cells(db, assignment)
@@ -51,10 +63,25 @@ def update_cells(
             kernelspec = json.dumps(each.blueprint.kernelspec)
             db.execute(update(book.notebooks).filter_by(id=stored[name]).values(kernelspec=kernelspec))
             _update_notebook(db, stored[name], each.stored_cells)
+        records.save_checked(edit.store, assignment, records.Checked(basis.source, basis.key))
+        if _scored(earlier) != _scored({each.blueprint.name: each.stored_cells for each in compiled}):
+            # Our own marks know which tests they were made from. Stock nbgrader's and older ones do not.
+            unknown = edit.before.keys() - records.read_graded(edit.store, assignment, None).keys()
+            records.add_due(edit.store, assignment, dict.fromkeys(unknown, "a change to the tests"))
     # Before anyone has handed in, a new cell is simply part of the assignment.
     if course.submitters(assignment):
         with replacing_file(course.state(assignment) / ADDED_FILE) as record:
             record.write(json.dumps(added).encode())
+
+
+def _scored(notebooks: dict[str, dict[str, StoredCell]]) -> dict[tuple[str, str], object]:
+    """What of the cells can change a score."""
+    return {
+        (notebook, cell.name): (cell.points, cell.source if cell.cell_type == "code" and cell.locked else "")
+        for notebook, cells in notebooks.items()
+        for cell in cells.values()
+        if cell.points is not None or (cell.cell_type == "code" and cell.locked)
+    }
 
 
 def _assignment_id(db: Connection, assignment: str, course_id: str) -> str:
@@ -109,7 +136,7 @@ def _remove(db: Connection, row: book.CellRow) -> None:
         if who := _students_with(db, table, row, by_hand):
             raise FairmarkError(
                 f"Removing the cell {row.name} would discard the manual marks or comments of {who}. "
-                "Keep a cell of the same id and kind, or clear that marking in the formgrader first."
+                "Keep a cell of the same id and kind, or clear that marking first."
             )
         db.execute(delete(table).filter_by(cell_id=row.id))
     db.execute(delete(_TABLES[row.kind]).filter_by(id=row.id))
@@ -121,7 +148,7 @@ def _require_marks_within(db: Connection, row: book.CellRow, points: float) -> N
     if lowered and (who := _students_with(db, book.grades, row, book.grades.c.manual_score > points)):
         raise FairmarkError(
             f"The cell {row.name} would be worth {points:g}, less than the manual marks of {who}. "
-            "Keep its points, or lower those marks in the formgrader first."
+            "Keep its points, or lower those marks first."
         )
 
 

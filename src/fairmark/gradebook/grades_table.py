@@ -1,9 +1,10 @@
-"""The one writer of automatic scores. It never touches what a person entered."""
+"""The one writer of automatic scores. It never changes a score or a comment that a person entered."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -11,22 +12,30 @@ from nbgrader import api
 from sqlalchemy import Connection, Table, bindparam, insert, select, update
 
 from fairmark.course.results import Result
+from fairmark.gradebook import records, settling
 from fairmark.gradebook import tables as book
+from fairmark.gradebook.history import Edit
 
 STALE_MARKS = "The work changed after a person had marked it. Those marks are kept, and need checking."
-_FLAGGED = ("needs_review", "unreadable")
+SCHEMAS = (records.SCHEMA, settling.SCHEMA)
+_NEEDS_A_PERSON = ("needs_review", "unreadable")
 
 Scores = dict[tuple[str, str], float | None]  # by notebook and cell
 
 
 @dataclass
 class Entry:
+    """One submission that has just been graded."""
+
     student: str
     timestamp: datetime | None
     result: Result
     unanswered: dict[str, set[str]]  # for each notebook that was graded
     previous: Result | None
-    resubmitted: bool
+    # These two are asked only where a person has marked, as they may have to read the old graded notebook.
+    resubmitted: Callable[[], bool]
+    test_changed: Callable[[str, str], bool]  # from a notebook and a cell
+    second_looks: list[settling.SecondLook] = field(default_factory=list)  # filled in by `write`
 
 
 def scores_of(result: Result) -> Scores:
@@ -34,109 +43,150 @@ def scores_of(result: Result) -> Scores:
     return {(notebook, name): cell.score for notebook, name, cell in cells if cell.score is not None}
 
 
-class GradesTable:
-    def __init__(self, db: Connection, assignment: str) -> None:
-        self._assignment_id = book.find_assignment(db, assignment).id
-        self._notebooks = [(row, book.cell_rows(db, row.id)) for row in book.notebook_rows(db, assignment)]
-
-    def stored_scores(self, db: Connection) -> dict[str, int]:
-        """For each student with a submission, `checksum` of their automatic scores."""
-        names = {cell.id: (notebook.name, cell.name) for notebook, cells in self._notebooks for cell in cells}
-        query = (
-            select(book.submissions.c.student_id, book.grades.c.cell_id, book.grades.c.auto_score)
-            .select_from(book.grades.join(book.submitted_notebooks).join(book.submissions))
-            .where(book.grades.c.cell_id.in_(names))
-        )
-        sums: dict[str, int] = defaultdict(int)
-        for student, cell, score in db.execute(query):
-            sums[student] += checksum({} if score is None else {names[cell]: score})
-        return dict(sums)
-
-    def write(self, db: Connection, entry: Entry) -> None:
-        """May add a note to the entry's result."""
-        if not db.execute(select(book.students.c.id).filter_by(id=entry.student)).first():
-            db.execute(insert(book.students).values(id=entry.student))
-        submission = _row(db, book.submissions, assignment_id=self._assignment_id, student_id=entry.student)
-        if entry.timestamp and entry.timestamp != submission.timestamp:
-            db.execute(update(book.submissions).filter_by(id=submission.id).values(timestamp=entry.timestamp))
-        works = [
-            _row(db, book.submitted_notebooks, notebook_id=notebook.id, assignment_id=submission.id)
-            for notebook, _ in self._notebooks
-        ]
-        for (notebook, cells), work in zip(self._notebooks, works, strict=True):
-            self._write_notebook(db, entry, notebook.name, cells, work)
-        if (flag := _flag(entry)) is None:
-            return
-        for (notebook, _), work in zip(self._notebooks, works, strict=True):
-            # The formgrader cannot open an absent notebook, so nobody could clear its flag.
-            flagged = flag and (notebook.name in entry.unanswered or not entry.unanswered)
-            if flagged != work.flagged:
-                db.execute(update(book.submitted_notebooks).filter_by(id=work.id).values(flagged=flagged))
-
-    @staticmethod
-    def _write_notebook(
-        db: Connection, entry: Entry, name: str, cells: list[book.CellRow], work: Any
-    ) -> None:
-        results = entry.result.notebooks.get(name, {})
-        graded = {cell.id: results.get(cell.name) for cell in cells if cell.takes_grade}
-        old = _by_cell(db, book.grades, work.id, list(graded))
-        grades = {}
-        for id, result in graded.items():
-            score = result.score if result else None
-            needs_marker = score is None
-            if id in old and old[id].manual_score is not None:
-                needs_marker = old[id].needs_manual_grade or entry.resubmitted or old[id].auto_score != score
-                still_stale = work.flagged and entry.previous and STALE_MARKS in entry.previous.notes
-                if entry.resubmitted or still_stale:
-                    entry.result.note(STALE_MARKS, "needs_review")
-            grades[id] = {"auto_score": score, "needs_manual_grade": needs_marker}
-        _save(db, book.grades, work.id, old, grades)
-
-        blank = entry.unanswered.get(name, set())
-        comments = {
-            cell.id: {"auto_comment": "No response." if cell.name in blank else None}
-            for cell in cells
-            if cell.takes_comment
-        }
-        _save(db, book.comments, work.id, _by_cell(db, book.comments, work.id, list(comments)), comments)
-
-
 def checksum(scores: Scores) -> int:
     """Within one process, tells whether two sets of scores are equal without keeping either."""
     return sum(map(hash, scores.items()))
 
 
+class GradesTable:
+    def __init__(self, db: Connection, assignment: str) -> None:
+        self._assignment = assignment
+        self._assignment_id = book.find_assignment(db, assignment).id
+        self._notebooks = [(row, book.cell_rows(db, row.id)) for row in book.notebook_rows(db, assignment)]
+        self._names = book.cell_names(db, assignment)
+
+    def stored_scores(self, db: Connection) -> dict[str, int]:
+        """For each student with a submission, `checksum` of their automatic scores."""
+        owners = {row.id: row.student_id for row in book.work_rows(db, self._assignment, None)}
+        sums = dict.fromkeys(owners.values(), 0)
+        for work, cell, score, *_ in book.grade_rows(db, self._names, owners):
+            sums[owners[work]] += checksum({} if score is None else {self._names[cell]: score})
+        return sums
+
+    def write(self, edit: Edit, entries: list[Entry]) -> None:
+        """Store up to a few hundred submissions in a few statements. May add a note to an entry's result.
+
+        `edit` must have been opened with SCHEMAS.
+        """
+        db = edit.db
+        works = self._works(db, entries)
+        ids = [work.id for work in works.values()]
+        grades, comments = (
+            _Rows(db, table, list(self._names), ids) for table in (book.grades, book.comments)
+        )
+        noted = settling.read_flag_notes(edit.store, self._assignment)
+        flagged_by_marker = {
+            student for (student, _), work in works.items() if work.flagged and student in noted
+        }
+        flags = []
+        for entry in entries:
+            for notebook, cells in self._notebooks:
+                work, blank = works[entry.student, notebook.name], entry.unanswered.get(notebook.name, ())
+                for cell in cells:
+                    if cell.takes_grade:
+                        grades.put(
+                            cell.id, work.id, _grade(edit, entry, work, cell, grades.old(cell.id, work.id))
+                        )
+                    if cell.takes_comment:
+                        comments.put(
+                            cell.id, work.id, {"auto_comment": "No response." if cell.name in blank else None}
+                        )
+            if (flag := _flag(entry)) is not None and entry.student not in flagged_by_marker:
+                for notebook, _ in self._notebooks:
+                    # The formgrader cannot open an absent notebook, so nobody could clear its flag there.
+                    flagged = flag and (notebook.name in entry.unanswered or not entry.unanswered)
+                    flags.append({"row": works[entry.student, notebook.name].id, "flagged": flagged})
+        grades.save()
+        comments.save()
+        _update(db, book.submitted_notebooks, flags)
+        records.save_graded(edit.store, self._assignment, {entry.student: entry.result for entry in entries})
+
+    def _works(self, db: Connection, entries: list[Entry]) -> dict[tuple[str, str], Any]:
+        """The submitted notebooks' rows by student and notebook, made if need be."""
+        students = {entry.student for entry in entries}
+        known = set(db.scalars(select(book.students.c.id).where(book.students.c.id.in_(students))))
+        _insert(db, book.students, [{"id": student} for student in students - known])
+        query = select(book.submissions.c.student_id, book.submissions.c.id)
+        query = query.filter_by(assignment_id=self._assignment_id).where(
+            book.submissions.c.student_id.in_(students)
+        )
+        submissions = {student: id for student, id in db.execute(query)}
+        added = {student: api.new_uuid() for student in students - submissions.keys()}
+        rows = [{"id": id, "student_id": s, "assignment_id": self._assignment_id} for s, id in added.items()]
+        _insert(db, book.submissions, rows)
+        submissions |= added
+        times = [{"row": submissions[e.student], "timestamp": e.timestamp} for e in entries if e.timestamp]
+        _update(db, book.submissions, times)
+        present = {(row.student_id, row.name) for row in book.work_rows(db, self._assignment, students)}
+        rows = [
+            {"id": api.new_uuid(), "notebook_id": notebook.id, "assignment_id": submissions[student]}
+            for student in students
+            for notebook, _ in self._notebooks
+            if (student, notebook.name) not in present
+        ]
+        _insert(db, book.submitted_notebooks, rows)
+        return {(row.student_id, row.name): row for row in book.work_rows(db, self._assignment, students)}
+
+
+def _grade(edit: Edit, entry: Entry, work: Any, cell: book.CellRow, old: Any) -> dict[str, Any]:
+    result = entry.result.notebooks.get(work.name, {}).get(cell.name)
+    score = result.score if result else None
+    if old is None or (old.manual_score is None and not old.extra_credit):
+        return {"auto_score": score, "needs_manual_grade": score is None}
+    resubmitted = entry.resubmitted()
+    if resubmitted or (work.flagged and entry.previous and STALE_MARKS in entry.previous.notes):
+        entry.result.note(STALE_MARKS, "needs_review")
+    if old.manual_score is None:
+        return {"auto_score": score, "needs_manual_grade": score is None}
+    changed = old.auto_score != score or (score is not None and entry.test_changed(work.name, cell.name))
+    if changed and not resubmitted:
+        look = settling.SecondLook(entry.student, work.name, cell.name, old.manual_score)
+        settling.open_second_look(edit, look)
+        entry.second_looks.append(look)
+    elif resubmitted:  # the flag now covers it
+        settling.close_second_look(edit, entry.student, work.name, cell.name)
+    return {"auto_score": score, "needs_manual_grade": old.needs_manual_grade or resubmitted or changed}
+
+
 def _flag(entry: Entry) -> bool | None:
     """None leaves the flag as it is: a marker may have set it, or cleared it for these very notes."""
-    was_flagged = entry.previous is not None and entry.previous.status in _FLAGGED
-    if entry.result.status not in _FLAGGED:
+    was_flagged = entry.previous is not None and entry.previous.status in _NEEDS_A_PERSON
+    if entry.result.status not in _NEEDS_A_PERSON:
         return False if was_flagged else None
-    seen = entry.previous and was_flagged and entry.previous.notes == entry.result.notes
-    return None if seen and not entry.resubmitted else True
+    if entry.previous and was_flagged and not entry.resubmitted():
+        return None if set(entry.result.notes) <= set(entry.previous.notes) else True
+    return True
 
 
-def _row(db: Connection, table: Table, **key: str) -> Any:
-    query = select(table).filter_by(**key)
-    if (row := db.execute(query).first()) is None:
-        book.add_row(db, table, **key)
-        row = db.execute(query).one()
-    return row
+class _Rows:
+    """Some submitted notebooks' grades, or their comments: read at once, and then saved at once."""
+
+    def __init__(self, db: Connection, table: Table, cells: list[str], works: list[str]) -> None:
+        self._db, self._table = db, table
+        query = select(table).where(table.c.cell_id.in_(cells), table.c.notebook_id.in_(works))
+        self._old = {(row.cell_id, row.notebook_id): row for row in db.execute(query)}
+        self._rows: dict[bool, list[dict[str, Any]]] = defaultdict(list)  # by whether the row is new
+
+    def old(self, cell: str, work: str) -> Any:
+        return self._old.get((cell, work))
+
+    def put(self, cell: str, work: str, values: dict[str, Any]) -> None:
+        if (old := self.old(cell, work)) is None:
+            self._rows[True].append({"id": api.new_uuid(), "cell_id": cell, "notebook_id": work, **values})
+        elif any(getattr(old, column) != value for column, value in values.items()):
+            self._rows[False].append({"row": old.id, **values})
+
+    def save(self) -> None:
+        _insert(self._db, self._table, self._rows[True])
+        _update(self._db, self._table, self._rows[False])
 
 
-def _by_cell(db: Connection, table: Table, work_id: str, cell_ids: list[str]) -> dict[str, Any]:
-    # Naming the cells lets the database use nbgrader's only index, which begins with the cell.
-    query = select(table).where(table.c.cell_id.in_(cell_ids), table.c.notebook_id == work_id)
-    return {row.cell_id: row for row in db.execute(query)}
+def _insert(db: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        db.execute(insert(table), rows)
 
 
-def _save(db: Connection, table: Table, work_id: str, old: dict[str, Any], new: dict[str, Any]) -> None:
-    added = [
-        {"id": api.new_uuid(), "cell_id": cell, "notebook_id": work_id, **values}
-        for cell, values in new.items()
-        if cell not in old
-    ]
-    changed = [{"row": old[cell].id, **values} for cell, values in new.items() if cell in old]
-    if added:
-        db.execute(insert(table), added)
-    if changed:
-        db.execute(update(table).where(table.c.id == bindparam("row")), changed)
+def _update(db: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
+    """Each has the id under "row"."""
+    if rows:
+        db.execute(update(table).where(table.c.id == bindparam("row")), rows)

@@ -14,17 +14,21 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple
 
 from sqlalchemy import Column, Connection, DateTime, Float, Index, Integer, Table, Text, insert, select
 
+from fairmark.gradebook import membership
 from fairmark.gradebook import tables as book
-from fairmark.gradebook.store import Schema
+from fairmark.gradebook.blueprints import load_blueprints
+from fairmark.gradebook.dropped import dropped_cells
+from fairmark.gradebook.late import LateRules
+from fairmark.gradebook.store import Schema, narrowed
 
 SCHEMA = Schema("history", version=1)
 OUTSIDE = "outside fairmark"
+LATE_PENALTY = "late penalty"  # in place of a cell's id. Its old and new values are negative.
 _OUTSIDE_CAUSE = "Changed in the formgrader, or by another program. The time is when fairmark noticed."
-_MOST_NAMED = 500  # past this, reading the whole class is simpler than naming each student to the database
 
 changes = Table(
     "mark_change",
@@ -105,11 +109,13 @@ def changing_marks(
     cause: str,
     who: str = "",
     schemas: Collection[Schema] = (),
+    penalties: Literal["update", "reset", "leave"] = "update",
 ) -> Iterator[Edit]:
     """Write marks of `students` (None: anyone's) through `edit.db`, and have each change recorded.
 
     No two such blocks overlap, in any thread or process. `schemas` are made ready on `edit.store`. The
     gradebook commits first, so a crash between the two commits loses no mark, and the next block notices it.
+    The students' late penalties follow their marks. "reset" also clears those of a course with no policy.
     """
     students = None if students is None else set(students)
     with gradebook.store.writing(SCHEMA, *schemas) as store, gradebook.transaction() as db:
@@ -120,6 +126,8 @@ def changing_marks(
         after = read_marks(db, assignment, students)
         found = differences(seen, before, {}, _OUTSIDE_CAUSE, OUTSIDE)
         edit.changes[:0] = differences(before, after, edit.causes, cause, edit.who)
+        if penalties != "leave":
+            _store_penalties(edit, students, after, reset=penalties == "reset")
         if rows := [{"assignment": assignment, **change._asdict()} for change in (*found, *edit.changes)]:
             store.execute(insert(changes), rows)
         if rows := [
@@ -130,12 +138,20 @@ def changing_marks(
             store.execute(insert(_last_seen).prefix_with("OR REPLACE"), rows)
 
 
+def settle_penalties(gradebook: book.Gradebook, assignment: str, *, reset: bool = False) -> list[Change]:
+    """Copy today's due date, extensions and penalties into nbgrader's columns. Returns what that changed."""
+    mode: Literal["update", "reset"] = "reset" if reset else "update"
+    with changing_marks(gradebook, assignment, None, cause="", penalties=mode) as edit:
+        pass
+    return edit.changes
+
+
 def read_history(gradebook: book.Gradebook, assignment: str, student: str | None = None) -> list[Change]:
     """Oldest first, ending with what has been changed elsewhere since we last wrote. Writes nothing."""
     students = None if student is None else [student]
     with gradebook.store.reading(SCHEMA) as store:
         query = select(*changes.c[Change._fields]).filter_by(assignment=assignment).order_by(changes.c.id)
-        recorded = [Change(*row) for row in store.execute(_only(query, changes.c.student, students))]
+        recorded = [Change(*row) for row in store.execute(narrowed(query, changes.c.student, students))]
         seen = _read_last_seen(store, assignment, students)
     with gradebook.transaction() as db:
         return recorded + differences(seen, read_marks(db, assignment, students), {}, _OUTSIDE_CAUSE, OUTSIDE)
@@ -143,29 +159,11 @@ def read_history(gradebook: book.Gradebook, assignment: str, student: str | None
 
 def read_marks(db: Connection, assignment: str, students: Collection[str] | None) -> dict[str, Marks]:
     """What nbgrader's tables hold now, by student."""
-    work, grades = book.submitted_notebooks.c, book.grades.c
-    names = {
-        cell.id: (notebook.name, cell.name)
-        for notebook in book.notebook_rows(db, assignment)
-        for cell in book.cell_rows(db, notebook.id)
-    }
-    row = book.find_assignment(db, assignment)
-    # Each step names the first column of one of nbgrader's indexes, so that no table is read whole.
-    query = select(book.submissions.c.id, book.submissions.c.student_id).filter_by(
-        assignment_id=row and row.id
-    )
-    owners = dict(db.execute(_only(query, book.submissions.c.student_id, students)).tuples().all())
-    query = select(work.id, work.assignment_id).where(
-        work.notebook_id.in_([notebook.id for notebook in book.notebook_rows(db, assignment)])
-    )
-    found = db.execute(_only(query, work.assignment_id, owners))
-    owners = {id: owners[submission] for id, submission in found if submission in owners}
-    columns = grades["notebook_id", "cell_id", "auto_score", "manual_score", "extra_credit"]
-    scores = _only(select(*columns).where(grades.cell_id.in_(names)), grades.notebook_id, owners)
+    names = book.cell_names(db, assignment)
+    owners = {row.id: row.student_id for row in book.work_rows(db, assignment, students)}
     marks: dict[str, Marks] = defaultdict(dict)
-    for notebook, cell, *values in db.execute(scores):
-        if notebook in owners and (students is None or owners[notebook] in students):
-            marks[owners[notebook]][names[cell]] = Mark(*values)
+    for work, cell, automatic, by_hand, extra_credit, _ in book.grade_rows(db, names, owners):
+        marks[owners[work]][names[cell]] = Mark(automatic, by_hand, extra_credit)
     return dict(marks)
 
 
@@ -190,16 +188,35 @@ def current_user() -> str:
         return "unknown"
 
 
-def _only(query: Any, column: Any, values: Collection[str] | None) -> Any:
-    """Narrow a query if the values are few. The caller must be ready for other rows too."""
-    return query if values is None or len(values) > _MOST_NAMED else query.where(column.in_(values))
+def _store_penalties(
+    edit: Edit, students: Collection[str] | None, marks: dict[str, Marks], reset: bool
+) -> None:
+    course, db, assignment = edit.gradebook.course, edit.db, edit.assignment
+    if book.find_assignment(db, assignment) is None:
+        return
+    edit.gradebook.store.prepare(edit.store, membership.SCHEMA)
+    rules = LateRules(course, db, assignment, membership.teams_in(edit.store, assignment))
+    works = book.work_rows(db, assignment, students)
+    dropped = set()
+    if course.settings.dropped and any(map(rules.seconds_late, works)):  # blueprints are slow to load
+        dropped = dropped_cells(course, assignment, load_blueprints(course, db, assignment))
+    for work in works:
+        own = marks.get(work.student_id, {}).items()
+        score = sum(mark.score or 0 for key, mark in own if key[0] == work.name and key not in dropped)
+        old, new = work.late_submission_penalty, rules.penalty(work, score, reset=reset)
+        rules.store(db, work, new)
+        if (old or 0) != (new or 0):
+            cause = "it follows the marks, the due date and the late policy"
+            change = (work.student_id, work.name, LATE_PENALTY, 0 - (old or 0), 0 - (new or 0), cause)
+            edit.changes.append(Change(*change, edit.who, _now()))
+    rules.store_dates(db, whole_class=students is None)
 
 
 def _read_last_seen(store: Connection, assignment: str, students: Collection[str] | None) -> dict[str, Marks]:
     query = select(_last_seen.c.student, _last_seen.c.marks).filter_by(assignment=assignment)
     return {
         student: {(notebook, cell): Mark(*values) for notebook, cell, *values in json.loads(marks)}
-        for student, marks in store.execute(_only(query, _last_seen.c.student, students))
+        for student, marks in store.execute(narrowed(query, _last_seen.c.student, students))
         if students is None or student in students
     }
 

@@ -1,80 +1,148 @@
-"""Due dates, extensions and late penalties, kept in nbgrader's own columns."""
+"""Due dates, extensions and late penalties.
+
+`LateRules` works them out from the settings, for whoever reads marks. Whoever writes marks also copies them
+into nbgrader's own columns, for the formgrader and `nbgrader export`.
+"""
 
 from __future__ import annotations
 
+import difflib
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 from nbgrader import api
 from nbgrader.plugins import LateSubmissionPlugin
 from nbgrader.preprocessors import AssignLatePenalties
-from sqlalchemy import Connection, func, select, update
+from sqlalchemy import Connection, update
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.times import read_time
 from fairmark.basics.writing import replacing_file
 from fairmark.course.folder import QUIET, Course
+from fairmark.course.students import folded
 from fairmark.gradebook import tables as book
 
 DAY = 24 * 60 * 60
+# In Course.state(): the students whom the settings last gave an extension. Deleting a line of the settings
+# then withdraws that extension, while those granted in the formgrader stay.
+EXTENSIONS_FILE = "extensions.json"
 
-# From a student, a notebook's score and the seconds late to a penalty in points.
-PenaltyRule = Callable[[str, float, float], float | None]
+# From a row of `book.work_rows`, its score and the seconds late to a penalty in points.
+PenaltyRule = Callable[[Any, float, float], float | None]
 
 
-def settle_penalties(course: Course, gradebook: book.Gradebook, assignment: str, *, reset: bool) -> None:
-    """Bring dates and penalties up to date with the settings and the marks. Runs no notebook.
+class LateRules:
+    """One assignment's rules. Each `work` is a row of `book.work_rows`."""
 
-    A course with no late policy keeps the penalties that it has, unless `reset`.
-    """
-    policy = _policy(course)
-    with gradebook.transaction() as db:
-        row = book.find_assignment(db, assignment)
-        if row is None:
-            return
-        due = row.duedate
+    def __init__(self, course: Course, db: Connection, assignment: str, teams: dict[str, list[str]]) -> None:
+        self._course, self._assignment = course, assignment
+        self._row = book.find_assignment(db, assignment)
+        self._policy = _policy(course, assignment)
+        self.due: datetime | None = self._row.duedate
         if assignment in course.settings.due_dates:
-            due = _to_utc(course, course.settings.due_dates[assignment], f"due_dates[{assignment!r}]")
-            _store(db, book.assignments, row.id, "duedate", row.duedate, due)
-        _store_extensions(course, db, assignment, row.id, due)
-        if policy is None and not reset:
-            return
-        for work in _submitted_notebooks(db, row.id):
-            late = seconds_late(course, work.timestamp, due, work.extension)
-            penalty = policy(work.student_id, work.score, late) if policy and late else None
-            if penalty is not None:
-                penalty = min(max(penalty, 0), work.score)
-            _store(db, book.submitted_notebooks, work.id, "late_submission_penalty", work.penalty, penalty)
+            self.due = _to_utc(course, course.settings.due_dates[assignment], f"due_dates[{assignment!r}]")
+        self._granted = {
+            folded(str(name)): _extension(course, value, self.due, f"extensions[{assignment!r}][{name!r}]")
+            for name, value in course.settings.extensions.get(assignment, {}).items()
+        }
+        record = course.state(assignment) / EXTENSIONS_FILE
+        self._granted_earlier = (
+            set(map(folded, json.loads(record.read_bytes()))) if record.exists() else set()
+        )
+        # A team hands in once, so an extension for any member, or for the team by name, is the team's.
+        self._names = {id: [team, *members] for team, members in teams.items() for id in members}
+
+    def extension(self, work: Any) -> timedelta | None:
+        names = [folded(name) for name in self._names.get(work.student_id, [work.student_id])]
+        if granted := [self._granted[name] for name in names if name in self._granted]:
+            return max(granted)
+        return work.extension if self._granted_earlier.isdisjoint(names) else None
+
+    def seconds_late(self, work: Any) -> float:
+        """Zero within the grace period. Past it, counted from the due date."""
+        if work.timestamp is None or self.due is None:
+            return 0
+        late = (work.timestamp - self.due - (self.extension(work) or timedelta())).total_seconds()
+        return late if late > self._course.settings.grace_minutes * 60 else 0
+
+    def penalty(self, work: Any, score: float, *, reset: bool = False) -> float | None:
+        """A course with no late policy keeps the penalties that it has, unless `reset`."""
+        if self._policy is None:
+            return None if reset else work.late_submission_penalty
+        late = self.seconds_late(work)
+        penalty = self._policy(work, score, late) if late else None
+        return None if penalty is None else min(max(penalty, 0), max(score, 0))
+
+    def store(self, db: Connection, work: Any, penalty: float | None) -> None:
+        _store(db, book.submissions, work.assignment_id, "extension", work.extension, self.extension(work))
+        column = "late_submission_penalty"
+        _store(db, book.submitted_notebooks, work.id, column, work.late_submission_penalty, penalty)
+
+    def store_dates(self, db: Connection, *, whole_class: bool) -> None:
+        """`whole_class`: `store` has been called for everyone, so no withdrawn extension is left."""
+        _store(db, book.assignments, self._row.id, "duedate", self._row.duedate, self.due)
+        granted = set(self._granted) if whole_class else self._granted.keys() | self._granted_earlier
+        if granted != self._granted_earlier:
+            with replacing_file(self._course.state(self._assignment) / EXTENSIONS_FILE) as file:
+                file.write(json.dumps(sorted(granted)).encode())
 
 
-def seconds_late(
-    course: Course, submitted: datetime | None, due: datetime | None, extension: timedelta | None
-) -> float:
-    """Zero within the grace period. Past it, counted from the due date."""
-    if submitted is None or due is None:
-        return 0
-    late = (submitted - due - (extension or timedelta())).total_seconds()
-    return late if late > course.settings.grace_minutes * 60 else 0
+def unused_settings(course: Course, assignment: str, names: Collection[str]) -> Iterator[str]:
+    """Warnings of due dates and extensions that reach nobody. `names` are the students' and the teams'.
+
+    They are not errors: the assignment may not be written yet, or the student may have yet to hand in.
+    """
+    settings = course.settings
+    assignments = course.assignments() if settings.due_dates or settings.extensions else []
+    undated = [name for name in assignments if name not in settings.due_dates]
+    for setting, candidates in (("due_dates", undated), ("extensions", assignments)):
+        for name in getattr(settings, setting):
+            if name not in assignments and candidates:
+                yield _unused(setting, name, "an assignment", candidates)
+    if extensions := settings.extensions.get(assignment):
+        known = set(map(folded, names))
+        for name in extensions:
+            if folded(str(name)) not in known:
+                yield _unused(f"extensions[{assignment!r}]", name, "a student", names)
 
 
-def _policy(course: Course) -> PenaltyRule | None:
+def _unused(setting: str, name: object, what: str, known: Collection[str]) -> str:
+    by_spelling = {folded(each): each for each in known}
+    close = difflib.get_close_matches(folded(str(name)), by_spelling, n=1, cutoff=0)
+    advice = f" The nearest is {by_spelling[close[0]]!r}." if close else ""
+    return f"c.Fairmark.{setting} names {name!r}, which is not {what} here, so it has no effect.{advice}"
+
+
+class _PluginParent(AssignLatePenalties):
+    """Has what a plugin finds on `self.parent` when nbgrader calls it."""
+
+    @cached_property
+    def gradebook(self) -> api.Gradebook:
+        return api.Gradebook(self.db_url)
+
+
+def _policy(course: Course, assignment: str) -> PenaltyRule | None:
     percent = course.settings.late_percent_per_day
     if percent is not None:
         return lambda _, score, late: round(score * percent * math.ceil(late / DAY) / 100, 6)
-    plugin = AssignLatePenalties(config=course.config).plugin_class(config=course.config, log=QUIET)
+    parent = _PluginParent(config=course.config, log=QUIET)
+    parent.assignment_id, parent.db_url = assignment, course.directory.db_url
+    plugin = parent.plugin_class(parent=parent)
     if type(plugin) is LateSubmissionPlugin and plugin.penalty_method == "none":
         return None
 
-    def ask_plugin(student: str, score: float, late: float) -> float | None:
+    def ask_plugin(work: Any, score: float, late: float) -> float | None:
+        parent.student_id, parent.notebook_id = work.student_id, work.name
         try:
-            return plugin.late_submission_penalty(student, score, late)
+            return plugin.late_submission_penalty(work.student_id, score, late)
         except Exception as error:
             raise FairmarkError(
-                f"The late-penalty plugin failed for {student} ({error!r}). Correct it and run again."
+                f"The late-penalty plugin failed for {work.student_id} ({error!r}). Correct it and run again."
             ) from error
 
     return ask_plugin
@@ -92,27 +160,6 @@ def _to_utc(course: Course, value: object, setting: str) -> datetime:
         ) from None
 
 
-def _store_extensions(
-    course: Course, db: Connection, assignment: str, assignment_id: str, due: datetime | None
-) -> None:
-    granted = {str(k).casefold(): v for k, v in course.settings.extensions.get(assignment, {}).items()}
-    # Remembered so that deleting a line of the settings withdraws it, yet the formgrader's own stay.
-    record = course.state(assignment) / "extensions.json"
-    earlier = json.loads(record.read_bytes()) if record.exists() else []
-    if not granted and not earlier:
-        return
-    for row in db.execute(select(book.submissions).filter_by(assignment_id=assignment_id)).all():
-        student = row.student_id.casefold()
-        if student in granted:
-            extension = _extension(course, granted[student], due, f"extensions[{assignment!r}][{student!r}]")
-            _store(db, book.submissions, row.id, "extension", row.extension, extension)
-        elif student in earlier:
-            _store(db, book.submissions, row.id, "extension", row.extension, None)
-    if sorted(granted) != earlier:
-        with replacing_file(record) as file:
-            file.write(json.dumps(sorted(granted)).encode())
-
-
 def _extension(course: Course, value: object, due: datetime | None, setting: str) -> timedelta:
     if due is None:
         raise FairmarkError(f"c.Fairmark.{setting} extends no due date. Set one in c.Fairmark.due_dates.")
@@ -121,24 +168,6 @@ def _extension(course: Course, value: object, due: datetime | None, setting: str
     if isinstance(value, int | float):
         return timedelta(days=value)
     return _to_utc(course, value, setting) - due
-
-
-def _submitted_notebooks(db: Connection, assignment_id: str) -> list[Any]:
-    work = book.submitted_notebooks.c
-    columns = (
-        work.id,
-        work.late_submission_penalty.label("penalty"),
-        book.submissions.c.student_id,
-        book.submissions.c.timestamp,
-        book.submissions.c.extension,
-    )
-    query = (
-        select(*columns, func.sum(api.Grade.score.expression).label("score"))
-        .select_from(book.grades.join(book.submitted_notebooks).join(book.submissions))
-        .where(book.submissions.c.assignment_id == assignment_id)
-        .group_by(*columns)
-    )
-    return list(db.execute(query))
 
 
 def _store(db: Connection, table: Any, row_id: str, column: str, old: object, new: object) -> None:

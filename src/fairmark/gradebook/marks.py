@@ -1,14 +1,13 @@
-"""A class's marks as they stand, for feedback, the report and export."""
+"""Reading a class's marks as they stand, with whether each is final. It writes nothing."""
 
 from __future__ import annotations
 
 import json
-from collections import defaultdict
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from typing import Any
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import timedelta
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, select
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.digests import Digests
@@ -16,184 +15,194 @@ from fairmark.course.folder import Course
 from fairmark.course.results import Result, read_result
 from fairmark.course.students import read_timestamp, student_ids
 from fairmark.course.submission import Fingerprint, read_submission
+from fairmark.gradebook import records, settling, teams
 from fairmark.gradebook import tables as book
+from fairmark.gradebook.basis import KEY_PARTS, changed_parts, from_text, in_words, read_basis
 from fairmark.gradebook.blueprints import load_blueprints
-from fairmark.gradebook.late import seconds_late, settle_penalties
-from fairmark.notebook.blueprint import Blueprint
+from fairmark.gradebook.dropped import dropped_cells
+from fairmark.gradebook.finality import Evidence, concerns
+from fairmark.gradebook.grades_table import scores_of
+from fairmark.gradebook.history import Mark
+from fairmark.gradebook.late import LateRules, unused_settings
+from fairmark.gradebook.store import narrowed
+from fairmark.gradebook.student_marks import ClassMarks, Concern, NotebookMarks, StudentMarks
+
+__all__ = ["COLLECTED_FILE", "ClassMarks", "Concern", "NotebookMarks", "StudentMarks", "load_marks"]
 
 # Written by `collect` in Course.state(): {"students": {id: {"late": bool, ...}}}.
 COLLECTED_FILE = "collected.json"
-_SMALLEST_CLASS = 3
 
 
-@dataclass(slots=True)
-class NotebookMarks:
-    # By grade id. A marker's score wins, and extra credit is added. None: no score yet.
-    scores: dict[str, float | None] = field(default_factory=dict)
-    comments: dict[str, str] = field(default_factory=dict)  # a marker's, by the answer's or task's id
-    marked: set[str] = field(default_factory=set)  # the cells that a person scored
-    late_penalty: float = 0.0
-    flagged: bool = False
+class NoMarks(FairmarkError):
+    """The gradebook does not know the assignment."""
 
 
-@dataclass(slots=True)
-class StudentMarks:
-    id: str
-    first_name: str = ""
-    last_name: str = ""
-    email: str = ""
-    lms_user_id: str = ""
-    # missing (nothing handed in), ungraded (handed in, not graded yet), or a status of result.json
-    status: str = "missing"
-    notes: list[str] = field(default_factory=list)
-    submitted_at: datetime | None = None  # naive UTC, as in the gradebook
-    due_at: datetime | None = None  # with any extension
-    late: bool = False  # by the timestamp, or else by the LMS's word
-    notebooks: dict[str, NotebookMarks] = field(default_factory=dict)
-
-    @property
-    def pending(self) -> list[str]:
-        """The cells that have no score yet."""
-        return [name for n in self.notebooks.values() for name, score in n.scores.items() if score is None]
-
-    @property
-    def flagged(self) -> bool:
-        return any(notebook.flagged for notebook in self.notebooks.values())
-
-    @property
-    def late_penalty(self) -> float:
-        return sum(notebook.late_penalty for notebook in self.notebooks.values())
-
-    @property
-    def total(self) -> float:
-        """The marks so far, less the late penalty: nbgrader's `score`. Check `final` before using it."""
-        raw = sum(score or 0 for n in self.notebooks.values() for score in n.scores.values())
-        return max(0.0, raw - self.late_penalty)
-
-    @property
-    def final(self) -> bool:
-        """Every cell has a score, and a person has cleared the flag on any guess."""
-        unreviewed = self.status == "needs_review" and self.flagged
-        return bool(self.notebooks) and self.status != "ungraded" and not self.pending and not unreviewed
-
-
-@dataclass
-class ClassMarks:
-    assignment: str
-    blueprints: list[Blueprint]
-    students: list[StudentMarks]  # everyone in the gradebook or with a submission, by id
-
-    @property
-    def max_score(self) -> float:
-        return sum(points for blueprint in self.blueprints for points in blueprint.points.values())
-
-    def failed_by_all(self) -> list[str]:
-        """Tests on which a whole class has 0, which may be the fault of the test or of a setting."""
-        failed = []
-        for blueprint in self.blueprints:
-            works = [s.notebooks[blueprint.name] for s in self.students if blueprint.name in s.notebooks]
-            for test in (
-                original for original in blueprint.cells if original.role == "test" and original.points
-            ):
-                scores = [score for work in works if (score := work.scores.get(test.name)) is not None]
-                if len(scores) >= _SMALLEST_CLASS and not any(scores):
-                    failed.append(test.name)
-        return failed
-
-
-def load_marks(course: Course, assignment: str) -> ClassMarks:
-    """Read the gradebook in a few queries, after bringing late penalties up to date.
+def load_marks(course: Course, assignment: str, students: Collection[str] | None = None) -> ClassMarks:
+    """Everyone's marks, or only those of `students`, with late penalties by today's settings.
 
     Messages and mistakes stay on disk: get them a student at a time with `read_result`.
     """
     course.require_assignment(assignment)
-    with book.Gradebook(course) as gradebook:
-        settle_penalties(course, gradebook, assignment, reset=False)
+    if book.exists(course):
+        with book.Gradebook(course) as gradebook:
+            with gradebook.transaction() as db:
+                known = book.find_assignment(db, assignment) is not None
+            if known:
+                return _Reader(gradebook, assignment).read(students)
+    raise NoMarks(f"{assignment} has no marks yet. Run `fairmark grade {assignment}`.")
+
+
+class _Reader:
+    def __init__(self, gradebook: book.Gradebook, assignment: str) -> None:
+        self._gradebook, self._course, self._assignment = gradebook, gradebook.course, assignment
+        self._digests = Digests(self._course.state(assignment), save=False)
         with gradebook.transaction() as db:
-            row = book.find_assignment(db, assignment)
-            if row is None:
-                raise FairmarkError(f"{assignment} has no marks yet. Run `fairmark grade {assignment}`.")
-            blueprints = load_blueprints(course, db, assignment)
+            blueprints = load_blueprints(self._course, db, assignment)
+        self._marks = ClassMarks(
+            assignment, blueprints, [], dropped_cells(self._course, assignment, blueprints)
+        )
+        self._unconfirmed: set[tuple[str, str, str, float]] = set()  # hand marks, as SecondLooks
+
+    def read(self, wanted: Collection[str] | None) -> ClassMarks:
+        course, gradebook, assignment = self._course, self._gradebook, self._assignment
+        team_members = teams.read_teams(gradebook, assignment)
+        owners = teams.work_of(course, gradebook, assignment)
+        authors = None if wanted is None else {owners.get(id, id) for id in wanted}
+        self._read_store(authors)
+        with gradebook.transaction() as db:
             people = {
                 s.id: StudentMarks(
                     s.id, s.first_name or "", s.last_name or "", s.email or "", s.lms_user_id or ""
                 )
                 for s in db.execute(select(book.students))
             }
-            _read_work(course, db, row, people)
-    _add_statuses(course, assignment, people)
-    excluded = course.directory.student_id_exclude.split(",")
-    return ClassMarks(assignment, blueprints, [people[id] for id in sorted(people) if id not in excluded])
+            self._read_work(db, people, authors, LateRules(course, db, assignment, team_members))
+        folders = {id: name for name, id in student_ids(course.submitters(assignment), list(people)).items()}
+        people |= {id: StudentMarks(id) for id in folders.keys() - people.keys()}
+        for id, student in people.items():
+            if owners.get(id, id) == id and (authors is None or id in authors):
+                self._judge(student, folders.get(id))
 
+        team_of = {member: team for team, members in team_members.items() for member in members}
+        self._marks.warnings += unused_settings(course, assignment, [*people, *team_members])
+        chosen = people.keys() if wanted is None else people.keys() & wanted
+        for id in sorted(chosen - set(course.directory.student_id_exclude.split(","))):
+            student = people[id]
+            if owners.get(id, id) != id:
+                own = {key: getattr(student, key) for key in ("id", "first_name", "last_name", "email")}
+                student = replace(people[owners[id]], lms_user_id=student.lms_user_id, **own)
+            student.team = team_of.get(id, "")
+            student.adjustment, student.adjustment_reason = self._adjustments.get(id, teams.Adjustment())
+            self._marks.students.append(student)
+        return self._marks
 
-def _read_work(course: Course, db: Connection, assignment: Any, people: dict[str, StudentMarks]) -> None:
-    work: dict[str, NotebookMarks] = defaultdict(NotebookMarks)
-    query = (
-        select(book.submitted_notebooks, book.notebooks.c.name)
-        .add_columns(*book.submissions.c["student_id", "timestamp", "extension"])
-        .select_from(book.submitted_notebooks.join(book.notebooks).join(book.submissions, _OF_SUBMISSION))
-        .where(book.submissions.c.assignment_id == assignment.id)
-    )
-    for row in db.execute(query):
-        student = people[row.student_id]
-        student.submitted_at = row.timestamp
-        student.due_at = assignment.duedate and assignment.duedate + (row.extension or timedelta())
-        student.late = seconds_late(course, row.timestamp, assignment.duedate, row.extension) > 0
-        notebook = student.notebooks[row.name] = work[row.id]
-        notebook.late_penalty = row.late_submission_penalty or 0.0
-        notebook.flagged = bool(row.flagged)
+    def _read_store(self, authors: Collection[str] | None) -> None:
+        course, store, assignment = self._course, self._gradebook.store, self._assignment
+        with store.reading(records.SCHEMA) as db:
+            self._graded = records.read_graded(db, assignment, authors)
+            self._due = records.read_due(db, assignment)
+            checked = records.read_checked(db, assignment)
+        with store.reading(settling.SCHEMA) as db:
+            self._second_looks = settling.read_second_looks(db, assignment)
+            self._flag_notes = settling.read_flag_notes(db, assignment)
+        with store.reading(teams.ADJUSTMENTS) as db:
+            self._adjustments = teams.read_adjustments(db, assignment)
+        record = course.state(assignment) / COLLECTED_FILE
+        self._collected = json.loads(record.read_bytes())["students"] if record.exists() else {}
 
-    names = {
-        cell.id: cell.name
-        for notebook in book.notebook_rows(db, assignment.name)
-        for cell in book.cell_rows(db, notebook.id)
-    }
+        basis = read_basis(course, assignment, self._marks.blueprints, self._digests)
+        self._parts = basis.parts
+        self._source_edited = bool(basis.source and checked.source and basis.source != checked.source)
+        if checked.refused and checked.refused == basis.key:
+            self._parts = {k: v for k, v in basis.parts.items() if k not in KEY_PARTS} | checked.accepted
+            edited = in_words(changed_parts(checked.accepted, checked.refused) or ["graders"])
+            self._marks.warnings.append(
+                f"An edit to {edited} was refused, as the solution fails it. The marks are from before it."
+            )
 
-    def rows(table: Table) -> Any:
-        return db.execute(select(table).where(table.c.cell_id.in_(names)))
+    def _read_work(
+        self,
+        db: Connection,
+        people: dict[str, StudentMarks],
+        authors: Collection[str] | None,
+        rules: LateRules,
+    ) -> None:
+        rows = book.work_rows(db, self._assignment, authors)
+        works = {row.id: NotebookMarks(flagged=bool(row.flagged)) for row in rows}
+        owners = {row.id: row.student_id for row in rows}
+        names = book.cell_names(db, self._assignment)
+        for work, cell, automatic, by_hand, extra, unconfirmed in book.grade_rows(db, names, works):
+            key, notebook = names[cell], works[work]
+            if automatic is not None:
+                notebook.automatic[key[1]] = automatic
+            if key not in self._marks.dropped:
+                notebook.scores[key[1]] = Mark(automatic, by_hand, extra).score
+                if by_hand is not None:
+                    notebook.marked.add(key[1])
+                    if unconfirmed:
+                        self._unconfirmed.add((owners[work], *key, by_hand))
+        comment = book.comments.c
+        query = select(comment.notebook_id, comment.cell_id, comment.manual_comment)
+        query = query.where(comment.cell_id.in_(names), comment.manual_comment != "")
+        for work, cell, text in db.execute(narrowed(query, comment.notebook_id, works)):
+            if work in works:
+                works[work].comments[names[cell][1]] = text
+        for row in rows:
+            student = people[row.student_id]
+            notebook = student.notebooks[row.name] = works[row.id]
+            student.submitted_at = row.timestamp
+            student.due_at = rules.due and rules.due + (rules.extension(row) or timedelta())
+            student.late = rules.seconds_late(row) > 0
+            notebook.late_penalty = rules.penalty(row, notebook.earned) or 0.0
 
-    for row in rows(book.grades):
-        score = row.auto_score if row.manual_score is None else row.manual_score
-        notebook = work[row.notebook_id]
-        notebook.scores[names[row.cell_id]] = None if score is None else score + (row.extra_credit or 0)
-        if row.manual_score is not None:
-            notebook.marked.add(names[row.cell_id])
-    for row in rows(book.comments):
-        if row.manual_comment:
-            work[row.notebook_id].comments[names[row.cell_id]] = row.manual_comment
+    def _judge(self, student: StudentMarks, folder: str | None) -> None:
+        """Fill in the status and the concerns."""
+        graded = self._course.autograded(student.id, self._assignment)
+        stored = read_result(graded) if student.notebooks else None
+        # A graded folder with no result.json is stock nbgrader's, and newer than our record.
+        result = stored or (Result() if graded.is_dir() else self._graded.get(student.id))
+        evidence = Evidence(
+            ungraded=self._why_ungraded(student, folder, result) if folder else "",
+            stale=self._why_stale(student, result or Result(), stored) if folder else "",
+            flag_note=self._flag_notes.get(student.id),
+            overrides=[
+                look[1:3] for look in self._second_looks.get(student.id, []) if look in self._unconfirmed
+            ],
+            dropped=[cell for _, cell in self._marks.dropped],
+        )
+        if evidence.ungraded:
+            student.status = "ungraded"
+        elif student.notebooks:
+            student.status, student.notes = (result.status, result.notes) if result else ("graded", [])
+        if not (student.submitted_at and student.due_at):
+            student.late = bool(self._collected.get(student.id, {}).get("late"))
+        student.concerns = list(concerns(self._assignment, student, evidence))
 
+    def _why_ungraded(self, student: StudentMarks, folder: str, result: Result | None) -> str:
+        course, assignment = self._course, self._assignment
+        if not student.notebooks:
+            return "It has not been graded yet."
+        timestamp = read_timestamp(course, folder, assignment)
+        if result is None and timestamp is None:
+            return "Its graded folder is gone, so nothing says which attempt the marks are for."
+        graded = Fingerprint.of(result).work  # stock nbgrader leaves none
+        submitted = course.submitted(folder, assignment)
+        if timestamp not in (None, student.submitted_at) or (
+            graded and graded != read_submission(course, submitted).fingerprint(self._digests).work
+        ):
+            return "A new attempt has not been graded yet."
+        return ""
 
-_OF_SUBMISSION = book.submitted_notebooks.c.assignment_id == book.submissions.c.id
-
-
-def _add_statuses(course: Course, assignment: str, people: dict[str, StudentMarks]) -> None:
-    folders = {id: folder for folder, id in student_ids(course.submitters(assignment), list(people)).items()}
-    people |= {id: StudentMarks(id, status="ungraded") for id in folders.keys() - people.keys()}
-    record = course.state(assignment) / COLLECTED_FILE
-    collected = json.loads(record.read_bytes())["students"] if record.exists() else {}
-    with Digests(course.state(assignment)) as digests:
-        for student in people.values():
-            folder = folders.get(student.id)
-            result = read_result(course.autograded(student.id, assignment)) or Result()
-            if folder and not _is_graded(course, assignment, folder, student, result, digests):
-                student.status = "ungraded"
-            elif student.notebooks:
-                student.status, student.notes = result.status, result.notes
-            if not (student.submitted_at and student.due_at):
-                student.late = bool(collected.get(student.id, {}).get("late"))
-
-
-def _is_graded(
-    course: Course, assignment: str, folder: str, student: StudentMarks, result: Result, digests: Digests
-) -> bool:
-    """Whether the marks are those of the work that is in the folder now."""
-    if not student.notebooks or read_timestamp(course, folder, assignment) not in (
-        None,
-        student.submitted_at,
-    ):
-        return False
-    graded = Fingerprint.of(result).work  # stock nbgrader leaves none
-    return (
-        not graded
-        or graded == read_submission(course, course.submitted(folder, assignment)).fingerprint(digests).work
-    )
+    def _why_stale(self, student: StudentMarks, result: Result, stored: Result | None) -> str:
+        made_from = from_text(Fingerprint.of(result).setup)
+        if changed := changed_parts(made_from, self._parts):
+            return f"It was graded before a change to {in_words(changed)}."
+        if self._source_edited:
+            return "It was graded before a change to the tests in the source."
+        if cause := self._due.get(student.id):
+            return f"It has yet to be graded again ({cause})."
+        if stored and made_from:
+            works = student.notebooks.items()
+            if scores_of(stored) != {(name, c): s for name, work in works for c, s in work.automatic.items()}:
+                return "The gradebook's automatic scores are not those of its last run."
+        return ""

@@ -15,9 +15,11 @@ Each feature declares its tables in its own module of this package, under a vers
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Connection, MetaData, QueuePool, create_engine
 from sqlalchemy.exc import DBAPIError
@@ -25,7 +27,8 @@ from sqlalchemy.exc import DBAPIError
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import Course
 
-STORE_FILE = ".fairmark/store.db"
+STORE_FILE = "store.db"
+_MOST_NAMED = 500  # databases limit the length of a query
 FORMAT = 1  # of the file as a whole, kept as SQLite's user_version
 
 
@@ -38,11 +41,16 @@ class Schema:
     tables: MetaData = field(default_factory=MetaData)
 
 
+def narrowed(query: Any, column: Any, values: Collection[str] | None) -> Any:
+    """Ask only for these values if they are few. The caller must be ready for other rows too."""
+    return query if values is None or len(values) > _MOST_NAMED else query.where(column.in_(list(values)))
+
+
 class Store:
     """Use as a context manager. Threads may share it, and several processes may have it open."""
 
     def __init__(self, course: Course) -> None:
-        self.path = course.root / STORE_FILE
+        self.path = course.records / STORE_FILE
         self._wait = course.settings.database_wait
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
 
@@ -89,6 +97,15 @@ class Store:
                 yield db
         finally:
             empty.dispose()
+
+    def copy_to(self, path: Path) -> None:
+        """A consistent copy, even while another process writes. Nothing is made if there is no store."""
+        if self.path.exists():
+            with self._transaction("BEGIN") as db, closing(sqlite3.connect(path)) as copy:
+                db.exec_driver_sql(
+                    "SELECT count(*) FROM sqlite_master"
+                )  # waits for a writer, within the limit
+                db.connection.backup(copy)
 
     def _connect(self) -> sqlite3.Connection:
         # No write-ahead log: it fails on network drives, and makes even a reader create files.

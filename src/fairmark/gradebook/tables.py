@@ -6,9 +6,10 @@ nbgrader's API commits row by row, so this works on its tables directly.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from nbgrader import api, dbutil
@@ -17,7 +18,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import Course
-from fairmark.gradebook.store import Store
+from fairmark.gradebook.store import Store, narrowed
 from fairmark.notebook.blueprint import StoredCell
 
 _tables: dict[str, Table] = api.Base.metadata.tables
@@ -59,7 +60,7 @@ class Gradebook:
 
     def __init__(self, course: Course) -> None:
         url = course.directory.db_url
-        self.store = Store(course)
+        self.course, self.store = course, Store(course)
         self.course_id = course.directory.course_id or "default_course"
         wait = {"timeout": course.settings.database_wait} if url.startswith("sqlite") else {}
         try:
@@ -87,6 +88,12 @@ class Gradebook:
                 yield db
         except SQLAlchemyError as error:
             raise FairmarkError(_explain(str(getattr(error, "orig", error)))) from error
+
+
+def exists(course: Course) -> bool:
+    """Whether the course has a gradebook. Opening one that is not there would make it."""
+    url = course.directory.db_url
+    return not url.startswith("sqlite:///") or Path(url.removeprefix("sqlite:///")).exists()
 
 
 def _stamp_version(db: Connection) -> None:
@@ -128,6 +135,46 @@ def cell_rows(db: Connection, notebook_id: str) -> list[CellRow]:
         CellRow(row.id, row.name, row.type, row.task_score if row.type == "TaskCell" else row.max_score)
         for row in db.execute(query)
     ]
+
+
+def cell_names(db: Connection, assignment: str) -> dict[str, tuple[str, str]]:
+    """From the id of each of an assignment's cell rows to its notebook and grade id."""
+    query = select(base_cells.c.id, notebooks.c.name, base_cells.c.name).select_from(
+        base_cells.join(notebooks).join(assignments)
+    )
+    return {
+        id: (notebook, cell)
+        for id, notebook, cell in db.execute(query.where(assignments.c.name == assignment))
+    }
+
+
+def work_rows(db: Connection, assignment: str, wanted: Collection[str] | None) -> list[Any]:
+    """A row for each graded notebook of these students (None: of all).
+
+    It has the columns of submitted_notebook, the notebook's `name`, and the submission's `student_id`,
+    `timestamp` and `extension`.
+    """
+    work, submission = submitted_notebooks.c, submissions.c
+    # Both of the notebook's keys are given, so that the database can use nbgrader's index of them.
+    of_both = (work.notebook_id == notebooks.c.id) & (work.assignment_id == submission.id)
+    query = (
+        select(submitted_notebooks, notebooks.c.name, *submission["student_id", "timestamp", "extension"])
+        .select_from(assignments.join(notebooks))
+        .join(submissions, submission.assignment_id == assignments.c.id)
+        .join(submitted_notebooks, of_both)
+        .where(assignments.c.name == assignment)
+    )
+    rows = db.execute(narrowed(query, submission.student_id, wanted))
+    return [row for row in rows if wanted is None or row.student_id in wanted]
+
+
+def grade_rows(db: Connection, cells: Collection[str], works: Collection[str]) -> Iterator[Any]:
+    """For these cell rows and submitted notebooks: (notebook's id, cell's id, automatic score, score by
+    hand, extra credit, needs_manual_grade)."""
+    columns = ("notebook_id", "cell_id", "auto_score", "manual_score", "extra_credit", "needs_manual_grade")
+    # Naming the cells lets the database use nbgrader's only index, which begins with the cell.
+    query = select(*grades.c[columns]).where(grades.c.cell_id.in_(list(cells)))
+    return (row for row in db.execute(narrowed(query, grades.c.notebook_id, works)) if row[0] in works)
 
 
 def read_stored_cells(db: Connection, notebook_id: str) -> dict[str, StoredCell]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
@@ -18,7 +18,7 @@ from pygments.lexers.python import PythonLexer
 from fairmark.notebook.redaction import Redactor, without_terminal_codes
 from fairmark.pages.graded import GradedCell
 from fairmark.pages.pictures import PICTURE_TYPES, Pictures
-from fairmark.pages.prose import markdown_to_html, sanitise
+from fairmark.pages.prose import markdown_to_html, sanitise, typed_comment
 from fairmark.pages.render_budget import RenderBudget
 
 LONGEST_TEXT = 50_000
@@ -26,7 +26,7 @@ MOST_OUTPUTS = 12
 FIRST_LINES, LAST_LINES, LONGEST_LINE = 25, 15, 500
 
 _PASTED_PICTURE = re.compile(r"data:(image/[\w+]+);base64,([A-Za-z0-9+/=]+)")
-_LEXER, _FORMATTER = PythonLexer(), HtmlFormatter(nowrap=True)
+_LEXER, _FORMATTER = PythonLexer(stripnl=False), HtmlFormatter(nowrap=True)
 
 
 @lru_cache(maxsize=128)
@@ -46,12 +46,31 @@ class CellFormatter:
         self._pictures = Pictures(folder, redact)
         self._budget = RenderBudget()
 
-    def source(self, cell_type: str, text: str, attachments: Mapping[str, Any] | None = None) -> Markup:
+    def source(
+        self,
+        cell_type: str,
+        text: str,
+        attachments: Mapping[str, Any] | None = None,
+        marked_lines: Collection[int] = (),
+    ) -> Markup:
+        """`marked_lines` of code, counted from 1, are made to stand out."""
         if cell_type == "markdown":
             return self._prose(text, attachments or {}, markdown_to_html)
         fits = cell_type == "code" and len(text) <= LONGEST_TEXT
         code = self._budget.attempt(lambda: _highlighted(text)) if fits else None
-        return Markup('<pre class="code">{}</pre>').format(Markup(code)) if code else _as_typed(text)
+        if not code:
+            return _as_typed(text)
+        # Pygments closes its tags at the end of each line, so a line can be wrapped.
+        lines = [
+            f"<mark>{line}</mark>" if n in marked_lines else line
+            for n, line in enumerate(code.split("\n"), 1)
+        ]
+        return Markup('<pre class="code">{}</pre>').format(Markup("\n".join(lines).strip("\n")))
+
+    def comment(self, text: str) -> Markup:
+        """A marker's words."""
+        shown = self._budget.attempt(lambda: typed_comment(text)) if len(text) <= LONGEST_TEXT else None
+        return _as_typed(text) if shown is None else Markup(shown)
 
     def outputs(self, cell: GradedCell) -> Markup:
         outputs = _join_streams(cell.outputs)

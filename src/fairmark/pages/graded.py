@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from fairmark.notebook.packed_cell import without_packing
+
 
 @dataclass
 class GradedCell:
@@ -15,6 +17,7 @@ class GradedCell:
     marking: dict[str, Any]  # nbgrader's metadata
     outputs: list[dict[str, Any]]
     attachments: dict[str, dict[str, str]]
+    id: str = ""  # the notebook format's own
 
     @property
     def name(self) -> str:
@@ -24,22 +27,26 @@ class GradedCell:
 def read_cells(folder: Path, notebook: str) -> list[GradedCell] | None:
     """None if the notebook is absent or damaged."""
     try:
-        return [_cell(cell) for cell in json.loads((folder / f"{notebook}.ipynb").read_bytes())["cells"]]
+        stored = json.loads((folder / f"{notebook}.ipynb").read_bytes())["cells"]
+        # Stock nbgrader keeps the cell that `pack` added, which is no part of the student's work.
+        sources = (without_packing(_text(cell["source"])) for cell in stored)
+        return [_cell(cell, text) for cell, text in zip(stored, sources, strict=True) if text is not None]
     except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
 
 
-def _cell(stored: dict[str, Any]) -> GradedCell:
+def _cell(stored: dict[str, Any], source: str) -> GradedCell:
     outputs = [
         {**output, "text": _text(output.get("text", "")), "data": _bundle(output.get("data", {}))}
         for output in stored.get("outputs", [])
     ]
     return GradedCell(
         stored["cell_type"],
-        _text(stored["source"]),
+        source,
         dict(stored["metadata"].get("nbgrader") or {}),
         outputs,
         {name: _bundle(bundle) for name, bundle in (stored.get("attachments") or {}).items()},
+        str(stored.get("id", "")),
     )
 
 

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 import mistune
 import nh3
+from markupsafe import Markup
 
 from fairmark.pages.mathml import to_mathml
 
@@ -28,6 +29,13 @@ _CODE_OR_FORMULA = re.compile(
 _OPEN, _CLOSE = "\ue000", "\ue001"
 _LIFTED = re.compile(rf"{_OPEN}(\d+){_CLOSE}")
 _LITERAL_OR_LIFTED = re.compile(rf"<code.*?</code>|<[^<>]*>|{_LIFTED.pattern}", re.DOTALL)
+
+# In a comment, stars mean emphasis only around whole words, so `2*p*q` and `z**2 + w**2` stay as they are.
+_EMPHASIS_OR_LINK = re.compile(
+    r"(?<!\S)(?P<stars>\*\*?)(?P<words>[^\s*](?:[^*\n]*[^\s*(])?)(?P=stars)(?=[.,;:!?]*(?:\s|$))"
+    r"|(?<!\S)\[(?P<title>[^\[\]\n]+)\]\((?P<target>https?://[^\s()]+)\)"
+    r"|(?P<address>https?://[^\s]*[^\s.,;:!?)])"
+)
 
 _MATH_TAGS = {
     *("math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mstyle", "mpadded", "mphantom", "menclose"),
@@ -71,6 +79,38 @@ def markdown_to_html(text: str) -> str:
 
     without_formulas = _CODE_OR_FORMULA.sub(lift, text.replace(_OPEN, ""))
     return _LITERAL_OR_LIFTED.sub(put_back, str(_markdown(without_formulas)))
+
+
+def typed_comment(text: str) -> Markup:
+    """A marker's comment as it was typed, safe to put in a page.
+
+    Only `code`, $maths$, links, and *emphasis* or **bold** around whole words are formatted. Full Markdown
+    would take `p<y when z>0` for a tag, `__init__` for bold, and "- 1 for the sign" for a list.
+    """
+    lifted: list[str] = []
+
+    def lift(match: re.Match[str]) -> str:
+        if match["fence"]:
+            code = re.sub(r"\A\w*\n", "", match[0].strip(match["fence"][0]))
+            lifted.append(f"<pre>{html.escape(code.rstrip())}</pre>")
+        elif match["ticks"]:
+            lifted.append(f"<code>{html.escape(match[0].strip('`'))}</code>")
+        elif tex := match["block"] or match["environment"] or match["inline"]:
+            lifted.append(to_mathml(tex, block=not match["inline"]))
+        else:
+            lifted.append("$")
+        return f"{_OPEN}{len(lifted) - 1}{_CLOSE}"
+
+    def format_words(match: re.Match[str]) -> str:
+        if match["stars"]:
+            tag = "strong" if match["stars"] == "**" else "em"
+            return f"<{tag}>{match['words']}</{tag}>"
+        target = (match["target"] or match["address"]).replace('"', "%22")
+        return f'<a href="{target}">{match["title"] or match["address"]}</a>'
+
+    words = html.escape(_CODE_OR_FORMULA.sub(lift, text.strip().replace(_OPEN, "")), quote=False)
+    fragment = _LIFTED.sub(lambda match: lifted[int(match[1])], _EMPHASIS_OR_LINK.sub(format_words, words))
+    return Markup('<div class="prose typed">{}</div>').format(Markup(_clean_without_pictures(fragment)))
 
 
 def sanitise(fragment: str, picture: Callable[[str], str]) -> str:

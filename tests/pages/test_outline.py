@@ -1,6 +1,6 @@
-from fairmark.feedback.outline import Outline
 from fairmark.notebook.blueprint import Blueprint, InstructorCell
 from fairmark.pages.graded import GradedCell
+from fairmark.pages.outline import Outline
 
 
 def text(words):

@@ -1,0 +1,68 @@
+"""The one rule for whether a mark is final, and why not. Every command asks it, through `load_marks`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from fairmark.gradebook.grades_table import STALE_MARKS
+from fairmark.gradebook.student_marks import Concern, StudentMarks
+
+
+@dataclass
+class Evidence:
+    """What is known of a submission besides its marks."""
+
+    ungraded: str = ""  # why the marks are not those of the work that is handed in now
+    stale: str = ""  # why they were not made from the course as it is now
+    flag_note: str | None = None  # what a marker wrote, if one flagged it in our pages
+    overrides: list[tuple[str, str]] = field(default_factory=list)  # cells whose test has changed since
+    dropped: list[str] = field(default_factory=list)  # grade ids
+
+
+def concerns(assignment: str, student: StudentMarks, evidence: Evidence) -> Iterator[Concern]:
+    """The most pressing first. A mark is final if none of them holds it back."""
+    if student.status == "missing":
+        yield Concern("missing", "Nothing was handed in.")
+        return
+    advice = f"Run `fairmark grade {assignment}`."
+    if student.status == "ungraded":
+        yield Concern("ungraded", f"{evidence.ungraded} {advice}")
+        return
+    if evidence.stale:
+        yield Concern("stale", f"{evidence.stale} {advice}")
+    yield from _needs_a_person(student, evidence)
+    for name, notebook in student.notebooks.items():
+        for cell, score in notebook.scores.items():
+            if score is None:
+                yield Concern("pending", f"`{cell}` awaits a marker.", name, cell)
+    for name, cell in evidence.overrides:
+        notebook = student.notebooks[name]
+        automatic = notebook.automatic.get(cell)
+        now = "" if automatic is None else f", and now gives {round(automatic, 2):g}"
+        reason = f"A person set `{cell}` to {round(notebook.scores[cell] or 0, 2):g}, which stays."
+        yield Concern("override", f"{reason} Its test has changed since{now}.", name, cell)
+
+
+def _needs_a_person(student: StudentMarks, evidence: Evidence) -> Iterator[Concern]:
+    """Grading and markers share nbgrader's one flag. The result's status tells whose it is."""
+    notes = " ".join(student.notes)
+    by_marker = evidence.flag_note is not None
+    if student.status == "unreadable":
+        # Giving every cell a score by hand settles it, unless some of those were for another attempt.
+        by_hand = all(each.marked >= each.scores.keys() for each in student.notebooks.values())
+        if student.pending or (student.flagged and (not by_hand or STALE_MARKS in student.notes)):
+            yield Concern("unreadable", notes)
+    elif student.status == "needs_review" and student.flagged:
+        if not _only_about(student.notes, evidence.dropped):
+            yield Concern("needs_review", notes)
+    else:
+        by_marker = True
+    if student.flagged and by_marker:
+        yield Concern("flagged", f"A marker flagged it. {evidence.flag_note or ''}".strip())
+
+
+def _only_about(notes: list[str], dropped: list[str]) -> bool:
+    """Whether the only trouble was that a test failed to give a score, and that test no longer counts."""
+    openings = tuple(f"`{cell}` has no score" for cell in dropped)
+    return bool(notes) and all(note.startswith(openings) for note in notes)

@@ -1,0 +1,123 @@
+"""Teams: one member's submission is graded and marked, and counts for every member.
+
+nbgrader's tables hold that one submission only. The other members get its marks when marks are read.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from sqlalchemy import Column, Connection, Float, Table, Text, delete, insert, select
+
+from fairmark.basics.errors import FairmarkError
+from fairmark.course.folder import Course
+from fairmark.course.students import read_timestamp, student_ids
+from fairmark.gradebook import students as enrolled
+from fairmark.gradebook import tables as book
+from fairmark.gradebook.history import Edit
+from fairmark.gradebook.membership import SCHEMA, members, teams_in
+from fairmark.gradebook.store import Schema
+
+ADJUSTMENTS = Schema("adjustments", version=1)
+_adjustments = Table(
+    "adjustment",
+    ADJUSTMENTS.tables,
+    Column("assignment", Text, primary_key=True),
+    Column("student", Text, primary_key=True),
+    Column("points", Float, nullable=False),
+    Column("reason", Text, nullable=False),
+)
+
+
+class Adjustment(NamedTuple):
+    """Added to one student's total, after any late penalty."""
+
+    points: float = 0.0
+    reason: str = ""
+
+
+def record_teams(gradebook: book.Gradebook, assignment: str, teams: Mapping[str, Sequence[str]]) -> None:
+    """Replace an assignment's teams. Members whom the gradebook lacks are added to it."""
+    team_of: dict[str, str] = {}
+    for team, students in teams.items():
+        for student in students:
+            if team_of.setdefault(student, team) != team:
+                raise FairmarkError(
+                    f"{student} is in two teams for {assignment}: {team_of[student]} and {team}. Keep one."
+                )
+    with gradebook.store.writing(SCHEMA) as store, gradebook.transaction() as db:
+        store.execute(delete(members).filter_by(assignment=assignment))
+        if rows := [{"student": student, "team": team} for student, team in team_of.items()]:
+            store.execute(insert(members).values(assignment=assignment), rows)
+        if new := team_of.keys() - set(enrolled.student_ids(db)):
+            db.execute(insert(book.students), [{"id": student} for student in new])
+
+
+def read_teams(gradebook: book.Gradebook, assignment: str) -> dict[str, list[str]]:
+    """Each team's members, in order of id."""
+    with gradebook.store.reading(SCHEMA) as store:
+        return teams_in(store, assignment)
+
+
+def work_of(
+    course: Course, gradebook: book.Gradebook, assignment: str, say: Callable[[str], None] | None = None
+) -> dict[str, str]:
+    """For each member of a team that has handed in, the member whose submission counts: the latest."""
+    if not (teams := read_teams(gradebook, assignment)):
+        return {}
+    with gradebook.transaction() as db:
+        ids = student_ids(course.submitters(assignment), enrolled.student_ids(db))
+        graded = {row.student_id: row.timestamp for row in book.work_rows(db, assignment, None)}
+    folders = {student: folder for folder, student in ids.items()}
+    owners: dict[str, str] = {}
+    for team, students in teams.items():
+        handed_in = [student for student in students if student in folders]
+        if len(handed_in) > 1:
+            owner = _latest(course, assignment, {student: folders[student] for student in handed_in})
+            if say:
+                say(f"{team}: {' and '.join(handed_in)} each handed in. The later, by {owner}, counts.")
+        elif candidates := handed_in or [student for student in students if student in graded]:
+            owner = max(candidates, key=lambda student: graded.get(student) or datetime.min)
+        else:
+            continue
+        owners |= dict.fromkeys(students, owner)
+    return owners
+
+
+def adjust(edit: Edit, student: str, points: float, reason: str = "") -> None:
+    """Set what is added to one student's total, and to no team-mate's. 0 removes it."""
+    if not math.isfinite(points):
+        raise FairmarkError(f"An adjustment must be a number of points, not {points}.")
+    if not edit.db.execute(select(book.students).filter_by(id=student)).first():
+        raise FairmarkError(f"The gradebook has no student {student!r}. Check the id.")
+    edit.gradebook.store.prepare(edit.store, ADJUSTMENTS)
+    key = {"assignment": edit.assignment, "student": student}
+    old = read_adjustments(edit.store, edit.assignment).get(student, Adjustment())
+    edit.store.execute(delete(_adjustments).filter_by(**key))
+    if points:
+        edit.store.execute(insert(_adjustments).values(points=points, reason=reason, **key))
+    edit.log(student, f"Adjustment to this student's total. {reason}".strip(), old.points, points)
+
+
+def read_adjustments(store: Connection, assignment: str) -> dict[str, Adjustment]:
+    rows = store.execute(select(_adjustments).filter_by(assignment=assignment))
+    return {row.student: Adjustment(row.points, row.reason) for row in rows}
+
+
+def _latest(course: Course, assignment: str, folders: dict[str, str]) -> str:
+    """By timestamp.txt if each has one, or else by the time at which its files were saved."""
+    stamps = {student: read_timestamp(course, folder, assignment) for student, folder in folders.items()}
+    if all(stamps.values()):
+        return max(stamps, key=lambda student: stamps[student] or datetime.min)
+
+    def saved(student: str) -> float:
+        with suppress(OSError):
+            paths = course.submitted(folders[student], assignment).iterdir()
+            return max((path.lstat().st_mtime for path in paths), default=0)
+        return 0
+
+    return max(folders, key=saved)
