@@ -57,9 +57,9 @@ class _Assignment(distributed.WorkerPlugin):
                 raise FairmarkError(f"On the worker {self._address}: {error}") from None
             return self._runner
 
-    def private_devices(self) -> bool:
+    def sandbox(self) -> str:
         self.runner()
-        return bool(self._servers and self._servers.private_devices)
+        return self._servers.sandbox if self._servers else ""
 
     def _start(self) -> NotebookRunner:
         _require_same(self._versions, installed_versions(list(self._versions)))
@@ -99,11 +99,11 @@ def _run(plugin: str, packed: bytes) -> Any:
     return task(assignment.runner(), argument)
 
 
-async def _warm(plugin: str, dask_worker: Any) -> bool | str:
+async def _warm(plugin: str, dask_worker: Any) -> str | FairmarkError:
     try:
-        return await asyncio.to_thread(dask_worker.plugins[plugin].private_devices)
+        return await asyncio.to_thread(dask_worker.plugins[plugin].sandbox)
     except FairmarkError as error:
-        return str(error)
+        return error
 
 
 class ClusterWorkers:
@@ -188,10 +188,9 @@ class ClusterWorkers:
                 raise FairmarkError(f"The worker {address} has no fairmark. Install fairmark[dask] there.")
         self._client.register_plugin(_Assignment(bundle, versions), name=self._name)
         states = self._client.run(_warm, self._name, on_error="ignore").values()
-        if problem := next((state for state in states if isinstance(state, str)), ""):
-            raise FairmarkError(problem)
-        self.private_devices = all(states)
-        self.description = bundle.policy.describe(self.private_devices)
+        if problem := next((state for state in states if isinstance(state, FairmarkError)), None):
+            raise problem
+        self.description = bundle.policy.describe("\n".join(sorted(set(states))))
 
     def _count_workers(self) -> None:
         deadline = time.monotonic() + self._wait

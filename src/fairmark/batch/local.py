@@ -39,8 +39,7 @@ class LocalWorkers:
             resources.callback(remove_tree, scratch := new_scratch())
             servers = resources.enter_context(bundle.start_fork_servers(scratch))
             launchers = servers.ready()
-            self.private_devices = servers.private_devices
-            self.description = bundle.policy.describe(self.private_devices)
+            self.description = bundle.policy.describe(servers.sandbox)
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             watched, held = context.Pipe(duplex=False)
             self._pool = ProcessPoolExecutor(capacity, context, _begin, (bundle, launchers, watched, held))

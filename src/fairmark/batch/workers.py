@@ -14,7 +14,6 @@ from fairmark.grading.submission import Graded, Grading, Work, grade_submission
 
 
 class Workers(Protocol):
-    private_devices: bool
     description: str  # of the sandbox and the limits that are in force
 
     @property

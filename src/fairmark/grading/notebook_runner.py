@@ -67,7 +67,8 @@ class NotebookRunner:
             for number, (name, steps) in enumerate(job.notebooks.items()):
                 if number:
                     workspace.carry()
-                with Session(self._launchers.by_kernel[bundle.kernels[name]], workspace) as session:
+                launcher = self._launchers.by_kernel[bundle.kernels[name]]
+                with Session(launcher, workspace, seed=f"{job.student}/{bundle.assignment}/{name}") as session:
                     yield (notebook := RunningNotebook(self, name, steps, session))
                 notebook.done.saved_files = read_saved(workspace.root, workspace.folder, job.pictures)
 
@@ -110,6 +111,8 @@ class RunningNotebook:
         done.runs[step.position] = run
         if not run.completed and self.runner.disk_is_full():
             done.failure = "The grader's disk was full while it ran."
+        if session.starved:
+            done.failure = "The machine was too busy to give it its time."
 
     def _judge(self, name: str) -> tuple[CellResult, CellRun]:
         graders = self.runner.graders

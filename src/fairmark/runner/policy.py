@@ -25,7 +25,8 @@ class Policy:
     disk_mb: int = 1024
     output_mb: float = 8
 
-    def describe(self, private_devices: bool) -> str:
+    def describe(self, sandbox: str) -> str:
+        """`sandbox` is what the sandbox that is in force says of itself."""
         limits = (
             f"Limits: {self.cell_seconds:g} s a cell, {self.memory_mb} MiB of memory, "
             f"{self.max_processes} processes, {self.disk_mb} MiB of files, "
@@ -33,11 +34,4 @@ class Policy:
         )
         if not self.sandbox:
             return f"Sandbox: OFF. Students' code runs with your rights.\n{limits}"
-        protections = [
-            "files confined (Landlock)",
-            "network ALLOWED" if self.network else "no network",
-            "no signals to other processes (seccomp)",
-            "clean environment",
-            "private shared memory" if private_devices else "no shared memory (no user namespaces here)",
-        ]
-        return f"Sandbox: {', '.join(protections)}.\n{limits}"
+        return f"{sandbox}\n{limits}"

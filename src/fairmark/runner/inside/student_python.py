@@ -105,10 +105,3 @@ def answer_in(shell: Any, grader: GraderConnection, opening: Message) -> None:
                 exec(shell.transform_cell(source), shell.user_ns)
 
     answer_judge(grader, opening, shell.user_ns, rerun)
-    if pyplot := sys.modules.get("matplotlib.pyplot"):
-        pyplot.close("all")  # or a plot of scored inputs would appear under the next cell
-
-
-def answer_in_kernel(shell: Any, descriptor: int, opening: Message) -> None:
-    with socket.socket(fileno=os.dup(descriptor)) as connection:
-        answer_in(shell, GraderConnection(connection), opening)
