@@ -68,7 +68,9 @@ class NotebookRunner:
                 if number:
                     workspace.carry()
                 launcher = self._launchers.by_kernel[bundle.kernels[name]]
-                with Session(launcher, workspace, seed=f"{job.student}/{bundle.assignment}/{name}") as session:
+                with Session(
+                    launcher, workspace, seed=f"{job.student}/{bundle.assignment}/{name}"
+                ) as session:
                     yield (notebook := RunningNotebook(self, name, steps, session))
                 notebook.done.saved_files = read_saved(workspace.root, workspace.folder, job.pictures)
 

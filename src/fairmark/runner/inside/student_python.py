@@ -6,7 +6,6 @@ import builtins
 import getpass
 import logging
 import os
-import socket
 import subprocess
 import sys
 import tempfile

@@ -1,0 +1,1 @@
+"""Finding the pairs of submissions that have unusually much in common."""

@@ -1,0 +1,101 @@
+"""What two students have in common, in plain words and as marked lines."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from fairmark.pages.templating import counted
+from fairmark.similarity.code_fingerprints import Fingerprint
+from fairmark.similarity.ranking import ClassFingerprints
+from fairmark.similarity.writing import Passage, Writing
+
+_MOST_NAMED = 6
+
+
+@dataclass
+class MarkedPassage:
+    label: str
+    is_code: bool
+    lines: list[tuple[str, str]]  # each with "rare", "shared" or nothing
+
+
+@dataclass
+class Evidence:
+    sentences: list[str] = field(default_factory=list)
+    sides: list[tuple[MarkedPassage, MarkedPassage]] = field(default_factory=list)
+
+
+def gather(first: Writing, second: Writing, everyone: ClassFingerprints) -> Evidence:
+    # For each fingerprint that both have, how many others have it.
+    shared = {v: len(everyone.holders(v)) - 2 for v in first.fingerprints() & second.fingerprints()}
+    rare = {value for value, others in shared.items() if others + 2 <= everyone.rare}
+    evidence = Evidence()
+
+    def others(count: int) -> str:
+        return f"{counted(count, 'other student')} too" if count else "nobody else"
+
+    def rarest(prints: list[Fingerprint]) -> int:
+        return min(shared[each.value] for each in prints if each.value in shared)
+
+    alike: list[str] = []
+    rare_lines, rare_runs = {}, {}
+    for passage in first.passages:
+        if not (partner := _partner(passage, second, shared)):
+            continue
+        evidence.sides.append((_marked(passage, shared, rare), _marked(partner, shared, rare)))
+        if lines := {each.first_line for each in passage.code if each.value in rare}:
+            rare_lines[passage.label] = len(lines), rarest(passage.code)
+        if runs := {each.value for each in passage.prose} & rare:
+            rare_runs[passage.label] = len(runs), rarest(passage.prose)
+        if passage.code and {each.value for each in passage.code} == {each.value for each in partner.code}:
+            alike.append(f"`{passage.label}` ({others(rarest(passage.code))})")
+
+    say = evidence.sentences.append
+    if alike:
+        say(f"The same code, apart from names, order and layout, in {_listed(alike)}.")
+    if rare_lines:
+        places = [f"{count} in `{label}` ({others(also)})" for label, (count, also) in rare_lines.items()]
+        say(f"Shared lines of code that are rare in this class: {_listed(places)}.")
+    if rare_runs:
+        places = [f"{count} in `{label}` ({others(also)})" for label, (count, also) in rare_runs.items()]
+        say(f"Shared runs of five words that are rare in this class: {_listed(places)}.")
+    if tests := [f"`{name}` ({others(shared[v])})" for v, name in first.wrong_results.items() if v in rare]:
+        say(f"The same unusual wrong results on {_listed(tests)}.")
+    if ids := [id for value, id in first.cell_ids.items() if value in rare]:
+        say(
+            f"The same random id on {counted(len(ids), 'cell')} that the release does not have, such as "
+            f"`{ids[0]}`. An editor makes up an id for each new cell, and it stays when the file is copied."
+        )
+    if not evidence.sentences:
+        say("Many small parts are alike, though none of them is rare by itself.")
+    return evidence
+
+
+def _partner(passage: Passage, other: Writing, shared: dict[int, int]) -> Passage | None:
+    """The other student's passage that has most in common with this one."""
+    values = {each.value for each in (*passage.code, *passage.prose)} & shared.keys()
+    counts = Counter(
+        position
+        for position, theirs in enumerate(other.passages if values else [])
+        for value in {each.value for each in (*theirs.code, *theirs.prose)}
+        if value in values
+    )
+    return other.passages[counts.most_common(1)[0][0]] if counts else None
+
+
+def _marked(passage: Passage, shared: dict[int, int], rare: set[int]) -> MarkedPassage:
+    marks: dict[int, str] = {}
+    for mark, values in (("shared", shared), ("rare", rare)):
+        for each in (*passage.code, *passage.prose):
+            if each.value in values:
+                marks |= dict.fromkeys(range(each.first_line, each.last_line + 1), mark)
+    lines = enumerate(passage.source.split("\n"), start=1)
+    return MarkedPassage(
+        passage.label, passage.is_code, [(line, marks.get(number, "")) for number, line in lines]
+    )
+
+
+def _listed(items: list[str]) -> str:
+    more = f" and {len(items) - _MOST_NAMED} more" if items[_MOST_NAMED:] else ""
+    return ", ".join(items[:_MOST_NAMED]) + more
