@@ -38,7 +38,7 @@ def similar(assignment: str, target: Path | None, folder: Path | None) -> None:
     if comparison.unreadable:
         say(f"Not compared, as they cannot be read: {', '.join(comparison.unreadable)}")
     if pairs:
-        say(f"{counted(len(pairs), 'pair')} with unusually much in common. Look before you judge.")
+        say(f"{counted(len(pairs), 'pair')} to look at. Work can be alike for many reasons.")
     else:
         say("No pair stands out: none has more in common than is usual in this class.")
     for pair in pairs[:_PRINTED]:

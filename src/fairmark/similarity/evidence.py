@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from fairmark.pages.templating import counted
 from fairmark.similarity.code_fingerprints import Fingerprint
 from fairmark.similarity.ranking import ClassFingerprints
-from fairmark.similarity.writing import Passage, Writing
+from fairmark.similarity.writing import Passage, Writing, of_whole
 
 _MOST_NAMED = 6
 
@@ -49,7 +49,7 @@ def gather(first: Writing, second: Writing, everyone: ClassFingerprints) -> Evid
         if runs := {each.value for each in passage.prose} & rare:
             rare_runs[passage.label] = len(runs), rarest(passage.prose)
         if passage.code and {each.value for each in passage.code} == {each.value for each in partner.code}:
-            alike.append(f"`{passage.label}` ({others(rarest(passage.code))})")
+            alike.append(f"`{passage.label}` ({others(len(everyone.holders(of_whole(passage.code))) - 2)})")
 
     say = evidence.sentences.append
     if alike:

@@ -38,6 +38,11 @@ class Passage:
     prose: list[Fingerprint]
 
 
+def of_whole(answer: list[Fingerprint]) -> int:
+    """One more fingerprint, which tells an equal answer from one that merely holds all of this one."""
+    return hash(frozenset(each.value for each in answer))
+
+
 @dataclass
 class Writing:
     passages: list[Passage] = field(default_factory=list)
@@ -45,9 +50,8 @@ class Writing:
     wrong_results: dict[int, str] = field(default_factory=dict)  # how they fail a test, and that test's id
 
     def for_ranking(self) -> Fingerprints:
-        answers = [{each.value for each in kind} for p in self.passages for kind in (p.code, p.prose) if kind]
-        # One more for the answer as a whole, which tells an equal answer from one that merely holds it.
-        whole = {hash(frozenset(values)): values for values in answers}
+        answers = [kind for passage in self.passages for kind in (passage.code, passage.prose) if kind]
+        whole = {of_whole(answer): {each.value for each in answer} for answer in answers}
         arrays = [np.array([value, *values], np.int64) for value, values in whole.items()]
         return Fingerprints(arrays, list(self.wrong_results), list(self.cell_ids))
 
