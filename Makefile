@@ -7,8 +7,11 @@ INSTALLED := .venv/installed
 demo: $(INSTALLED)
 	$(BIN)/python -m scripts.demo demo
 
+# What cannot be installed is skipped, and the summary names each test that was left out.
 test: $(INSTALLED)
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	-scripts/install_browser.sh
+	FAIRMARK_COLAB_PYTHON=$${FAIRMARK_COLAB_PYTHON:-$$(scripts/colab_python.sh .colab)} \
+		$(BIN)/pytest -q -rsfE -n auto --maxprocesses 4
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
