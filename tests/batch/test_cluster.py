@@ -83,7 +83,8 @@ def test_a_worker_dies_and_the_scores_equal_a_local_run(cluster, tmp_path):
         notebook = room.filled(room.solutions(), mean=mean)
         notebook.cells.append(new_code_cell(PROBE.format(port=cluster.address.rpartition(":")[2])))
         room.hand_in(student, notebook)
-    doomed, survivor = cluster.add_worker(), cluster.add_worker()
+    # Without namespaces the worker's copy of the reference is in view, so the probe has a real target.
+    doomed, survivor = (cluster.add_worker(*FORBID, "unshare") for _ in range(2))
 
     batch = room.start("fairmark", "grade", "ps1", "--scheduler", cluster.address)
     wait_until(lambda: len(list(room.root.glob("autograded/*/ps1"))) >= 2 or batch.poll() is not None)
@@ -110,7 +111,7 @@ def test_a_cluster_that_cannot_do_the_job_says_why(cluster, classic, tmp_path):
     def refusal():
         return classic.refusal("grade", "hw", "--scheduler", cluster.address)
 
-    unconfined = cluster.add_worker(*FORBID, "landlock")
+    unconfined = cluster.add_worker(*FORBID, "landlock", *FORBID, "setuid")
     assert "--no-sandbox" in refusal()
     cluster.end(unconfined)
     wait_until(lambda: "has had no worker" in refusal())

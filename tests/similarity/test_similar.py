@@ -8,6 +8,9 @@ import pytest
 from nbformat.v4 import new_code_cell
 
 from benchmarks.synthetic_writers import own_answers, write_class, write_source
+from fairmark.course.folder import Course
+from fairmark.gradebook.tables import Gradebook
+from fairmark.gradebook.teams import record_teams
 from fairmark.similarity.code_fingerprints import code_fingerprints
 from tests.classroom import Classroom
 
@@ -108,3 +111,12 @@ def test_evidence_beyond_the_code(room):
 def test_a_tiny_class(room, students):
     write_class(room.root, students, 0, seed=0)
     assert not pairs(room)[0]
+
+
+def test_team_mates_are_not_a_pair(room):
+    mates, others = write_class(room.root, 40, 2, seed=1)
+    with Gradebook(Course.open(room.root)) as gradebook:
+        record_teams(gradebook, "hw", {"blue": sorted(mates)})
+    found, _ = pairs(room)
+    assert others in found
+    assert mates not in found

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from fairmark.course.folder import Course
@@ -18,9 +16,8 @@ def student_ids(db: Connection) -> list[str]:
 
 def read_students(course: Course) -> dict[str, dict[str, str]]:
     """Each student's DETAILS, by id."""
-    url = course.directory.db_url
-    if url.startswith("sqlite:///") and not Path(url.removeprefix("sqlite:///")).exists():
-        return {}  # opening it would make it
+    if not book.exists(course):
+        return {}
     with book.Gradebook(course) as gradebook, gradebook.transaction() as db:
         rows = db.execute(select(book.students))
         return {row.id: {key: getattr(row, key) or "" for key in DETAILS} for row in rows}

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import os
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from nbgrader.preprocessors import Execute
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.course.digests import Digests
 from fairmark.course.folder import Course
 from fairmark.course.submission import Submission, support_files
 from fairmark.grading.bundle import Bundle, exercises_of
@@ -56,26 +55,6 @@ class Plan:
             support=dict(self.support),
             source_folder=os.path.relpath(course.source(assignment), course.root).replace("..", "_"),
         )
-
-    def digest(self, digests: Digests) -> str:
-        """Of all that a score depends on, apart from the submission. It survives moving the course."""
-        bundle, settings = self.bundle, self.course.settings
-        limits = {
-            k: v
-            for k, v in asdict(bundle.policy).items()
-            if k not in ("readable", "secret", "private", "results")
-        }
-        cells = [
-            [
-                b.name,
-                bundle.kernels[b.name],
-                [(s.role, s.name, s.source, s.points, s.metadata.get("tags")) for s in b.cells],
-            ]
-            for b in self.blueprints
-        ]
-        options = [bundle.seed, bundle.runner, bundle.kernel_arguments, settings.allow_paths, limits]
-        options += [bundle.skip_tag, self.preprocessors.describe(), "0.1.0"]
-        return digests.of_all([*self.support.items(), *self.course_files.items()], [cells, options])
 
     def work(self, student: str, submission: Submission) -> Work:
         """It runs where nbgrader would run it, so that a notebook's relative paths hold."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -52,7 +53,11 @@ def compare_class(course: Course, assignment: str) -> Comparison:
         return reader.read(ids[position], folders[ids[position]]) or Writing()
 
     everyone = ClassFingerprints(fingerprints)
-    matches = everyone.closest(lambda position: [])
+    team_of = {student.id: student.team for student in marks.students}
+    members = defaultdict(list)
+    for position, id in enumerate(ids):
+        members[team_of.get(id) or position].append(position)
+    matches = everyone.closest(lambda position: members[team_of.get(ids[position]) or position])
     limit = everyone.usual_limit(matches)
     standing_out = sum(match.score > limit for match in matches)
     # Where some have shared their work, the next closest are worth a glance too.
