@@ -63,7 +63,7 @@ def best_line(spread: float) -> Line:
 
 
 def first_guess() -> None:
-    picture = live.Picture(4.9, 3.6)
+    picture = live.Picture(4.6, 3.6)
     guess = line_at(ANGLE.start, OFFSET.start)
     Plane(picture).draw(*points.two_clusters(), "a guess: the score is positive on the orange side", guess)
     picture.show()
@@ -78,7 +78,7 @@ def sigmoid_curve(sigmoid: Callable) -> None:
 
 
 def two_knobs(yours: Yours) -> None:
-    picture = live.Picture(4.9, 3.6)
+    picture = live.Picture(4.6, 3.6)
     plane = Plane(picture)
 
     def move(angle: float, offset: float, spread: float) -> None:
@@ -153,12 +153,12 @@ def one_more_feature(yours: Yours, add_radius: Callable) -> None:
     X, Y = points.enclosed()
     straight = points.best_line(X, Y)
     lifted = np.asarray(add_radius(X))
-    curved = descend(yours, lifted, Y, eta=1.0, steps=60)[-1]
+    curved = descend(yours, lifted, Y, eta=1.0, steps=40)[-1]
     flat, raised = yours.accuracy_of(straight, X, Y), yours.accuracy_of(curved, lifted, Y)
     print(f"Any line: at most {flat:.1%}. With the radius: {raised:.1%}.")
 
-    picture, frame = live.Picture(9.6, 3.6), (-4, 4, -2.85, 2.85)
+    picture, frame = live.Picture(9.3, 3.6), (-4, 4, -2.85, 2.85)
     Plane(picture, frame=frame).draw(X, Y, "the best line", straight)
-    right = Plane(picture, left=5.3, frame=frame)
+    right = Plane(picture, left=4.8, frame=frame)
     right.draw(X, Y, "with the radius", None, lambda grid: yours.p(curved, np.asarray(add_radius(grid))))
     picture.show()

@@ -16,22 +16,25 @@ _SHADES = LinearSegmentedColormap.from_list("probability", ["#a9cdee", "white", 
 class Plane:
     """Labelled points and a boundary, on a background that runs from blue at p = 0 to orange at p = 1."""
 
-    def __init__(self, picture: Picture, left: float = 0.6, frame: Sequence[float] = (-4.6, 7.2, -3.6, 4.8)):
-        ticks = [tick for tick in (-4, -2, 0, 2, 4, 6) if frame[0] <= tick <= frame[1]]
-        ax = picture.panel(left, 0.55, 3.8, 2.7, xticks=ticks, yticks=ticks, xlabel="x₁", ylabel="x₂")
+    def __init__(self, picture: Picture, left: float = 0.1, frame: Sequence[float] = (-4.6, 7.2, -3.6, 4.8)):
+        ax = picture.panel(left, 0.1, 4.4, 3.15, frame_on=False)
         ax.set(xlim=frame[:2], ylim=frame[2:], autoscale_on=False)
         self._grid = np.array(np.meshgrid(np.linspace(*frame[:2], 84), np.linspace(*frame[2:], 60)))
         shading = ax.imshow([[0]], _SHADES, vmin=0, vmax=1, extent=frame, origin="lower", aspect="auto")
         self._shading = picture.changing(shading)
         self._side = picture.changing(ax.fill([0], [0], color=_SHADES(0.8))[0])
+        # Two lines through the origin stand in for numbered axes, which take longer to draw than all the rest.
+        x0, x1, y0, y1 = frame
+        cross = [x0, x1, np.nan, 0, 0], [0, 0, np.nan, y0, y1]
+        picture.changing(ax.plot(*cross, color="grey", linewidth=0.7)[0])
+        picture.changing(ax.text(x1, 0.1, "x₁ ", ha="right", va="bottom"))
+        picture.changing(ax.text(0, y1 - 0.1, " x₂", va="top"))
         self._boundary = picture.changing(ax.plot([], [], color="black")[0])
         self._points = []
         for label, (marker, symbol, colour) in enumerate(_LABELS):
             self._points.append(picture.changing(ax.plot([], [], marker, color=colour, markersize=4)[0]))
-            key = ax.text(0.84, 0.11 - 0.07 * label, f"{symbol} y = {label}", transform=ax.transAxes)
+            key = ax.text(0.86, 0.11 - 0.07 * label, f"{symbol} y = {label}", transform=ax.transAxes)
             picture.changing(key).set(color=colour, fontsize=9)
-        for spine in ax.spines.values():
-            picture.changing(spine)  # or the background would cover it
         self._caption = picture.caption(ax)
 
     def draw(
@@ -68,7 +71,7 @@ class Curve:
         **settings: Any,
     ) -> None:
         bottom, height = bottom_and_height
-        self.ax = picture.panel(5.1, bottom, 3.3, height, **settings)
+        self.ax = picture.panel(5.15, bottom, 3.3, height, **settings)
         self._x, self._y, self._whole = x, y, whole
         self._curve = picture.changing(self.ax.plot(x, y)[0])
         self._dot = picture.changing(self.ax.plot([], [], "o", color="black", markersize=4)[0])

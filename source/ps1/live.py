@@ -54,7 +54,7 @@ class Picture:
         for artist in self._changing:
             self.figure.draw_artist(artist)
         file = io.BytesIO()
-        Image.fromarray(np.asarray(self._canvas.buffer_rgba())[..., :3]).save(file, "png", compress_level=3)
+        Image.fromarray(np.asarray(self._canvas.buffer_rgba())[..., :3]).save(file, "png", compress_level=1)
         return file.getvalue()
 
     def show(self, widget: Any = None) -> None:

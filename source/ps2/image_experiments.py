@@ -11,8 +11,6 @@ import pictures
 from image_plots import Bars, Column, Gallery, gallery
 from sklearn.linear_model import LogisticRegression
 
-# The exercises that training and testing a model needs.
-MODEL = "flatten_images", "scale_pixels", "sigmoid", "gradient", "train", "predict", "weights_to_image"
 BLOB, RING = "top or bottom", "ring or disc"
 # How each task's images are made, its learning rate and its number of steps.
 TASKS = {BLOB: (pictures.blobs, 0.2, 200), RING: (pictures.rings_and_discs, 0.25, 1200)}
@@ -28,6 +26,8 @@ class Yours(NamedTuple):
 
     flatten_images: Callable
     scale_pixels: Callable
+    sigmoid: Callable
+    gradient: Callable
     train: Callable | None = None
     predict: Callable | None = None
     weights_to_image: Callable | None = None
@@ -71,7 +71,8 @@ class Study:
         self.model = cache(partial(yours.learn, self.training, self.learning_rate))
 
 
-study = cache(Study)
+MODEL = Yours._fields  # the exercises that training and testing a model needs
+study = cache(Study)  # made afresh once you have changed any of them
 
 
 def point_at_a_pixel(flatten_images: Callable, pixel_index: Callable) -> None:
@@ -86,12 +87,12 @@ def point_at_a_pixel(flatten_images: Callable, pixel_index: Callable) -> None:
     live.show(picture, move, {"pixel": live.Pixels(image, (1, 2))})
 
 
-def loop_and_matrix(yours: Yours, gradient: Callable) -> None:
+def loop_and_matrix(yours: Yours) -> None:
     blobs = cache(lambda m: yours.data(pictures.blobs(m, seed=0)))
     w = np.random.RandomState(0).normal(0, 0.05, (784, 1))
 
     def matrix(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
-        return np.ravel(gradient(w, 0.1, X, Y)[0])
+        return np.ravel(yours.gradient(w, 0.1, X, Y)[0])
 
     def loop(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
         return sum(matrix(X[:, [i]], Y[:, [i]]) for i in range(X.shape[1])) / X.shape[1]
