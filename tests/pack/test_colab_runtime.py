@@ -44,7 +44,11 @@ def packed(room):
 
 @pytest.mark.parametrize("name", ["ps1", "ps2", "starter"])
 def test_an_untouched_notebook_runs_alone(rooms, run, name):
-    printed, _ = run(packed(rooms[name]))
+    notebook = packed(rooms[name])
+    if name != "starter":  # each of our cells once more with no names, as if the kernel had been restarted
+        ours = [c for c in notebook.cells[1:] if c.cell_type == "code" and c.metadata.nbgrader.locked]
+        notebook.cells += [nbformat.v4.new_code_cell(f"exec({cell.source!r}, {{}})") for cell in ours]
+    printed, _ = run(notebook)
     assert "not yet attempted" in printed.lower()
     assert "passed" not in printed
 
