@@ -23,7 +23,7 @@ class Plane:
         shading = ax.imshow([[0]], _SHADES, vmin=0, vmax=1, extent=frame, origin="lower", aspect="auto")
         self._shading = picture.changing(shading)
         self._side = picture.changing(ax.fill([0], [0], color=_SHADES(0.8))[0])
-        # Two lines through the origin stand in for numbered axes, which take longer to draw than all the rest.
+        # Two lines through the origin stand in for numbered axes, which are slow to draw.
         x0, x1, y0, y1 = frame
         cross = [x0, x1, np.nan, 0, 0], [0, 0, np.nan, y0, y1]
         picture.changing(ax.plot(*cross, color="grey", linewidth=0.7)[0])

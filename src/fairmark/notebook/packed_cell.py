@@ -44,6 +44,7 @@ _OUR_LINES = [line.strip() for line in [*_OPENING.split("\n"), _CLOSING]]
 _UNMISTAKABLE = [line for line in _OUR_LINES if len(line) > 60 or line == _CLOSING]
 
 _LINE_LENGTH = 1000  # editors are slow on one huge line
+_MOST_LINES = 50_000  # over three times what the largest packed cell has
 _DATA = re.compile(r"packed:[A-Za-z0-9+/=]*")
 _SURE_SIGN = re.compile(r"packed:[A-Za-z0-9+/=]{60}")
 _DAMAGED_DATA = re.compile(r"\S*[A-Za-z0-9+/=]{60}.*")
@@ -73,6 +74,8 @@ def without_packing(source: str) -> str | None:
     if not _SURE_SIGN.search(source) and not any(line in source for line in _UNMISTAKABLE):
         return source
     lines = source.split("\n")
+    if len(lines) > _MOST_LINES:
+        return source
     theirs = []
     for number, line in enumerate(lines):
         beside_data = any("packed:" in each for each in lines[max(number - 1, 0) : number + 2])

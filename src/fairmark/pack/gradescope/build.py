@@ -60,7 +60,7 @@ def pack_for_gradescope(
     config, plugins = preprocessors_of(plan)
     config["CourseDirectory"] = {"ignore": list(course.directory.ignore)}
     config["Fairmark"] = {"submission_mb": course.settings.submission_mb}
-    dropped = list(course.config.Fairmark.get("dropped", {}).get(assignment, []))
+    dropped = list(course.settings.dropped.get(assignment, []))
     contents = Contents(
         _portable(plan.bundle, memory_mb), plan.work("student", Submission()).place, config, dropped
     )

@@ -20,6 +20,7 @@ from packaging.version import InvalidVersion, Version
 import fairmark
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import Files
+from fairmark.basics.text import decode
 from fairmark.notebook import code_text
 
 REQUIREMENTS_FILE = "requirements.txt"
@@ -55,13 +56,15 @@ def package_files(root: Path, sources: Iterable[str], local: set[str]) -> Files:
 def _listed(path: Path) -> dict[str, Requirement]:
     """What the course's own requirements.txt names, at the installed version unless it gives an address."""
     listed: dict[str, Requirement] = {}
-    for line in path.read_text("utf-8-sig", "replace").splitlines() if path.is_file() else []:
+    for line in decode(path.read_bytes())[0].splitlines() if path.is_file() else []:
         if not (text := line.partition(" #")[0].strip(" \t\\")) or text.startswith(("#", "-")):
             continue  # pip's own options speak of this machine
         try:
             requirement = Requirement(text)
         except InvalidRequirement:
             raise FairmarkError(f"{path} has the line {text!r}. Write `NAME` or `NAME @ ADDRESS`.") from None
+        if (requirement.url or "").startswith("file:"):
+            raise FairmarkError(f"{path} has the line {text!r}, but Gradescope will not have that file.")
         with suppress(metadata.PackageNotFoundError, InvalidVersion):
             if not requirement.url:
                 requirement.specifier = SpecifierSet(f"=={_version(requirement.name)}")
