@@ -92,6 +92,22 @@ def test_nbgraders_own_due_date_and_plugin_are_honoured(room):
     assert totals(room) == {"early": 7, "grace": 7, "hour": 7, "days": 5, "weeks": 0}
 
 
+def test_a_plugin_finds_on_its_parent_what_nbgrader_puts_there(classic):
+    classic.hand_in("s01", timestamp=TIMES["days"])
+    classic.configure(
+        "from nbgrader.plugins import BasePlugin",
+        "class Plugin(BasePlugin):",
+        "    def late_submission_penalty(self, student, score, late):",
+        "        p = self.parent",
+        "        work = p.gradebook.find_submission_notebook(p.notebook_id, p.assignment_id, p.student_id)",
+        "        return work.max_score / 5",
+        "c.AssignLatePenalties.plugin_class = Plugin",
+        POLICY[1],
+    )
+    classic.grade()
+    assert totals(classic) == {"s01": 5}
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [

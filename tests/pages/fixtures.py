@@ -77,3 +77,6 @@ def phone(browser):
     page.set_default_timeout(20_000)
     yield page
     page.close()
+
+
+pytest_plugins = ["tests.gradebook.graded_class"]

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from fairmark.pages.prose import markdown_to_html, sanitise
+from fairmark.pages.prose import markdown_to_html, sanitise, typed_comment
 
 
 def render(text):
@@ -77,3 +77,22 @@ def test_active_content_is_removed(text):
     tags = "".join(re.findall(r"<[^>]*>", render(text)))
     assert "alert" not in tags
     assert "script" not in tags
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Show p<y when z>0, then 2*p*q and z**2 + w**2",
+        "(a+b)*(c+d)*e, f(*args, **kwargs) and a * b * c",
+        "- 1 for __init__\n> 0 is needed\n# of steps: x[i](y) &lt; \\alpha",
+        "<script>alert(1)</script> costs $5 and $6",
+    ],
+)
+def test_a_comment_is_shown_as_typed(typed):
+    assert typed_comment(typed) == f'<div class="prose typed">{html.escape(typed, quote=False)}</div>'
+
+
+def test_a_comment_may_have_code_maths_emphasis_and_links():
+    shown = typed_comment("**Good**, but `a<b` *and* $x_1$.\nSee https://example.org/?a=1&b=2.")
+    for part in ("<strong>Good</strong>", "<code>a&lt;b</code>", "<em>and</em>", "<msub>", '?a=1&amp;b=2"'):
+        assert part in shown

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from importlib import metadata
 from pathlib import Path
 
+from fairmark import __version__
 from fairmark.basics.files import Files
 from fairmark.batch.regrade import GradedCopy, Regrade, cause_of
 from fairmark.batch.saving import Saver
@@ -30,6 +30,8 @@ from fairmark.gradebook.students import student_ids
 from fairmark.grading.plan import Plan
 from fairmark.grading.preprocessors import call_hook
 from fairmark.grading.submission import Graded, Work
+
+_NOT_ON_RECORD = "run again; what the earlier mark was made from is not on record"
 
 
 @dataclass
@@ -62,10 +64,10 @@ def grade(course: Course, assignment: str, options: Options, tally: Tally | None
         held.enter_context(writable.locked(assignment, options.say))
         gradebook = held.enter_context(book.Gradebook(writable))
         digests = held.enter_context(Digests(writable.state(assignment)))
-        blueprints = current_blueprints(course, gradebook, assignment, options.say)
-        # First as well as last, so that a fault in these settings is reported before the work.
-        dropped_cells(course, assignment, blueprints)
+        # First as well as last, so that a fault in the late policy is reported before the work.
         tally.changes += settle_penalties(gradebook, assignment)
+        blueprints = current_blueprints(course, gradebook, assignment, options.say)
+        dropped_cells(course, assignment, blueprints)  # and so is a misspelt id
         plan = Plan(course, assignment, blueprints, options.sandbox)
         batch = _Batch(plan, gradebook, digests, options, tally)
         batch.run()
@@ -86,7 +88,7 @@ def _made_from(plan: Plan, digests: Digests) -> str:
         sorted(plan.support),
         plan.preprocessors.describe(),
     ]
-    run = digests.of_all(plan.course_files.items(), [text, how, metadata.version("fairmark")])
+    run = digests.of_all(plan.course_files.items(), [text, how, __version__])
     return as_text(read_basis(course, plan.assignment, plan.blueprints, digests).parts | {"run": run[:10]})
 
 
@@ -96,6 +98,7 @@ class _Batch:
     ) -> None:
         self._plan, self._digests, self._options, self._tally = plan, digests, options, tally
         self._course, self._assignment = course, assignment = plan.course, plan.assignment
+        self._store = gradebook.store
         self._made_from = _made_from(plan, digests)
         self._being_graded: dict[str, tuple[Submission, Fingerprint]] = {}
         with gradebook.transaction() as db:
@@ -136,6 +139,18 @@ class _Batch:
                 tally.changes += saver.saved.changes
                 tally.second_looks += saver.saved.second_looks
         saver.tidy()
+        self._hold_back_the_like()
+
+    def _hold_back_the_like(self) -> None:
+        """Marks by stock nbgrader or fairmark 0.1 do not say what they were made from.
+
+        If `--student` has just shown one of them to be out of date, the others may be too.
+        """
+        if any(change.cause == _NOT_ON_RECORD for change in self._tally.changes):
+            others = self.had_marks.keys() - self._remembered.keys() - set(self._tally.graded)
+            cause = "another mark from the same batch changed when it was run again"
+            with self._store.writing(records.SCHEMA) as store:
+                records.add_due(store, self._assignment, dict.fromkeys(others, cause))
 
     def _choose(self, known: list[str], owners: dict[str, str]) -> dict[str, str]:
         """The folder of each student to grade. A team has one."""
@@ -213,4 +228,4 @@ class _Batch:
             return cause
         if then.fingerprint.setup == now.setup:
             return "run again, with the same work, tests and settings"
-        return "run again; what the earlier mark was made from is not on record"
+        return _NOT_ON_RECORD

@@ -14,7 +14,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Column, Connection, DateTime, Float, Index, Integer, Table, Text, insert, select
 
@@ -127,7 +127,7 @@ def changing_marks(
         found = differences(seen, before, {}, _OUTSIDE_CAUSE, OUTSIDE)
         edit.changes[:0] = differences(before, after, edit.causes, cause, edit.who)
         if penalties != "leave":
-            _store_penalties(edit, students, after, reset=penalties == "reset")
+            _store_penalties(edit, students, seen, after, reset=penalties == "reset")
         if rows := [{"assignment": assignment, **change._asdict()} for change in (*found, *edit.changes)]:
             store.execute(insert(changes), rows)
         if rows := [
@@ -189,8 +189,9 @@ def current_user() -> str:
 
 
 def _store_penalties(
-    edit: Edit, students: Collection[str] | None, marks: dict[str, Marks], reset: bool
+    edit: Edit, students: Collection[str] | None, seen: dict[str, Marks], marks: dict[str, Marks], reset: bool
 ) -> None:
+    """A penalty that only follows a change of marks gets no line of its own in the history."""
     course, db, assignment = edit.gradebook.course, edit.db, edit.assignment
     if book.find_assignment(db, assignment) is None:
         return
@@ -200,12 +201,16 @@ def _store_penalties(
     dropped = set()
     if course.settings.dropped and any(map(rules.seconds_late, works)):  # blueprints are slow to load
         dropped = dropped_cells(course, assignment, load_blueprints(course, db, assignment))
-    for work in works:
-        own = marks.get(work.student_id, {}).items()
+
+    def penalty(work: Any, by_student: dict[str, Marks]) -> float | None:
+        own = by_student.get(work.student_id, {}).items()
         score = sum(mark.score or 0 for key, mark in own if key[0] == work.name and key not in dropped)
-        old, new = work.late_submission_penalty, rules.penalty(work, score, reset=reset)
+        return rules.penalty(work, score, reset=reset)
+
+    for work in works:
+        old, new = work.late_submission_penalty, penalty(work, marks)
         rules.store(db, work, new)
-        if (old or 0) != (new or 0):
+        if (old or 0) != (new or 0) and (old or 0) != (penalty(work, seen) or 0):
             cause = "it follows the marks, the due date and the late policy"
             change = (work.student_id, work.name, LATE_PENALTY, 0 - (old or 0), 0 - (new or 0), cause)
             edit.changes.append(Change(*change, edit.who, _now()))
