@@ -72,7 +72,7 @@ def test_a_subclass_sends_only_its_plain_value():
 
 
 def test_other_objects_do_not_travel():
-    with pytest.raises(wire.WireError, match="not data"):
+    with pytest.raises(wire.WireError, match="cannot be copied"):
         wire.encode([np.array([object()])])
 
 

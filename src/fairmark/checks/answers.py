@@ -12,6 +12,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from dataclasses import is_dataclass
 from io import StringIO
 from typing import Any
 
@@ -132,7 +133,7 @@ class Answers:
         return self._namespace[name]
 
     def _encode(self, value: Any, as_data: bool) -> Any:
-        return wire.encode(_as_data(value, 0) if as_data else value, self._keep)
+        return wire.encode(value, self._keep, convert=as_data, keep=None if as_data else is_dataclass)
 
     def _keep(self, value: Any) -> list[Any]:
         self._objects.append(value)
@@ -186,21 +187,6 @@ def _is_empty(function: Any) -> bool:
         step.opname in idle and not (step.opname.endswith("CONST") and step.argval is not None)
         for step in dis.get_instructions(function)
     )
-
-
-def _as_data(value: Any, depth: int) -> Any:
-    """Fractions, SymPy numbers, pandas columns and the like, as the numbers that they hold."""
-    if type(value) in (list, tuple) and depth < 3 and len(value) <= 1000:
-        return type(value)(_as_data(item, depth + 1) for item in value)
-    if isinstance(value, int | float | complex) or type(value).__module__.split(".")[0] == "numpy":
-        return value
-    if isinstance(value, numbers.Number) or getattr(value, "is_number", None) is True:
-        return float(value)
-    if type(value).__name__ in ("BooleanTrue", "BooleanFalse"):  # SymPy's
-        return bool(value)
-    if hasattr(type(value), "__array__"):
-        return sys.modules["numpy"].asarray(value)
-    return value
 
 
 def _value_at(formula: Any, point: dict[str, Any]) -> Any:

@@ -1,135 +1,197 @@
 """Values as JSON trees: all that crosses between the judge and a student's process.
 
-Only numbers, text, containers and numeric arrays travel. Any other object stays where it is and
-is named by a handle. Decoding runs no code and trusts nothing about its input.
+The handlers in `values` say how each kind of data travels. Any other object stays where it is, and is named
+by a reference. Decoding runs no code and trusts nothing about its input.
 """
 
 from __future__ import annotations
 
 import base64
-import math
-import sys
-from collections.abc import Callable
+import warnings
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-MAX_DEPTH = 32
-MAX_ITEMS = 1_000_000
-MAX_KEYS = 100_000
-MAX_BYTES = 32 * 2**20
+from .values import kind_of, kind_with_tag
 
-_CONTAINERS = {"list": list, "tuple": tuple, "set": set}
-_DTYPES = {
-    *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)),
-    *("bool", "float16", "float32", "float64", "complex64", "complex128"),
-}
+MAX_DEPTH = 64
+MAX_ITEMS = 5_000_000
+MAX_BYTES = 256 * 2**20
+
+# These are JSON as they are. A list of them is checked in one pass, and counts as bytes rather than items.
+_LEAVES = {type(None), bool, int, float, str}
+_LEAF_BYTES = 16
+_MOST_COLLISIONS = 20_000_000
+_MALFORMED = (
+    *(ArithmeticError, AssertionError, AttributeError, LookupError),
+    *(OSError, RuntimeError, TypeError, ValueError),
+)
 
 
 class WireError(Exception):
-    """A value is too large, too deep or malformed."""
+    """A value cannot cross: it is too large, too deep, malformed, or not data. The text says what to do."""
 
 
 class _Budget:
     def __init__(self) -> None:
-        self.items, self.size = MAX_ITEMS, MAX_BYTES
+        self._items, self._size, self._depth = MAX_ITEMS, MAX_BYTES, 0
 
-    def spend(self, depth: int, size: int = 0) -> None:
-        self.items -= 1
-        self.size -= size
-        if depth > MAX_DEPTH:
-            raise WireError(f"it is nested more than {MAX_DEPTH} deep")
-        if self.items < 0 or self.size < 0:
-            raise WireError(f"it is larger than {MAX_ITEMS:,} items or {MAX_BYTES >> 20} MiB")
+    def spend(self, size: int = 0, items: int = 0) -> None:
+        """Count bytes and items against the limits."""
+        self._items -= items
+        self._size -= size
+        if self._items < 0 or self._size < 0:
+            raise WireError(
+                f"it is larger than {MAX_ITEMS:,} items or {MAX_BYTES >> 20} MiB. "
+                "Check a part of it, or a summary"
+            )
 
+    def check(self, size: int) -> None:
+        """Refuse now if this many bytes will not fit, without counting them."""
+        self.spend(size)
+        self._size += size
 
-def _refuse(value: Any) -> Any:
-    raise WireError(f"a {type(value).__name__} is not data")
-
-
-def encode(value: Any, name_object: Callable[[Any], Any] = _refuse) -> Any:
-    """`name_object` gives the JSON that stands for anything that is not data."""
-    budget = _Budget()
-    np = sys.modules.get("numpy")  # there are no arrays without it, and a student's Python may lack it
-
-    def array(value: Any, depth: int) -> Any:
-        plain = np.asarray(value)  # type: ignore[union-attr]
-        if plain.dtype.kind in "fc" and plain.dtype.name not in _DTYPES:
-            plain = plain.astype("float64" if plain.dtype.kind == "f" else "complex128")
-        if plain.dtype.name not in _DTYPES:
-            budget.spend(depth, plain.size * MAX_BYTES // MAX_ITEMS)
-            return walk(plain.tolist(), depth + 1)
-        budget.spend(depth, plain.nbytes)
-        data = plain.astype(plain.dtype.newbyteorder("<"), copy=False).tobytes()
-        tag = "array" if isinstance(value, np.ndarray) else "scalar"  # type: ignore[union-attr]
-        return [tag, plain.dtype.name, list(plain.shape), base64.b64encode(data).decode()]
-
-    def walk(value: Any, depth: int) -> Any:
-        budget.spend(depth, len(value) if isinstance(value, str | bytes) else 0)
-        if np and isinstance(value, np.ndarray | np.number | np.bool_):
-            return array(value, depth)
-        if value is None or isinstance(value, bool):
-            return value
-        # The base classes' own methods, so that a subclass cannot send anything but its plain value.
-        if isinstance(value, str):
-            return str.__str__(value)
-        if isinstance(value, float):
-            return float.__float__(value)
-        if isinstance(value, int):
-            budget.spend(depth, int.bit_length(value) // 4)
-            return int.__int__(value) if int.bit_length(value) < 64 else ["int", hex(value)]
-        if isinstance(value, complex):
-            return ["complex", value.real, value.imag]
-        if isinstance(value, bytes):
-            return ["bytes", base64.b64encode(value).decode()]
-        if isinstance(value, dict):
-            return ["dict", [[walk(k, depth + 1), walk(v, depth + 1)] for k, v in value.items()]]
-        for tag, kinds in (("list", list | range), ("tuple", tuple), ("set", set | frozenset)):
-            if isinstance(value, kinds):
-                items = [walk(item, depth + 1) for item in value]
-                return [tag, sorted(items, key=repr) if tag == "set" else items]
-        return ["object", name_object(value)]
-
-    return walk(value, 0)
+    def _descend(self) -> None:
+        self.spend(items=1)
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise WireError(f"it is nested more than {MAX_DEPTH} deep, or holds itself")
 
 
-def decode(tree: Any, find_object: Callable[[Any], Any] = _refuse) -> Any:
-    budget = _Budget()
+class Encoder(_Budget):
+    """Encodes one value, within the limits.
 
-    def walk(node: Any, depth: int) -> Any:
-        budget.spend(depth)
-        if node is None or isinstance(node, bool | int | float | str):
+    `name_object` gives the JSON that stands for an object that is not data. `keep` picks out objects to be
+    named even though they are data. With `convert`, objects that stand for data are sent as that data.
+    Without `states`, random generators are written without their state. `live` says that the reader is a
+    running process, to which `name_object` can name a function.
+    """
+
+    def __init__(
+        self,
+        name_object: Callable[[Any], Any] | None = None,
+        *,
+        keep: Callable[[Any], bool] | None = None,
+        convert: bool = False,
+        states: bool = True,
+        live: bool = False,
+    ) -> None:
+        super().__init__()
+        self.name_object, self.states, self.live = name_object, states, live
+        self._keep, self._convert = keep, convert
+
+    def one(self, value: Any) -> Any:
+        self._descend()
+        if self._convert:
+            value = kind_of(value).normalise(value)
+        tree = (
+            self.reference(value) if self._keep and self._keep(value) else kind_of(value).encode(value, self)
+        )
+        self._depth -= 1
+        return tree
+
+    def each(self, values: Collection[Any]) -> list[Any]:
+        self.spend(_LEAF_BYTES * len(values))
+        items = list(values)
+        types = set(map(type, items))
+        if not types <= _LEAVES or (
+            int in types and any(type(item) is int and item.bit_length() > 63 for item in items)
+        ):
+            return [self.one(item) for item in items]
+        if str in types:
+            texts = [item for item in items if type(item) is str]
+            self.spend(sum(map(len, texts)) * (1 if all(map(str.isascii, texts)) else 4))
+        return items
+
+    def raw(self, data: bytes) -> str:
+        return base64.b64encode(data).decode()
+
+    def reference(self, value: Any) -> Any:
+        if self.name_object is None:
+            raise WireError(not_data(value))
+        return ["object", self.name_object(value)]
+
+
+class Decoder(_Budget):
+    """Decodes one tree, within the limits. A record is rebuilt as its namesake in `classes`, if that fits."""
+
+    def __init__(
+        self, find_object: Callable[[Any], Any] | None = None, classes: Mapping[str, Any] | None = None
+    ) -> None:
+        super().__init__()
+        self._find_object, self.classes = find_object, classes or {}
+        self.seen: set[Any] = set()  # what a handler has checked once already
+
+    def one(self, node: Any) -> Any:
+        if type(node) in _LEAVES:
+            self.spend(len(node) if type(node) is str else 0)
             return node
+        self._descend()
         tag, *body = node
-        if tag in ("set", "dict") and len(body[0]) > MAX_KEYS:  # keys can be chosen to collide
-            raise WireError(f"it has more than {MAX_KEYS:,} keys")
-        if tag in _CONTAINERS:
-            return _CONTAINERS[tag](walk(item, depth + 1) for item in body[0])
-        if tag == "dict":
-            return {walk(key, depth + 1): walk(item, depth + 1) for key, item in body[0]}
-        if tag in ("array", "scalar"):
-            array = _decode_array(*body)
-            budget.spend(depth, array.nbytes)
-            return array if tag == "array" else array[()]
-        if tag == "int":
-            return int(body[0], 16)
-        if tag == "complex":
-            return complex(float(body[0]), float(body[1]))
-        if tag == "bytes":
-            return base64.b64decode(body[0], validate=True)
-        if tag == "object":
-            return find_object(body[0])
-        raise WireError("it is of no known kind")
+        if tag == "object" and self._find_object:
+            value = self._find_object(body[0])
+        else:
+            value = kind_with_tag(tag).decode(tag, body, self)
+        self._depth -= 1
+        return value
 
-    try:
-        return walk(tree, 0)
-    except (TypeError, ValueError, LookupError, OverflowError) as error:
-        raise WireError("it is malformed") from error
+    def each(self, nodes: Any) -> list[Any]:
+        require(type(nodes) is list)
+        self.spend(_LEAF_BYTES * len(nodes))
+        return list(nodes) if set(map(type, nodes)) <= _LEAVES else [self.one(node) for node in nodes]
+
+    def keys(self, nodes: Any) -> list[Any]:
+        """Like `each`, for a set or a dict: keys chosen to share a hash would take quadratic time."""
+        keys = self.each(nodes)
+        if len(keys) ** 2 > _MOST_COLLISIONS:
+            shared = Counter(map(hash, keys)).values()
+            if sum(count * count for count in shared) > _MOST_COLLISIONS:
+                raise WireError("too many of its keys have the same hash")
+        return keys
+
+    def raw(self, text: str) -> bytes:
+        self.spend(len(text) * 3 // 4)
+        return base64.b64decode(text, validate=True)
 
 
-def _decode_array(dtype: str, shape: list[int], data: str) -> Any:
-    import numpy as np
-
-    # An empty array has no bytes to pay for its shape with.
-    if dtype not in _DTYPES or min(shape, default=0) < 0 or math.prod(n or 1 for n in shape) > MAX_BYTES:
+def require(condition: object) -> None:
+    """For decoders: refuse the tree unless this holds."""
+    if not condition:
         raise WireError("it is malformed")
-    flat = np.frombuffer(base64.b64decode(data, validate=True), np.dtype(dtype).newbyteorder("<"))
-    return flat.astype(dtype).reshape(shape)
+
+
+def not_data(value: Any) -> str:
+    """Why an object cannot be sent or compared, and what its author can do instead."""
+    name = type(value).__name__
+    if name in ("generator", "map", "filter", "zip", "enumerate") or name.endswith("iterator"):
+        advice = "Put `list(...)` round it"
+    elif name in ("Figure", "Axes", "Line2D", "AxesImage", "PathCollection", "BarContainer"):
+        advice = "Use `plotted(...)` to compare what is drawn"
+    elif name.endswith("GroupBy") or name in ("Rolling", "Styler"):
+        advice = "Use a table that is computed from it, such as its `.mean()`"
+    elif name in ("function", "method"):
+        advice = "Call it, and use its result"
+    else:
+        advice = "Use the numbers, text or tables in its attributes, or those that its methods return"
+    return f"{kind_of(value).describe(value)} cannot be copied or compared as data. {advice}"
+
+
+def encode(value: Any, name_object: Callable[[Any], Any] | None = None, **options: Any) -> Any:
+    """The value as a JSON tree, or else `WireError`. The options are those of `Encoder`."""
+    return Encoder(name_object, **options).one(value)
+
+
+def decode(
+    tree: Any, find_object: Callable[[Any], Any] | None = None, classes: Mapping[str, Any] | None = None
+) -> Any:
+    """The value that a tree holds, or else `WireError`."""
+    if type(tree) in _LEAVES:
+        return tree
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return Decoder(find_object, classes).one(tree)
+    except ImportError as error:
+        raise WireError(f"it needs {error.name}, which is not installed here. Install it") from error
+    except _MALFORMED as error:
+        raise WireError("it is malformed") from error

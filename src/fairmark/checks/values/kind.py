@@ -1,0 +1,152 @@
+"""What every handler provides, and how the handler of a value is found."""
+
+from __future__ import annotations
+
+import importlib
+import numbers
+import pkgutil
+import sys
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ..compare import Tolerance
+    from ..wire import Decoder, Encoder
+
+_defined: list[type[Kind]] = []
+
+
+class Kind:
+    """The handler of one kind of value. This base class handles the objects that are not data."""
+
+    # The classes handled, with their subclasses, as "module:name". The module is never imported for this.
+    types: tuple[str, ...] = ()
+    # The first items of the lists that `encode` makes.
+    tags: tuple[str, ...] = ()
+    # Whether `numpy.asarray` reads the value, inside a list, without losing anything.
+    plain_numbers = False
+
+    def __init_subclass__(cls) -> None:
+        _defined.append(cls)
+
+    def claims(self, cls: type) -> bool:
+        """For kinds with no common base class, such as dataclasses. A claim overrides `types`."""
+        return False
+
+    def holds(self, value: Any) -> bool:
+        """Whether this one value of a handled class is data."""
+        return True
+
+    def normalise(self, value: Any) -> Any:
+        """The data that an object stands for, such as a SymPy number or a tensor. Otherwise the object."""
+        if self is not NOT_DATA:
+            return value
+        cls = type(value)
+        try:
+            if cls.__name__ in ("BooleanTrue", "BooleanFalse"):  # SymPy's
+                return bool(value)
+            if issubclass(cls, numbers.Integral):
+                return int(value)
+            if issubclass(cls, numbers.Rational):
+                return Fraction(int(value.numerator), int(value.denominator))
+            if issubclass(cls, numbers.Number) or (hasattr(cls, "is_number") and value.is_number is True):
+                number = complex(value)
+                return number if number.imag else number.real
+            if hasattr(cls, "__array__"):
+                array = sys.modules["numpy"].asarray(value.detach() if hasattr(cls, "detach") else value)
+                return value if array.dtype == object and not array.ndim else array
+        except (TypeError, ValueError):
+            pass
+        return value
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        """The value as JSON. Use `out.one` for what it holds, and `out.spend` before making anything big."""
+        return out.reference(value)
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        """The value again. `body` is untrusted: raise any ordinary exception if it is malformed."""
+        raise NotImplementedError
+
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        """Empty if `got`, of any kind, agrees with `expected`, of this kind. Otherwise one sentence."""
+        from ..compare import wrong_type, wrong_value
+
+        if type(got) is not type(expected):
+            return wrong_type(got, expected, what)
+        return "" if got is expected or got == expected else wrong_value(got, expected, what)
+
+    def describe(self, value: Any) -> str:
+        """What sort of thing it is, without giving away what it holds."""
+        if issubclass(type(value), type):
+            return f"the class {value.__name__}"
+        return f"an object of type {type(value).__name__}"
+
+    def noun(self, value: Any) -> str:
+        """Like `describe`, without sizes or any name that a student's code could have chosen."""
+        return "an object" if type(self) is Kind else self.describe(value).split(" of ")[0]
+
+    def show(self, value: Any) -> str:
+        """The value as it could be typed, if it is small. Otherwise a description in angle brackets."""
+        return self.describe(value)
+
+    def numbers(self, value: Any) -> Any:
+        """An array of the numbers that it holds, or None if it holds anything else."""
+        return None
+
+    def items(self, value: Any) -> Sequence[Any] | None:
+        """Its items in order, if it can take the place of a list."""
+        return None
+
+    def parts(self, value: Any) -> Iterable[Any]:
+        """The values inside it."""
+        items = self.items(value)
+        return () if items is None else items
+
+    def fingerprint(self, value: Any) -> Any:
+        """A small summary, usually equal for values that agree."""
+        from ..compare import fingerprint, numbers_fingerprint
+
+        if (array := self.numbers(value)) is not None:
+            return numbers_fingerprint(array)
+        if (items := self.items(value)) is not None:
+            return [fingerprint(item) for item in items[:64]]
+        return self.show(value)
+
+    def update(self, value: Any, changed: Any) -> bool:
+        """Make `value` hold what `changed`, of the same class, holds. False if it cannot be changed."""
+        return False
+
+
+NOT_DATA = Kind()
+
+
+@cache
+def all_kinds() -> tuple[Kind, ...]:
+    for module in pkgutil.iter_modules(sys.modules[__package__].__path__):
+        importlib.import_module(f"{__package__}.{module.name}")
+    return tuple(kind() for kind in _defined)
+
+
+def kind_of(value: Any) -> Kind:
+    # By `type`, not `isinstance`: an object can claim any `__class__`.
+    kind = kind_of_class(type(value))  # type: ignore[arg-type]
+    return kind if kind.holds(value) else NOT_DATA
+
+
+@lru_cache(maxsize=1024)
+def kind_of_class(cls: type) -> Kind:
+    handled: dict[Any, Kind] = {}
+    for kind in all_kinds():
+        if kind.claims(cls):
+            return kind
+        for name in kind.types:
+            module, _, attribute = name.partition(":")
+            handled[getattr(sys.modules.get(module), attribute, None)] = kind
+    return next((handled[base] for base in cls.__mro__ if base in handled), NOT_DATA)
+
+
+@lru_cache(maxsize=256)
+def kind_with_tag(tag: str) -> Kind:
+    return {name: kind for kind in all_kinds() for name in kind.tags}[tag]
