@@ -151,7 +151,7 @@ def test_a_check_that_gave_no_score_holds_back_the_total_and_a_dropped_one_does_
     result = Result(notebooks={"sheet": cells | {"root-check": CellResult(None, 4)}})
     held = results_json(contents, result, [], [])
     assert "score" not in held and "root-check" not in marks(held) and "not a zero" in held["output"]
-    contents.dropped = ["root-check"]
+    contents.dropped = [("sheet", "root-check")]
     assert results_json(contents, result, [], [])["score"] == 4
 
 

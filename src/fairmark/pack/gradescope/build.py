@@ -19,6 +19,7 @@ from fairmark.build.compile import compile_assignment
 from fairmark.build.current_tests import current_blueprints
 from fairmark.course.folder import Course
 from fairmark.course.submission import Submission, support_files
+from fairmark.gradebook.dropped import dropped_cells
 from fairmark.gradebook.tables import Gradebook
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.plan import Plan
@@ -60,7 +61,7 @@ def pack_for_gradescope(
     config, plugins = preprocessors_of(plan)
     config["CourseDirectory"] = {"ignore": list(course.directory.ignore)}
     config["Fairmark"] = {"submission_mb": course.settings.submission_mb}
-    dropped = list(course.settings.dropped.get(assignment, []))
+    dropped = sorted(dropped_cells(course, assignment, plan.blueprints))
     contents = Contents(
         _portable(plan.bundle, memory_mb), plan.work("student", Submission()).place, config, dropped
     )

@@ -23,7 +23,7 @@ class Contents:
     bundle: Bundle  # with no files in it
     place: str  # the folder in which a notebook runs, relative to the course
     config: dict[str, dict[str, Any]]  # the little of nbgrader's configuration that the bundle lacks
-    dropped: list[str]  # the grade ids that count for no one
+    dropped: list[tuple[str, str]]  # the cells that count for no one, by notebook and grade id
 
     def points(self, automatic: bool) -> dict[tuple[str, str], float]:
         """The worth of each test cell, or else of each cell that a person marks, by notebook and grade id."""
@@ -31,7 +31,8 @@ class Contents:
             (blueprint.name, name): points
             for blueprint in self.bundle.blueprints
             for name, points in blueprint.points.items()
-            if (blueprint.named[name].role == "test") == automatic and name not in self.dropped
+            if (blueprint.named[name].role == "test") == automatic
+            and (blueprint.name, name) not in self.dropped
         }
 
     def title(self, notebook: str, cell: str) -> str:

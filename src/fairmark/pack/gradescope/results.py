@@ -32,7 +32,7 @@ def results_json(contents: Contents, result: Result, shown: list[str], public: l
             "visibility": "visible",
         }
         for each in public
-        if each.cell not in contents.dropped
+        if (each.notebook, each.cell) not in contents.dropped
     ]
     scores = []
     for (notebook, name), points in contents.points(automatic=True).items():

@@ -66,7 +66,7 @@ class Autograder:
 
     def grade(self, work: Work) -> Graded:
         graded = grade_submission(self.bundle, work, preprocess=self.preprocess)
-        print(*graded.faults, *graded.result.notes, sep="\n")
+        print(*graded.faults, *graded.tracebacks, *graded.result.notes, sep="\n")
         return graded
 
 
