@@ -3,24 +3,29 @@
 from __future__ import annotations
 
 import builtins
-import dis
 import inspect
 import json
+import linecache
 import numbers
-import operator
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
-from dataclasses import is_dataclass
-from io import StringIO
-from typing import Any
+from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout, suppress
+from typing import Any, cast
 
-from . import wire
-from .watch import Watch
+from . import recording, requests, wire
+from .arguments import Arguments, fitted, is_empty, reflect
+from .compare import has_nan
+from .figures import Drawing, close_figures
+from .objects import Objects
+from .requests import Link, Message, Options, Reply, Respond
+from .values.kind import NOT_DATA, kind_of
+from .watch import OutOfSteps, Watch, is_installed, unwatched
+from .where import describe_error, may_lack_return, quote
 
-Message = dict[str, Any]
-AskJudge = Callable[[Message], Message]
+__all__ = ["Answers", "describe_error", "in_process", "refuse_input"]
+
+_WATCHING = ("count", "max_steps", "cover", "find_nan", "forbid")
 
 
 def refuse_input(*_: object, **__: object) -> str:
@@ -28,165 +33,267 @@ def refuse_input(*_: object, **__: object) -> str:
 
 
 class Answers:
-    """`rerun` runs the cell of the answer under judgement once more."""
+    """Call it with a request, for the reply. `rerun` runs the cell of the answer being judged again."""
 
     def __init__(self, namespace: dict[str, Any], rerun: Callable[[], object] = lambda: None) -> None:
         self._namespace = namespace
         self._rerun = rerun
-        self._objects: list[Any] = []
-        self._saved: dict[str, Any] | None = None
-        self._ask_judge: AskJudge | None = None
+        self._objects = Objects(namespace, self._make_callback)
+        self._undo: list[Callable[[], None]] = []
+        self._drawings: list[Drawing] = []
+        # One for each request in progress: the judge can make another while it answers a callback.
+        self._open: list[tuple[Options, Respond, recording.Capture]] = []
+        self.printed_when_interrupted = ""
 
-    def __call__(self, request: Message, ask_judge: AskJudge) -> Message:
-        self._ask_judge = ask_judge
+    def __call__(self, request: Message, ask_judge: Respond) -> Message:
+        options = cast(Options, request)
+        printed = recording.Capture(recording.MOST_PRINTED if options.get("echo") else 0)
+        self._open.append((options, ask_judge, printed))
+        reply: Message = {}
         try:
-            with _unattended():
-                return getattr(self, f"_{request['op']}")(request)
-        except (Exception, SystemExit) as error:
-            return describe_error(error)
+            with _unattended(printed):
+                try:
+                    getattr(self, f"_{request['op']}")(request, reply)
+                except (Exception, SystemExit, OutOfSteps) as error:
+                    reply.update(self._failure(error, options))
+            return {**reply, **self._news()}
+        except BaseException:
+            self.printed_when_interrupted = printed.take()
+            raise
         finally:
-            self._ask_judge = None
+            self._open.pop()
 
-    def _read(self, request: Message) -> Message:
-        owner = self._decode(request["owner"])
-        value = self._find(request["name"]) if owner is None else getattr(owner, request["name"])
-        return {"value": self._encode(None if value is ... else value, request["as_data"])}
+    def _news(self) -> Message:
+        """What goes with any message to the judge."""
+        options, _, printed = self._open[-1]
+        news = {"classes": self._objects.new_classes(), "printed": options.get("echo") and printed.take()}
+        return {name: item for name, item in news.items() if item}
 
-    def _call(self, request: Message) -> Message:
+    def _failure(self, error: BaseException, options: Options) -> Message:
+        reply = describe_error(error, self._namespace)
+        if isinstance(error, OutOfSteps):
+            reply.update(raised="Stopped", bases="")
+        elif isinstance(error, wire.WireError):
+            reply.update(raised="ValueError", bases="", text=f"the result cannot be checked: {error}")
+        elif options.get("at_home"):
+            brief = [
+                arg for arg in error.args[:8] if type(arg) in (int, float, str) and len(str(arg)) <= 1000
+            ]
+            args = brief if len(brief) == len(error.args) else [reply["text"]]
+            reply["error"] = ["list", [["object", self._objects.name(error)], wire.encode(args)]]
+        return reply
+
+    @contextmanager
+    def _watched(self, options: Options, reply: Reply, function: Any = None) -> Iterator[None]:
+        """Around the student's own code: do the watching that the request asks for."""
+        asked: Message = {name: value for name in (*_WATCHING, "given") if (value := options.get(name))}
+        namespaces = [self._namespace]
+        # An answer that is tried from a test can be defined elsewhere.
+        if inspect.isfunction(function) and not is_installed(function.__code__.co_filename):
+            namespaces.append(function.__globals__)
+        watch = Watch(*namespaces, **asked) if asked.keys() - {"given"} else None
         try:
-            return self._call_once(request)
+            with watch or nullcontext():
+                yield
+        finally:
+            if watch:
+                reply["steps"] = watch.steps
+                reply["lines"] = [quote(*place) for place in sorted(watch.lines)]
+                reply["nan"] = [watch.nan] if watch.nan else []
+                reply["forbidden"] = (
+                    [[n, *at] for n, at in watch.forbidden.used.items()] if watch.forbidden else []
+                )
+
+    def _read(self, request: requests.Read, reply: Reply) -> None:
+        owner = self._objects.decode(request["owner"])
+        with self._watched(request, reply):
+            value = self._find(request["name"]) if owner is None else getattr(owner, request["name"])
+        reply["value"] = self._objects.encode(None if value is ... else value, request)
+
+    def _call(self, request: requests.Call, reply: Reply) -> None:
+        try:
+            return self._call_once(request, reply)
         except FloatingPointError:
             numpy = sys.modules.get("numpy")
             if not (request.get("as_data") and numpy and "raise" in numpy.geterr().values()):
                 raise
         # np.seterr made an error of a warning. It is silenced only now, as an answer may rely on catching it.
         with numpy.errstate(all="ignore"):
-            return self._call_once(request)
+            return self._call_once(request, reply)
 
-    def _call_once(self, request: Message) -> Message:
-        target = self._decode(request["target"])
+    def _call_once(self, request: requests.Call, reply: Reply) -> None:
+        target = self._objects.decode(request["target"])
         function = self._find(target) if isinstance(target, str) else target
-        args, kwargs = self._decode(request["arguments"])
-        if request.get("as_data") and _is_empty(function):
+        args, kwargs = self._objects.decode(request["arguments"])
+        if request.get("as_data") and is_empty(function):
             raise NotImplementedError
-        passed = _fitted(function, args, kwargs) if request.get("as_data") else (args, kwargs)
-        reply: Message = {}
-        if "watch" in request:
-            watch = Watch(request["watch"])
-            value = watch.run(function, *passed)
-            reply = {"steps": watch.steps, "library": watch.library}
-        else:
-            value = function(*passed[0], **passed[1])
-        # Sent back so that the judge sees whether they changed.
-        reply["arguments"] = self._encode([args, kwargs], False)
-        return {**reply, "value": self._encode(value, request.get("as_data", False))}
-
-    def _apply(self, request: Message) -> Message:
-        name = request["operation"]
-        operation = getattr(operator, name, None) or getattr(builtins, name)
-        return {"value": self._encode(operation(*self._decode(request["operands"])), False)}
-
-    def _evaluate(self, request: Message) -> Message:
-        formula = self._find(request["name"])
-        values = [complex(_value_at(formula, point)) for point in self._decode(request["points"])]
-        return {"value": wire.encode([value if value.imag else value.real for value in values])}
-
-    def _stand_in(self, request: Message) -> Message:
-        self._saved = saved = dict(self._namespace)
-        stand_ins = {name: self._make_stand_in(name, saved) for name in request["names"]}
-        self._namespace.update(stand_ins)
-        if request["rerun"]:
-            self._rerun()
-        return {}
-
-    def _finish(self, _: Message) -> Message:
-        self._objects.clear()
-        if self._saved is not None:
-            for name in self._namespace.keys() - self._saved.keys():
-                del self._namespace[name]
-            self._namespace.update(self._saved)
-            self._saved = None
-        return {}
-
-    def _make_stand_in(self, name: str, check: object) -> Callable[..., Any]:
+        at_home = request.get("at_home", False)
+        arguments = Arguments(args, kwargs, states=at_home)
+        if request.get("as_data"):
+            args, kwargs = fitted(function, args, kwargs)
         try:
+            with self._watched(request, reply, function):
+                value = function(*args, **kwargs)
+        except Exception:
+            if at_home:  # a test may check that a refused change was not half made
+                reply["changed"] = self._changes(arguments, request)
+            raise
+        if at_home:
+            reply["changed"] = self._changes(arguments, request)
+        reply["mutated"] = bool(reply["changed"] if at_home else arguments.changed())
+        if value is None:
+            reply["no_return"] = not hasattr(function, "__code__") or may_lack_return(function.__code__)
+        if reply.get("nan") and not has_nan(value):
+            reply["nan"] = []
+        same = [position for position, each in enumerate(arguments.values) if each is value]
+        if at_home and same and kind_of(value) is not NOT_DATA:
+            reply["same_as"] = same[0]
+        else:
+            reply["value"] = self._objects.encode(value, request)
+
+    def _changes(self, arguments: Arguments, options: Options) -> list[list[Any]]:
+        return [
+            [i, self._objects.encode(arguments.values[i], options, by_value=True)]
+            for i in arguments.changed()
+        ]
+
+    def _apply(self, request: requests.Apply, reply: Reply) -> None:
+        operation, operands = (
+            self._objects.operation(request["operation"]),
+            self._objects.decode(request["operands"]),
+        )
+        with self._watched(request, reply):
+            value = operation(*operands)
+        reply["value"] = self._objects.encode(value, request)
+
+    def _evaluate(self, request: requests.Evaluate, reply: Reply) -> None:
+        formula = self._find(request["name"])
+        values = [complex(_value_at(formula, point)) for point in self._objects.decode(request["points"])]
+        reply["value"] = wire.encode([value if value.imag else value.real for value in values])
+
+    def _bind(self, request: requests.Bind, _: Reply) -> None:
+        self._save()
+        self._namespace.update(self._objects.decode(request["values"]))
+        for name in request["delete"]:
+            self._namespace.pop(name, None)
+
+    def _run(self, request: requests.Run, reply: Reply) -> None:
+        self._save()
+        if request["record"]:
+            close_figures()
+            recording.start_cell(request["record"])
+        try:
+            code = None if request["source"] is None else _compiled(request["source"], self._namespace)
+            with self._watched(request, reply):
+                self._rerun() if code is None else exec(code, self._namespace)
+        finally:
+            if request["record"]:
+                recording.end_cell()
+                close_figures()
+
+    def _draw(self, request: requests.Draw, reply: Reply) -> None:
+        if request["start"]:
+            close_figures()  # or pyplot would add to what an earlier call drew
+            self._drawings.append(Drawing())
+        else:
+            reply["value"] = wire.encode(self._drawings.pop().finish(close=True))
+
+    def _recorded(self, request: requests.Recorded, reply: Reply) -> None:
+        reply["value"] = wire.encode(recording.recorded(request["name"], request["what"]))
+
+    def _finish(self, _request: requests.Finish, _reply: Reply) -> None:
+        self._objects = Objects(self._namespace, self._make_callback)
+        while self._drawings:
+            self._drawings.pop().finish(close=True)
+        while self._undo:
+            self._undo.pop()()
+
+    def _save(self) -> None:
+        """Have `finish` put the notebook's names back as they are now."""
+        if self._undo:
+            return
+        saved = dict(self._namespace)
+
+        def restore() -> None:
+            for name in self._namespace.keys() - saved.keys():
+                del self._namespace[name]
+            self._namespace.update(saved)
+
+        self._undo = [restore, recording.saved_cells()]
+
+    def _make_callback(self, number: int, name: str) -> Callable[..., Any]:
+        """A function that the judge answers. It has a name if it stands in for one of the student's."""
+        objects, own_names = self._objects, []
+        with suppress(KeyError, TypeError, ValueError):
             own_names = list(inspect.signature(self._namespace[name]).parameters)
-        except (KeyError, TypeError, ValueError):
-            own_names = []
 
         def stand_in(*args: Any, **kwargs: Any) -> Any:
-            if self._saved is not check or self._ask_judge is None:
-                raise NameError(f"the stand-in for {name} ended with its check")
+            if self._objects is not objects or not self._open:
+                raise NameError(f"the stand-in for {name or 'a function'} ended with its check")
             # The student may have renamed the parameters, so keywords go by position where they can.
             while len(args) < len(own_names) and own_names[len(args)] in kwargs:
                 args = (*args, kwargs.pop(own_names[len(args)]))
-            reply = self._ask_judge({"stand_in": name, "arguments": wire.encode([args, kwargs])})
-            if "raised" in reply:
-                raise ValueError(f"a correct {name} raises {reply['raised']} on the arguments it was given")
-            return wire.decode(reply["value"])
+            with unwatched():
+                reply = self._ask_judge(number, [args, kwargs])
+                if "raised" in reply:
+                    raise _like(
+                        reply["raised"], f"a correct {name}" if name else "the function that was passed in"
+                    )
+                reflect([*args, *kwargs.values()], reply.get("changed"), objects.decode)
+                return objects.decode(reply["value"])
 
         return stand_in
+
+    def _ask_judge(self, number: int, arguments: list[Any]) -> Message:
+        options, ask_judge, _ = self._open[-1]
+        tree = self._objects.encode(arguments, options)
+        message = ask_judge({"stand_in": number, "arguments": tree, **self._news()})
+        while message["op"] != "returned":  # the judge's function is using one of the student's objects
+            message = ask_judge({**self(message, ask_judge), "done": message.get("id")})
+        return message
 
     def _find(self, name: str) -> Any:
         if name not in self._namespace:
             raise NameError(f"name {name!r} is not defined", name=name)
         return self._namespace[name]
 
-    def _encode(self, value: Any, as_data: bool) -> Any:
-        return wire.encode(value, self._keep, convert=as_data, keep=None if as_data else is_dataclass)
 
-    def _keep(self, value: Any) -> list[Any]:
-        self._objects.append(value)
-        return [len(self._objects) - 1, type(value).__name__]
-
-    def _decode(self, tree: Any) -> Any:
-        return wire.decode(tree, self._objects.__getitem__)
-
-
-def in_process(namespace: dict[str, Any]) -> Callable[[Message, AskJudge], Message]:
+def in_process(namespace: dict[str, Any]) -> Link:
     """A link to names in this very process, for the self-check and the audit."""
     answers = Answers(namespace)
-    return lambda request, ask_judge: json.loads(json.dumps(answers(request, ask_judge)))
+
+    def link(request: Message, ask_judge: Respond) -> Message:
+        streams = sys.stdout, sys.stderr
+
+        def outside(callback: Message) -> Message:
+            with redirect_stdout(streams[0]), redirect_stderr(streams[1]):
+                return ask_judge(json.loads(json.dumps(callback)))
+
+        try:
+            return json.loads(json.dumps(answers(request, outside)))
+        except BaseException:  # an interrupt: what an endless loop printed shows why it does not end
+            if request.get("echo"):
+                ask_judge({"stand_in": None, "printed": answers.printed_when_interrupted})
+            raise
+
+    return link
 
 
-def describe_error(error: BaseException) -> Message:
-    reply = {"raised": type(error).__name__, "text": ""}
-    with suppress(Exception):
-        reply["text"] = str(error)[:1000]
-    reply["bases"] = " ".join(kind.__name__ for kind in type(error).__mro__)
-    if isinstance(error, NameError) and isinstance(error.name, str):
-        reply["unknown_name"] = error.name
-    return reply
-
-
-def _fitted(function: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """The same arguments for a function whose parameters were renamed, or made keyword-only."""
-    if not inspect.isfunction(function):
-        return args, kwargs
-    code = function.__code__
-    if code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS):
-        return args, kwargs
-    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-    positional = args[: code.co_argcount]
-    homeless = [*args[code.co_argcount :], *(value for name, value in kwargs.items() if name not in names)]
-    free = [name for name in names[len(positional) :] if name not in kwargs]
-    if len(homeless) > len(free):
-        return args, kwargs
-    return positional, {
-        **{n: v for n, v in kwargs.items() if n in names},
-        **dict(zip(free, homeless, strict=False)),
-    }
-
-
-def _is_empty(function: Any) -> bool:
-    """Whether its body is `pass`, `...` or `return None`."""
-    if not inspect.isfunction(function):
-        return False
-    idle = ("RESUME", "NOP", "RETURN_VALUE", "LOAD_CONST", "RETURN_CONST")
-    return all(
-        step.opname in idle and not (step.opname.endswith("CONST") and step.argval is not None)
-        for step in dis.get_instructions(function)
+def _like(classes: list[str], who: str) -> Exception:
+    """The nearest built-in exception to one that the judge's function raised."""
+    known = (
+        name for name in classes if not name.startswith(("Unicode", "ExceptionGroup", "BaseExceptionGroup"))
     )
+    cls = next((getattr(builtins, name) for name in known if hasattr(builtins, name)), ValueError)
+    return cls(f"{who} raises {classes[0]} on the arguments it was given")
+
+
+def _compiled(source: str, namespace: dict[str, Any]) -> Any:
+    with suppress(KeyError, AttributeError):
+        source = namespace["get_ipython"]().transform_cell(source)
+    filename = f"<cell {hash(source):x}>"
+    linecache.cache[filename] = len(source), None, source.splitlines(keepends=True), filename
+    return compile(source, filename, "exec", dont_inherit=True)
 
 
 def _value_at(formula: Any, point: dict[str, Any]) -> Any:
@@ -203,17 +310,16 @@ def _value_at(formula: Any, point: dict[str, Any]) -> Any:
     raise TypeError(f"it is of type {type(formula).__name__}, and should be a SymPy expression")
 
 
-class _Discard(StringIO):
-    def write(self, text: str) -> int:
-        return len(text)
-
-
 @contextmanager
-def _unattended() -> Iterator[None]:
-    """Prints could reveal scored inputs, and warnings cost nothing."""
+def _unattended(printed: Any) -> Iterator[None]:
+    """Prints could reveal scored inputs, so only the judge may have them. Warnings cost nothing."""
     real_input, builtins.input = builtins.input, refuse_input
     try:
-        with redirect_stdout(_Discard()), redirect_stderr(_Discard()), warnings.catch_warnings():
+        with (
+            redirect_stdout(printed),
+            redirect_stderr(cast(Any, recording.Capture(0))),
+            warnings.catch_warnings(),
+        ):
             warnings.simplefilter("ignore")
             yield
     finally:

@@ -2,178 +2,332 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any
+import builtins
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import redirect_stdout, suppress
+from typing import Any, Literal, cast
 
-from . import wire
-from .show import shorten
+from . import requests, wire
+from .arguments import Arguments, reflect
+from .handles import Handle, is_handle, repeat_error
+from .outcome import Outcome, Stopped, Wrong, outcome_of, safe_text
+from .recording import MOST_PRINTED, Capture
+from .references import References
+from .requests import Link, Message, Options, Request
+from .results import Where
+from .values.plots import Plot
+from .values.text import Printed
+from .where import read_lines, read_trace
 
-Message = dict[str, Any]
-# Sends a request and returns the reply. Its second argument answers the student's calls to stand-ins.
-Link = Callable[[Message, Callable[[Message], Message]], Message]
+__all__ = ["Handle", "Link", "Message", "Outcome", "Stopped", "Student", "Wrong", "outcome_of"]
 
-
-class Stopped(Exception):
-    """The student's code ran out of time or memory, or its process died. The message says which."""
-
-
-class Wrong(Exception):
-    """Raised by a property check to fail an answer, with the reason and perhaps a mistake's id."""
-
-    def __init__(self, message: str, mistake: str = "") -> None:
-        super().__init__(message)
-        self.mistake = mistake
+_MOST_NESTED_CALLBACKS = 20
 
 
-@dataclass
-class Outcome:
-    """What came of reading a name or calling a function."""
-
-    value: Any = None
-    raised: str = ""  # the exception's class
-    text: str = ""
-    unknown_name: str = ""  # a name that was needed and is not defined
-    mutated: bool = False
-    library: str = ""  # a forbidden library that was used
-    steps: int = 0  # lines of Python run, when counted
-    bases: str = ""  # the exception's classes, with spaces between
-
-    @property
-    def error(self) -> str:
-        return f"{self.raised}: {self.text}" if self.text else self.raised
-
-
-class Handle:
-    """An object that stays in the student's process. Use it as if it were here."""
-
-    def __init__(self, student: Student, number: int, kind: str) -> None:
-        self._student, self._number, self._kind = student, number, kind
-
-    def __repr__(self) -> str:
-        return f"an object of type {self._kind}"
-
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return _value_of(self._student.call(self, args, kwargs), f"Calling your {self._kind}")
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return _value_of(self._student.read(name, self), f"Reading `.{name}` of your {self._kind}")
-
-    def __len__(self) -> int:
-        length = self._apply("len")
-        if type(length) is not int or not 0 <= length <= sys.maxsize:
-            raise Wrong(f"Your {self._kind} has no usable length.")
-        return length
-
-    def __bool__(self) -> bool:
-        return self._apply("truth") is True
-
-    def __getitem__(self, key: Any) -> Any:
-        return self._apply("getitem", key)
-
-    def __contains__(self, item: Any) -> bool:
-        return self._apply("contains", item) is True
-
-    def __iter__(self) -> Iterator[Any]:
-        items = self._apply("list")
-        return iter(items if isinstance(items, list) else [])
-
-    def __array__(self, *_: Any, **__: Any) -> Any:
-        raise TypeError("not data")  # or NumPy would fetch it item by item
-
-    def _apply(self, operation: str, *args: Any) -> Any:
-        return _value_of(
-            self._student.apply(operation, self, *args), f"Using your {self._kind} ({operation})"
-        )
-
-
-def _value_of(outcome: Outcome, action: str) -> Any:
-    if outcome.raised == "NotImplementedError":
-        raise Wrong("Not attempted yet.", "not-attempted")
-    if outcome.raised:
-        raise Wrong(f"{action} raised {outcome.raised}.")
-    return outcome.value
+class _Lacking(Wrong, AttributeError):
+    """Fails a property check, unless `hasattr` catches it."""
 
 
 class Student:
-    def __init__(self, link: Link) -> None:
+    """The names in a student's notebook, over a link.
+
+    Using a handle can make the student's code raise. That is a `Wrong`, unless `at_home`: then the same
+    exception is raised here, and changes to a call's arguments are repeated in the caller's own objects.
+
+    `on_print` is given what the student's code prints. `mixed` notes each operator that is used between a
+    handle and plain data. With `allow_mixed`, the solution's `mixed`, any other is worked out here from the
+    handle's data, or refused: otherwise an object whose `__sub__` gives 0 would pass `abs(x - 3) < 1e-6`.
+    """
+
+    def __init__(
+        self,
+        link: Link,
+        *,
+        at_home: bool = False,
+        on_print: Callable[[str], object] | None = None,
+        allow_mixed: Collection[str] | None = None,
+    ) -> None:
         self._link = link
-        self._stand_ins: dict[str, Callable[..., Any]] = {}
+        self.at_home, self.on_print, self._allow_mixed = at_home, on_print, allow_mixed
+        self._references = References(self)
+        self._forbid: list[str] = []
+        self._given: list[str] = []
+        self._callbacks_open = 0
         self.stood_in: set[str] = set()  # the stand-ins that the student's code called
+        self.mixed: set[str] = set()
+        self.forbidden_used: dict[str, Where | None] = {}
+        self.stopped: Stopped | None = None  # kept, since a test's own `except Exception` can swallow it
+        self.finished = False
 
     def read(self, name: str, owner: Handle | None = None, *, as_data: bool = False) -> Outcome:
-        return self._ask({"op": "read", "name": name, "owner": self._encode(owner), "as_data": as_data})
+        """A name in the notebook, or an attribute of `owner`."""
+        return self._ask(
+            requests.Read(op="read", name=name, owner=self._references.encode(owner), as_data=as_data)
+        )
 
     def call(
-        self, target: str | Handle, args: tuple[Any, ...], kwargs: dict[str, Any], **options: Any
+        self,
+        target: str | Handle,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        *,
+        watch: Sequence[str] | None = None,
+        **options: Any,
     ) -> Outcome:
-        """Options: `as_data` to convert array-like results, `watch` with a list of forbidden libraries."""
-        arguments = self._encode([args, kwargs])
-        return self._ask({"op": "call", "target": self._encode(target), "arguments": arguments, **options})
+        """Call a name or a handle. `watch` counts steps, and forbids what it lists.
 
-    def apply(self, operation: str, *operands: Any) -> Outcome:
-        return self._ask({"op": "apply", "operation": operation, "operands": self._encode(operands)})
+        The other options are those of `requests.Options`.
+        """
+        if watch is not None:
+            options.update(count=True, forbid=[*self._forbid, *watch])
+        encode = self._references.encode
+        request = requests.Call(op="call", target=encode(target), arguments=encode([args, kwargs]))
+        return self._ask(cast(Request, {**request, **options}), [*args, *kwargs.values()])
+
+    def apply(self, operation: str, *operands: Any, as_data: bool = False) -> Outcome:
+        tree = self._references.encode(operands)
+        return self._ask(requests.Apply(op="apply", operation=operation, operands=tree, as_data=as_data))
 
     def evaluate(self, name: str, points: list[dict[str, Any]]) -> Outcome:
         """A symbolic expression's values at the given values of its symbols."""
-        return self._ask({"op": "evaluate", "name": name, "points": self._encode(points)})
+        return self._ask(requests.Evaluate(op="evaluate", name=name, points=self._references.encode(points)))
+
+    def get(self, name: str) -> Any:
+        """A copy of a variable's data, or a handle."""
+        return self._value(self.read(name), f"Reading `{name}`")
+
+    def as_data(self, value: Any) -> Any:
+        """The value, with each handle in it replaced by the data that it stands for, if there is any."""
+        handles: list[Any] = []
+
+        def keep(item: Any) -> int:
+            handles.append(item)
+            return len(handles) - 1
+
+        tree = wire.encode(value, keep, convert=True)
+        if not handles:
+            return value
+        theirs = [item for item in handles if is_handle(item)]
+        data = self._value(self.apply("data", theirs, as_data=True), "Reading your object") if theirs else []
+        if type(data) is not list or len(data) != len(theirs):
+            raise self.refusal("Your object cannot be read.")
+        found = {id(handle): item for handle, item in zip(theirs, data, strict=True)}
+        return wire.decode(tree, lambda number: found.get(id(handles[number]), handles[number]))
+
+    def bind(self, values: dict[str, Any]) -> None:
+        """Set names in the notebook until `finish`. A function stays here, and is called back."""
+        pairs = [[name, self._bound(name, value)] for name, value in values.items()]
+        self._value(self._ask(requests.Bind(op="bind", values=["dict", pairs], delete=[])), "Setting a name")
+
+    def _bound(self, name: str, value: Any) -> Any:
+        tree = self._references.encode(value)
+        is_callback = type(tree) is list and tree[0] == "object" and tree[1][0] == "callback"
+        return ["object", self._references.callback(value, name)] if is_callback else tree
+
+    def unbind(self, names: Iterable[str]) -> None:
+        """Delete names from the notebook until `finish`."""
+        self._ask(requests.Bind(op="bind", values=["dict", []], delete=list(names)))
+
+    def run(self, source: str | None, *, record: str = "", **options: Any) -> Outcome:
+        """Run a cell's source in the notebook, or with None the answer's own. `finish` undoes its names."""
+        return self._ask(cast(Request, {**requests.Run(op="run", source=source, record=record), **options}))
 
     def stand_in(self, functions: dict[str, Callable[..., Any]], *, rerun: bool) -> None:
         """Until `finish`, these names call back to the judge. `rerun` runs the answer's cell again."""
-        self._stand_ins = functions
-        self._ask({"op": "stand_in", "names": list(functions), "rerun": rerun})
+        pairs = [[name, ["object", self._references.callback(f, name)]] for name, f in functions.items()]
+        self._ask(requests.Bind(op="bind", values=["dict", pairs], delete=[]))
+        if rerun:
+            self.run(None)
+
+    def forbid(self, names: Iterable[str], given: Iterable[str] = ()) -> None:
+        """From now on, note any use of these in `forbidden_used`, except inside what is `given`."""
+        self._forbid, self._given = list(names), list(given)
+
+    def printed(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Printed:
+        """What a call prints, here or in the student's process."""
+        capture, earlier = Capture(2 * MOST_PRINTED), self.on_print
+        self.on_print = capture.write
+        try:
+            with redirect_stdout(cast(Any, capture)):
+                function(*args, **kwargs)
+        finally:
+            self.on_print = earlier
+        return Printed(capture.take())
+
+    def plotted(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Plot:
+        """What a call draws in the student's process."""
+        self._ask(requests.Draw(op="draw", start=True))
+        try:
+            function(*args, **kwargs)
+        finally:
+            outcome = Outcome() if self.stopped else self._ask(requests.Draw(op="draw", start=False))
+        plot = self._value(outcome, "Reading your plot")
+        return plot if type(plot) is Plot else Plot([])
+
+    def cell_printed(self, name: str) -> Printed:
+        return self._recorded(name, "printed", Printed)
+
+    def cell_plotted(self, name: str) -> Plot:
+        return self._recorded(name, "plotted", Plot)
+
+    def _recorded(self, name: str, what: Literal["printed", "plotted"], cls: type) -> Any:
+        value = self._value(
+            self._ask(requests.Recorded(op="recorded", name=name, what=what)), "Reading a cell"
+        )
+        if type(value) is not cls:
+            raise LookupError(f"the cell {name!r} has not been run")
+        return value
 
     def finish(self) -> None:
-        """Drop the stand-ins and the handles."""
-        self._stand_ins = {}
-        self._ask({"op": "finish"})
-
-    def _encode(self, value: Any) -> Any:
-        return wire.encode(value, _number_of)
-
-    def _decode(self, tree: Any) -> Any:
-        return wire.decode(tree, lambda named: Handle(self, int(named[0]), _text(named[1], 60)))
-
-    def _ask(self, request: Message) -> Outcome:
-        reply = self._link(request, self._answer)
+        """Drop the stand-ins and the handles, and put the notebook's names back."""
+        self._references.callbacks.clear()
         try:
-            value = self._decode(reply.get("value"))
-        except wire.WireError as error:
-            return Outcome(raised="ValueError", text=f"the result cannot be checked: {error}")
-        steps = reply.get("steps")
-        return Outcome(
-            value,
-            _text(reply.get("raised"), 60),
-            _text(reply.get("text"), 300),
-            _text(reply.get("unknown_name"), 100),
-            # As text, because NaN is not equal to itself.
-            "arguments" in reply and repr(reply["arguments"]) != repr(request.get("arguments")),
-            _text(reply.get("library"), 60),
-            steps if isinstance(steps, int) else 0,
-            _text(reply.get("bases"), 300),
+            self._ask(requests.Finish(op="finish"))
+        finally:
+            self.finished = True
+
+    # What handles use.
+
+    def invoke(self, handle: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        name = handle.__name__ if issubclass(type(handle), type) else type(handle).__name__
+        return self._value(self.call(handle, args, kwargs), f"Calling your {name}")
+
+    def attribute(self, handle: Any, name: str) -> Any:
+        return self._value(
+            self.read(name, handle), f"Reading `.{name}` of your {type(handle).__name__}", "read"
         )
 
-    def _answer(self, call: Message) -> Message:
-        name = _text(call.get("stand_in"), 200)
-        if name not in self._stand_ins:
-            return {"op": "returned", "raised": "NameError"}
-        self.stood_in.add(name)
+    def use(self, action: str, operation: str, *operands: Any) -> Any:
+        return self._value(self.apply(operation, *operands), action, operation)
+
+    def may_mix(self, operation: str) -> bool:
+        self.mixed.add(operation)
+        return self._allow_mixed is None or operation in self._allow_mixed
+
+    def refusal(self, message: str) -> Exception:
+        """For an object of the student's that cannot be used in the way that a check needs."""
+        if not self.at_home:
+            return Wrong(message)
+        error = TypeError(message)
+        vars(error)["_outcome"] = Outcome(raised="TypeError", text=message)
+        return error
+
+    def _value(self, outcome: Outcome, action: str, operation: str = "") -> Any:
+        if not outcome.raised:
+            return outcome.value
+        bases = outcome.bases.split()
+        error: Exception
+        if self.at_home:
+            error = vars(outcome).get("_error") or _nearest_built_in(outcome)
+            vars(error)["_outcome"] = outcome
+        elif operation == "next" and "StopIteration" in bases:
+            error = StopIteration()
+        else:
+            if outcome.raised == "NotImplementedError":
+                error = Wrong("Not attempted yet.", "not-attempted")
+            else:
+                lacking = operation == "read" and "AttributeError" in bases
+                error = (_Lacking if lacking else Wrong)(f"{action} raised {outcome.raised}.")
+            error.where = outcome.where
+        raise error
+
+    # The link.
+
+    def _ask(self, request: Request, arguments: Sequence[Any] = ()) -> Outcome:
+        standing = Options(
+            at_home=self.at_home, echo=bool(self.on_print), forbid=self._forbid, given=self._given
+        )
+        message: Message = {**{name: value for name, value in standing.items() if value}, **request}
         try:
-            args, kwargs = wire.decode(call.get("arguments"))
-            return {"op": "returned", "value": wire.encode(self._stand_ins[name](*args, **kwargs))}
+            reply = self._link(message, self._answer)
+        except Stopped as stopped:
+            self.stopped = self.stopped or stopped
+            raise
+        outcome = _outcome(reply)
+        for name, where in _forbidden(reply, message.get("forbid", ())):
+            self.forbidden_used.setdefault(name, where)
+            outcome.library = outcome.library or name
+        try:
+            self._take_news(reply)
+            self._read_values(reply, outcome, arguments)
+        except wire.WireError as error:
+            return Outcome(raised="ValueError", text=f"the result cannot be checked: {error}")
+        return outcome
+
+    def _take_news(self, message: Message) -> None:
+        if self.on_print and (printed := safe_text(message.get("printed"), MOST_PRINTED + 100)):
+            self.on_print(printed)
+        self._references.learn(message.get("classes"))
+
+    def _read_values(self, reply: Message, outcome: Outcome, arguments: Sequence[Any]) -> None:
+        outcome.value = self._references.decode(reply.get("value"))
+        if not self.at_home:
+            return
+        reflect(arguments, reply.get("changed"), self._references.decode)
+        if type(position := reply.get("same_as")) is int and 0 <= position < len(arguments):
+            outcome.value = arguments[position]
+        if outcome.raised and type(error := self._references.decode(reply.get("error"))) is list:
+            wire.require(len(error) == 2 and type(error[1]) is list)
+            vars(outcome)["_error"] = repeat_error(error[0], error[1], safe_text(reply.get("text"), 1000))
+
+    def _answer(self, callback: Message) -> Message:
+        """Answer a `requests.Callback`."""
+        number, known = callback.get("stand_in"), self._references.callbacks
+        self._callbacks_open += 1
+        try:
+            self._take_news(callback)
+            if type(number) is not int or not 0 <= number < len(known):
+                raise NameError
+            if self._callbacks_open > _MOST_NESTED_CALLBACKS:
+                raise RecursionError
+            name, function = known[number]
+            self.stood_in.update(filter(None, [name]))
+            args, kwargs = self._references.decode(callback.get("arguments"))
+            arguments, encode = Arguments(args, kwargs), self._references.encode
+            value = encode(function(*args, **kwargs))
+            changed = [[position, encode(arguments.values[position])] for position in arguments.changed()]
+            return dict(requests.Returned(op="returned", value=value, changed=changed))
+        except Stopped:
+            raise
         except Exception as error:
-            # The class alone: the text could quote the reference.
-            return {"op": "returned", "raised": type(error).__name__}
+            return dict(
+                requests.Returned(op="returned", raised=[cls.__name__ for cls in type(error).__mro__])
+            )
+        finally:
+            self._callbacks_open -= 1
 
 
-def _number_of(handle: Any) -> int:
-    if not isinstance(handle, Handle):
-        raise wire.WireError(f"a {type(handle).__name__} cannot be sent to a student's code; only data can")
-    return handle._number
+def _outcome(reply: Message) -> Outcome:
+    """All of a reply but its values."""
+    raised, steps = safe_text(reply.get("raised"), 60), reply.get("steps")
+    trace = read_trace(reply, "stopped" if raised == "Stopped" else "raised")
+    return Outcome(
+        raised=raised,
+        text=safe_text(reply.get("text"), 300),
+        unknown_name=safe_text(reply.get("unknown_name"), 100),
+        mutated=reply.get("mutated") is True,
+        steps=steps if type(steps) is int else 0,
+        bases=safe_text(reply.get("bases"), 300),
+        where=next(iter(trace if raised else read_lines(reply.get("nan"), "nan")), None),
+        trace=trace,
+        lines=read_lines(reply.get("lines"), "ran"),
+        no_return=reply.get("no_return") is True,
+        code_follows=reply.get("code_follows") is True,
+    )
 
 
-def _text(value: Any, longest: int) -> str:
-    return shorten(value, longest).encode(errors="replace").decode() if isinstance(value, str) else ""
+def _forbidden(reply: Message, names: Sequence[str]) -> Iterable[tuple[str, Where | None]]:
+    with suppress(TypeError, ValueError):
+        for name, *place in reply.get("forbidden") or ():
+            if name in names:
+                yield name, next(iter(read_lines([place], "forbidden")), None)
+
+
+def _nearest_built_in(outcome: Outcome) -> Exception:
+    """For an exception that cannot be repeated, such as SystemExit, which would end the judge."""
+    for name in (outcome.raised, *outcome.bases.split()):
+        cls = vars(builtins).get(name)
+        if isinstance(cls, type) and issubclass(cls, Exception):
+            with suppress(TypeError):
+                return cls(outcome.text)
+    return RuntimeError(outcome.error)

@@ -1,47 +1,102 @@
-"""Watches one call: how many lines of the student's Python run, and which libraries do the work."""
+"""Watches a student's code as it runs: how many lines, which lines, and where a NaN first appears."""
 
 from __future__ import annotations
 
-import dis
-import functools
 import sys
 import sysconfig
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from types import CodeType, FrameType, ModuleType
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from types import FrameType
 from typing import Any
 
+from .compare import has_nan
+from .forbidden import Forbidden
+from .where import quote
+
 _INSTALLED = (sysconfig.get_path("stdlib"), "<frozen")
-_OURS = __name__.rsplit(".", 2)[0]
+_OURS = __name__.rpartition(".")[0].split(".")[0]
 # NumPy's helpers that call a function once per element or row.
 _HIDDEN_LOOPS = {"_vectorize_call", "apply_along_axis"}
-_ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD")
-_VARIABLES = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST")
+# Looking for a NaN reads every variable after every line, so it gives up in a long run.
+_MOST_NAN_STEPS = 5000
+# Tracing makes a long loop many times slower. Past this, what is forbidden is noticed only when it is called.
+_MOST_INSPECTED_STEPS = 100_000
+
+
+def is_installed(path: str) -> bool:
+    """Whether a file belongs to Python or to an installed library."""
+    return path.startswith(_INSTALLED) or "-packages" in path
+
+
+class OutOfSteps(BaseException):
+    """Ends a call that has run too many lines."""
+
+    def __init__(self, watch: Watch) -> None:
+        super().__init__("it ran for too long")
+        self._watch = watch
+
+    def __del__(self) -> None:
+        # Python stops tracing when a tracer raises. If a bare `except:` has swallowed this, start again.
+        self._watch.resume(sys._getframe().f_back)
 
 
 class Watch:
-    def __init__(self, forbid: list[str]) -> None:
-        self.steps = 0
-        self.library = ""
-        self._forbid = [name for name in forbid if name in sys.modules]
-        self._hidden_loop = False
-        self._lines: dict[CodeType, set[int]] = defaultdict(set)
-        self._returned: set[CodeType] = set()
+    """A context manager. `namespaces` are the globals of the student's own code.
 
-    def run(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-        self._inspect(function)
-        trace, earlier = self._enter, sys.gettrace()
-        names = getattr(function, "__globals__", {})
-        names.setdefault("map", counted := self._map)
-        sys.settrace(trace)
-        try:
-            return function(*args, **kwargs)
-        finally:
-            if self._hidden_loop or sys.gettrace() is not trace:
-                self.steps = -1
-            sys.settrace(earlier)
-            if names.get("map") is counted:
+    With `count`, `steps` is the number of lines run outside libraries, or -1 if a loop was hidden. With
+    `cover`, `lines` holds (filename, line) of the student's lines. `nan` is a [line, text] or None.
+    """
+
+    def __init__(
+        self,
+        *namespaces: dict[str, Any],
+        count: bool = False,
+        max_steps: int = 0,
+        cover: bool = False,
+        find_nan: bool = False,
+        forbid: Sequence[str] = (),
+        given: Sequence[str] = (),
+    ) -> None:
+        self.steps = 0
+        self.lines: set[tuple[str, int]] = set()
+        self.nan: list[Any] | None = None
+        self._namespaces, self._own = namespaces, set(map(id, namespaces))
+        self._count, self._max_steps, self._cover, self._find_nan = count, max_steps, cover, find_nan
+        self.forbidden = Forbidden(forbid, namespaces, given) if forbid else None
+        self._replaces_map = count and "map" not in forbid
+        self._hidden_loop = self._active = False
+        self._last_line: dict[FrameType, int] = {}
+
+    def __enter__(self) -> Watch:
+        self._earlier = sys.gettrace(), sys.getprofile()
+        for names in self._namespaces if self._replaces_map else ():
+            names.setdefault("map", self._map)
+        self._active = True
+        if self.forbidden:
+            sys.setprofile(self.forbidden.on_call)
+        sys.settrace(self._on_call)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        switched_off = sys.gettrace() != self._on_call
+        self._active = False
+        sys.settrace(self._earlier[0])
+        if self.forbidden:
+            sys.setprofile(self._earlier[1])
+        if self._hidden_loop or switched_off:
+            self.steps = -1
+        self._last_line.clear()
+        for names in self._namespaces if self._replaces_map else ():
+            if getattr(names.get("map"), "__self__", None) is self:
                 del names["map"]
+
+    def resume(self, frame: FrameType | None) -> None:
+        if self._active:
+            sys.settrace(self._on_call)
+            while frame:
+                if id(frame.f_globals) in self._own:
+                    frame.f_trace = self._on_line
+                frame = frame.f_back
 
     def _map(self, *args: Any, **options: Any) -> Iterator[Any]:
         """The built-in, counted: over a compiled function it would loop without a line of Python."""
@@ -49,71 +104,74 @@ class Watch:
             self.steps += 1
             yield item
 
-    def _enter(self, frame: FrameType, _event: str, _arg: Any) -> Any:
-        code = frame.f_code
-        module = str(frame.f_globals.get("__name__"))
-        if library := self._forbidden(module):
-            if code.co_name not in ("__getattr__", "<module>"):  # importing is not using
-                self.library = library
+    def _on_call(self, frame: FrameType, _event: str, _arg: Any) -> Any:
+        if id(frame.f_globals) in self._own:
+            if self._find_nan and not self._last_line and _holds_nan(frame):
+                self._find_nan = False  # it came in with the arguments
+            return None if self._has_seen_enough() else self._on_line
+        if not self._count:
             return None
-        if module.startswith("numpy.") and code.co_name in _HIDDEN_LOOPS:
+        module = str(frame.f_globals.get("__name__"))
+        if module.startswith("numpy.") and frame.f_code.co_name in _HIDDEN_LOOPS:
             self._hidden_loop = True
         # Libraries' own lines are left out: printing an array runs Python for each element.
-        path = code.co_filename
-        if module.split(".")[0] == _OURS or path.startswith(_INSTALLED) or "-packages" in path:
+        if module.split(".")[0] == _OURS or is_installed(frame.f_code.co_filename):
             return None
-        return self._line
+        return self._on_line
 
-    def _line(self, frame: FrameType, event: str, _arg: Any) -> Any:
-        code = frame.f_code
+    def _has_seen_enough(self) -> bool:
+        return self.steps > _MOST_INSPECTED_STEPS and not (self._count or self._max_steps or self._cover)
+
+    def _on_line(self, frame: FrameType, event: str, result: Any) -> Any:
         if event == "line":
             self.steps += 1
-            if self._forbid and frame.f_lineno not in self._lines[code]:
-                self._lines[code].add(frame.f_lineno)
-                self._inspect_lines(frame, [frame.f_lineno])
-        elif event == "return" and self._forbid and code not in self._returned:
-            self._returned.add(code)  # a line may use a name that it has only just imported
-            self._inspect_lines(frame, self._lines[code])
-        return self._line
+        if id(frame.f_globals) not in self._own or event == "exception":
+            return self._on_line
+        if event == "line":
+            if 0 < self._max_steps < self.steps:
+                raise OutOfSteps(self)
+            if self._cover:
+                self.lines.add((frame.f_code.co_filename, frame.f_lineno))
+            elif self._has_seen_enough():
+                frame.f_trace_lines = False
+        if self.forbidden:
+            self.forbidden.on_line(frame, event)
+        if self._find_nan and self.steps < _MOST_NAN_STEPS:
+            self._look_for_nan(frame, event, result)
+        return self._on_line
 
-    def _inspect_lines(self, frame: FrameType, lines: Iterable[int]) -> None:
-        scope = {**frame.f_globals, **frame.f_locals}
-        for line in lines:
-            for name, *attributes in _names_by_line(frame.f_code)[line]:
-                value = scope.get(name)
-                for attribute in attributes:
-                    if isinstance(value, ModuleType):
-                        value = vars(value).get(attribute)
-                self._inspect(value)
-
-    def _inspect(self, value: Any) -> None:
-        """A compiled function such as scipy.special.expit makes no frame, so look for it by identity."""
-        if isinstance(value, functools.partial):
-            value = value.func
-        if type(value).__name__ != "ufunc" or value is vars(sys.modules["numpy"]).get(value.__name__):
-            return
-        for name, module in list(sys.modules.items()):
-            if (library := self._forbidden(name)) and vars(module).get(value.__name__) is value:
-                self.library = library
-
-    def _forbidden(self, module: str) -> str:
-        return next((name for name in self._forbid if f"{module}.".startswith(f"{name}.")), "")
-
-
-@functools.lru_cache(maxsize=256)
-def _names_by_line(code: CodeType) -> dict[int, list[list[str]]]:
-    """The dotted names that each line reads."""
-    names = defaultdict(list)
-    chain: list[str] = []
-    lines = {offset: line for start, end, line in code.co_lines() for offset in range(start, end, 2)}
-    for instruction in dis.get_instructions(code):
-        if instruction.opname in _ATTRIBUTES:
-            chain.append(instruction.argval)
-        elif instruction.opname.startswith(_VARIABLES):
-            # Newer Pythons load two variables with one instruction.
-            for name in instruction.argval if isinstance(instruction.argval, tuple) else [instruction.argval]:
-                chain = [name]
-                names[lines.get(instruction.offset) or 0].append(chain)
+    def _look_for_nan(self, frame: FrameType, event: str, result: Any) -> None:
+        if frame in self._last_line and _holds_nan(frame, result):
+            self.nan, self._find_nan = quote(frame.f_code.co_filename, self._last_line[frame]), False
+        elif event == "line":
+            self._last_line[frame] = frame.f_lineno
         else:
-            chain = []
-    return names
+            self._last_line.pop(frame, None)
+
+
+def _holds_nan(frame: FrameType, result: Any = None) -> bool:
+    names = frame.f_locals
+    # A cell's variables are the whole notebook's, so look only at those that it mentions.
+    values = (
+        [names.get(name) for name in frame.f_code.co_names] if names is frame.f_globals else names.values()
+    )
+    for value in (result, *values):
+        with suppress(Exception):  # a list that holds itself, for one
+            if not (type(value) in (list, tuple, dict, range) and len(value) > 1000) and has_nan(value):
+                return True
+    return False
+
+
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """For the judge's own work, when it shares the student's process."""
+    trace, profile = sys.gettrace(), sys.getprofile()
+    if ours := isinstance(getattr(trace, "__self__", None), Watch):
+        sys.settrace(None)
+        sys.setprofile(None)
+    try:
+        yield
+    finally:
+        if ours:
+            sys.setprofile(profile)
+            sys.settrace(trace)

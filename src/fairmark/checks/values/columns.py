@@ -8,7 +8,7 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from ..compare import Tolerance, close, difference, has_nan, items_of, numeric, wrong_type, wrong_value
+from ..compare import Tolerance, close, difference, items_of, numeric, wrong_type, wrong_value
 from ..show import MOST_ITEMS, counted, show
 from ..wire import Decoder, Encoder, require
 from .arrays import decode_array, object_array
@@ -258,10 +258,8 @@ class Missing(Kind):
         return numeric(float("nan"))
 
     def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
-        return (
-            ""
-            if items_of(got) is None and numeric(got) is not None and has_nan(got)
-            else wrong_value(got, expected, what)
+        return difference(got, float("nan"), replace(tolerance, exact_type=False)) and wrong_value(
+            got, expected, what
         )
 
     def describe(self, value: Any) -> str:

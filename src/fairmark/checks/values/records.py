@@ -44,11 +44,20 @@ def _fields_fault(given: Any, wanted: Any, what: str) -> str:
 class Record(SimpleNamespace):
     """A dataclass from another process: its name and its fields, without its methods."""
 
+    def __eq__(self, other: object) -> bool:
+        kind = kind_of(other)
+        if not isinstance(kind, Dataclass):
+            return NotImplemented
+        return type(self).__name__ == type(other).__name__ and vars(self) == kind.fields(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
     def __hash__(self) -> int:  # type: ignore[override]
         return hash(tuple(vars(self).values()))
 
     def __reduce__(self) -> Any:
-        return _new_record, (type(self).__name__, tuple(vars(self))), vars(self)
+        return new_record, (type(self).__name__, tuple(vars(self))), vars(self)
 
 
 @lru_cache(maxsize=1024)
@@ -56,7 +65,7 @@ def _record_class(name: str, fields: tuple[str, ...]) -> Any:
     return type(name, (Record,), {})
 
 
-def _new_record(name: str, fields: tuple[str, ...]) -> Any:
+def new_record(name: str, fields: tuple[str, ...]) -> Any:
     return _record_class(name, fields)()
 
 
@@ -68,20 +77,20 @@ class Dataclass(Kind):
         # Our own dataclasses are not values: whoever stores one names it.
         return "__dataclass_fields__" in dir(cls) and not cls.__module__.startswith(_OUR_PACKAGE)
 
-    def _fields(self, value: Any) -> dict[str, Any]:
+    def fields(self, value: Any) -> dict[str, Any]:
         if isinstance(value, SimpleNamespace):
             return vars(value)
         return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if hasattr(value, f.name)}
 
     def encode(self, value: Any, out: Encoder) -> Any:
-        fields = self._fields(value)
+        fields = self.fields(value)
         return ["record", type(value).__name__, list(fields), out.each(fields.values())]
 
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         name, names = _checked_names(body[0], body[1], source)
         cls = source.classes.get(name)
         own = isinstance(cls, type) and tuple(getattr(cls, "__dataclass_fields__", ())) == names
-        value = object.__new__(cls) if own else _new_record(name, names)  # type: ignore[arg-type]
+        value = object.__new__(cls) if own else new_record(name, names)  # type: ignore[arg-type]
         for field, item in zip(names, source.each(body[2]), strict=True):
             object.__setattr__(value, field, item)  # it may be frozen
         return value
@@ -89,7 +98,7 @@ class Dataclass(Kind):
     def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
         if kind_of(got) is not self or type(got).__name__ != type(expected).__name__:
             return wrong_type(got, expected, what)
-        given, wanted = self._fields(got), self._fields(expected)
+        given, wanted = self.fields(got), self.fields(expected)
         if given.keys() != wanted.keys():
             return _fields_fault(list(given), list(wanted), what)
         return first(difference(given[n], item, tolerance, f"{what}'s `{n}`") for n, item in wanted.items())
@@ -101,17 +110,17 @@ class Dataclass(Kind):
         return "an object"
 
     def show(self, value: Any) -> str:
-        return _show_fields(type(value).__name__, self._fields(value))
+        return _show_fields(type(value).__name__, self.fields(value))
 
     def parts(self, value: Any) -> Iterable[Any]:
-        return self._fields(value).values()
+        return self.fields(value).values()
 
     def fingerprint(self, value: Any) -> Any:
-        return type(value).__name__, fingerprint(self._fields(value))
+        return type(value).__name__, fingerprint(self.fields(value))
 
     def update(self, value: Any, changed: Any) -> bool:
-        for field, item in self._fields(changed).items():
-            object.__setattr__(value, field, item)
+        for field in self.fields(value).keys() & self.fields(changed).keys():
+            object.__setattr__(value, field, getattr(changed, field))
         return True
 
 

@@ -97,6 +97,9 @@ class Tuple(List):
         return [fingerprint(item) for item in value[:64]]
 
     def update(self, value: Any, changed: Any) -> bool:
+        for item, new in zip(value, changed, strict=False):
+            if kind_of(item) is kind_of(new):
+                kind_of(item).update(item, new)
         return False
 
 

@@ -1,0 +1,241 @@
+"""Reading Matplotlib's figures as data, in the student's process."""
+
+from __future__ import annotations
+
+import functools
+import logging
+import sys
+from typing import Any
+
+from .values.plots import Axes, Plot
+
+_log = logging.getLogger(__name__)
+_drawings: list[Drawing] = []
+
+
+class Drawing:
+    """Collects the figures made from now until `finish`, even those that are shown and closed meanwhile."""
+
+    def __init__(self) -> None:
+        self.figures: list[Any] = []
+        self._cleared: dict[int, list[Axes]] = {}
+        _drawings.append(self)
+        if not _follow_figures():
+            sys.meta_path.insert(0, self)
+
+    def find_spec(self, *_: Any) -> None:
+        """Called at each import, until Matplotlib has arrived. Importing it ourselves would be slow."""
+        _follow_figures()
+
+    def before_clearing(self, figure: Any) -> None:
+        if figure in self.figures:
+            self._cleared.setdefault(id(figure), []).extend(_read_figure(figure))
+
+    def finish(self, close: bool = False) -> Plot:
+        _drawings.remove(self)
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+        plot = Plot(
+            [axes for f in self.figures for axes in (*self._cleared.get(id(f), ()), *_read_figure(f))]
+        )
+        for figure in self.figures if close else ():
+            close_figures(figure)
+        return plot
+
+
+def close_figures(which: Any = "all") -> None:
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close(which)
+
+
+def _follow_figures() -> bool:
+    """Have Matplotlib tell us of each figure that is made or cleared. False if it is not imported."""
+    cls = getattr(sys.modules.get("matplotlib.figure"), "Figure", None)
+    if cls is None or getattr(cls.__init__, "tells", None) is _drawings:
+        return cls is not None
+    make, clear = cls.__init__, cls.clear
+
+    @functools.wraps(make)
+    def made(figure: Any, *args: Any, **kwargs: Any) -> None:
+        make(figure, *args, **kwargs)
+        for drawing in _drawings:
+            drawing.figures.append(figure)
+
+    @functools.wraps(clear)
+    def cleared(figure: Any, *args: Any, **kwargs: Any) -> None:
+        for drawing in _drawings:
+            drawing.before_clearing(figure)
+        clear(figure, *args, **kwargs)
+
+    made.tells = _drawings  # type: ignore[attr-defined]
+    cls.__init__, cls.clear = made, cleared
+    return True
+
+
+def _read_figure(figure: Any) -> list[Axes]:
+    """The axes that have something on them, in reading order. A colour bar is style."""
+
+    def place(axes: Any) -> tuple[float, float]:
+        cell = axes.get_subplotspec() if hasattr(axes, "get_subplotspec") else None
+        box = cell.get_topmost_subplotspec().get_position(figure) if cell else axes.get_position()
+        return -round(box.y1, 2), round(box.x0, 2)
+
+    found = []
+    for axes in sorted(figure.axes, key=place):
+        if axes.get_visible() and not hasattr(axes, "_colorbar") and axes.get_label() != "<colorbar>":
+            try:
+                found.append(_read_axes(axes, figure))
+            except Exception:  # data that Matplotlib itself could not draw
+                _log.debug("Could not read a plot's axes", exc_info=True)
+    return [axes for axes in found if not axes.is_empty()]
+
+
+def _read_axes(axes: Any, figure: Any) -> Axes:
+    import numpy as np
+
+    def whole(name: str) -> str:
+        return getattr(figure, name).get_text() if getattr(figure, name, None) else ""
+
+    legends = [legend for legend in (axes.get_legend(), *figure.legends) if legend]
+    read = Axes(
+        xscale=axes.get_xscale(),
+        yscale=axes.get_yscale(),
+        xlabel=axes.get_xlabel() or whole("_supxlabel"),
+        ylabel=axes.get_ylabel() or whole("_supylabel"),
+        title="".join(map(axes.get_title, ("left", "center", "right"))) or whole("_suptitle"),
+        legend=[text.get_text() for legend in legends for text in legend.get_texts()],
+    )
+    points: list[Any] = []
+    for line in _visible(axes.lines):
+        _read_line(line, axes, read, points)
+    for collection in _visible(axes.collections):
+        _read_collection(collection, read, points)
+    _read_patches(axes, read)
+    read.images += [_floats(image.get_array()) for image in _visible(axes.images)]
+    if points:
+        width = max(part.shape[1] for part in points)
+        read.points = np.concatenate([np.pad(part, [(0, 0), (0, width - part.shape[1])]) for part in points])
+        read.points = read.points[np.isfinite(read.points).all(axis=1)]
+    return read
+
+
+def _visible(artists: Any) -> list[Any]:
+    return [artist for artist in artists if artist.get_visible()]
+
+
+def _floats(values: Any) -> Any:
+    import numpy as np
+
+    return np.ma.filled(np.ma.array(values, dtype=float, copy=True), np.nan)
+
+
+def _read_line(line: Any, axes: Any, read: Axes, points: list[Any]) -> None:
+    import numpy as np
+    from matplotlib.dates import date2num
+
+    xy = _floats(np.transpose(line.get_data_3d()) if hasattr(line, "get_data_3d") else line.get_xydata())
+    if not len(xy):
+        return
+    if getattr(axes, "freq", None) and line.get_transform() == axes.transData:
+        # pandas draws regular dates as numbered periods.
+        periods = [sys.modules["pandas"].Period(ordinal=int(x), freq=axes.freq) for x in xy[:, 0]]
+        xy[:, 0] = date2num([period.start_time for period in periods])
+        days = [(period.end_time - period.start_time).total_seconds() / 86400 for period in periods[:12]]
+        read.x_slack = min(max(read.x_slack, *days), 366.0)
+    # A line across the whole axes has no ends of its own.
+    if line.get_transform() == axes.get_yaxis_transform():
+        xy[:, 0] = -np.inf, np.inf
+    elif line.get_transform() == axes.get_xaxis_transform():
+        xy[:, 1] = -np.inf, np.inf
+    elif hasattr(line, "get_slope"):  # axline
+        (x, y), other = line.get_xy1(), line.get_xy2()
+        slope = line.get_slope() if other is None else np.divide(other[1] - y, other[0] - x)
+        xy = _floats([[0, y - slope * x], [1, y + slope * (1 - x)]])
+    if line.get_linestyle() not in ("None", "", " ") and line.get_linewidth() > 0 and len(xy) > 1:
+        read.lines.append(xy)
+    elif line.get_marker() not in ("None", "none", "", " ", None):
+        points.append(xy)
+
+
+def _read_collection(collection: Any, read: Axes, points: list[Any]) -> None:
+    import numpy as np
+    from matplotlib import collections
+
+    if isinstance(collection, collections.PathCollection):
+        solid = getattr(collection, "_offsets3d", None)
+        points.append(_floats(collection.get_offsets()) if solid is None else _floats(solid).T)
+    elif isinstance(collection, collections.LineCollection):
+        read.lines += [_floats(segment) for segment in collection.get_segments() if len(segment) > 1]
+    elif hasattr(collection, "U"):  # arrows
+        points.append(
+            np.column_stack([*_floats(collection.XY).T, *np.broadcast_arrays(collection.U, collection.V)])
+        )
+    elif isinstance(collection, collections.QuadMesh):
+        rows, columns = collection.get_coordinates().shape[:2]
+        cells = _floats(collection.get_array())
+        read.images.append(cells.reshape(rows - 1, -1) if cells.size == (rows - 1) * (columns - 1) else cells)
+    elif collection.get_array() is not None and not hasattr(
+        collection, "levels"
+    ):  # pcolor, hexbin, a surface
+        read.images.append(_floats(collection.get_array()))
+    else:
+        read.shapes += [_corners(path.vertices) for path in collection.get_paths() if len(path.vertices)]
+
+
+def _corners(vertices: Any) -> Any:
+    import numpy as np
+
+    return np.unique(_floats(vertices), axis=0)
+
+
+def _read_patches(axes: Any, read: Axes) -> None:
+    import numpy as np
+    from matplotlib import patches
+
+    lying = {id(bar) for c in axes.containers if getattr(c, "orientation", "") == "horizontal" for bar in c}
+    standing = {id(bar) for c in axes.containers if getattr(c, "orientation", "") == "vertical" for bar in c}
+    bars = []
+    for patch in _visible(axes.patches):
+        if id(patch) in lying:
+            bars.append((patch.get_y() + patch.get_height() / 2, patch.get_x(), patch.get_width()))
+        elif id(patch) in standing:
+            bars.append((patch.get_x() + patch.get_width() / 2, patch.get_y(), patch.get_height()))
+        elif isinstance(patch, patches.Wedge):
+            read.slices.append(float(patch.theta2 - patch.theta1) / 360)
+        elif (steps := _steps(patch)) is not None:
+            bars += steps
+        elif not isinstance(patch, patches.Shadow | patches.FancyArrowPatch):
+            corners = _corners(patch.get_patch_transform().transform(patch.get_path().vertices))
+            read.shapes += [corners] if len(corners) > 1 else []  # seaborn adds empty ones for its legend
+    # A bar of no height cannot be seen, and some ways to draw a histogram leave it out.
+    if bars := sorted(bar for bar in np.array(bars, float).tolist() if bar[2] and bar[2] == bar[2]):
+        read.bars, read.horizontal = np.array(bars), bool(lying)
+        read.bar_labels = _categories(axes.yaxis if lying else axes.xaxis, read.bars[:, 0])
+
+
+def _steps(patch: Any) -> list[tuple[float, float, float]] | None:
+    """The bars of a histogram that is drawn as an outline."""
+    if type(patch).__name__ == "StepPatch":
+        heights, edges, _ = patch.get_data()
+        return [((a + b) / 2, 0, h) for a, b, h in zip(edges, edges[1:], heights, strict=False)]
+    if type(patch).__name__ != "Polygon" or len(xy := _floats(patch.get_xy())) < 6 or xy[0, 1]:
+        return None
+    rises, tops = zip(xy[::2], xy[1::2], strict=False), list(zip(xy[1::2], xy[2::2], strict=False))
+    if any(a[0] != b[0] for a, b in rises) or any(a[1] != b[1] for a, b in tops):
+        return None
+    return [((a[0] + b[0]) / 2, 0, a[1]) for a, b in tops if b[0] > a[0]]
+
+
+def _categories(axis: Any, places: Any) -> list[str]:
+    """The name under each bar, if the axis is marked with names rather than with a scale."""
+    import numpy as np
+
+    formatter = axis.get_major_formatter()
+    ticks = np.asarray(axis.get_majorticklocs())
+    if type(formatter).__name__ not in ("StrCategoryFormatter", "FixedFormatter", "FuncFormatter") or (
+        type(axis.get_major_locator()).__name__ not in ("StrCategoryLocator", "FixedLocator")
+        or not len(ticks)
+    ):
+        return []
+    names = formatter.format_ticks(ticks)
+    return [str(names[abs(ticks - place).argmin()]) for place in places]

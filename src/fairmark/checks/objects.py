@@ -1,0 +1,138 @@
+"""The objects that stay in a student's process, by the numbers under which the judge knows them."""
+
+from __future__ import annotations
+
+import builtins
+import copy
+import importlib
+import operator
+import sys
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from functools import reduce
+from typing import Any
+
+from . import wire
+from .handles import BINARY, SPECIAL_METHODS
+from .requests import ClassInfo, Options, Tree
+from .values.records import new_record
+
+_DEFINED_IN_PYTHON = 1 << 9  # a flag of a class
+
+
+class Objects:
+    """`callback(number, name)` makes the function that stands for one of the judge's."""
+
+    def __init__(self, namespace: dict[str, Any], callback: Callable[[int, str], Any]) -> None:
+        self._namespace, self._callback = namespace, callback
+        self._objects: list[Any] = []
+        self._numbers: dict[int, int] = {}
+        self._new_classes: list[ClassInfo] = []
+        self._failures: dict[int, Exception] = {}
+
+    def encode(self, value: Any, options: Options, *, by_value: bool = False) -> Tree:
+        """With `by_value`, the value itself is sent as data even if objects like it are not."""
+
+        def stays(item: Any) -> bool:
+            cls = type(item)
+            if by_value and item is value:
+                return False
+            # A table or an array is always data: libraries that test them would trust its methods.
+            return is_dataclass(cls) or bool(
+                options.get("at_home") and _is_own(cls) and not hasattr(cls, "ndim")
+            )
+
+        if options.get("as_data"):
+            return wire.encode(value, self.name, convert=True)
+        return wire.encode(value, self.name, keep=stays, live=True)
+
+    def decode(self, tree: Tree) -> Any:
+        return wire.decode(tree, self._find, self._namespace)
+
+    def name(self, value: Any) -> list[Any]:
+        """[its number, its class's number], or [its number, None] for a class."""
+        return [self._number(value), None if issubclass(type(value), type) else self._number(type(value))]
+
+    def new_classes(self) -> list[ClassInfo]:
+        new, self._new_classes = self._new_classes, []
+        return new
+
+    def _number(self, value: Any) -> int:
+        if id(value) not in self._numbers:
+            self._numbers[id(value)] = number = len(self._objects)
+            self._objects.append(value)
+            if issubclass(type(value), type):
+                self._describe(value, number)
+        return self._numbers[id(value)]
+
+    def _describe(self, cls: type, number: int) -> None:
+        bases = [self._number(base) for base in cls.__bases__ if base is not object]
+        defined = {name: item for base in cls.__mro__[-2::-1] for name, item in vars(base).items()}
+        methods = [name for name in SPECIAL_METHODS if f"__{name}__" in defined]
+        module = "" if _is_own(cls) else str(cls.__module__)
+        self._new_classes.append(
+            ClassInfo(number=number, name=cls.__name__, module=module, bases=bases, methods=methods)
+        )
+
+    def _find(self, reference: list[Any]) -> Any:
+        how, *details = reference
+        if how == "held":
+            return self._objects[details[0]]
+        if how == "callback":
+            return self._callback(*details)
+        module, name = details[:2]
+        if module:
+            found: Any = reduce(getattr, name.split(".") if name else (), importlib.import_module(module))
+        else:
+            found = self._namespace.get(name)
+        if how == "import":
+            return found
+        state = self.decode(details[2])
+        value = found.__new__(found) if isinstance(found, type) else new_record(name, ())
+        if hasattr(value, "__setstate__"):
+            value.__setstate__(state)
+        else:
+            vars(value).update(state)
+        return value
+
+    def operation(self, name: str) -> Callable[..., Any]:
+        """What the judge's `apply` means by a name."""
+        if name in BINARY or name.removeprefix("i") in BINARY:
+            return {"divmod": divmod}.get(name) or getattr(operator, f"__{name}__")
+        special: dict[str, Callable[..., Any]] = {
+            "data": lambda value: value,
+            "next": self._next,
+            "enter": lambda value: type(value).__enter__(value),
+            "exit": _exit,
+            "copy": copy.copy,
+            "deepcopy": copy.deepcopy,
+        }
+        return special.get(name) or vars(builtins).get(name) or getattr(operator, name)
+
+    def _next(self, iterator: Any, most: int) -> list[Any]:
+        """Up to `most` items. An exception waits until the items before it have been used."""
+        if id(iterator) in self._failures:
+            raise self._failures.pop(id(iterator))
+        items = [next(iterator)]
+        try:
+            while len(items) < most:
+                items.append(next(iterator))
+        except Exception as error:
+            self._failures[id(iterator)] = error
+        return items
+
+
+def _exit(manager: Any, error: Any) -> bool:
+    error = error.__new__(error) if isinstance(error, type) else error
+    return bool(type(manager).__exit__(manager, None if error is None else type(error), error, None))
+
+
+def _is_own(cls: type) -> bool:
+    """Whether a notebook defined the class, rather than a module."""
+    module = sys.modules.get(cls.__module__) if isinstance(cls.__module__, str) else None
+    in_notebook = module is None or module.__name__ in ("__main__", "builtins")
+    return (
+        bool(cls.__flags__ & _DEFINED_IN_PYTHON)
+        and in_notebook
+        and getattr(builtins, cls.__name__, None) is not cls
+    )

@@ -1,0 +1,99 @@
+"""Keeps what a cell or a call prints and draws, in the student's process."""
+
+from __future__ import annotations
+
+import io
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from .figures import Drawing
+from .values.plots import Plot
+from .values.text import Printed
+
+MOST_PRINTED = 1_000_000
+
+
+class Capture(io.TextIOBase):
+    """A stream that keeps up to `limit` characters, and passes everything on to `stream` if there is one."""
+
+    def __init__(self, limit: int = MOST_PRINTED, stream: Any = None) -> None:
+        self.stream = stream
+        self._room, self._lost = limit, 0
+        self._parts: list[str] = []
+
+    def write(self, text: str) -> int:
+        if not isinstance(text, str):
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        if kept := text[: self._room]:
+            self._parts.append(kept)
+            self._room -= len(kept)
+        self._lost += len(text) - len(kept)
+        return len(text) if self.stream is None else self.stream.write(text)
+
+    def flush(self) -> None:
+        if self.stream is not None and not getattr(self.stream, "closed", False):
+            self.stream.flush()
+
+    def fileno(self) -> int:
+        return super().fileno() if self.stream is None else self.stream.fileno()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+    @property
+    def encoding(self) -> str:  # type: ignore[override]
+        return "utf-8"
+
+    def take(self) -> str:
+        """What was written since the last time."""
+        text = "".join(self._parts) + (f"\n[and {self._lost:,} more characters]\n" if self._lost else "")
+        self._parts, self._lost = [], 0
+        return text
+
+
+_cells: dict[str, dict[str, Printed | Plot]] = {}
+_open: list[tuple[str, Capture, Drawing]] = []
+
+
+def start_cell(name: str) -> None:
+    """Keep what is printed and drawn from now until `end_cell`. The cell's output appears as usual."""
+    end_cell()
+    sys.stdout = capture = Capture(stream=sys.stdout)
+    _open.append((name, capture, Drawing()))
+
+
+def end_cell() -> None:
+    while _open:
+        name, capture, drawing = _open.pop()
+        if sys.stdout is capture:
+            sys.stdout = capture.stream
+        _cells[name] = {"printed": Printed(capture.take()), "plotted": drawing.finish()}
+
+
+def recorded(name: str, what: str) -> Printed | Plot | None:
+    """What the cell "printed" or "plotted" when it last ran. None if it has not."""
+    return _cells.get(name, {}).get(what)
+
+
+def saved_cells() -> Callable[[], None]:
+    """A function that puts the records back as they are now."""
+    saved = dict(_cells)
+
+    def restore() -> None:
+        _cells.clear()
+        _cells.update(saved)
+
+    return restore
+
+
+def watch_cells(shell: Any, name_of: Callable[[Any], str | None]) -> None:
+    """In a live notebook, record each cell that `name_of` names. It is given IPython's ExecutionInfo."""
+
+    def before(info: Any = None) -> None:
+        end_cell()
+        if info is not None and (name := name_of(info)):
+            start_cell(name)
+
+    shell.events.register("pre_run_cell", before)
+    shell.events.register("post_run_cell", lambda *_: end_cell())

@@ -1,0 +1,107 @@
+"""Plots, compared as data."""
+
+import matplotlib
+import pytest
+
+from fairmark.checks import recording
+from fairmark.checks.compare import Tolerance, difference
+from tests.checks.notebook import run, student_with
+
+matplotlib.use("agg")
+DATA = """
+import matplotlib.pyplot as plt, numpy as np, pandas as pd
+x, y = np.array([1.0, 2, 3, 4]), np.array([2.0, 1, 4, 4])
+counts, edges = np.histogram(y, 3)
+named = pd.Series([3, 1], ["a", "b"])
+monthly = pd.Series(y, pd.date_range("2024-01-31", periods=4, freq="ME"))
+"""
+
+
+def drawn(body):
+    student = student_with(DATA, f"def draw(): {body}", at_home=True)
+    return student.plotted(student.get("draw"))
+
+
+@pytest.mark.parametrize(
+    ("got", "expected"),
+    [
+        (
+            "_, ax = plt.subplots(); ax.plot(x, y, 'r--o'); ax.set(xlabel='t', title='extra')",
+            "plt.plot(x, y); plt.xlabel('time')",
+        ),
+        ("plt.plot(x, x); plt.plot(x, y); plt.show(); plt.close()", "plt.plot(x, y, x, x); plt.clf()"),
+        (
+            "plt.plot(x[:2], y[:2], 'o'); plt.scatter(x[:1:-1], y[:1:-1])",
+            "plt.scatter(x, y, c=y); plt.colorbar()",
+        ),
+        ("plt.plot([1, 4], [3, 9])", "plt.plot(x[[1, 0, 3, 2]], 2 * x[[1, 0, 3, 2]] + 1)"),
+        ("plt.bar(edges[:-1], counts, np.diff(edges), align='edge')", "plt.hist(y, 3)"),
+        ("plt.hist(y, 3, histtype='step')", "pd.Series(y).hist(bins=3)"),
+        ("plt.stairs(counts, edges)", "plt.hist(y, 3, histtype='stepfilled')"),
+        ("plt.bar(named.index, named)", "named.plot.bar()"),
+        ("plt.bar([2020, 2021], [3, 1])", "pd.Series([3, 1], [2020, 2021]).plot.bar()"),
+        ("plt.bar(['First', 'Second'], named)", "named.plot.bar()"),
+        ("plt.plot(monthly.index, monthly)", "monthly.plot()"),
+        ("plt.pcolormesh(np.eye(2))", "plt.imshow(np.eye(2), cmap='gray')"),
+        ("plt.pie([6, 2], startangle=90)", "named.plot.pie(ylabel='')"),
+        ("plt.axhline(2, 0.1, 0.9)", "plt.axhline(2)"),
+        (
+            "plt.subplot(122).plot(x); plt.subplot(121).plot(y)",
+            "_, (a, b) = plt.subplots(1, 2); a.plot(y); b.plot(x)",
+        ),
+    ],
+)
+def test_other_ways_to_draw_the_same_data_agree(got, expected):
+    assert drawn(expected)
+    assert difference(drawn(got), drawn(expected), Tolerance()) == ""
+
+
+@pytest.mark.parametrize(
+    ("got", "expected", "words"),
+    [
+        ("plt.figure()", "plt.plot(x, y)", "nothing was drawn"),
+        ("plt.plot(y, x)", "plt.plot(x, y)", "line through (2.0, 1.0), which should go through (1.0, 2.0)"),
+        ("plt.plot(x[[1, 0, 2, 3]], y[[1, 0, 2, 3]])", "plt.plot(x, y)", "has a line through"),
+        ("plt.plot(x, y)", "plt.scatter(x, y)", "has no points"),
+        ("plt.scatter(x, y + 1)", "plt.scatter(x, y)", "point at (1.0, 3.0)"),
+        ("plt.hist(y, 3, density=True)", "plt.hist(y, 3)", "bar 1 going from"),
+        ("plt.hist(y + 1, 3)", "plt.hist(y, 3)", "bars in the wrong places"),
+        ("plt.bar(['b', 'a'], named)", "named.plot.bar()", "bars in the wrong places"),
+        ("named.plot.barh()", "named.plot.bar()", "upright bars"),
+        ("plt.plot(x, y)", "plt.semilogy(x, y)", "log scale on its y axis"),
+        ("plt.plot(x, y)", "plt.plot(x, y); plt.ylabel('cost')", "no label on its y axis"),
+        ("plt.plot(x); plt.plot(y)", "pd.DataFrame({'x': x, 'y': y}).plot()", "no legend"),
+        ("plt.imshow(np.tri(2))", "plt.imshow(np.tri(2).T)", "image with the wrong values"),
+        ("plt.fill_between(x, y)", "plt.fill_between(x, y + 1)", "has a corner at"),
+        ("plt.contour(np.tri(3))", "plt.contour(np.tri(3).T)", "corner"),
+        (
+            "plt.subplot(projection='3d').scatter(x, y, x)",
+            "plt.subplot(projection='3d').scatter(x, y, y)",
+            "point at",
+        ),
+        (
+            "plt.subplot(121).plot(x); plt.subplot(122).plot(x)",
+            "plt.subplot(121).plot(x); plt.subplot(122).plot(y)",
+            "in subplot 2 has",
+        ),
+    ],
+)
+def test_it_says_what_differs(got, expected, words):
+    assert words in difference(drawn(got), drawn(expected), Tolerance())
+
+
+def test_a_whole_cell_is_recorded_and_still_shown(capsys):
+    names = run(DATA, {})
+    recording.start_cell("answer")
+    run("print('hello  '); plt.figure(); plt.plot(x, y); plt.close()", names)
+    recording.end_cell()
+    student = student_with(DATA, at_home=True)
+    assert capsys.readouterr().out == "hello  \n"
+    assert student.cell_printed("answer") == "hello"
+    assert student.cell_plotted("answer") == drawn("plt.plot(x, y)")
+    student.run("print('again')", record="answer")
+    assert student.cell_printed("answer") == "again"
+    student.finish()
+    assert student.cell_printed("answer") == "hello"
+    with pytest.raises(LookupError, match="has not been run"):
+        student.cell_printed("other")
