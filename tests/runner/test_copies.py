@@ -5,6 +5,7 @@ import os
 import pytest
 
 from fairmark.checks.proxy import Stopped, Student
+from fairmark.checks.results import Where
 from tests.classroom import processes_with
 from tests.runner.sessions import printed, sessions
 
@@ -146,6 +147,19 @@ def test_edited_cells_run_in_a_copy_under_its_own_limit(start):
             assert not copy.alive
             assert copy.run("1").stopped
         assert judge(session).value == 1
+
+
+@pytest.mark.parametrize("runner", ["fork", "kernel"])
+def test_the_line_at_fault_is_reported_and_a_cell_can_be_recorded(runner):
+    with sessions(runner, cell_seconds=0.5) as start, start() as session:
+        session.run("import time\ndef f(x):\n    x = 1 / x\n    time.sleep(60)\nprint('hi')", record="a")
+        assert session.run("f(0)").where == Where("", 3, "raised", "x = 1 / x")
+        assert session.run("f(1)").where == Where("", 4, "stopped", "time.sleep(60)")
+        with pytest.raises(Stopped) as stopped:
+            judge(session, 1)
+        assert stopped.value.where == Where("", 4, "stopped", "time.sleep(60)")
+        recorded = "from fairmark.checks.recording import recorded; print(recorded('a', 'printed'))"
+        assert printed(session, recorded) == "hi"
 
 
 def test_a_large_value_crosses(start):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from itertools import chain, takewhile
 from pathlib import Path
 
 from nbgrader.exchange.default import Exchange
@@ -13,6 +14,8 @@ from fairmark.course.source import authored_cells
 from fairmark.judge.graders import PACKAGES
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint
+from fairmark.runner import cold_start
+from fairmark.runner.opening import only_sets_constants
 from fairmark.runner.policy import Policy
 
 # They start threads or claim devices when imported, which a fork does not survive.
@@ -48,6 +51,7 @@ def _secrets(course: Course) -> list[str]:
     directory = course.directory
     steps = ("source", "source_with_tests", "solution", "submitted", "autograded", "feedback")
     names = [*(getattr(directory, f"{step}_directory") for step in steps), *PACKAGES, CONFIG_FILE]
+    names += ["submitted_earlier", "submitted_unmatched", "reports"]
     names += [".fairmark", ".git", directory.db_url.removeprefix("sqlite:///")]
     names.append(course.config.Exchange.get("root") or Exchange.root.default())
     return [str(course.root / name) for name in names]
@@ -76,13 +80,40 @@ def make_policy(course: Course, timeout: float | None, sandbox: bool) -> Policy:
 def modules_to_preload(
     course: Course, assignment: str, blueprints: list[Blueprint], support: dict[str, Path]
 ) -> list[str]:
-    """The libraries that the instructor's own code imports."""
-    sources = [original.source for b in blueprints for original in b.cells if original.cell_type == "code"]
+    """The libraries that the instructor's own code imports, as far as loading them early changes nothing."""
+    helpers = [path.read_text(errors="replace") for name, path in support.items() if name.endswith(".py")]
+    if cold_start.SETTINGS_FILE in support or any(map(cold_start.sets_variable, helpers)):
+        return []
+    notebooks = [
+        [original.source for original in b.cells if original.cell_type == "code"] for b in blueprints
+    ]
     for blueprint in blueprints:
         authored = authored_cells(course, assignment, blueprint.name)
-        sources += [cell.source for cell in authored if cell.cell_type == "code"]
-    sources += [path.read_text(errors="replace") for name, path in support.items() if name.endswith(".py")]
+        notebooks.append([cell.source for cell in authored if cell.cell_type == "code"])
+    sources = [*chain(*notebooks), *helpers]
+    if setting := [cells for cells in notebooks if any(map(cold_start.sets_variable, cells))]:
+        # Only what each of these notebooks imports before it sets a variable.
+        early = [set(takewhile(lambda cell: not cold_start.sets_variable(cell), cells)) for cells in setting]
+        sources = [source for source in sources if all(source in cells for cells in early)]
     local = {name.partition("/")[0].removesuffix(".py") for name in support}
     skipped = {*_NOT_PRELOADED, *local, *PACKAGES, "fairmark", "selfcheck"}
     modules = dict.fromkeys(module for source in sources for module in code_text.imports(source))
+    if "numpy" in modules and any(".random" in source for source in sources):
+        modules["numpy.random"] = None  # NumPy loads it only on first use
     return [module for module in modules if module.partition(":")[0].partition(".")[0] not in skipped]
+
+
+def opening_cells(blueprint: Blueprint, skip_tag: str) -> list[str]:
+    """The code that every student is given before the first answer or test. It holds nothing hidden."""
+    sources = []
+    for cell in blueprint.cells:
+        if cell.cell_type == "code" and cell.source.strip() and skip_tag not in cell.metadata.get("tags", []):
+            is_exercise = cell.role == "test" or (
+                cell.role == "answer" and not only_sets_constants(cell.source)
+            )
+            if is_exercise or cell.source.strip() != cell.public.strip():
+                break
+            sources.append(cell.source)
+    while sources and only_sets_constants(sources[-1]):  # nothing is gained, and students change these
+        sources.pop()
+    return sources

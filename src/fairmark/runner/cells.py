@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from fairmark.checks.proxy import Stopped
 from fairmark.checks.results import Where
+from fairmark.checks.where import read_trace
 from fairmark.runner.channel import Message
 from fairmark.runner.clock import Limit
 from fairmark.runner.outputs import CellOutputs, Output, unread
@@ -16,10 +17,6 @@ from fairmark.runner.resource_monitor import memory_fault
 
 # Memory that is used up would stay so for every later cell, so these end the process.
 _MEMORY_ERRORS = ("MemoryError", "_ArrayMemoryError")
-
-
-def read_trace(reply: Message, by: str) -> list[Where]:
-    return []
 
 
 @dataclass
@@ -112,8 +109,7 @@ class JudgeLink:
         if self._ended:  # in a request that `on_call` made
             raise self._ended
         if stopped:
-            self._ended = Stopped(stopped)
-            self._ended.where = next(iter(read_trace(reply, "stopped")), None)  # type: ignore[attr-defined]
+            self._ended = Stopped(stopped, next(iter(read_trace(reply, "stopped")), None))
             process.close()
             self._on_end(True)
             raise self._ended

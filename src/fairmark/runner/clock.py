@@ -108,7 +108,7 @@ class Limit:
 
 
 def usage_of(processes: Iterable[int]) -> Usage:
-    usage, cores, own_nice = Usage(), set(), os.nice(0)
+    usage, cores, own_nice = Usage(), set(), os.getpriority(os.PRIO_PROCESS, 0)
     for pid in processes:
         with suppress(OSError, IndexError):
             whole = _stat(f"/proc/{pid}")

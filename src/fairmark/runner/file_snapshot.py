@@ -1,4 +1,4 @@
-"""Undoing what a throwaway copy did to a student's files."""
+"""Finding, or undoing, what a process did to its files."""
 
 from __future__ import annotations
 
@@ -47,6 +47,15 @@ class FileSnapshot:
         except (OSError, RecursionError):
             return False
         return True
+
+    def differences(self) -> tuple[dict[str, os.stat_result], list[str]]:
+        """What is new or changed, with each folder before its content, and what is gone."""
+        now = {path: info for top in self._folders for path, info in self._walk(top, everywhere=True)}
+        old = self._entries
+        changed = {
+            path: info for path, info in now.items() if path not in old or _mark(old[path]) != _mark(info)
+        }
+        return changed, [path for path in old if path not in now]
 
     def _walk(self, path: str, everywhere: bool) -> Iterator[tuple[str, os.stat_result]]:
         yield path, (info := os.lstat(path))

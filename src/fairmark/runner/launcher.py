@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import select
 import site
 import socket
 import subprocess
 import sys
 import tempfile
-from dataclasses import asdict, dataclass, replace
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import remove_tree
 from fairmark.runner.interpreter import Interpreter
+from fairmark.runner.opening import Opening
 from fairmark.runner.policy import Policy
+from fairmark.runner.share_opening import OpeningPlan, share_opening
+from fairmark.runner.student_process import Launcher
 
 _BOOT = str(Path(__file__).parent / "inside" / "boot.py")
 _START_SECONDS = 300
@@ -31,36 +36,27 @@ class Unconfined(FairmarkError):
 
 
 @dataclass
-class Launcher:
-    """One fork server's end of the line. Worker processes and threads may share it."""
-
-    control: socket.socket
-    policy: Policy
-
-    def request(self, descriptors: list[int]) -> None:
-        try:
-            socket.send_fds(self.control, [b"+"], descriptors)
-        except OSError as error:
-            raise FairmarkError(
-                "The process that starts notebooks has died. Run the command again."
-            ) from error
-
-
-@dataclass
 class Launchers:
     scratch: Path
     by_kernel: dict[str, Launcher]
+    openings: dict[str, Opening] = field(default_factory=dict)  # by notebook
 
 
 class ForkServers:
     """Owns a fork server for each kernel, and `scratch`, which is removed even if this process is killed."""
 
     def __init__(
-        self, scratch: Path, interpreters: dict[str, Interpreter], policy: Policy, preload: list[str]
+        self,
+        scratch: Path,
+        interpreters: dict[str, Interpreter],
+        policy: Policy,
+        preload: list[str],
+        openings: dict[str, OpeningPlan] | None = None,
     ) -> None:
         self._scratch = scratch
         self._policy = replace(policy, private=[*policy.private, *_own_folders()])
-        self._preload = preload
+        self._preload, self._openings = preload, openings or {}
+        self._resources = ExitStack()
         self._servers = {name: self._start(interpreter) for name, interpreter in interpreters.items()}
         self.private_devices = False
         self.sandbox = ""  # which one is in force, in words
@@ -74,9 +70,12 @@ class ForkServers:
     def close(self) -> None:
         for server in self._servers.values():
             server.stop()
+        self._resources.close()
         remove_tree(self._scratch)
 
     def ready(self) -> Launchers:
+        """Wait for the servers, and run each notebook's opening cells."""
+        launchers = Launchers(self._scratch, {})
         for name, server in self._servers.items():
             state = server.state()
             if state is None and not server.interpreter.real_kernel:
@@ -92,8 +91,15 @@ class ForkServers:
                     "5.13 or later, or pass --no-sandbox to run students' code with all your rights."
                 )
             self.private_devices, self.sandbox = state["private_devices"], state["sandbox"]
-        launchers = {name: Launcher(t.control, self._policy) for name, t in self._servers.items()}
-        return Launchers(self._scratch, launchers)
+            loaded = frozenset(state["loaded"])
+            preloaded = loaded.intersection(re.split("[.:]", module)[0] for module in self._preload)
+            launchers.by_kernel[name] = Launcher(server.control, self._policy, preloaded, loaded)
+        for notebook, plan in self._openings.items():
+            interpreter = self._servers[plan.kernel].interpreter
+            if sys.platform == "linux" and not interpreter.real_kernel and not interpreter.fresh:
+                launcher = launchers.by_kernel[plan.kernel]
+                launchers.openings[notebook] = share_opening(plan, launcher, self._scratch, self._resources)
+        return launchers
 
     def _start(self, interpreter: Interpreter) -> _ForkServer:
         policy = replace(self._policy, readable=[*self._policy.readable, *interpreter.installation()])
@@ -138,7 +144,7 @@ class _ForkServer:
         for _ in range(0 if self._state else _START_SECONDS * 10):
             died = self._process.poll() is not None
             if waiting.poll(100):
-                self._state = json.loads(self.control.recv(4096))
+                self._state = json.loads(self.control.recv(2**16))
             if died or self._state:
                 break
         return self._state

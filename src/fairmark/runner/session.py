@@ -2,27 +2,34 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from fairmark.checks.proxy import Link
+from fairmark.runner import cold_start
 from fairmark.runner.cells import CellRun, JudgeLink, run_cell
 from fairmark.runner.channel import Message
 from fairmark.runner.clock import Clock
-from fairmark.runner.launcher import Launcher
+from fairmark.runner.opening import Opening, OpeningFollower
 from fairmark.runner.outputs import Budget, CellOutputs, unread
 from fairmark.runner.policy import MIB, Policy
 from fairmark.runner.process import Process
-from fairmark.runner.student_process import StudentProcess
+from fairmark.runner.student_process import Launcher, StudentProcess
 from fairmark.runner.workspace import Workspace
 
 __all__ = ["CellRun", "Copy", "Session"]
 
 
 class Session:
-    """`seed` decides the notebook's unseeded random numbers. The student can read it."""
+    """`seed` decides the notebook's unseeded random numbers. The student can read it.
 
-    def __init__(self, launcher: Launcher, workspace: Workspace, seed: str = "") -> None:
+    For as long as the notebook follows `opening`, its cells are not run again, and no process is started.
+    """
+
+    def __init__(
+        self, launcher: Launcher, workspace: Workspace, seed: str = "", opening: Opening | None = None
+    ) -> None:
         self._launcher, self._workspace, self._seed = launcher, workspace, seed
         self._policy = launcher.policy
         self._budget = Budget(self._policy.output_mb * MIB)
@@ -31,6 +38,11 @@ class Session:
         self._process: StudentProcess | None = None
         self._copy: Copy | None = None
         self._history: list[Message] = []
+        self._opening = OpeningFollower(opening, workspace)
+        own = workspace.own_files(opening.given if opening else set())
+        self._cold = cold_start.replaces_library(own, launcher.loaded) or bool(
+            launcher.preloaded and any(map(cold_start.sets_variable, workspace.sources(own)))
+        )
         self.stopped_checks = 0
         self.copies_are_cheap = True  # False if the last one cost the student's process, and so a replay
 
@@ -38,9 +50,7 @@ class Session:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._end_copy()
-        if self._process:
-            self._process.close()
+        self._close()
 
     @property
     def seconds_used(self) -> float:
@@ -56,12 +66,25 @@ class Session:
         """Whether something was stopped before it had had its time, because the machine was too busy."""
         return self._clock.starved
 
+    @property
+    def why_afresh(self) -> str:
+        """Once the notebook has run: why slow opening cells could not be shared with it, if that is so."""
+        return self._opening.why_afresh()
+
     def run(self, source: str, *, secret: bool = False, record: str = "") -> CellRun:
         """`secret` marks a test, whose text is to be forgotten once it has run.
 
         `record` is a name under which the judge can later ask what the cell printed and drew.
         """
         request = {"source": source, "secret": secret, "record": record}
+        if not self._cold and (shared := self._opening.take(request)):
+            self._history.append(request)
+            self._budget.left -= shared.output_bytes
+            self._uncounted -= shared.seconds
+            return shared.run
+        if not self._cold and cold_start.sets_variable(source) and self._imports_lie_ahead():
+            self._cold = True
+            self._close()
         process = self._living()
         run = run_cell(process, request, CellOutputs(self._budget), self._policy, self._policy.cell_seconds)
         # An interrupted cell may have defined things that later ones use. An interrupted test has not.
@@ -92,6 +115,17 @@ class Session:
                 self._end_copy()
             self._uncounted += copy.seconds_used
 
+    def _close(self) -> None:
+        self._end_copy()
+        if self._process:
+            self._process.close()
+
+    def _imports_lie_ahead(self) -> bool:
+        """Whether a library was loaded ahead that the notebook itself has not imported yet."""
+        earlier = "\n".join(request["source"] for request in self._history)
+        imported = re.findall(r"\w+", " ".join(re.findall(r"^(?:import|from) .*", earlier, re.MULTILINE)))
+        return not self._launcher.preloaded.issubset(imported)
+
     def _new_copy(self, seconds: float) -> Copy:
         process = self._living()
         fork = None if process.has_children else process.fork()
@@ -108,17 +142,23 @@ class Session:
 
     def _living(self) -> StudentProcess:
         self._end_copy()
-        began = self._clock.read()
+        if self._process and self._process.alive:
+            return self._process
+        began, ours = self._clock.read(), not self._process or not self.copies_are_cheap
+        stage, edits = (None, []) if self._cold else self._opening.leave()
+        launcher, behind = (stage.launcher, stage.cells) if stage else (self._launcher, 0)
         while not (self._process and self._process.alive):
-            self._workspace.reset()
-            self._process = process = StudentProcess(self._launcher, self._workspace, self._clock, self._seed)
-            for position, request in enumerate(self._history):
+            self._workspace.reset(stage.changes if stage else [])
+            self._process = process = StudentProcess(
+                launcher, self._workspace, self._clock, self._seed, cold=self._cold, edits=edits
+            )
+            for position, request in enumerate(self._history[behind:], behind):
                 run_cell(process, request, unread(), self._policy, self._policy.cell_seconds)
                 if not process.alive:
                     # Past its time, a notebook that keeps dying in replay loses the rest at once.
                     del self._history[position : None if self.overdue else position + 1]
                     break
-        if not self.copies_are_cheap:  # this replay was our doing
+        if ours:  # no cell of the student's made this replay necessary
             self._uncounted += self._clock.read() - began
         return self._process
 
@@ -133,6 +173,10 @@ class Copy:
         self._began = process.clock.read()
         self._ended: float | None = None
         self.stopped_checks = 0
+
+    @property
+    def starved(self) -> bool:
+        return self._process.clock.starved
 
     @property
     def alive(self) -> bool:

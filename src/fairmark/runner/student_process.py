@@ -5,14 +5,16 @@ from __future__ import annotations
 import logging
 import os
 import socket
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.runner.channel import Garbled
+from fairmark.runner.channel import Garbled, Message
 from fairmark.runner.clock import Clock, Limit
 from fairmark.runner.file_snapshot import FileSnapshot
-from fairmark.runner.launcher import Launcher
 from fairmark.runner.outputs import Budget, CellOutputs, unread
+from fairmark.runner.policy import Policy
 from fairmark.runner.process import Lost, Process
 from fairmark.runner.resource_monitor import ResourceMonitor
 from fairmark.runner.sandbox.broker import Broker
@@ -24,20 +26,54 @@ _START_SECONDS = 120
 _FORK_SECONDS = 10
 
 
+@dataclass
+class Launcher:
+    """Asks one fork server for processes. Worker processes and threads may share it."""
+
+    control: socket.socket
+    policy: Policy
+    preloaded: frozenset[str] = frozenset()  # the packages that were loaded for the notebook's sake
+    loaded: frozenset[str] = frozenset()  # those, with all that they and the shell brought along
+
+    def request(self, descriptors: list[int], cold: bool) -> None:
+        try:
+            socket.send_fds(self.control, [b"c" if cold else b"+"], descriptors)
+        except OSError as error:
+            raise FairmarkError(
+                "The process that starts notebooks has died. Run the command again."
+            ) from error
+
+
 class StudentProcess(Process):
-    """`seed` decides its unseeded random numbers."""
+    """`seed` decides its unseeded random numbers. With `cold`, no library is loaded ahead of it.
+
+    `edits` are the student's versions of opening cells that the launcher has behind it. With `server`,
+    it runs opening cells, and leaves a fork server that listens on that descriptor.
+    """
 
     monitor: ResourceMonitor
 
-    def __init__(self, launcher: Launcher, workspace: Workspace, clock: Clock, seed: str) -> None:
+    def __init__(
+        self,
+        launcher: Launcher,
+        workspace: Workspace,
+        clock: Clock,
+        seed: str,
+        *,
+        cold: bool = False,
+        edits: Sequence[Message] = (),
+        server: int | None = None,
+    ) -> None:
         super().__init__(Clock())  # starting is not the student's time
         self.policy, self.workspace = launcher.policy, workspace
         try:
             self._lifeline, lifeline = socket.socketpair()
             self._resources.enter_context(self._lifeline)
             with lifeline, self._connecting() as passed:
-                launcher.request([lifeline.fileno(), *passed])
-            self._start(seed)
+                launcher.request([lifeline.fileno(), *passed, *([] if server is None else [server])], cold)
+            self._start({"seed": seed, "edits": edits})
+            if server is not None:
+                self.monitor.add_group(self.pid)  # it is a child of the one that the fork server knows
         except BaseException:
             self.close()
             raise
@@ -50,13 +86,18 @@ class StudentProcess(Process):
         try:
             reply = self.ask({"fork": True}, Limit(self.clock, _FORK_SECONDS), unread())
             if obstacle := reply.get("obstacle"):
-                log.debug("A student's process cannot be forked: %.200s", obstacle)
+                log.debug("A student's process cannot be forked. It %.200s.", obstacle)
                 return None
             return Fork(self)
         except (Lost, OSError) as error:
             log.debug("A student's process was lost in forking: %s", error)
             self.close()
             return None
+
+    @property
+    def folders(self) -> list[str]:
+        """Those that it alone can write to."""
+        return [str(self.workspace.root), *_own_shared_memory(self.pid)]
 
     @property
     def has_children(self) -> bool:
@@ -77,14 +118,14 @@ class StudentProcess(Process):
             raise FairmarkError("The process that starts notebooks has died. Run again.")
         return ending
 
-    def _start(self, seed: str) -> None:
+    def _start(self, student: Message) -> None:
         workspace, connection = self.workspace, self._channel.socket
         places = dict.fromkeys(("HOME", "TMPDIR", "IPYTHONDIR", "MPLCONFIGDIR"), str(workspace.home))
         start = {"folder": str(workspace.folder), "scratch": str(workspace.root), "broker": os.getpid()}
         said = CellOutputs(Budget(2**20))
         try:
             connection.settimeout(_START_SECONDS)
-            self._channel.send({**start, "environment": places, "seed": seed})
+            self._channel.send({**start, **student, "environment": places})
             # This much is trusted: no student's code has run yet.
             pid, listeners, _, _ = socket.recv_fds(connection, 10, 1)
             if not pid:
@@ -116,7 +157,7 @@ class Fork(Process):
         super().__init__(parent.clock)
         self._parent, self.monitor = parent, parent.monitor
         self._earlier_groups = set(parent.monitor.groups)
-        self._files = FileSnapshot([str(parent.workspace.root), *_own_shared_memory(parent.pid)])
+        self._files = FileSnapshot(parent.folders)
         self._serve(parent.broker)
         try:
             with self._connecting() as passed:

@@ -30,18 +30,18 @@ class Copier:
         self._own_threads, self._own_descriptors = _threads(), set(open_descriptors())
 
     def obstacle(self, descriptors: dict[int, os.stat_result]) -> str:
-        """What the process holds that a fork would lack, or would share with it."""
+        """What the process holds that a fork would lack, or would share with it. It completes "It ..."."""
         if sys.platform != "linux":
-            return "forking is safe only on Linux"
+            return "runs where forking is unsafe"
         if self._has_threads():
-            return "it leaves a thread running"
+            return "leaves a thread running"
         for descriptor, info in descriptors.items():
             named_file = stat.S_ISREG(info.st_mode) and info.st_nlink
             harmless = named_file or stat.S_ISDIR(info.st_mode) or stat.S_ISCHR(info.st_mode)
             if not harmless and descriptor not in self._own_descriptors:
-                return "it leaves a pipe, a socket or a temporary file open"
+                return "leaves a pipe, a socket or a temporary file open"
         with open("/proc/self/maps", "rb", buffering=0) as maps:
-            return "it keeps memory that is shared between processes" if b" rw-s " in maps.read() else ""
+            return "keeps memory that is shared between processes" if b" rw-s " in maps.read() else ""
 
     def fork(
         self, grader: GraderConnection, request: Message, serve: Callable[[GraderConnection], object]

@@ -9,20 +9,25 @@ from __future__ import annotations
 import gc
 import json
 import os
+import resource
 import select
 import signal
 import socket
 import sys
 import traceback
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, NoReturn
 
 from ...basics.files import remove_tree
-from ..policy import Policy
+from ..policy import MIB, Policy
 from ..sandbox import libc
 from ..sandbox.confine import Sandbox
-from .serve import Engine, serve
+from .copies import fork_unnoticed
+from .serve import Engine, begin, serve
+
+_LAST_WAIT_SECONDS = 60
 
 
 @dataclass
@@ -66,52 +71,112 @@ class _Child:
 def main() -> None:
     if sys.argv[1] == "--child":
         brief = json.loads(os.environ.pop("FAIRMARK_BRIEF"))
-        serve(socket.socket(fileno=int(sys.argv[2])), *_prepare(brief))
+        serve(socket.socket(fileno=int(sys.argv[2])), *_prepare({**brief, "preload": []}))
     brief = json.loads(sys.stdin.readline())
     control = socket.socket(fileno=int(sys.argv[1]))
     try:
         policy, sandbox, engine = _prepare(brief)
-        state = {
-            "private_devices": bool(sandbox and sandbox.private_devices),
-            "sandbox": getattr(sandbox, "description", ""),
-        }
     except _Unconfined as error:
         control.send(json.dumps({"unconfined": str(error)}).encode())
         return
-    with suppress(OSError):  # the grader is gone already, and the loop below will clean up
-        control.send(json.dumps(state).encode())
-    if sys.platform == "linux":
-        libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
-    gc.freeze()  # else the first collection in each child would copy every page
-
-    children: dict[int, _Child] = {}
-    waiting = select.poll()
-    waiting.register(0, select.POLLIN)
-    waiting.register(control, select.POLLIN)
+    state = {
+        "private_devices": bool(sandbox and sandbox.private_devices),
+        "sandbox": sandbox.description if sandbox else "",
+        "loaded": [] if brief["fresh"] or brief["kernel"] else _loaded_packages(),
+    }
+    # Servers that are forked from this one hold the writing end, so that it can wait for them all.
+    others, alive = os.pipe()
     try:
-        while 0 not in (ready := [descriptor for descriptor, _ in waiting.poll()]):
-            for descriptor in ready:
-                if descriptor != control.fileno():
-                    if not children[descriptor].listen():
-                        waiting.unregister(descriptor)
-                        children.pop(descriptor).end()
-                    continue
-                lifeline, channel, *streams = socket.recv_fds(control, 1, 4)[1]
-                if (pid := os.fork()) == 0:
-                    control.close()
-                    os.close(lifeline)
-                    for other in children.values():
-                        other.lifeline.close()
-                    _become_student(channel, streams, brief, policy, sandbox, engine)
-                children[lifeline] = _Child(pid, socket.socket(fileno=lifeline))
-                waiting.register(lifeline, select.POLLIN)
-                for passed in (channel, *streams):
-                    os.close(passed)
+        _Server(brief, policy, sandbox, engine, os.dup(0), alive).run(control, json.dumps(state).encode())
     finally:
-        for child in children.values():
-            child.end()
+        os.close(alive)
+        select.select([others], [], [], _LAST_WAIT_SECONDS)
         remove_tree(brief["scratch"])
     os._exit(0)  # tearing down the loaded libraries would only waste time
+
+
+@dataclass
+class _Server:
+    brief: dict[str, Any]
+    policy: Policy
+    sandbox: Sandbox | None
+    engine: Engine
+    input: int  # it closes when the batch is over
+    alive: int
+
+    def run(self, control: socket.socket, greeting: bytes) -> None:
+        if sys.platform == "linux":
+            libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
+        gc.freeze()  # else the first collection in each child would copy every page
+        with suppress(OSError):  # the grader is gone already, and the loop below will clean up
+            control.send(greeting)
+        children: dict[int, _Child] = {}
+        waiting = select.poll()
+        waiting.register(self.input, select.POLLIN)
+        waiting.register(control, select.POLLIN)
+        try:
+            while self.input not in (ready := [descriptor for descriptor, _ in waiting.poll()]):
+                for descriptor in ready:
+                    if descriptor != control.fileno():
+                        if not children[descriptor].listen():
+                            waiting.unregister(descriptor)
+                            children.pop(descriptor).end()
+                        continue
+                    kind, (lifeline, *passed), _, _ = socket.recv_fds(control, 1, 5)
+                    if (pid := fork_unnoticed()) == 0:
+                        control.close()
+                        os.close(lifeline)
+                        for other in children.values():
+                            other.lifeline.close()
+                        self._become_child(passed, cold=kind == b"c")
+                    children[lifeline] = _Child(pid, socket.socket(fileno=lifeline))
+                    waiting.register(lifeline, select.POLLIN)
+                    for each in passed:
+                        os.close(each)
+        finally:
+            for child in children.values():
+                child.end()
+
+    def _become_child(self, passed: list[int], cold: bool) -> NoReturn:
+        channel, stdout, stderr, *control = passed
+        try:
+            os.setsid()
+            _redirect(stdout, stderr)
+            if control:
+                self._run_opening(socket.socket(fileno=channel), socket.socket(fileno=control[0]))
+            os.close(self.input)
+            os.close(self.alive)
+            if cold or self.brief["fresh"]:
+                os.set_inheritable(channel, True)
+                command = [sys.executable, self.brief["boot"], "--child", str(channel)]
+                os.execve(sys.executable, command, {**os.environ, "FAIRMARK_BRIEF": json.dumps(self.brief)})
+            serve(socket.socket(fileno=channel), self.policy, self.sandbox, self.engine)
+        except BaseException:
+            traceback.print_exc()
+        finally:
+            os._exit(1)
+
+    def _run_opening(self, channel: socket.socket, control: socket.socket) -> NoReturn:
+        """Leaves a new server, whose children start where the opening cells ended."""
+        from .opening import in_shared_memory
+
+        def confined() -> None:
+            os.setsid()
+            begin(channel, self.policy, self.sandbox, self.engine)
+            self.engine.run_opening()  # type: ignore[attr-defined]
+
+        before = _data_megabytes()
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if not in_shared_memory(confined):
+            os._exit(1)
+        if fork_unnoticed() == 0:
+            os.setsid()  # this process is about to be killed with its group, as any student's is
+            channel.close()
+            _redirect(os.open(os.devnull, os.O_WRONLY), os.open(os.devnull, os.O_WRONLY))
+            # What the cells hold counts against each student's memory, as it would if run afresh.
+            left = self.policy.memory_mb - max(_data_megabytes() - before, 0)
+            replace(self, policy=replace(self.policy, memory_mb=max(left, 1))).run(control, b"+")
+        os._exit(0)
 
 
 class _Unconfined(Exception):
@@ -135,18 +200,19 @@ def _prepare(brief: dict[str, Any]) -> tuple[Policy, Sandbox | None, Engine]:
         raise _Unconfined(error) from error
 
 
-def _become_student(channel: int, streams: list[int], brief: dict[str, Any], *prepared: Any) -> NoReturn:
-    try:
-        os.setsid()
-        for target, source in enumerate([os.open(os.devnull, os.O_RDONLY), *streams]):
-            os.dup2(source, target)
-            os.close(source)
-        if brief["fresh"]:
-            os.set_inheritable(channel, True)
-            environment = {**os.environ, "FAIRMARK_BRIEF": json.dumps(brief)}
-            os.execve(sys.executable, [sys.executable, brief["boot"], "--child", str(channel)], environment)
-        serve(socket.socket(fileno=channel), *prepared)
-    except BaseException:
-        traceback.print_exc()
-    finally:
-        os._exit(1)
+def _loaded_packages() -> list[str]:
+    """Those that a file beside the notebook would take the place of, if they were not loaded yet."""
+    modules = {
+        name: getattr(module, "__dict__", {}) for name, module in sys.modules.items() if "." not in name
+    }
+    return [name for name, names in modules.items() if "-packages/" in str(names.get("__file__"))]
+
+
+def _redirect(stdout: int, stderr: int) -> None:
+    for target, source in enumerate([os.open(os.devnull, os.O_RDONLY), stdout, stderr]):
+        os.dup2(source, target)
+        os.close(source)
+
+
+def _data_megabytes() -> int:
+    return int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize() // MIB

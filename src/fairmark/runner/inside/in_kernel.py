@@ -7,13 +7,14 @@ import socket
 import sys
 from typing import Any
 
+from ...checks import recording
+from ...checks.where import describe_error
 from ..channel import Message
 from . import randomness
 from .connection import GraderConnection
 from .copies import Copier
 from .in_shell import InShell
 from .serve import serve_requests
-from .student_python import adapt
 
 OUTPUTS = ("stream", "display_data", "update_display_data", "execute_result", "error", "clear_output")
 
@@ -24,11 +25,14 @@ class InKernel(InShell):
     def __init__(self, shell: Any, descriptor: int, largest_output: float) -> None:
         self._shell = shell
         self._grader = GraderConnection(socket.socket(fileno=descriptor), largest_output)
+        self._record = ""
+        self.last_error: Message = {}
 
-    def start(self, grader: object, shared_memory: bool, seed: str) -> None:
-        randomness.seed_all(seed)
-        adapt(self._shell, shared_memory)
+    def start(self, grader: object, shared_memory: bool, start: Message) -> None:
+        randomness.seed_all(start["seed"])
+        self._adapt(shared_memory)
         self._shell.events.register("pre_run_cell", self._before_cell)
+        self._shell.events.register("post_run_cell", self._after_cell)
         # Or a thread would be saving cells to a file while a copy is judged.
         self._shell.history_manager.db_cache_size = sys.maxsize
         self._copier = Copier()
@@ -36,13 +40,29 @@ class InKernel(InShell):
     def fork(self, request: Message) -> None:
         self._copier.fork(self._grader, request, self._serve_copy)
 
+    def record_next(self, name: str) -> None:
+        self._record = name
+
     def _before_cell(self, *_: object) -> None:
         randomness.next_cell()
+        if self._record:
+            recording.start_cell(self._record)
+        self._record = ""
+
+    def _after_cell(self, result: Any) -> None:
+        recording.end_cell()
+        error = result and (
+            result.error_before_exec if result.error_in_exec is None else result.error_in_exec
+        )
+        self.last_error = (
+            describe_error(error, self._shell.user_ns) if isinstance(error, BaseException) else {}
+        )
 
     def _serve_copy(self, grader: GraderConnection) -> None:
         """The kernel's sockets and threads are its parent's, so the copy sends its outputs itself."""
         self._grader = grader
-        self._shell.events.unregister("pre_run_cell", self._before_cell)  # `run` does that here
+        self._shell.events.unregister("pre_run_cell", self._before_cell)  # `run` does all that here
+        self._shell.events.unregister("post_run_cell", self._after_cell)
         for number, stream in enumerate((sys.stdout, sys.stderr), 1):
             plain = os.fdopen(number, "w", 1, errors="replace", closefd=False)
             stream.write, stream.flush = plain.write, plain.flush  # type: ignore[method-assign]

@@ -6,29 +6,46 @@ import linecache
 from contextlib import suppress
 from typing import Any
 
-from ...checks.answers import describe_error
+from ...checks import recording
+from ...checks.where import describe_error
 from ..channel import Message
 from . import randomness
 from .connection import GraderConnection
-from .student_python import answer_in
+from .student_python import adapt, answer_in
+
+# These draw through a browser, so they would leave no picture in a graded notebook.
+_LIVE_BACKENDS = ("notebook", "nbagg", "widget", "ipympl")
 
 
 class InShell:
     _shell: Any
     _grader: GraderConnection
 
+    def _adapt(self, shared_memory: bool) -> None:
+        enable = self._shell.enable_matplotlib
+
+        def enable_matplotlib(gui: str | None = None) -> Any:
+            return enable("inline" if gui in _LIVE_BACKENDS else gui)
+
+        self._shell.enable_matplotlib = enable_matplotlib
+        adapt(self._shell, shared_memory)
+
     def run(self, source: str, secret: bool, record: str) -> Message:
         cached = set(linecache.cache) if secret else set()
         randomness.next_cell()
+        if record:
+            recording.start_cell(record)
         try:
             with self._grader.students_turn():
                 result = self._shell.run_cell(source, store_history=True)
             error = result.error_before_exec if result.error_in_exec is None else result.error_in_exec
         except BaseException as escaped:
             error = escaped
+        recording.end_cell()
+        described = {} if error is None else describe_error(error, self._shell.user_ns)
         if secret:
             self._forget(set(linecache.cache) - cached)
-        return {} if error is None else describe_error(error)
+        return described
 
     def _forget(self, files: set[str]) -> None:
         """Take a test's text out of the history, where a later cell could print it."""

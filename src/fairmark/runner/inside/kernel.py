@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import ast
+import json
 import os
 import queue
 import signal
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +33,7 @@ if "fairmark" not in sys.modules:
 from fairmark.runner.inside.in_kernel import InKernel
 from IPython import get_ipython
 """
+_IN_KERNEL = "__import__('IPython').get_ipython()._fairmark"
 # For Pythons too old to load it.
 _PLAIN_WARNINGS = """
 import sys, warnings
@@ -41,7 +45,7 @@ class KernelEngine:
     def __init__(self, spec: dict[str, Any]) -> None:
         self._spec = spec
 
-    def start(self, grader: GraderConnection, shared_memory: bool, seed: str) -> None:
+    def start(self, grader: GraderConnection, shared_memory: bool, start: Message) -> None:
         self._grader = grader
         stem = os.path.join(tempfile.mkdtemp(), "k")
         file, connection = write_connection_file(
@@ -69,7 +73,7 @@ class KernelEngine:
             channel = f"{grader.channel.socket.fileno()}, {grader.largest_output}"
             self._adapted = self._silently(
                 f"{_LOAD}get_ipython()._fairmark = InKernel(get_ipython(), {channel})"
-            ) and self._call("start", None, shared_memory, seed)
+            ) and self._call("start", None, shared_memory, {"seed": start["seed"]})
         if self._spec["judged"] and not self._adapted:
             raise RuntimeError("judged exercises need a kernel of Python 3.10 or later")
 
@@ -82,10 +86,25 @@ class KernelEngine:
             return False
 
     def run(self, source: str, secret: bool, record: str) -> Message:
+        if record and self._adapted:
+            self._call("record_next", record)
         reply = self._execute(source, silent=False)
         if reply["status"] == "ok":
             return {}
-        return {"raised": reply.get("ename") or "Error", "text": reply.get("evalue", "")}
+        return {
+            **self._last_error(),
+            "raised": reply.get("ename") or "Error",
+            "text": reply.get("evalue", ""),
+        }
+
+    def _last_error(self) -> Message:
+        """With the lines that it came from, which a kernel's reply lacks."""
+        if self._adapted:
+            asked = {"error": f"__import__('json').dumps({_IN_KERNEL}.last_error)"}
+            with suppress(LookupError, ValueError, SyntaxError):
+                shown = self._execute("", True, asked)["user_expressions"]["error"]["data"]["text/plain"]
+                return json.loads(ast.literal_eval(shown))
+        return {}
 
     def answer(self, opening: Message) -> None:
         if not self._call("answer", opening):
@@ -93,19 +112,21 @@ class KernelEngine:
 
     def fork(self, request: Message) -> None:
         if not self._adapted:
-            self._grader.reply({"done": request["id"], "obstacle": "this kernel is not a recent Python"})
+            self._grader.reply({"done": request["id"], "obstacle": "is not a recent Python"})
         elif not self._call("fork", request):
             os._exit(1)
 
     def _call(self, method: str, *arguments: object) -> bool:
         """Call a method of the InKernel in the kernel's process."""
-        return self._silently(f"__import__('IPython').get_ipython()._fairmark.{method}(*{arguments!r})")
+        return self._silently(f"{_IN_KERNEL}.{method}(*{arguments!r})")
 
     def _silently(self, code: str) -> bool:
         return self._execute(f"exec({code!r}, {{}})", silent=True)["status"] == "ok"
 
-    def _execute(self, source: str, silent: bool) -> Message:
-        request = self._client.execute(source, silent=silent, allow_stdin=False, stop_on_error=False)
+    def _execute(self, source: str, silent: bool, expressions: dict[str, str] | None = None) -> Message:
+        request = self._client.execute(
+            source, silent=silent, user_expressions=expressions, allow_stdin=False, stop_on_error=False
+        )
         while True:
             message = self._next(self._client.get_iopub_msg, request)
             kind, content = message["msg_type"], message["content"]

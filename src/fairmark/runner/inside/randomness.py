@@ -11,7 +11,7 @@ import os
 import random
 import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -52,7 +52,7 @@ class _Entropy:
 entropy = _Entropy()
 
 
-def seed_all(seed: str, keep: tuple[str, ...] = ()) -> None:
+def seed_all(seed: str, keep: Container[str] = ()) -> None:
     """`keep` names the modules whose generators the notebook has seeded itself already."""
     _install()
     entropy.seed = seed
@@ -83,11 +83,11 @@ def _install() -> None:
     if entropy.installed:
         return
     entropy.installed = True
-    secrets.randbits = entropy.draw  # NumPy's source of entropy
+    secrets.randbits = entropy.draw  # type: ignore[assignment]  # NumPy's source of entropy
     if generators := sys.modules.get("numpy.random.bit_generator"):
         generators.randbits = entropy.draw  # type: ignore[attr-defined]
     random.Random.seed = _seed  # type: ignore[method-assign]
-    random.seed = random._inst.seed  # type: ignore[attr-defined]
+    random.seed = random._inst.seed
     os.register_at_fork(before=entropy.before_fork, after_in_child=entropy.in_child)
 
 

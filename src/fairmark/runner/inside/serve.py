@@ -15,13 +15,14 @@ from ..policy import MIB, Policy
 from ..sandbox.confine import Sandbox, apply_limits
 from .connection import GraderConnection
 
-__all__ = ["Engine", "GraderConnection", "answer_judge", "serve", "serve_requests"]
+__all__ = ["Engine", "GraderConnection", "answer_judge", "begin", "serve", "serve_requests"]
 
 
 class Engine(Protocol):
     """What runs the cells."""
 
-    def start(self, grader: GraderConnection, shared_memory: bool, seed: str) -> None: ...
+    def start(self, grader: GraderConnection, shared_memory: bool, start: Message) -> None:
+        """`start` is the grader's first message."""
 
     def run(self, source: str, secret: bool, record: str) -> Message:
         """Run a cell. The reply is empty, or describes the error that ended it."""
@@ -34,6 +35,15 @@ class Engine(Protocol):
 
 
 def serve(connection: socket.socket, policy: Policy, sandbox: Sandbox | None, engine: Engine) -> NoReturn:
+    grader = begin(connection, policy, sandbox, engine)
+    grader.reply({"done": 0})
+    serve_requests(grader, engine)
+
+
+def begin(
+    connection: socket.socket, policy: Policy, sandbox: Sandbox | None, engine: Engine
+) -> GraderConnection:
+    """Confine this process, and make it ready for its first cell."""
     grader = GraderConnection(connection, policy.output_mb * MIB)
     start = grader.channel.receive()
     os.chdir(start["folder"])
@@ -45,9 +55,8 @@ def serve(connection: socket.socket, policy: Policy, sandbox: Sandbox | None, en
     socket.send_fds(connection, [str(os.getpid()).rjust(10).encode()], [] if listener is None else [listener])
     if listener is not None:
         os.close(listener)
-    engine.start(grader, shared_memory=not sandbox or sandbox.private_devices, seed=start["seed"])
-    grader.reply({"done": 0})
-    serve_requests(grader, engine)
+    engine.start(grader, not sandbox or sandbox.private_devices, start)
+    return grader
 
 
 def serve_requests(grader: GraderConnection, engine: Engine) -> NoReturn:

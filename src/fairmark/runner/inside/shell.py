@@ -13,6 +13,7 @@ import threading
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from ipykernel.zmqshell import KernelMagics
@@ -22,13 +23,14 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from ...checks.answers import describe_error
+from ...checks.values import all_kinds
 from ..channel import Message
 from . import randomness
 from .connection import GraderConnection
 from .copies import Copier
 from .in_shell import InShell
+from .opening import SharedState, run_opening
 from .serve import serve_requests
-from .student_python import adapt
 
 # Pays once for the fonts, caches and late imports that every student would pay for.
 _WARM_PLOT = """
@@ -100,7 +102,7 @@ class ZMQInteractiveShell(InteractiveShell):
         os._exit(0)
 
 
-def _keep_loop_running(shell: Any) -> None:
+def _keep_loop_running(shell: Any) -> Any:
     """In a kernel, every cell sees one running event loop. Ours turns only while a cell awaits."""
     # Unlike the default selector, this one keeps nothing in Linux that forks would share.
     loop: Any = asyncio.SelectorEventLoop(selectors.PollSelector())
@@ -119,10 +121,13 @@ def _keep_loop_running(shell: Any) -> None:
     asyncio.set_event_loop(loop)
     seem_running(True)
     shell.loop_runner = run
+    return loop
 
 
 class ShellEngine(InShell):
     def __init__(self, preload: list[str]) -> None:
+        self._shared = SharedState()
+        self._loop: Any = None
         config = Config()
         config.HistoryManager.enabled = False
         config.IPKernelApp.name = "fairmark"  # a third way in which libraries tell a notebook
@@ -139,6 +144,7 @@ class ShellEngine(InShell):
             for source in (*warm_ups, "[0.5]", "1 / 0"):
                 self._shell.run_cell(source)
         warnings.filters[:] = filters  # type: ignore[index]
+        all_kinds()  # loads them, so that no student pays for it
         sys.stdout.flush()
         sys.stderr.flush()
 
@@ -152,19 +158,43 @@ class ShellEngine(InShell):
                     importlib.import_module(f"{package}.{attribute}")
         return list(warnings.filters)
 
-    def start(self, grader: GraderConnection, shared_memory: bool, seed: str) -> None:
+    def start(self, grader: GraderConnection, shared_memory: bool, start: Message) -> None:
+        shell, shared = self._shell, self._shared
         self._talk_to(grader)
-        self._shell.starting_dir = os.getcwd()
+        shell.starting_dir = os.getcwd()
+        shell.user_ns["_dh"][:] = [Path.cwd()]
         # %cd and %store write here, and the fork server's own is out of reach.
-        self._shell.db = self._open_store(os.path.expanduser("~/db"))
-        _keep_loop_running(self._shell)
-        # Where a kernel puts the working folder: after the standard library, before installed packages.
-        sys.path.insert(next((i for i, p in enumerate(sys.path) if p.endswith("-packages")), 0), "")
-        sys.argv = ["ipykernel_launcher"]
-        sys.stdout, sys.stderr = (os.fdopen(n, "w", 1, errors="replace", closefd=False) for n in (1, 2))
-        randomness.seed_all(seed)
-        adapt(self._shell, shared_memory)
+        shell.db = self._open_store(os.path.expanduser("~/db"))
+        if shared.root:  # the rest was done before the opening cells, which may have built on it
+            self._loop._close_self_pipe()  # or all students would be woken through the same one
+            self._loop._make_self_pipe()
+            for edit in start["edits"]:
+                self._replace_cell(edit)
+        else:
+            self._loop = _keep_loop_running(shell)
+            # Where a kernel puts the working folder: after the standard library, before installed packages.
+            sys.path.insert(next((i for i, p in enumerate(sys.path) if p.endswith("-packages")), 0), "")
+            sys.argv = ["ipykernel_launcher"]
+            sys.stdout, sys.stderr = (os.fdopen(n, "w", 1, errors="replace", closefd=False) for n in (1, 2))
+            self._adapt(shared_memory)
+        shared.move(start["scratch"], start["folder"])
+        randomness.seed_all(start["seed"], keep=shared.seeded)
         self._copier = Copier()
+
+    def run_opening(self) -> None:
+        def run(request: Message) -> Message:
+            return self.run(request["source"], secret=False, record="")
+
+        run_opening(self._grader, run, self._shell.user_ns, self._copier, self._shared)
+
+    def _replace_cell(self, edit: Message) -> None:
+        """Put the student's constants in place of the instructor's, as if their cell had been run."""
+        names, history, number = self._shell.user_ns, self._shell.history_manager, edit["cell"] + 1
+        for name in edit["forget"]:
+            del names[name]
+        exec(edit["source"], names)
+        history.input_hist_raw[number] = history.input_hist_parsed[number] = edit["source"].rstrip("\n")
+        names[f"_i{number}"] = history.input_hist_raw[number]
 
     def fork(self, request: Message) -> None:
         def serve_copy(grader: GraderConnection) -> None:
