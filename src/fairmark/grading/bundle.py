@@ -10,12 +10,15 @@ from pathlib import Path
 from nbgrader.preprocessors import LimitOutput
 
 from fairmark.basics.files import Files, by_value, write_files
+from fairmark.grading import inert_selfcheck
+from fairmark.grading.environment import opening_cells
 from fairmark.judge.graders import PACKAGES
 from fairmark.notebook.blueprint import Blueprint
 from fairmark.notebook.redaction import Redactor
 from fairmark.runner.interpreter import find_interpreter
 from fairmark.runner.launcher import ForkServers
 from fairmark.runner.policy import Policy
+from fairmark.runner.share_opening import OpeningPlan
 
 
 @dataclass
@@ -36,6 +39,7 @@ class Bundle:
     data: list[str]  # the allowed paths inside `root`, relative to it
     support: Files  # what lies beside each notebook when it runs
     source_folder: str  # where `support` lies below `root`, since a grader may read it from there
+    place: str = "work"  # a working folder like each student's, in which shared opening cells run
 
     @cached_property
     def exercises(self) -> list[str]:
@@ -49,6 +53,14 @@ class Bundle:
     @cached_property
     def limit_output(self) -> LimitOutput | None:
         return None if self.output_limits is None else LimitOutput(**self.output_limits)
+
+    @property
+    def given_files(self) -> Files:
+        return {**self.support, **(inert_selfcheck.INERT if self.exercises else {})}
+
+    @property
+    def links(self) -> dict[str, str]:
+        return {name: str(self.root / name) for name in self.data}
 
     def detached(self) -> Bundle:
         """A copy that holds its files' contents. Call `laid_out` on it before grading."""
@@ -74,12 +86,18 @@ class Bundle:
             support={name: source / name for name in self.support},
         )
 
-    def start_fork_servers(self, scratch: Path) -> ForkServers:
+    def start_fork_servers(self, scratch: Path, *, share: bool = True) -> ForkServers:
+        """`share`: run the opening cells once for all students. It gains nothing for a single one."""
         interpreters = {
             name: find_interpreter(name, self.runner, self.kernel_arguments, bool(self.exercises))
             for name in sorted(set(self.kernels.values()))
         }
-        return ForkServers(scratch, interpreters, self.policy, self.preload)
+        openings = {
+            each.name: OpeningPlan(self.kernels[each.name], cells, self.place, self.given_files, self.links)
+            for each in self.blueprints
+            if share and (cells := opening_cells(each, self.skip_tag))
+        }
+        return ForkServers(scratch, interpreters, self.policy, self.preload, openings)
 
 
 def exercises_of(blueprints: Sequence[Blueprint]) -> list[str]:

@@ -38,6 +38,7 @@ class NotebookRun:
     verdicts: dict[int, CellResult] = field(default_factory=dict)
     skipped: int = 0  # cells left out once the notebook was over its time
     failure: str = ""  # why these runs must not be scored
+    afresh: str = ""  # why slow opening cells could not be shared with it
     faults: list[str] = field(default_factory=list)  # of the graders, for the instructor's eyes alone
     tracebacks: list[str] = field(default_factory=list)  # of those faults
     saved_files: dict[str, bytes] = field(default_factory=dict)

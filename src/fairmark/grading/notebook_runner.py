@@ -29,7 +29,7 @@ def start_runner(bundle: Bundle) -> Iterator[NotebookRunner]:
     """A runner in this process, with fork servers of its own."""
     with ExitStack() as resources:
         resources.callback(remove_tree, scratch := new_scratch())
-        servers = resources.enter_context(bundle.start_fork_servers(scratch))
+        servers = resources.enter_context(bundle.start_fork_servers(scratch, share=False))
         yield NotebookRunner(bundle, servers.ready())
 
 
@@ -61,17 +61,16 @@ class NotebookRunner:
     def notebooks(self, job: Job) -> Generator[RunningNotebook, None, None]:
         """Each of the job's notebooks in turn, in a new process in which no cell has run yet."""
         bundle = self.bundle
-        links = {name: str(bundle.root / name) for name in bundle.data}
-        files = {**job.files, **bundle.support, **(inert_selfcheck.INERT if bundle.exercises else {})}
-        with Workspace(self._launchers.scratch, job.place, files, links) as workspace:
+        files = {**job.files, **bundle.given_files}
+        with Workspace(self._launchers.scratch, job.place, files, bundle.links) as workspace:
             for number, (name, steps) in enumerate(job.notebooks.items()):
                 if number:
                     workspace.carry()
                 launcher = self._launchers.by_kernel[bundle.kernels[name]]
-                with Session(
-                    launcher, workspace, seed=f"{job.student}/{bundle.assignment}/{name}"
-                ) as session:
+                seed = f"{job.student}/{bundle.assignment}/{name}"
+                with Session(launcher, workspace, seed, self._launchers.openings.get(name)) as session:
                     yield (notebook := RunningNotebook(self, name, steps, session))
+                notebook.done.afresh = session.why_afresh
                 notebook.done.saved_files = read_saved(workspace.root, workspace.folder, job.pictures)
 
     def disk_is_full(self) -> bool:

@@ -54,14 +54,18 @@ class Plan:
             data=[str(path.relative_to(course.root)) for path in data],
             support=dict(self.support),
             source_folder=os.path.relpath(course.source(assignment), course.root).replace("..", "_"),
+            place=self._place("student"),
         )
 
     def work(self, student: str, submission: Submission) -> Work:
-        """It runs where nbgrader would run it, so that a notebook's relative paths hold."""
+        files = dict(submission.files)
+        return Work(student, files, self._place(student), submission.skipped, submission.problem)
+
+    def _place(self, student: str) -> str:
+        """Work runs where nbgrader would run it, so that a notebook's relative paths hold."""
         folder = Path(os.path.normpath(self.course.autograded(student, self.assignment)))
         top = self.course.root if self.course.root in folder.parents else folder.parents[1]
-        place = str(folder.relative_to(top))
-        return Work(student, dict(submission.files), place, submission.skipped, submission.problem)
+        return str(folder.relative_to(top))
 
     def _check_points(self) -> None:
         for original in (original for blueprint in self.blueprints for original in blueprint.cells):

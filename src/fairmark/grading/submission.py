@@ -54,6 +54,7 @@ class Graded:
     notebooks: dict[str, bytes] = field(default_factory=dict)  # by name, with their outputs
     unanswered: dict[str, set[str]] = field(default_factory=dict)  # each notebook's untouched answer cells
     files: dict[str, str] = field(default_factory=dict)  # from a name beside the notebook to one in `Work`
+    afresh: list[str] = field(default_factory=list)  # why slow opening cells could not be shared
     faults: list[str] = field(default_factory=list)  # of the course's own code, for the instructor
     tracebacks: list[str] = field(default_factory=list)  # of those faults
     saved_files: dict[str, bytes] = field(default_factory=dict)  # pictures that a text cell embeds
@@ -105,6 +106,7 @@ class Grading:
         return Job(work.student, work.place, files, steps, pictures) if steps else None
 
     def score(self, runs: Runs) -> None:
+        self._graded.afresh = [done.afresh for done in runs.values() if done.afresh]
         self._graded.faults += dict.fromkeys(fault for done in runs.values() for fault in done.faults)
         for done in runs.values():
             self._graded.tracebacks += done.tracebacks
