@@ -1,0 +1,116 @@
+"""The throwaway copies in which a search runs. Edited code runs nowhere else."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from functools import cache
+from typing import Any
+
+from nbformat import from_dict
+
+from fairmark.checks.proxy import Stopped, Student
+from fairmark.explain import in_copy
+from fairmark.explain.screen import CopyLost
+from fairmark.grading.job import Step
+from fairmark.grading.notebook_runner import RunningNotebook
+from fairmark.grading.scoring import classic_score
+from fairmark.runner.session import Copy
+
+_HELPER = "_fairmark_trials"
+
+
+class Copies:
+    """Copies of a notebook's process as it stands. Only one is alive at a time.
+
+    `most_seconds` bounds them all together, for code so slow that a count of trials is no bound.
+    """
+
+    def __init__(self, notebook: RunningNotebook, most_seconds: float) -> None:
+        self._notebook, self._seconds_left = notebook, most_seconds
+        self._open = ExitStack()
+        self._copy: Copy | None = None
+        self._student: Student | None = None
+        self._helped = False  # whether the open copy has its `Trials`
+
+    def __enter__(self) -> Copies:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def has_trials(self) -> bool:
+        return bool(self._copy and self._copy.alive and self._helped)
+
+    @property
+    def used_up(self) -> bool:
+        return self._seconds_left <= (self._copy.seconds_used if self._copy else 0)
+
+    def open(self, steps: Iterable[Step] = (), seconds: float | None = None) -> RunningNotebook:
+        """A new copy, in which these steps have run. `seconds` is the limit of each."""
+        self.close()
+        if self.used_up:
+            raise CopyLost
+        outer = self._notebook
+        self._copy = self._open.enter_context(outer.session.copy(seconds or self._seconds_left))
+        self.running = RunningNotebook(outer.runner, outer.name, outer.steps, self._copy)  # type: ignore[arg-type]
+        self._helped = False
+        for step in steps:
+            self.running.run(step)
+        return self.running
+
+    def close(self) -> None:
+        self._open.close()
+        if self._copy:
+            self._seconds_left -= self._copy.seconds_used
+        self._copy = self._student = None
+
+    def student(self) -> Student:
+        """The names in the open copy."""
+        assert self._copy
+        self._student = self._student or Student(self._copy.connect([]))
+        return self._student
+
+    def send(self, request: str) -> str:
+        """Ask the `Trials` in the open copy, which is put there at the first request."""
+        if self._copy is None:
+            raise CopyLost
+        if not self._helped:
+            self._copy.run(_installation(), secret=True)
+            self._helped = True
+        try:
+            reply: Any = self.student().call(_HELPER, (request,), {}).value
+        except Stopped as error:
+            raise CopyLost from error
+        if not isinstance(reply, str):
+            raise CopyLost
+        return reply
+
+    def passes(self, step: Step) -> bool:
+        """Run a test in the open copy, just as grading does. Whether it gets full marks."""
+        if self._student:  # a copy runs no cell while it is linked to the judge
+            with suppress(Stopped):
+                self._student.finish()
+            self._student = None
+        running = self.running
+        running.run(step)
+        if verdict := running.done.verdicts.get(step.position):
+            return verdict.score == verdict.max_score
+        blueprint = next(each for each in running.runner.bundle.blueprints if each.name == running.name)
+        original, run = blueprint.named[step.name], running.done.runs[step.position]
+        cell = {
+            "cell_type": "code",
+            "source": step.source,
+            "metadata": original.metadata,
+            "outputs": run.outputs,
+        }
+        return run.completed and classic_score(from_dict(cell)) == original.points
+
+
+@cache
+def _installation() -> str:
+    """A cell that defines the helper, and no other name."""
+    source = f"{inspect.getsource(in_copy)}\nnamespace[{_HELPER!r}] = Trials(namespace)"
+    return f"exec({source!r}, {{'namespace': globals(), '__name__': 'trials'}})"

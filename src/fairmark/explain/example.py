@@ -1,0 +1,93 @@
+"""A failing input for a test whose own inputs are hidden, chosen from the fresh cases."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from fairmark.checks import wire
+from fairmark.checks.compare import difference
+from fairmark.checks.diagnosis import Trial
+from fairmark.checks.explanation import STOPPED, Explanation, Run, Subject, explain_failure
+from fairmark.checks.proxy import Outcome
+from fairmark.checks.show import show_call
+from fairmark.explain.probes import EXACT, RIGHT, Probe, decoded
+from fairmark.explain.screen import Tried
+
+_LONGEST_SHARED = 24  # characters of an encoded argument that an example may share with a scored input
+
+
+def failing_example(
+    test: str,
+    probes: list[Probe],
+    tried: Tried,
+    fresh: Callable[[str], Run],
+    parameters: dict[str, list[str]],
+) -> Explanation:
+    """`fresh` gives a function of the student's in a new copy, which has been given nothing secret."""
+    calls = [number for number in tried.outcomes if probes[number].kind == "call"]
+    scored = [number for number in calls if probes[number].test == test]
+    # If every value is right, the test must have objected to a type.
+    passing = RIGHT if any(tried.scores[number] < RIGHT for number in scored) else EXACT
+    failures = [number for number in scored if tried.scores[number] < passing]
+    if not failures:
+        return Explanation()
+    first = probes[failures[0]]
+    secrets = {text for probe in probes if probe.test and probe.kind == "call" for text in _telltales(probe)}
+    showable = [
+        number
+        for number in calls
+        if probes[number].name == first.name
+        and not probes[number].test
+        and tried.scores[number] < passing
+        and secrets.isdisjoint(_telltales(probes[number]))
+    ]
+    ways = {_way(tried.outcomes[number]) for number in failures}
+    showable.sort(key=lambda number: (_way(tried.outcomes[number]) not in ways, probes[number].size))
+    if first.wanted.keys() & {"changed", "printed"}:
+        return _by_its_effect([probes[number] for number in showable])
+
+    tolerance = replace(first.tolerance, exact_type=passing == EXACT)
+    subject = Subject(
+        first.name,
+        lambda: fresh(first.name),
+        difference=lambda got, right: difference(got, right, tolerance),
+        parameters=parameters.get(first.name, ()),
+    )
+    trials = [
+        Trial(probes[number].case(), _outcome(tried.outcomes[number]), "wrong" * (number in failures))
+        for number in scored
+        if probes[number].name == first.name
+    ]
+    return explain_failure(subject, trials, unscored=[probes[number].case() for number in showable[:3]])
+
+
+def _by_its_effect(failing: list[Probe]) -> Explanation:
+    if not failing:
+        return Explanation()
+    case = failing[0].case()
+    example = show_call(failing[0].name, case.args, case.kwargs)
+    effect = "prints" if "printed" in failing[0].wanted else "leaves in its arguments"
+    return Explanation(
+        [f"It goes wrong on `{example}`. Check what it {effect}, and what it returns."], example
+    )
+
+
+def _telltales(probe: Probe) -> set[str]:
+    case = probe.case()
+    texts = (json.dumps(wire.encode(argument)) for argument in (*case.args, *case.kwargs.values()))
+    return {text for text in texts if len(text) > _LONGEST_SHARED}
+
+
+def _way(outcome: dict[str, Any]) -> str:
+    return repr([sorted(outcome), outcome.get("raised"), outcome.get("value") is None])
+
+
+def _outcome(reported: dict[str, Any]) -> Outcome:
+    try:
+        got = decoded(reported)
+        return Outcome(got.get("value"), STOPPED if "stopped" in got else str(got.get("raised", [""])[0]))
+    except (wire.WireError, TypeError, LookupError):
+        return Outcome()
