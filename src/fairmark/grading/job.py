@@ -8,6 +8,7 @@ from nbformat import NotebookNode
 
 from fairmark.basics.files import Files
 from fairmark.checks.results import CellResult
+from fairmark.grading.failed_assert import FailedCall
 from fairmark.notebook.blueprint import Blueprint, grade_id
 from fairmark.runner.session import CellRun
 
@@ -36,6 +37,7 @@ class Job:
 class NotebookRun:
     runs: dict[int, CellRun] = field(default_factory=dict)
     verdicts: dict[int, CellResult] = field(default_factory=dict)
+    failed_calls: dict[int, FailedCall | None] = field(default_factory=dict)  # of classic tests
     skipped: int = 0  # cells left out once the notebook was over its time
     failure: str = ""  # why these runs must not be scored
     afresh: str = ""  # why slow opening cells could not be shared with it

@@ -14,6 +14,7 @@ from fairmark.basics.files import remove_tree
 from fairmark.checks.results import CellResult
 from fairmark.grading import inert_selfcheck
 from fairmark.grading.bundle import Bundle
+from fairmark.grading.failed_assert import failed_call
 from fairmark.grading.job import Job, NotebookRun, Runs, Step
 from fairmark.grading.saved_pictures import read_saved
 from fairmark.judge.decide import decide
@@ -109,6 +110,9 @@ class RunningNotebook:
             run = session.run(step.source, secret=step.role == "test")
             if step.role == "answer":
                 self._last_answer = [step.source]
+            elif step.role == "test" and not run.completed and isinstance(session, Session):
+                blueprint = next(each for each in self.runner.bundle.blueprints if each.name == self.name)
+                done.failed_calls[step.position] = failed_call(session, blueprint, step.name, run)
         done.runs[step.position] = run
         if not run.completed and self.runner.disk_is_full():
             done.failure = "The grader's disk was full while it ran."

@@ -9,6 +9,7 @@ from pathlib import Path
 from nbgrader.preprocessors import Execute
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.basics.files import Files
 from fairmark.course.folder import Course
 from fairmark.course.submission import Submission, support_files
 from fairmark.grading.bundle import Bundle, exercises_of
@@ -58,7 +59,7 @@ class Plan:
         )
 
     def work(self, student: str, submission: Submission) -> Work:
-        files = dict(submission.files)
+        files: Files = dict(submission.files)
         return Work(student, files, self._place(student), submission.skipped, submission.problem)
 
     def _place(self, student: str) -> str:

@@ -49,7 +49,7 @@ def score_notebook(
     preprocessors, whose outputs decide the classic cells.
     """
     runs, verdicts, redact = done.runs, done.verdicts, bundle.redact
-    explainer = Explainer(blueprint, notebook, runs)
+    explainer = Explainer(blueprint, notebook, runs, done.failed_calls)
     positions = {grade_id(cell): position for position, cell in enumerate(notebook.cells)}
     final = {grade_id(cell): cell for cell in processed.cells}
     blank, stubs = unanswered(blueprint, notebook), _stubs(notebook)
@@ -146,17 +146,23 @@ def _classic(
 ) -> CellResult:
     result = CellResult(0.0, original.points or 0.0)
     if not cell.source.strip() or (position in runs and runs[position].completed):
-        _plain_numbers(cell)
-        try:
-            result.score = float(determine_grade(cell)[0])
-        except (KeyError, ValueError):
-            result.score = None
+        result.score = classic_score(cell)
+        if result.score is None:
             result.message = "The test ended in a value that is not a score between 0 and its points."
             return result
         if result.score == result.max_score:
             return result
     explainer.failure(position, original, result)
     return result
+
+
+def classic_score(cell: NotebookNode) -> float | None:
+    """The score that nbgrader reads in a test's outputs. None if it ends in a value that is not a score."""
+    _plain_numbers(cell)
+    try:
+        return float(determine_grade(cell)[0])
+    except (KeyError, ValueError):
+        return None
 
 
 def _plain_numbers(cell: NotebookNode) -> None:
