@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
@@ -53,6 +54,7 @@ class Tally:
     unchanged: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)  # to marks that were there before
     second_looks: list[SecondLook] = field(default_factory=list)  # overrides whose test this batch changed
+    afresh: Counter[str] = field(default_factory=Counter)  # why slow opening cells could not be shared
 
 
 def grade(course: Course, assignment: str, options: Options, tally: Tally | None = None) -> Tally:
@@ -132,6 +134,7 @@ class _Batch:
                     self._save(graded, *self._being_graded.pop(graded.student))
                     for fault in graded.faults:
                         options.say(f"{graded.student}: {fault}")
+                    tally.afresh.update(graded.afresh)
                     tally.graded.append(graded.student)
                     options.progress(len(tally.graded), len(changed))
             finally:

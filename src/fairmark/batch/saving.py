@@ -24,8 +24,10 @@ from fairmark.gradebook.settling import SecondLook
 from fairmark.grading.plan import Plan
 from fairmark.grading.preprocessors import AFTER_SAVE, call_hook
 
-# A commit costs as much as several submissions, so those that end close together share one.
-_SECONDS_BETWEEN_COMMITS = 0.5
+# A commit costs as much as several submissions, so they share one. The pause between commits grows as the
+# batch goes on: a small class is stored as it ends, and a kill loses a few seconds of a large one at most.
+_PAUSE_FOR_EACH_STORED = 0.02
+_LONGEST_PAUSE = 3.0
 _MOST_IN_A_COMMIT = 200
 
 
@@ -69,7 +71,7 @@ class Saver:
         )
         self._folders = ExitStack()
         self._waiting: list[tuple[Entry, Path, str]] = []
-        self._committed_at = -_SECONDS_BETWEEN_COMMITS
+        self._stored, self._next_commit = 0, 0.0
         self.due: dict[
             str, str
         ] = {}  # whose marks this batch replaces, and why; held back from its first commit
@@ -88,8 +90,7 @@ class Saver:
             self._writer.write(folder, files)
             self._waiting.append((make_entry(folder), folder, cause))
             self._folders.push(unless_it_fails.pop_all())
-        overdue = time.monotonic() - self._committed_at >= _SECONDS_BETWEEN_COMMITS
-        if overdue or len(self._waiting) >= _MOST_IN_A_COMMIT:
+        if time.monotonic() >= self._next_commit or len(self._waiting) >= _MOST_IN_A_COMMIT:
             self.commit()
 
     def commit(self) -> None:
@@ -115,7 +116,8 @@ class Saver:
         self.saved.second_looks += [look for entry in entries for look in entry.second_looks]
         for entry in [] if self._scratch else entries:
             self._after_saving(entry.student, list(entry.unanswered))
-        self._committed_at = time.monotonic()
+        self._stored += len(entries)
+        self._next_commit = time.monotonic() + min(self._stored * _PAUSE_FOR_EACH_STORED, _LONGEST_PAUSE)
 
     def tidy(self) -> None:
         self._writer.tidy()

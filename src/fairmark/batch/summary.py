@@ -27,6 +27,13 @@ def changed_marks(tally: Tally, *, dry_run: bool) -> Iterator[str]:
         yield ""
 
 
+def slow_openings(tally: Tally) -> Iterator[str]:
+    """Why the instructor's opening cells were not run just once, where that cost much."""
+    for reason, count in tally.afresh.most_common(3):
+        share = f"{count} of {len(tally.graded)} submissions"
+        yield f"The opening cells were run again for {share}, because {reason}."
+
+
 def class_summary(marks: ClassMarks, handled: set[str]) -> Iterator[str]:
     """`handled` are the students whose folders the batch looked at."""
     students = [student for student in marks.students if student.work_of in handled]
@@ -59,7 +66,7 @@ def class_summary(marks: ClassMarks, handled: set[str]) -> Iterator[str]:
     if waiting := sum(student.has("pending") and not student.has("unreadable") for student in authors):
         yield f"\nAwaiting a marker: {waiting} of {len(authors)}."
     if waiting or urgent or looks:
-        yield f"{'' if waiting else chr(10)}Next: fairmark mark {marks.assignment}"
+        yield f"\nNext: fairmark mark {marks.assignment}"
 
 
 def _score(score: float | None) -> str:

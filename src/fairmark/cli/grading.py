@@ -58,13 +58,15 @@ def grade(
         where = course.submitted("STUDENT", assignment)
         say(f"There is nothing to grade. Run `fairmark collect`, or put each student's work in {where}.")
         return
+    _say_all(summary.slow_openings(tally))
     counts = f"{len(tally.graded)} in {time.monotonic() - began:.1f} s; {len(tally.unchanged)} unchanged."
     if dry_run:
         say(f"Ran {counts}{'' if tally.changes else ' No earlier mark would change.'}")
         say("This was a dry run: nothing was written.")
     else:
         say(f"Graded {counts}")
-        _say_all(summary.class_summary(load_marks(course, assignment), {*tally.graded, *tally.unchanged}))
+        handled = {*tally.graded, *tally.unchanged}
+        _say_all(summary.class_summary(load_marks(course, assignment, just_graded=handled), handled))
 
 
 def _say_all(lines: Iterable[str]) -> None:

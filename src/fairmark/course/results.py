@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
@@ -13,6 +13,7 @@ FORMAT = 1
 RESULT_FILE = "result.json"
 # From least to most in need of a person.
 STATUSES = ("graded", "repaired", "needs_review", "unreadable")
+_CELL_FIELDS = {each.name for each in fields(CellResult)}
 
 
 @dataclass
@@ -29,11 +30,12 @@ class Result:
         self.status = max(self.status, status, key=STATUSES.index)
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self, dict_factory=_without_absent)}, indent=1)
+        # With `indent`, or through `asdict`, this would cost as much as all the rest of storing a submission.
+        return json.dumps({"format": FORMAT, **vars(self)}, default=_as_dict) + "\n"
 
 
-def _without_absent(items: list[tuple[str, object]]) -> dict[str, object]:
-    return {key: value for key, value in items if value or key not in ("example", "where")}
+def _as_dict(part: object) -> dict[str, object]:
+    return {key: value for key, value in vars(part).items() if value or key not in ("example", "where")}
 
 
 def read_result(folder: Path) -> Result | None:
@@ -56,7 +58,7 @@ def read_result(folder: Path) -> Result | None:
 
 
 def _cell_result(stored: dict) -> CellResult:
-    cell = CellResult(**{key.name: stored[key.name] for key in fields(CellResult) if key.name in stored})
+    cell = CellResult(**{key: value for key, value in stored.items() if key in _CELL_FIELDS})
     cell.checks = [Check(c["title"], c["score"], c["max_score"]) for c in stored.get("checks", [])]
     cell.where = Where(**stored["where"]) if stored.get("where") else None
     return cell

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from fnmatch import fnmatch
+from fnmatch import translate
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,23 +56,23 @@ class Submission:
 
 def read_submission(course: Course, folder: Path) -> Submission:
     submission = Submission()
-    ignore = [*course.directory.ignore, *_JUNK]
     room = course.settings.submission_mb * MIB
     try:
         if folder.is_symlink() and folder.resolve().is_relative_to(course.root.resolve()):
             raise Unreadable("The submission is a link to another part of the course.")
-        top = folder.resolve()
-        for count, path in enumerate(_walk(top, ignore, 0)):
-            name = path.relative_to(top).as_posix()
+        for count, (name, entry) in enumerate(_walk(folder, _any_of(*course.directory.ignore, *_JUNK))):
             if count >= MAX_FILES:
                 raise Unreadable(f"The submission holds more than {MAX_FILES:,} files and folders.")
             if len(os.fsencode(name)) > MAX_NAME:
                 raise Unreadable(f"The submission holds a path of more than {MAX_NAME:,} bytes.")
-            target = Path(os.path.realpath(path)) if path.is_symlink() else path
-            if target.is_relative_to(top) and target.is_file() and os.access(target, os.R_OK):
+            if entry.is_dir(follow_symlinks=False):
+                continue
+            target = Path(os.path.realpath(entry) if entry.is_symlink() else entry)
+            inside = not entry.is_symlink() or target.is_relative_to(folder.resolve())
+            if inside and os.path.isfile(target) and os.access(target, os.R_OK):
                 submission.files[name] = target
-                room -= target.stat().st_size
-            elif path.is_symlink() or not path.is_dir():
+                room -= entry.stat().st_size
+            else:
                 submission.skipped.append(name)
             if room < 0:
                 raise Unreadable(f"The submission is larger than {course.settings.submission_mb} MiB.")
@@ -84,17 +86,23 @@ def read_submission(course: Course, folder: Path) -> Submission:
 def support_files(course: Course, assignment: str) -> dict[str, Path]:
     """What an assignment gives students besides its notebooks."""
     source = course.source(assignment)
-    paths = _walk(source, [*course.directory.ignore, "*.ipynb"], 0) if source.is_dir() else []
-    return {path.relative_to(source).as_posix(): path for path in paths if path.is_file()}
+    found = _walk(source, _any_of(*course.directory.ignore, "*.ipynb")) if source.is_dir() else []
+    return {name: Path(entry) for name, entry in found if os.path.isfile(entry)}
 
 
-def _walk(folder: Path, ignore: list[str], depth: int) -> Iterator[Path]:
-    if depth > MAX_DEPTH:
+@cache
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns)))
+
+
+def _walk(folder: Path | str, ignore: re.Pattern[str], prefix: str = "") -> Iterator[tuple[str, os.DirEntry]]:
+    """Everything below a folder, each with its name relative to that folder."""
+    if prefix.count("/") > MAX_DEPTH:
         raise Unreadable(f"The submission's folders are nested more than {MAX_DEPTH} deep.")
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=lambda entry: entry.name)
     for entry in entries:
-        if not any(fnmatch(entry.name, pattern) for pattern in ignore):
-            yield Path(entry.path)
+        if not ignore.match(entry.name):
+            yield prefix + entry.name, entry
             if entry.is_dir(follow_symlinks=False):
-                yield from _walk(Path(entry.path), ignore, depth + 1)
+                yield from _walk(entry.path, ignore, f"{prefix}{entry.name}/")

@@ -37,10 +37,17 @@ class NoMarks(FairmarkError):
     """The gradebook does not know the assignment."""
 
 
-def load_marks(course: Course, assignment: str, students: Collection[str] | None = None) -> ClassMarks:
+def load_marks(
+    course: Course,
+    assignment: str,
+    students: Collection[str] | None = None,
+    *,
+    just_graded: Collection[str] = (),
+) -> ClassMarks:
     """Everyone's marks, or only those of `students`, with late penalties by today's settings.
 
-    Messages and mistakes stay on disk: get them a student at a time with `read_result`.
+    Messages and mistakes stay on disk: get them a student at a time with `read_result`. The files of those
+    in `just_graded` are not read again to see whether they are a new attempt.
     """
     course.require_assignment(assignment)
     if book.exists(course):
@@ -48,12 +55,13 @@ def load_marks(course: Course, assignment: str, students: Collection[str] | None
             with gradebook.transaction() as db:
                 known = book.find_assignment(db, assignment) is not None
             if known:
-                return _Reader(gradebook, assignment).read(students)
+                return _Reader(gradebook, assignment, just_graded).read(students)
     raise NoMarks(f"{assignment} has no marks yet. Run `fairmark grade {assignment}`.")
 
 
 class _Reader:
-    def __init__(self, gradebook: book.Gradebook, assignment: str) -> None:
+    def __init__(self, gradebook: book.Gradebook, assignment: str, just_graded: Collection[str]) -> None:
+        self._just_graded = just_graded
         self._gradebook, self._course, self._assignment = gradebook, gradebook.course, assignment
         self._digests = Digests(self._course.state(assignment), save=False)
         with gradebook.transaction() as db:
@@ -182,6 +190,8 @@ class _Reader:
         course, assignment = self._course, self._assignment
         if not student.notebooks:
             return "It has not been graded yet."
+        if student.id in self._just_graded:
+            return ""
         timestamp = read_timestamp(course, folder, assignment)
         if result is None and timestamp is None:
             return "Its graded folder is gone, so nothing says which attempt the marks are for."

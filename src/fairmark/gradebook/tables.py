@@ -154,15 +154,17 @@ def work_rows(db: Connection, assignment: str, wanted: Collection[str] | None) -
     It has the columns of submitted_notebook, the notebook's `name`, and the submission's `student_id`,
     `timestamp` and `extension`.
     """
+    if not (known := notebook_rows(db, assignment)):
+        return []
     work, submission = submitted_notebooks.c, submissions.c
-    # Both of the notebook's keys are given, so that the database can use nbgrader's index of them.
-    of_both = (work.notebook_id == notebooks.c.id) & (work.assignment_id == submission.id)
+    # nbgrader's indexes begin with these two ids. Left to find them by a join, SQLite reads every row.
     query = (
         select(submitted_notebooks, notebooks.c.name, *submission["student_id", "timestamp", "extension"])
-        .select_from(assignments.join(notebooks))
-        .join(submissions, submission.assignment_id == assignments.c.id)
-        .join(submitted_notebooks, of_both)
-        .where(assignments.c.name == assignment)
+        .select_from(
+            submissions.join(submitted_notebooks).join(notebooks, work.notebook_id == notebooks.c.id)
+        )
+        .where(submission.assignment_id == known[0].assignment_id)
+        .where(work.notebook_id.in_([notebook.id for notebook in known]))
     )
     rows = db.execute(narrowed(query, submission.student_id, wanted))
     return [row for row in rows if wanted is None or row.student_id in wanted]
