@@ -1,0 +1,53 @@
+"""A submission's flag, as marking changes it."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+from fairmark.course.results import Result, read_result
+from fairmark.gradebook import settling
+from fairmark.gradebook import tables as book
+from fairmark.gradebook.grades_table import STALE_MARKS
+from fairmark.gradebook.hand_marks import read_hand_marks
+from fairmark.gradebook.history import Edit
+from fairmark.marking.assignment import OpenAssignment
+
+
+def work_digest(opened: OpenAssignment, student: str) -> str:
+    """Differs once there is other work to judge, or grading has something else to say of it."""
+    answers = [summary.digest for summary in opened.answers.of(student).values()]
+    return hashlib.sha256(ascii([answers, _notes(opened, student)]).encode()).hexdigest()[:12]
+
+
+def flag_step(opened: OpenAssignment, edit: Edit, student: str) -> dict[str, Any]:
+    """The step of an undo that puts the flag back as it is now."""
+    edit.gradebook.store.prepare(edit.store, settling.SCHEMA)
+    return {
+        "student": student,
+        "flagged": any(row.flagged for row in book.work_rows(edit.db, opened.name, [student])),
+        "note": settling.read_flag_notes(edit.store, opened.name).get(student),
+        "work": work_digest(opened, student),
+    }
+
+
+def settle_marked_again(opened: OpenAssignment, edit: Edit, students: Iterable[str]) -> list[dict[str, Any]]:
+    """A new attempt is flagged for its old marks. Once each has been looked at again, the flag has no cause.
+
+    It stays if grading noted anything else, or a marker flagged the work too. Returns the steps that undo it.
+    """
+    steps = []
+    for student in students:
+        step = flag_step(opened, edit, student)
+        if step["flagged"] and step["note"] is None and _notes(opened, student) == [STALE_MARKS]:
+            places = [question.place for question in opened.questions if not question.dropped]
+            marks = (read_hand_marks(edit.db, edit.store, opened.name, place, [student]) for place in places)
+            if not any(mark.look_again for each in marks for mark in each.values()):
+                settling.restore_flag(edit, student, False, None)
+                steps.append(step)
+    return steps
+
+
+def _notes(opened: OpenAssignment, student: str) -> list[str]:
+    return (read_result(opened.course.autograded(student, opened.name)) or Result()).notes
