@@ -1,0 +1,78 @@
+// Talking to the server. Changes are sent one at a time and in order, and the header says whether they are saved.
+
+const token = new URLSearchParams(location.search).get("token");
+const RETRY_MS = 1000;
+
+export const settings = { names: sessionStorage.getItem("names") === "yes" };
+export const address = (path, query) => `api/${path}?${new URLSearchParams({ ...query, token })}`;
+
+class Unreachable extends Error {
+  message = "The server cannot be reached. Is `fairmark mark` still running?";
+}
+
+async function send(path, options = {}) {
+  const headers = { "X-Marker-Token": token, "X-Show-Names": settings.names ? "yes" : "no" };
+  let response, data;
+  try {
+    response = await fetch(`api/${path}`, { ...options, headers: { ...headers, "Content-Type": "application/json" } });
+    data = await response.json();
+  } catch {
+    throw new Unreachable();
+  }
+  if (data.error) throw new Error(data.error);
+  return data;
+}
+
+export const get = (path, query = {}) => send(`${path}?${new URLSearchParams(query)}`);
+export const post = (path, body = {}) => send(path, { method: "POST", body: JSON.stringify(body), keepalive: path === "hold" && !body.students.length });
+
+let queue = Promise.resolve();
+let unsaved = 0;
+let typing = false;
+
+export function showSaving(state, text) {
+  const element = document.getElementById("saving");
+  element.dataset.state = state;
+  element.textContent = text;
+}
+
+/** A comment is being typed, and will be sent at the next pause. */
+export function setTyping(now) {
+  typing = now;
+  if (now) showSaving("saving", "Saving…");
+}
+
+/**
+ * Run `work`, which posts a change, once earlier changes are done. With `retry`, it is tried again until the
+ * server is back; that suits only a change that does no harm if it arrives twice.
+ */
+export function change(work, { retry = false } = {}) {
+  unsaved += 1;
+  showSaving("saving", "Saving…");
+  const done = queue.then(async () => {
+    try {
+      for (;;) {
+        try {
+          const result = await work();
+          if (result?.conflict) showSaving("failed", "Not saved");
+          else if (unsaved === 1 && !typing) showSaving("saved", "Saved");
+          return result;
+        } catch (error) {
+          const again = retry && error instanceof Unreachable;
+          showSaving("failed", again ? "Not saved: waiting for the server" : "Not saved");
+          if (!again) throw error;
+          await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        }
+      }
+    } finally {
+      unsaved -= 1;
+    }
+  });
+  queue = done.catch(() => {});
+  return done;
+}
+
+export const allSaved = () => queue;
+export const isSaving = () => unsaved > 0 || typing;
+
+addEventListener("beforeunload", (event) => isSaving() && event.preventDefault());

@@ -1,0 +1,44 @@
+// The one list of everything that needs a person, apart from answers to mark.
+
+import { get } from "./api.js";
+import { counted, h, route, withCode } from "./dom.js";
+
+const KINDS = {
+  unreadable: ["zero", "Unreadable"],
+  needs_review: ["part", "To check"],
+  flagged: ["pending", "Flagged"],
+  override: ["blank", "Test changed"],
+  pending: ["part", "No score"],
+};
+
+export const concernLine = ({ kind, reason }) =>
+  h("div.concern", h(`span.pill.${KINDS[kind][0]}`, KINDS[kind][1]), h("span", withCode(reason)));
+
+/** Fetch the list, and show its length in the header. */
+export async function countAttention() {
+  const data = await get("attention");
+  Object.assign(document.getElementById("attention-count"), { textContent: data.students.length, hidden: !data.students.length });
+  return data;
+}
+
+export async function attentionPage() {
+  const { students, toGrade, assignment, warnings } = await countAttention();
+  const rows = students.map((student) =>
+    h("a.entry", { href: route("student", student.id) }, h("b", student.label), h("div", student.concerns.map(concernLine))));
+  const element = h("div.page",
+    h("h1", "Needs a person"),
+    h("p.muted", "Guessed repairs, flags, unreadable work, and scores that a person set before their test changed."),
+    warnings.map((warning) => h("div.notice.part", withCode(warning))),
+    toGrade > 0 && h("div.notice.pending", withCode(`${counted(toGrade, "submission")} must be graded again or for the first time. Run \`fairmark grade ${assignment}\`.`)),
+    h("section.card.entries", rows.length ? rows : h("p.empty", "Nothing needs settling.")));
+  return { element, keys: listKeys(element) };
+}
+
+/** Enter opens the first entry, and the arrows move through them. */
+export function listKeys(element) {
+  const step = (by) => () => {
+    const entries = [...element.querySelectorAll(".entry")];
+    entries[Math.max(0, entries.indexOf(document.activeElement) + by)]?.focus();
+  };
+  return { ArrowDown: step(1), ArrowUp: step(-1), Enter: () => element.querySelector(".entry")?.click() };
+}
