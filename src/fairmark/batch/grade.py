@@ -75,6 +75,17 @@ def grade(course: Course, assignment: str, options: Options, tally: Tally | None
         batch.run()
         penalties = settle_penalties(gradebook, assignment, reset=True)
         tally.changes += [change for change in penalties if change.student in batch.had_marks]
+        if options.explain and not options.dry_run:
+            from fairmark.batch.explain import explain_class
+
+            explain_class(
+                plan,
+                batch.folders,
+                jobs=options.jobs,
+                scheduler=options.scheduler,
+                say=options.say,
+                progress=options.progress,
+            )
     return tally
 
 

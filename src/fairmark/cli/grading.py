@@ -23,6 +23,11 @@ _LOG_EVERY = 10
 @click.option("--force", is_flag=True, help="Grade again even what has not changed.")
 @click.option("--no-sandbox", is_flag=True, help="Run students' code with your own rights.")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask cluster.")
+@click.option(
+    "--explain",
+    is_flag=True,
+    help="Also search for a small change that makes each wrong answer pass, and show the student its line.",
+)
 @click.option("--dry-run", is_flag=True, help="Show which marks would change, and change nothing.")
 @course_option
 def grade(
@@ -32,6 +37,7 @@ def grade(
     force: bool,
     no_sandbox: bool,
     scheduler: str | None,
+    explain: bool,
     dry_run: bool,
     folder: Path | None,
 ) -> None:
@@ -50,7 +56,9 @@ def grade(
     tally = Tally()
     try:
         with _progress() as progress:
-            options = Options(student, jobs, force, not no_sandbox, scheduler, say, progress, dry_run)
+            options = Options(
+                student, jobs, force, not no_sandbox, scheduler, say, progress, dry_run, explain
+            )
             grade(course, assignment, options, tally)
     finally:  # a batch that was stopped has changed some marks too
         _say_all(summary.changed_marks(tally, dry_run=dry_run))
@@ -76,14 +84,12 @@ def _say_all(lines: Iterable[str]) -> None:
 
 @contextmanager
 def _progress() -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal, and a line now and then in a log."""
+    """A bar on a terminal, and a line now and then in a log. A count of 0 begins another stage."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
     console = Console(stderr=True)
-    bar = Progress(
-        "Grading", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left", console=console
-    )
+    bar = Progress(BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left", console=console)
     began = logged = 0.0
 
     def update(done: int, total: int) -> None:
@@ -94,10 +100,10 @@ def _progress() -> Iterator[Callable[[int, int], None]]:
             bar.add_task("", total=total)
         if console.is_terminal:
             bar.start()
-            bar.update(bar.task_ids[0], completed=done)
+            bar.update(bar.task_ids[-1], completed=done)
         elif 0 < done < total and now - logged > _LOG_EVERY and now - began > _LOG_EVERY / 4:
             logged = now
-            say(f"{done}/{total} graded, about {(now - began) * (total - done) / done:.0f} s left", err=True)
+            say(f"{done}/{total} done, about {(now - began) * (total - done) / done:.0f} s left", err=True)
 
     try:
         yield update
