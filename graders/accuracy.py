@@ -3,7 +3,7 @@
 import numpy as np
 
 import reference
-from graders.common import Array, Cases, Pair, Rng, exercise, variants
+from graders.common import ONE_SHAPE_ONLY, Array, Cases, Pair, Rng, exercise, variants
 from graders.inputs import labels
 
 accuracy = exercise(reference.accuracy)
@@ -37,7 +37,9 @@ def ties(rng: Rng) -> Cases:
     """Probabilities of exactly 0.5"""
     for tied, right, m in [([0], 7, 7), ([1], 1, 8), ([0, 0, 1], 4, 6), ([1, 1, 1, 0], 9, 10)]:
         p, y = _scored(rng, right, m, closest=0.25)
-        yield np.append(p, [0.5] * len(tied)), np.append(y, tied)
+        # Both shapes, so that an answer which suits only one loses the same either way.
+        shape = (1, -1) if m % 2 else (-1,)
+        yield np.append(p, [0.5] * len(tied)).reshape(shape), np.append(y, tied).reshape(shape)
 
 
 @accuracy.examples()
@@ -72,8 +74,9 @@ variants(
 variants(
     accuracy,
     "len-of-row",
-    "It is right for shape (m,) but not for (1, m). `len` counts only the first axis, which there is 1.",
+    ONE_SHAPE_ONLY,
     lambda p, y: np.sum((p > 0.5) == y) / len(y),
+    lambda p, y: np.sum((p > 0.5) == y) / y.shape[1],
 )
 variants(
     accuracy,

@@ -17,10 +17,12 @@ _THREE_DECIMALS = 1e-3  # rounded or cut off
 
 accuracy_vs_loss = Question("accuracy_vs_loss", uses=[accuracy, log_loss])
 accuracy_vs_loss.value("accuracy_A", reference.accuracy(_A, _ONES), points=0.5, atol=_THREE_DECIMALS)
-accuracy_vs_loss.value("accuracy_B", reference.accuracy(_B, _ONES), points=0.25, atol=_THREE_DECIMALS)
+accuracy_vs_loss.value(
+    "accuracy_B", reference.accuracy(_B, _ONES), points=0.25, atol=_THREE_DECIMALS, guessable=True
+)
 accuracy_vs_loss.value("loss_A", _LOSS_A, points=1, atol=_THREE_DECIMALS)
 accuracy_vs_loss.value("loss_B", _LOSS_B, points=0.75, atol=_THREE_DECIMALS)
-accuracy_vs_loss.value("higher_accuracy_means_lower_loss", False, points=0.5)
+accuracy_vs_loss.value("higher_accuracy_means_lower_loss", False, points=0.5, guessable=True)
 
 _BASE = "That loss uses another base for the logarithm. We use the natural one."
 for _id, _message, _factor in [
@@ -61,9 +63,8 @@ def _loss(p: Array, y: Array) -> float:
         return float(-np.log(np.where(y == 1, p, 1 - p)).mean())
 
 
-@counterexample.holds(points=2)
-def disagree(my_labels: Any, my_first_p: Any, my_second_p: Any) -> None:
-    """The more accurate of your two models has the higher loss"""
+@counterexample.form
+def three_lists(my_labels: Any, my_first_p: Any, my_second_p: Any) -> None:
     y = as_array(my_labels, "my_labels").ravel()
     models = as_array(my_first_p, "my_first_p").ravel(), as_array(my_second_p, "my_second_p").ravel()
     if not y.size or any(p.size != y.size for p in models):
@@ -73,6 +74,11 @@ def disagree(my_labels: Any, my_first_p: Any, my_second_p: Any) -> None:
     if any(p.min() < 0 or p.max() > 1 for p in models):
         raise Wrong("Every probability must be between 0 and 1.")
 
+
+@counterexample.holds(points=2)
+def disagree(my_labels: Any, my_first_p: Any, my_second_p: Any) -> None:
+    """The more accurate of your two models has the higher loss"""
+    y, *models = (as_array(each, "your answer").ravel() for each in (my_labels, my_first_p, my_second_p))
     (worse, its_loss), (better, loss) = sorted((reference.accuracy(p, y), _loss(p, y)) for p in models)
     if better == worse:
         raise Wrong(f"Both models have accuracy {better:.3f}. One must be higher; a tie at 0.5 predicts 0.")

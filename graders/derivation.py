@@ -15,13 +15,17 @@ def _an_example(rng: Rng) -> dict[str, float]:
     return {"p": rng.uniform(0.05, 0.95), "y": int(rng.integers(2))}
 
 
+def _a_probability(rng: Rng) -> dict[str, float]:
+    return {"p": rng.uniform(0.05, 0.95)}
+
+
 def _a_score(rng: Rng) -> dict[str, float]:
     return {"z": float(signed(rng, 0.1, 4)) + rng.uniform(0, 0.01)}
 
 
 derivation = Question("derivation")
 derivation.formula("dl_dp", lambda p, y: -y / p + (1 - y) / (1 - p), at=_an_example, points=1)
-derivation.formula("dp_dz", lambda p: p * (1 - p), at=_an_example, points=1)
+derivation.formula("dp_dz", lambda p: p * (1 - p), at=_a_probability, points=1)
 derivation.formula("dl_dz", lambda p, y: p - y, at=_an_example, points=1)
 derivation.formula("dl_dz_y1", lambda z: sigmoid(z) - 1, at=_a_score, points=1)
 

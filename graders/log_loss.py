@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 import reference
-from graders.common import Array, Cases, Pair, Rng, exercise, variants
+from graders.common import ONE_SHAPE_ONLY, Array, Cases, Pair, Rng, exercise, variants
 from graders.inputs import labels
 
 # A guard of 1e-7 moves ln(0.001) by 1e-4. The relative part lets a guarded sum be recognised as a sum.
@@ -43,7 +43,8 @@ def rows(rng: Rng) -> Cases:
 def confident(rng: Rng) -> Pair:
     """Probabilities as extreme as 0.001 and 0.999"""
     p, y = _ordinary(rng, 3)
-    return np.append(p, [0.001, 0.999, 0.001, 0.999]), np.append(y, [1, 0, 0, 1])
+    # Rows, as `one_example` is flat: an answer that suits only one shape loses the same either way.
+    return np.append(p, [0.001, 0.999, 0.001, 0.999])[None, :], np.append(y, [1, 0, 0, 1])[None, :]
 
 
 @log_loss.examples()
@@ -76,8 +77,9 @@ variants(
 variants(
     log_loss,
     "len-of-row",
-    "It is right for shape (m,) but not for (1, m). `len` counts only the first axis, which there is 1.",
+    ONE_SHAPE_ONLY,
     lambda p, y: _each(p, y).sum() / len(y),
+    lambda p, y: _each(p, y).sum() / y.shape[1],
 )
 variants(
     log_loss,

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fairmark.checks.answers import in_process
+from fairmark.checks.live_notebook import answer_cell
 from fairmark.checks.results import CellResult
 from fairmark.judge.audit import Finding, audit_checks
 from fairmark.judge.decide import decide
@@ -23,14 +24,49 @@ def _graders(course: Path) -> Graders:
 
 
 def judge(course: str | PathLike[str], exercise: str, names: dict[str, Any]) -> CellResult:
-    """Judge the answer in `names`, a dictionary like a notebook's globals. It is not sandboxed."""
+    """Judge one answer as grading would, but in this process: there is no sandbox and no time limit.
+
+    Parameters
+    ----------
+    course
+        The folder that holds graders/.
+    exercise
+        The name of an `Exercise` or a `Question`.
+    names
+        The answer, in a dictionary like a notebook's globals.
+
+    Returns
+    -------
+    A result with `score`, `max_score`, `mistakes` (their ids), `message`, `example` and `where`.
+
+    Example
+    -------
+    >>> judge(".", "variance", {"variance": lambda x: x.var()}).mistakes
+    ['population']
+    """
     graders = _graders(Path(course).resolve())
-    verdict, why = decide(graders.find(exercise), graders.key(exercise), lambda: in_process(names))
-    return verdict.result(why)
+    cell = answer_cell([exercise], names)
+    verdict, why = decide(graders.find(exercise), graders.key(exercise), lambda: in_process(names), cell=cell)
+    result = verdict.result(why)
+    if result.where and result.where.text:
+        result.message += f"\n{result.where.sentence()}"
+    return result
 
 
 def parametrize_with_checks(course: str | PathLike[str]) -> Any:
-    """Decorate `def test_graders(check): check()` to run each step of the graders' audit as a test."""
+    """Run each step of the graders' audit as a test of its own.
+
+    Parameters
+    ----------
+    course
+        The folder that holds graders/.
+
+    Example
+    -------
+    >>> @parametrize_with_checks(".")
+    ... def test_graders(check):
+    ...     check()
+    """
     import pytest
 
     graders = _graders(Path(course).resolve())

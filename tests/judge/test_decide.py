@@ -1,8 +1,12 @@
+import zlib
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from fairmark import Call, Exercise, Question, Wrong
 from fairmark.checks.answers import in_process
+from fairmark.checks.proxy import Stopped
 from fairmark.checks.show import show
 from fairmark.judge.audit import audit_checks
 from fairmark.judge.decide import decide
@@ -158,7 +162,7 @@ def test_a_handle_acts_as_a_container():
 
     assert judge(question, "import collections\nqueue = collections.deque()")[0].score == 1
     assert judge(question, "import collections\nqueue = collections.deque([1])")[0].score == 0
-    assert "is a list of 1 items" in judge(exercises()[1], "norm = lambda x: [iter(x)]")[0].message
+    assert "is a list of 1 item" in judge(exercises()[1], "norm = lambda x: [iter(x)]")[0].message
 
 
 def audit(exercise, tmp_path):
@@ -187,3 +191,112 @@ def test_the_audit_finds_weak_graders(tmp_path):
 
 def test_the_audit_passes_sound_graders(tmp_path):
     assert audit(exercises()[1], tmp_path) == []
+
+
+def remarks(exercise, tmp_path):
+    graders = Graders(tmp_path, 0, {exercise.name: exercise}, [])
+    findings = [step() for _, step in audit_checks(graders, exercise.name, in_process)]
+    return "\n".join(line for finding in findings for line in [finding.summary, *finding.remarks])
+
+
+def test_the_audit_says_when_it_cannot_read_the_reference(tmp_path):
+    names = {}
+    exec("def half(x): return x / 2", names)
+    exercise = Exercise(names["half"])
+    exercise.cases(points=1)(lambda rng: rng.normal())
+    said = remarks(exercise, tmp_path)
+    assert "The source of the reference cannot be read" in said
+    assert "0 of 0" not in said
+
+
+def test_the_audit_warns_of_what_a_guess_would_pass(tmp_path):
+    exercise = Exercise(abs)
+    exercise.cases(points=1)(lambda rng: rng.uniform(1, 2))
+    assert "always returning its first argument passes “Check 1”" in remarks(exercise, tmp_path)
+    assert "passes" not in remarks(exercises()[1], tmp_path)
+
+    question = Question("facts")
+    question.value("offset", 0.0, points=1)
+    question.value("is_even", False, points=1, guessable=True)
+    question.value("slope", 2.5, points=1)
+
+    @question.holds(points=1)
+    def skewed(sample):
+        if not np.mean(sample) > np.median(sample):
+            raise Wrong("It is not skewed.")
+
+    assert [line.split(". ")[0] for line in remarks(question, tmp_path).split("\n") if "guess" in line] == [
+        "a guess of `0` passes `offset`",
+        "a guess of `[0.1, 0.1, 0.1]` passes skewed",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "right", "passing", "failing"),
+    [
+        (["O(n)", "o(n)", "O(1)"], "O(n)", ["O(n)", " O(n) "], ["o(n)", "O(N)", "O(n"]),
+        (["O(n)", "O(1)"], "O(n)", ["o(n)"], ["O(1)"]),
+        (["5", ".5"], "5", ["5", 5, 5.0, "5.", "(5)"], [".5", 0.5]),
+        (["5", ".5"], ".5", [".5", 0.5], ["5", 5]),
+        (["5", "7"], "5", [5], [".5"]),
+        ("abc", "b", ["B", "(b)", "b)", "b.", ["b"]], ["a", "ab", "", ["a", "b"]]),
+        ("abc", {"a", "c"}, [["C", "a"], {"a", "c"}], ["a", ["a", "c", "d"]]),
+    ],
+)
+def test_options_are_told_apart(options, right, passing, failing):
+    question = Question("pick")
+    question.choice("pick", right, options=options, points=1)
+    scores = [judge(question, f"pick = {answer!r}")[0].score for answer in [*passing, *failing]]
+    assert scores == [1] * len(passing) + [0] * len(failing)
+
+
+def test_lambda_groups_get_different_inputs_and_named_ones_keep_theirs():
+    def ordinary(rng):
+        return rng.normal()
+
+    exercise = Exercise(scale)
+    for make in (lambda rng: rng.normal(), lambda rng: rng.normal(), ordinary):
+        exercise.cases(points=1)(make)
+    first, second, named = (group.cases[0].args[0] for group in exercise._key(0).groups)
+    assert first != second
+    assert named == np.random.default_rng([0, *map(zlib.crc32, (b"scale", b"ordinary", b"0"))]).normal()
+
+
+def test_being_stopped_in_the_loop_probe_costs_what_a_loop_does():
+    _, exercise = exercises()
+    link = in_process({"norm": norm})
+
+    def stopped_on_the_large_input(request, answer):
+        if len(str(request)) > 700:
+            raise Stopped("it ran for too long.")
+        return link(request, answer)
+
+    result = decide(exercise, exercise._key(0), lambda: stopped_on_the_large_input)[0].result()
+    assert (result.score, result.mistakes) == (2, ["loop"])
+
+
+def test_tables_and_forbidden_built_ins():
+    def cheapest(table):
+        return table.sort_values("fare").head(2).reset_index(drop=True)
+
+    exercise = Exercise(cheapest, order=False, forbid=["sorted", "DataFrame.nsmallest"])
+    exercise.cases(points=1)(lambda rng: pd.DataFrame({"id": range(40), "fare": rng.permutation(500)[:40]}))
+    verdicts = [
+        judge(exercise, f"cheapest = lambda t: {body}")[0]
+        for body in ["t[t.fare.rank() < 3][['fare', 'id']]", "t.nsmallest(2, 'fare')", "t.head(2)"]
+    ]
+    assert [(v.score, v.mistakes) for v in verdicts] == [(1, []), (0, ["library-call"]), (0, [])]
+    assert len(eval(verdicts[2].example, {"cheapest": lambda table: table, "pd": pd})) <= 4
+
+    question = Question("summary")
+    question.value("fares", pd.DataFrame({"id": [1, 2], "fare": [7.5, 9.0]}), points=1)
+    made = "import pandas as pd\nfares = pd.DataFrame({'fare': [7.5, 9], %r: [1, 2]})"
+    assert [judge(question, made % name)[0].score for name in ("id", "ID")] == [1, 0]
+
+
+def test_a_form_may_use_only_what_students_have():
+    def uses_pytest(sample):
+        pytest.fail(sample)
+
+    with pytest.raises(ValueError, match="uses pytest, which students do not have"):
+        Question("q").form(uses_pytest)

@@ -5,94 +5,178 @@ from __future__ import annotations
 import copy
 import inspect
 import warnings
-import zlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self, TypeVar
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
-from fairmark.checks import wire
+from fairmark.authoring import cases
+from fairmark.authoring.cases import Call, CaseSource, Function, seeded
+from fairmark.checks import forbidden, wire
 from fairmark.checks.compare import Tolerance, difference
-from fairmark.checks.key import Case, FunctionKey, Group, Mistake, MistakeWithConstant, PublicKey
+from fairmark.checks.key import (
+    Case,
+    FunctionKey,
+    Group,
+    Mistake,
+    MistakeWithConstant,
+    PublicKey,
+    in_order_of_showing,
+)
 from fairmark.checks.proxy import Outcome
+from fairmark.checks.side_conditions import LIBRARY_CALL, LOOP, MUTATES_INPUT
 
-Function = Callable[..., Any]
+if TYPE_CHECKING:
+    from fairmark.authoring.question import Question
+
+__all__ = ["Call", "Exercise"]
+
 F = TypeVar("F", bound=Function)
 
-COSTS = {"mutates-input": 0.25, "loop": 0.5, "library-call": 1.0}
+COSTS = {MUTATES_INPUT: 0.25, LOOP: 0.5, LIBRARY_CALL: 1.0}
 LOOP_SIZES = (6, 66)
-_SCORED, _SPARE, _PUBLIC = range(3)
-
-
-class Call:
-    """A case with keyword arguments: `Call(z, temperature=2.0)`."""
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        self.args, self.kwargs = args, kwargs
-
-
-def seeded(seed: int, *labels: object) -> np.random.Generator:
-    """A stream of its own for each use, so that adding a check changes no other check's inputs."""
-    return np.random.default_rng([seed, *(zlib.crc32(str(label).encode()) for label in labels)])
-
-
-def title_of(function: Function) -> str:
-    return " ".join((inspect.getdoc(function) or function.__name__.replace("_", " ")).split())
+# Each use of an author's function draws from a random stream of its own.
+_SCORED, _SPARE, _EXAMPLES, _PUBLIC_DRAWS = range(4)
+# A release holds each mistake's result on each public case, except where one result is longer than this.
+_LONGEST_FORESEEN = 2000
 
 
 class Exercise:
-    """A function that a student writes, compared with `reference` on seeded inputs."""
+    """A function that a student writes, compared with a reference on seeded inputs.
+
+    Parameters
+    ----------
+    reference
+        A right answer. It runs only in the judge.
+    name
+        The function that the student defines. By default, the reference's own name.
+    uses
+        Earlier exercises and questions that an answer may build on, so that a mistake is charged once.
+    rtol, atol
+        The tolerance for numbers. Where the reference gives integers, `rtol` does not apply.
+    order
+        False if the items of a list, or the rows of a table, may come in any order.
+    exact_type
+        True if the result must be of the reference's type, so that a tuple does not pass for a list.
+    forbid
+        Libraries, functions and methods that may not do the work: `["scipy", "sorted", "list.sort"]`.
+    costs
+        The share of the marks lost by breaking a side condition: "mutates-input", "loop" or "library-call".
+    public_draws
+        True to give the self-check a fresh draw of every scored group, so that it names the mistakes that
+        the judge names. Leave it off if a group draws from data that must stay hidden.
+
+    Example
+    -------
+    >>> variance = Exercise(reference.variance, uses=[mean], forbid=["np.var"])
+    >>> @variance.cases(points=2)
+    ... def ordinary(rng):
+    ...     "Samples of several sizes"
+    ...     return rng.normal(5, 2, size=rng.integers(3, 9))
+    """
 
     def __init__(
         self,
         reference: Function,
         *,
         name: str = "",
-        uses: Sequence[Exercise] = (),
+        uses: Sequence[Exercise | Question] = (),
         rtol: float = 1e-6,
         atol: float = 1e-9,
+        order: bool = True,
+        exact_type: bool = False,
         forbid: Sequence[str] = (),
         costs: dict[str, float] | None = None,
+        public_draws: bool = False,
     ) -> None:
         if unknown := set(costs or ()) - set(COSTS):
             raise ValueError(f"costs names {', '.join(unknown)}; the conditions are {', '.join(COSTS)}")
         self.name = name or reference.__name__
         self._reference = reference
-        self._uses = list(uses)
-        self._tolerance = Tolerance(rtol, atol)
-        self._forbid = list(forbid)
+        self._uses = checked_uses(uses)
+        self._tolerance = Tolerance(rtol, atol, order, exact_type)
+        self._forbid = [forbid] if isinstance(forbid, str) else list(forbid)
         self._costs = {**COSTS, **(costs or {})}
-        self._groups: list[tuple[Function, float, int]] = []
-        self._raises: dict[Function, type[Exception]] = {}
-        self._examples: list[tuple[Function, int]] = []
+        self._public_draws = public_draws
+        self._groups: list[CaseSource] = []
+        self._examples: list[CaseSource] = []
         self._mistakes: list[tuple[Mistake, Function]] = []
         self._families: list[MistakeWithConstant] = []
         self._alternatives: list[Function] = []
         self._equivalents: dict[str, str] = {}
         self._sized: Function | None = None
+        self._keys: dict[int, FunctionKey] = {}
 
     def cases(
         self, *, points: float, draws: int = 4, raises: type[Exception] | None = None
     ) -> Callable[[F], F]:
-        """Award `points` when the answer is right on every input that the decorated function makes."""
+        """Add a scored group: the answer must be right on every input that the decorated function makes.
 
-        def register(make: Function) -> None:
-            self._groups.append((make, points, draws))
-            if raises:
-                self._raises[make] = raises
+        The function takes a seeded NumPy generator, and returns a case or yields several. A case is a tuple
+        of arguments, one argument that is not a tuple, or a `Call`. Its docstring is the group's title.
 
-        return _registering(register)
+        Parameters
+        ----------
+        points
+            What the group is worth.
+        draws
+            How many times a function that returns one case is called.
+        raises
+            The exception that the answer must raise on these inputs, if any.
+
+        Example
+        -------
+        >>> @variance.cases(points=1, raises=ValueError)
+        ... def too_short(rng):
+        ...     "Refuses a sample of one"
+        ...     return rng.normal(size=1)
+        """
+        groups = self._groups
+        return _registering(
+            lambda make: groups.append(CaseSource(make, cases.label_for(make, groups), draws, points, raises))
+        )
 
     def examples(self, *, draws: int = 3) -> Callable[[F], F]:
-        """Small public inputs, for the self-check and for feedback. They earn nothing."""
-        return _registering(lambda make: self._examples.append((make, draws)))
+        """Add small public inputs, for the self-check and for feedback. They earn nothing.
+
+        Parameters
+        ----------
+        draws
+            How many times a function that returns one case is called.
+
+        Example
+        -------
+        >>> @variance.examples()
+        ... def small(rng):
+        ...     yield np.array([1.0, 3.0])
+        ...     yield np.array([2.0, 2.0, 5.0])
+        """
+        examples = self._examples
+        return _registering(
+            lambda make: examples.append(CaseSource(make, cases.label_for(make, examples), draws))
+        )
 
     def mistake(
         self, id: str, message: str = "", *, constant: tuple[float, float] | None = None
     ) -> Callable[[F], F]:
-        """Name the answers that behave as the decorated function does. A repeated id is another variant.
+        """Name the answers that behave as the decorated function does.
 
-        Given `constant`, two positive bounds, the function takes a keyword of that name, with any such value.
+        Parameters
+        ----------
+        id
+            A short name, which the class report groups by. Repeat it for another form of the mistake.
+        message
+            What the student is told. It may be left out when the id is repeated.
+        constant
+            Two positive bounds, for a mistake that involves a number of the student's own choosing. The
+            function then takes a keyword `constant`, and the judge solves for it.
+
+        Example
+        -------
+        >>> @variance.mistake("population", "You divided by n. One degree of freedom went into the mean.")
+        ... def population(x):
+        ...     return ((x - x.mean()) ** 2).mean()
         """
         known = [*(known for known, _ in self._mistakes), *(varying.mistake for varying in self._families)]
         mistake = named_mistake(id, message, known)
@@ -106,97 +190,142 @@ class Exercise:
         )
 
     def no_loops(self, make: F) -> F:
-        """Forbid Python loops over the input. `make(rng, n)` gives an input whose sizes grow with n."""
+        """Forbid Python loops over the input. The judge counts the lines that run as the input grows.
+
+        Parameters
+        ----------
+        make
+            Takes a generator and a size n, and returns a case whose sizes grow with n.
+
+        Example
+        -------
+        >>> @variance.no_loops
+        ... def growing(rng, n):
+        ...     return rng.normal(size=n)
+        """
         self._sized = make
         return make
 
     def alternative(self, solution: F) -> F:
-        """Another right answer, which the audit requires to pass."""
+        """Add another right answer. The audit requires it to pass, which shows that the checks are fair.
+
+        Parameters
+        ----------
+        solution
+            A function that a student might write.
+
+        Example
+        -------
+        >>> @variance.alternative
+        ... def by_squares(x):
+        ...     return ((x**2).sum() - x.sum() ** 2 / len(x)) / (len(x) - 1)
+        """
         self._alternatives.append(solution)
         return solution
 
     def equivalent(self, mutant: str, why: str) -> None:
-        """Explain to the audit why the mutants whose description holds this text are not wrong."""
+        """Tell the audit that a small change to the reference, which the checks pass, is not wrong.
+
+        Parameters
+        ----------
+        mutant
+            Part of the description that the audit gives of the change.
+        why
+            Your reason, which the audit prints.
+
+        Example
+        -------
+        >>> clamp.equivalent("x >= 0", "both give 0 at 0")
+        """
         self._equivalents[mutant] = why
 
     @property
     def points(self) -> float:
-        return sum(points for _, points, _ in self._groups)
+        """The sum of the groups' points, which the test cell must be worth."""
+        return sum(group.points for group in self._groups)
 
     def _without_mistakes(self) -> Self:
         twin = copy.copy(self)
-        twin._mistakes = []
+        twin._mistakes, twin._public_draws = [], False
         return twin
 
+    def _cached_key(self, seed: int) -> FunctionKey:
+        if seed not in self._keys:
+            self._keys[seed] = self._key(seed)
+        return self._keys[seed]
+
     def _key(self, seed: int) -> FunctionKey:
+        def draw(source: CaseSource, stream: int, draws: int = 0) -> list[Case]:
+            return source.draw(seeded(seed, self.name, source.label, stream), self._reference, draws)
+
         groups = [
-            Group(title_of(make), points, self._draw(make, draws, seed, _SCORED))
-            for make, points, draws in self._groups
+            Group(cases.title_of(source.make, number), source.points, draw(source, _SCORED))
+            for number, source in enumerate(self._groups, start=1)
         ]
-        scored = {_identity(case) for group in groups for case in group.cases}
+        scored = {cases.identity(case) for group in groups for case in group.cases}
 
-        def unscored(make: Function, draws: int, stream: int) -> list[Case]:
-            return [case for case in self._draw(make, draws, seed, stream) if _identity(case) not in scored]
+        def unscored(source: CaseSource, stream: int, draws: int = 0) -> list[Case]:
+            return [case for case in draw(source, stream, draws) if cases.identity(case) not in scored]
 
-        for group, (make, _, draws) in zip(groups, self._groups, strict=True):
-            group.spares = unscored(make, 2 * draws, _SPARE)
-        public = self._examples or [(make, draws) for make, _, draws in self._groups[:1]]
-        examples = [case for make, draws in public for case in unscored(make, draws, _PUBLIC)]
+        for group, source in zip(groups, self._groups, strict=True):
+            self._foresee(group.cases)
+            group.spares = unscored(source, _SPARE, 2 * source.draws)
+            group.public = unscored(source, _PUBLIC_DRAWS) if self._public_draws else []
+        examples = [case for each in self._examples or self._groups[:1] for case in unscored(each, _EXAMPLES)]
         sized = self._sized
-        growth = [_case(sized(seeded(seed, self.name, n), n)) for n in LOOP_SIZES] if sized else []
-        mistakes = [mistake for mistake, _ in self._mistakes]
         return FunctionKey(
             self.name,
             groups,
-            examples,
-            mistakes,
+            in_order_of_showing(examples, [group.public for group in groups]),
+            [mistake for mistake, _ in self._mistakes],
             self._tolerance,
             self._costs,
             self._forbid,
-            growth,
-            self._families,
+            growth=[cases.as_case(sized(seeded(seed, self.name, n), n)) for n in LOOP_SIZES] if sized else [],
+            families=self._families,
+            parameters=_parameters(self._reference),
+            seed=seed,
+            reference=lambda *args, **kwargs: cases.as_sent(self._reference(*args, **kwargs)),
+            wrong=[wrong for _, wrong in self._mistakes],
         )
 
     def _public_key(self, seed: int) -> PublicKey:
         key = self._key(seed)
         hidden = [group.title for group in key.groups]
-        key.groups = [Group("The public examples", 1, key.examples)]
-        key.families = []
+        drawn = [Group(group.title, 1, group.public) for group in key.groups if group.public]
+        examples = key.examples[: len(key.examples) - sum(len(group.cases) for group in drawn)]
+        small = [case for case in key.examples if len(repr(wire.encode(case.expected))) <= _LONGEST_FORESEEN]
+        self._foresee([*examples, *small])
+        key.groups, key.examples = [Group("The public examples", 1, examples), *drawn], []
+        key.families, key.reference, key.wrong = [], None, []
         return PublicKey(key, hidden, [used.name for used in self._uses])
 
-    def _draw(self, make: Function, draws: int, seed: int, stream: int) -> list[Case]:
-        rng = seeded(seed, self.name, make.__name__, stream)
-        cases = {_identity(case): case for case in _made(make, rng, draws)}
-        if not cases:
-            raise ValueError(f"{make.__name__} makes no case")
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            for case in cases.values():
-                self._expect(case, self._raises.get(make))
-                if stream != _SPARE:
-                    case.mistaken = dict(self._mistaken(case))
-        return list(cases.values())
+    def _unknown_forbidden(self) -> list[str]:
+        return list(forbidden.unknown(self._forbid))
 
-    def _expect(self, case: Case, raises: type[Exception] | None) -> None:
-        if raises is None:
-            case.expected = _run(self._reference, case)
-            return
-        try:
-            _run(self._reference, case)
-        except raises:
-            case.raises = raises.__name__
-        else:
-            raise ValueError(f"the reference does not raise {raises.__name__} on a case that should")
+    def _foresee(self, chosen: list[Case]) -> None:
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            for case in chosen:
+                if not case.foreseen:
+                    case.mistaken, case.foreseen = dict(self._mistaken(case)), True
 
     def _mistaken(self, case: Case) -> Iterator[tuple[int, Outcome]]:
         for position, (_, wrong) in enumerate(self._mistakes):
             try:
-                value = _run(wrong, case)
+                value = cases.run(wrong, case)
             except Exception as error:
                 if case.raises not in (kind.__name__ for kind in type(error).__mro__):
                     yield position, Outcome(raised=type(error).__name__)
             else:
                 if case.raises or difference(value, case.expected, self._tolerance):
                     yield position, Outcome(value)
+
+
+def checked_uses(uses: Sequence[Any]) -> list[Exercise | Question]:
+    for used in uses:
+        if not hasattr(used, "_cached_key"):
+            raise TypeError(f"uses= takes each earlier Exercise or Question itself, not {used!r}")
+    return list(uses)
 
 
 def named_mistake(id: str, message: str, known: list[Mistake]) -> Mistake:
@@ -214,27 +343,8 @@ def _registering(register: Callable[[Function], None]) -> Callable[[F], F]:
     return decorate
 
 
-def _made(make: Function, rng: np.random.Generator, draws: int) -> list[Case]:
-    made = make(rng)
-    if inspect.isgenerator(made):
-        return [_case(each) for each in made]
-    return [_case(made), *(_case(make(rng)) for _ in range(draws - 1))]
-
-
-def _case(made: Any) -> Case:
-    if isinstance(made, Call):
-        return Case(*_as_sent((made.args, made.kwargs)))
-    return Case(_as_sent(made if isinstance(made, tuple) else (made,)), {})
-
-
-def _as_sent(value: Any) -> Any:
-    """The value as the other process would receive it, so that both sides work on the same thing."""
-    return wire.decode(wire.encode(value))
-
-
-def _identity(case: Case) -> str:
-    return repr(wire.encode([case.args, case.kwargs]))
-
-
-def _run(function: Function, case: Case) -> Any:
-    return _as_sent(function(*copy.deepcopy(case.args), **copy.deepcopy(case.kwargs)))
+def _parameters(function: Function) -> list[str]:
+    with suppress(TypeError, ValueError):  # a compiled function may have no signature
+        parameters = inspect.signature(function).parameters.values()
+        return [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
+    return []

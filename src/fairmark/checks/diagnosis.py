@@ -10,14 +10,15 @@ somewhere, and if no failure is left unexplained.
 
 from __future__ import annotations
 
+import copy
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from .compare import Tolerance, difference, has_nan, numeric
+from .compare import Tolerance, difference, fingerprint, has_nan
 from .key import Case, FunctionKey, Mistake
 from .proxy import Outcome
 
@@ -35,18 +36,20 @@ class Trial:
 @dataclass
 class _Suspect:
     mistake: Mistake
-    explains: set[int]
+    explains: set[int]  # the failed trials that went wrong as the mistake does
     complete: bool  # it explains every failure that the mistake would cause
-    weak: bool
+    weak: bool  # its only evidence is exceptions and NaNs
 
 
 def diagnose(key: FunctionKey, trials: list[Trial]) -> list[Mistake]:
+    trials = [trial for trial in trials if trial.case.foreseen or not trial.fault]
     failed = {i for i, trial in enumerate(trials) if trial.fault}
     suspects = [
         suspect
         for position in range(len(key.mistakes))
         if (suspect := _suspect(key, position, trials)) and not (suspect.weak and len(failed) == len(trials))
     ]
+    # A mistake that accounts for everything by itself rules the others out.
     suspects = [s for s in suspects if s.complete and s.explains == failed] or suspects
     named: list[_Suspect] = []
     explained: set[int] = set()
@@ -56,6 +59,28 @@ def diagnose(key: FunctionKey, trials: list[Trial]) -> list[Mistake]:
             named.append(suspect)
             explained |= suspect.explains
     return list({s.mistake.id: s.mistake for s in named[::-1] if not s.weak or explained == failed}.values())
+
+
+def shows_mistake(key: FunctionKey, mistake: Mistake, trial: Trial) -> bool:
+    """Whether a failure is one that this mistake would cause, and so a fair example of it."""
+    if any(mistake is varying.mistake for varying in key.families):
+        return True  # such a mistake is named only when it explains every failure
+    for position in (position for position, each in enumerate(key.mistakes) if each == mistake):
+        mistaken = trial.case.mistaken.get(position)
+        if key.wrong and not trial.case.foreseen:
+            mistaken = outcome_of(key.wrong[position], trial.case)
+        if mistaken and _alike(trial.outcome, mistaken, key.tolerance):
+            return True
+    return False
+
+
+def outcome_of(function: Callable[..., Any], case: Case) -> Outcome:
+    """What one of the instructor's own functions does with a case."""
+    try:
+        with np.errstate(all="ignore"):
+            return Outcome(function(*copy.deepcopy(case.args), **copy.deepcopy(case.kwargs)))
+    except Exception as error:
+        return Outcome(raised=type(error).__name__)
 
 
 def _suspect(key: FunctionKey, position: int, trials: list[Trial]) -> _Suspect | None:
@@ -90,21 +115,8 @@ def _alike(got: Outcome, mistaken: Outcome, tolerance: Tolerance) -> bool:
 
 def behaviour(outcomes: Iterable[Outcome | None]) -> str:
     """A short label, equal for answers that give the same results. None stands for a right result."""
-    return label([outcome and (outcome.raised or _rounded(outcome.value)) for outcome in outcomes])
+    return label([outcome and (outcome.raised or fingerprint(outcome.value)) for outcome in outcomes])
 
 
 def label(summary: object) -> str:
     return hashlib.sha256(repr(summary).encode()).hexdigest()[:12]
-
-
-def _rounded(value: Any) -> Any:
-    array = None if isinstance(value, tuple) else numeric(value)
-    if array is not None:
-        sample = array.ravel()[:64].astype(complex)
-        return array.squeeze().shape, [f"{complex(np.round(x, 9)) + 0:.5g}" for x in sample]
-    if isinstance(value, list | tuple):
-        return [_rounded(item) for item in value[:64]]
-    if isinstance(value, dict | set):
-        items = value.items() if isinstance(value, dict) else value
-        return sorted(repr(_rounded(item)) for item in list(items)[:1000])
-    return hex(value) if isinstance(value, int) else repr(value)

@@ -56,7 +56,7 @@ class Explanation:
 
 
 @dataclass
-class _Printing(Outcome):
+class Observed(Outcome):
     printed: str = ""
 
 
@@ -65,14 +65,30 @@ def calls_to(name: str, connect: Callable[[], Link]) -> Callable[[], Run]:
     return lambda: closely(Student(connect()), name)
 
 
-def closely(student: Student, name: str) -> Run:
-    """Calls that cannot run for ever, and that notice prints and the line that makes a NaN."""
+def closely(student: Student, name: str, *, find_nan: bool = True) -> Callable[..., Observed]:
+    """Calls that cannot loop for ever, and that notice prints and the line that makes a NaN."""
 
-    def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Outcome:
-        outcome = student.call(name, args, kwargs, as_data=True, max_steps=MOST_STEPS, find_nan=True)
-        return _Printing(**vars(outcome))
+    def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Observed:
+        prints: list[str] = []
+        earlier, student.on_print = student.on_print, prints.append
+        try:
+            outcome = student.call(name, args, kwargs, as_data=True, max_steps=MOST_STEPS, find_nan=find_nan)
+        except Stopped as stopped:
+            vars(stopped)["printed"] = "".join(prints)
+            raise
+        finally:
+            student.on_print = earlier
+        if outcome.raised == STOPPED:
+            outcome.text = ""
+        return Observed(**vars(outcome), printed="".join(prints))
 
     return run
+
+
+def outcome_when(stopped: Stopped) -> Observed:
+    """A call that ran out of time or memory, as the outcome of a trial."""
+    printed = vars(stopped).get("printed", "")
+    return Observed(raised=STOPPED, text=str(stopped), where=stopped.where, printed=printed)
 
 
 def judged(case: Case, outcome: Outcome, difference: Difference, group: int = 0) -> Trial:
@@ -86,6 +102,8 @@ def judged(case: Case, outcome: Outcome, difference: Difference, group: int = 0)
         fault = "" if case.raises in outcome.bases.split() else f"It should raise {case.raises}, but {did}"
     else:
         fault = f"It raised {outcome.error}" if outcome.raised else difference(outcome.value, case.expected)
+        if fault and outcome.no_return and "`return`" not in fault:
+            fault += " Is a `return` missing?"
     return Trial(case, outcome, fault, group)
 
 
@@ -128,6 +146,10 @@ class Search:
         self._derived: dict[Any, Trial | None] = {}  # on inputs made here, by identity
         self._may_hang = any(trial.outcome.raised == STOPPED for trial in trials)
 
+    def learn(self, trials: Sequence[Trial]) -> None:
+        """Take in calls that were made already on unscored cases."""
+        self._drawn.update((id(trial.case), trial) for trial in trials)
+
     def explain(self, shows: Callable[[Trial], bool] = lambda _: True, *, kind: bool = True) -> Explanation:
         """`shows` picks the failures of one fault. `kind` adds what kind of wrong they are."""
         self._calls_left = self._most_calls
@@ -141,7 +163,7 @@ class Search:
         for trial in self._confirmed(found):
             if shows(trial):
                 return self._shown(trial, remarks)
-        return Explanation([self._in_general(failures[0]), *remarks], where=_where(failures[0].outcome))
+        return Explanation([self._in_general(failures[0]), *remarks], where=failures[0].outcome.where)
 
     def _examples(self, failures: list[Trial], shows: Callable[[Trial], bool]) -> list[Trial]:
         """Failures that may be shown, the best first."""
@@ -200,7 +222,7 @@ class Search:
             reference = self._subject.reference
             trial = self._try(case) if not reference or answered(case, reference, self._allowed) else None
             # With no reference, all that can be known is that the same line fails in the same way.
-            if trial and not reference and _where(trial.outcome) != _where(origin.outcome):
+            if trial and not reference and trial.outcome.where != origin.outcome.where:
                 trial = None
             self._derived[name] = trial if trial and (reference or trial.outcome.raised) else None
         return self._derived[name]
@@ -213,8 +235,7 @@ class Search:
         except Stopped as stopped:
             # It took a whole time limit or its process, so the search cannot afford another such call.
             self._run, self._calls_left = None, 0
-            outcome = Outcome(raised=STOPPED, text=str(stopped))
-            vars(outcome)["where"] = getattr(stopped, "where", None)
+            outcome = outcome_when(stopped)
         if outcome.raised == STOPPED:
             self._calls_left -= _COST_OF_A_HANG
             if not self._may_hang:  # it may only be slow
@@ -282,7 +303,7 @@ class Search:
                 "It prints, but printing is not returning: only `return` hands a result to the caller."
             ]
         stateful = trial.fault.startswith(_SECOND_CALL)
-        where = _where(trial.outcome) if trial.outcome.raised or not has_nan(case.expected) else None
+        where = trial.outcome.where if trial.outcome.raised or not has_nan(case.expected) else None
         return Explanation(lines if stateful else lines + remarks, example, case, where, printed)
 
     def _in_general(self, failure: Trial) -> str:
@@ -323,10 +344,6 @@ class Search:
 
 
 _SECOND_CALL = "It is right the first time and wrong the second, so something is kept from call to call."
-
-
-def _where(outcome: Outcome) -> Where | None:
-    return getattr(outcome, "where", None)
 
 
 def _leaves(name: Any) -> int:

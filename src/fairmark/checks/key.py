@@ -6,14 +6,17 @@ The judge and the self-check mark against the same kinds of key. A release store
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, Field, dataclass, field, fields
 from typing import Any
 
 from . import wire
 from .compare import Tolerance
 from .proxy import Outcome
 
-FORMAT = 1
+# 2: fields at their defaults are left out, and there are new ones. Version 1 loads as it is.
+FORMAT = 2
+# Marks a field that is code or a secret, and so is never stored in a release.
+_JUDGE_ONLY = {"stored": False}
 
 
 @dataclass
@@ -40,6 +43,7 @@ class Case:
     raises: str = ""  # the class of exception that is expected instead
     # By position in the key's mistakes, for those that go wrong on this case.
     mistaken: dict[int, Outcome] = field(default_factory=dict)
+    foreseen: bool = False  # whether `mistaken` has been worked out
 
 
 @dataclass
@@ -48,6 +52,13 @@ class Group:
     points: float
     cases: list[Case]
     spares: list[Case] = field(default_factory=list)  # like the cases but never scored, so safe to show
+    # more of those, which the self-check is given
+    public: list[Case] = field(default_factory=list, metadata=_JUDGE_ONLY)
+
+
+def in_order_of_showing(examples: list[Case], draws: list[list[Case]]) -> list[Case]:
+    """The author's examples, then the smallest draws. So the self-check and the judge show the same one."""
+    return examples + sorted((case for cases in draws for case in cases), key=lambda c: len(repr(c.args)))
 
 
 @dataclass
@@ -60,7 +71,14 @@ class FunctionKey:
     costs: dict[str, float]  # by side condition, the share of the marks lost by breaking it
     forbid: list[str]
     growth: list[Case]  # a small and a large input, if loops are forbidden
-    families: list[MistakeWithConstant] = field(default_factory=list)
+    families: list[MistakeWithConstant] = field(default_factory=list, metadata=_JUDGE_ONLY)
+    parameters: list[str] = field(default_factory=list)
+    seed: int = field(default=0, metadata=_JUDGE_ONLY)
+    reference: Callable[..., Any] | None = field(default=None, metadata=_JUDGE_ONLY)
+    # the code of each of `mistakes`
+    wrong: list[Callable[..., Any]] = field(default_factory=list, metadata=_JUDGE_ONLY)
+    # an `Allowed`, made when the first wrong answer needs it
+    allowed: Any = field(default=None, metadata=_JUDGE_ONLY)
 
 
 @dataclass
@@ -71,17 +89,22 @@ class Part:
     names: list[str]
     title: str
     points: float
-    form: Any = None  # value: a description; choice: the options; formula: where it is evaluated
+    # value: a description; choice: the options; formula: where it is evaluated;
+    # property: the source of each public check of its form
+    form: Any = None
     expected: Any = None  # None in a public key, unless a formula
     tolerance: Tolerance = field(default_factory=Tolerance)
     mistaken: list[tuple[Mistake, Any]] = field(default_factory=list)
-    check: Callable[..., None] | None = None  # never in a public key
+    check: Callable[..., None] | None = field(default=None, metadata=_JUDGE_ONLY)
+    # it earns marks only beside a part that shows work
+    guessable: bool = field(default=False, metadata=_JUDGE_ONLY)
 
 
 @dataclass
 class QuestionKey:
     name: str
     parts: list[Part]
+    seed: int = field(default=0, metadata=_JUDGE_ONLY)
 
 
 @dataclass
@@ -100,16 +123,27 @@ def store(keys: list[PublicKey]) -> dict[str, Any]:
     def record(item: Any) -> Any:
         if not isinstance(item, _KINDS):
             raise wire.WireError(f"a {type(item).__name__} is not data")
-        values = {f.name: wire.encode(getattr(item, f.name), record) for f in fields(item)}
-        return [type(item).__name__, values]
+        stored = [f for f in fields(item) if f.metadata.get("stored", True)]
+        values = {f.name: value for f in stored if not _is_default(value := getattr(item, f.name), f)}
+        return [type(item).__name__, {name: wire.encode(value, record) for name, value in values.items()}]
 
     return {"format": FORMAT, "exercises": [wire.encode(key, record) for key in keys]}
 
 
+def _is_default(value: Any, of: Field[Any]) -> bool:
+    default = of.default if of.default_factory is MISSING else of.default_factory()
+    return type(value) is type(default) and value == default
+
+
 def load(stored: dict[str, Any]) -> list[PublicKey]:
+    if stored["format"] > FORMAT:
+        raise ImportError("The self-check's files come from different releases. Download all of them again.")
     kinds = {kind.__name__: kind for kind in _KINDS}
 
     def rebuild(record: Any) -> Any:
-        return kinds[record[0]](**{name: wire.decode(tree, rebuild) for name, tree in record[1].items()})
+        values = {name: wire.decode(tree, rebuild) for name, tree in record[1].items()}
+        if stored["format"] == 1 and record[0] == "Case":
+            values["foreseen"] = True
+        return kinds[record[0]](**values)
 
     return [wire.decode(key, rebuild) for key in stored["exercises"]]

@@ -21,7 +21,13 @@ from .layout import Axis, arguments, identity, is_table
 Difference = Callable[[Any, Any], str]
 Pair = tuple[Any, Any]  # a result, and the right one
 
-default_difference: Difference = partial(compare.difference, tolerance=compare.Tolerance())
+
+def within(tolerance: compare.Tolerance) -> Difference:
+    """Values alone cannot show whether a `return` is missing, so that hint is left to the caller."""
+    return partial(compare.difference, tolerance=tolerance, no_return=False)
+
+
+default_difference = within(compare.Tolerance())
 # A pattern among the failures is mentioned only if luck would give it less often than this.
 _BY_CHANCE = 0.05
 

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import inspect
+import math
 from typing import Any
 
-from .compare import chosen, difference, numeric
+import numpy as np
+
+from .choices import chosen
+from .compare import difference, has_form, numeric
 from .diagnosis import behaviour
 from .key import Mistake, Part, QuestionKey
+from .kinds import kind_of_result, within
 from .proxy import Outcome, Stopped, Student, Wrong
 from .results import Check
 from .show import describe, show
@@ -15,24 +21,63 @@ from .verdict import NOT_ATTEMPTED, Verdict
 _YES_OR_NO = {"yes": True, "true": True, "no": False, "false": False}
 
 
+class _WrongForm(Wrong):
+    """A fault that the self-check sees too."""
+
+
+def as_array(value: Any, name: str) -> np.ndarray:
+    """The student's value as an array of floats, for use in a property.
+
+    Parameters
+    ----------
+    value
+        What the student gave: a number, a list, an array or a column of a table.
+    name
+        The variable's name, for the message.
+
+    Raises
+    ------
+    Wrong
+        If the value holds anything but finite, real numbers. That fails the property, and says why.
+
+    Example
+    -------
+    >>> as_array([1, 2], "sample")
+    array([1., 2.])
+    """
+    array = numeric(value)
+    if array is None or array.dtype.kind == "c" or not np.isfinite(array).all():
+        raise Wrong(f"`{name}` should hold finite numbers and nothing else.")
+    return array.astype(float)
+
+
+# All that a public check of form may use, besides Python's built-ins: it also runs on the student's machine.
+FORM_NAMES = {"np": np, "math": math, "Wrong": Wrong, "as_array": as_array}
+
+
 def mark_question(key: QuestionKey, student: Student) -> Verdict:
     verdict = Verdict([Check(part.title, 0.0, part.points) for part in key.parts])
     blanks: list[str] = []
     unnamed: list[Outcome] = []
+    worked = False  # whether some part that cannot be guessed is right, or wrong in a known way
     for part, check in zip(key.parts, verdict.checks, strict=True):
         try:
             found = {name: student.read(name, as_data=part.kind == "value") for name in part.names}
             if missing := next((name for name in found if found[name].raised), ""):
-                verdict.unknown_name = found[missing].unknown_name
+                verdict.unknown_name, verdict.incomplete = found[missing].unknown_name, True
                 reason = "is not defined" if verdict.unknown_name else f"is unusable: {found[missing].text}"
-                raise Wrong(f"`{missing}` {reason}.")
+                raise _WrongForm(f"`{missing}` {reason}.")
             if empty := [name for name in found if found[name].value is None]:
                 blanks += empty
                 continue
             _MARKERS[part.kind](part, student, *(outcome.value for outcome in found.values()))
             check.score = part.points
+            worked |= not part.guessable
         except Wrong as wrong:
+            verdict.fails_selfcheck |= isinstance(wrong, _WrongForm) or part.kind == "formula"
+            verdict.where = verdict.where or wrong.where
             if wrong.mistake:
+                worked |= not part.guessable
                 verdict.mistakes.append(Mistake(wrong.mistake, str(wrong)))
                 if part.kind != "property":
                     verdict.details.append(f"That is what {part.title} shows.")
@@ -41,13 +86,21 @@ def mark_question(key: QuestionKey, student: Student) -> Verdict:
                 unnamed.append(Outcome(str(wrong)))
         except Stopped as stopped:
             verdict.details.append(f"The check of {part.title} was stopped: {stopped}")
+            verdict.stopped, verdict.fails_selfcheck, verdict.where = True, True, stopped.where
             break
     if blanks:
+        verdict.incomplete = verdict.fails_selfcheck = True
         names = ", ".join(f"`{name}`" for name in dict.fromkeys(blanks))
         if verdict.passed and not verdict.score:
             verdict.mistakes.append(Mistake(NOT_ATTEMPTED, f"Not attempted: no answer in {names}."))
         else:
             verdict.details.append(f"No answer in {names}.")
+    for part, check in zip(key.parts, verdict.checks, strict=True):
+        if part.guessable and check.score and not worked:
+            check.score = 0.0
+            verdict.details.append(
+                f"{part.title} could be a guess, so it counts only beside another right part."
+            )
     verdict.behaviour = behaviour(unnamed) if unnamed else ""
     return verdict
 
@@ -63,29 +116,23 @@ def _fail(part: Part, matches: list[bool], otherwise: str) -> Wrong:
 def _mark_value(part: Part, _: Student, value: Any) -> None:
     if part.form == describe(True):
         value = _YES_OR_NO.get(value.strip().casefold(), value) if isinstance(value, str) else value
-    if not _has_form(value, part.form):
-        raise Wrong(f"{part.title} is {describe(value)}, but should be {part.form}.")
+    if not has_form(value, part.form):
+        raise _WrongForm(f"{part.title} is {describe(value)}, but should be {part.form}.")
     if part.expected is not None and difference(value, part.expected, part.tolerance):
         matches = [not difference(value, wrong, part.tolerance) for _, wrong in part.mistaken]
-        raise _fail(part, matches, f"{part.title} is {show(value)}, which is not right.")
-
-
-def _has_form(value: Any, form: str) -> bool:
-    array = numeric(value)
-    if form == describe(True):
-        return array is not None and array.size == 1 and array.item() in (0, 1)
-    if form == describe(0):
-        return array is not None and array.size == 1
-    return isinstance(value, str) == (form == describe(""))
+        # Not for one number, where "off by one" would give the answer away.
+        single = part.form in (describe(0), describe(True))
+        kind = "" if single else kind_of_result(value, part.expected, within(part.tolerance))
+        raise _fail(part, matches, f"{part.title} is {show(value)}, which is not right. {kind}".strip())
 
 
 def _mark_choice(part: Part, _: Student, value: Any) -> None:
-    choice = chosen(show(value) if isinstance(value, int) else value)
-    if not choice or not choice <= chosen(part.form):
+    choice = chosen(show(value) if isinstance(value, int) else value, part.form)
+    if not choice:
         options = ", ".join(map(repr, part.form))
-        raise Wrong(f"{part.title} is {show(value)}, but the options are {options}.")
-    if part.expected is not None and choice != chosen(part.expected):
-        matches = [choice == chosen(wrong) for _, wrong in part.mistaken]
+        raise _WrongForm(f"{part.title} is {show(value)}, but the options are {options}.")
+    if part.expected is not None and choice != chosen(part.expected, part.form):
+        matches = [choice == chosen(wrong, part.form) for _, wrong in part.mistaken]
         raise _fail(part, matches, f"{part.title} is {show(value)}, which is not the right choice.")
 
 
@@ -95,7 +142,7 @@ def _mark_formula(part: Part, student: Student, _: Any) -> None:
         raise Wrong(f"{part.title} cannot be evaluated: {outcome.text or outcome.raised}.")
     if difference(outcome.value, part.expected, part.tolerance):
         matches = [not difference(outcome.value, wrong, part.tolerance) for _, wrong in part.mistaken]
-        # A round point of its own, since the key's points are scored.
+        # Show its value at a rounded point, as the key's own points are scored and secret.
         point = {symbol: round(value, 2) for symbol, value in part.form[0].items()}
         sample = numeric(student.evaluate(part.names[0], [point]).value)
         where = ", ".join(f"{symbol} = {value}" for symbol, value in point.items())
@@ -106,6 +153,15 @@ def _mark_formula(part: Part, student: Student, _: Any) -> None:
 
 
 def _mark_property(part: Part, _: Student, *values: Any) -> None:
+    given = dict(zip(part.names, values, strict=True))
+    for source in part.form or ():
+        defined: dict[str, Any] = {}
+        exec(source, dict(FORM_NAMES), defined)  # the instructor's code, never a student's
+        (check,) = defined.values()
+        try:
+            check(*(given[name] for name in inspect.signature(check).parameters))
+        except Wrong as wrong:
+            raise _WrongForm(str(wrong), wrong.mistake) from None
     if part.check:
         part.check(*values)
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from .compare import difference
+from .compare import difference, flat_numbers
 from .diagnosis import Trial
 from .key import Case, FunctionKey, Mistake, MistakeWithConstant
 
@@ -36,9 +36,9 @@ def diagnose_constants(key: FunctionKey, trials: list[Trial]) -> list[Mistake]:
 def _fits(key: FunctionKey, varying: MistakeWithConstant, trials: list[Trial]) -> bool:
     first = next(trial for trial in trials if trial.fault)
     try:
-        given = _flat(first.outcome.value)
-        worst = np.argmax(np.abs(given - _flat(first.case.expected)))
-        roots = _roots(lambda c: _flat(_result(varying, c, first.case))[worst] - given[worst], varying)
+        given = flat_numbers(first.outcome.value)
+        worst = np.argmax(np.abs(given - flat_numbers(first.case.expected)))
+        roots = _roots(lambda c: flat_numbers(_result(varying, c, first.case))[worst] - given[worst], varying)
         for constant in islice(roots, _ROOTS_TRIED):
             result = partial(_result, varying, constant)
             answered = (trial for trial in trials if not trial.outcome.raised)
@@ -53,13 +53,8 @@ def _result(varying: MistakeWithConstant, constant: float, case: Case) -> Any:
     return varying.function(*copy.deepcopy(case.args), **copy.deepcopy(case.kwargs), constant=constant)
 
 
-def _flat(value: Any) -> np.ndarray:
-    if not isinstance(value, list | tuple):
-        return np.ravel(value).astype(float)
-    return np.concatenate([_flat(item) for item in value])
-
-
 def _roots(residual: Callable[[float], float], varying: MistakeWithConstant) -> Iterator[float]:
+    """Where the residual changes sign between the bounds: found on a coarse grid, then by halving."""
     grid = [(point, residual(point) > 0) for point in np.geomspace(varying.low, varying.high, _GRID)]
     for (low, positive), (high, other) in pairwise(grid):
         if positive != other:

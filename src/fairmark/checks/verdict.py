@@ -25,7 +25,10 @@ class Verdict:
     fails_selfcheck: bool = False  # so the experiments that need this answer did not run for the student
     evidence: dict[str, Explanation] = field(default_factory=dict)  # by the id of the mistake that it shows
     printed: str = ""  # by the examples' calls
+    stopped: bool = False  # it ran out of time or memory
+    incomplete: bool = False  # some variable of a question is blank or not defined
     trials: list[Trial] = field(default_factory=list, repr=False)  # the scored calls, which are secret
+    public_trials: list[Trial] = field(default_factory=list, repr=False)
 
     @property
     def score(self) -> float:
@@ -37,7 +40,7 @@ class Verdict:
 
     @property
     def passed(self) -> bool:
-        return not self.mistakes and not self.details
+        return not (self.mistakes or self.details or any(trial.fault for trial in self.trials))
 
     @property
     def attempted(self) -> bool:
@@ -67,7 +70,11 @@ class Verdict:
 
     def result(self, remark: str = "") -> CellResult:
         advice = {mistake.id: mistake.message for mistake in self.mistakes}
-        message = "\n".join(filter(None, [*(self.lines or ["Right on every check."]), remark]))
+        message = "\n".join(
+            filter(
+                None, [*(self.lines or ["Right on every check." if self.passed else "Not right."]), remark]
+            )
+        )
         result = CellResult(self.score, self.max_score, list(advice), message, self.checks, advice)
         result.behaviour, result.example, result.where = self.behaviour, self.example, self.where
         return result

@@ -8,14 +8,14 @@ MODULE, CODE, DATA = FILES = ("selfcheck.py", "selfcheck.pyz", "selfcheck.json")
 # What a notebook imports in grading, where the judge does the checking.
 INERT = {
     MODULE: b"""\
-stopped = set()
+locked = set()
 def check(name): pass
-def ready(*exercises): return stopped.isdisjoint(exercises)
+def ready(*exercises): return locked.isdisjoint(exercises)
 def summary(*exercises): pass
 """
 }
 
 
 def skip_experiments(exercise: str) -> str:
-    """A cell that spares later ones from hanging or crashing on an answer that has already done so."""
-    return f"__import__('selfcheck').stopped.add({exercise!r})"
+    """A cell that locks the experiments which need an answer, as the student's own self-check did."""
+    return f"__import__('selfcheck').locked.add({exercise!r})"

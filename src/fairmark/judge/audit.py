@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import inspect
+import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial, update_wrapper
 from typing import Any
 
 from fairmark.authoring.exercise import Exercise
 from fairmark.authoring.question import Question
+from fairmark.checks.attempts import Attempts
 from fairmark.checks.key import FunctionKey, QuestionKey
-from fairmark.checks.proxy import Link
+from fairmark.checks.proxy import Link, Student
 from fairmark.checks.verdict import Verdict
 from fairmark.judge.deadline import with_deadline
-from fairmark.judge.decide import decide
 from fairmark.judge.graders import Graders, explain
+from fairmark.judge.guesses import guesses_that_earn
 from fairmark.judge.mutants import mutants
 
 SEEDS = 20
@@ -68,9 +71,14 @@ class _Audit:
         for seed in range(self.graders.seed, self.graders.seed + SEEDS):
             key = exercise._key(seed)
             for label, names in list(answers.items()):
-                if not (verdict := self._judge(key, names)).passed:
+                if not (verdict := self._judge(key, names, explain=True)).passed:
                     finding.problems.append(f"{label} fails with seed {seed}: {' '.join(verdict.lines)}")
                     del answers[label]
+        finding.remarks += guesses_that_earn(self.graders.key(exercise.name))
+        if isinstance(exercise, Exercise) and (unknown := exercise._unknown_forbidden()):
+            finding.remarks.append(
+                f"forbid names {', '.join(unknown)}, which is not known here. Is it misspelt?"
+            )
         return finding
 
     def mistakes(self) -> Finding:
@@ -115,20 +123,43 @@ class _Audit:
                 finding.problems.append(
                     f"survives: {description}. Add a case that catches it, or explain it with .equivalent()."
                 )
-        finding.summary = f"{caught} of {total} caught"
+        finding.summary = f"{caught} of {total} caught" if total else "none could be made"
+        if not total:
+            finding.remarks.append(
+                f"{_why_no_mutants(exercise._reference)}, "
+                "so this has not shown that the cases catch small errors."
+            )
         return finding
 
-    def _judge(self, key: FunctionKey | QuestionKey, names: dict[str, Any]) -> Verdict:
+    def _judge(self, key: FunctionKey | QuestionKey, names: dict[str, Any], explain: bool = False) -> Verdict:
         if isinstance(key, QuestionKey):
             # Parts that the answer leaves out are not its concern.
-            key = QuestionKey(key.name, [part for part in key.parts if set(part.names) <= set(names)])
+            given = [replace(part, guessable=False) for part in key.parts if set(part.names) <= set(names)]
+            key = QuestionKey(key.name, given)
             if not key.parts:
                 raise ValueError(f"{', '.join(names)} answers no part of {key.name}")
-        return decide(self.exercise, key, lambda: self.connect(dict(names)))[0]
+        with (
+            warnings.catch_warnings(action="ignore"),
+            Attempts(lambda: Student(self.connect(dict(names)))) as attempts,
+        ):
+            attempt = attempts.mark(key)
+            if explain:
+                attempts.explain(key, attempt)
+        return attempt.verdict
+
+
+def _why_no_mutants(reference: Callable[..., Any]) -> str:
+    try:
+        inspect.getsource(reference)
+    except (OSError, TypeError):
+        return "The source of the reference cannot be read (write it with `def`, in reference/)"
+    if reference.__name__ == "<lambda>":
+        return "The source of a lambda cannot be read by itself (write the reference with `def`)"
+    return "The reference has no operator or constant to change"
 
 
 def _giving_up(mutant: Callable[..., Any]) -> Callable[..., Any]:
-    """A mutant may loop for ever. It gets one chance to."""
+    """A mutant may loop for ever. After one time-out it fails at once, so that each case need not wait."""
     bounded = with_deadline(mutant, _MUTANT_SECONDS)
     hung: list[bool] = []
 

@@ -15,10 +15,11 @@ def with_deadline(function: Callable[..., Any], seconds: float) -> Callable[...,
 
     @functools.wraps(function)
     def bounded(*args: Any, **kwargs: Any) -> Any:
-        deadline = time.monotonic() + seconds
+        # Time on a core, so that a busy machine cannot make right code fail.
+        deadline = time.thread_time() + seconds
 
         def trace(_frame: FrameType, _event: str, _arg: Any) -> Any:
-            if time.monotonic() > deadline:
+            if time.thread_time() > deadline:
                 raise TimeoutError
             return trace
 

@@ -6,7 +6,7 @@ import importlib
 import sys
 import threading
 import traceback
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from fairmark.authoring.exercise import Exercise
@@ -24,7 +24,6 @@ class Graders:
     seed: int
     exercises: dict[str, Exercise | Question]
     files: list[Path]  # all of the course that the graders are made from
-    _keys: dict[str, FunctionKey | QuestionKey] = field(default_factory=dict)
 
     def find(self, name: str) -> Exercise | Question:
         if name not in self.exercises:
@@ -36,15 +35,13 @@ class Graders:
 
     def key(self, name: str) -> FunctionKey | QuestionKey:
         """Worked out once, as every student gets the same inputs."""
-        if name not in self._keys:
-            exercise = self.find(name)
-            try:
-                self._keys[name] = exercise._key(self.seed)
-            except Exception as error:
-                raise FairmarkError(
-                    f"The grader of {name} fails: {explain(error, self.root)}. Correct it and run again."
-                ) from error
-        return self._keys[name]
+        exercise = self.find(name)
+        try:
+            return exercise._cached_key(self.seed)
+        except Exception as error:
+            raise FairmarkError(
+                f"The grader of {name} fails: {explain(error, self.root)}. Correct it and run again."
+            ) from error
 
 
 def load_graders(root: Path, seed: int = 0) -> Graders:
