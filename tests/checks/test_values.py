@@ -313,3 +313,12 @@ def test_a_table_of_a_million_rows_crosses():
 def test_keys_that_share_a_hash_are_refused():
     with pytest.raises(wire.WireError, match="same hash"):
         wire.decode(["set", [(2**61 - 1) * i for i in range(20_000)]])
+
+
+def test_a_fault_deep_in_a_nest_is_found():
+    def nest(leaf):
+        for level in range(50):
+            leaf = [str(level), leaf]
+        return leaf
+
+    assert "is 1, but should be 2" in differs(nest(1), nest(2))

@@ -171,7 +171,7 @@ def _read_collection(collection: Any, read: Axes, points: list[Any]) -> None:
             np.column_stack([*_floats(collection.XY).T, *np.broadcast_arrays(collection.U, collection.V)])
         )
     elif isinstance(collection, collections.QuadMesh):
-        rows, columns = collection.get_coordinates().shape[:2]
+        rows, columns = np.shape(collection.get_coordinates())[:2]
         cells = _floats(collection.get_array())
         read.images.append(cells.reshape(rows - 1, -1) if cells.size == (rows - 1) * (columns - 1) else cells)
     elif collection.get_array() is not None and not hasattr(

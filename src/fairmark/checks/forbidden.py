@@ -218,11 +218,11 @@ class _Line:
         for how, name, *attributes in self.chains:
             scopes = [] if how == "LOAD_GLOBAL" else [frame.f_locals]
             scopes += [frame.f_globals, frame.f_builtins] if how in ("LOAD_GLOBAL", "LOAD_NAME") else []
-            value = next((scope[name] for scope in scopes if name in scope), None)
+            value: Any = next((scope[name] for scope in scopes if name in scope), None)
             for attribute in attributes:
                 value = inspect.getattr_static(value, attribute, None)
             if type(value) in (list, tuple, dict):
-                items = value.values() if type(value) is dict else value
+                items: Any = value.values() if type(value) is dict else value
                 yield from filter(callable, items if len(items) <= 16 else ())
             elif callable(value) or type(value) in (staticmethod, classmethod, ModuleType):
                 yield value

@@ -26,7 +26,7 @@ BINARY = (
 )
 _ORDERING = ("lt", "le", "gt", "ge")
 # The special methods that must give one type, and that type.
-_TYPED = {
+_TYPED: dict[str, Any] = {
     **{"len": int, "hash": int, "int": int, "index": int, "float": float, "complex": complex, "bool": bool},
     **{"repr": str, "str": str, "format": str, "bytes": bytes},
 }

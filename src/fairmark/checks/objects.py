@@ -37,6 +37,8 @@ class Objects:
             cls = type(item)
             if by_value and item is value:
                 return False
+            if cls is type and item is value and not options.get("at_home"):
+                return True  # `to_number = float` is an answer, to be called where it is
             # A table or an array is always data: libraries that test them would trust its methods.
             return is_dataclass(cls) or bool(
                 options.get("at_home") and _is_own(cls) and not hasattr(cls, "ndim")
@@ -88,7 +90,7 @@ class Objects:
         if how == "import":
             return found
         state = self.decode(details[2])
-        value = found.__new__(found) if isinstance(found, type) else new_record(name, ())
+        value = _blank(found) if isinstance(found, type) else new_record(name, ())
         if hasattr(value, "__setstate__"):
             value.__setstate__(state)
         else:
@@ -122,8 +124,12 @@ class Objects:
         return items
 
 
+def _blank(cls: Any) -> Any:
+    return cls.__new__(cls)
+
+
 def _exit(manager: Any, error: Any) -> bool:
-    error = error.__new__(error) if isinstance(error, type) else error
+    error = _blank(error) if isinstance(error, type) else error
     return bool(type(manager).__exit__(manager, None if error is None else type(error), error, None))
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from functools import reduce
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -111,5 +110,7 @@ def _library_name(value: Any) -> tuple[str, str] | None:
         return None
     if not (module in sys.builtin_module_names or is_installed(getattr(home, "__file__", None) or "")):
         return None
-    found = reduce(lambda owner, part: getattr(owner, part, None), name.split(".") if name else (), home)
+    found: Any = home
+    for part in filter(None, name.split(".")):
+        found = getattr(found, part, None)
     return (module, name) if found is value else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from numbers import Real
 from typing import Any
 
@@ -14,22 +14,35 @@ def row_orders(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance
     """For two tables of one size, each a list of NumPy columns: orders that bring agreeing rows level."""
     import numpy as np
 
-    exact, rounded, raw = [], [], []
+    rows = len(wanted[0])
+    ranks = np.zeros(2 * rows, int)
+    for key in _keys(given, wanted, tolerance):
+        codes = np.unique(key, return_inverse=True)[1]
+        ranks = np.unique(ranks * 2 * rows + codes, return_inverse=True)[1]
+        if np.bincount(ranks[rows:]).max(initial=0) <= 1:
+            break  # the wanted rows are told apart already, so the other columns cannot move them
+    return np.argsort(ranks[:rows], kind="stable"), np.argsort(ranks[rows:], kind="stable")
+
+
+def _keys(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance) -> Iterator[Any]:
+    """What to sort by, each for the given rows and then the wanted ones. Exact columns come first."""
+    import numpy as np
+
+    inexact = []
     for theirs, ours in zip(given, wanted, strict=True):
         kinds = {theirs.dtype.kind, ours.dtype.kind}
         if (kinds <= set("biu") and tolerance.atol < 1) or kinds in ({"M"}, {"m"}):
-            exact.append(np.concatenate([theirs, ours]))
+            yield np.concatenate([theirs, ours])
         elif kinds <= set("biufc"):
             both = np.concatenate([theirs, ours])
-            for part in (both.real, both.imag) if "c" in kinds else (both.astype(float),):
-                rounded.append(_clusters(part, tolerance))
-                raw.append(part)
+            inexact += [both.real, both.imag] if "c" in kinds else [both.astype(float)]
         else:
             labels: dict[Any, int] = {}
-            keys = map(_label, [*theirs, *ours])
-            exact.append(np.array([labels.setdefault(key, len(labels)) for key in keys], int))
-    keys_in_turn, rows = [*exact, *rounded, *raw][::-1], len(wanted[0])
-    return np.lexsort([key[:rows] for key in keys_in_turn]), np.lexsort([key[rows:] for key in keys_in_turn])
+            yield np.array(
+                [labels.setdefault(key, len(labels)) for key in map(_label, [*theirs, *ours])], int
+            )
+    yield from (_clusters(values, tolerance) for values in inexact)
+    yield from inexact
 
 
 def _clusters(values: Any, tolerance: Tolerance) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from ..compare import Fault, Tolerance, close, difference, items_of, numeric, wr
 from ..rows import row_orders
 from ..show import MOST_ITEMS, show
 from ..wire import MAX_BYTES, Decoder, Encoder, require
-from .kind import Kind
+from .kind import Kind, kind_of
 from .sequences import items_difference
 
 _DTYPE = re.compile(
@@ -140,7 +141,7 @@ class Array(Kind):
         if expected.dtype.kind in "biufc":
             return numbers_difference(got, expected, tolerance, what)
         if not expected.ndim:
-            return difference(got, expected.item() if expected.dtype.names else expected[()], tolerance, what)
+            return difference(_only_item(got), _only_item(expected), tolerance, what)
         names = getattr(getattr(got, "dtype", None), "names", None) if type(got) is type(expected) else None
         if names and names != expected.dtype.names:
             return f"{what} has the fields {show(names)}, but should have {show(expected.dtype.names)}."
@@ -219,6 +220,13 @@ def wrong_dtype(given: Any, wanted: Any, what: str, place: str = "") -> str:
 
 def _dtype_family(array: Any) -> str:
     return array.dtype.kind if array.dtype.kind in "SU" else array.dtype.name
+
+
+def _only_item(value: Any) -> Any:
+    """What an array of no dimensions holds. Any other value is itself."""
+    if not isinstance(kind_of(value), Array) or value.ndim:
+        return value
+    return value.item() if value.dtype.names else value.view(type=sys.modules["numpy"].ndarray)[()]
 
 
 def _is_vector(shape: tuple[int, ...]) -> bool:

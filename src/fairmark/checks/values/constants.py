@@ -5,12 +5,12 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from ..compare import Tolerance, wrong_type, wrong_value
+from ..compare import Tolerance, difference, wrong_type, wrong_value
 from ..wire import Decoder, Encoder
 from .arrays import checked_dtype, dtype_name, has_plain_dtype
 from .kind import Kind
 
-_TYPES = {
+_TYPES: dict[str, Any] = {
     cls.__name__: cls
     for cls in (bool, int, float, complex, str, bytes, list, tuple, set, frozenset, dict, object, type(None))
 }
@@ -40,6 +40,12 @@ class Slice(Kind):
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         return slice(*source.each(body))
 
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        if type(got) is not slice:
+            return wrong_type(got, expected, what)
+        ends = [(each.start, each.stop, each.step) for each in (got, expected)]
+        return difference(ends[0], ends[1], Tolerance()) and wrong_value(got, expected, what)
+
     def describe(self, value: Any) -> str:
         return "a slice"
 
@@ -58,7 +64,7 @@ class Type(Kind):
         return bool(np and value in np.sctypeDict.values() and has_plain_dtype(np.dtype(value)))
 
     def encode(self, value: Any, out: Encoder) -> Any:
-        if _TYPES.get(value.__name__) is value:
+        if value in _TYPES.values():
             return ["type", value.__name__]
         return ["numpy type", dtype_name(sys.modules["numpy"].dtype(value))]
 

@@ -46,7 +46,7 @@ class List(Kind):
         items = self.items(value)
         if (array := _plain_array(items)) is not None:
             return array
-        arrays = []
+        arrays: list[Any] = []
         for item in items:
             arrays.append(array := numeric(item))
             if array is None or array.shape != arrays[0].shape:
@@ -162,10 +162,21 @@ def items_difference(
         return difference(given[i], wanted[i], tolerance, subject)
 
     fault = first(map(item_fault, _suspects(given, wanted, tolerance)))
-    if fault and len(wanted) <= 1000 and not any(unmatched(given, wanted, tolerance)):
+    if (
+        fault
+        and len(wanted) <= 1000
+        and _looks_shuffled(given, wanted)
+        and not any(unmatched(given, wanted, tolerance))
+    ):
         outline = "has the right items in the wrong order"
         return Fault(what, f"{outline}. {fault[:-1]}", outline)
     return fault
+
+
+def _looks_shuffled(given: Sequence[Any], wanted: Sequence[Any]) -> bool:
+    """A quick first test. Pairing off items at every level of a deep nest would take exponential time."""
+    theirs, ours = (list(map(show, items)) for items in (given, wanted))
+    return theirs != ours and sorted(theirs) == sorted(ours)
 
 
 def members_difference(given: Any, wanted: Any, tolerance: Tolerance, what: str) -> str:
@@ -189,9 +200,8 @@ def _suspects(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance)
         ours, theirs = _plain_array(wanted), _plain_array(given)
         if ours is not None and theirs is not None and ours.shape == theirs.shape and not _rounded(ours):
             whole = int in set(map(type, wanted))
-            return (
-                (~close(theirs, ours, tolerance, whole)).reshape(len(ours), -1).any(1).nonzero()[0].tolist()
-            )
+            wrong: Any = ~close(theirs, ours, tolerance, whole)
+            return wrong.reshape(len(ours), -1).any(1).nonzero()[0].tolist()
     return everything
 
 

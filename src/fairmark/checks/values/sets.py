@@ -12,7 +12,7 @@ from ..wire import Decoder, Encoder
 from .kind import Kind
 from .sequences import members_difference
 
-_SET_LIKE = (set, frozenset, type({}.keys()), type({}.items()))
+_SET_LIKE: tuple[type, ...] = (set, frozenset, type({}.keys()), type({}.items()))
 
 
 class Set(Kind):
