@@ -125,7 +125,8 @@ class _Walk:
                 finding = self._finding(test)
                 if not self._lost[test].example and not self._steps_named[test].exercise:
                     found = inquiry.example(test)
-                    finding.lines, finding.example, finding.where = found.lines, found.example, found.where
+                    finding.lines = "\n".join(found.lines).splitlines()  # as plain text, which can be sent
+                    finding.example, finding.where = found.example, found.where
                 if len(lines_run[test]) == 1 == len(problem.suspects) and not finding.where:
                     finding.where = _where(cell, *lines_run[test], "only")
 
