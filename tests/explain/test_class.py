@@ -3,11 +3,11 @@
 import json
 
 import pytest
-from classroom import Classroom, check, marked, position
 from nbformat.v4 import new_code_cell
 
 from fairmark.course.folder import Course
 from fairmark.gradebook.fixes import group_fixes, read_fixes
+from tests.classroom import Classroom, check, marked, position
 
 RIGHT = {
     "count": "def count(items, limit):\n    total = 0\n    for item in items:\n"
