@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import multiprocessing
 import os
+import queue
 import resource
 import signal
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
@@ -34,7 +35,7 @@ def usable_cores() -> int:
 class LocalWorkers:
     def __init__(self, bundle: Bundle, capacity: int) -> None:
         self.capacity = capacity
-        self._pending: dict[Future[Any], str] = {}
+        self._done: queue.SimpleQueue[tuple[str, Future[Any]]] = queue.SimpleQueue()
         with ExitStack() as resources:
             resources.callback(remove_tree, scratch := new_scratch())
             servers = resources.enter_context(bundle.start_fork_servers(scratch))
@@ -51,14 +52,15 @@ class LocalWorkers:
 
     def submit(self, student: str, task: Callable[[NotebookRunner, Any], Any], argument: Any) -> None:
         try:
-            self._pending[self._pool.submit(_run, task, argument)] = student
+            future = self._pool.submit(_run, task, argument)
         except BrokenProcessPool as error:
             raise FairmarkError(_DIED) from error
+        future.add_done_callback(lambda done: self._done.put((student, done)))
 
     def finished(self) -> tuple[str, Any]:
-        future = wait(self._pending, return_when=FIRST_COMPLETED).done.pop()
+        student, future = self._done.get()
         try:
-            return self._pending.pop(future), future.result()
+            return student, future.result()
         except BrokenProcessPool as error:
             raise FairmarkError(_DIED) from error
 

@@ -26,9 +26,11 @@ class FileWriter:
     def write(self, folder: Path, files: Files) -> None:
         for name, content in files.items():
             path = folder / name
-            path.parent.mkdir(parents=True, exist_ok=True)
+            if "/" in name:
+                path.parent.mkdir(parents=True, exist_ok=True)
             if isinstance(content, bytes):
-                with replacing_file(path) as file:
+                # A new file is in a folder that nobody sees until it is whole, so it needs no such care.
+                with replacing_file(path) if os.path.lexists(path) else path.open("xb") as file:
                     file.write(content)
             elif not self._link(content, path):
                 shutil.copyfile(content, path)

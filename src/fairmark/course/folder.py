@@ -38,6 +38,7 @@ class Course:
         self.directory = directory
         self.root = Path(directory.root)
         self.records = self.root / ".fairmark"
+        self._patterns: dict[tuple[str, str], str] = {}
         self.settings = _read_settings(config)
         try:
             self.timezone = ZoneInfo(self.settings.timezone)
@@ -101,7 +102,8 @@ class Course:
 
     def assignments(self) -> list[str]:
         steps = (self.directory.source_directory, self.directory.release_directory)
-        found = {name for step in steps for name in _wildcards(self._path(step, ".", _WILD))}
+        patterns = (Path(self.directory.format_path(step, ".", _WILD)) for step in steps)
+        found = {name for pattern in patterns for name in _wildcards(pattern)}
         return sorted(found)
 
     def require_assignment(self, assignment: str) -> None:
@@ -140,7 +142,10 @@ class Course:
             lock.release()
 
     def _path(self, step: str, student: str, assignment: str) -> Path:
-        return Path(self.directory.format_path(step, student, assignment))
+        # nbgrader's formatting is slow enough to show in a large class, so it is done once for all students.
+        if (step, assignment) not in self._patterns:
+            self._patterns[step, assignment] = self.directory.format_path(step, _WILD, assignment)
+        return Path(self._patterns[step, assignment].replace(_WILD, student))
 
 
 _WILD = "\0"
