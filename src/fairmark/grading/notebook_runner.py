@@ -11,13 +11,14 @@ from functools import partial
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import remove_tree
+from fairmark.checks.hints import AnswerCell
 from fairmark.checks.results import CellResult
 from fairmark.grading import inert_selfcheck
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.failed_assert import failed_call
 from fairmark.grading.job import Job, NotebookRun, Runs, Step
 from fairmark.grading.saved_pictures import read_saved
-from fairmark.judge.decide import decide
+from fairmark.judge.decide import Causes, decide
 from fairmark.judge.graders import explain, load_graders
 from fairmark.runner.launcher import Launchers, new_scratch
 from fairmark.runner.policy import MIB
@@ -94,14 +95,13 @@ class RunningNotebook:
         self.runner, self.name, self.steps, self.session = runner, name, steps, session
         self.done = NotebookRun()
         self._last_answer: list[str] = []
+        self._answer_cell = AnswerCell()
+        self._causes: Causes = {}
 
     def run(self, step: Step) -> None:
         done, session = self.done, self.session
         if step.exercise:
-            losses = session.stopped_checks
             done.verdicts[step.position], run = self._judge(step.exercise)
-            if session.stopped_checks > losses:
-                session.run(inert_selfcheck.skip_experiments(step.exercise))
         elif step.role == "plain" and session.overdue:
             # The instructor's cells are few. Only the student's own can be without number.
             done.skipped += 1
@@ -110,6 +110,7 @@ class RunningNotebook:
             run = session.run(step.source, secret=step.role == "test")
             if step.role == "answer":
                 self._last_answer = [step.source]
+                self._answer_cell = AnswerCell(step.source, run.raised, run.text, run.where)
             elif step.role == "test" and not run.completed and isinstance(session, Session):
                 blueprint = next(each for each in self.runner.bundle.blueprints if each.name == self.name)
                 done.failed_calls[step.position] = failed_call(session, blueprint, step.name, run)
@@ -124,7 +125,8 @@ class RunningNotebook:
         assert graders
         exercise, key = graders.find(name), graders.key(name)
         try:
-            verdict, remark = decide(exercise, key, partial(self.session.connect, self._last_answer))
+            connect = partial(self.session.connect, self._last_answer)
+            verdict, remark = decide(exercise, key, connect, cell=self._answer_cell, causes=self._causes)
         except (FairmarkError, OSError):
             raise
         except Exception as error:
@@ -133,4 +135,6 @@ class RunningNotebook:
             self.done.faults.append(f"The grader of {name} failed: {explain(error, graders.root)}")
             message = f"The check itself failed with {type(error).__name__}, so a person will mark this."
             return CellResult(None, exercise.points, message=message), CellRun()
+        if verdict.fails_selfcheck:
+            self.session.run(inert_selfcheck.skip_experiments(name))
         return verdict.result(remark), CellRun(unknown_name=verdict.unknown_name)

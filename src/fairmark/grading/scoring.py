@@ -8,6 +8,7 @@ from itertools import takewhile
 from nbformat import NotebookNode, from_dict
 from nbgrader.utils import compute_checksum, determine_grade
 
+from fairmark.checks.hints import STUB_LEFT_IN
 from fairmark.checks.results import CellResult
 from fairmark.checks.verdict import NOT_ATTEMPTED
 from fairmark.course.results import Result
@@ -75,6 +76,8 @@ def score_notebook(
                 result.note(f"`{name}` has no score, and a person must look at it.", "needs_review")
             elif not scored.score and _needs_a_blank(blueprint, name, runs.get(position), stubs):
                 scored = _not_attempted(points)
+            elif STUB_LEFT_IN in scored.mistakes and getattr(blueprint.answer_for(name), "name", "") in blank:
+                scored = _not_attempted(points)  # the code beside the stub is the instructor's
             elif scored.score != points and (pointer := explainer.missing_name(position)):
                 scored.message += f"\n{pointer}"
             scored.message = redact(scored.message)
