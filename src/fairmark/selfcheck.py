@@ -1,6 +1,8 @@
-"""`selfcheck` as an instructor's own notebook sees it, straight from graders/.
+"""`selfcheck` as an instructor's own notebook sees it.
 
-A release imports a self-contained copy instead, which has public examples and no `judge`.
+Importing it makes `%%judge` available, with `same_as_solution`, `printed`, `plotted` and `grader_file`.
+Its functions check the exercises in graders/. A release imports a self-contained copy instead, which knows
+only the public checks and has no `judge`.
 """
 
 from __future__ import annotations
@@ -11,12 +13,17 @@ from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.checks.answers import in_process
+from fairmark.checks.cells.at_home import install
+from fairmark.checks.cells.tools import grader_file, plotted, printed, same_as_solution
 from fairmark.checks.key import PublicKey
 from fairmark.checks.selfcheck import SelfCheck
+from fairmark.judge.cells import in_source
 from fairmark.judge.decide import decide
 from fairmark.judge.graders import Graders, load_graders
 
-__all__ = ["check", "judge", "ready", "summary"]
+__all__ = ["check", "grader_file", "judge", "plotted", "printed", "ready", "same_as_solution", "summary"]
+
+install(in_source.judge, {})
 
 
 @cache
@@ -38,7 +45,20 @@ _judged: dict[str, bool] = {}
 
 
 def judge(name: str) -> None:
-    """Run the hidden checks, and raise unless they all pass."""
+    """Run an exercise's hidden checks from graders/, and raise unless they all pass.
+
+    In grading, the judge takes the place of a test cell that holds this line.
+
+    Parameters
+    ----------
+    name
+        The name of an `Exercise` or a `Question`.
+
+    Examples
+    --------
+    >>> selfcheck.judge("variance")
+    variance: 3 of 3 on the hidden checks.
+    """
     names = sys._getframe(1).f_globals
     verdict, _ = decide(_graders().find(name), _graders().key(name), lambda: in_process(names))
     _judged[name] = verdict.passed
@@ -48,6 +68,17 @@ def judge(name: str) -> None:
 
 
 def summary(*exercises: str) -> None:
-    """Say how the hidden checks run so far have gone."""
+    """Say how the hidden checks run so far have gone. For students, it lists the answers that need work.
+
+    Parameters
+    ----------
+    exercises
+        The exercises to list. With none, it lists all that have been judged.
+
+    Examples
+    --------
+    >>> selfcheck.summary()
+    variance: passes
+    """
     for name in exercises or _judged:
         print(f"{name}: {'passes' if _judged.get(name) else 'does not pass'}")

@@ -14,13 +14,16 @@ from nbformat import NotebookNode
 from nbgrader import utils
 from nbgrader.converters import GenerateAssignment
 from nbgrader.nbgraderformat import SchemaTooOldError
-from nbgrader.preprocessors import ClearMarkScheme, ClearSolutions, SaveCells
+from nbgrader.preprocessors import ClearMarkScheme, ClearSolutions, IncludeHeaderFooter, SaveCells
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.build import selfcheck_files
+from fairmark.checks.cells.at_home import ANSWER_LINE
+from fairmark.checks.cells.options import is_judged
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.nbgrader_steps import nbgrader_resources, preprocessor_classes
-from fairmark.course.source import authored_cells
+from fairmark.course.source import authored_cells, mark_up
+from fairmark.judge.cells.solution_cell import cells_named
 from fairmark.notebook.blueprint import (
     Blueprint,
     StoredCell,
@@ -28,8 +31,10 @@ from fairmark.notebook.blueprint import (
     instructor_cells,
     judged_exercise,
     read_instructor_notebook,
+    solution_cells,
 )
 from fairmark.notebook.compiled import Compiled
+from fairmark.notebook.markup import ADDED_IMPORT
 
 _BARE_RAISE = re.compile(r"^raise NotImplementedError\(\)\n?", re.MULTILINE)
 _KINDS = {"GradeCell": utils.is_grade, "SolutionCell": utils.is_solution, "TaskCell": utils.is_task}
@@ -62,7 +67,13 @@ def _compile(course: Course, assignment: str, path: Path) -> Compiled:
         )
         return notebook, resources
 
-    for step in preprocessor_classes(converter.preprocessors):
+    def read_markers(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+        mark_up(course, assignment, path.stem, notebook.cells)
+        return notebook, resources
+
+    steps: list[Any] = list(preprocessor_classes(converter.preprocessors))
+    steps.insert(steps.index(IncludeHeaderFooter) + 1 if IncludeHeaderFooter in steps else 0, read_markers)
+    for step in steps:
         if step is SaveCells:  # the gradebook is written later, in one transaction
             exporter.register_preprocessor(keep_cells)
         elif step is ClearMarkScheme:  # its attachments are removed below, so it need not refuse them
@@ -76,6 +87,8 @@ def _compile(course: Course, assignment: str, path: Path) -> Compiled:
     try:
         with chdir(course.root):
             text, _ = exporter.from_notebook_node(source, nbgrader_resources(course, assignment, ".", path))
+    except FairmarkError:
+        raise
     except SchemaTooOldError as error:
         raise FairmarkError(f"{path} has old nbgrader metadata. Run `nbgrader update .` first.") from error
     except Exception as error:
@@ -86,12 +99,9 @@ def _compile(course: Course, assignment: str, path: Path) -> Compiled:
     release = nbformat.reads(text, 4)
     authored = authored_cells(course, assignment, path.stem)
     originals = instructor_cells(course.config, release.cells, stored_cells, authored)
-    return Compiled(
-        release,
-        authored,
-        stored_cells,
-        Blueprint(path.stem, originals, source.metadata.get("kernelspec", {})),
-    )
+    kernelspec = source.metadata.get("kernelspec", {})
+    blueprint = Blueprint(path.stem, originals, kernelspec, solution_cells(course.config, authored))
+    return Compiled(release, authored, stored_cells, blueprint)
 
 
 def is_marked(cell: NotebookNode) -> bool:
@@ -110,11 +120,16 @@ def _stored_cell(cell: NotebookNode) -> StoredCell:
 
 def _prepare_selfcheck(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-    judged = any(judged_exercise(cell.source) for cell in code)
+    judged = any(judged_exercise(cell.source) or is_judged(cell.source) for cell in code)
+    # A notebook that moved over by `%%judge` alone keeps its stubs, which students may already have.
+    judged = judged and all(grade_id(cell) != ADDED_IMPORT for cell in code)
+    watched = {name for cell in code if is_judged(cell.source) for name in cells_named(cell.source)}
     for cell in code:
         cell.source = selfcheck_files.for_students(cell.source)
         if judged and utils.is_solution(cell):  # so that Run All gets through an untouched notebook
             cell.source = _BARE_RAISE.sub("", cell.source)
+        if grade_id(cell) in watched and not cell.source.lstrip().startswith("%%"):
+            cell.source = f"{ANSWER_LINE.format(grade_id(cell))}\n{cell.source}"
     return notebook, resources
 
 

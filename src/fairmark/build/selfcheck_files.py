@@ -9,13 +9,19 @@ import io
 import json
 import re
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from fairmark import checks
 from fairmark.checks import key
+from fairmark.checks.cells.key import text_digest
+from fairmark.grading.bundle import Bundle
 from fairmark.grading.inert_selfcheck import CODE, DATA, MODULE
+from fairmark.judge.cells.solutions import Solutions
 from fairmark.judge.graders import Graders
 
+_LONGEST_WAIT = 120  # seconds, for a course whose cells have no time limit
 _CHECKS = Path(checks.__file__).parent
 _AUTHORS_IMPORT = re.compile(r"^from fairmark import selfcheck\b", re.MULTILINE)
 
@@ -31,11 +37,16 @@ if not (_code.exists() and _data.exists()):
     raise ImportError("Put {CODE} and {DATA} from the assignment beside this notebook.")
 sys.path.append(str(_code))
 
+from _selfcheck.cells.at_home import CellChecks
+from _selfcheck.cells.tools import grader_file, plotted, printed, same_as_solution
 from _selfcheck.key import load
 from _selfcheck.selfcheck import SelfCheck
 
-_keys = {{public.key.name: public for public in load(json.loads(_data.read_bytes()))}}
-_checker = SelfCheck(lambda: _keys)
+_stored = json.loads(_data.read_bytes())
+_cells = CellChecks(_stored.get("judged", []))
+_cells.install()
+_keys = {{public.key.name: public for public in load(_stored)}}
+_checker = SelfCheck(lambda: _keys, _cells.headlines)
 check, ready, summary = _checker.check, _checker.ready, _checker.summary
 '''
 
@@ -45,11 +56,36 @@ def for_students(source: str) -> str:
     return _AUTHORS_IMPORT.sub("import selfcheck", source)
 
 
-def selfcheck_files(graders: Graders, exercises: list[str]) -> dict[str, bytes]:
+def selfcheck_files(graders: Graders, exercises: list[str], cells: Sequence[Any] = ()) -> dict[str, bytes]:
+    """`cells` is from `public_cells`."""
     for name in exercises:
         graders.key(name)  # reports a broken grader in one line
     stored = key.store([graders.find(name)._public_key(graders.seed) for name in exercises])
+    stored |= {"judged": cells} if cells else {}
     return {MODULE: _RELEASED.encode(), CODE: _marking_code(), DATA: json.dumps(stored).encode()}
+
+
+def public_cells(bundle: Bundle, solutions: Solutions) -> list[dict[str, Any]]:
+    """What the self-check knows of each `%%judge` cell: its public part, with the solution's results."""
+    cells = []
+    for blueprint in bundle.blueprints:
+        for cell in (cell for cell in blueprint.cells if cell.judged):
+            about = solutions.about(blueprint.name, cell.name)
+            key = solutions.ask(blueprint.name, cell.name, "public")
+            cells.append(
+                {
+                    "digest": text_digest(cell.public),
+                    "notebook": blueprint.name,
+                    "key": key,
+                    "subjects": [name for _, name in about.subjects if name in about.students],
+                    "recorded": {
+                        n: blueprint.named[n].cell_id for n in about.recorded if n in blueprint.named
+                    },
+                    "has_hidden": cell.public != cell.source,
+                    "seconds": min(bundle.policy.cell_seconds, _LONGEST_WAIT),
+                }
+            )
+    return cells
 
 
 def _marking_code() -> bytes:

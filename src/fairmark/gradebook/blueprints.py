@@ -6,27 +6,37 @@ The order of cells, which the gradebook lacks, comes from the release.
 from __future__ import annotations
 
 import json
+from dataclasses import asdict
 
 from nbformat import NotebookNode
 from sqlalchemy import Connection
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.basics.writing import replacing_file
+from fairmark.checks.cells.options import MAGIC
 from fairmark.course.folder import Course
 from fairmark.course.source import authored_cells
 from fairmark.gradebook import tables as book
+from fairmark.judge.cells.solution_cell import SolutionCell
 from fairmark.notebook.blueprint import (
     Blueprint,
     grade_id,
     instructor_cells,
     read_instructor_notebook,
+    solution_cells,
 )
+from fairmark.notebook.compiled import Compiled
 
 # Written by `release` in Course.state(): {notebook: [ids of cells added since the first release]}.
 ADDED_FILE = "added.json"
+# Beside it: {"version": 1, "notebooks": {notebook: [its solution's cells]}}. The gradebook holds only stubs.
+SOLUTION_FILE = "solution.json"
+_SOLUTION_VERSION = 1
 
 
 def load_blueprints(course: Course, db: Connection, assignment: str) -> list[Blueprint]:
     added = read_added(course, assignment)
+    saved = _saved_solutions(course, assignment)
     blueprints = []
     for notebook in book.notebook_rows(db, assignment):
         stored_cells = book.read_stored_cells(db, notebook.id)
@@ -35,8 +45,64 @@ def load_blueprints(course: Course, db: Connection, assignment: str) -> list[Blu
         originals = instructor_cells(course.config, layout, stored_cells, authored)
         for original in originals:
             original.added_later = original.name in added.get(notebook.name, [])
-        blueprints.append(Blueprint(notebook.name, originals, json.loads(notebook.kernelspec or "{}")))
+        blueprint = Blueprint(notebook.name, originals, json.loads(notebook.kernelspec or "{}"))
+        if any(original.judged for original in originals):
+            blueprint.solution = _matching_solution(
+                blueprint, assignment, saved.get(notebook.name, []), solution_cells(course.config, authored)
+            )
+        blueprints.append(blueprint)
     return blueprints
+
+
+def save_solutions(course: Course, assignment: str, compiled: list[Compiled]) -> None:
+    """Keep the solution that goes with the gradebook's tests, so that a broken edit changes no mark."""
+    blueprints = [each.blueprint for each in compiled if each.blueprint.solution]
+    path = course.state(assignment) / SOLUTION_FILE
+    if blueprints or path.exists():
+        notebooks = {each.name: list(map(asdict, each.solution)) for each in blueprints}
+        with replacing_file(path) as record:
+            record.write(json.dumps({"version": _SOLUTION_VERSION, "notebooks": notebooks}).encode())
+
+
+def solution_edited(course: Course, assignment: str) -> bool:
+    """Whether the code that `%%judge` cells compare with is no longer the code that was last audited."""
+    saved = _saved_solutions(course, assignment)
+    return any(
+        solution_cells(course.config, authored_cells(course, assignment, path.stem))
+        != saved.get(path.stem, [])
+        for path in course.source(assignment).glob("[!.]*.ipynb")
+        # Most courses have no such cell, and are spared the parsing.
+        if path.stem in saved or MAGIC.encode() in path.read_bytes()
+    )
+
+
+def _saved_solutions(course: Course, assignment: str) -> dict[str, list[SolutionCell]]:
+    path = course.state(assignment) / SOLUTION_FILE
+    if not path.exists():
+        return {}
+    advice = f"Run `fairmark release {assignment} --force`."
+    try:
+        record = json.loads(path.read_bytes())
+        if record["version"] != _SOLUTION_VERSION:
+            raise FairmarkError(f"{path} was written by a later fairmark. Upgrade this one.")
+        return {name: [SolutionCell(**cell) for cell in cells] for name, cells in record["notebooks"].items()}
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
+        raise FairmarkError(f"{path} is damaged. {advice}") from error
+
+
+def _matching_solution(
+    blueprint: Blueprint, assignment: str, *known: list[SolutionCell]
+) -> list[SolutionCell]:
+    tests = {
+        original.name: (original.source, original.points) for original in blueprint.cells if original.judged
+    }
+    for cells in known:
+        if cells and tests == {cell.name: (cell.source, cell.points) for cell in cells if cell.judged}:
+            return cells
+    raise FairmarkError(
+        f"The judged cells of {blueprint.name} in the gradebook are not those in the source, so their "
+        f"solution is unknown. Run `fairmark release {assignment} --force`."
+    )
 
 
 def read_added(course: Course, assignment: str) -> dict[str, list[str]]:

@@ -1,4 +1,4 @@
-"""Small automatic changes to a reference function, each of which the checks should notice."""
+"""Small changes to a reference function or a solution's cell, each of which the checks should notice."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import ast
 import copy
 import inspect
 import textwrap
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 _OPERATORS: dict[type, tuple[type, ...]] = {
@@ -51,14 +51,32 @@ def mutants(function: Callable[..., Any]) -> Iterator[tuple[str, Callable[..., A
             yield f"{ast.unparse(node)} -> {ast.unparse(replacement)} in: {context}", names[definition.name]
 
 
-def _nodes(definition: ast.FunctionDef) -> list[ast.AST]:
-    parts: list[ast.AST] = [*definition.args.defaults, *definition.body]
+def mutated_cells(source: str, lines: Collection[int]) -> Iterator[tuple[str, ast.Module]]:
+    """The same for a notebook's cell, on these lines of it. None if the cell is not plain Python."""
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:
+        return
+    for position, node in enumerate(_nodes(tree)):
+        for replacement in _replacements(node) if getattr(node, "lineno", 0) in lines else ():
+            changed = copy.deepcopy(tree)
+            _Replace(_nodes(changed)[position], replacement).visit(changed)
+            context = f"line {getattr(node, 'lineno', 0)}: {_statement_of(tree, node)}"
+            yield (
+                f"{ast.unparse(node)} -> {ast.unparse(replacement)} in {context}",
+                ast.fix_missing_locations(changed),
+            )
+
+
+def _nodes(definition: ast.FunctionDef | ast.Module) -> list[ast.AST]:
+    defaults = definition.args.defaults if isinstance(definition, ast.FunctionDef) else []
+    parts: list[ast.AST] = [*defaults, *definition.body]
     notes = [n.annotation for n in ast.walk(definition) if isinstance(n, ast.AnnAssign)]
     skipped = {id(inner) for note in notes for inner in ast.walk(note)}
     return [node for part in parts for node in ast.walk(part) if id(node) not in skipped]
 
 
-def _statement_of(definition: ast.FunctionDef, node: ast.AST) -> str:
+def _statement_of(definition: ast.AST, node: ast.AST) -> str:
     holders = [s for s in ast.walk(definition) if isinstance(s, ast.stmt) and node in ast.walk(s)]
     return ast.unparse(holders[-1]).splitlines()[0]
 

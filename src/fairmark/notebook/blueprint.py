@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,9 +11,12 @@ from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
+from nbgrader.preprocessors import Execute
 from traitlets.config import Config
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.checks.cells.options import is_judged
+from fairmark.judge.cells.solution_cell import SolutionCell
 from fairmark.nbcompat.regions import public_text
 from fairmark.notebook import code_text
 
@@ -66,7 +70,13 @@ class InstructorCell:
 
     @property
     def exercise(self) -> str | None:
+        """The exercise in graders/ that this test asks for."""
         return judged_exercise(self.source) if self.role == "test" else None
+
+    @property
+    def judged(self) -> bool:
+        """Whether it is a `%%judge` cell."""
+        return self.role == "test" and is_judged(self.source)
 
     @property
     def secret_lines(self) -> list[str]:
@@ -80,6 +90,8 @@ class Blueprint:
     name: str
     cells: list[InstructorCell]
     kernelspec: dict[str, str]
+    # The instructor's own code, answers and all. It is empty unless there is a `%%judge` cell.
+    solution: list[SolutionCell] = field(default_factory=list)
 
     @cached_property
     def named(self) -> dict[str, InstructorCell]:
@@ -115,7 +127,7 @@ class Blueprint:
 
 
 def judged_exercise(source: str) -> str | None:
-    """The exercise that a test cell names, if it is a judged cell."""
+    """The exercise that a test cell names in `selfcheck.judge(...)`, if any."""
     match = _JUDGE_LINE.search(source)
     return match[1] if match else None
 
@@ -148,6 +160,23 @@ def instructor_cells(
             text = public_text(config, cell.source)
             cells.append(InstructorCell("plain", cell.cell_type, text, text, cell_id=cell.get("id", "")))
     return cells
+
+
+def solution_cells(config: Config, authored: list[NotebookNode]) -> list[SolutionCell]:
+    """The code that the judge runs to learn the right answers. Empty if no cell is judged that way."""
+    if not any(cell.cell_type == "code" and is_judged(cell.source) for cell in authored):
+        return []
+    skip_tag = Execute(config=config).skip_cells_with_tag
+    cells = []
+    for cell in authored:
+        if cell.cell_type == "code" and skip_tag not in cell.metadata.get("tags", []):
+            marking = cell.metadata.get("nbgrader", {})
+            role = "answer" if marking.get("solution") else "test" if marking.get("grade") else "given"
+            public = ""
+            with suppress(RuntimeError):  # a region that is never closed, which compiling reports
+                public = public_text(config, cell.source)
+            cells.append(SolutionCell(role, grade_id(cell), cell.source, public, marking.get("points") or 0))
+    return cells if any(cell.judged for cell in cells) else []
 
 
 def _named_cell(config: Config, cell: NotebookNode, stored_cell: StoredCell) -> InstructorCell:

@@ -1,0 +1,1 @@
+"""Running and marking one `%%judge` cell. The judge and the student's self-check share all of it."""

@@ -1,0 +1,310 @@
+"""Running a judged cell once, with the student's names in place of the solution's."""
+
+from __future__ import annotations
+
+import ast
+import io
+import sys
+import traceback
+import warnings
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from ..compare import difference
+from ..proxy import Handle, Link, Outcome, Stopped, Student, outcome_of
+from ..values.text import Printed
+from .chance import fix_chance
+from .in_step import InStep, Seeds, Shared, Variables
+from .key import CellKey, Comparison
+from .rewrite import FILE, HOOK, Program, Step
+from .tools import TOOLS, judging, path_in
+
+LATEST_CELL = "?"  # under this name, a live notebook records a cell that it cannot tell
+
+
+class JudgeFault(BaseException):
+    """The judge itself failed, so nothing is known of the answer. No test can catch this."""
+
+
+@dataclass
+class Called:
+    """A call that the cell made to one of the student's functions."""
+
+    site: str
+    count: int  # of earlier calls from the same place
+    outcome: Outcome
+    wrong: bool = False
+
+
+@dataclass
+class Failure:
+    line: int
+    hidden: bool  # a hidden input has been used by now, and the student's code could repeat it
+    comparison: int | None = None  # its position in the key
+    error: BaseException | None = None
+    got: Any = None
+    left_side: tuple[Any, ...] = ()  # the left operand, if an `assert` failed at a comparison
+    extra: bool = False  # a comparison that ran more often than it did for the solution
+    follows: bool = False  # from an earlier failure, so that it tells nothing new
+
+
+class Attempt:
+    """`notebook` holds the names that are not the student's. It is not changed, though its values may be."""
+
+    def __init__(
+        self,
+        key: CellKey,
+        program: Program,
+        link: Link,
+        notebook: dict[str, Any],
+        graders: Path | None = None,
+        any_mixing: bool = False,
+    ) -> None:
+        self.key, self.program, self._graders = key, program, graders
+        self.link = InStep(link)
+        allowed = None if any_mixing else set(key.mixed)
+        self.student = Student(self.link, at_home=True, on_print=self._on_print, allow_mixed=allowed)
+        self.names = {**TOOLS, **{n: v for n, v in notebook.items() if n not in key.withheld}, HOOK: self}
+        self.failures: list[Failure] = []
+        self.passed: set[int] = set()
+        self.calls: list[Called] = []
+        self.unreadable: dict[str, BaseException] = {}
+        self.last_value: Any = None
+        self.output: list[str] = []  # what the student's code printed
+        self.line, self.hidden = 0, key.hidden_prelude
+        self.guessing = False  # whether a cell that could not be told may stand for the one that is asked for
+        self._positions = defaultdict(list)
+        for position, comparison in enumerate(key.comparisons):
+            self._positions[comparison.site].append(position)
+        self._counts: Counter[str] = Counter()
+        self._left: tuple[Any, ...] = ()
+        self._replaying = False
+        self._lost_names: set[str] = set()  # that a failed statement should have set
+        self._settled = self._heard = 0  # how many calls and prints belong to earlier checks
+
+    def run(self, shared: Sequence[Shared] = ()) -> None:
+        """A stop is kept in `link.stopped`, and anything else that goes wrong in `failures`."""
+        key = self.key
+        by_parts = any(comparison.points is not None for comparison in key.comparisons)
+        with suppress(Stopped), judging(self), _quietly():
+            self._fetch_names()
+            fix_chance(key.name)
+            shared = [*shared, Variables(key, self.names)]
+            seeds = any(".seed(" in code for code in (key.source, *key.prelude))
+            self.link.begin(self.student, [*shared, Seeds()] if seeds else shared)
+            for each in shared:
+                each.fetch(self.student)
+            self._replay()
+            for step in self.program.steps:
+                if self.link.stopped or not (self._execute(step) or by_parts):
+                    break
+        self.link.begin(self.student, [])
+
+    def _fetch_names(self) -> None:
+        if self.key.forbid:
+            self.student.forbid(self.key.forbid, given=self.key.may_use_forbidden)
+        for name in self.key.students:
+            try:
+                self.names[name] = self.student.get(name)
+            except Stopped:
+                raise
+            except Exception as error:  # it costs nothing unless the cell goes on to use the name
+                self.unreadable[name] = error
+
+    def _replay(self) -> None:
+        self._replaying = True
+        for source in self.key.prelude:
+            try:
+                exec(compile(source, "<an earlier test>", "exec", dont_inherit=True), self.names)
+            except BaseException as error:  # the earlier cell has been charged for it
+                _require_failure(error)
+        self._replaying = False
+
+    def _execute(self, step: Step) -> bool:
+        self.line, self._left = step.node.lineno, ()
+        self.hidden = self.key.is_hidden(step.node.end_lineno or 0)
+        try:
+            self.last_value = eval(step.code, self.names)
+        except BaseException as error:
+            _require_failure(error)
+            lines = [
+                frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == FILE
+            ]
+            self.last_value = None
+            self._fail(
+                Failure(lines[-1] or 0 if lines else self.line, self.hidden, None, error, None, self._left)
+            )
+            for name in step.binds:  # or a later comparison would look at an earlier statement's value
+                self.names.pop(name, None)
+            self._lost_names |= step.binds
+            return False
+        return True
+
+    def _fail(self, failure: Failure) -> None:
+        error = failure.error
+        lacks_name = isinstance(error, NameError) and getattr(error, "name", "") in self._lost_names
+        failure.follows = lacks_name or isinstance(error, _Ended)
+        self.failures.append(failure)
+        if len(self.calls) > self._settled:
+            last = self.calls[-1]
+            if failure.error and outcome_of(failure.error):
+                last.wrong = last.outcome is outcome_of(failure.error)
+            elif failure.comparison is not None:
+                last.wrong = failure.got is last.outcome.value
+            elif failure.left_side and isinstance(failure.error, AssertionError):
+                last.wrong = failure.left_side[0] is last.outcome.value and self._is_equality(failure.line)
+        self._settled = len(self.calls)
+
+    def _is_equality(self, line: int) -> bool:
+        """Other asserts may allow several results, so that the solution's is not the only right one."""
+        node = self.assert_at(line)
+        return bool(node and isinstance(node.test, ast.Compare) and isinstance(node.test.ops[0], ast.Eq))
+
+    def assert_at(self, line: int) -> ast.Assert | None:
+        nodes = (node for step in self.program.steps for node in ast.walk(step.node))
+        asserts = (node for node in nodes if isinstance(node, ast.Assert))
+        return next((node for node in asserts if node.lineno <= line <= (node.end_lineno or 0)), None)
+
+    def _on_print(self, text: str) -> None:
+        if len(self.output) < 10_000:
+            self.output.append(text)
+        sys.stdout.write(text)  # for a test that has redirected it
+
+    # The rest is called by the cell's rewritten code, and by the functions in tools.py.
+
+    def compare(self, site: str, evaluate: Callable[[], Any], **options: Any) -> None:
+        if self._replaying:
+            evaluate()
+            return
+        # A name's value was computed on an earlier line, and anything printed was printed then.
+        heard = self._heard if isinstance(self.program.sites.get(site), ast.Name) else len(self.output)
+        got, error = None, None
+        try:
+            got = evaluate()
+            data = self.student.as_data(got)
+        except Stopped:
+            raise
+        except Exception as raised:
+            data, error = None, raised
+        self._heard = len(self.output)
+        self._compared(site, got, data, error, Printed("".join(self.output[heard:])), options)
+        self._settled = len(self.calls)
+
+    def _compared(
+        self,
+        site: str,
+        got: Any,
+        data: Any,
+        error: Exception | None,
+        output: Printed,
+        options: dict[str, Any],
+    ) -> None:
+        count = self._counts[site]
+        self._counts[site] += 1
+        if count >= len(self._positions[site]):
+            self._fail(Failure(self.line, self.hidden, extra=True))
+            raise _Ended
+        position = self._positions[site][count]
+        expected = self.key.comparisons[position]
+        if expected.prints and not error:
+            got = data = output
+        if self._agrees(expected, data, error):
+            self.passed.add(position)
+        else:
+            self._fail(Failure(expected.line, self.hidden, position, error, got))
+            self.failures[-1].got = data
+
+    def _agrees(self, expected: Comparison, data: Any, error: Exception | None) -> bool:
+        if expected.raises or error:
+            outcome = outcome_of(error) if error else None
+            unwritten = outcome and outcome.raised == "NotImplementedError" != expected.raises
+            return bool(outcome and not unwritten and expected.raises in outcome.bases.split())
+        try:
+            return not difference(data, expected.value, expected.tolerance)
+        except (Stopped, MemoryError):
+            raise
+        except Exception as fault:
+            raise JudgeFault(f"comparing failed with {fault!r}") from fault
+
+    def ready(self, value: Any) -> Callable[[], Any]:
+        return lambda: value
+
+    def left_side(self, value: Any) -> Any:
+        self._left = (value,)
+        return value
+
+    def in_order(self, items: Any) -> Any:
+        """Comparisons are matched with the solution's by their order, which a set or a dict does not fix."""
+        unordered = (set, frozenset, dict, type({}.keys()), type({}.items()))
+        return sorted(items, key=_sort_key) if isinstance(items, unordered) else items
+
+    def watched(self, site: str, name: str, function: Any) -> Any:
+        watch = isinstance(function, Handle) and not isinstance(function, type) and len(self.calls) < 1000
+        return partial(self._call, site, name, function) if watch else function
+
+    def _call(self, site: str, name: str, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        called = Called(site, self._counts[f"call {site}"], Outcome(raised="Stopped"))
+        self._counts[f"call {site}"] += 1
+        self.calls.append(called)
+        try:
+            called.outcome = Outcome(function(*args, **kwargs))
+        except Exception as error:
+            called.outcome = outcome_of(error) or replace(called.outcome, where=getattr(error, "where", None))
+            raise
+        return called.outcome.value
+
+    def printed(self, target: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(target, str):
+            return self._of_cell(self.student.cell_printed, target)
+        return self.student.printed(target, *args, **kwargs)
+
+    def plotted(self, target: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(target, str):
+            return self._of_cell(self.student.cell_plotted, target)
+        return self.student.plotted(target, *args, **kwargs)
+
+    def _of_cell(self, read: Callable[[str], Any], name: str) -> Any:
+        for candidate in (name, LATEST_CELL) if self.guessing else (name,):
+            with suppress(LookupError):
+                return read(candidate)
+        raise CellNotRun(name)
+
+    def grader_file(self, name: str) -> Path:
+        return path_in(self._graders, name)
+
+
+class CellNotRun(LookupError):
+    """`printed` or `plotted` named an answer cell of which nothing was recorded."""
+
+
+class _Ended(Exception):
+    """Ends a statement whose failure has been noted already."""
+
+
+def _require_failure(error: BaseException) -> None:
+    """Raise again what is not the answer's failure. That of `pytest.raises` is not an Exception."""
+    ordinary = isinstance(error, Exception | SystemExit) or type(error).__name__ == "Failed"
+    if isinstance(error, Stopped) or not ordinary:
+        raise error
+
+
+def _sort_key(item: Any) -> tuple[int, Any]:
+    first = item[0] if isinstance(item, tuple) and item else item
+    return (0, (first, repr(item))) if isinstance(first, int | float) else (1, (str(first), repr(item)))
+
+
+class _Nowhere(io.StringIO):
+    def write(self, text: str) -> int:
+        return len(text)
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    with redirect_stdout(_Nowhere()), redirect_stderr(_Nowhere()), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield

@@ -1,0 +1,202 @@
+"""Which global names each statement of a cell reads, binds and may change, told without running it."""
+
+from __future__ import annotations
+
+import ast
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+_LONGEST = 200_000
+_WRAPPING_MAGIC = re.compile(r"\A\s*%%(?:time|capture|prun)\b.*")
+_LINE_MAGIC = re.compile(r"^([ \t]*)(?:%time +|([\w, ]+=\s*)?[%!](?!=).*$)", re.MULTILINE)
+_CHANGING_METHOD = re.compile(
+    r"append|extend|insert|pop|push|remove|discard|clear|add$|update|setdefault|sort$"
+)
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+
+
+@dataclass
+class Statement:
+    node: ast.stmt
+    source: str
+    reads: set[str] = field(default_factory=set)  # before it binds them; for a definition, when it is called
+    binds: set[str] = field(default_factory=set)  # or deletes
+    changes: set[str] = field(default_factory=set)  # by `x[i] = `, `x.a = ` or `inplace=True`
+    acts_on: set[str] = field(default_factory=set)  # by `x.method()` or `f(x)`, with the result unused
+
+    @property
+    def is_import(self) -> bool:
+        return isinstance(self.node, ast.Import | ast.ImportFrom)
+
+    @property
+    def is_definition(self) -> bool:
+        node = self.node.value if isinstance(self.node, ast.Assign) else self.node
+        return isinstance(node, (*_FUNCTIONS, ast.ClassDef))
+
+    @property
+    def is_code(self) -> bool:
+        """Whether it makes a module, function or class, which using does not change."""
+        return self.is_import or self.is_definition
+
+    @property
+    def writes(self) -> set[str]:
+        return self.binds | self.changes | self.acts_on
+
+
+@lru_cache(maxsize=1024)
+def statements(source: str) -> tuple[Statement, ...]:
+    """A cell's top-level statements, with its magics left out. Empty if it is not Python."""
+    if len(source) > _LONGEST:
+        return ()
+    for text in (source, _LINE_MAGIC.sub(_without_magic, _WRAPPING_MAGIC.sub("", source))):
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                lines = text.split("\n")
+                return tuple(analyse(node, _text(node, lines)) for node in ast.parse(text).body)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            continue
+    return ()
+
+
+def analyse(node: ast.stmt, source: str = "") -> Statement:
+    statement = Statement(node, source)
+    _Walk(statement).visit(node, set())
+    return statement
+
+
+def needed(sequence: Iterable[Statement]) -> set[str]:
+    """The names that these statements read and have not bound themselves."""
+    names: set[str] = set()
+    bound: set[str] = set()
+    for statement in sequence:
+        names |= statement.reads - bound
+        if not isinstance(statement.node, ast.If | ast.Try | ast.While):
+            bound |= statement.binds
+    return names
+
+
+def leading_to(names: Iterable[str], sequence: Iterable[Statement]) -> list[Statement]:
+    """Those of the statements that give these names their values, in order."""
+    wanted, kept = set(names), []
+    for statement in reversed(list(sequence)):
+        if statement.writes & wanted:
+            kept.append(statement)
+            wanted |= statement.reads
+    return kept[::-1]
+
+
+def changed_by_calls(definition: Statement) -> set[str]:
+    """The globals that calling a function, or a class's methods, may change."""
+    changed = set()
+    for node in ast.walk(definition.node) if definition.is_definition else ():
+        if isinstance(node, ast.Global):
+            changed |= set(node.names)
+        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            changed.add(root_name(node))
+        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+            changed |= {root_name(node.func)} if _CHANGING_METHOD.match(node.func.attr) else set()
+    return changed & definition.reads
+
+
+def root_name(node: ast.AST) -> str:
+    """`x`, of `x.a[0].b`."""
+    while isinstance(node, ast.Attribute | ast.Subscript):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _without_magic(match: re.Match[str]) -> str:
+    return match[1] + ("" if match[0].lstrip().startswith("%time ") else f"{match[2] or ''}None")
+
+
+def _text(node: ast.stmt, lines: list[str]) -> str:
+    """As it was typed where that is possible, so that a line of it can be found in the notebook again."""
+    first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+    typed = lines[first - 1 : node.end_lineno]
+    after = typed[-1].encode()[node.end_col_offset :].strip() if typed else b";"
+    return "\n".join(typed) if not node.col_offset and after[:1] in (b"", b"#") else ast.unparse(node)
+
+
+class _Walk:
+    """Visits in the order of execution. `bound` holds the names that are certainly set by now."""
+
+    def __init__(self, statement: Statement) -> None:
+        self._found = statement
+
+    def visit(self, node: ast.AST, bound: set[str]) -> None:
+        if isinstance(node, ast.Name):
+            if not isinstance(node.ctx, ast.Store) and node.id not in bound:
+                self._found.reads.add(node.id)
+            if not isinstance(node.ctx, ast.Load):
+                self._bind(node.id, bound)
+        elif isinstance(node, ast.alias):
+            self._bind(node.asname or node.name.split(".")[0], bound)
+        elif isinstance(node, (*_FUNCTIONS, ast.ClassDef, *_COMPREHENSIONS)):
+            self._scope(node, bound)
+        elif isinstance(node, ast.If | ast.Try | ast.While):
+            branch = set(bound)
+            for child in ast.iter_child_nodes(node):
+                self.visit(child, branch)
+        else:
+            self._note_changes(node, bound)
+            for child in _in_order(node):
+                self.visit(child, bound)
+
+    def _bind(self, name: str, bound: set[str]) -> None:
+        self._found.binds.add(name)
+        bound.add(name)
+
+    def _note_changes(self, node: ast.AST, bound: set[str]) -> None:
+        found = self._found
+        if isinstance(node, ast.AugAssign) and root_name(node.target) not in bound:
+            found.reads.add(root_name(node.target))
+        elif isinstance(node, ast.ExceptHandler) and node.name:
+            bound.add(node.name)
+        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            found.changes.update(filter(None, [root_name(node)]))
+        elif isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
+            owners = [call.func] if isinstance(call.func, ast.Attribute) else []
+            if any(keyword.arg == "inplace" for keyword in call.keywords):
+                found.changes.update(filter(None, map(root_name, owners)))
+            if root_name(call.func) not in ("print", "display", "same_as_solution"):
+                found.acts_on.update(filter(None, map(root_name, [*owners, *call.args])))
+
+    def _scope(self, node: ast.AST, bound: set[str]) -> None:
+        inner = Statement(self._found.node, "")
+        for child in _in_order(node):
+            _Walk(inner).visit(child, set())
+        parts = list(ast.walk(node))
+        declared = {name for part in parts if isinstance(part, ast.Global) for name in part.names}
+        local = (
+            {part.arg for part in parts if isinstance(part, ast.arg)}
+            if isinstance(node, _FUNCTIONS)
+            else set()
+        )
+        if not isinstance(node, ast.ClassDef):  # a method does not see the names of its class
+            local |= inner.binds
+        outside = Statement(self._found.node, "")
+        for child in _evaluated_outside(node):
+            _Walk(outside).visit(child, set())
+        self._found.reads |= ((inner.reads - local) | outside.reads | declared) - bound
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            self._bind(node.name, bound)
+
+
+def _evaluated_outside(node: ast.AST) -> list[ast.expr]:
+    """The parts of a function or comprehension that read the surrounding names, as in `lambda x=x: ...`."""
+    if isinstance(node, _FUNCTIONS):
+        return [*node.args.defaults, *filter(None, node.args.kw_defaults)]
+    return [node.generators[0].iter] if isinstance(node, _COMPREHENSIONS) else []
+
+
+def _in_order(node: ast.AST) -> Iterator[ast.AST]:
+    """A node's children, with the value that is assigned before the name that it is assigned to."""
+    first = getattr(node, "iter", None) or getattr(node, "value", None)
+    if isinstance(first, ast.AST):
+        yield first
+    yield from (child for child in ast.iter_child_nodes(node) if child is not first)

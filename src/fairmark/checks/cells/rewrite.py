@@ -1,0 +1,112 @@
+"""A judged cell's code, changed so that the judge sees each comparison and each call to the student."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Collection
+from dataclasses import dataclass
+from types import CodeType
+
+from .flow import analyse
+
+FILE = "<judged cell>"
+HOOK = "__judged__"  # the name under which the running attempt is found
+
+
+@dataclass
+class Step:
+    """One top-level statement, ready to run."""
+
+    node: ast.stmt
+    code: CodeType
+    binds: set[str]
+
+
+@dataclass
+class Program:
+    steps: list[Step]
+    sites: dict[str, ast.expr]  # the expression that each comparison is given, as it was written
+
+
+def prepare(source: str, students: Collection[str]) -> Program:
+    written = ast.parse(source)
+    sites = {
+        _site(node): node.args[0]
+        for node in ast.walk(written)
+        if isinstance(node, ast.Call) and is_comparison(node)
+    }
+    steps = []
+    for node, twin in zip(written.body, ast.parse(source).body, strict=True):
+        changed = ast.fix_missing_locations(_Rewrite(students).visit(twin))
+        if isinstance(changed, ast.Expr):
+            code = compile(ast.Expression(changed.value), FILE, "eval", dont_inherit=True, optimize=0)
+        else:
+            code = compile(ast.Module([changed], []), FILE, "exec", dont_inherit=True, optimize=0)
+        steps.append(Step(node, code, analyse(node).binds))
+    return Program(steps, sites)
+
+
+def is_comparison(node: ast.AST) -> bool:
+    return (
+        isinstance(node, ast.Call)
+        and isinstance(node.func, ast.Name)
+        and node.func.id == "same_as_solution"
+        and len(node.args) == 1
+        and not isinstance(node.args[0], ast.Starred)
+    )
+
+
+def _site(node: ast.expr) -> str:
+    return f"{node.lineno}:{node.col_offset}:{node.end_col_offset}"
+
+
+def _hook(method: str, at: ast.expr, *args: ast.expr, keywords: Collection[ast.keyword] = ()) -> ast.expr:
+    function = ast.Attribute(ast.Name(HOOK, ast.Load()), method, ast.Load())
+    return ast.copy_location(ast.Call(function, list(args), list(keywords)), at)
+
+
+class _Rewrite(ast.NodeTransformer):
+    def __init__(self, students: Collection[str]) -> None:
+        self._students = students
+        self._guarded = 0  # how many `try` and `with` blocks are open
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        site = ast.Constant(_site(node))
+        self.generic_visit(node)
+        if is_comparison(node):
+            value = node.args[0]
+            # The judge evaluates it, so that an exception costs this comparison alone. But one that the
+            # author means to catch must reach them, and `:=` would bind nothing from inside a lambda.
+            if self._guarded or any(isinstance(part, ast.NamedExpr) for part in ast.walk(value)):
+                evaluate = _hook("ready", node, value)
+            else:
+                evaluate = ast.Lambda(ast.arguments([], [], None, [], [], None, []), value)
+            return _hook("compare", node, site, evaluate, keywords=node.keywords)
+        if isinstance(node.func, ast.Name) and node.func.id in self._students:
+            node.func = _hook("watched", node, site, ast.Constant(node.func.id), node.func)
+        return node
+
+    def visit_Assert(self, node: ast.Assert) -> ast.stmt:
+        self.generic_visit(node)
+        if isinstance(node.test, ast.Compare):
+            node.test.left = _hook("left_side", node.test, node.test.left)
+        return node
+
+    def visit_For(self, node: ast.For) -> ast.stmt:
+        if any(map(is_comparison, ast.walk(node))):
+            node.iter = _hook("in_order", node.iter, node.iter)
+        self.generic_visit(node)
+        return node
+
+    def visit_Try(self, node: ast.Try) -> ast.AST:
+        return self._guard(node, bool(node.handlers))
+
+    def visit_With(self, node: ast.With) -> ast.AST:
+        opened = " ".join(ast.unparse(item.context_expr).lower() for item in node.items)
+        return self._guard(node, "raises" in opened or "suppress" in opened)
+
+    def _guard(self, node: ast.stmt, catches: bool) -> ast.AST:
+        self._guarded += catches
+        self.generic_visit(node)
+        self._guarded -= catches
+        return node

@@ -1,0 +1,153 @@
+"""The functions that an instructor calls in a `%%judge` cell."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, Protocol
+
+
+class Judging(Protocol):
+    """What stands behind these functions while a judged cell runs."""
+
+    def compare(self, site: str, evaluate: Any, **options: Any) -> None: ...
+
+    def printed(self, target: Any, *args: Any, **kwargs: Any) -> Any: ...
+
+    def plotted(self, target: Any, *args: Any, **kwargs: Any) -> Any: ...
+
+    def grader_file(self, name: str) -> Path: ...
+
+
+_current: ContextVar[Judging | None] = ContextVar("judging", default=None)
+
+
+@contextmanager
+def judging(attempt: Judging) -> Iterator[None]:
+    token = _current.set(attempt)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def _attempt(tool: str) -> Judging:
+    if attempt := _current.get():
+        return attempt
+    raise RuntimeError(f"`{tool}` works only in a cell that begins with %%judge")
+
+
+def same_as_solution(
+    value: Any,
+    *,
+    rtol: float | None = None,
+    atol: float | None = None,
+    order: bool = True,
+    exact_type: bool = False,
+    points: float | None = None,
+    title: str = "",
+) -> None:
+    """Require `value` to be what this same line gives for the notebook's solution.
+
+    Parameters
+    ----------
+    value
+        Any data: numbers, text, containers, arrays, tables, or what `printed` or `plotted` gave. If the
+        solution prints and returns nothing, the printed text is compared. If it reaches a `raise` statement,
+        the student's code must raise the same kind of exception.
+    rtol, atol
+        How far a float may be from the solution's. The defaults are 1e-6 and 1e-9.
+    order
+        False if items or rows may come in any order.
+    exact_type
+        True to refuse a tuple for a list, a float for an int, and so on.
+    points
+        This comparison's share of the cell's points. Without any, the cell is all or nothing.
+    title
+        What students are told that it checks.
+
+    Examples
+    --------
+    >>> same_as_solution(top_k([3, 1, 2], 2))
+    >>> same_as_solution(top_k([], 2), points=1, title="An empty list")
+    """
+    caller = sys._getframe(1)
+    site = f"{caller.f_code.co_name}+{caller.f_lineno - caller.f_code.co_firstlineno}"
+    options = {"rtol": rtol, "atol": atol, "order": order, "exact_type": exact_type}
+    _attempt("same_as_solution").compare(site, lambda: value, points=points, title=title, **options)
+
+
+def printed(target: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """What a call printed, or what an answer cell printed when it ran.
+
+    Parameters
+    ----------
+    target
+        A function, or an answer cell's grade id.
+    *args, **kwargs
+        The function's arguments.
+
+    Returns
+    -------
+    Text, which ignores space at the ends of lines when it is compared.
+
+    Examples
+    --------
+    >>> same_as_solution(printed(report, sales))
+    >>> assert "Total" in printed("summary")
+    """
+    return _attempt("printed").printed(target, *args, **kwargs)
+
+
+def plotted(target: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """What a call drew with Matplotlib, or what an answer cell drew when it ran.
+
+    Parameters
+    ----------
+    target
+        A function, or an answer cell's grade id.
+    *args, **kwargs
+        The function's arguments.
+
+    Returns
+    -------
+    The plot as data: the lines, points, bars, images, scales and labels of each axes, without their style.
+
+    Examples
+    --------
+    >>> same_as_solution(plotted(draw_sales, sales))
+    >>> same_as_solution(plotted("histogram"))
+    """
+    return _attempt("plotted").plotted(target, *args, **kwargs)
+
+
+def grader_file(name: str) -> Path:
+    """The path of a file in the course's graders/ folder, which students never get.
+
+    Parameters
+    ----------
+    name
+        The file's path inside graders/. Use it only between the hidden-test markers.
+
+    Examples
+    --------
+    >>> held_out = pd.read_csv(grader_file("held_out.csv"))
+    """
+    return _attempt("grader_file").grader_file(name)
+
+
+TOOLS = {tool.__name__: tool for tool in (same_as_solution, printed, plotted, grader_file)}
+
+
+def path_in(graders: Path | None, name: str) -> Path:
+    if graders is None:
+        raise FileNotFoundError(
+            "`grader_file` reads hidden data, so it must be between the hidden-test markers"
+        )
+    path = graders / name
+    if ".." in Path(name).parts or not path.is_relative_to(graders) or not path.exists():
+        raise FileNotFoundError(f"there is no `{name}` in the course's graders/ folder. Put it there")
+    return path

@@ -1,0 +1,151 @@
+"""What a student is told of a failure in a judged cell.
+
+Once a hidden input has been used, nothing that their code returned or raised is quoted, since it could
+repeat that input. Nor is a hidden line, but only the names of what it calls.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import re
+
+from ..compare import difference
+from ..handles import is_handle
+from ..proxy import Outcome, outcome_of
+from ..show import describe, shorten, show
+from ..values.plots import Plot
+from ..values.text import Printed
+from .attempt import Attempt, CellNotRun, Failure
+from .flow import root_name
+
+_WHAT: dict[type, str] = {Printed: "What was printed", Plot: "The plot"}
+
+
+def sentences(attempt: Attempt, failure: Failure) -> list[str]:
+    error = failure.error
+    expected = attempt.key.comparisons[failure.comparison] if failure.comparison is not None else None
+    node = (expected and attempt.program.sites.get(expected.site)) or _code_at(attempt, failure.line)
+    theirs = [*attempt.key.students, *(name for name, value in attempt.names.items() if is_handle(value))]
+    code = outline(node, theirs) if failure.hidden else _as_written(node)
+    hidden_check = f"A hidden check of `{code}`" if code else "A hidden check"
+    opening = hidden_check if failure.hidden else f"`{code}`"
+    if name := missing_name(attempt, failure):
+        cause = attempt.unreadable[name]
+        if isinstance(cause, NameError):
+            return [f"`{name}` is not defined."]
+        return [f"`{name}` cannot be checked" + ("." if failure.hidden else f": {shorten(str(cause))}")]
+    if isinstance(error, CellNotRun):
+        return [f"The answer cell `{error}` has not been run."]
+    if failure.extra:
+        return [f"{opening} met more items in your answer than there should be."]
+    if expected and expected.raises:
+        did = f"raised {_error(failure)}" if error else f"gave {describe(failure.got)}"
+        return [f"{opening} should raise {expected.raises}, but {did}."]
+    if expected and not error:
+        is_variable = isinstance(node, ast.Name) and node.id in attempt.key.students
+        what = f"`{code}`" if is_variable else _WHAT.get(type(expected.value), "The result")
+        fault = difference(failure.got, expected.value, expected.tolerance, what, secret=failure.hidden)
+        if is_variable:
+            return [fault]
+        return [f"{opening} failed." if failure.hidden else f"It goes wrong on {opening}.", fault]
+    if error and outcome_of(error):
+        return [f"{opening} raised {_error(failure)}."]
+    if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
+        return _failed_assert(attempt, failure, opening)
+    return [f"{opening} could not use your answer: {_error(failure)}."]
+
+
+def missing_name(attempt: Attempt, failure: Failure) -> str:
+    """The student's name that the cell needed, and could not get."""
+    error = failure.error
+    if not isinstance(error, NameError) or outcome_of(error):
+        return ""
+    name = getattr(error, "name", "")
+    if name in attempt.unreadable:
+        return name
+    # An earlier test's statement that would have set this name was stopped by the missing one.
+    words = set(re.findall(r"\w+", " ".join(attempt.key.prelude)))
+    return next((other for other in attempt.unreadable if other in words), "")
+
+
+def _failed_assert(attempt: Attempt, failure: Failure, opening: str) -> list[str]:
+    node = attempt.assert_at(failure.line)
+    if failure.hidden:
+        advice = _safe_advice(node) if node else ""
+        return [f"{opening} failed.", *filter(None, [advice])]
+    lines = [f"The check {opening} failed."]
+    if node and failure.left_side and isinstance(node.test, ast.Compare):
+        left, value = _as_written(node.test.left), show(failure.left_side[0])
+        lines += [f"`{left}` is {value}."] if left != value else []
+    return [*lines, *filter(None, [shorten(str(failure.error).strip(), 600)])]
+
+
+def _safe_advice(node: ast.Assert) -> str:
+    """A hidden assert's message, unless it is computed, or repeats an input or the expected value."""
+    if not (isinstance(node.msg, ast.Constant) and isinstance(node.msg.value, str)):
+        return ""
+    parts: list[ast.expr] = []
+    for inner in ast.walk(node.test):
+        if isinstance(inner, ast.Call):
+            parts += [argument for argument in inner.args if not isinstance(argument, ast.Subscript)]
+        elif isinstance(inner, ast.Compare) and isinstance(inner.ops[0], ast.Eq):
+            parts += inner.comparators
+    secrets = [c.value for part in parts for c in ast.walk(part) if isinstance(c, ast.Constant)]
+    quoted = (rf"(?<![\w.]){re.escape(str(secret))}(?!\w)" for secret in secrets if str(secret).strip())
+    return "" if any(re.search(pattern, node.msg.value) for pattern in quoted) else node.msg.value
+
+
+def _error(failure: Failure) -> str:
+    error = failure.error
+    assert error
+    outcome = outcome_of(error) or Outcome(
+        raised=type(error).__name__,
+        text=shorten(" ".join(str(error).split())),
+        bases=" ".join(kind.__name__ for kind in type(error).__mro__),
+    )
+    if not failure.hidden:
+        return outcome.error.rstrip(".")
+    # Even the name of a class could have been made from a hidden input.
+    known = (name for name in outcome.bases.split() if isinstance(getattr(builtins, name, None), type))
+    return next(known, "an error")
+
+
+def _code_at(attempt: Attempt, line: int) -> ast.AST | None:
+    """The innermost statement at a line. Of one with a body, only the part that is on its first line."""
+    nodes = [node for step in attempt.program.steps for node in ast.walk(step.node)]
+    around = [n for n in nodes if isinstance(n, ast.stmt) and n.lineno <= line <= (n.end_lineno or 0)]
+    node = around[-1] if around else None
+    if isinstance(node, ast.With):  # as in `with pytest.raises(...)`, which is about its body
+        return ast.With(node.items, node.body[:1], lineno=node.lineno)
+    return getattr(node, "test", None) or getattr(node, "iter", None) or getattr(node, "value", None) or node
+
+
+def _as_written(node: ast.AST | None) -> str:
+    return shorten(" ".join(ast.unparse(node).split()).replace("`", "'"), 160) if node else "this cell"
+
+
+def outline(node: ast.AST | None, students: list[str]) -> str:
+    """What a piece of code tries, without its data: `top_k(…)`, of `len(top_k([5, 1], 2)) == 2`."""
+    parts = [part for part in ast.walk(node or ast.Pass()) if isinstance(part, ast.expr)]
+    for part in parts:
+        if _first_name(part) in students:
+            return _chain(part)
+        if isinstance(part, ast.Call) and root_name(part.func) in ("printed", "plotted") and part.args:
+            target = part.args[0]
+            return target.value if isinstance(target, ast.Constant) else _chain(target) or _chain(part.func)
+    return ""
+
+
+def _first_name(node: ast.AST) -> str:
+    while isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def _chain(node: ast.AST) -> str:
+    if isinstance(node, ast.Call):
+        return f"{_chain(node.func)}({'…' if node.args or node.keywords else ''})"
+    if isinstance(node, ast.Attribute):
+        return f"{_chain(node.value)}.{node.attr}"
+    return f"{_chain(node.value)}[…]" if isinstance(node, ast.Subscript) else _first_name(node)

@@ -1,0 +1,189 @@
+"""`%%judge` cells in grading: starting the solution, and judging each so that a mistake is charged once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from fairmark.basics.errors import FairmarkError
+from fairmark.checks.hints import AnswerCell, add_hints
+from fairmark.checks.key import Mistake
+from fairmark.checks.results import CellResult
+from fairmark.checks.verdict import NOT_ATTEMPTED, Verdict
+from fairmark.grading.bundle import Bundle
+from fairmark.grading.job import NotebookRun, Step
+from fairmark.judge.cells.conversation import JudgeFailed
+from fairmark.judge.cells.process import Setting, SolutionProcess
+from fairmark.judge.cells.solutions import About, Answer, Solutions
+from fairmark.judge.cells.stand_ins import Ran, own_cells, plan_stand_ins
+from fairmark.judge.graders import PACKAGES
+from fairmark.notebook.blueprint import Blueprint
+from fairmark.runner.interpreter import find_interpreter
+from fairmark.runner.session import CellRun, Session
+
+# The judge does for one cell what the student's process and the test did together, and then more.
+_SLACK = 2
+_EXPORT = "for __statement in {!r}:\n    try: exec(__statement)\n    except Exception: pass"
+
+
+@contextmanager
+def start_solutions(bundle: Bundle, with_public: bool = False) -> Iterator[Solutions | None]:
+    """None if no cell is judged this way. It does not wait for the solution to run."""
+    with ExitStack() as resources:
+        processes = {
+            each.name: resources.enter_context(
+                closing(
+                    start_solution(
+                        bundle, each, [c.name for c in each.solution if c.judged], with_public=with_public
+                    )
+                )
+            )
+            for each in bundle.blueprints
+            if each.solution
+        }
+        controls = {name: process.controls for name, process in processes.items()}
+        logs = {name: process.log for name, process in processes.items()}
+        yield Solutions(controls, logs, 20 * bundle.policy.cell_seconds + 120) if processes else None
+
+
+def start_solution(
+    bundle: Bundle, blueprint: Blueprint, listeners: list[str], **more: Any
+) -> SolutionProcess:
+    spec = find_interpreter(bundle.kernels[blueprint.name], bundle.runner).spec
+    if spec["language"].lower() != "python" or "python" not in spec["argv"][0].lower():
+        raise FairmarkError(
+            f"{blueprint.name}.ipynb has `%%judge` cells, which need a kernel that starts Python itself, "
+            f"and its kernel starts {spec['argv'][0]}. Choose another kernel."
+        )
+    seconds = max(_SLACK * bundle.policy.cell_seconds, 10)
+    setting = Setting(
+        bundle.root,
+        bundle.source_folder,
+        bundle.support,
+        bundle.data,
+        bundle.seed,
+        seconds,
+        bundle.policy.memory_mb,
+    )
+    return SolutionProcess(setting, spec["argv"][0], spec["env"], blueprint.solution, listeners, **more)
+
+
+def graders_folder(root: Path) -> list[Path]:
+    """All that a judged cell may read by `grader_file`, or import."""
+    paths = (path for package in PACKAGES for path in (root / package).rglob("*"))
+    return [path for path in paths if path.is_file() and "__pycache__" not in path.parts]
+
+
+def require_ready(solutions: Solutions | None) -> None:
+    """A fault in the instructor's notebook stops the batch, and is not taken for a submission's."""
+    if problems := solutions and solutions.problems():
+        raise FairmarkError("\n".join(problems))
+
+
+class JudgedCells:
+    """Those of one student's notebook, in order."""
+
+    def __init__(
+        self, solutions: Solutions | None, bundle: Bundle, notebook: str, steps: list[Step], done: NotebookRun
+    ) -> None:
+        self._solutions, self._steps, self._done = solutions, steps, done
+        self._blueprint = next(each for each in bundle.blueprints if each.name == notebook)
+        self._blamed: set[Answer] = (
+            set()
+        )  # answers that passed their own tests, and cost marks in a later one
+        self._recorded = {name for cell in self._blueprint.solution for name in cell.cells_named}
+
+    def recorded(self, step: Step) -> str:
+        """The name under which to keep what this cell prints and draws, if a test will ask for that."""
+        return step.name if step.name in self._recorded else ""
+
+    def judge(self, step: Step, session: Session) -> tuple[CellResult, CellRun]:
+        assert self._solutions
+        name, about = step.name, self._solutions.about(self._blueprint.name, step.name)
+        cells = [Ran(each.source, each.role, each.name) for each in self._above(step) if each.role != "test"]
+        watched = own_cells(cells, about) if about.forbids else []
+        connect = partial(session.connect, [])
+        mark = partial(self._solutions.mark, self._blueprint.name, name, connect, own_cells=watched)
+        try:
+            verdict, remark = self._charging_once(step, about, cells, mark)
+        except JudgeFailed as failure:
+            # A fault of the grader's is never a student's zero.
+            self._done.tracebacks.append(str(failure))
+            self._done.faults.append(f"The judge of {name} failed: {str(failure).splitlines()[0]}")
+            message = "The check itself failed, so a person will mark this."
+            return CellResult(None, self._blueprint.points[name], message=message), CellRun()
+        if about.exports:
+            session.run(_EXPORT.format(about.exports), secret=True)
+        for answer in self._above(step):
+            if answer.role == "answer" and any(cell == answer.name for cell, _ in about.subjects):
+                run = self._done.runs[answer.position]
+                add_hints(verdict, AnswerCell(answer.source, run.raised, run.text, run.where))
+                if not verdict.score and about.subjects == [(answer.name, "")] and self._is_stub(answer):
+                    verdict.details, verdict.mistakes = [], [Mistake(NOT_ATTEMPTED, "Not attempted.")]
+        return verdict.result(remark), CellRun(unknown_name=verdict.unknown_name)
+
+    def _charging_once(
+        self, step: Step, about: About, cells: list[Ran], mark: Callable[..., Verdict]
+    ) -> tuple[Verdict, str]:
+        """The verdict, and a sentence on earlier answers if they had a part in it."""
+        verdict, remark = mark(explain=True), ""
+        if verdict.passed:
+            return verdict, remark
+        # Only an answer that has cost marks is forgiven. Otherwise its fault would never be charged.
+        charged = self._blamed | self._subjects(step, about, lost=True)
+        forgiving = plan_stand_ins(cells, charged, about)
+        if forgiving.actions:
+            helped, names = mark(stand_ins=forgiving.actions), _listed(forgiving.names)
+            if helped.score > verdict.score or helped.passed:
+                verdict = helped
+                remark = (
+                    f"This answer depends on your {names}, which lets it down. A mistake is "
+                    "charged only once, "
+                    f"so it was marked with a correct {names} in place of yours."
+                )
+            elif verdict.attempted or helped.attempted:
+                verdict = verdict if verdict.attempted and not verdict.unknown_name else helped
+                remark = f"It depends on your {names}, but it goes wrong with a correct {names} too."
+        if verdict.passed or not verdict.attempted:
+            return verdict, remark
+        trusted = self._subjects(step, about, lost=False) - charged
+        probing = plan_stand_ins(cells, charged | trusted, about)
+        suspects = [name for name in probing.names if name not in forgiving.names]
+        if suspects and mark(stand_ins=probing.actions).score > verdict.score:
+            self._blamed |= {answer for answer in trusted if answer[1] in suspects}
+            remark = (
+                f"The fault lies in your {_listed(suspects, 'or')}, which passed its own test but "
+                "is wrong on "
+                "what this answer needs of it. It is charged here, and only here."
+            )
+        return verdict, remark
+
+    def _is_stub(self, answer: Step) -> bool:
+        return answer.source == self._blueprint.named[answer.name].source
+
+    def _above(self, step: Step) -> list[Step]:
+        return [
+            each for each in self._steps if each.position < step.position and each.position in self._done.runs
+        ]
+
+    def _subjects(self, step: Step, about: About, lost: bool) -> set[Answer]:
+        """What the tests above have tested: those that lost marks, or else the others."""
+        done, found = self._done, set()
+        for test in self._above(step):
+            result = done.verdicts.get(test.position)
+            if result:
+                failed = result.score is not None and result.score < result.max_score
+            else:
+                failed = (
+                    bool(self._blueprint.points.get(test.name)) and not done.runs[test.position].completed
+                )
+            if failed == lost:
+                found |= set(about.earlier_subjects.get(test.name, []))
+        return found
+
+
+def _listed(names: list[str], joining: str = "and") -> str:
+    return f" {joining} ".join(f"`{name}`" for name in names)

@@ -1,0 +1,200 @@
+"""Whose each name is, at each point in the instructor's notebook, and so what a judged cell must be given."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+
+from ...checks.cells import flow
+from ...checks.cells.flow import Statement
+from ...checks.cells.key import CellKey
+from .looked_at import is_assertion, looked_at, named_in_text, passed_on
+
+# A name as one answer cell left it: the cell's grade id, and the name.
+Answer = tuple[str, str]
+
+
+@dataclass
+class Origin:
+    """Where a name was last set, other than by a judged cell."""
+
+    kind: str  # answer, import (in an answer cell), or given
+    cell: str
+    position: int
+    statement: Statement | None = None
+    rests_on: set[Answer] = field(default_factory=set)  # the answers from which a given value was computed
+    hidden: bool = False
+
+    @property
+    def is_definition(self) -> bool:
+        return bool(self.statement and self.statement.is_definition)
+
+    @property
+    def is_code(self) -> bool:
+        return bool(self.statement and self.statement.is_code)
+
+
+@dataclass
+class Earlier:
+    """A statement of an earlier judged cell. What it did is gone, unless it is run again."""
+
+    statement: Statement
+    position: int
+    hidden: bool
+
+
+@dataclass
+class Plan:
+    key: CellKey
+    subjects: set[Answer]  # what the cell tests, as opposed to what it only builds on
+    given: dict[str, Origin]  # the instructor's names that it reads
+
+
+class Names:
+    def __init__(self) -> None:
+        self.origins: dict[str, Origin] = {}
+        self._earlier: list[Earlier] = []
+        self._positions: dict[str, int] = {}  # of the answer cells
+        self._read_by_answers: set[str] = set()
+        self._changed_by_calls: set[str] = set()  # globals that the solution's functions may change
+
+    def after_answer(self, cell: str, position: int, source: str, changed: set[str]) -> None:
+        """`changed` has the names that running the cell was seen to set or alter."""
+        self._positions[cell] = position
+        statements = flow.statements(source)
+        for name in changed | {name for statement in statements for name in statement.changes}:
+            if not (name in self.origins and self.origins[name].is_code and name not in changed):
+                self.origins[name] = Origin("answer", cell, position)
+        for statement in statements:
+            self._read_by_answers |= statement.reads
+            self._changed_by_calls |= flow.changed_by_calls(statement)
+            for name in statement.binds:
+                kind = "import" if _imports(statement, name) else "answer"
+                self.origins[name] = Origin(kind, cell, position, statement)
+
+    def after_given(
+        self, cell: str, position: int, statements: Iterable[Statement], hidden_from: int
+    ) -> None:
+        for statement in statements:
+            rests_on = set() if statement.is_definition else self.answers_behind(statement.reads)
+            hidden = _is_hidden(statement, hidden_from) and not statement.is_import
+            for name in statement.binds:
+                self.origins[name] = Origin("given", cell, position, statement, rests_on, hidden)
+            for name in statement.writes - statement.binds:
+                origin = self.origins.get(name)
+                if origin and origin.kind == "given" and not origin.is_code:
+                    origin.rests_on, origin.hidden = origin.rests_on | rests_on, origin.hidden or hidden
+
+    def after_judged(self, position: int, statements: Iterable[Statement], hidden_from: int) -> None:
+        self._earlier += [Earlier(each, position, _is_hidden(each, hidden_from)) for each in statements]
+
+    def answers_behind(self, names: Iterable[str]) -> set[Answer]:
+        found: set[Answer] = set()
+        for name, origin in self._reach(names).items():
+            found |= {(origin.cell, name)} if origin.kind == "answer" else origin.rests_on
+        return found
+
+    def last_of(self, answers: set[Answer]) -> set[Answer]:
+        """Those of the last answer cell among them. A check tests these, and only builds on the others."""
+        last = max((self._positions[cell] for cell, _ in answers), default=0)
+        return {answer for answer in answers if self._positions[answer[0]] == last}
+
+    def plans(self, key: CellKey, public: bool, can_cross: Callable[[str], bool]) -> Iterator[Plan]:
+        """Ways of running the cell, each of which shares more with the student's process than the last."""
+        earlier = [each for each in self._earlier if not (public and each.hidden)]
+        tried = []
+        for reach in range(4):
+            replayed = self._replayed(earlier, flow.needed(flow.statements(key.source)), wide=reach > 1)
+            plan = self._plan(key, replayed, can_cross if reach else lambda _: True, push=reach > 2)
+            if plan.key not in tried:
+                tried.append(replace(plan.key))
+                yield plan
+
+    def _plan(
+        self, key: CellKey, replayed: list[Earlier], can_cross: Callable[[str], bool], push: bool
+    ) -> Plan:
+        own = flow.statements(key.source)
+        sequence = [*(each.statement for each in replayed), *own]
+        reached = self._reach(flow.needed(sequence) | named_in_text(own))
+        students = {name for name, origin in reached.items() if origin.kind == "answer"}
+        students |= {name for name in reached.keys() & self._changed_by_calls if not reached[name].is_code}
+        subjects: set[Answer] = set()
+        for check in looked_at(sequence, len(replayed)):
+            names = self._reach(check)
+            if not any(origin.kind == "answer" for origin in names.values()):
+                # It looks only at what given cells made of the answers, and the solution's could never fail.
+                students |= {name for name, origin in names.items() if origin.rests_on}
+            subjects |= self.last_of(self.answers_behind(names.keys() & students))
+        students = students or {
+            n for n, origin in reached.items() if origin.rests_on or origin.kind == "import"
+        }
+        wanted_there = reached.keys() & (self._read_by_answers | passed_on(sequence, students))
+        students |= {name for name in wanted_there - students if not can_cross(name)}
+
+        given = {name: origin for name, origin in reached.items() if name not in students}
+        # A given function finds its names in the notebook, where the answers are the solution's. So it is
+        # defined again, where they are the student's.
+        helpers = [
+            o for name, o in given.items() if o.is_definition and self._reach([name]).keys() & students
+        ]
+        helpers.sort(key=lambda origin: (origin.position, origin.statement and origin.statement.node.lineno))
+        written = {name for statement in sequence for name in statement.writes if not statement.is_import}
+        key = replace(
+            key,
+            students=sorted(students),
+            withheld=sorted(students | {name for name, o in self.origins.items() if o.kind == "answer"}),
+            prelude=[each.statement.source for each in (*helpers, *replayed) if each.statement],
+            hidden_prelude=any(each.hidden and not each.statement.is_code for each in replayed),
+            pulled=sorted(students & self._changed_by_calls),
+            pushed=sorted(written & self._read_by_answers & self._own_names()) if push else [],
+            may_use_forbidden=self._given_code() if key.forbid else [],
+        )
+        return Plan(key, subjects or self.last_of(self.answers_behind(students)), given)
+
+    def _replayed(self, earlier: list[Earlier], names: set[str], wide: bool) -> list[Earlier]:
+        """The earlier judged cells' statements that set these names. If `wide`, all that mention them."""
+        wanted, kept = names | self._reach(names).keys(), []
+        code = {name for name, origin in self.origins.items() if origin.is_code}
+        code |= {name for each in earlier if each.statement.is_code for name in each.statement.binds}
+        for each in reversed(earlier):
+            statement = each.statement
+            used = statement.reads if wide else set() if is_assertion(statement.node) else statement.writes
+            current = {
+                name
+                for name in ((used - code) | statement.binds) & wanted
+                if name not in self.origins or self.origins[name].position < each.position
+            }
+            if current or "*" in statement.binds:
+                kept.append(each)
+                wanted -= set() if isinstance(statement.node, ast.If | ast.Try) else statement.binds
+                wanted |= statement.reads
+        return kept[::-1]
+
+    def _reach(self, names: Iterable[str]) -> dict[str, Origin]:
+        """These names, and all that the given functions and classes among them read."""
+        pending, found = sorted(names), {}
+        while pending:
+            name = pending.pop()
+            if name not in found and (origin := self.origins.get(name)):
+                found[name] = origin
+                if origin.kind == "given" and origin.statement and origin.is_definition:
+                    pending += origin.statement.reads
+        return found
+
+    def _own_names(self) -> set[str]:
+        return {name for name, o in self.origins.items() if not (o.statement and o.statement.is_import)}
+
+    def _given_code(self) -> list[str]:
+        return sorted(
+            n for n, o in self.origins.items() if o.kind == "given" and o.is_definition and not o.hidden
+        )
+
+
+def _is_hidden(statement: Statement, hidden_from: int) -> bool:
+    return 0 < hidden_from <= (statement.node.end_lineno or 0)
+
+
+def _imports(statement: Statement, name: str) -> bool:
+    aliases = (node for node in ast.walk(statement.node) if isinstance(node, ast.alias))
+    return not statement.is_definition and any((a.asname or a.name.split(".")[0]) == name for a in aliases)

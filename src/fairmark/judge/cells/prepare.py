@@ -1,0 +1,238 @@
+"""Going through the instructor's notebook once, and making each judged cell ready as it is reached."""
+
+from __future__ import annotations
+
+import copy
+import json
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ...checks import wire
+from ...checks.cells import flow
+from ...checks.cells import key as keys
+from ...checks.cells.chance import beside
+from ...checks.cells.key import CellKey
+from ...checks.cells.options import AuthorError, split_cell
+from ...checks.cells.rewrite import prepare
+from ...checks.proxy import Stopped
+from .exports import exported_lines
+from .files import FileUse, FileWatch, own_folder, stamps, written_since
+from .forks import cpu_limit, limit_fork, result_of
+from .names import Answer, Names, Plan
+from .notebook import Brief, Notebook
+from .record import Recording, share_points
+from .refusals import python_of, require_exportable, require_possible
+from .solution_cell import SolutionCell
+
+_LARGEST_INPUT = 300_000  # characters of a given value that the self-check carries
+_CLOCKS = re.compile(r"\b(?:time|timeit|perf_counter|monotonic|now|today|signal|urandom|secrets|uuid\d?)\b")
+
+
+@dataclass
+class Right:
+    """An answer's right value, to stand in for a wrong one. What is not data has its `source` instead."""
+
+    value: Any = None
+    source: str = ""
+    sets: set[str] = field(default_factory=set)  # the names that `source` binds
+
+
+@dataclass
+class Prepared:
+    """One judged cell. Of one that the instructor must correct, there is only `error`."""
+
+    cell: SolutionCell
+    error: AuthorError | None = None
+    stored: dict[str, Any] = field(default_factory=dict)  # its key
+    public: dict[str, Any] = field(default_factory=dict)  # the key of its public part
+    files: FileUse = field(default_factory=FileUse)
+    modules: list[str] = field(default_factory=list)  # that running it imports
+    about: dict[str, Any] = field(default_factory=dict)
+
+
+class Walkthrough:
+    def __init__(self, brief: Brief, scratch: Path, with_public: bool) -> None:
+        self.brief, self.scratch, self._with_public = brief, scratch, with_public
+        self.notebook = Notebook(brief)
+        self.right: dict[Answer, Right] = {}
+        self._names = Names()
+        self._subjects: dict[str, list[Answer]] = {}  # of each test so far, judged or not
+        self._exported = exported_lines(brief.cells)
+        self._answers_files: set[str] = set()
+
+    def judged_cells(self) -> Iterator[Prepared]:
+        """While each is yielded, the notebook is as it stands just above that cell."""
+        cells, names = self.brief.cells, self._names
+        last = max(position for position, cell in enumerate(cells) if cell.judged)
+        for position, cell in enumerate(cells[: last + 1]):
+            if cell.judged:
+                yield from self._judged(cell, position)
+                continue
+            statements, before = flow.statements(cell.source), stamps()
+            behind = names.answers_behind(flow.needed(statements))
+            if cell.role == "answer":
+                names.after_answer(cell.name, position, cell.source, self.notebook.run_answer(cell))
+            else:
+                self.notebook.run(cell.source, cell.name)
+                names.after_given(cell.name, position, statements, cell.hidden_from)
+            if cell.role == "test":
+                asked_for = set(re.findall(r"""selfcheck\.judge\(\s*["'](\w+)""", cell.source))
+                self._tested(cell, names.last_of(behind | names.answers_behind(asked_for)), None)
+            if cell.role == "answer" or behind:
+                self._answers_files |= written_since(before)
+
+    def run_plainly(self, cell: SolutionCell) -> None:
+        """Do to the notebook what this cell does to a student's, and no more."""
+        for source in [each.source for each in self._exports(cell)] if cell.judged else [cell.source]:
+            self.notebook.run(source, cell.name)
+
+    def _exports(self, cell: SolutionCell) -> list[flow.Statement]:
+        statements = flow.statements(split_cell(cell.source)[1])
+        return [statements[number] for number in sorted(self._exported[cell.name])]
+
+    def _judged(self, cell: SolutionCell, position: int) -> Iterator[Prepared]:
+        try:
+            prepared = self._prepare(cell)
+        except AuthorError as error:
+            earlier = "".join(f" Before it, {text.rstrip('.')}." for text in self.notebook.errors[-1:])
+            prepared = Prepared(cell, AuthorError(f"{error}{earlier}", error.line))
+            prepared.about["missing_package"] = self.notebook.missing_package
+        yield prepared
+        self.run_plainly(cell)
+        exports, statements = self._exports(cell), flow.statements(split_cell(cell.source)[1])
+        self._names.after_given(cell.name, position, exports, cell.hidden_from)
+        rest = [each for number, each in enumerate(statements) if number not in self._exported[cell.name]]
+        self._names.after_judged(position + 1, rest, cell.hidden_from)
+
+    def _prepare(self, cell: SolutionCell) -> Prepared:
+        options, body = split_cell(cell.source)
+        transform = self.notebook.shell.transform_cell
+        for statement in self._exports(cell):
+            require_exportable(statement)
+        blank = CellKey(cell.name, cell.points, python_of(body, transform), cell.hidden_from, options.forbid)
+        plan, recorded = self._first_that_works(blank, cell, public=False)
+        key, files = plan.key, FileUse(**recorded["files"])
+        named = {(name, "") for name in cell.cells_named}
+        self._tested(cell, plan.subjects | named, set(recorded["returning_data"]))
+        given_code = [origin.statement.source for origin in plan.given.values() if origin.statement]
+        local = [name for name in plan.given if self.notebook.is_local(name)]
+        about = {
+            "students": key.students,
+            "subjects": self._subjects,
+            "recorded": cell.cells_named,
+            "exports": [statement.source for statement in self._exports(cell)],
+            "forbids": bool(key.forbid),
+            "functions": [name for name in key.students if callable(self.notebook.names.get(name))],
+            # Whether equal replies from two students must give equal verdicts.
+            "repeatable": not (local or _CLOCKS.search(" ".join([key.source, *key.prelude, *given_code]))),
+            "remarks": [
+                f"`{name}` is computed from an answer by a given cell, so here it has the solution's value."
+                for name, origin in plan.given.items()
+                if origin.rests_on
+            ],
+        }
+        public = self._public(cell, blank) if self._with_public else {}
+        return Prepared(cell, None, recorded["key"], public, files, recorded["modules"], copy.deepcopy(about))
+
+    def _public(self, cell: SolutionCell, blank: CellKey) -> dict[str, Any]:
+        source = python_of(split_cell(cell.public)[1], self.notebook.shell.transform_cell)
+        try:
+            plan, recorded = self._first_that_works(
+                replace(blank, source=source, hidden_from=0), cell, public=True
+            )
+            for name in (name for name, origin in plan.given.items() if origin.hidden):
+                raise AuthorError(f"It uses `{name}`, which a hidden test sets. Set it in a read-only cell.")
+        except AuthorError as error:
+            raise AuthorError(
+                f"The public part must work by itself, as the self-check. {error}", error.line
+            ) from None
+        inputs = {}
+        for name, origin in plan.given.items():
+            # The judge uses the instructor's value even if the student has changed theirs, and so must this.
+            with suppress(wire.WireError, KeyError):
+                value = self.notebook.names[name]
+                if not (origin.is_code or origin.rests_on or callable(value) or _is_large(value)):
+                    tree = wire.encode(value)
+                    inputs.update({name: tree} if len(json.dumps(tree)) <= _LARGEST_INPUT else {})
+        exports = [
+            each.source for each in self._exports(cell) if not blank.is_hidden(each.node.end_lineno or 0)
+        ]
+        return {**recorded["key"], "withheld": plan.key.students, "inputs": inputs, "exports": exports}
+
+    def _first_that_works(
+        self, blank: CellKey, cell: SolutionCell, public: bool
+    ) -> tuple[Plan, dict[str, Any]]:
+        errors = []
+        for plan in self._names.plans(blank, public, self.notebook.can_cross):
+            recorded = result_of(lambda: self._record(plan.key, cell, public))  # noqa: B023
+            if recorded and "key" in recorded:
+                return plan, recorded
+            errors.append(AuthorError(*(recorded or {}).get("error", [_DIED])))
+        # The one that got furthest.
+        raise max(reversed(errors), key=lambda error: error.line)
+
+    def _record(self, key: CellKey, cell: SolutionCell, public: bool) -> dict[str, Any]:
+        brief, modules = self.brief, set(sys.modules)
+        limit_fork(brief.seconds, brief.memory_mb)
+        with own_folder(self.scratch, None), beside(self.notebook.names) as connect:
+            before, watch = stamps(), FileWatch()
+            link, graders = watch.watching(connect()), None if public else brief.graders
+            try:
+                recording = Recording(
+                    key, prepare(key.source, key.students), link, self.notebook.names, graders
+                )
+                looks_elsewhere = public or bool(cell.cells_named or self._answers_files)
+                require_possible(key, looks_elsewhere)
+                try:
+                    with cpu_limit(brief.seconds):
+                        recording.run()
+                except Stopped as stopped:
+                    recording.link.stopped = stopped
+                files = watch.use(written_since(before), self._answers_files, key.source)
+                recording.finish()
+                if not public:
+                    require_possible(key, bool(cell.cells_named or files.fetched))
+                    share_points(key)
+            except AuthorError as error:
+                return {"error": [str(error), error.line]}
+        return {
+            "key": keys.store(key),
+            "files": asdict(files),
+            "modules": [name for name in sys.modules if name not in modules],
+            "returning_data": sorted(recording.returning_data),
+        }
+
+    def _tested(self, cell: SolutionCell, subjects: set[Answer], returning_data: set[str] | None) -> None:
+        self._subjects[cell.name] = sorted(subjects)
+        for answer in subjects:
+            if answer[1] in self.notebook.names and (answer not in self.right or returning_data):
+                self.right[answer] = self._right(answer, returning_data)
+
+    def _right(self, answer: Answer, returning_data: set[str] | None) -> Right:
+        name = answer[1]
+        value = self.notebook.names[name]
+        if not callable(value) and self.notebook.can_cross(name):
+            return Right(copy.deepcopy(value))
+        if (
+            callable(value)
+            and not isinstance(value, type)
+            and (returning_data is None or name in returning_data)
+        ):
+            return Right(value)  # it stays here, and the student's code calls back
+        source = next(cell.source for cell in self.brief.cells if cell.name == answer[0])
+        statements = flow.leading_to([name], flow.statements(source))
+        sets = {name for statement in statements for name in statement.binds}
+        return Right(None, "\n".join(statement.source for statement in statements), sets)
+
+
+_DIED = "Running it against the solution crashed Python, or took too much time or memory. Make it smaller."
+
+
+def _is_large(value: Any) -> bool:
+    size = getattr(value, "size", 0)
+    return isinstance(size, int) and size > _LARGEST_INPUT

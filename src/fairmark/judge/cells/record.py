@@ -1,0 +1,204 @@
+"""Running a judged cell against the solution, to learn what each comparison expects."""
+
+from __future__ import annotations
+
+import ast
+import copy
+import json
+import math
+import numbers
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from ...checks import wire
+from ...checks.cells.attempt import Attempt, CellNotRun, Failure
+from ...checks.cells.key import CellKey, Comparison, SolutionCall
+from ...checks.cells.options import AuthorError
+from ...checks.cells.rewrite import is_comparison
+from ...checks.cells.wording import outline
+from ...checks.compare import Tolerance
+from ...checks.proxy import Handle, outcome_of
+from ...checks.show import shorten
+from ...checks.values.text import Printed
+
+_MOST_CALLS = 200  # that are kept, to find examples from
+_LARGEST_CALL = 200_000  # characters
+
+
+class Recording(Attempt):
+    """An attempt whose student is the solution. It fills in `key`."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs, any_mixing=True)
+        self.returning_data: set[str] = set()  # the functions that gave data, and never anything else
+        self._returning_other: set[str] = set()
+        self._figures = _figures()
+
+    def finish(self) -> None:
+        """Raises AuthorError unless the solution passed."""
+        key = self.key
+        if self.link.stopped:
+            raise AuthorError(f"The solution was stopped: {self.link.stopped}", self.line)
+        for failure in self.failures:
+            raise _author_error(failure)
+        for name in self.student.forbidden_used:
+            raise AuthorError(
+                f"The solution itself uses `{name}`. Rewrite it, or take that out of --forbid.", 1
+            )
+        self.returning_data -= self._returning_other
+        key.mixed = sorted(self.student.mixed)
+        last = self.program.steps[-1].node if self.program.steps else None
+        if isinstance(last, ast.Expr) and not is_comparison(last.value):
+            value = self.last_value
+            key.ends_in_score = (
+                isinstance(value, numbers.Real) and not isinstance(value, bool) and value == key.points
+            )
+
+    def _compared(
+        self,
+        site: str,
+        got: Any,
+        data: Any,
+        error: Exception | None,
+        output: Printed,
+        options: dict[str, Any],
+    ) -> None:
+        node = self.program.sites.get(site)
+        line = node.lineno if node else self.line
+        comparison = Comparison(site, line, hidden=self.hidden, **checked_options(options, line))
+        drew, self._figures = _figures() - self._figures, _figures()
+        if error:
+            outcome = outcome_of(error)
+            # Any other exception is more likely a slip than the point of the exercise.
+            if not (outcome and outcome.where and outcome.where.text.strip().startswith("raise ")):
+                raise error
+            comparison.raises = outcome.raised
+        elif data is None and output.strip():
+            comparison.value, comparison.prints = output, True
+        elif data is None and drew:
+            raise AuthorError(
+                "This draws and returns nothing. Write `same_as_solution(plotted(f, ...))`.", line
+            )
+        else:
+            comparison.value = frozen(data, outline(node, self.key.students), line)
+        self.key.comparisons.append(comparison)
+        if self._settled < len(self.calls) == len(self.key.calls) and got is self.calls[-1].outcome.value:
+            self.key.calls[-1].compared = True
+
+    def _call(self, site: str, name: str, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        keep = len(self.key.calls) < _MOST_CALLS and not any(isinstance(value, Handle) for value in args)
+        arguments = _small_copy([list(args), kwargs]) if keep else None
+        call = SolutionCall(site, name, None, self.hidden)
+        if len(self.key.calls) < _MOST_CALLS:
+            self.key.calls.append(call)  # even without its value, so that the later ones are counted rightly
+        result = super()._call(site, name, function, *args, **kwargs)
+        returns_data = result is not None and not isinstance(result, Handle)
+        (self.returning_data if returns_data else self._returning_other).add(name)
+        if arguments and returns_data and (kept := _small_copy([result])):
+            call.value = [*arguments, *kept]
+        return result
+
+
+def share_points(key: CellKey) -> None:
+    """Settle whether a comparison's points count each time that it runs, or once."""
+    pointed = [comparison for comparison in key.comparisons if comparison.points is not None]
+    each_time = sum(comparison.points or 0 for comparison in pointed)
+    once = sum({comparison.site: comparison.points or 0 for comparison in pointed}.values())
+    if not pointed or math.isclose(each_time, key.points):
+        return
+    key.points_by_line = math.isclose(once, key.points) or each_time > key.points
+    total = once if key.points_by_line else each_time
+    has_others = len(pointed) < len(key.comparisons) or "assert" in key.source
+    if not math.isclose(total, key.points) and (total > key.points or not has_others):
+        raise AuthorError(
+            f"Its comparisons' points add up to {each_time:g}, but the cell is worth {key.points:g}. "
+            "Make them agree.",
+            pointed[0].line,
+        )
+
+
+def checked_options(options: dict[str, Any], line: int) -> dict[str, Any]:
+    known = ("rtol", "atol", "order", "exact_type", "points", "title")
+    for name, value in options.items():
+        if name not in known:
+            raise AuthorError(f"`same_as_solution` has no option `{name}`. It has {', '.join(known)}.", line)
+        is_amount = isinstance(value, numbers.Real) and 0 <= float(value) < math.inf
+        if name in ("rtol", "atol", "points") and value is not None and not is_amount:
+            raise AuthorError(f"`{name}` must be a number that is not negative, not {value!r}.", line)
+    given = {name: value for name, value in options.items() if value is not None}
+    tolerance = replace(
+        Tolerance(),
+        **{name: float(given[name]) for name in ("rtol", "atol") if name in given},
+        **{name: bool(given[name]) for name in ("order", "exact_type") if name in given},
+    )
+    points = float(given["points"]) if "points" in given else None
+    return {"tolerance": tolerance, "points": points, "title": str(given.get("title", ""))}
+
+
+def frozen(value: Any, code: str, line: int) -> Any:
+    """A copy, since the test may go on to change the value."""
+
+    def refuse(thing: Any) -> Any:
+        kind = thing.__name__ if isinstance(thing, type) else type(thing).__name__
+        raise AuthorError(
+            f"{f'`{code}`' if code else 'This'} gives an object of type {kind}, which cannot be "
+            "compared as a "
+            "whole. Compare what it holds or does: an attribute, a method's result, `str(...)` "
+            "or `list(...)`.",
+            line,
+        )
+
+    try:
+        return wire.decode(wire.encode(value, refuse))
+    except wire.WireError as error:
+        raise AuthorError(f"The solution's value cannot be compared: {error}", line) from None
+
+
+def _small_copy(value: list[Any]) -> list[Any] | None:
+    if any(
+        getattr(item, "size", 0) > _LARGEST_CALL for item in _leaves(value) if not isinstance(item, Handle)
+    ):
+        return None
+    with suppress(wire.WireError):
+        if len(json.dumps(wire.encode(value))) <= _LARGEST_CALL:
+            return copy.deepcopy(value)
+    return None
+
+
+def _leaves(value: list[Any]) -> list[Any]:
+    items = [*value[0], *value[1].values()] if len(value) == 2 else value
+    return [item for item in items if type(item).__module__.startswith(("numpy", "pandas"))]
+
+
+def _figures() -> set[int]:
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    return set(pyplot.get_fignums()) if pyplot else set()
+
+
+def _author_error(failure: Failure) -> AuthorError:
+    error = failure.error
+    if isinstance(error, AuthorError):
+        return error
+    text = shorten(" ".join(str(error).split()), 300).rstrip(".")
+    described = f"{type(error).__name__}: {text}" if text else type(error).__name__
+    outcome = outcome_of(error) if error else None
+    if outcome:
+        place = f", at `{outcome.where.text.strip()}`" if outcome.where else ""
+        return AuthorError(
+            f"The solution raised {outcome.error}{place}. Correct it, or the test.", failure.line
+        )
+    if isinstance(error, CellNotRun):
+        return AuthorError(
+            f"No answer cell above has the id `{error}`. Give one that id, with `### BEGIN "
+            f"SOLUTION --id {error}`, "
+            "and write the id here as plain text.",
+            failure.line,
+        )
+    if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
+        said = f" ({text})" if text else ""
+        return AuthorError(f"The solution fails this check{said}. Correct it, or the test.", failure.line)
+    if isinstance(error, wire.WireError | FileNotFoundError):
+        return AuthorError(f"{text[:1].upper()}{text[1:]}.", failure.line)
+    return AuthorError(f"This line raised {described}. Correct it.", failure.line)

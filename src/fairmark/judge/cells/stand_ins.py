@@ -1,0 +1,157 @@
+"""Planning how to see whether an answer is right in itself, when an earlier one that it uses is wrong.
+
+The plan goes by the student's own code, which may use earlier answers that the solution does not.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from fairmark.checks.cells import flow
+from fairmark.checks.cells.flow import Statement
+from fairmark.checks.proxy import Message
+from fairmark.judge.cells.solutions import About, Answer
+
+
+@dataclass
+class Ran:
+    """A cell that has run in the student's process."""
+
+    source: str
+    role: str
+    name: str
+
+
+@dataclass
+class StandIns:
+    names: list[str]  # of the answers that are replaced
+    actions: list[
+        Message
+    ]  # {"right": answer, "spare": names to leave alone} and {"run": source, "record": id}
+
+
+def plan_stand_ins(cells: Sequence[Ran], wrong: Collection[Answer], about: About) -> StandIns:
+    """Put in the right value of each wrong answer that the test depends on, and run again what used it."""
+    owners = {cell.name: position for position, cell in enumerate(cells) if cell.role == "answer"}
+    wrong = [answer for answer in wrong if answer[1] and answer[0] in owners and answer not in about.subjects]
+    parts = [_without(cells, position, wrong, owners) for position in range(len(cells))]
+    # A function reads its names when it is called, so it may need a cell below its own.
+    needed, wanted = _needed(cells, parts, about)
+    wrong = [answer for answer in wrong if answer[1] in wanted]
+    calls = _calls(parts)
+
+    def reach(names: set[str]) -> set[str]:
+        return names | {inner for name in names for inner in calls.get(name, ())}
+
+    again, spoilt = set(), set()
+    for position, statements in enumerate(parts):
+        spoilt |= {name for cell, name in wrong if owners[cell] == position}
+        reads = reach({name for each in statements if not each.is_code for name in each.reads})
+        reads |= {
+            name for each in statements if each.is_definition for name in each.reads & spoilt - calls.keys()
+        }
+        if position in needed and (reads & spoilt or any(owners[cell] == position for cell, _ in wrong)):
+            again.add(position)
+            spoilt |= {name for statement in statements for name in statement.writes}
+    again = _with_resets(again, parts, {name for _, name in wrong})
+
+    spare = [name for _, name in about.subjects]
+    actions: list[Message] = []
+    for position, cell in enumerate(cells):
+        actions += [{"right": each, "spare": spare} for each in sorted(wrong) if owners[each[0]] == position]
+        if position in again and parts[position]:
+            whole = len(parts[position]) == len(flow.statements(cell.source))
+            source = cell.source if whole else "\n".join(statement.source for statement in parts[position])
+            actions.append({"run": source, "record": cell.name if cell.name in about.recorded else ""})
+    return StandIns(sorted({name for _, name in wrong}), actions if wrong else [])
+
+
+def own_cells(cells: Sequence[Ran], about: About) -> list[str]:
+    """The student's cells that worked out the variables under test, or drew or printed what is."""
+    variables = {name for _, name in about.subjects if name not in about.functions}
+    answers = {cell for cell, name in about.subjects if name in variables}
+    sources = []
+    for cell in reversed(cells):
+        statements = flow.statements(cell.source)
+        sets_one = cell.role == "plain" and any(each.writes & variables for each in statements)
+        if cell.name in answers or sets_one:
+            sources.append(cell.source)
+            variables |= flow.needed(statements)
+    return sources[::-1]
+
+
+def _without(
+    cells: Sequence[Ran], position: int, wrong: Collection[Answer], owners: dict[str, int]
+) -> list[Statement]:
+    """A cell's statements, less those that would undo a stand-in. A later answer may set its name anew."""
+    cell, statements = cells[position], list(flow.statements(cells[position].source))
+    for owner, name in wrong:
+        between = cells[owners[owner] + 1 : position + 1]
+        if owners[owner] == position:
+            statements = [each for each in statements if name not in each.writes]
+        elif (
+            between
+            and not any(c.role == "answer" and _sets(c, name) for c in between)
+            and cell.role != "answer"
+        ):
+            statements = [each for each in statements if name not in each.binds | each.changes]
+    return statements
+
+
+def _sets(cell: Ran, name: str) -> bool:
+    return any(name in statement.binds | statement.changes for statement in flow.statements(cell.source))
+
+
+def _needed(cells: Sequence[Ran], parts: list[list[Statement]], about: About) -> tuple[set[int], set[str]]:
+    """The cells and the names on which the test's names depend."""
+    code = {name for statements in parts for each in statements if each.is_code for name in each.binds}
+    needed = {position for position, cell in enumerate(cells) if cell.name in about.recorded}
+    wanted = {
+        *about.students,
+        *(name for position in needed for each in parts[position] for name in each.reads),
+    }
+    count = -1
+    while count != len(wanted):
+        count = len(wanted)
+        for position, statements in enumerate(parts):
+            for each in statements:
+                if (each.binds | (each.writes - code)) & wanted:
+                    wanted |= each.reads
+                    needed |= set() if each.is_import else {position}
+    return needed, wanted
+
+
+def _calls(parts: list[list[Statement]]) -> dict[str, set[str]]:
+    """For each function and class, all the names that calling it may read."""
+    calls = {
+        n: set(each.reads)
+        for statements in parts
+        for each in statements
+        if each.is_definition
+        for n in each.binds
+    }
+    for reads in calls.values():
+        pending = list(reads)
+        while pending:
+            more = calls.get(pending.pop(), set()) - reads
+            reads |= more
+            pending += more
+    return calls
+
+
+def _with_resets(again: set[int], parts: list[list[Statement]], replaced: set[str]) -> set[int]:
+    """Add the cells that first set what has been changed since, as `df = df.dropna()` changes `df`."""
+    code = {name for statements in parts for each in statements if each.is_code for name in each.binds}
+    pending = sorted(again)
+    while pending:
+        position = pending.pop()
+        later = {name for statements in parts[position:] for each in statements for name in each.writes}
+        for name in flow.needed(parts[position]) & later - code - replaced:
+            for earlier in reversed(range(position)):
+                if any(name in each.writes for each in parts[earlier]) and earlier not in again:
+                    again.add(earlier)
+                    pending.append(earlier)
+                if any(name in each.binds for each in parts[earlier]):
+                    break
+    return again
