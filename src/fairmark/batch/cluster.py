@@ -12,7 +12,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -24,6 +24,7 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import by_value, remove_tree
 from fairmark.batch.versions import installed_versions
 from fairmark.grading.bundle import Bundle
+from fairmark.grading.judged_cells import start_solutions
 from fairmark.grading.notebook_runner import NotebookRunner
 from fairmark.runner.launcher import ForkServers, new_scratch
 
@@ -45,6 +46,7 @@ class _Assignment(distributed.WorkerPlugin):
         self._lock = threading.Lock()
         self._servers: ForkServers | None = None
         self._runner: NotebookRunner | None = None
+        self._solutions = ExitStack()
 
     async def teardown(self, worker: Any) -> None:
         await asyncio.to_thread(self._close)
@@ -67,8 +69,10 @@ class _Assignment(distributed.WorkerPlugin):
         try:
             bundle = self._bundle.laid_out(scratch / "course")
             self._servers = bundle.start_fork_servers(scratch)
-            return NotebookRunner(bundle, self._servers.ready())
+            solutions = self._solutions.enter_context(start_solutions(bundle))
+            return NotebookRunner(bundle, self._servers.ready(), solutions)
         except BaseException:
+            self._solutions.close()
             if self._servers:
                 self._servers.close()
                 self._servers = None
@@ -76,7 +80,7 @@ class _Assignment(distributed.WorkerPlugin):
             raise
 
     def _close(self) -> None:
-        with self._lock:
+        with self._lock, self._solutions:
             if self._servers:
                 self._servers.close()
 

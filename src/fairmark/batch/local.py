@@ -21,7 +21,9 @@ import psutil
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import remove_tree
 from fairmark.grading.bundle import Bundle
+from fairmark.grading.judged_cells import require_ready, start_solutions
 from fairmark.grading.notebook_runner import NotebookRunner
+from fairmark.judge.cells.solutions import Solutions
 from fairmark.runner.launcher import Launchers, new_scratch
 from fairmark.runner.policy import MIB
 
@@ -39,11 +41,14 @@ class LocalWorkers:
         with ExitStack() as resources:
             resources.callback(remove_tree, scratch := new_scratch())
             servers = resources.enter_context(bundle.start_fork_servers(scratch))
+            solutions = resources.enter_context(start_solutions(bundle))
             launchers = servers.ready()
+            require_ready(solutions)
             self.description = bundle.policy.describe(servers.sandbox)
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             watched, held = context.Pipe(duplex=False)
-            self._pool = ProcessPoolExecutor(capacity, context, _begin, (bundle, launchers, watched, held))
+            arguments = (bundle, launchers, solutions, watched, held)
+            self._pool = ProcessPoolExecutor(capacity, context, _begin, arguments)
             resources.callback(self._pool.shutdown, cancel_futures=True)
             resources.enter_context(watched)
             resources.enter_context(held)
@@ -69,13 +74,15 @@ class LocalWorkers:
 
 
 # A worker process serves one batch.
-_arguments: tuple[Bundle, Launchers]
+_arguments: tuple[Bundle, Launchers, Solutions | None]
 _runner: NotebookRunner | None = None
 
 
-def _begin(bundle: Bundle, launchers: Launchers, watched: Connection, held: Connection) -> None:
+def _begin(
+    bundle: Bundle, launchers: Launchers, solutions: Solutions | None, watched: Connection, held: Connection
+) -> None:
     global _arguments
-    _arguments = bundle, launchers
+    _arguments = bundle, launchers, solutions
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     held.close()
     threading.Thread(target=_end_with, args=[watched], daemon=True).start()

@@ -46,6 +46,11 @@ class Bundle:
         """The names of the exercises in graders/ that the test cells ask for."""
         return exercises_of(self.blueprints)
 
+    @property
+    def has_judge(self) -> bool:
+        """Whether any test is decided outside the student's process."""
+        return bool(self.exercises) or any(each.solution for each in self.blueprints)
+
     @cached_property
     def redact(self) -> Redactor:
         return Redactor([line for each in self.blueprints for line in each.secret_lines], self.root)
@@ -56,7 +61,7 @@ class Bundle:
 
     @property
     def given_files(self) -> Files:
-        return {**self.support, **(inert_selfcheck.INERT if self.exercises else {})}
+        return {**self.support, **(inert_selfcheck.INERT if self.has_judge else {})}
 
     @property
     def links(self) -> dict[str, str]:
@@ -89,7 +94,7 @@ class Bundle:
     def start_fork_servers(self, scratch: Path, *, share: bool = True) -> ForkServers:
         """`share`: run the opening cells once for all students. It gains nothing for a single one."""
         interpreters = {
-            name: find_interpreter(name, self.runner, self.kernel_arguments, bool(self.exercises))
+            name: find_interpreter(name, self.runner, self.kernel_arguments, self.has_judge)
             for name in sorted(set(self.kernels.values()))
         }
         openings = {

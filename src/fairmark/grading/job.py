@@ -22,6 +22,7 @@ class Step:
     role: str  # as an InstructorCell's; plain for the student's own
     name: str = ""  # the grade id
     exercise: str | None = None  # in graders/, if that is what judges this cell
+    judged: bool = False  # a `%%judge` cell
 
 
 @dataclass
@@ -54,7 +55,8 @@ def steps_of(blueprint: Blueprint, notebook: NotebookNode, skip_tag: str) -> lis
     for position, cell in enumerate(notebook.cells):
         if cell.cell_type == "code" and cell.source.strip() and skip_tag not in cell.metadata.get("tags", []):
             if original := blueprint.named.get(grade_id(cell)):
-                steps.append(Step(position, cell.source, original.role, original.name, original.exercise))
+                marking = (original.role, original.name, original.exercise, original.judged)
+                steps.append(Step(position, cell.source, *marking))
             else:
                 steps.append(Step(position, cell.source, "plain"))
     return steps

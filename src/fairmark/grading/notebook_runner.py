@@ -17,7 +17,9 @@ from fairmark.grading import inert_selfcheck
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.failed_assert import failed_call
 from fairmark.grading.job import Job, NotebookRun, Runs, Step
+from fairmark.grading.judged_cells import JudgedCells, require_ready, start_solutions
 from fairmark.grading.saved_pictures import read_saved
+from fairmark.judge.cells.solutions import Solutions
 from fairmark.judge.decide import Causes, decide
 from fairmark.judge.graders import explain, load_graders
 from fairmark.runner.launcher import Launchers, new_scratch
@@ -27,19 +29,21 @@ from fairmark.runner.workspace import Workspace
 
 
 @contextmanager
-def start_runner(bundle: Bundle) -> Iterator[NotebookRunner]:
+def start_runner(bundle: Bundle, solutions: Solutions | None = None) -> Iterator[NotebookRunner]:
     """A runner in this process, with fork servers of its own."""
     with ExitStack() as resources:
         resources.callback(remove_tree, scratch := new_scratch())
         servers = resources.enter_context(bundle.start_fork_servers(scratch, share=False))
-        yield NotebookRunner(bundle, servers.ready())
+        solutions = solutions or resources.enter_context(start_solutions(bundle))
+        yield NotebookRunner(bundle, servers.ready(), solutions)
 
 
 class NotebookRunner:
     """A worker's means of running jobs. Threads may share it."""
 
-    def __init__(self, bundle: Bundle, launchers: Launchers) -> None:
-        self.bundle, self._launchers = bundle, launchers
+    def __init__(self, bundle: Bundle, launchers: Launchers, solutions: Solutions | None = None) -> None:
+        self.bundle, self._launchers, self.solutions = bundle, launchers, solutions
+        require_ready(solutions)
         self.graders = load_graders(bundle.root, bundle.seed) if bundle.exercises else None
         if self.graders:  # a grader's own fault should stop the batch, and not be taken for a submission's
             for name in bundle.exercises:
@@ -97,17 +101,20 @@ class RunningNotebook:
         self._last_answer: list[str] = []
         self._answer_cell = AnswerCell()
         self._causes: Causes = {}
+        self._judged = JudgedCells(runner.solutions, runner.bundle, name, steps, self.done)
 
     def run(self, step: Step) -> None:
         done, session = self.done, self.session
         if step.exercise:
             done.verdicts[step.position], run = self._judge(step.exercise)
+        elif step.judged:
+            done.verdicts[step.position], run = self._judged.judge(step, session)
         elif step.role == "plain" and session.overdue:
             # The instructor's cells are few. Only the student's own can be without number.
             done.skipped += 1
             return
         else:
-            run = session.run(step.source, secret=step.role == "test")
+            run = session.run(step.source, secret=step.role == "test", record=self._judged.recorded(step))
             if step.role == "answer":
                 self._last_answer = [step.source]
                 self._answer_cell = AnswerCell(step.source, run.raised, run.text, run.where)

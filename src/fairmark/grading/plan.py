@@ -14,6 +14,7 @@ from fairmark.course.folder import Course
 from fairmark.course.submission import Submission, support_files
 from fairmark.grading.bundle import Bundle, exercises_of
 from fairmark.grading.environment import allowed_paths, make_policy, modules_to_preload
+from fairmark.grading.judged_cells import graders_folder
 from fairmark.grading.preprocessors import CoursePreprocessors
 from fairmark.grading.submission import Work
 from fairmark.judge.graders import Graders, load_graders
@@ -35,7 +36,12 @@ class Plan:
         given = support_files(course, assignment)
         self.support = {name: path for name, path in given.items() if name not in kept}
         data = [path for path in allowed_paths(course) if course.root in path.parents]
-        paths = [*self.graders.files, *(p for top in data for p in (top, *top.rglob("*")) if p.is_file())]
+        hidden = graders_folder(course.root) if any(each.solution for each in blueprints) else []
+        paths = [
+            *hidden,
+            *self.graders.files,
+            *(p for top in data for p in (top, *top.rglob("*")) if p.is_file()),
+        ]
         # What grading reads from the course, apart from the assignment's own folder.
         self.course_files = {str(path.relative_to(course.root)): path for path in sorted(paths)}
         results = course.root / course.directory.autograded_directory

@@ -89,7 +89,7 @@ class Grading:
         if work.skipped:
             names = ", ".join(work.skipped[:5])
             graded.result.note(f"Left out, as links to elsewhere or not ordinary files: {names}.", "repaired")
-        reserved = {RESULT_FILE, *bundle.support, *(inert_selfcheck.FILES if bundle.exercises else ())}
+        reserved = {RESULT_FILE, *bundle.support, *(inert_selfcheck.FILES if bundle.has_judge else ())}
         with self._contained(), _on_disk(work.files) as paths:
             found = find_notebooks(bundle.blueprints, paths)
             graded.files = own_files(list(paths), found, reserved)
