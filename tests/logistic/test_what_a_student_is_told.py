@@ -228,15 +228,17 @@ def test_the_form_of_a_property_is_really_checked(notebook, answer, why):
 
 
 def test_the_self_check_names_what_the_judge_names():
-    """Except for a mistake with a constant of the student's own, which takes code that a release lacks."""
+    """It may miss one of two, or a constant of the student's own choosing. It never names another."""
+    agreed = []
     for row in table():
         exercise, verdict, body = row.values
-        public = public_keys()[exercise]
-        if isinstance(public.key, key.FunctionKey) and verdict != "junk":
+        if isinstance(public_keys()[exercise].key, key.FunctionKey) and verdict != "junk":
             found = LiveMarking(public_keys(), notebook_with(**{exercise: body}), {}).verdict(exercise)
             named, wanted = {m.id for m in found.mistakes}, set(verdict.split()) - {"right", "unnamed"}
             assert found.passed == (verdict == "right"), row.id
-            assert named <= wanted and wanted - named <= {"rate-hard-coded"}, row.id
+            assert named <= wanted, row.id
+            agreed += [named == wanted] if wanted else []
+    assert sum(agreed) >= 0.98 * len(agreed) > 200
 
 
 def test_each_fault_has_its_own_example(notebook):

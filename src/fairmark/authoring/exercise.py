@@ -15,6 +15,7 @@ from fairmark.authoring import cases
 from fairmark.authoring.cases import Call, CaseSource, Function, seeded
 from fairmark.checks import forbidden, wire
 from fairmark.checks.compare import Tolerance, difference
+from fairmark.checks.diagnosis import summarised
 from fairmark.checks.key import (
     Case,
     FunctionKey,
@@ -38,8 +39,8 @@ COSTS = {MUTATES_INPUT: 0.25, LOOP: 0.5, LIBRARY_CALL: 1.0}
 LOOP_SIZES = (6, 66)
 # Each use of an author's function draws from a random stream of its own.
 _SCORED, _SPARE, _EXAMPLES, _PUBLIC_DRAWS = range(4)
-# A release holds each mistake's result on each public case, except where one result is longer than this.
-_LONGEST_FORESEEN = 2000
+# A release holds each mistake's result on each public case, or only a label for results longer than this.
+_LONGEST_RELEASED = 2000
 
 
 class Exercise:
@@ -294,8 +295,10 @@ class Exercise:
         hidden = [group.title for group in key.groups]
         drawn = [Group(group.title, 1, group.public) for group in key.groups if group.public]
         examples = key.examples[: len(key.examples) - sum(len(group.cases) for group in drawn)]
-        small = [case for case in key.examples if len(repr(wire.encode(case.expected))) <= _LONGEST_FORESEEN]
-        self._foresee([*examples, *small])
+        self._foresee(key.examples)
+        for case in key.examples:
+            if len(repr(wire.encode(case.expected))) > _LONGEST_RELEASED:
+                case.mistaken = {position: summarised(each) for position, each in case.mistaken.items()}
         key.groups, key.examples = [Group("The public examples", 1, examples), *drawn], []
         key.families, key.reference, key.wrong = [], None, []
         return PublicKey(key, hidden, [used.name for used in self._uses])
@@ -306,8 +309,7 @@ class Exercise:
     def _foresee(self, chosen: list[Case]) -> None:
         with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
             for case in chosen:
-                if not case.foreseen:
-                    case.mistaken, case.foreseen = dict(self._mistaken(case)), True
+                case.mistaken, case.foreseen = dict(self._mistaken(case)), True
 
     def _mistaken(self, case: Case) -> Iterator[tuple[int, Outcome]]:
         for position, (_, wrong) in enumerate(self._mistakes):

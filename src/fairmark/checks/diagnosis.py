@@ -42,7 +42,6 @@ class _Suspect:
 
 
 def diagnose(key: FunctionKey, trials: list[Trial]) -> list[Mistake]:
-    trials = [trial for trial in trials if trial.case.foreseen or not trial.fault]
     failed = {i for i, trial in enumerate(trials) if trial.fault}
     suspects = [
         suspect
@@ -108,9 +107,16 @@ def _suspect(key: FunctionKey, position: int, trials: list[Trial]) -> _Suspect |
 def _alike(got: Outcome, mistaken: Outcome, tolerance: Tolerance) -> bool:
     if got.raised or mistaken.raised:
         return got.raised == mistaken.raised
+    if mistaken.text:
+        return summarised(got).text == mistaken.text
     if has_nan(mistaken.value):
         return has_nan(got.value)  # where the NaNs land depends on how the line is written
     return not difference(got.value, mistaken.value, tolerance)
+
+
+def summarised(outcome: Outcome) -> Outcome:
+    """A result that is too large to release, with a short label in its place."""
+    return outcome if outcome.raised else Outcome(text=label(fingerprint(outcome.value)))
 
 
 def behaviour(outcomes: Iterable[Outcome | None]) -> str:
