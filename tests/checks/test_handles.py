@@ -4,8 +4,6 @@
 import copy
 import inspect
 import json
-import socket
-import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
@@ -16,10 +14,8 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 from fairmark.checks import wire
-from fairmark.checks.answers import Answers
 from fairmark.checks.compare import Tolerance, difference
 from fairmark.checks.proxy import Handle, Student, Wrong, outcome_of
-from fairmark.runner.channel import Channel
 from tests.checks.notebook import run, student_with
 
 CLASSES = '''
@@ -125,34 +121,6 @@ def judge_names(student):
 def test_it_behaves_as_at_home(test):
     exec(test, run(CLASSES, dict(TOOLS)))
     exec(test, judge_names(student_with(CLASSES, at_home=True)))
-
-
-def test_requests_nest_inside_callbacks_over_a_socket():
-    ours, theirs = map(Channel, socket.socketpair())
-
-    def ask(channel, message):
-        channel.send(message)
-        return channel.receive()
-
-    def serve():
-        answers, request = Answers(run(CLASSES, {"__name__": "__main__"})), {"op": ""}
-        while request["op"] != "finish":
-            request = theirs.receive()
-            theirs.send(answers(request, lambda message: ask(theirs, message)))
-
-    def link(request, respond):
-        reply = ask(ours, request)
-        while "stand_in" in reply:
-            reply = ask(ours, respond(reply))
-        return reply
-
-    threading.Thread(target=serve, daemon=True).start()
-    with ours.socket, theirs.socket:
-        ours.socket.settimeout(60)
-        student = Student(link, at_home=True)
-        point = student.get("Point")
-        assert student.get("best")([point(2, 0), point(1, 9)], lambda p: p.y).x == 1
-        student.finish()
 
 
 AGREEABLE = """

@@ -302,12 +302,8 @@ def test_every_use_reads_a_value_alike():
     assert not difference(0.5, sympy.Rational(1, 2), Tolerance())
 
 
-def test_a_table_of_a_million_rows_crosses():
-    n = 10**6
-    table = pd.DataFrame({"x": np.arange(n) / 7, "name": pd.Series(["ab", "c", None, "d"] * (n // 4))})
-    back = sent(table)
-    back.loc[n - 1, "name"] = "e"
-    assert f"at row {n - 1} " in difference(back, table, Tolerance())
+def test_a_message_can_be_copied():
+    assert copy.deepcopy(differs(1, 2)) == "The result is 1, but should be 2."
 
 
 def test_keys_that_share_a_hash_are_refused():

@@ -41,6 +41,10 @@ class Fault(str):
         fault.subject, fault.outline = subject, outline or detail
         return fault
 
+    def __reduce__(self) -> Any:
+        """Copied, or sent from a worker, it is plain text."""
+        return str, (str.__str__(self),)
+
 
 def difference(
     got: Any,
@@ -124,12 +128,6 @@ def has_form(value: Any, form: str) -> bool:
     if wanted.startswith(("an array", "a sparse")) and array is not None:
         return True
     return given == wanted or any(given.startswith(names) and wanted.startswith(names) for names in families)
-
-
-def chosen(answer: Any) -> set[str]:
-    """The options that an answer names, however they are cased or bracketed."""
-    items = answer if isinstance(answer, list | tuple | set | frozenset) else [answer]
-    return {str(item).strip().strip("().").casefold() for item in items}
 
 
 def first(differences: Iterable[str]) -> str:

@@ -208,7 +208,8 @@ def _read_patches(axes: Any, read: Axes) -> None:
             corners = _corners(patch.get_patch_transform().transform(patch.get_path().vertices))
             read.shapes += [corners] if len(corners) > 1 else []  # seaborn adds empty ones for its legend
     # A bar of no height cannot be seen, and some ways to draw a histogram leave it out.
-    if bars := sorted(bar for bar in np.array(bars, float).tolist() if bar[2] and bar[2] == bar[2]):
+    if bars := [bar for bar in np.array(bars, float).tolist() if bar[2] and bar[2] == bar[2]]:
+        bars.sort(key=lambda bar: [float(f"{number:.12g}") for number in bar])  # whatever the rounding errors
         read.bars, read.horizontal = np.array(bars), bool(lying)
         read.bar_labels = _categories(axes.yaxis if lying else axes.xaxis, read.bars[:, 0])
 
