@@ -3,54 +3,96 @@
 from __future__ import annotations
 
 import json
+import re
+import weakref
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import cached_property
 
 from fairmark.basics.files import Files
+from fairmark.build.judged_audit import audit_judged_cells
 from fairmark.build.leaks import find_leaks
-from fairmark.build.selfcheck_files import selfcheck_files
+from fairmark.build.selfcheck_files import public_cells, selfcheck_files
 from fairmark.checks.answers import in_process
 from fairmark.checks.results import CellResult
 from fairmark.course.folder import Course
 from fairmark.course.results import Result
 from fairmark.course.submission import Submission, support_files
+from fairmark.grading.judged_cells import require_ready, start_solutions
+from fairmark.grading.notebook_runner import NotebookRunner, start_runner
 from fairmark.grading.plan import Plan
 from fairmark.grading.submission import Graded, grade_submission
 from fairmark.judge.audit import Finding, audit_checks
+from fairmark.judge.cells.refusals import AS_BEFORE
+from fairmark.judge.cells.solutions import not_installed
+from fairmark.notebook.blueprint import InstructorCell
 from fairmark.notebook.compiled import Compiled, answered, solutions
 from fairmark.runner.launcher import Unconfined
 
+_WHY_IT_MAY_FAIL = (
+    "It passes in your notebook, but a judged cell runs apart from the student's code. Seed "
+    "whatever is random "
+    f"in the cells above, use `assert` where answers may differ by chance, {AS_BEFORE}."
+)
+
 
 class Audit:
-    """Making one already proves that the graders import and that their points agree with the notebook's."""
+    """Making one already proves that the graders import, that their points agree with the notebook's, and
+    that each judged cell runs against the solution. Its processes end when it is no longer referred to."""
 
     def __init__(self, course: Course, assignment: str, compiled: list[Compiled]) -> None:
         self._course, self._assignment, self._compiled = course, assignment, compiled
         self._plan = self._make_plan(sandbox=True)
-        exercises = self._plan.bundle.exercises
+        self._processes = ExitStack()
+        close = weakref.finalize(self, self._processes.close)
+        bundle = self._plan.bundle
         # All of the release but its notebooks.
         self.files: Files = dict(support_files(course, assignment))
-        self.files |= selfcheck_files(self._plan.graders, exercises) if exercises else {}
+        try:
+            self._solutions = self._processes.enter_context(start_solutions(bundle, with_public=True))
+            require_ready(self._solutions)
+            if bundle.has_judge:
+                cells = public_cells(bundle, self._solutions) if self._solutions else []
+                self.files |= selfcheck_files(self._plan.graders, bundle.exercises, cells)
+        except BaseException:
+            close()
+            raise
 
     def quick(self) -> Iterator[tuple[str, Finding]]:
+        """What a release must pass."""
         yield "secrets", self._leaks(self.files, "none in the release")
         yield "the solution", self._solution()
+        if self._solutions:
+            # Such a cell may be looking at the judge's notebook, and so would pass everyone.
+            yield "the blank", self._blank(judged_only=True)
 
     def full(self) -> Iterator[tuple[str, Finding]]:
-        yield from self.quick()
-        yield "the blank", self._blank()
+        yield "secrets", self._leaks(self.files, "none in the release")
+        yield "the solution", self._solution()
+        yield "the blank", self._blank(judged_only=False)
         release = self._course.release(self._assignment)
         if release.is_dir():
             on_disk: Files = {
                 str(p.relative_to(release)): p for p in sorted(release.rglob("*")) if p.is_file()
             }
             yield "secrets on disk", self._leaks(on_disk, "none in the release folder")
+        if self._solutions:
+            yield from audit_judged_cells(self._plan.bundle, self._solutions, self._course.config)
         for name in self._plan.bundle.exercises:
             for title, step in audit_checks(self._plan.graders, name, in_process):
                 yield title, step()
 
     def _make_plan(self, sandbox: bool) -> Plan:
         return Plan(self._course, self._assignment, [each.blueprint for each in self._compiled], sandbox)
+
+    @cached_property
+    def _runner(self) -> NotebookRunner:
+        try:
+            return self._processes.enter_context(start_runner(self._plan.bundle, self._solutions))
+        except Unconfined:  # the code is the instructor's own
+            self._plan = self._make_plan(sandbox=False)
+            return self._processes.enter_context(start_runner(self._plan.bundle, self._solutions))
 
     def _leaks(self, files: Files, clean: str) -> Finding:
         leaks = list(find_leaks(self._course, self._compiled, files, self._plan.graders))
@@ -60,18 +102,24 @@ class Audit:
         graded = self._grade("solution", solved=True)
         result = graded.result
         finding = Finding(self._total(result), graded.faults)
-        for name, cell, message in self._tests(result):
+        for name, original, cell in self._tests(result):
             if cell.score != cell.max_score or cell.mistakes:
-                finding.problems.append(f"The solution fails the cell {name}: {message}")
+                message = " ".join([*cell.message.split(), _WHY_IT_MAY_FAIL if original.judged else ""])
+                finding.problems.append(f"The solution fails the cell {name}: {message.strip()}")
+        if finding.problems:
+            finding.problems[:0] = _missing_packages(graded)
         if not result.notebooks:
             finding.problems += result.notes
         finding.remarks += result.notes
         return finding
 
-    def _blank(self) -> Finding:
+    def _blank(self, judged_only: bool) -> Finding:
         result = self._grade("blank", solved=False).result
+        advice = f" Have it check something that the answer must do, {AS_BEFORE}."
         gifts = [
-            f"An untouched notebook gets marks in the cell {n}." for n, c, _ in self._tests(result) if c.score
+            f"An untouched notebook gets marks in the cell {name}.{advice if original.judged else ''}"
+            for name, original, cell in self._tests(result)
+            if cell.score and (original.judged or not judged_only)
         ]
         return Finding(self._total(result), gifts)
 
@@ -81,20 +129,24 @@ class Audit:
         for each in self._compiled:
             notebook = answered(each.release, solutions(each.authored) if solved else {})
             files[f"{each.blueprint.name}.ipynb"] = json.dumps(notebook).encode()
+        runner = self._runner
         work = replace(self._plan.work(label, Submission()), files=files)
-        preprocess = self._plan.preprocessors.around_the_run
-        try:
-            return grade_submission(self._plan.bundle, work, preprocess=preprocess)
-        except Unconfined:  # the code is the instructor's own
-            self._plan = self._make_plan(sandbox=False)
-            return grade_submission(self._plan.bundle, work, preprocess=preprocess)
+        return grade_submission(runner.bundle, work, runner, self._plan.preprocessors.around_the_run)
 
-    def _tests(self, result: Result) -> Iterator[tuple[str, CellResult, str]]:
+    def _tests(self, result: Result) -> Iterator[tuple[str, InstructorCell, CellResult]]:
         for blueprint in self._plan.blueprints:
             for name, cell in result.notebooks.get(blueprint.name, {}).items():
                 if blueprint.named[name].role == "test":
-                    yield f"{name} of {blueprint.name}.ipynb", cell, " ".join(cell.message.split())
+                    yield f"{name} of {blueprint.name}.ipynb", blueprint.named[name], cell
 
     def _total(self, result: Result) -> str:
-        cells = [cell for _, cell, _ in self._tests(result)]
+        cells = [cell for _, _, cell in self._tests(result)]
         return f"{sum(c.score or 0 for c in cells):g} of {sum(c.max_score for c in cells):g} automatic points"
+
+
+def _missing_packages(graded: Graded) -> Iterator[str]:
+    for name, notebook in graded.notebooks.items():
+        outputs = [output for cell in json.loads(notebook)["cells"] for output in cell.get("outputs", [])]
+        errors = [output["evalue"] for output in outputs if output.get("ename") == "ModuleNotFoundError"]
+        for module in re.findall(r"No module named '([\w.]+)'", " ".join(errors))[:1]:
+            yield not_installed(name, module)

@@ -15,9 +15,16 @@ from fairmark.notebook.compiled import answered, solutions
 ASSIGNMENT = "ps1"
 _TEMPLATE = Path(__file__).parents[1] / "starter"
 _IGNORED = "submitted/ submitted_earlier/ autograded/ feedback/ reports/ gradebook.db __pycache__/"
+# By assignment, the wrong answers of the second synthetic student.
 _SLIPS = {
-    "mean": "def mean(x):\n    return np.sum(x) / (len(x) - 1)",
-    "outlier": 'outlier = "a"',
+    "ps1": {
+        "tidy": 'def tidy(table):\n    return table.dropna(subset="rides")\n\n\ndays = tidy(raw)',
+        "model": 'model = np.polynomial.Polynomial.fit(days["temperature"], days["rides"], deg=1)',
+    },
+    "ps2": {
+        "mean": "def mean(x):\n    return np.sum(x) / (len(x) - 1)",
+        "outlier": 'outlier = "a"',
+    },
 }
 
 
@@ -32,9 +39,12 @@ def write_starter(folder: Path) -> None:
     with (folder / ".gitignore").open("a") as ignore:
         ignore.write("\n" + "\n".join(_IGNORED.split()) + "\n")
     course = Course.open(folder)
-    (compiled,) = compile_assignment(course, ASSIGNMENT)
-    right = solutions(compiled.authored)
-    for student, answers in {"synthetic-right": right, "synthetic-slips": right | _SLIPS}.items():
-        submitted = course.submitted(student, ASSIGNMENT)
-        submitted.mkdir(parents=True)
-        nbformat.write(answered(compiled.release, answers), submitted / f"{compiled.blueprint.name}.ipynb")
+    for assignment, slips in _SLIPS.items():
+        (compiled,) = compile_assignment(course, assignment)
+        right = solutions(compiled.authored)
+        for student, answers in {"synthetic-right": right, "synthetic-slips": right | slips}.items():
+            submitted = course.submitted(student, assignment)
+            submitted.mkdir(parents=True)
+            nbformat.write(
+                answered(compiled.release, answers), submitted / f"{compiled.blueprint.name}.ipynb"
+            )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -19,6 +20,8 @@ def init(folder: Path) -> None:
 
     write_starter(folder)
     say(f"Wrote a course to {folder}, with two synthetic submissions. Try, in that folder:")
+    if not find_spec("pandas"):
+        say("  pip install pandas")
     for command in ("release", "grade", "feedback"):
         say(f"  fairmark {command} {ASSIGNMENT}")
 

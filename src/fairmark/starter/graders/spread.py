@@ -57,9 +57,17 @@ outlier.mistake(
 skewed = Question("skewed")
 
 
+@skewed.form
+def some_numbers(skewed: object) -> None:
+    sample = as_array(skewed, "skewed")
+    if sample.size == 0 or not np.isfinite(sample).all():
+        raise Wrong("`skewed` should be a list of ordinary numbers, with at least one in it.")
+
+
 @skewed.holds(points=1)
 def mean_above_median(skewed: object) -> None:
     """The sample's mean is above its median"""
     sample = as_array(skewed, "skewed")
-    if sample.size == 0 or sample.mean() <= np.median(sample):
+    # By more than rounding, which puts the mean of [0.1, 0.1, 0.1] above 0.1.
+    if sample.mean() - np.median(sample) <= 1e-12 * np.abs(sample).max():
         raise Wrong("The mean of your sample is not above its median.")
