@@ -1,8 +1,11 @@
 """Judged cells in real, confined processes."""
 
+import re
+
 import pytest
 from nbformat.v4 import new_code_cell
 
+from fairmark.judge.graders import load_graders
 from tests.classroom import Classroom, cell, position
 
 FULL = {"mean-check": 2, "variance-check": 3, "outlier-check": 1, "skewed-check": 1}
@@ -28,6 +31,8 @@ FAULTS = {
     "exits": "import os\ndef mean(x):\n    os._exit(0)",
     "huge": "def mean(x):\n    return np.broadcast_to(1.0, (10**6, 10**6))",
     "asks": "def mean(x):\n    return float(input())",
+    "stub-above": "def mean(x):\n    raise NotImplementedError()\n    return x.mean()",
+    "remembers": "seen = []\ndef mean(x):\n    seen.append(len(x))\n    raise ValueError(seen)",
     "blank": "def mean(x):\n    raise NotImplementedError()",
 }
 
@@ -52,6 +57,10 @@ def room(tmp_path_factory):
     room.hand_in("beside-the-stub", beside)
     tried_first = f"assert mean(np.ones(2)) == 1\n{room.solutions()['variance']}"
     room.hand_in("tries-first", room.filled(room.solutions(), mean=WRONG, variance=tried_first))
+    examples = load_graders(room.root).key("mean").examples
+    public = f"{[case.args[0].tolist() for case in examples]} + [[1, 1]]"
+    private = f"def mean(x):\n    return x.mean() if x.tolist() in {public} else 0.5"
+    room.hand_in("wrong-in-private", room.filled(room.solutions(), mean=private))
     room.output = room.grade("--jobs", "3")
     return room
 
@@ -71,6 +80,33 @@ def test_the_feedback_says_why(room):
 def test_an_experiment_is_spared_an_answer_that_was_stopped(room):
     assert room.graded_notebook("loops").cells[-1].outputs == []
     assert room.graded_notebook("grader-fault").cells[-1].outputs[0].text == "1.0\n"
+
+
+def test_an_experiment_that_was_locked_for_the_student_is_not_run(room):
+    assert room.graded_notebook("patches-numpy").cells[-1].outputs == []
+    assert room.scores("wrong-in-private")["mean-check"] < 2
+    assert room.graded_notebook("wrong-in-private").cells[-1].outputs[0].text == "1.0\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "by"), [("loops", 2, "stopped"), ("stub-above", 2, "raised"), ("remembers", 4, "raised")]
+)
+def test_the_students_own_line_is_quoted(room, name, line, by):
+    result = room.cells(name)["mean-check"]
+    assert [result["where"][field] for field in ("cell", "line", "by")] == ["mean", line, by]
+    assert FAULTS[name].split("\n")[line - 1].strip() in result["message"]
+
+
+def test_an_endless_loop_is_shown_an_input(room):
+    assert room.cells("loops")["mean-check"]["example"].startswith("mean(np.array([")
+
+
+def test_a_stub_above_an_answer_is_not_called_unattempted(room):
+    assert room.cells("stub-above")["mean-check"]["mistakes"] == ["stub-left-in"]
+
+
+def test_the_example_comes_from_a_copy_that_saw_no_scored_input(room):
+    assert re.search(r"ValueError: \[\d+\]\n", room.cells("remembers")["mean-check"]["message"])
 
 
 def test_a_blank_variable_does_not_overwrite_the_answer(room):

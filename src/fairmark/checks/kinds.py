@@ -16,7 +16,7 @@ from . import compare
 from .allowed import Allowed, Trait, name_of
 from .diagnosis import Trial
 from .key import Case
-from .layout import Axis, arguments, identity, is_table
+from .layout import Axis, arguments, is_table
 
 Difference = Callable[[Any, Any], str]
 Pair = tuple[Any, Any]  # a result, and the right one
@@ -39,7 +39,7 @@ def kind_of_result(got: Any, expected: Any, difference: Difference | None = None
 
 def kind_of_results(pairs: Sequence[Pair], difference: Difference, subject: str = "It") -> str:
     """The same, for a relation that holds in every one of these wrong results."""
-    for relation in (_transposed, _reversed, _one_item_off, _reordered, _off_by_one, _multiple):
+    for relation in (_transposed, _reversed, _one_item_off, _off_by_one, _multiple):
         with suppress(TypeError, ValueError, OverflowError), np.errstate(all="ignore"):
             if pairs and (sentence := relation(pairs, difference)):
                 return f"{subject} {sentence}."
@@ -83,15 +83,6 @@ def _one_item_off(pairs: Sequence[Pair], difference: Difference) -> str:
         elif extra == {1} and not any(difference(got[rest], expected) for got, expected in pairs):
             return f"is off by one: the {end} item should not be there"
     return ""
-
-
-def _reordered(pairs: Sequence[Pair], _: Difference) -> str:
-    def items(value: Any) -> list[str]:
-        return sorted(repr(identity(item)) for item in _sequence(value))
-
-    same = all(len(got) == len(right) <= 10_000 and items(got) == items(right) for got, right in pairs)
-    moved = all(same and identity(got) != identity(right) for got, right in pairs)
-    return "has the right items, in another order" if moved else ""
 
 
 def _off_by_one(pairs: Sequence[Pair], _: Difference) -> str:
