@@ -103,7 +103,10 @@ class Classroom:
     def starter(cls, root, *settings):
         room = cls(root, "ps1", "spread")
         assert CliRunner().invoke(main, ["init", str(root)]).exit_code == 0
-        shutil.rmtree(root / "submitted")
+        # Its second assignment, which has graders, takes the place of the first.
+        for folder in ("submitted", "source/ps1"):
+            shutil.rmtree(root / folder)
+        (root / "source" / "ps2").rename(root / "source" / "ps1")
         room.configure(*settings)
         room.run("release", "ps1", "--skip-audit")
         return room
