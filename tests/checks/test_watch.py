@@ -162,3 +162,7 @@ def test_a_cell_that_is_run_is_watched_too():
 
 def test_a_name_that_stands_for_nothing_is_found():
     assert unknown([*FORBID, "sortd", "list.sorted", "np.linalg.inv"]) == ["sortd", "list.sorted"]
+
+
+def test_a_call_after_a_long_loop_is_still_seen():
+    assert used("for i in range(60_000):\n        abs(i)\n    x[:].sort()") == ["list.sort"]

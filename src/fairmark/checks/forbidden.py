@@ -76,6 +76,7 @@ class Forbidden:
         self._given = {code for name in given for code in _codes(namespaces[0].get(name))}
         self._seen: dict[CodeType, set[int]] = defaultdict(set)
         self._returned: set[CodeType] = set()
+        self._harmless: set[tuple[str, str | None]] = set()
         self._modules = 0
         self._things: list[tuple[str, Any, Any]] = []
         self._libraries: list[tuple[str, str]] = []
@@ -100,8 +101,9 @@ class Forbidden:
 
     def on_call(self, frame: FrameType, event: str, callee: Any) -> None:
         """For `sys.setprofile`."""
-        if event == "c_call" and self._is_students(frame):
-            self._note(self._name_of(callee), frame)
+        if event == "c_call":
+            if (callee.__name__, callee.__module__) not in self._harmless and self._is_students(frame):
+                self._on_compiled_call(frame, callee)
         elif event == "call" and id(frame.f_globals) not in self._own:
             caller = frame.f_back
             # Step over the library's own decorators, which take (*args, **kwargs).
@@ -109,6 +111,13 @@ class Forbidden:
                 caller = caller.f_back
             if self._is_students(caller):
                 self._note(self._name_of_frame(frame), caller)
+
+    def _on_compiled_call(self, frame: FrameType, callee: Any) -> None:
+        name = self._name_of(callee)
+        self._note(name, frame)
+        # A long loop makes the same few calls again and again.
+        if not name and not any(full.endswith(f".{callee.__name__}") for full in self._names.values()):
+            self._harmless.add((callee.__name__, callee.__module__))
 
     def on_line(self, frame: FrameType, event: str) -> None:
         code = frame.f_code

@@ -133,7 +133,7 @@ class Watch:
             if self._cover:
                 self.lines.add((frame.f_code.co_filename, frame.f_lineno))
             elif self._has_seen_enough():
-                frame.f_trace_lines = False
+                sys.settrace(None)
         if self.forbidden:
             self.forbidden.on_line(frame, event)
         if self._find_nan and self.steps < _MOST_NAN_STEPS:
