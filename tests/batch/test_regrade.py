@@ -3,7 +3,8 @@
 import pytest
 
 from fairmark.gradebook.history import OUTSIDE
-from tests.classroom import cell
+from tests.classroom import cell, classic_cells
+from tests.gradebook.graded_class import GradedClass
 
 
 def test_a_dry_run_shows_what_a_real_one_then_does_and_changes_nothing(marked):
@@ -78,6 +79,10 @@ def test_an_edit_to_the_key_counts_only_if_the_solution_passes_it(stored_course)
     edit_key(room, '"outlier", "c"', '"outlier", "b"')
     assert " -> " not in room.grade()
 
+    (room.root / "graders/next_week.py").write_text("import numpy")
+    room.source.with_name(".DS_Store").write_text("")
+    assert room.exported() == original
+
     edit_key(room, "(len(x) - 1)", "len(x)", "reference/__init__.py")
     assert set(room.exported().values()) == {""}
     before = room.stored("s01"), room.result("s01")
@@ -106,3 +111,20 @@ def test_older_marks_are_held_back_once_they_are_known_to_be_outdated(stored_cou
             cell(source, "outlier").source = cell(source, "outlier").source.replace('"b"', '"c"')
         assert "Held back until they are graded again: s02, s03" in room.grade("--student", "s01")
     assert room.states()["s02"] == "stale"
+
+
+def test_a_judged_cells_mark_is_made_from_the_solution_too(tmp_path):
+    judged = "%%judge\n### BEGIN HIDDEN TESTS\nsame_as_solution(square(-3))\n### END HIDDEN TESTS"
+    cells = classic_cells()
+    next(each for each in cells if each.id == "id-square-check").source = judged
+    room = GradedClass.classic(tmp_path / "course", cells=cells)
+    room.hand_in("s01")
+    room.grade()
+    room.by_hand("s01", "essay", 3)
+    assert room.states() == {"s01": 10}
+    with room.editing_source() as source:
+        cell(source, "square").source = cell(source, "square").source.replace("x * x", "x * abs(x)")
+    assert room.states() == {"s01": "stale"}
+    before = room.files()
+    assert "s01  square-check: 2 -> 0  (a change to the solution)" in room.grade("--dry-run")
+    assert room.files() == before

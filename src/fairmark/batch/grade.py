@@ -98,10 +98,9 @@ def _made_from(plan: Plan, digests: Digests) -> str:
         bundle.policy.sandbox,
         bundle.runner,
         passed_on,
-        sorted(plan.support),
         plan.preprocessors.describe(),
     ]
-    run = digests.of_all(plan.course_files.items(), [text, how, __version__])
+    run = digests.of_all([*plan.support.items(), *plan.course_files.items()], [text, how, __version__])
     return as_text(read_basis(course, plan.assignment, plan.blueprints, digests).parts | {"run": run[:10]})
 
 

@@ -82,6 +82,7 @@ class Saver:
         with ExitStack() as unless_it_fails:
             if self._scratch:
                 folder = self._scratch / str(len(self._waiting))
+                folder.mkdir(parents=True)
                 unless_it_fails.callback(remove_tree, folder)
                 files = {name: content for name, content in files.items() if name.endswith(".ipynb")}
             else:

@@ -19,7 +19,7 @@ from fairmark.course.source import authored_cells
 from fairmark.gradebook import records
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import changed_parts, in_words, read_basis, uses_graders
-from fairmark.gradebook.blueprints import load_blueprints
+from fairmark.gradebook.blueprints import load_blueprints, solution_edited
 from fairmark.gradebook.cells_table import read_assignment_cells, update_cells
 from fairmark.judge.audit import Finding
 from fairmark.notebook.blueprint import Blueprint, StoredCell, grade_id
@@ -39,10 +39,12 @@ def current_blueprints(
         compiled = compile_assignment(course, assignment)
         _check_key(course, gradebook, assignment, [each.blueprint for each in compiled], say)
         update_cells(gradebook.course, gradebook, assignment, compiled)
-    elif _tests_edited(course, assignment, stored):
+    elif (new_solution := solution_edited(gradebook.course, assignment)) or _tests_edited(
+        course, assignment, stored
+    ):
         try:
             compiled = compile_assignment(course, assignment)
-            if {each.blueprint.name: each.stored_cells for each in compiled} != stored:
+            if new_solution or {each.blueprint.name: each.stored_cells for each in compiled} != stored:
                 if problems := _problems(Audit(course, assignment, compiled).quick()):
                     raise FairmarkError(_in_brief(problems))
                 update_cells(gradebook.course, gradebook, assignment, compiled)

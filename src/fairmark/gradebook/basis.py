@@ -10,13 +10,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from nbformat import NotebookNode
 from nbgrader.preprocessors import Execute
 
 from fairmark.course.digests import Digests
 from fairmark.course.folder import Course
 from fairmark.course.source import authored_cells
 from fairmark.course.submission import support_files
-from fairmark.notebook.blueprint import Blueprint, InstructorCell, grade_id
+from fairmark.gradebook.grader_files import files_in, grader_files, without_litter
+from fairmark.notebook.blueprint import Blueprint, InstructorCell, grade_id, solution_cells
 
 Parts = dict[str, str]  # from a key of PARTS to its digest
 
@@ -29,7 +31,7 @@ PARTS = {
     "data": "the data in allow_paths",
     "settings": "the settings",
     # Only `grade` knows this one. It makes a submission run again, but holds no mark back.
-    "run": "the notebook's text or the way that it is run",
+    "run": "the notebook's text, other graders or the way that it is run",
 }
 # What judged tests take the right answers from. An edit to these counts only once the solution passes it.
 KEY_PARTS = ("graders", "reference")
@@ -71,34 +73,24 @@ def read_basis(course: Course, assignment: str, blueprints: list[Blueprint], dig
         "tests": digest(more=[[each.name, each.kernelspec.get("name"), _tests(each)] for each in blueprints]),
         "settings": digest(more=[options, [getattr(course.settings, name) for name in _SETTINGS]]),
     }
-    if data := [file for name in course.settings.allow_paths for file in _files_in(course, name)]:
+    if data := [file for name in course.settings.allow_paths for file in files_in(course, name)]:
         parts["data"] = digest(data)
     authored = {each.name: authored_cells(course, assignment, each.name) for each in blueprints}
     if not any(authored.values()):  # a marker's copy of the course may lack source/ and graders/
         return Basis(parts, "")
-    parts["support"] = digest(support_files(course, assignment).items())
-    against_solution = [each.name for each in blueprints if _uses_solution(each)]
-    if against_solution:
-        code = [
-            [cell.source for cell in authored[name] if cell.cell_type == "code"] for name in against_solution
-        ]
-        parts["solution"] = digest(more=code)
-    if any(uses_graders(cell) for each in blueprints for cell in each.cells):
-        parts |= {name: digest(_files_in(course, name)) for name in ("graders", "reference")}
-    tests = [
-        [grade_id(cell), marking.get("points"), cell.source if cell.cell_type == "code" and fixed else ""]
-        for notebook in authored.values()
-        for cell in notebook
-        for marking in [cell.metadata.get("nbgrader", {})]
-        for fixed in [(marking.get("grade") or marking.get("locked")) and not marking.get("solution")]
-        if marking.get("grade") or marking.get("task") or (fixed and cell.cell_type == "code")
-    ]
+    parts["support"] = digest(without_litter(support_files(course, assignment)))
+    if solution := [cell.source for each in blueprints for cell in each.solution]:
+        parts["solution"] = digest(more=solution)
+    if judged := [cell for each in blueprints for cell in each.cells if uses_graders(cell)]:
+        parts |= {folder: digest(files) for folder, files in grader_files(course, judged).items()}
+    tests = [test for cells in authored.values() for cell in cells if (test := _authored_test(cell))]
+    tests += [[cell.source] for cells in authored.values() for cell in solution_cells(course.config, cells)]
     return Basis(parts, digest(more=tests))
 
 
 def uses_graders(cell: InstructorCell) -> bool:
     """Whether it is a test that the judge runs, and so may read graders/ and reference/."""
-    return bool(cell.exercise) or (cell.role == "test" and "%%judge" in cell.source)
+    return bool(cell.exercise) or cell.judged
 
 
 def as_text(parts: Parts) -> str:
@@ -134,20 +126,10 @@ def _tests(blueprint: Blueprint) -> list[object]:
     ]
 
 
-def _uses_solution(blueprint: Blueprint) -> bool:
-    return any(cell.role == "test" and "%%judge" in cell.source for cell in blueprint.cells)
-
-
-def _files_in(course: Course, name: str) -> list[tuple[str, Path]]:
-    """The files of a folder of the course, less what Python and editors leave there."""
-    top = course.root / name
-    if name.startswith("~") or ".." in top.parts or course.root not in top.parents:
-        return []
-    found = [(path.relative_to(top), path) for path in sorted([top, *top.rglob("*")]) if path.is_file()]
-    return [
-        (f"{top.name}/{inner}", path)
-        for inner, path in found
-        if not any(
-            part.startswith(".") or part.endswith("~") or part == "__pycache__" for part in inner.parts
-        )
-    ]
+def _authored_test(cell: NotebookNode) -> list[object]:
+    """What of a cell in source/ can change a score. Empty if nothing can."""
+    marking = cell.metadata.get("nbgrader", {})
+    fixed = (marking.get("grade") or marking.get("locked")) and not marking.get("solution")
+    code = cell.source if fixed and cell.cell_type == "code" else ""
+    scored = marking.get("grade") or marking.get("task")
+    return [grade_id(cell), marking.get("points"), code] if code or scored else []

@@ -15,7 +15,7 @@ from fairmark.course.folder import Course
 from fairmark.gradebook import records
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import read_basis
-from fairmark.gradebook.blueprints import ADDED_FILE, read_added
+from fairmark.gradebook.blueprints import ADDED_FILE, read_added, save_solutions
 from fairmark.gradebook.history import changing_marks
 from fairmark.notebook.blueprint import StoredCell
 from fairmark.notebook.compiled import Compiled
@@ -68,6 +68,7 @@ def update_cells(
             # Our own marks know which tests they were made from. Stock nbgrader's and older ones do not.
             unknown = edit.before.keys() - records.read_graded(edit.store, assignment, None).keys()
             records.add_due(edit.store, assignment, dict.fromkeys(unknown, "a change to the tests"))
+    save_solutions(course, assignment, compiled)
     # Before anyone has handed in, a new cell is simply part of the assignment.
     if course.submitters(assignment):
         with replacing_file(course.state(assignment) / ADDED_FILE) as record:
