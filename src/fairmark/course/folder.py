@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import difflib
-import glob
 import logging
+import os
 import re
+import stat
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import chdir, contextmanager
@@ -103,7 +104,7 @@ class Course:
     def assignments(self) -> list[str]:
         steps = (self.directory.source_directory, self.directory.release_directory)
         patterns = (Path(self.directory.format_path(step, ".", _WILD)) for step in steps)
-        found = {name for pattern in patterns for name in _wildcards(pattern)}
+        found = {name for pattern in patterns for name in _wildcards(pattern) if not name.startswith(".")}
         return sorted(found)
 
     def require_assignment(self, assignment: str) -> None:
@@ -115,9 +116,10 @@ class Course:
             )
 
     def submitters(self, assignment: str) -> list[str]:
-        """The names of the folders that hold work for an assignment."""
+        """The names of the folders that hold work for an assignment, or may, if they cannot be opened."""
         excluded = self.directory.student_id_exclude.split(",")
-        return sorted(set(_wildcards(self.submitted(_WILD, assignment))) - set(excluded))
+        names = set(_wildcards(self.submitted(_WILD, assignment))) - set(excluded)
+        return sorted(name for name in names if not _NOBODYS.fullmatch(name))
 
     def local_time(self, moment: datetime) -> str:
         """A gradebook time, which is naive UTC, as people should see it: in the course's zone, named."""
@@ -149,14 +151,25 @@ class Course:
 
 
 _WILD = "\0"
+# Folders that tools leave among the students', ours included.
+_NOBODYS = re.compile(r"\.(ipynb_checkpoints|git|Trash.*|fairmark.*|.*\.(new|old))")
 
 
 def _wildcards(pattern: Path) -> Iterator[str]:
     """What _WILD can stand for in a folder's path. All else is literal, brackets included."""
-    matcher = re.compile(re.escape(str(pattern)).replace(_WILD, "([^/]+)"))
-    for path in glob.iglob(glob.escape(str(pattern)).replace(_WILD, "*")):
-        if (match := matcher.fullmatch(path)) and Path(path).is_dir():
-            yield match[1]
+    listed = next((path for path in reversed((pattern, *pattern.parents)) if _WILD in path.name), None)
+    if listed is None or not listed.parent.is_dir():
+        return
+    matcher = re.compile(re.escape(listed.name).replace(_WILD, "(.+)"), re.DOTALL)
+    for name in os.listdir(listed.parent):
+        if match := matcher.fullmatch(name):
+            try:
+                if stat.S_ISDIR(os.stat(str(pattern).replace(_WILD, match[1])).st_mode):
+                    yield match[1]
+            except PermissionError:
+                yield match[1]
+            except OSError:
+                continue
 
 
 def _absolute_url(url: str, root: Path) -> str:
