@@ -60,7 +60,7 @@ const go = (...parts) => (location.hash = route(...parts));
 async function reload() {
   page.flush?.();
   await allSaved();
-  await (page.reload ?? show)();
+  await (page.reload ? page.reload() : show());
 }
 
 async function undo() {

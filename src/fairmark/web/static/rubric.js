@@ -105,7 +105,7 @@ export class RubricPanel {
       this.setRubric(rubric);
       if (changed) toast(`The rubric changed, and ${counted(changed, "mark")} with it. Press U to undo.`);
     } finally {
-      await this.onChange();
+      this.onChange();
     }
   }
 }
