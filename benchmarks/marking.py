@@ -69,10 +69,11 @@ TIME_NEXT = """async (keys) => {
 
 
 def make_class(root: Path, size: int) -> None:
-    """One notebook is really graded, plots and all. The class is copies of it, each with its own proof."""
+    """One partly wrong notebook is really graded. The class is copies of it, each with its own proof."""
     from nbgrader.api import Gradebook
 
     from fairmark.notebook.compiled import answered, solutions
+    from scripts.synthetic_class import SUMMED
 
     copy_course(root)
     measure(root, "fairmark", "release", ASSIGNMENT, "--skip-audit", alone=False)
@@ -81,7 +82,7 @@ def make_class(root: Path, size: int) -> None:
     stub = solutions(nbformat.read(release, 4).cells)[QUESTION]
     first = "synthetic-00000"
     (handed_in := root / "submitted" / first / ASSIGNMENT).mkdir(parents=True)
-    nbformat.write(answered(nbformat.read(release, 4), right), handed_in / release.name)
+    nbformat.write(answered(nbformat.read(release, 4), right | SUMMED), handed_in / release.name)
     measure(root, "fairmark", "grade", ASSIGNMENT, alone=False)
 
     graded = root / "autograded" / first / ASSIGNMENT

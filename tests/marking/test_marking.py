@@ -5,6 +5,7 @@ import threading
 
 from nbformat.v4 import new_markdown_cell
 
+from fairmark.batch.grade import Options, grade
 from fairmark.course.folder import Course
 from fairmark.gradebook.fixes import Fix, record_search
 from fairmark.gradebook.store import Store
@@ -134,6 +135,13 @@ def test_next_never_gives_two_markers_one_answer(markers):
     assert sorted(given) == sorted(ANSWERS)
 
 
+def test_next_notices_an_answer_that_was_replaced(room, markers):
+    ta = markers()
+    ta.get("overview")
+    edit_graded(room, "s04", lambda notebook: cell(notebook, "proof").update(source="A late proof."))
+    assert ta.ids(ta.next()) == ["s03"]
+
+
 def test_an_abandoned_answer_is_offered_again(markers, monkeypatch):
     monkeypatch.setattr("fairmark.gradebook.markers.CLAIM_SECONDS", -1)
     first, second = markers("ta1"), markers("ta2")
@@ -156,6 +164,21 @@ def test_a_conflicting_save_is_refused_and_kept_in_the_history(room, markers):
     first.save(first.open("s01"), given=3)
     progress = next(each for each in first.get("overview")["questions"] if each["key"] == PROOF)
     assert [tuple(each.values()) for each in progress["markers"]] == [(3, 2, "ta1"), (2, 1, "ta2")]
+
+
+def test_marks_are_saved_while_grade_is_running(room, markers):
+    ta, saved = markers(), []
+
+    def mark_one(done, total):
+        saved.append(ta.save(ta.next(), given=done / 4))
+
+    options = Options(force=True, jobs=1, progress=lambda done, total: done < 4 and mark_one(done, total))
+    grade(Course.open(room.root), "hw", options)
+    for reply in saved:
+        for student in ta.ids(reply):
+            assert by_hand(room, student)[0] == reply["mark"]["score"]
+            assert not ta.open(student)["mark"]["lookAgain"]
+    assert len(saved) == 4
 
 
 def test_bad_entries_change_nothing(room, markers):

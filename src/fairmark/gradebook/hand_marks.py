@@ -26,7 +26,7 @@ class Place(NamedTuple):
     comment_cell: str  # empty for a test with no answer above it
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, which is slow: a whole class is read for each page
 class HandMark:
     score: float | None = None
     comment: str = ""
@@ -48,7 +48,7 @@ def read_hand_marks(
     )
     if students is not None and len(students) <= _MOST_NAMED:
         query = query.where(details.c.student.in_(students))
-    ours = {student: rest for student, *rest in store.execute(query)}
+    ours = {student: rest for student, *rest in store.execute(query).all()}
     rows = _Rows(db, assignment, place, students)
     comments = dict(rows.of(book.comments, "manual_comment"))
     marks = {}
@@ -127,13 +127,13 @@ class _Rows:
         self._few = students is not None and len(students) <= _MOST_NAMED
         found = db.execute(query.where(submissions.student_id.in_(students or ())) if self._few else query)
         wanted = None if students is None else set(students)
-        self._owners = {id: student for id, student in found if wanted is None or student in wanted}
+        self._owners = {id: student for id, student in found.all() if wanted is None or student in wanted}
 
     def of(self, table: Table, *columns: str) -> list[Any]:
         """Each row as its student's id, and then `columns`."""
         query = select(*table.c[("notebook_id", *columns)]).filter_by(cell_id=self._cell_ids[table])
         rows = self._db.execute(query.where(table.c.notebook_id.in_(self._owners)) if self._few else query)
-        return [(self._owners[work], *rest) for work, *rest in rows if work in self._owners]
+        return [(self._owners[work], *rest) for work, *rest in rows.all() if work in self._owners]
 
     def save(self, table: Table, values: dict[str, Any]) -> None:
         existing = dict(self.of(table, "id"))

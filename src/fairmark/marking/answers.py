@@ -97,8 +97,8 @@ class GradedNotebook:
             return set(range(len(self.cells)))
         found = {index for index in range(at, len(self.cells)) if not self.cells[index][1].work}
         # A question's text that the student typed into no longer matches, and so falls in the section above.
-        section = self.cells[at][1]
-        for above in range(at - 1, -1, -1):
+        _, section, work = self.cells[at]
+        for above in range(at - 1, -1, -1) if work and work.role == "answer" else ():
             _, its_section, original = self.cells[above]
             if original and (its_section is not section or original is section.originals[0]):
                 break
@@ -120,13 +120,20 @@ class AnswerIndex:
         self._not_theirs = {TIMESTAMP_FILE, SECRET_FILE}
         for folder in (course.source(assignment), course.release(assignment)):
             self._not_theirs |= set(_listing(folder))
+        self._watched = [f"/{RESULT_FILE}", *(f"/{name}.ipynb" for name in self._outlines)]
         self._folders: dict[str, str] = {}
         self._read: dict[str, tuple[object, dict[str, Summary]]] = {}
         self._lock = threading.Lock()
 
-    def summaries(self, question: Question, students: Iterable[str]) -> dict[str, Summary]:
-        """Of those students who have a graded notebook that can be read."""
-        found = ((student, self.of(student).get(question.key)) for student in students)
+    def summaries(
+        self, question: Question, students: Iterable[str], *, recheck: bool = True
+    ) -> dict[str, Summary]:
+        """Of those students who have a graded notebook that can be read.
+
+        Without `recheck`, a notebook that was read before is taken to be unchanged.
+        """
+        key, read = question.key, {} if recheck else self._read
+        found = ((id, (id in read and read[id][1].get(key)) or self.of(id).get(key)) for id in students)
         return {student: summary for student, summary in found if summary}
 
     def documents(self, student: str) -> list[str]:
@@ -142,8 +149,7 @@ class AnswerIndex:
     def of(self, student: str) -> dict[str, Summary]:
         """By the question's key."""
         folder = self._folder(student)
-        files = [f"{name}.ipynb" for name in self._outlines]
-        stamp = [_stamp(f"{folder}/{name}") for name in (*files, RESULT_FILE)]
+        stamp = [_stamp(folder + name) for name in self._watched]
         with self._lock:
             if student not in self._read or self._read[student][0] != stamp:
                 self._read[student] = stamp, self._summarise(student, Path(folder))
@@ -159,25 +165,29 @@ class AnswerIndex:
         }
         summaries = {}
         for question in self._questions:
-            if notebook := notebooks.get(question.place.notebook):
-                answer = notebook.answer(question)
-                text = answer.text
-                verdict = result.notebooks.get(question.place.notebook, {}).get(question.place.cell)
-                beside = documents if question.by_hand else []
-                # The same words show different pictures if they link to each student's own file.
-                owner = student if _LINKED_PICTURE.search(text) or not question.work else ""
-                digest = _digest([_tidied(text), [cell.attachments for _, cell in answer.cells], beside])
-                outputs = [_output(each) for _, cell in answer.cells for each in cell.outputs]
-                has_cells = any(role != "answer" for role, _ in answer.cells)
-                right = verdict is not None and verdict.score == verdict.max_score and not question.by_hand
-                summaries[question.key] = Summary(
-                    digest,
-                    _digest([digest, outputs, owner]),
-                    bool(question.work) and answer.untouched and not has_cells and not beside,
-                    "" if right else text[:TEXT_COMPARED],
-                    verdict.behaviour if verdict and not question.by_hand else "",
+            if (notebook := notebooks.get(question.place.notebook)) is None:
+                continue
+            verdict = result.notebooks.get(question.place.notebook, {}).get(question.place.cell)
+            if question.by_hand:
+                summary = _summary(student, notebook.answer(question), documents)
+            elif question.work and not (verdict and verdict.score == verdict.max_score):
+                summary = _summary(
+                    student, notebook.answer(question), [], str(verdict.behaviour) if verdict else ""
                 )
+            else:  # most code is right, and is never compared with anyone's
+                summary = Summary("", student, False, "")
+            summaries[question.key] = summary
         return summaries
+
+
+def _summary(student: str, answer: Answer, documents: list[str], behaviour: str = "") -> Summary:
+    text = answer.text
+    digest = _digest([_tidied(text), [cell.attachments for _, cell in answer.cells], documents])
+    outputs = [_output(each) for _, cell in answer.cells for each in cell.outputs]
+    # The same words show different pictures if they link to each student's own file.
+    whole = _digest([digest, outputs, student if _LINKED_PICTURE.search(text) else ""])
+    blank = answer.untouched and not documents and all(role == "answer" for role, _ in answer.cells)
+    return Summary(digest, whole, blank, text[:TEXT_COMPARED], behaviour)
 
 
 def _tidied(text: str) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from fairmark.course.results import Result, read_result
+from fairmark.course.submission import Fingerprint
 from fairmark.gradebook import settling
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.grades_table import STALE_MARKS
@@ -18,7 +19,10 @@ from fairmark.marking.assignment import OpenAssignment
 def work_digest(opened: OpenAssignment, student: str) -> str:
     """Differs once there is other work to judge, or grading has something else to say of it."""
     answers = [summary.digest for summary in opened.answers.of(student).values()]
-    return hashlib.sha256(ascii([answers, _notes(opened, student)]).encode()).hexdigest()[:12]
+    result = _result(opened, student)
+    return hashlib.sha256(ascii([answers, Fingerprint.of(result).work, result.notes]).encode()).hexdigest()[
+        :12
+    ]
 
 
 def flag_step(opened: OpenAssignment, edit: Edit, student: str) -> dict[str, Any]:
@@ -40,7 +44,7 @@ def settle_marked_again(opened: OpenAssignment, edit: Edit, students: Iterable[s
     steps = []
     for student in students:
         step = flag_step(opened, edit, student)
-        if step["flagged"] and step["note"] is None and _notes(opened, student) == [STALE_MARKS]:
+        if step["flagged"] and step["note"] is None and _result(opened, student).notes == [STALE_MARKS]:
             places = [question.place for question in opened.questions if not question.dropped]
             marks = (read_hand_marks(edit.db, edit.store, opened.name, place, [student]) for place in places)
             if not any(mark.look_again for each in marks for mark in each.values()):
@@ -49,5 +53,5 @@ def settle_marked_again(opened: OpenAssignment, edit: Edit, students: Iterable[s
     return steps
 
 
-def _notes(opened: OpenAssignment, student: str) -> list[str]:
-    return (read_result(opened.course.autograded(student, opened.name)) or Result()).notes
+def _result(opened: OpenAssignment, student: str) -> Result:
+    return read_result(opened.course.autograded(student, opened.name)) or Result()

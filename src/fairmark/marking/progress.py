@@ -21,7 +21,6 @@ class MarkerProgress:
 class Progress:
     answers: int  # that a marker is offered
     waiting: int
-    steps: int  # the waiting answers, with each group counted once
     without_notebook: int  # and with no score; they are settled one student at a time
     average: float | None
     markers: list[MarkerProgress]
@@ -34,11 +33,9 @@ def progress(standing: Standing) -> Progress:
             scores[mark.who].append(mark.score)
     everyone = [score for each in scores.values() for score in each]
     absent = [mark for id, mark in standing.marks.items() if id not in standing.summaries]
-    waiting = standing.waiting()
     return Progress(
         len(standing.offered()),
-        len(waiting),
-        len(standing.groups(waiting)),
+        len(standing.waiting()),
         sum(mark.score is None and mark.automatic is None for mark in absent),
         fmean(everyone) if everyone else None,
         [MarkerProgress(name, len(each), fmean(each)) for name, each in sorted(scores.items())],

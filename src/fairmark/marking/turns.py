@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import zlib
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -40,6 +41,12 @@ class Standing:
         return {id: mark for id, mark in self.offered().items() if is_waiting(self.question, mark)}
 
     def groups(self, marks: dict[str, HandMark]) -> list[Group]:
+        if self.question.cell.role == "task" and all(each.blank for each in self.summaries.values()):
+            # Nobody wrote under it, so it asks about something else, such as the style of the whole notebook.
+            return [
+                Group("single", [student])
+                for student in sorted(marks, key=lambda id: zlib.crc32(id.encode()))
+            ]
         return group_answers(self.summaries, marks, {id: fix.label for id, fix in self.fixes.items()})
 
     def comments(self) -> list[str]:
@@ -48,18 +55,21 @@ class Standing:
         return [comment for comment, _ in counts.most_common(COMMENTS_OFFERED)]
 
 
-def read_standing(opened: OpenAssignment, question: Question, marker: str) -> Standing:
+def read_standing(
+    opened: OpenAssignment, question: Question, marker: str, *, recheck: bool = True
+) -> Standing:
     marks = opened.marks(question)
     with opened.gradebook.store.reading(markers.SCHEMA) as store:
         held = markers.claims_of_others(store, opened.name, question.key, marker)
-    return Standing(question, marks, opened.answers.summaries(question, marks), opened.fixes(question), held)
+    summaries = opened.answers.summaries(question, marks, recheck=recheck)
+    return Standing(question, marks, summaries, opened.fixes(question), held)
 
 
 def take_next(
     opened: OpenAssignment, question: Question, marker: str, after: str = "", skipped: Collection[str] = ()
 ) -> tuple[Standing, Group | None]:
     """Groups come first. Then comes the answer that is most like `after`, the one just marked."""
-    standing = read_standing(opened, question, marker)
+    standing = read_standing(opened, question, marker, recheck=False)
     nearness = _nearness(opened, standing, after)
     with opened.gradebook.store.writing(markers.SCHEMA, rubrics.SCHEMA) as store:
         standing.held = markers.claims_of_others(store, opened.name, question.key, marker)
@@ -71,12 +81,17 @@ def take_next(
             group = max(groups, key=lambda each: _priority(each, nearness), default=None)
             if group is None:
                 break
-            # Another marker may have finished with it, and let it go, before we had the lock.
+            # Before we had the lock, another marker may have finished with it, or grading replaced it.
+            answers = opened.answers.summaries(question, group.students)
             with opened.gradebook.transaction() as db:
                 now = read_hand_marks(db, store, opened.name, question.place, group.students)
-            if all(now.get(id) == standing.marks[id] for id in group.students):
+            before = ((standing.marks[id], standing.summaries[id]) for id in group.students)
+            if list(before) == [(now.get(id), answers.get(id)) for id in group.students]:
                 break
-            standing.marks = {id: m for id, m in standing.marks.items() if id not in group.students} | now
+            for student in group.students:
+                del standing.marks[student], standing.summaries[student]
+            standing.marks |= now
+            standing.summaries |= answers
         markers.claim(store, opened.name, question.key, marker, group.students if group else [])
     return standing, group
 

@@ -27,6 +27,7 @@ def overview() -> Data:
             "byHand": standing.question.by_hand,
             "dropped": standing.question.dropped,
             "graded": len(standing.marks),
+            "steps": len(standing.groups(standing.waiting())),
             **asdict(progress(standing)),
         }
         for standing in all_standings(opened)

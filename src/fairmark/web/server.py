@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import socket
 import threading
@@ -83,5 +84,6 @@ def _read_answers(opened: OpenAssignment) -> None:
     try:
         for question in opened.questions[:1]:
             opened.answers.summaries(question, opened.marks(question))
+        gc.freeze()  # all this stays, and going over it at each collection would make a page pause
     except (FairmarkError, OSError) as error:
         log.info("Answers will be read when a page asks for them: %s", error)

@@ -26,6 +26,12 @@ export class CommentBox {
     this.#preview();
   }
 
+  /** Show a comment that came from elsewhere, as after a conflict, unless one is being typed. */
+  follow(text) {
+    const typing = this.timer !== null || document.activeElement === this.field;
+    if (!typing && text.trim() !== this.field.value.trim()) this.show(text);
+  }
+
   setEarlier(comments) {
     this.earlier = comments;
     if (!this.element.contains(document.activeElement)) this.#offer();

@@ -54,6 +54,7 @@ export class MarkPanel {
     if (!mark) return fill(this.total), fill(this.byline);
     const { points, byHand } = this.question;
     const shown = mark.score ?? (byHand ? null : mark.automatic);
+    this.comment.follow(mark.comment);
     this.#put(this.adjustment, mark.adjustment || "");
     this.#put(this.score, mark.score == null ? "" : number(mark.score));
     fill(this.total, h(`strong.${tone(shown, points)}`, shown == null ? "–" : number(shown)), ` / ${number(points)}`);

@@ -168,8 +168,7 @@ class QuestionPage {
   }
 
   #copy(other) {
-    if (!other) return;
-    this.turn.copyScore(other.mark, this.panel.rubric.rubric);
+    if (other) this.turn.copyScore(other.mark, this.panel.rubric.rubric);
   }
 
   #drawAnswer(html) {
@@ -214,7 +213,7 @@ class QuestionPage {
     const hadConflict = this.notices.querySelector(".conflict");
     fill(this.notices,
       turn.conflict && this.#conflict(turn),
-      turn.heldBy && h("div.notice.part", `${turn.heldBy} has this answer open too.`),
+      turn.heldBy && !turn.conflict && h("div.notice.part", `${turn.heldBy} has this answer open too.`),
       turn.mark.lookAgain && h("div.notice.part.row.middle",
         h("span", h("strong", "Look again. "), "The work or its test has changed since this mark was given."),
         button("", "Keep the mark", this.keys.k, "K")));
@@ -228,11 +227,11 @@ class QuestionPage {
     const keep = async () => ((await turn.yield()) ? this.#drawAnswer(turn.html) : this.reload());
     const side = (label, mark) => h("div.side", h("h3.label", label), this.panel.describe(mark));
     const who = theirs.mark.score == null ? "Someone" : theirs.mark.who === "outside fairmark" ? "Someone in the formgrader" : theirs.mark.who;
-    const what = whole ? "this" : `${turn.conflict.length} of this group`;
+    const what = whole ? "this answer" : `${turn.conflict.length} of this group`;
     return h("div.notice.zero.conflict", { role: "alert", tabindex: -1 },
       h("strong", "Not saved. "),
-      rewritten ? `A new attempt replaced ${what} while you had it open.` : `${who} changed the mark for ${what} while you had it open.`,
-      h("div.sides", !rewritten && side(`Theirs${theirs.mark.when && `, ${theirs.mark.when}`}`, theirs.mark), side("Yours", turn.mark)),
+      rewritten ? `A new attempt replaced ${what} while you had it open.` : `${who} changed the mark for ${what} while you had it open${theirs.mark.when && ` (${theirs.mark.when})`}.`,
+      h("div.sides", !rewritten && side("Theirs", theirs.mark), side("Yours", turn.mark)),
       h("div.fields",
         button("", !whole ? "Leave those, and save the rest" : rewritten ? "Show the new answer" : "Keep theirs", keep),
         !rewritten && button("", "Save mine instead", () => turn.overwrite())));

@@ -10,6 +10,7 @@ export class RubricPanel {
   constructor(question, { onToggle, onChange }) {
     Object.assign(this, { question, onToggle, onChange, editing: false, ticked: [] });
     this.list = h("div.items", { role: "group", "aria-label": "Rubric" });
+    onKey(this.list, "Escape", () => this.editing && (document.activeElement.blur(), this.toggleEditing()));
     this.adding = h("div");
     this.editButton = button("quiet", "Edit", () => this.toggleEditing(), "E");
     const tools = h("span", button("quiet", "Add", () => this.add(), "R"), this.editButton);

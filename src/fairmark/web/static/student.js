@@ -33,7 +33,9 @@ export async function studentPage(id) {
 
   async function reload() {
     student = await get("student", { student: id });
-    fill(element, headCard(student, actions), settleCard(student, actions), marksCard(student, actions), filesCard(student), historyCard(student));
+    const cards = [marksCard(student, actions), filesCard(student)];
+    if (student.concerns.length) cards.reverse();
+    fill(element, headCard(student, actions), settleCard(student, actions), cards, historyCard(student));
   }
 
   const actions = {
