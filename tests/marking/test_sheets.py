@@ -46,6 +46,10 @@ def test_a_sheet_marks_and_settles_unreadable_work(room):
     with room.gradebook() as book:
         submission = book.find_submission("hw", "s08")
         assert (submission.score, submission.needs_manual_grade) == (5.5, False)
+        assert not submission.notebooks[0].flagged
+    room.run("feedback", "hw", "--student", "s08")
+    page = (room.root / "feedback/s08/hw/sheet.html").read_text()
+    assert "<strong>5.5</strong>" in page and "From the PDF" in page
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from fairmark.gradebook.marks import Concern, StudentMarks, load_marks
 from fairmark.gradebook.students import read_students
 from fairmark.gradebook.teams import adjust
 from fairmark.marking.assignment import OpenAssignment
-from fairmark.marking.flags import flag_step, work_digest
+from fairmark.marking.flags import clear_spent_flags, flag_step, work_digest
 from fairmark.marking.saving import Entry, Score, entered, write_marks
 
 FOR_A_PERSON = ("unreadable", "needs_review", "flagged", "override")
@@ -96,6 +96,7 @@ def zero_the_rest(opened: OpenAssignment, student: str, marker: str, seen: str, 
                 zero = entered(before[owner], Entry(Score(0.0)), question, question.first_rubric, marker)
                 steps.append(write_marks(opened, edit, question, before, {owner: zero}))
         if steps:
+            steps += clear_spent_flags(opened, edit, [owner])
             push_action(edit.store, opened.name, marker, {"what": "the zeros", "steps": steps})
 
 

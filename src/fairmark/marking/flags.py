@@ -36,20 +36,27 @@ def flag_step(opened: OpenAssignment, edit: Edit, student: str) -> dict[str, Any
     }
 
 
-def settle_marked_again(opened: OpenAssignment, edit: Edit, students: Iterable[str]) -> list[dict[str, Any]]:
-    """A new attempt is flagged for its old marks. Once each has been looked at again, the flag has no cause.
+def clear_spent_flags(opened: OpenAssignment, edit: Edit, students: Iterable[str]) -> list[dict[str, Any]]:
+    """Clear grading's flag where marking has removed its cause. Returns the steps that undo that.
 
-    It stays if grading noted anything else, or a marker flagged the work too. Returns the steps that undo it.
+    That is so of unreadable work once a person has scored all of it, and of a new attempt once each earlier
+    mark has been looked at again. A flag stays if a marker set it, or grading noted anything else.
     """
     steps = []
+    places = [question.place for question in opened.questions if not question.dropped]
     for student in students:
+        result = _result(opened, student)
+        unreadable = result.status == "unreadable"
+        if not (unreadable or result.notes == [STALE_MARKS]):
+            continue
+        found = (read_hand_marks(edit.db, edit.store, opened.name, place, [student]) for place in places)
+        marks = [mark for each in found for mark in each.values()]
+        if any(mark.look_again or (unreadable and mark.score is None) for mark in marks):
+            continue
         step = flag_step(opened, edit, student)
-        if step["flagged"] and step["note"] is None and _result(opened, student).notes == [STALE_MARKS]:
-            places = [question.place for question in opened.questions if not question.dropped]
-            marks = (read_hand_marks(edit.db, edit.store, opened.name, place, [student]) for place in places)
-            if not any(mark.look_again for each in marks for mark in each.values()):
-                settling.restore_flag(edit, student, False, None)
-                steps.append(step)
+        if step["flagged"] and step["note"] is None:
+            settling.restore_flag(edit, student, False, None)
+            steps.append(step)
     return steps
 
 

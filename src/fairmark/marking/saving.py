@@ -15,7 +15,7 @@ from fairmark.gradebook.history import Edit
 from fairmark.gradebook.markers import push_action
 from fairmark.gradebook.rubrics import STARTS, Item, Rubric, write_rubric
 from fairmark.marking.assignment import OpenAssignment
-from fairmark.marking.flags import settle_marked_again
+from fairmark.marking.flags import clear_spent_flags
 from fairmark.marking.questions import Question
 from fairmark.marking.scores import by_rubric, checked_score, decision, version
 
@@ -75,7 +75,7 @@ def save_marks(
         elif after:
             edit.cause = reason or _cause(next(iter(after.values())), rubric, len(seen))
             steps = [write_marks(opened, edit, question, before, after)]
-            steps += settle_marked_again(opened, edit, [id for id in after if before[id].look_again])
+            steps += clear_spent_flags(opened, edit, after)
             what = "the comment on" if entry.score is None else "the mark for"
             push_action(edit.store, opened.name, marker, {"what": f"{what} {question.name}", "steps": steps})
     if clashing:

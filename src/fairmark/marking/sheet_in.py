@@ -22,7 +22,7 @@ from fairmark.gradebook.teams import ADJUSTMENTS, Adjustment, adjust, read_adjus
 from fairmark.marking.answers import Summary
 from fairmark.marking.assignment import OpenAssignment
 from fairmark.marking.attention import check_adjustment, to_settle
-from fairmark.marking.flags import settle_marked_again
+from fairmark.marking.flags import clear_spent_flags
 from fairmark.marking.questions import Question
 from fairmark.marking.saving import Entry, Score, entered, write_marks
 from fairmark.marking.scores import SAME_SCORE, checked_score
@@ -112,8 +112,7 @@ class _Reading:
                 row = self._comments.get((student, notebook, answer))
                 after[student] = replace(mark, comment=row.comment) if row else mark
             write_marks(opened, edit, question, before, after)
-        again = {id for _, before, after in planned for id in after if before[id].look_again}
-        settle_marked_again(opened, edit, again)
+        clear_spent_flags(opened, edit, {student for _, _, after in planned for student in after})
         for student, adjustment in adjustments.items():
             adjust(edit, student, *adjustment)
         markers.write_sheet_rows(edit.store, opened.name, self._read)
