@@ -1,5 +1,7 @@
 """Dropped questions and teams."""
 
+import json
+
 import pytest
 
 from fairmark.basics.errors import FairmarkError
@@ -81,3 +83,24 @@ def test_one_submission_counts_for_the_whole_team(marked):
 
     marked.flag("s03")
     assert marked.states()["s04"] == "flagged"
+
+
+def test_what_collect_learnt_from_the_lms_counts(marked):
+    def collected(**record):
+        (marked.root / ".fairmark/hw/collected.json").write_text(json.dumps(record))
+
+    draft = {"s01": {"doubt": "It is a draft."}}
+    collected(students=draft, extensions={"s03": "2027-01-17T00:00:00"})
+    assert marked.states() == {"s01": "stale", "s02": 6, "s03": 10}
+    assert "Graded 1" in marked.grade()
+    assert (marked.states()["s01"], marked.marks()["s01"].why_not_final) == ("needs_review", "It is a draft.")
+    collected(students={})
+    assert "Graded 1" in marked.grade()
+    assert marked.states() == {"s01": 10, "s02": 6, "s03": 9}
+
+    with Gradebook(Course.open(marked.root)) as book:
+        teams.record_teams(book, "hw", {"A": ["s01", "s02"]})
+    assert "Nothing says which is later" in marked.grade()
+    for first, second, total in ((7, 8, 6), (9, 8, 10)):
+        collected(students={"s01": {"upload": first}, "s02": {"upload": second}})
+        assert marked.states()["s01"] == total

@@ -22,6 +22,7 @@ from fairmark.course.submission import Fingerprint, Submission, read_submission
 from fairmark.gradebook import records, teams
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import as_text, read_basis
+from fairmark.gradebook.collected import Collected
 from fairmark.gradebook.dropped import dropped_cells
 from fairmark.gradebook.grades_table import Entry, GradesTable, checksum, scores_of
 from fairmark.gradebook.history import Change, settle_penalties
@@ -110,7 +111,7 @@ class _Batch:
     ) -> None:
         self._plan, self._digests, self._options, self._tally = plan, digests, options, tally
         self._course, self._assignment = course, assignment = plan.course, plan.assignment
-        self._store = gradebook.store
+        self._store, self._collected = gradebook.store, Collected(course, assignment)
         self._made_from = _made_from(plan, digests)
         self._being_graded: dict[str, tuple[Submission, Fingerprint]] = {}
         with gradebook.transaction() as db:
@@ -194,14 +195,17 @@ class _Batch:
         name = self.folders[student]
         submission = read_submission(self._course, self._course.submitted(name, self._assignment))
         moved = read_timestamp(self._course, name, self._assignment) not in (None, self.had_marks[student])
-        return moved or Fingerprint.of(previous) != submission.fingerprint(self._digests, self._made_from)
+        return moved or Fingerprint.of(previous) != self._fingerprint(student, submission)
+
+    def _fingerprint(self, student: str, submission: Submission) -> Fingerprint:
+        return submission.fingerprint(self._digests, self._made_from, self._collected.doubt(student))
 
     def _read(self, student: str) -> Work:
         folder = self._course.submitted(self.folders[student], self._assignment)
         if (hook := self._plan.preprocessors.converter.pre_convert_hook) and not self._options.dry_run:
             call_hook(self._course, hook, self._assignment, student, folder.glob("*.ipynb"))
         submission = read_submission(self._course, folder)
-        self._being_graded[student] = submission, submission.fingerprint(self._digests, self._made_from)
+        self._being_graded[student] = submission, self._fingerprint(student, submission)
         return self._plan.work(student, submission)
 
     def _save(self, graded: Graded, submission: Submission, fingerprint: Fingerprint) -> None:
@@ -213,6 +217,8 @@ class _Batch:
             result.note(f"The folder {name} was taken to be the student {student}.", "repaired")
         if has_time and not timestamp:
             result.note(f"{TIMESTAMP_FILE} holds no time, so lateness is not known.", "needs_review")
+        if doubt := self._collected.doubt(student):
+            result.note(doubt, "needs_review")
         result.fingerprint = str(fingerprint._replace(setup="") if graded.retry else fingerprint)
 
         own = {name: submission.files[submitted] for name, submitted in graded.files.items()}

@@ -46,11 +46,12 @@ class Submission:
     skipped: list[str] = field(default_factory=list)  # links that lead elsewhere, and special files
     problem: str = ""  # why it cannot be read at all
 
-    def fingerprint(self, digests: Digests, setup: str = "") -> Fingerprint:
+    def fingerprint(self, digests: Digests, setup: str = "", doubt: str = "") -> Fingerprint:
+        """`doubt` is what the LMS says against the work, such as that it is a draft."""
         work = [(name, path) for name, path in self.files.items() if name not in _RECEIPTS]
         receipts = [(name, self.files[name]) for name in _RECEIPTS if name in self.files]
         return Fingerprint(
-            setup, digests.of_all(work, [self.skipped, self.problem]), digests.of_all(receipts)
+            setup, digests.of_all(work, [self.skipped, self.problem]), digests.of_all(receipts, doubt or None)
         )
 
 

@@ -26,10 +26,11 @@ from fairmark.basics.writing import replacing_file
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.students import folded
 from fairmark.gradebook import tables as book
+from fairmark.gradebook.collected import Collected
 
 DAY = 24 * 60 * 60
-# In Course.state(): the students whom the settings last gave an extension. Deleting a line of the settings
-# then withdraws that extension, while those granted in the formgrader stay.
+# In Course.state(): the students whom the settings or the LMS last gave an extension. Deleting a line of
+# the settings then withdraws that extension, while those granted in the formgrader stay.
 EXTENSIONS_FILE = "extensions.json"
 
 # From a row of `book.work_rows`, its score and the seconds late to a penalty in points.
@@ -47,6 +48,11 @@ class LateRules:
         if assignment in course.settings.due_dates:
             self.due = _to_utc(course, course.settings.due_dates[assignment], f"due_dates[{assignment!r}]")
         self._granted = {
+            folded(student): until - self.due
+            for student, until in Collected(course, assignment).extensions.items()
+            if self.due and until > self.due
+        }
+        self._granted |= {
             folded(str(name)): _extension(course, value, self.due, f"extensions[{assignment!r}][{name!r}]")
             for name, value in course.settings.extensions.get(assignment, {}).items()
         }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
@@ -19,6 +18,7 @@ from fairmark.gradebook import records, settling, teams
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import KEY_PARTS, changed_parts, from_text, in_words, read_basis
 from fairmark.gradebook.blueprints import load_blueprints
+from fairmark.gradebook.collected import COLLECTED_FILE, Collected
 from fairmark.gradebook.dropped import dropped_cells
 from fairmark.gradebook.finality import Evidence, concerns
 from fairmark.gradebook.grades_table import scores_of
@@ -28,9 +28,6 @@ from fairmark.gradebook.store import narrowed
 from fairmark.gradebook.student_marks import ClassMarks, Concern, NotebookMarks, StudentMarks
 
 __all__ = ["COLLECTED_FILE", "ClassMarks", "Concern", "NotebookMarks", "StudentMarks", "load_marks"]
-
-# Written by `collect` in Course.state(): {"students": {id: {"late": bool, ...}}}.
-COLLECTED_FILE = "collected.json"
 
 
 class NoMarks(FairmarkError):
@@ -115,8 +112,7 @@ class _Reader:
             self._flag_notes = settling.read_flag_notes(db, assignment)
         with store.reading(teams.ADJUSTMENTS) as db:
             self._adjustments = teams.read_adjustments(db, assignment)
-        record = course.state(assignment) / COLLECTED_FILE
-        self._collected = json.loads(record.read_bytes())["students"] if record.exists() else {}
+        self._collected = Collected(course, assignment)
 
         basis = read_basis(course, assignment, self._marks.blueprints, self._digests)
         self._parts = basis.parts
@@ -183,7 +179,7 @@ class _Reader:
         elif student.notebooks:
             student.status, student.notes = (result.status, result.notes) if result else ("graded", [])
         if not (student.submitted_at and student.due_at):
-            student.late = bool(self._collected.get(student.id, {}).get("late"))
+            student.late = self._collected.late(student.id)
         student.concerns = list(concerns(self._assignment, student, evidence))
 
     def _why_ungraded(self, student: StudentMarks, folder: str, result: Result | None) -> str:
@@ -209,6 +205,8 @@ class _Reader:
             return f"It was graded before a change to {in_words(changed)}."
         if self._source_edited:
             return "It was graded before a change to the tests in the source."
+        if (doubt := self._collected.doubt(student.id)) and doubt not in result.notes:
+            return doubt  # `grade` will flag it, and a person can then settle that
         if cause := self._due.get(student.id):
             return f"It has yet to be graded again ({cause})."
         if stored and made_from:

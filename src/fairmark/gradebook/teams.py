@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Column, Connection, Float, Table, Text, delete, insert, select
 
@@ -18,6 +18,7 @@ from fairmark.course.folder import Course
 from fairmark.course.students import read_timestamp, student_ids
 from fairmark.gradebook import students as enrolled
 from fairmark.gradebook import tables as book
+from fairmark.gradebook.collected import Collected
 from fairmark.gradebook.history import Edit
 from fairmark.gradebook.membership import SCHEMA, members, teams_in
 from fairmark.gradebook.store import Schema
@@ -73,13 +74,15 @@ def work_of(
         ids = student_ids(course.submitters(assignment), enrolled.student_ids(db))
         graded = {row.student_id: row.timestamp for row in book.work_rows(db, assignment, None)}
     folders = {student: folder for folder, student in ids.items()}
+    collected = Collected(course, assignment)
     owners: dict[str, str] = {}
     for team, students in teams.items():
         handed_in = [student for student in students if student in folders]
         if len(handed_in) > 1:
-            owner = _latest(course, assignment, {student: folders[student] for student in handed_in})
+            owner, sure = _latest(course, assignment, {id: folders[id] for id in handed_in}, collected)
             if say:
-                say(f"{team}: {' and '.join(handed_in)} each handed in. The later, by {owner}, counts.")
+                which = f"The later, by {owner}," if sure else f"Nothing says which is later. That of {owner}"
+                say(f"{team}: {' and '.join(handed_in)} each handed in. {which} counts.")
         elif candidates := handed_in or [student for student in students if student in graded]:
             owner = max(candidates, key=lambda student: graded.get(student) or datetime.min)
         else:
@@ -108,11 +111,10 @@ def read_adjustments(store: Connection, assignment: str) -> dict[str, Adjustment
     return {row.student: Adjustment(row.points, row.reason) for row in rows}
 
 
-def _latest(course: Course, assignment: str, folders: dict[str, str]) -> str:
-    """By timestamp.txt if each has one, or else by the time at which its files were saved."""
-    stamps = {student: read_timestamp(course, folder, assignment) for student, folder in folders.items()}
-    if all(stamps.values()):
-        return max(stamps, key=lambda student: stamps[student] or datetime.min)
+def _latest(
+    course: Course, assignment: str, folders: dict[str, str], collected: Collected
+) -> tuple[str, bool]:
+    """Whose work is the latest, and whether anything better than the files' own dates says so."""
 
     def saved(student: str) -> float:
         with suppress(OSError):
@@ -120,4 +122,14 @@ def _latest(course: Course, assignment: str, folders: dict[str, str]) -> str:
             return max((path.lstat().st_mtime for path in paths), default=0)
         return 0
 
-    return max(folders, key=saved)
+    # Canvas gives no timestamps, but numbers its uploads in order. `modified` is the date in the zip.
+    clues: list[dict[str, Any]] = [
+        {student: read_timestamp(course, folder, assignment) for student, folder in folders.items()},
+        *({student: collected.get(student, key) for student in folders} for key in ("upload", "modified")),
+    ]
+    tied = list(folders)
+    for clue in clues:
+        if all(clue[student] for student in tied):
+            last = max(clue[student] for student in tied)
+            tied = [student for student in tied if clue[student] == last]
+    return max(tied, key=saved), len(tied) == 1

@@ -1,0 +1,38 @@
+"""What `collect` learnt from the LMS that bears on marks. lms/record.py writes it."""
+
+from __future__ import annotations
+
+import json
+from datetime import datetime
+from typing import Any
+
+from fairmark.basics.errors import FairmarkError
+from fairmark.course.folder import Course
+
+COLLECTED_FILE = "collected.json"  # in Course.state()
+
+
+class Collected:
+    def __init__(self, course: Course, assignment: str) -> None:
+        path = course.state(assignment) / COLLECTED_FILE
+        try:
+            record = json.loads(path.read_bytes()) if path.exists() else {"students": {}}
+            self._students: dict[str, dict[str, Any]] = record["students"]
+            # Each is the student's new due date, in naive UTC.
+            self.extensions = {
+                id: datetime.fromisoformat(t) for id, t in record.get("extensions", {}).items()
+            }
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise FairmarkError(
+                f"{path} is damaged. Delete it, then collect the newest download again."
+            ) from error
+
+    def late(self, student: str) -> bool:
+        return bool(self.get(student, "late"))
+
+    def doubt(self, student: str) -> str:
+        """A sentence on why the work may not count as handed in, such as that it is a draft."""
+        return self.get(student, "doubt") or ""
+
+    def get(self, student: str, key: str) -> Any:
+        return self._students.get(student, {}).get(key)
