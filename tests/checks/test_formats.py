@@ -1,4 +1,4 @@
-"""What version 1 stored must always open. Add a file for a new version; never edit these."""
+"""What any version stored must always open. Add a file for a new version; never edit these."""
 
 import json
 from pathlib import Path
@@ -20,8 +20,9 @@ def test_result_json_version_1():
     assert cell.checks[0].title == "Right on samples of several sizes"
 
 
-def test_self_check_data_version_1(capsys):
-    keys = key.load(json.loads((STORED / "v1" / "selfcheck.json").read_text()))
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_self_check_data(capsys, version):
+    keys = key.load(json.loads((STORED / version / "selfcheck.json").read_text()))
     names = {"check": SelfCheck(lambda: {public.key.name: public for public in keys}).check}
     exec("mean = lambda x: x.sum()\ncheck('mean')", names)
     assert "That is the total" in capsys.readouterr().out

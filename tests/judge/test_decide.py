@@ -275,6 +275,18 @@ def test_being_stopped_in_the_loop_probe_costs_what_a_loop_does():
     assert (result.score, result.mistakes) == (2, ["loop"])
 
 
+def test_time_used_up_by_watching_for_a_library_costs_nothing():
+    _, exercise = exercises()
+    link = in_process({"norm": norm})
+
+    def stopped_when_watched(request, answer):
+        if request.get("forbid"):
+            raise Stopped("it ran for too long.")
+        return link(request, answer)
+
+    assert decide(exercise, exercise._key(0), lambda: stopped_when_watched)[0].score == 4
+
+
 def test_tables_and_forbidden_built_ins():
     def cheapest(table):
         return table.sort_values("fare").head(2).reset_index(drop=True)

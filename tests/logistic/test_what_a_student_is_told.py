@@ -104,6 +104,7 @@ def test_an_endless_loop_is_stopped_at_its_line(notebook, monkeypatch, loop):
     said = notebook.check("sigmoid", f"for _ in range(10**7):\n    {loop}")
     assert "When it was stopped, it was running line" in said
     assert "It goes wrong on `sigmoid(1)`" in said
+    assert ("| 1" in said) == (loop == "print(z)")
     assert "Traceback" not in said and len(said.splitlines()) < 45
     assert "once these pass their checks: sigmoid" in notebook.run("selfcheck.ready('sigmoid')")
     assert "passed all" in notebook.check("sigmoid")
@@ -194,6 +195,14 @@ def test_a_flat_gradient_under_a_textbook_train(notebook):
     assert cause in said and cause in result.message
     assert result.score == result.max_score
     assert "not right" not in said and "lets it down" not in result.message
+
+
+def test_an_answers_own_mistake_is_named_beneath_a_clash(notebook):
+    notebook.write("sigmoid", LOOPING_SIGMOID)
+    said, result = notebook.both("gradient", "e = sigmoid(w.T @ X + b) - Y\nreturn X @ e.T, e.sum()")
+    assert result.mistakes == ["summed"]
+    assert result.advice["summed"] in said
+    assert "Your `sigmoid` loops" in said and "runs more Python" not in said
 
 
 def test_a_loop_in_sigmoid_under_a_gradient_that_has_none(notebook):

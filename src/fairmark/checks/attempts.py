@@ -122,7 +122,7 @@ def clash(name: str, own: Verdict, helped: Verdict, helpers: dict[str, Verdict])
     """Why an answer does worse with earlier answers that are right than with stand-ins for them."""
     lifted = {mistake.id for mistake in own.mistakes} - {mistake.id for mistake in helped.mistakes}
     causes = [
-        f"Your {listed(helpers, 'or')} {what}. Its own exercise allows that, but then `{name}` does too."
+        f"Your {listed(helpers, 'or')} {what}, and so `{name}` does too. That is not allowed here."
         for condition, what in _CONDITIONS.items()
         if condition in lifted
     ]

@@ -94,9 +94,8 @@ def outcome_when(stopped: Stopped) -> Observed:
 def judged(case: Case, outcome: Outcome, difference: Difference, group: int = 0) -> Trial:
     """The trial of one case, with a sentence on what is wrong, if anything is."""
     if outcome.raised == STOPPED:
-        fault = (
-            f"It was stopped: {outcome.text or f'it was still running after {MOST_STEPS:,} lines of Python.'}"
-        )
+        endless = f"It was still running after {MOST_STEPS:,} lines of Python. Does every loop end?"
+        fault = f"It was stopped there: {outcome.text}" if outcome.text else endless
     elif case.raises:
         did = f"raised {outcome.error}" if outcome.raised else f"returned {show(outcome.value)}"
         fault = "" if case.raises in outcome.bases.split() else f"It should raise {case.raises}, but {did}"
@@ -137,7 +136,7 @@ class Search:
         allowed: Allowed | None = None,
     ) -> None:
         self._subject, self._unscored, self._most_calls = subject, list(unscored), most_calls
-        self._run, self._calls_left = subject.run, 0
+        self._run, self._calls_left, self._lost_a_copy = subject.run, 0, False
         cases = {id(case): case for case in [*(trial.case for trial in trials), *untried, *unscored]}
         self._allowed = allowed or Allowed([case for case in cases.values() if not case.raises])
         public = set(map(id, unscored))
@@ -157,7 +156,7 @@ class Search:
         if not failures:
             return Explanation()
         found = self._examples(failures, shows)
-        # An example may show another fault than the first scored failure does, and then it leads.
+        # Again, with the unscored cases that the search has now tried.
         failures = [t for t in self._drawn.values() if t.fault and shows(t)]
         remarks = self._kinds(failures, found[0] if found else failures[0]) if kind else []
         for trial in self._confirmed(found):
@@ -234,7 +233,7 @@ class Search:
             outcome = self._run(case.args, case.kwargs)
         except Stopped as stopped:
             # It took a whole time limit or its process, so the search cannot afford another such call.
-            self._run, self._calls_left = None, 0
+            self._run, self._calls_left, self._lost_a_copy = None, 0, True
             outcome = outcome_when(stopped)
         if outcome.raised == STOPPED:
             self._calls_left -= _COST_OF_A_HANG
@@ -244,7 +243,7 @@ class Search:
 
     def _confirmed(self, found: list[Trial]) -> Iterator[Trial]:
         """The failures again, from a copy that has seen no secret."""
-        if found and found[0].outcome.raised == STOPPED and self._run is None:
+        if found and found[0].outcome.raised == STOPPED and self._lost_a_copy:
             yield found[0]  # our own words, with nothing of the student's in them
         self._run = None if found else self._run
         for earlier in found:

@@ -56,9 +56,22 @@ class LiveMarking:
             self._marked[name] = attempt
         return self._marked[name].verdict
 
-    def explain(self, name: str) -> None:
+    def explained(self, name: str) -> Verdict:
+        """The verdict with examples. As in the judge, a clash with an earlier answer is first set aside."""
+        attempt, own = self._marked[name], self.verdict(name)
+        if self._may_clash(name) and not self.failing_helpers(name):
+            helped = self._with_stand_ins(name)
+            if (
+                self._cause(name)
+                and helped.verdict.score >= own.score
+                and _faults(helped.verdict) != _faults(own)
+            ):
+                attempt = helped
         with self._attempts() as attempts:
-            attempts.explain(self._keys[name].key, self._marked[name])
+            attempts.explain(self._keys[name].key, attempt)
+        if attempt.verdict is not own:
+            attempt.verdict.details.append(f"Besides that: {self._cause(name)}")
+        return attempt.verdict
 
     def first_prints(self, name: str) -> str:
         """What a function that passes prints on its first example."""
@@ -80,17 +93,18 @@ class LiveMarking:
 
     def clash(self, name: str) -> str:
         """Why an answer fails with earlier ones that are right, if it passes once those are tidied."""
-        own = self.verdict(name)
-        if (
-            not (isinstance(self._keys[name].key, FunctionKey) and own.trials and own.attempted)
-            or own.stopped
-        ):
-            return ""
-        if not list(self._earlier(name)) or not (helped := self._with_stand_ins(name)).verdict.passed:
-            return ""
-        return clash(
-            name, own, helped.verdict, {used: self.verdict(used) for used in helped.student.stood_in}
+        return (
+            self._cause(name) if self._may_clash(name) and self._with_stand_ins(name).verdict.passed else ""
         )
+
+    def _may_clash(self, name: str) -> bool:
+        own = self.verdict(name)
+        return bool(own.trials and own.attempted and not own.stopped and list(self._earlier(name)))
+
+    def _cause(self, name: str) -> str:
+        helped = self._with_stand_ins(name)
+        helpers = {used: self.verdict(used) for used in sorted(helped.student.stood_in)}
+        return clash(name, self.verdict(name), helped.verdict, helpers) if helpers else ""
 
     def _with_stand_ins(self, name: str) -> Attempt:
         if name not in self._helped:
@@ -115,6 +129,11 @@ class LiveMarking:
             if used in self._keys:
                 yield from self._earlier(used)
                 yield used
+
+
+def _faults(verdict: Verdict) -> tuple[list[str], list[tuple[bool, str]]]:
+    calls = [(bool(trial.fault), trial.outcome.raised) for trial in verdict.trials]
+    return [mistake.id for mistake in verdict.mistakes], calls
 
 
 def _tidily(helper: Any, verdict: Verdict, /, *args: Any, **kwargs: Any) -> Any:

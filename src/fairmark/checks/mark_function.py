@@ -32,8 +32,6 @@ def mark_function(key: FunctionKey, student: Student) -> Verdict:
     except Stopped as stopped:
         verdict.details.append(f"`{key.name}` was stopped: {stopped}")
         verdict.behaviour, verdict.stopped, verdict.fails_selfcheck = label(str(stopped)), True, True
-        if verdict.score == verdict.max_score:  # else a crash would be a way round the side conditions
-            verdict.kept *= 1 - key.costs[side_conditions.LIBRARY_CALL]
     return verdict
 
 
@@ -143,10 +141,10 @@ def _broken_conditions(key: FunctionKey, student: Student, trials: list[Trial]) 
     working = [trial for trial in trials if not trial.outcome.raised]
     if key.costs[side_conditions.MUTATES_INPUT] and any(trial.outcome.mutated for trial in trials):
         yield side_conditions.mutates_input(key.name)
-    if key.forbid and key.costs[side_conditions.LIBRARY_CALL] and (used := _forbidden(key, student, working)):
-        yield side_conditions.library_call(key.name, used)
     if key.growth and working and key.costs[side_conditions.LOOP] and _loops(key, student):
         yield side_conditions.loop(key.name)
+    if key.forbid and key.costs[side_conditions.LIBRARY_CALL] and (used := _forbidden(key, student, working)):
+        yield side_conditions.library_call(key.name, used)
 
 
 def _forbidden(key: FunctionKey, student: Student, working: list[Trial]) -> str:
@@ -154,10 +152,11 @@ def _forbidden(key: FunctionKey, student: Student, working: list[Trial]) -> str:
     # A library does the whole job, so shows on any case. A built-in or a method may sit on one branch.
     if not any("." in name or hasattr(builtins, name) for name in key.forbid):
         working = list({trial.group: trial for trial in working}.values())
-    for case in (trial.case for trial in working):
-        options = {"as_data": True, "max_steps": MOST_STEPS}
-        if used := student.call(key.name, case.args, case.kwargs, watch=key.forbid, **options).library:
-            return used
+    with suppress(Stopped):  # these calls have finished once, so it was the watching that used up the time
+        for case in (trial.case for trial in working):
+            options = {"as_data": True, "max_steps": MOST_STEPS}
+            if used := student.call(key.name, case.args, case.kwargs, watch=key.forbid, **options).library:
+                return used
     return ""
 
 

@@ -19,8 +19,8 @@ _INPUT_WARNING = (
     "so that cell will fail. Put the value in the code instead."
 )
 _RUN_ABOVE = (
-    "After a restart, nothing is defined until its cell has run again: choose "
-    "Run > Run All Above Selected Cell (in Colab, Runtime > Run before), and then run this cell."
+    "After a restart, nothing is defined until its cell has run again.\n  "
+    "Choose Run > Run All Above Selected Cell (in Colab, Runtime > Run before), then run this cell."
 )
 _LINES_OF_PRINTS = 30
 
@@ -94,11 +94,11 @@ class SelfCheck:
         if waiting := [name for name, verdict in verdicts.items() if not verdict.passed]:
             print(f"This cell will run once these pass their checks: {', '.join(waiting)}.")
             if unrun := [name for name in waiting if self._has_not_run(name, marking)]:
-                print(f"Not run since the kernel started: {', '.join(unrun)}. {_RUN_ABOVE}")
+                print(f"Not run since the kernel started: {', '.join(unrun)}.\n  {_RUN_ABOVE}")
             return False
         if missing := live_notebook.missing_names(caller):
             cell = live_notebook.cell_that_makes(missing[0], names) or "a cell above"
-            print(f"This cell needs `{missing[0]}`, which is made by {cell}. Run that first. {_RUN_ABOVE}")
+            print(f"This cell needs `{missing[0]}`, which is made by {cell}. Run that first.\n  {_RUN_ABOVE}")
         return not missing
 
     def summary(self, *exercises: str) -> None:
@@ -157,10 +157,12 @@ class SelfCheck:
         if not waits_for and (clash := marking.clash(name)):
             lines = [clash, "It costs no marks, but change one of the two, so that the experiments can run."]
             return _State(
-                "Right, but does not fit an earlier answer", "right in itself, but see this.", lines
+                "Right, but does not fit an earlier answer",
+                "right in itself, but it does not fit an earlier answer.",
+                lines,
             )
         if explain:
-            marking.explain(name)
+            verdict = marking.explained(name)
         add_hints(verdict, cell)
         if not verdict.attempted and not waits_for:
             return _State("Not yet attempted", "not yet attempted.")
@@ -182,7 +184,12 @@ _NOT_RUN = "Not yet attempted, or not run"
 
 def report(name: str, verdict: Verdict, names: dict[str, Any]) -> list[str]:
     """What to tell a student, in their own notebook, of an answer that did not pass."""
-    lines = [*verdict.lines, *([verdict.where.sentence()] if verdict.where else [])]
+    advice = {mistake.message for mistake in verdict.mistakes}
+    # A blank line sets each further mistake, with its example, apart from the one before.
+    lines = [
+        f"\n  {line}" if number and line in advice else line for number, line in enumerate(verdict.lines)
+    ]
+    lines = [*lines, *([verdict.where.sentence()] if verdict.where else [])]
     unknown = verdict.unknown_name
     if unknown and unknown not in names and not is_mathematics(unknown):
         doubt = f"Is `{unknown}` spelt right? Have you run the cell that defines `{unknown}`?"
@@ -192,7 +199,7 @@ def report(name: str, verdict: Verdict, names: dict[str, Any]) -> list[str]:
 
 def _cell_to_run(unknown: str, answer: str, names: dict[str, Any]) -> str:
     cell = unknown and unknown not in names and live_notebook.cell_that_makes(unknown, names, above=answer)
-    return f"`{unknown}` is made by {cell}. Run that first. {_RUN_ABOVE}" if cell else ""
+    return f"`{unknown}` is made by {cell}. Run that first.\n  {_RUN_ABOVE}" if cell else ""
 
 
 def _passed(public: PublicKey, cell: AnswerCell, printed: str) -> _State:

@@ -93,7 +93,14 @@ class _Blame:
         if helped.verdict.score == own.verdict.score:
             # Seen apart from the earlier fault, the answer's own is clearer.
             named_alone = own.verdict.attempted and own.verdict.mistakes and not helped.verdict.mistakes
-            return (own if named_alone or stand_ins.values else helped), ""
+            if named_alone or stand_ins.values:
+                return own, ""
+            faulty = listed(set().union(*map(self._causes_of, called))) if helped.verdict.attempted else ""
+            return (
+                helped,
+                faulty
+                and f"It was tried with a correct {faulty} in place of yours, so this fault is its own.",
+            )
 
         wrong = [used for used in called if self._causes_of(used)]
         charged: set[str] = set().union(*map(self._causes_of, wrong), *map(self._causes_of, questions))
