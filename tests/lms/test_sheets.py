@@ -1,6 +1,7 @@
 from datetime import UTC, datetime
 
 import pytest
+from openpyxl import Workbook
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import read_number
@@ -88,3 +89,26 @@ def test_the_order_of_day_and_month_is_never_guessed():
 @pytest.mark.parametrize("text", ["1000.5", "1000,50", "1.000,50", "1,000.50", "1.0005E+03", "１０００．５"])
 def test_spellings_of_a_number(text):
     assert read_number(text) == 1000.5
+
+
+def test_a_workbook_reads_as_its_cells_are_shown(tmp_path):
+    book = Workbook()
+    book.active.append(["Read me first"])
+    for title in ("Monday", "Tuesday"):
+        page = book.create_sheet(title)
+        for row in (["Students"], [], ["id", "name"], [7, "Élève, 01"], [20270001.0, 'Student "02"']):
+            page.append(row)
+        page["A4"].number_format = "000"
+    book.save(tmp_path / "sheet.xlsx")
+    sheet = read_sheet(tmp_path / "sheet.xlsx")
+    people = [(each.rows[0].line, each.person.logins, each.person.name) for each in listings(sheet)]
+    assert people == [(4, ["007"], "01 Élève"), (5, ["20270001"], 'Student "02"')]
+    assert "'Monday'" in sheet.notes()[0] and "not 'Tuesday'" in sheet.notes()[0]
+
+
+@pytest.mark.parametrize("name, encoding", [("Uczeń Łąka", "cp1250"), ("学生一", "gbk"), ("Élève", "cp1252")])
+def test_an_encoding_that_was_assumed_is_stated_with_a_name_to_check(tmp_path, name, encoding):
+    (tmp_path / "sheet.csv").write_bytes(f"id,name\ns01,Student 01\ns02,{name}\n".encode(encoding))
+    sheet = read_sheet(tmp_path / "sheet.csv")
+    (note,) = sheet.notes()
+    assert f"read as {sheet.encoding}. Check this name: {listings(sheet)[1].person.name}." in note

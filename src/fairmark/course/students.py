@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import datetime
 
-from nbgrader.utils import parse_utc
-
 from fairmark.basics.errors import FairmarkError
+from fairmark.basics.text import decode
+from fairmark.basics.times import read_stamp
 from fairmark.course.folder import Course
 
 TIMESTAMP_FILE = "timestamp.txt"
@@ -65,11 +65,11 @@ def folders_to_grade(
 
 
 def read_timestamp(course: Course, folder: str, assignment: str) -> datetime | None:
-    """Naive UTC, as nbgrader reads it. None if the file is absent or is not a time."""
+    """Naive UTC. None if the file is absent or is not a time."""
     path = course.submitted(folder, assignment) / TIMESTAMP_FILE
     try:
         if path.is_symlink() or not path.is_file() or path.stat().st_size > 1000:
             return None
-        return parse_utc(path.read_text(encoding="utf-8-sig").strip())
-    except (OSError, ValueError, OverflowError):
+        return read_stamp(decode(path.read_bytes())[0], course.timezone)
+    except (OSError, ValueError):
         return None

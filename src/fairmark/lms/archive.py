@@ -107,10 +107,14 @@ def list_folder(root: Path) -> Contents:
     waiting: list[tuple[str, ...]] = [()]
     while waiting and len(contents.files) <= MAX_DOWNLOAD_FILES:
         parent = waiting.pop()
-        for name in sorted(os.listdir(root.joinpath(*parent))):
-            path = (*parent, name)
-            place = root.joinpath(*path)
-            status = place.lstat()
+        folder = root.joinpath(*parent)
+        try:
+            listed = {name: (folder / name).lstat() for name in sorted(os.listdir(folder))}
+        except OSError as error:
+            contents.refused.append(f"{'/'.join(parent) or root}: it cannot be opened ({error.strerror})")
+            continue
+        for name, status in listed.items():
+            path, place = (*parent, name), folder / name
             file = File(path, "/".join(path), status.st_size, status.st_mtime, partial(open_bytes, place))
             if not stat.S_ISDIR(status.st_mode):
                 contents.add(file, _kind_fault(status.st_mode))

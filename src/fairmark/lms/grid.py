@@ -22,16 +22,25 @@ class Row:
     separator: str
     ending: str
 
+    @classmethod
+    def of(cls, line: int, values: list[str]) -> Row:
+        """A workbook's row, as a CSV would have it."""
+        cells = ['"' + v.replace('"', '""') + '"' if re.search('[",\r\n]', v) else v for v in values]
+        return cls(line, cells, ",", "\r\n")
+
     def __getitem__(self, column: int | None) -> str:
         """A cell's value. Empty if the row or the sheet has no such column."""
         if column is None or column >= len(self.cells):
             return ""
-        text = self.cells[column].strip()
-        if len(text) > 1 and text[0] == text[-1] == '"':
-            text = text[1:-1].replace('""', '"')
+        text = self.text(column)
         if guarded := _TEXT_GUARD.fullmatch(text):
             text = guarded[1] or guarded[2] or ""
         return " ".join(text.replace("\ufeff", "").replace("\u200b", "").split())
+
+    def text(self, column: int) -> str:
+        """A cell without its quotes, but with its line breaks."""
+        text = self.cells[column].strip()
+        return text[1:-1].replace('""', '"') if len(text) > 1 and text[0] == text[-1] == '"' else text
 
     def values(self) -> list[str]:
         return [self[column] for column in range(len(self.cells))]

@@ -16,18 +16,24 @@ CANVAS_COLUMN = re.compile(r"(?P<title>.*?)\s*[(（](?P<number>\d+)[)）]")
 BLACKBOARD_COLUMN = re.compile(r"(?P<title>.*?)\s*(?:\[(?P<points>[^\[\]]*)\])?\s*\|\s*(?P<number>\d+)")
 
 # The best source of a student's id comes first.
-_LOGINS = "sisloginid username loginid login netid userid studentid id studentnumber idnumber sisuserid"
+_LOGINS = (
+    "sisloginid username loginid login netid userid studentid id studentnumber idnumber sisuserid "
+    "studentno studentnr studentnum idno matriculationnumber matricno registrationnumber regno rollnumber "
+    "rollno matrikelnummer matrikelnr matrnr benutzername studentnummer numeroetudiant matricule matricola "
+    "matricula 学号"
+)
 _ROLES = {
-    "first_name": "firstname first givenname forename",
-    "last_name": "lastname last surname familyname",
-    "name": "fullname name studentname student",
+    "first_name": "firstname first givenname forename vorname prenom",
+    "last_name": "lastname last surname familyname nachname",
+    "name": "fullname name studentname student students member members 姓名",
     "email": "email emailaddress mail studentemail",
     "lms_user_id": "lmsuserid canvasid canvasuserid",
     "participant": "identifier",
     "grade": "grade",
     "maximum": "maximumgrade",
     "scale": "scale",
-    "status": "status",
+    "status": "status statut estado stato",
+    "team": "team teamname group groupname teamid teamnumber teamno groupnumber gruppe groupe grupo",
     "changeable": "gradecanbechanged",
     "submitted": "lastmodifiedsubmission",
 }
@@ -95,7 +101,7 @@ def _moodle(titles: list[str], roles: dict[str, int], below: list[Row]) -> dict[
     # Neither a title above the header nor a student's own row is the header.
     if not rows or sum(map(bool, titles)) < 4 or PARTICIPANT.fullmatch(titles[first]):
         return None
-    found = {"participant": first}
+    found = {"participant": first} | {role: roles[role] for role in ("status", "team") if role in roles}
     if len(bracketed) >= 2:
         found["submitted"] = bracketed[-2]
     elif not squashed(rows[0][first]).startswith(_PARTICIPANT_STEMS):
@@ -110,4 +116,7 @@ def _moodle(titles: list[str], roles: dict[str, int], below: list[Row]) -> dict[
             found.update(grade=column - 1, maximum=column)
     if "grade" in found and any(read_number(row[found["grade"]] or "0") is None for row in rows):
         del found["grade"], found["maximum"]
+    after_person = max(found.get(role, first) for role in ("name", "email")) + 1
+    if after_person < found.get("grade", found.get("submitted", 0)):
+        found.setdefault("status", after_person)
     return found if found.keys() & {"submitted", "grade"} else None

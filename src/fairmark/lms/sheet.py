@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import decode, squashed
+from fairmark.basics.workbook import is_workbook, worksheets
 from fairmark.lms.grid import Row, UnclosedQuote, split_rows
 from fairmark.lms.headings import CANVAS, MOODLE, PARTICIPANT, Headings, recognise
 from fairmark.lms.people import Person, split_name
@@ -19,7 +21,7 @@ MAX_ROWS = 200_000
 MAX_COLUMNS = 20_000
 HEADER_WITHIN_ROWS = 30
 
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 _NOT_STUDENTS = {"pointspossible", "total", "totals", "sum", "average", "mean"}
 
@@ -30,8 +32,11 @@ class Sheet:
     rows: list[Row]  # every row, so that the file can be written back
     header: Row
     headings: Headings
-    encoding: str
-    byte_order_mark: bytes
+    encoding: str = "utf-8"
+    byte_order_mark: bytes = b""
+    workbook: bytes = b""  # the file, if it is .xlsx
+    worksheet: str = ""
+    other_worksheets: list[str] = field(default_factory=list)  # those that also list students
     remarks: dict[int, str] = field(default_factory=dict)  # by line; found by students()
 
     @property
@@ -49,9 +54,23 @@ class Sheet:
         return found
 
     def notes(self) -> list[str]:
-        return [
+        """What was passed over or assumed in reading it."""
+        notes = [
             f"Line {n} of {self.path} is not taken for a student: {text}" for n, text in self.remarks.items()
         ]
+        if self.other_worksheets:
+            notes.append(
+                f"Only the worksheet {self.worksheet!r} of {self.path} is read, "
+                f"and not {', '.join(map(repr, self.other_worksheets))}."
+            )
+        if not self.encoding.startswith(("utf", "ascii")):
+            values = (value for row in (*self.body, *self.rows) for value in row.values())
+            sample = next((value for value in values if not value.isascii()), "")
+            notes.append(
+                f"{self.path} is not UTF-8, and was read as {self.encoding}. Check this name: {sample[:80]}. "
+                "If it is garbled, save the sheet as CSV UTF-8 or .xlsx, and run this again."
+            )
+        return notes
 
     def to_bytes(self) -> bytes:
         return self.byte_order_mark + "".join(map(str, self.rows)).encode(self.encoding)
@@ -103,46 +122,67 @@ class Sheet:
 
 def read_sheet(path: Path) -> Sheet:
     if not path.is_file():
-        raise FairmarkError(f"{path} is not a file. Give the path of a CSV sheet.")
+        raise FairmarkError(f"{path} is not a file. Give the path of a CSV or .xlsx sheet.")
     if path.stat().st_size > MAX_SHEET_MB * 2**20:
         raise FairmarkError(f"{path} is over {MAX_SHEET_MB} MB, the limit for a sheet. Is it the right file?")
     data = path.read_bytes()
-    if data.startswith(_WORKBOOKS):
-        raise FairmarkError(f"{path} is a workbook or a zip, not a CSV sheet. Save it as CSV UTF-8.")
+    if data.startswith(_OLD_WORKBOOK):
+        raise FairmarkError(f"{path} is an .xls workbook, or has a password. Save it as .xlsx or CSV UTF-8.")
+    sheet = _read_workbook(path, data) if is_workbook(data) else _read_text(path, data)
+    if len(sheet.rows) > MAX_ROWS:
+        raise FairmarkError(
+            f"{path} has over {MAX_ROWS:,} rows, the limit for a sheet. Delete the spare ones."
+        )
+    return sheet
+
+
+def _read_workbook(path: Path, data: bytes) -> Sheet:
+    sheets = []
+    for title, table in worksheets(path, data).items():
+        rows = [Row.of(line, values) for line, values in enumerate(table, start=1)]
+        sheets += [
+            Sheet(path, rows, *found, workbook=data, worksheet=title) for found in _headers(path, rows)
+        ]
+    best = _best(path, sheets)
+    best.other_worksheets = sorted({sheet.worksheet for sheet in sheets} - {best.worksheet})
+    return best
+
+
+def _read_text(path: Path, data: bytes) -> Sheet:
     text, encoding = decode(data)
     encoded = text.encode(encoding, "replace")
     if "\0" in text or not data.endswith(encoded):
         raise FairmarkError(f"{path} is not text in a known encoding. Save it as CSV UTF-8.")
-    header, headings = _find_header(path, text)
+    mark = data[: len(data) - len(encoded)]
+    readings = (_headers(path, split_rows(text[: 2**20], separator)) for separator in ",;\t|")
+    sheet = _best(path, [Sheet(path, [], *found, encoding, mark) for each in readings for found in each])
     try:
-        rows = list(islice(split_rows(text, header.separator), MAX_ROWS + 1))
+        sheet.rows = list(islice(split_rows(text, sheet.header.separator), MAX_ROWS + 1))
     except UnclosedQuote as error:
         raise FairmarkError(
             f"Line {error.line} of {path} has a quote that is not closed. Close it."
         ) from None
-    if len(rows) > MAX_ROWS:
-        raise FairmarkError(
-            f"{path} has over {MAX_ROWS:,} rows, the limit for a sheet. Delete the spare ones."
-        )
-    return Sheet(path, rows, header, headings, encoding, data[: len(data) - len(encoded)])
+    return sheet
 
 
-def _find_header(path: Path, text: str) -> tuple[Row, Headings]:
-    """The separator and the row that explain the most columns."""
-    candidates = []
-    for separator in ",;\t|":
-        top: list[Row] = []
-        with suppress(UnclosedQuote):  # as it may seem under the wrong separator
-            for row in islice(split_rows(text[: 2**20], separator), 10 * HEADER_WITHIN_ROWS):
-                if len(row.cells) > MAX_COLUMNS:
-                    raise FairmarkError(f"{path} has over {MAX_COLUMNS:,} columns. Is it the right file?")
-                top += [row] if any(row.values()) else []
-        for index, row in enumerate(top[:HEADER_WITHIN_ROWS]):
-            if headings := recognise(row, top[index + 1 :]):
-                candidates.append((row, headings))
-    if not candidates:
+def _headers(path: Path, rows: Iterable[Row]) -> Iterator[tuple[Row, Headings]]:
+    """Each row near the top that could be the header."""
+    top: list[Row] = []
+    with suppress(UnclosedQuote):  # as it may seem under the wrong separator
+        for row in islice(rows, 10 * HEADER_WITHIN_ROWS):
+            if len(row.cells) > MAX_COLUMNS:
+                raise FairmarkError(f"{path} has over {MAX_COLUMNS:,} columns. Is it the right file?")
+            top += [row] if any(row.values()) else []
+    for index, row in enumerate(top[:HEADER_WITHIN_ROWS]):
+        if headings := recognise(row, top[index + 1 :]):
+            yield row, headings
+
+
+def _best(path: Path, readings: list[Sheet]) -> Sheet:
+    """The reading whose header explains the most columns."""
+    if not readings:
         raise FairmarkError(
             f"{path} has no header that names students. Use the sheet from Canvas, Moodle or Blackboard, "
-            "or a CSV with a column headed id, username or email."
+            "or a sheet with a column headed id, username, email or student."
         )
-    return max(candidates, key=lambda found: (len(found[1].identifying), len(found[1].roles)))
+    return max(readings, key=lambda sheet: (len(sheet.headings.identifying), len(sheet.headings.roles)))

@@ -6,9 +6,8 @@ import re
 from collections import defaultdict
 from pathlib import PurePath
 
-from nbgrader.utils import parse_utc
-
 from fairmark.basics.text import decode
+from fairmark.basics.times import read_stamp
 from fairmark.collect.layouts.attempt import Attempt, CourseFacts, Reading
 from fairmark.course.students import TIMESTAMP_FILE, folded
 from fairmark.lms.archive import DAMAGE, File
@@ -63,6 +62,8 @@ def read(files: list[File], facts: CourseFacts) -> Reading:
             _read_folder(Person(id) if id else Person(logins=[folder]), inside, facts, reading)
         else:
             reading.unmatched += inside
+            if folder.startswith(".") and any(map(_is_work, inside)):
+                reading.notes.append(f"{folder} is no student's folder, as its name starts with a dot.")
 
     # A stray file must not become a student where there is a better list of who the students are.
     newcomers = {} if by_folder or facts.has_roster else _labels(loose, facts)
@@ -94,9 +95,10 @@ def _read_folder(sender: Person, files: list[File], facts: CourseFacts, reading:
             try:
                 with file.open() as stream:
                     text, _ = decode(stream.read(1000))
-                attempt.time, attempt.timestamp = parse_utc(text.strip()), text.encode()
-            except (*DAMAGE, OverflowError):
-                reading.notes.append(f"{file.origin} is not a time, so that submission has none.")
+                attempt.timestamp = text.encode()  # kept even if it is no time, so that `grade` flags it
+                attempt.time = read_stamp(text, facts.timezone)
+            except DAMAGE:
+                reading.notes.append(f"{file.origin} is not a time. Correct it, or lateness is not known.")
     if own:
         reading.attempts.append(attempt)
 
