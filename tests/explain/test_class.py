@@ -37,7 +37,11 @@ ANSWERS = {
     },
     "stub-below": {"count": RIGHT["count"].replace("return total", "raise NotImplementedError()")},
     "no-colon": {"count": RIGHT["count"].replace("in items:", "in items")},
-    "hopeless": {"count": "def count(items, limit):\n    return 2"},
+    "hopeless": {
+        "count": "def count(items, limit):\n    return 2",
+        "share": RIGHT["share"].replace("/", "*"),
+    },
+    "sly-helper": {"count": RIGHT["count"].replace("item <= limit", "item <= limit and item != 19")},
     "blank": {"count": "def count(items, limit):\n    # YOUR CODE HERE\n    raise NotImplementedError()"},
     "bad-helper": {"count": WITH_HELPER},
     "good-helper": {"count": WITH_HELPER.replace("total = 0", "total = 1")},
@@ -153,13 +157,23 @@ def test_two_slips_get_two_lines(room):
     assert "at line 4 of" in message and "at line 6 of" in message
 
 
-def test_an_answer_that_uses_a_wrong_one_points_at_that_one(room):
-    assert pointed(room.cells("less"), "share-check") == ("count", 4, "edit")
+def test_an_answer_that_uses_a_wrong_one_points_at_that_one(classic):
+    assert pointed(classic.cells("less"), "share-check") == ("count", 4, "edit")
+
+
+def test_an_answer_is_searched_beside_an_unfixed_one_only_if_the_judge_forgives_that(classic, judged):
+    assert pointed(judged.cells("hopeless"), "share-check") == ("share", 2, "edit")
+    assert pointed(classic.cells("hopeless"), "share-check") is None
+
+
+def test_a_helper_that_passed_its_own_test_can_still_be_at_fault(classic):
+    assert classic.scores("sly-helper")["count-check"] == 2
+    assert pointed(classic.cells("sly-helper"), "share-check") == ("count", 4, "edit")
 
 
 def test_an_answer_with_nothing_to_keep_gets_no_edit(room):
-    assert not [fix for fix in room.fixes.values() if fix.student == "hopeless"]
-    assert "where" not in room.cells("hopeless")["share-check"]
+    assert ("hopeless", "count-check") not in room.fixes
+    assert pointed(room.cells("hopeless")) == ("count", 2, "only")
 
 
 def test_a_class_and_a_variable_are_searched_too(room):
@@ -204,7 +218,7 @@ def test_the_fault_is_put_in_the_helper_only_when_it_is_there(classic):
 
 
 def test_a_result_is_searched_once_and_a_new_attempt_outdates_its_fix(classic):
-    assert "the work of 13 " in classic.said
+    assert "the work of 14 " in classic.said
     assert "Nothing to explain" in classic.grade("--explain")
     classic.hand_in("late", classic.filled(RIGHT, count=LESS))
     assert "the work of 1 " in classic.grade("--explain")

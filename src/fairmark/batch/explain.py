@@ -20,7 +20,8 @@ from fairmark.course.submission import read_submission
 from fairmark.explain.findings import Finding
 from fairmark.explain.problems import find_problems
 from fairmark.explain.repair import Repair
-from fairmark.explain.task import Explained, Task, explain_submission
+from fairmark.explain.submission import explain_submission
+from fairmark.explain.task import Explained, Task
 from fairmark.gradebook.fixes import Fix, already_searched, record_search
 from fairmark.gradebook.store import Store
 from fairmark.grading.job import Job, steps_of

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import cache
 from typing import Any
@@ -16,9 +16,12 @@ from fairmark.explain.screen import CopyLost
 from fairmark.grading.job import Step
 from fairmark.grading.notebook_runner import RunningNotebook
 from fairmark.grading.scoring import classic_score
+from fairmark.judge.cells.conversation import JudgeFailed
+from fairmark.judge.cells.stand_ins import Ran, own_cells
 from fairmark.runner.session import Copy
 
 _HELPER = "_fairmark_trials"
+_MOST_REPLAYS = 6  # where a process cannot be forked, each copy costs a run of the notebook so far
 
 
 class Copies:
@@ -29,6 +32,7 @@ class Copies:
 
     def __init__(self, notebook: RunningNotebook, most_seconds: float) -> None:
         self._notebook, self._seconds_left = notebook, most_seconds
+        self._replays = 0
         self._open = ExitStack()
         self._copy: Copy | None = None
         self._student: Student | None = None
@@ -44,18 +48,17 @@ class Copies:
     def has_trials(self) -> bool:
         return bool(self._copy and self._copy.alive and self._helped)
 
-    @property
-    def used_up(self) -> bool:
-        return self._seconds_left <= (self._copy.seconds_used if self._copy else 0)
-
-    def open(self, steps: Iterable[Step] = (), seconds: float | None = None) -> RunningNotebook:
+    def open(self, steps: Sequence[Step] = (), seconds: float | None = None) -> RunningNotebook:
         """A new copy, in which these steps have run. `seconds` is the limit of each."""
         self.close()
-        if self.used_up:
+        self._replays += not self._notebook.session.copies_are_cheap
+        if self._seconds_left <= 0 or self._replays > _MOST_REPLAYS:
             raise CopyLost
         outer = self._notebook
         self._copy = self._open.enter_context(outer.session.copy(seconds or self._seconds_left))
-        self.running = RunningNotebook(outer.runner, outer.name, outer.steps, self._copy)  # type: ignore[arg-type]
+        edited = {step.position: step for step in steps}
+        cells = [edited.get(step.position, step) for step in outer.steps]
+        self.running = RunningNotebook(outer.runner, outer.name, cells, self._copy)  # type: ignore[arg-type]
         self._helped = False
         for step in steps:
             self.running.run(step)
@@ -88,13 +91,18 @@ class Copies:
             raise CopyLost
         return reply
 
-    def passes(self, step: Step) -> bool:
-        """Run a test in the open copy, just as grading does. Whether it gets full marks."""
+    def passes(self, step: Step, *, watch: bool = True) -> bool:
+        """Whether a test gets full marks in the open copy.
+
+        With `watch`, a judged cell that forbids something runs the answer's cell again to see if it is used.
+        """
         if self._student:  # a copy runs no cell while it is linked to the judge
             with suppress(Stopped):
                 self._student.finish()
             self._student = None
         running = self.running
+        if step.judged:
+            return self._passes_judged(step, watch)
         running.run(step)
         if verdict := running.done.verdicts.get(step.position):
             return verdict.score == verdict.max_score
@@ -107,6 +115,21 @@ class Copies:
             "outputs": run.outputs,
         }
         return run.completed and classic_score(from_dict(cell)) == original.points
+
+    def _passes_judged(self, step: Step, watch: bool) -> bool:
+        """Grading would go on to look for an example and a culprit, which here would be wasted."""
+        running, solutions = self.running, self.running.runner.solutions
+        assert solutions
+        about = solutions.about(running.name, step.name)
+        above = [each for each in running.steps if each.position < step.position and each.role != "test"]
+        cells = [Ran(each.source, each.role, each.name) for each in above]
+        watched = own_cells(cells, about) if watch and about.forbids else []
+        try:
+            return solutions.mark(
+                running.name, step.name, lambda: running.session.connect([]), own_cells=watched
+            ).passed
+        except JudgeFailed:
+            return False
 
 
 @cache

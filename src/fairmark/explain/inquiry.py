@@ -25,7 +25,7 @@ _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
 class Inquiry:
-    """`earlier` are cells above it to run again first, because one of them has been fixed."""
+    """`earlier` are cells above it to run again first, because one of them has been fixed or stood in for."""
 
     def __init__(
         self,
@@ -41,8 +41,10 @@ class Inquiry:
         self._copies, self._cell, self._start, self._earlier = copies, cell, start, earlier
         self._failed, self._reference = failed, reference
         self._bundle = notebook.runner.bundle
-        self._tests = [step for step in notebook.steps if step.position in problem.tests]
-        below = [step for step in notebook.steps if cell.position < step.position <= problem.tests[-1]]
+        self._trusted = cell.position in problem.trusted
+        tests = [*problem.tests, *problem.trusted.get(cell.position, ())]
+        self._tests = [step for step in notebook.steps if step.position in tests]
+        below = [step for step in notebook.steps if cell.position < step.position <= max(tests)]
         # Another answer's failed test says nothing of this one, and could take a whole time limit.
         self._below = [step for step in below if step in self._tests or step.name not in failed]
         self._between = [step for step in below if step.position in problem.needs and step.role != "test"]
@@ -73,7 +75,9 @@ class Inquiry:
     def search(self, editor: Editor, known: Repair | None = None) -> Repair | None:
         """`known` is what fixed an equal answer. It counts here only if it passes here."""
         search = Search(self._start, self.tried, editor, self._screen, self._verify)
-        return known if known and search.passes(known) else search.run()
+        if known and search.passes(known):
+            return known
+        return search.run_briefly() if self._trusted else search.run()
 
     def example(self, test: str) -> Explanation:
         def fresh(name: str) -> Run:
@@ -102,7 +106,7 @@ class Inquiry:
             for probe in self._reference.probes.get(test.name, ()):
                 if direct or probe.kind == "call":
                     found[probe.test, probe.identity] = probe
-            classic = not test.exercise and not test.source.lstrip().startswith("%%")
+            classic = not test.exercise and not test.judged
             if direct and classic and (whole := Probe.of_test(test.source, test.name)):
                 found[test.name, ""] = whole
         return list(found.values())

@@ -25,7 +25,8 @@ class Problem:
     notebook: str
     answer: int
     tests: list[int]  # all of that answer's, passed or not
-    suspects: list[int]  # the cells to edit: the answer, and helpers that have no tests of their own
+    suspects: list[int]  # the cells to edit: the answer, and the student's other cells that it uses
+    trusted: dict[int, list[int]]  # those suspects that passed tests of their own, with these tests
     needs: list[int]  # every cell that the tests depend on
     broken: list[int]  # those of them that are other answers, and lost marks themselves
     key: str  # equal for students whose answers, with all that they use, are equal
@@ -44,7 +45,8 @@ def find_problems(
     problems = []
     for answer in lost:
         needs, current = cells.needs(answer, tests[answer])
-        helpers = [each for each in current if each in cells.own and each not in tests]
+        helpers = [each for each in current if each in cells.own and each not in lost]
+        helpers.sort(key=lambda each: each not in tests)
         suspects = sorted([*helpers[1 - _MOST_SUSPECTS :], answer])
         texts = [tidied(cells.steps[each].source).text for each in needs if each in cells.own]
         # A file of their own, which the answer may import or read, makes it unlike anyone else's.
@@ -57,6 +59,7 @@ def find_problems(
                 answer,
                 [step.position for step in tests[answer]],
                 [each for each in suspects if len(cells.steps[each].source) <= LONGEST_CELL],
+                {each: [step.position for step in tests[each]] for each in helpers if each in tests},
                 needs,
                 [each for each in needs if each in lost and each != answer],
                 hashlib.sha256(repr([blueprint.name, outcome, texts, owner]).encode()).hexdigest(),

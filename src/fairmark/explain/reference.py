@@ -103,7 +103,7 @@ def _record(notebook: RunningNotebook, test: Step, names: list[str], reference: 
     with Copies(notebook, 3 * _SECONDS) as copies:
         copy = copies.open().session
         ask(copies.send, "record", names=names)
-        if not names or not copies.passes(test):
+        if not names or not copies.passes(test, watch=False):
             return  # there is no solution to go by, or the source has changed since it was released
         reference.seconds[test.name] = copy.seconds_used
         order = _IGNORES_ORDER.isdisjoint(code_text.words(test.source))

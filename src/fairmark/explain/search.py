@@ -21,6 +21,7 @@ _GATES = 3  # the failing probes on which every edit is tried first
 _SCORED, _FRESH = 10, 4  # the probes by which progress is measured
 _MOST_VERIFIED, _MOST_VERIFIED_BLIND, _MOST_LOSSES = 8, 40, 3
 _COMMON = 1.3  # the highest cost of an edit that is followed up even if it seems to make things worse
+_FAIRLY_COMMON = 2.0
 _LIKELY = 3.0  # the highest cost of an edit that is believed with no fresh case to confirm it
 
 
@@ -73,6 +74,11 @@ class Search:
                 heapq.heappush(self._queue, (rank + 0.05, next(self._order), step))
         return found and self._shortened(found)
 
+    def run_briefly(self) -> Repair | None:
+        """Only the likely single edits."""
+        self._plan(self._start)
+        return self._unconfirmed(_FAIRLY_COMMON) if self._start.gates else None
+
     def passes(self, repair: Repair) -> bool:
         """Whether it is small, and right on every probe and on the real tests."""
         tried = self._on_all(repair)
@@ -87,10 +93,12 @@ class Search:
         while self._start.edits and self._may_go_on():
             yield from self._next_batch(self._start)
 
-    def _unconfirmed(self) -> Repair | None:
+    def _unconfirmed(self, highest_cost: float = _LIKELY) -> Repair | None:
         """A few tests alone are easy to pass by chance. Believe one likely edit, if no other line has one."""
         edits = self._start.edits or []
-        edits[:] = [edit for edit in edits if edit.cost <= _LIKELY and not edit.label.startswith("no guard")]
+        edits[:] = [
+            edit for edit in edits if edit.cost <= highest_cost and not edit.label.startswith("no guard")
+        ]
         found: list[Repair] = []
         for repair in self._singles():
             if found and repair.cost > found[0].cost + 0.5:

@@ -7,6 +7,7 @@ import ast
 from nbformat import NotebookNode
 
 from fairmark.checks.diagnosis import label
+from fairmark.checks.hints import STUB_ADVICE, STUB_LEFT_IN
 from fairmark.checks.results import CellResult, Where
 from fairmark.checks.show import shorten
 from fairmark.checks.verdict import NOT_ATTEMPTED
@@ -15,8 +16,6 @@ from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint, InstructorCell, grade_id
 from fairmark.runner.session import CellRun
 
-STUB_LEFT_IN = "stub-left-in"
-STUB_ADVICE = "Delete the line `raise NotImplementedError()`. It marks an answer as not yet written."
 _NOT_ATTEMPTED = "Not attempted: the test reached a `raise NotImplementedError()`."
 
 
@@ -122,10 +121,15 @@ class Explainer:
         return False
 
     def _is_called(self, cell: NotebookNode, position: int) -> bool:
-        """Stubs look alike, so tell them apart by whether the test names what the cell defines."""
-        tested = code_text.words(self._cells[position].source)
-        defining = [each for each in self._own_cells(position) if tested & code_text.names_bound(each.source)]
-        return not defining or any(cell is each for each in defining)
+        """Stubs look alike, so tell them apart by whether the test's run passed through this cell."""
+        trace = self._runs[position].trace
+        used = code_text.words("\n".join([self._cells[position].source, *(where.text for where in trace)]))
+        caller = code_text.words(trace[1].text) if len(trace) > 1 else used
+        for names in (caller, used):
+            cells = [each for each in self._own_cells(position) if names & code_text.names_bound(each.source)]
+            if cells:
+                return any(cell is each for each in cells)
+        return True
 
     def _error(self, original: InstructorCell, run: CellRun, in_own_code: bool) -> tuple[list[str], str]:
         """The sentences, and the number of the test's failing line."""

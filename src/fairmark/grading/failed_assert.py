@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 import copy
 import json
 import re
@@ -56,9 +57,8 @@ def failed_call(session: Session, blueprint: Blueprint, name: str, run: CellRun)
     statement = _failing_statement(test, run)
     if statement is None or _follows_a_secret(blueprint, test, statement):
         return None
-    answers = {name for cell in blueprint.cells for name in cell.answer_names}
-    subject = next((node for node in ast.walk(statement) if _name_in(node) in answers), None)
-    if not isinstance(subject, ast.expr) or _has_own_variables(statement):
+    subject = _subject(statement, blueprint)
+    if subject is None or _has_own_variables(statement):
         return None
     found = FailedCall(ast.unparse(subject), isinstance(subject, ast.Call))
     if run.raised != "AssertionError" or run.stopped or not session.copies_are_cheap:
@@ -112,6 +112,19 @@ def _follows_a_secret(blueprint: Blueprint, test: InstructorCell, statement: ast
     changing = (line for cell in above for line in cell.secret_lines if not line.startswith(("assert", "#")))
     answers = {name for cell in blueprint.cells for name in cell.function_names}
     return any((variables - answers) & code_text.words(line) for line in changing)
+
+
+def _subject(statement: ast.stmt, blueprint: Blueprint) -> ast.expr | None:
+    """The outermost use of a name that a stub sets, or else of one that no cell of the instructor's does."""
+    uses = [node for node in ast.walk(statement) if isinstance(node, ast.expr) and _name_in(node)]
+    answers = {name for cell in blueprint.cells for name in cell.answer_names}
+    given = {name for cell in blueprint.cells for name in code_text.names_bound(cell.source)}
+    others = (
+        node
+        for node in uses
+        if (name := _name_in(node)) not in given and not hasattr(builtins, name) and "assert" not in name
+    )
+    return next((node for node in uses if _name_in(node) in answers), None) or next(others, None)
 
 
 def _name_in(node: ast.AST) -> str:
