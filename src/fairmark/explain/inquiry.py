@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import builtins
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from fairmark.explain.copies import Copies
 from fairmark.explain.edits import Editor
 from fairmark.explain.example import failing_example
 from fairmark.explain.probes import RIGHT, Probe
-from fairmark.explain.problems import Problem
+from fairmark.explain.problems import Problem, names_used, setting
 from fairmark.explain.program import Function, last_line
 from fairmark.explain.reference import Reference
 from fairmark.explain.repair import Repair
@@ -20,12 +21,16 @@ from fairmark.explain.search import Search
 from fairmark.grading.job import Step
 from fairmark.grading.notebook_runner import RunningNotebook
 from fairmark.notebook import code_text
+from fairmark.notebook.code_text import names_bound
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
 class Inquiry:
-    """`earlier` are cells above it to run again first, because one of them has been fixed or stood in for."""
+    """`earlier` are cells above it to run again first, because one of them has been fixed or stood in for.
+
+    `answer_names` are those that the solution sets in this cell.
+    """
 
     def __init__(
         self,
@@ -37,6 +42,7 @@ class Inquiry:
         earlier: list[Step],
         failed: set[str],
         reference: Reference,
+        answer_names: frozenset[str],
     ) -> None:
         self._copies, self._cell, self._start, self._earlier = copies, cell, start, earlier
         self._failed, self._reference = failed, reference
@@ -48,6 +54,10 @@ class Inquiry:
         # Another answer's failed test says nothing of this one, and could take a whole time limit.
         self._below = [step for step in below if step in self._tests or step.name not in failed]
         self._between = [step for step in below if step.position in problem.needs and step.role != "test"]
+        # What the tests take from the instructor's cells or from Python, which no edit may rebind.
+        given = (names_bound(step.source) for step in notebook.steps if step.role in ("locked", "test"))
+        used = set().union(*(names_used(step.source) for step in self._tests))
+        self._relied_on = used & set(dir(builtins)).union(*given) - answer_names
         self._screen = Screen(self._probes(), copies.send, self._prepare)
 
     @cached_property
@@ -125,6 +135,8 @@ class Inquiry:
         return True
 
     def _verify(self, text: str) -> bool:
+        if not setting(text, self._relied_on) <= setting(self._start.program.text, self._relied_on):
+            return False
         try:
             running = self._copies.open([*self._earlier, replace(self._cell, source=text)], self._seconds)
         except CopyLost:

@@ -41,7 +41,9 @@ class Probe:
     @classmethod
     def of_test(cls, source: str, test: str) -> Probe | None:
         program = tidied(source)
-        return program.tree and cls("test", program.text, list(_asserts(program.tree.body)), test=test)
+        return (
+            cls("test", program.text, list(_asserts(program.tree.body)), test=test) if program.tree else None
+        )
 
     @cached_property
     def size(self) -> int:

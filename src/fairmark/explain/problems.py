@@ -128,6 +128,11 @@ def names_used(source: str) -> frozenset[str]:
     return frozenset(_free_names(tree) if tree else code_text.words(source))
 
 
+def setting(source: str, names: set[str]) -> set[str]:
+    """The cell's top-level statements that set any of the names."""
+    return {each for each in code_text.statements(source) if names & code_text.names_bound(each)}
+
+
 def _free_names(tree: ast.Module) -> Iterator[str]:
     for statement in tree.body:
         names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]

@@ -105,7 +105,17 @@ class _Walk:
         if earlier is None or all(NOT_ATTEMPTED in self._lost[test].mistakes for test in tests):
             return
         start, failed = Repair.of(tidied(cell.source).text), set(self._lost)
-        inquiry = Inquiry(self._notebook, copies, problem, cell, start, earlier, failed, self._reference)
+        inquiry = Inquiry(
+            self._notebook,
+            copies,
+            problem,
+            cell,
+            start,
+            earlier,
+            failed,
+            self._reference,
+            names_bound(self._solutions.get(cell.name, "")),
+        )
         if inquiry.passes_as_it_is():
             # The other answer's fix is this one's too.
             if len(problem.broken) == 1 and (other := self._fixed.get(problem.broken[0])):

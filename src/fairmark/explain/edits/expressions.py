@@ -227,7 +227,7 @@ def _calls(scope: Scope, node: ast.expr) -> Iterator[Edit]:
     if not isinstance(node, ast.Call):
         return
     function = scope.text(node.func, ATOM)
-    arguments = [scope.program.source(each) for each in (*node.args, *node.keywords)]
+    arguments = scope.arguments(node)
 
     def called(changed: list[str], label: str, cost: float) -> Edit:
         return scope.replace(node, f"{function}({', '.join(changed)})", label, cost)

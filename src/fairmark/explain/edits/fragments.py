@@ -42,9 +42,8 @@ def fragments_of(solution: Scope) -> list[Fragment]:
 def fragment_edits(scope: Scope, solution: Scope, fragments: list[Fragment]) -> Iterator[Edit]:
     choices = _counterparts(scope, solution)
     places: dict[str, list[ast.expr]] = {}
-    for node in scope.expressions:
-        if not isinstance(getattr(node, "ctx", None), ast.Store) and not isinstance(node, ast.Slice):
-            places.setdefault(scope.role(node), []).append(node)
+    for node in scope.values:
+        places.setdefault(scope.role(node), []).append(node)
     for fragment in fragments:
         for text, doubt in _renamed(fragment.text, choices):
             if fragment.role:
@@ -79,6 +78,9 @@ def _as_statement(scope: Scope, fragment: Fragment, text: str, doubt: float) -> 
     # A block from inside the solution's loop would do the student's work, and any line would take it.
     if "\n" in text and fragment.depth:
         return
+    # Added after the student's own, it would only overwrite their answer with the solution's.
+    target, _, value = text.partition(" = ")
+    overwrites = not scope.name and target in scope.locals and target not in tokens(value)
     quoted = " ".join(fragment.text.split())
     for holder, whole in scope.blocks:
         block = [node for node in whole if not isinstance(node, SCOPES) and not is_docstring(node)]
@@ -89,7 +91,8 @@ def _as_statement(scope: Scope, fragment: Fragment, text: str, doubt: float) -> 
             if not hasattr(node, "body") and "\n" not in text:
                 label = f"a wrong statement, where the solution has `{quoted}`"
                 yield scope.replace(node, text, label, cost + _distance(scope.program.source(node), text))
-        for place, node in [*(("before", node) for node in block), *(("after", node) for node in block[-1:])]:
+        places = [*(("before", node) for node in block), *(("after", node) for node in block[-1:])]
+        for place, node in () if overwrites else places:
             yield scope.insert(
                 place, node, text, f"nothing like `{quoted}`", cost + 0.2 + _distance("", text)
             )
@@ -99,9 +102,7 @@ def _borrowed_calls(
     scope: Scope, solution: Scope, choices: dict[str, list[tuple[str, float]]]
 ) -> Iterator[Edit]:
     """The solution's functions, methods, keywords and terms, applied to what the student has."""
-    theirs = [
-        node for node in scope.expressions if scope.role(node) in ("result", "value", "argument", "term")
-    ]
+    theirs = [node for node in scope.values if scope.role(node) in ("result", "value", "argument", "term")]
     for wanted in solution.expressions:
         # Each way of leaving a hole in one of the solution's expressions.
         holes: list[ast.expr] = []
@@ -150,7 +151,7 @@ def _call_parts(
 
 def _distance(old: str, new: str) -> float:
     before, after = tokens(old), tokens(new)
-    return min(2.0, ((before - after).total() + (after - before).total()) / 7)
+    return min(2.0, ((before - after).total() + (after - before).total()) / 7) + after.total() / 100
 
 
 def _counterparts(scope: Scope, solution: Scope) -> dict[str, list[tuple[str, float]]]:

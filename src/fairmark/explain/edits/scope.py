@@ -55,6 +55,12 @@ class Scope:
         self.expressions = [each for each in self.nodes if isinstance(each, ast.expr)]
 
     @cached_property
+    def values(self) -> list[ast.expr]:
+        """The expressions that another could stand in for."""
+        read = (node for node in self.expressions if isinstance(getattr(node, "ctx", ast.Load()), ast.Load))
+        return [node for node in read if not isinstance(node, ast.Slice | ast.Starred)]
+
+    @cached_property
     def parameters(self) -> list[str]:
         if isinstance(self.node, ast.Module):
             return []
@@ -159,6 +165,9 @@ class Scope:
         """These lines, indented so that the first is as deep as the line `depth_of`."""
         old, new = self.program.indent(first), self.program.indent(depth_of)
         return [new + line.removeprefix(old) for line in self.program.lines[first - 1 : last]]
+
+    def arguments(self, call: ast.Call) -> list[str]:
+        return [*map(self.program.source, call.args), *map(self.program.source, call.keywords)]
 
     def _starts_line(self, node: ast.stmt) -> bool:
         text = self.program.lines[node.lineno - 1]

@@ -83,7 +83,7 @@ def _in_place(scope: Scope, node: ast.stmt, call: ast.Call, method: ast.Attribut
     if isinstance(node, ast.Assign | ast.AugAssign):
         yield scope.replace(node, scope.text(call), label, 1.3)
     if method.attr in _IN_PLACE and not isinstance(node, ast.Expr):
-        arguments = ", ".join(scope.program.source(each) for each in (*call.args, *call.keywords))
+        arguments = ", ".join(scope.arguments(call))
         new = _IN_PLACE[method.attr].format(
             scope.text(method.value), arguments, arguments and f", {arguments}"
         )

@@ -1,0 +1,135 @@
+"""The search itself, on small programs of our own, with the copy's helper run in this process."""
+
+import random
+
+import pytest
+
+from fairmark.checks.compare import Tolerance
+from fairmark.checks.key import Case
+from fairmark.explain import search
+from fairmark.explain.edits import Editor
+from fairmark.explain.in_copy import Trials
+from fairmark.explain.probes import Probe
+from fairmark.explain.program import parsed, tidied
+from fairmark.explain.repair import Repair
+from fairmark.explain.screen import Screen
+from fairmark.explain.search import Search
+
+RUNS = """\
+def f(items):
+    best = run = 0
+    for i in range(len(items)):
+        if i > 0 and items[i] > items[i - 1]:
+            run += 1
+        else:
+            run = 1
+        best = max(best, run)
+    return best"""
+SQUARES = (
+    "def f(items):\n    out = []\n    for item in items:\n        out.append(item * item)\n    return out"
+)
+_rng = random.Random(0)
+LISTS = [[], [4], *([_rng.randrange(6) for _ in range(_rng.randrange(2, 7))] for _ in range(22))]
+
+
+def function(source):
+    names = {}
+    exec(source, names)
+    return names["f"]
+
+
+def probes_of(solution):
+    cases = [Case((items,), {}, function(solution)(list(items))) for items in LISTS]
+    return [Probe.of_case("f", case, Tolerance(), "test" * (n < 8)) for n, case in enumerate(cases)]
+
+
+def repaired(wrong, probes, solution="", stub=""):
+    screen, start = Screen(probes, Trials({})), Repair.of(wrong)
+    tried = screen.measure(start.program, range(len(probes)))
+    return Search(start, tried, Editor(solution, stub), screen, lambda text: True).run(), screen
+
+
+@pytest.mark.parametrize(
+    ("right", "old", "new", "line", "label"),
+    [
+        (RUNS, "] > items", "] >= items", 4, "`>=` for `>`"),
+        (RUNS, "max(", "min(", 8, "`min` for `max`"),
+        (RUNS, "\n    return", "\n        return", 9, "a line indented too far"),
+        (RUNS, "range(len(items))", "len(items)", 3, "a missing `range(…)`"),
+        (RUNS, "return best", "return run", 9, "a wrong name"),
+        (SQUARES, "out.append", "out = out.append", 4, "a use of what `append` returns"),
+        (SQUARES, "append", "apend", 4, "a misspelt name"),
+        (SQUARES, "\n    return out", "", 4, "a missing `return`"),
+        (SQUARES.replace("out", "größe"), "* item", "+ item", 4, "`+` for `*`"),
+    ],
+)
+def test_a_slip_is_found_and_named_without_the_solution(right, old, new, line, label):
+    repair, _ = repaired(right.replace(old, new), probes_of(right))
+    assert (repair.lines, repair.label) == ((line,), label)
+
+
+def test_a_fragment_of_the_solution_takes_the_students_names():
+    wrong = "def f(xs):\n    res = []\n    for x in xs:\n        res.append(x)\n    return res"
+    solution = SQUARES.replace("item * item", "item % 3 + 7")
+    assert repaired(wrong, probes_of(solution))[0] is None
+    repair, _ = repaired(wrong, probes_of(solution), solution)
+    assert repair.changed_lines()[1].strip() == "res.append(x % 3 + 7)"
+
+
+def test_the_solution_never_takes_the_place_of_the_whole_answer():
+    solution = "def f(items):\n    return sum(items) + len(items)"
+    assert repaired("def f(items):\n    return 0", probes_of(solution), solution)[0] is None
+
+
+def test_random_slips_are_repaired_by_programs_that_are_really_right():
+    start, probes, rng = Repair.of(RUNS), probes_of(RUNS), random.Random(1)
+    slips = [edit for edit in Editor().edits(start.program) if edit.cost < 1.5]
+    unseen = [[rng.randrange(9) for _ in range(rng.randrange(9))] for _ in range(50)]
+    found = [repaired(start.then(edit).program.text, probes, RUNS)[0] for edit in rng.sample(slips, 8)]
+    assert sum(map(bool, found)) >= 6
+    for repair in filter(None, found):
+        assert list(map(function(repair.program.text), unseen)) == list(map(function(RUNS), unseen))
+
+
+def test_nearly_every_edit_is_python():
+    program = tidied(RUNS)
+    edits = Editor(SQUARES).edits(program)
+    assert sum(parsed(program.edited(edit).text) is None for edit in edits) < len(edits) / 50
+
+
+def test_an_edit_may_not_empty_a_tests_loop_or_touch_what_the_stub_gave():
+    looping = [Probe.of_test("for item in items:\n    assert item == 99", "test")]
+    assert repaired("items = [1] * (1 + 0)", looping)[0] is None
+    given = "limit = 1 - 0.5"
+    program = tidied(f"{given}\nx = 2")
+    assert {edit.line for edit in Editor().edits(program)} == {1, 2}
+    edits = Editor(f"{given}\nx = 3", given).edits(program)
+    assert edits and all(given in program.edited(edit).text for edit in edits)
+
+
+def test_with_no_fresh_case_two_possible_lines_give_none():
+    test = [Probe.of_test("assert f(5) == 8", "test")]
+    assert repaired("def f(x):\n    x = x + 1\n    return x + 1", test)[0] is None
+    assert repaired("def f(x):\n    return x + 2", test)[0].lines == (2,)
+
+
+def test_runaway_code_is_bounded_by_a_count_that_repeats(monkeypatch):
+    monkeypatch.setattr(search, "MOST_TRIALS", 300)
+    wrong = "def f(items):\n    n = 0\n    while n < 5:\n        items.reverse()\n    return 'no'"
+    (first, screen), (second, again) = (repaired(wrong, probes_of(RUNS)) for _ in range(2))
+    assert first is second is None
+    assert 300 <= screen.spent == again.spent < 2000
+
+
+def test_an_edit_that_was_not_needed_can_be_taken_out():
+    start = Repair.of(SQUARES)
+    by_label = {edit.label: edit for edit in Editor().edits(start.program)}
+    one = start.then(by_label["a list for a tuple"])
+    other = next(edit for edit in Editor().edits(one.program) if edit.label == "`*` for `+`")
+    shorter = one.then(other).without(0)
+    assert (shorter.program.text, shorter.lines) == (SQUARES.replace("*", "+"), (4,))
+
+
+def test_tidying_keeps_each_lines_number_and_a_strings_blank_lines():
+    assert tidied("\n# why\n%time x = 1\n\ny = 2  \r\n").origins == [3, 5]
+    assert tidied("x = '''a\n\n# b'''").text == "x = '''a\n\n# b'''"
