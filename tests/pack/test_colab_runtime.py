@@ -15,6 +15,16 @@ pytestmark = pytest.mark.skipif(
     not PYTHON, reason="FAIRMARK_COLAB_PYTHON is not set; scripts/colab_python.sh builds that Python"
 )
 WIDGET = "application/vnd.jupyter.widget-view+json"
+TURN_THE_KNOBS = """
+import ipywidgets
+made = list(ipywidgets.Widget.widgets.values())
+before = {each: each.value for each in made if isinstance(each, ipywidgets.Image)}
+for each in made:
+    if hasattr(each, "options"):
+        each.index = (each.index + 1) % len(each.options)
+assert not any(each.value for each in made if isinstance(each, ipywidgets.Label))
+print(sum(image.value != value for image, value in before.items()), "redrawn")
+"""
 
 
 @pytest.fixture
@@ -55,7 +65,10 @@ def test_an_untouched_notebook_runs_alone(rooms, run, name):
 
 @pytest.mark.parametrize(("name", "figures"), [("ps1", 3), ("ps2", 5), ("starter", 0)])
 def test_a_solved_notebook_passes_alone(rooms, run, name, figures):
-    printed, shown = run(answered(packed(rooms[name]), rooms[name].solutions()))
+    notebook = answered(packed(rooms[name]), rooms[name].solutions())
+    notebook.cells.append(nbformat.v4.new_code_cell(TURN_THE_KNOBS))
+    printed, shown = run(notebook)
+    assert f"{figures} redrawn" in printed
     assert "passed" in printed
     assert not any(words in printed.lower() for words in ("not yet", "not right", "will run once"))
     assert sum(WIDGET in each for each in shown) == figures
