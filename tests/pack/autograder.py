@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -18,7 +19,9 @@ class Autograder:
             for entry in opened.infolist():
                 os.chmod(opened.extract(entry, root / "source"), entry.external_attr >> 16)
         shutil.copy(root / "source/run_autograder", root)
-        (root / "venv").symlink_to(sys.prefix)
+        (python := root / "venv/bin/python").parent.mkdir(parents=True)
+        python.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
+        python.chmod(0o755)
 
     def run(self, submitted, *prefix, code=0):
         shutil.rmtree(self.root / "submission", ignore_errors=True)
@@ -31,6 +34,7 @@ class Autograder:
             text=True,
         )
         assert done.returncode == code, done.stdout + done.stderr
+        assert code or "Traceback" not in done.stderr, done.stderr
         return json.loads((self.root / "results/results.json").read_text())
 
 

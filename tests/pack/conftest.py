@@ -1,5 +1,6 @@
 import pytest
 
+from fairmark.build.starter import write_starter
 from tests.classroom import Classroom
 
 
@@ -8,7 +9,8 @@ def rooms(tmp_path_factory):
     """Our two assignments and the starter's, each packed for Colab into packed.ipynb."""
     top = tmp_path_factory.mktemp("courses")
     rooms = {name: Classroom.logistic(top / name, name) for name in ("ps1", "ps2")}
-    rooms["starter"] = Classroom.starter(top / "starter")
+    write_starter(top / "starter")
+    rooms["starter"] = Classroom(top / "starter", "ps1", "bikes")
     for room in rooms.values():
         room.run(
             "pack", room.assignment, "--for", "colab", "--to", room.root / "packed.ipynb", "--skip-audit"

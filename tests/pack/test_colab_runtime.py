@@ -8,7 +8,9 @@ import nbformat
 import pytest
 from nbclient import NotebookClient
 
-from fairmark.notebook.compiled import answered
+from fairmark.course.folder import Course
+from fairmark.course.source import authored_cells
+from fairmark.notebook.compiled import answered, solutions
 
 PYTHON = os.environ.get("FAIRMARK_COLAB_PYTHON", "")
 pytestmark = pytest.mark.skipif(
@@ -38,9 +40,10 @@ def run(tmp_path, monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
     (tmp_path / "content").mkdir()
 
-    def run(notebook):
+    def run(notebook, *errors):
         client = NotebookClient(notebook, kernel_name="colab", timeout=240, store_widget_state=False)
-        client.execute(cwd=tmp_path / "content")  # an error in any cell is raised here
+        client.allow_error_names = list(errors)
+        client.execute(cwd=tmp_path / "content")  # any other error is raised here
         outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
         assert [each.text for each in outputs if each.get("name") == "stderr"] == []
         return "".join(each.get("text", "") for each in outputs), [each.get("data", {}) for each in outputs]
@@ -58,14 +61,17 @@ def test_an_untouched_notebook_runs_alone(rooms, run, name):
     if name != "starter":  # each of our cells once more with no names, as if the kernel had been restarted
         ours = [c for c in notebook.cells[1:] if c.cell_type == "code" and c.metadata.nbgrader.locked]
         notebook.cells += [nbformat.v4.new_code_cell(f"exec({cell.source!r}, {{}})") for cell in ours]
-    printed, _ = run(notebook)
+    # The starter has a cell that calls its own stub.
+    printed, _ = run(notebook, *(["NotImplementedError"] if name == "starter" else []))
     assert "not yet attempted" in printed.lower()
     assert "passed" not in printed
 
 
 @pytest.mark.parametrize(("name", "figures"), [("ps1", 3), ("ps2", 5), ("starter", 0)])
 def test_a_solved_notebook_passes_alone(rooms, run, name, figures):
-    notebook = answered(packed(rooms[name]), rooms[name].solutions())
+    room = rooms[name]
+    authored = authored_cells(Course.open(room.root), room.assignment, room.notebook)
+    notebook = answered(packed(room), solutions(authored))
     notebook.cells.append(nbformat.v4.new_code_cell(TURN_THE_KNOBS))
     printed, shown = run(notebook)
     assert f"{figures} redrawn" in printed

@@ -10,7 +10,6 @@ import pytest
 from fairmark.basics.errors import FairmarkError
 from fairmark.checks.results import CellResult
 from fairmark.course.results import Result
-from fairmark.notebook.compiled import answered
 from fairmark.pack.gradescope import packages
 from fairmark.pack.gradescope.results import results_json
 from fairmark.pack.gradescope.run import check_solution
@@ -35,6 +34,7 @@ SETTINGS = [
     'c.Autograde.autograde_preprocessors.prepend(["renaming.Rename"])',
     'c.Rename.old = "ROOT_OF"',
 ]
+WRITTEN = ["essay", "incomes"]
 READS = 'return open("../../../data/word.txt").read()'
 
 
@@ -55,9 +55,13 @@ def autograder(room, tmp_path_factory):
 
 
 def graded_marks(room, student):
+    """As `fairmark grade` gave them, less the written answers."""
     cells = room.cells(student).items()
-    tests = {name: (cell["score"], cell["message"]) for name, cell in cells}
-    return {name: mark for name, mark in tests.items() if name not in ("essay", "proof", "ceiling")}
+    return {
+        name: (cell["score"], cell["message"])
+        for name, cell in cells
+        if cell["score"] is not None and name not in WRITTEN
+    }
 
 
 def test_marks_messages_and_repairs_are_those_of_grade(room, autograder):
@@ -89,20 +93,28 @@ def test_marks_messages_and_repairs_are_those_of_grade(room, autograder):
     assert "points to 8." in autograder.said and "essay (3)" in autograder.said
 
 
-def test_a_judged_exercise_shows_its_self_check_at_once_and_its_mark_later(rooms, tmp_path):
-    room = rooms["ps2"]
-    naive = "def softmax(z, temperature=1):\n    return np.exp(z) / np.exp(z).sum(-1, keepdims=True)"
-    room.run("release", "ps2", "--force", "--skip-audit")
-    notebook = answered(room.filled({}), {"softmax": naive, "scale_pixels": room.solutions()["scale_pixels"]})
+def test_an_exercise_shows_its_self_check_at_once_and_its_mark_later(tmp_path):
+    room = Classroom.starter(tmp_path / "course")
+    notebook = room.filled({}, mean="def mean(x):\n    return np.sum(x) / len(x)")
     results = Autograder(room, tmp_path, "--skip-audit").run(room.hand_in("s01", notebook))
     room.grade()
-    assert marks(results) == graded_marks(room, "s01")
-    assert 1 < results["score"] < 5
+    assert marks(results) == graded_marks(room, "s01") and results["score"] > 0
     shown = shown_at_once(results)
     assert not any("score" in test for test in shown.values())
-    assert shown["scale_pixels-check (public checks)"]["status"] == "passed"
-    assert shown["train-check (public checks)"]["status"] == "failed"
-    assert "not yet attempted" in shown["train-check (public checks)"]["output"]
+    assert shown["mean-check (public checks)"]["status"] == "passed"
+    assert shown["variance-check (public checks)"]["status"] == "failed"
+    assert "not yet attempted" in shown["variance-check (public checks)"]["output"]
+
+
+def test_judged_cells_take_the_solution_and_the_hidden_data_along(rooms, tmp_path):
+    room = rooms["starter"]
+    folder = next(
+        path for path in sorted(room.root.glob("submitted/*/ps1")) if "right" not in path.parent.name
+    )
+    results = Autograder(room, tmp_path, "--skip-audit").run(folder)
+    room.grade("--student", folder.parent.name)
+    assert marks(results) == graded_marks(room, folder.parent.name) and results["score"] > 0
+    assert {test["status"] for test in shown_at_once(results).values()} == {"passed", "failed"}
 
 
 @pytest.mark.parametrize("missing", [[], ["landlock"]], ids=["here", "without-landlock"])

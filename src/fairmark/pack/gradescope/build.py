@@ -18,7 +18,7 @@ from fairmark.build.audit import Audit
 from fairmark.build.compile import compile_assignment
 from fairmark.build.current_tests import current_blueprints
 from fairmark.course.folder import Course
-from fairmark.course.submission import Submission, support_files
+from fairmark.course.submission import support_files
 from fairmark.gradebook.dropped import dropped_cells
 from fairmark.gradebook.tables import Gradebook
 from fairmark.grading.bundle import Bundle
@@ -62,9 +62,7 @@ def pack_for_gradescope(
     config["CourseDirectory"] = {"ignore": list(course.directory.ignore)}
     config["Fairmark"] = {"submission_mb": course.settings.submission_mb}
     dropped = sorted(dropped_cells(course, assignment, plan.blueprints))
-    contents = Contents(
-        _portable(plan.bundle, memory_mb), plan.work("student", Submission()).place, config, dropped
-    )
+    contents = Contents(_portable(plan.bundle, memory_mb), config, dropped)
 
     given = support_files(course, assignment)
     solution: Files = {name: path for name, path in given.items() if name not in plan.bundle.support}

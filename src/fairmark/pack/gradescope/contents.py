@@ -21,7 +21,6 @@ PLUGINS = "plugins"  # the modules of the course's own preprocessors
 @dataclass
 class Contents:
     bundle: Bundle  # with no files in it
-    place: str  # the folder in which a notebook runs, relative to the course
     config: dict[str, dict[str, Any]]  # the little of nbgrader's configuration that the bundle lacks
     dropped: list[tuple[str, str]]  # the cells that count for no one, by notebook and grade id
 

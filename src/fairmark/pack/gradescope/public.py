@@ -15,7 +15,7 @@ from fairmark.grading.bundle import Bundle
 from fairmark.grading.job import Job, Step
 from fairmark.grading.notebook_runner import start_runner
 from fairmark.notebook import code_text
-from fairmark.notebook.blueprint import InstructorCell
+from fairmark.notebook.blueprint import Blueprint, InstructorCell
 from fairmark.runner.session import CellRun
 
 _LONGEST_OUTPUT = 5_000
@@ -29,8 +29,8 @@ class PublicResult:
     output: str
 
 
-def has_hidden_part(cell: InstructorCell) -> bool:
-    return cell.role == "test" and (bool(cell.secret_lines) or bool(cell.exercise))
+def _has_hidden_part(cell: InstructorCell) -> bool:
+    return bool(cell.secret_lines or cell.exercise)
 
 
 def public_results(bundle: Bundle, selfcheck: Files, job: Job) -> Iterator[PublicResult]:
@@ -45,7 +45,8 @@ def public_results(bundle: Bundle, selfcheck: Files, job: Job) -> Iterator[Publi
         return
     # With this set, the self-check reports a failure on stderr.
     policy = replace(bundle.policy, environment={**bundle.policy.environment, "NBGRADER_VALIDATING": "1"})
-    students = replace(bundle, blueprints=[], policy=policy, support={**bundle.support, **selfcheck})
+    no_tests = [Blueprint(each.name, [], each.kernelspec) for each in bundle.blueprints]
+    students = replace(bundle, blueprints=no_tests, policy=policy, support={**bundle.support, **selfcheck})
     steps = {
         notebook: [_as_released(step, cells[notebook]) for step in steps]
         for notebook, steps in job.notebooks.items()
@@ -68,7 +69,7 @@ def public_results(bundle: Bundle, selfcheck: Files, job: Job) -> Iterator[Publi
 def after_hidden(bundle: Bundle) -> list[tuple[str, str]]:
     """The test cells from the first hidden test on. Only the ones before it can be shown at once."""
     tests = [(each.name, cell) for each in bundle.blueprints for cell in each.cells if cell.role == "test"]
-    first = next((place for place, (_, cell) in enumerate(tests) if has_hidden_part(cell)), len(tests))
+    first = next((place for place, (_, cell) in enumerate(tests) if _has_hidden_part(cell)), len(tests))
     return [(notebook, cell.name) for notebook, cell in tests[first:]]
 
 
@@ -77,7 +78,8 @@ def _as_released(step: Step, cells: dict[str, InstructorCell]) -> Step:
 
 
 def _passed(run: CellRun, cell: InstructorCell) -> bool:
-    return run.completed and not (cell.exercise and any(each.get("name") == "stderr" for each in run.outputs))
+    complained = any(each.get("name") == "stderr" for each in run.outputs)
+    return run.completed and not (complained and (cell.exercise or cell.judged))
 
 
 def _text(run: CellRun) -> str:
@@ -85,5 +87,5 @@ def _text(run: CellRun) -> str:
     if len(printed) > _LONGEST_OUTPUT:  # the verdict comes last
         printed = f"[...]\n{printed[-_LONGEST_OUTPUT:]}"
     if run.stopped:
-        return f"{printed}This cell was stopped: {run.stopped}"
+        return f"This cell was stopped: {run.stopped}"
     return printed + (f"{run.raised}: {run.text}".removesuffix(": ") if run.raised else "")

@@ -62,7 +62,7 @@ class Autograder:
 
     def read(self, folder: Path) -> Work:
         found = read_submission(self._course, folder)
-        return Work("student", dict(found.files), self.contents.place, found.skipped, found.problem)
+        return Work("student", dict(found.files), self.bundle.place, found.skipped, found.problem)
 
     def grade(self, work: Work) -> Graded:
         graded = grade_submission(self.bundle, work, preprocess=self.preprocess)
