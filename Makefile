@@ -22,6 +22,12 @@ lint: $(INSTALLED)
 benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.against_nbgrader
 	$(BIN)/python -m benchmarks.scale
+	$(BIN)/python -m benchmarks.coordinator
+	$(BIN)/python -m benchmarks.judged_cells
+	$(BIN)/python -m benchmarks.tables
+	$(BIN)/python -m benchmarks.marking
+	$(BIN)/python -m benchmarks.figures
+	$(BIN)/python -m benchmarks.similar
 
 # Rebuilds the committed release/ without touching this folder's gradebook.
 release: $(INSTALLED)

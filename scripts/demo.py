@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from fairmark.cli.common import speed_up_nbgrader
-from scripts.course_copy import ASSIGNMENTS, copy_course, fairmark
+from scripts.course_copy import ASSIGNMENTS, FAIRMARK, copy_course, fairmark
 
 MARKER = ".made-by-the-demo"
 
@@ -26,10 +26,12 @@ def main(root: Path) -> None:
     for assignment in ASSIGNMENTS:
         fairmark(root, "release", assignment)
         hand_in(root, assignment)
-        for command in ("grade", "feedback", "report"):
+        fairmark(root, "grade", assignment, "--explain")
+        for command in ("feedback", "report"):
             fairmark(root, command, assignment)
     print(f"\nEach synthetic student's feedback is in {root}/feedback/.")
     print("Open the class reports:", *(f"{root}/reports/{name}.html" for name in ASSIGNMENTS))
+    print(f"To mark the written answers: {FAIRMARK} mark ps1 --course {root}")
 
 
 if __name__ == "__main__":

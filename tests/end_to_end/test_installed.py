@@ -54,7 +54,7 @@ def init_release_grade(fairmark, folder, **options):
     run(fairmark, "release", "ps1", "--course", "course", **options)
     output = run(fairmark, "grade", "ps1", "--course", "course", **options)
     assert "Sandbox: files confined" in output
-    assert re.search(r"synthetic-right +7 / 9 .*\nsynthetic-slips +4 / 9", output)
+    assert re.search(r"synthetic-right +11 / 13 .*\nsynthetic-slips +6 / 13", output)
 
 
 def test_the_course_is_in_neither_the_wheel_nor_the_sdist(built):
