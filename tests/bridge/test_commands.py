@@ -43,6 +43,7 @@ def ignore_our_exporter(patch):
     stop_calling_the_loop(patch, exporter_class=BaseConverter.exporter_class.default_value)
 
 
+@pytest.mark.filterwarnings("ignore:Object of type")  # from nbgrader's own use of its gradebook
 @pytest.mark.parametrize("move", [rename_the_loop, stop_calling_the_loop, ignore_our_exporter])
 def test_autograde_fails_closed_when_nbgraders_insides_move(marked, monkeypatch, tmp_path, move):
     witness = tmp_path / "ran-unconfined"

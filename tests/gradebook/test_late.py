@@ -68,7 +68,7 @@ def test_penalties_follow_the_settings_without_running_anything_again(room):
         "'15 January 2027'",
         "'1/15/2027 11:59:59 pm EST'",
         "'2027/01/15 20:59:59 America/Los_Angeles'",
-        "'2027-01-16 04:59:59 UTC'",
+        "'15/01/2027 23:59:59 GMT-5'",
         "__import__('datetime').date(2027, 1, 15)",
     ],
 )

@@ -9,7 +9,6 @@ from __future__ import annotations
 import difflib
 import json
 import math
-import re
 from collections.abc import Callable, Collection, Iterator
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -21,7 +20,7 @@ from nbgrader.preprocessors import AssignLatePenalties
 from sqlalchemy import Connection, update
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.basics.times import read_time
+from fairmark.basics.times import read_deadline
 from fairmark.basics.writing import replacing_file
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.students import folded
@@ -156,10 +155,8 @@ def _policy(course: Course, assignment: str) -> PenaltyRule | None:
 
 def _to_utc(course: Course, value: object, setting: str) -> datetime:
     """A day alone lasts to its end."""
-    text = re.sub(r"(?<=\d)T(?=\d)", " ", str(value))
-    has_time = re.search(r":|\d\s*[ap]\.?m\b|noon|midnight", text, re.IGNORECASE)
     try:
-        return read_time(text if has_time else f"{text} 23:59:59", course.timezone)
+        return read_deadline(str(value), course.timezone)
     except ValueError as error:
         raise FairmarkError(
             f"c.Fairmark.{setting} is {value!r}, which {error}. Write it like '2027-01-15 23:59'."
