@@ -1,4 +1,4 @@
-"""Two classic nbgrader assignments, and distinct synthetic submissions to them."""
+"""Classic nbgrader assignments, and distinct synthetic submissions to them."""
 
 from __future__ import annotations
 
@@ -75,6 +75,60 @@ LIGHT: list[Task] = [
     for n in (2, 3, 4)
 ]
 
+SALES_IMPORTS = "import numpy as np\nimport pandas as pd\nimport matplotlib.pyplot as plt"
+SALES = """\
+rng = np.random.default_rng(0)
+rows = {rows}
+raw = pd.DataFrame({{
+    "day": pd.Timestamp("2024-01-01") + pd.to_timedelta(rng.integers(0, 730, rows), unit="D"),
+    "shop": rng.integers(0, 40, rows),
+    "units": rng.poisson(3, rows),
+    "price": rng.gamma(4, 5, rows).round(2),
+}})
+raw.to_csv("sales.csv", index=False)
+sales = pd.read_csv("sales.csv", parse_dates=["day"]).drop_duplicates().sort_values(["shop", "day"])
+__import__("os").remove("sales.csv")
+sales["revenue"] = sales["units"] * sales["price"]
+sales["usual"] = sales.groupby("shop")["revenue"].transform(lambda r: r.rolling(50, min_periods=1).median())
+sample = sales.sample(60_000, random_state=0)
+del raw
+sales.head()"""
+SALES_PLOT = """\
+sales.groupby("day")["revenue"].sum().plot(title="Revenue by day")
+plt.show()"""
+# With the table of sales, this comes to 500 MB.
+IMAGES = "images = rng.standard_normal((140_000, 784), dtype=np.float32)"
+SALES_TASKS: list[Task] = [
+    (
+        "by_shop(df)",
+        "df.groupby('shop')['revenue'].sum()",
+        "df.groupby('shop')['revenue'].mean()",
+        "len(by_shop(sample)) == 40",
+        "np.isclose(by_shop(sample).sum(), sample['revenue'].sum())",
+    ),
+    (
+        "large(df)",
+        "df[df['units'] > 5]",
+        "df[df['units'] >= 5]",
+        "len(large(sample)) < len(sample)",
+        "large(sample)['units'].min() == 6",
+    ),
+    (
+        "by_month(df)",
+        "df.pivot_table('revenue', df['day'].dt.month, 'shop', 'sum')",
+        "df.pivot_table('revenue', df['day'].dt.day, 'shop', 'sum')",
+        "by_month(sample).shape[1] == 40",
+        "len(by_month(sample)) == 12",
+    ),
+    (
+        "dearest(df)",
+        "df.nlargest(3, 'price')",
+        "df.nsmallest(3, 'price')",
+        "len(dearest(sample)) == 3",
+        "dearest(sample)['price'].max() == sample['price'].max()",
+    ),
+]
+
 
 def _marked(name: str, source: str, **marking: object) -> NotebookNode:
     flags = {"schema_version": 3, "grade_id": name, "grade": False, "solution": False, "locked": False}
@@ -105,6 +159,18 @@ def typical() -> list[NotebookNode]:
     for title, code in (("Training", TRAIN), ("The loss", PLOT), ("Beside scikit-learn", COMPARE)):
         cells += [new_markdown_cell(f"## {title}"), new_code_cell(code)]
     return [*cells, new_markdown_cell("---"), new_markdown_cell("Hand in this notebook.")]
+
+
+def slow_setup(rows: int = 200_000, *more: str) -> list[NotebookNode]:
+    """About 0.7 s of pandas and a plot, all given, and then four short answers with eight tests."""
+    given = [SALES_IMPORTS, SALES.format(rows=rows), *more, SALES_PLOT]
+    cells = [_marked(f"given-{number}", source, locked=True) for number, source in enumerate(given)]
+    return [new_markdown_cell("# Sales"), *cells, *_exercises(SALES_TASKS)]
+
+
+def large_setup() -> list[NotebookNode]:
+    """The same, but its opening cells take about 5 s and leave 500 MB of data."""
+    return slow_setup(1_100_000, IMAGES)
 
 
 def light() -> list[NotebookNode]:

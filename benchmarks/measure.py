@@ -5,6 +5,7 @@ from __future__ import annotations
 import compileall
 import os
 import resource
+import signal
 import subprocess
 import sysconfig
 import tempfile
@@ -12,6 +13,8 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 import fairmark
 from fairmark.runner.sandbox import libc
@@ -52,6 +55,37 @@ def measure(root: Path, *command: str, alone: bool = True) -> Cost:
         while alone:
             os.wait()
     return Cost(wall, _children_cpu() - before, peak)
+
+
+def peak_memory_mb(root: Path, *command: str) -> float:
+    """Of all its processes together, with each shared page counted once (PSS). Measuring slows it down."""
+    process = subprocess.Popen(command, cwd=root, env=ENVIRONMENT, stdout=subprocess.DEVNULL)
+    peak = 0
+    while process.poll() is None:
+        # They are held still, or a page could be counted for one process and then again for its fork.
+        family = psutil.Process().children(recursive=True)
+        _signal(family, signal.SIGSTOP)
+        try:
+            peak = max(peak, sum(map(_pss, psutil.Process().children(recursive=True))))
+        finally:
+            _signal(family, signal.SIGCONT)
+        time.sleep(0.1)
+    if process.returncode:
+        raise SystemExit(f"{' '.join(command)} failed")
+    return peak / 1e6
+
+
+def _signal(processes: list[psutil.Process], number: int) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.send_signal(number)
+
+
+def _pss(process: psutil.Process) -> int:
+    try:
+        return process.memory_full_info().pss
+    except psutil.Error:
+        return 0
 
 
 def _children_cpu() -> float:
