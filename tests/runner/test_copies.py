@@ -47,7 +47,8 @@ HIDING_PLACES = {
         "seen",
         False,
     ),
-    "mapping": ("import mmap; m = mmap.mmap(-1, 12)", "m.write(x.encode())", "m[:]", False),
+    "mapping": ("import mmap; m = mmap.mmap(-1, 12)", "m.write(x.encode())", "m[:]", True),
+    "large-mapping": ("import mmap; m = mmap.mmap(-1, 2**21)", "m.write(x.encode())", "m[:99]", False),
     "pipe": ("r, w = os.pipe(); os.write(w, b'-')", "os.write(w, x.encode())", "os.read(r, 99)", False),
     "manager": (
         "import multiprocessing; seen = multiprocessing.Manager().list()",

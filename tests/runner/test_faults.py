@@ -57,6 +57,7 @@ HARMLESS = {
     "files": "import shutil, helper\nshutil.copy2('data.txt', 'b')\nassert open('b').read() == helper.WORD",
     "pool": "import multiprocessing as mp\nwith mp.Pool(2) as p: assert p.map(abs, [-1]) == [1]",
     "manager": "import multiprocessing as mp\nwith mp.Manager() as m: assert list(m.list([1])) == [1]",
+    "reconfigures": "import sys\nsys.stdout.reconfigure(encoding='utf-8')\nprint('é')",
     "widgets": "import ipywidgets\ndisplay(ipywidgets.IntSlider())",
 }
 

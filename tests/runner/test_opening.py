@@ -88,7 +88,9 @@ CASES = {
         "pool.submit(int).result()",
         "thread",
     ),
-    "mapping": ("import mmap; m = mmap.mmap(-1, 1)", "m[0] += 1; m[0]", "shared between"),
+    "mapping": ("import mmap; m = mmap.mmap(-1, 1)", "m[0] += 1; m[0]", ""),
+    "lock": ("import multiprocessing; lock = multiprocessing.Lock()", "lock.acquire(False)", ""),
+    "large-mapping": ("import mmap; m = mmap.mmap(-1, 2**21)", "m[0] += 1; m[0]", "shared between"),
     "command": ("names = !ls", "names", "another process"),
     "folder": ("os.chdir('parts')", "sorted(os.listdir())", "changes its folder"),
     "link": ("os.symlink('data.txt', 'link')", "open('link').read()", "link"),
@@ -184,5 +186,5 @@ def test_a_line_added_below_a_slow_cell_still_skips_it(course):
 
 
 def test_shared_data_counts_against_each_students_memory(course):
-    with pytest.raises(AssertionError, match="200 MiB"):
+    with pytest.raises(AssertionError, match="MemoryError"):
         course.run("large", "s01", [*course.cells["large"], "more = bytearray(100 * 2**20)"], True)

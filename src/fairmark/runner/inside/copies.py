@@ -8,7 +8,6 @@ import random
 import socket
 import stat
 import sys
-import threading
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,31 +16,35 @@ from typing import NoReturn
 from ..channel import Message
 from . import randomness
 from .connection import GraderConnection
+from .shared_mappings import Span, shared_spans, unshare
+from .threads import any_needed, thread_ids
 
-# Threads that libraries keep for housekeeping, which nothing waits for.
-_IDLE_THREAD_CLASSES = ("TMonitor",)  # tqdm's
-_IDLE_THREAD_NAMES = ("jemalloc_bg_thd",)  # Arrow's
+_MEMORY_DEVICES = 1  # the major number of /dev/null, /dev/urandom and their like
 
 
 class Copier:
     """Made before any cell runs: the threads and descriptors that exist by then are our own."""
 
     def __init__(self) -> None:
-        self._own_threads, self._own_descriptors = _threads(), set(open_descriptors())
+        self._own_threads, self._own_descriptors = thread_ids(), set(open_descriptors())
+        self.spans: list[Span] = []  # the shared memory that `obstacle` last found
 
     def obstacle(self, descriptors: dict[int, os.stat_result]) -> str:
         """What the process holds that a fork would lack, or would share with it. It completes "It ..."."""
         if sys.platform != "linux":
             return "runs where forking is unsafe"
-        if self._has_threads():
+        if any_needed(thread_ids() - self._own_threads):
             return "leaves a thread running"
         for descriptor, info in descriptors.items():
             named_file = stat.S_ISREG(info.st_mode) and info.st_nlink
-            harmless = named_file or stat.S_ISDIR(info.st_mode) or stat.S_ISCHR(info.st_mode)
+            plain_device = stat.S_ISCHR(info.st_mode) and os.major(info.st_rdev) == _MEMORY_DEVICES
+            harmless = named_file or plain_device or stat.S_ISDIR(info.st_mode)
             if not harmless and descriptor not in self._own_descriptors:
                 return "leaves a pipe, a socket or a temporary file open"
-        with open("/proc/self/maps", "rb", buffering=0) as maps:
-            return "keeps memory that is shared between processes" if b" rw-s " in maps.read() else ""
+        if (spans := shared_spans()) is None:
+            return "keeps memory that is shared between processes"
+        self.spans = spans
+        return ""
 
     def fork(
         self, grader: GraderConnection, request: Message, serve: Callable[[GraderConnection], object]
@@ -60,7 +63,7 @@ class Copier:
             with suppress(OSError):
                 places[number] = os.lseek(number, 0, os.SEEK_CUR)
         if (pid := fork_unnoticed()) == 0:
-            _become_copy(grader, passed, serve)
+            _become_copy(grader, passed, self.spans, serve)
         for descriptor in passed:
             os.close(descriptor)
         code = 0
@@ -70,16 +73,6 @@ class Copier:
             with suppress(OSError):  # closed meanwhile, as garbage
                 os.lseek(number, place, os.SEEK_SET)
         grader.reply({"done": request["id"], "code": code})
-
-    def _has_threads(self) -> bool:
-        if not (others := _threads() - self._own_threads):
-            return False
-        idle = {t.native_id for t in threading.enumerate() if type(t).__name__ in _IDLE_THREAD_CLASSES}
-        for thread in others - idle:
-            with suppress(OSError), open(f"/proc/self/task/{thread}/comm") as name:
-                if name.read().strip() not in _IDLE_THREAD_NAMES:
-                    return True
-        return False
 
 
 def fork_unnoticed() -> int:
@@ -103,12 +96,11 @@ def open_descriptors() -> dict[int, os.stat_result]:
     return found
 
 
-def _threads() -> set[int]:
-    return set(map(int, os.listdir("/proc/self/task"))) if sys.platform == "linux" else set()
-
-
 def _become_copy(
-    grader: GraderConnection, passed: list[int], serve: Callable[[GraderConnection], object]
+    grader: GraderConnection,
+    passed: list[int],
+    spans: list[Span],
+    serve: Callable[[GraderConnection], object],
 ) -> NoReturn:
     try:
         channel, *streams = passed
@@ -117,6 +109,7 @@ def _become_copy(
             os.dup2(source, target)
             os.close(source)
         os.setpgid(0, 0)
+        unshare(spans)
         connection = GraderConnection(socket.socket(fileno=channel), grader.largest_output)
         connection.reply({"done": 0, "pid": os.getpid()})
         serve(connection)

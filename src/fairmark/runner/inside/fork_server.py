@@ -25,9 +25,12 @@ from ..policy import MIB, Policy
 from ..sandbox import libc
 from ..sandbox.confine import Sandbox
 from .copies import fork_unnoticed
+from .huge_pages import use_huge_pages
 from .serve import Engine, begin, serve
 
 _LAST_WAIT_SECONDS = 60
+# Moving to huge pages takes as long as it saves in a few dozen forks, so small batches do without.
+_FORKS_BEFORE_HUGE_PAGES = 8
 
 
 @dataclass
@@ -111,6 +114,7 @@ class _Server:
         with suppress(OSError):  # the grader is gone already, and the loop below will clean up
             control.send(greeting)
         children: dict[int, _Child] = {}
+        forks = 0
         waiting = select.poll()
         waiting.register(self.input, select.POLLIN)
         waiting.register(control, select.POLLIN)
@@ -123,6 +127,8 @@ class _Server:
                             children.pop(descriptor).end()
                         continue
                     kind, (lifeline, *passed), _, _ = socket.recv_fds(control, 1, 5)
+                    if (forks := forks + 1) == _FORKS_BEFORE_HUGE_PAGES:
+                        use_huge_pages()
                     if (pid := fork_unnoticed()) == 0:
                         control.close()
                         os.close(lifeline)
@@ -185,6 +191,7 @@ class _Unconfined(Exception):
 
 def _prepare(brief: dict[str, Any]) -> tuple[Policy, Sandbox | None, Engine]:
     policy = Policy(**brief["policy"])
+    gc.disable()  # nearly all that is loaded here stays, so looking for garbage in it is wasted
     engine: Engine
     if brief["kernel"]:
         from .kernel import KernelEngine
@@ -195,9 +202,13 @@ def _prepare(brief: dict[str, Any]) -> tuple[Policy, Sandbox | None, Engine]:
 
         engine = ShellEngine(brief["preload"])
     try:
-        return policy, Sandbox(policy) if policy.sandbox else None, engine
+        sandbox = Sandbox(policy) if policy.sandbox else None
     except OSError as error:
         raise _Unconfined(error) from error
+    engine.prepare(shared_memory=not sandbox or sandbox.private_devices)
+    gc.freeze()
+    gc.enable()
+    return policy, sandbox, engine
 
 
 def _loaded_packages() -> list[str]:

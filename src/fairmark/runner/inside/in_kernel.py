@@ -28,9 +28,8 @@ class InKernel(InShell):
         self._record = ""
         self.last_error: Message = {}
 
-    def start(self, grader: object, shared_memory: bool, start: Message) -> None:
+    def start(self, grader: object, start: Message) -> None:
         randomness.seed_all(start["seed"])
-        self._adapt(shared_memory)
         self._shell.events.register("pre_run_cell", self._before_cell)
         self._shell.events.register("post_run_cell", self._after_cell)
         # Or a thread would be saving cells to a file while a copy is judged.

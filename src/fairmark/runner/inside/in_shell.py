@@ -21,7 +21,7 @@ class InShell:
     _shell: Any
     _grader: GraderConnection
 
-    def _adapt(self, shared_memory: bool) -> None:
+    def prepare(self, shared_memory: bool) -> None:
         enable = self._shell.enable_matplotlib
 
         def enable_matplotlib(gui: str | None = None) -> Any:

@@ -45,7 +45,10 @@ class KernelEngine:
     def __init__(self, spec: dict[str, Any]) -> None:
         self._spec = spec
 
-    def start(self, grader: GraderConnection, shared_memory: bool, start: Message) -> None:
+    def prepare(self, shared_memory: bool) -> None:
+        self._shared_memory = shared_memory
+
+    def start(self, grader: GraderConnection, start: Message) -> None:
         self._grader = grader
         stem = os.path.join(tempfile.mkdtemp(), "k")
         file, connection = write_connection_file(
@@ -71,9 +74,11 @@ class KernelEngine:
         if self._spec["language"].lower() == "python":
             self._silently(_PLAIN_WARNINGS)
             channel = f"{grader.channel.socket.fileno()}, {grader.largest_output}"
-            self._adapted = self._silently(
-                f"{_LOAD}get_ipython()._fairmark = InKernel(get_ipython(), {channel})"
-            ) and self._call("start", None, shared_memory, {"seed": start["seed"]})
+            self._adapted = (
+                self._silently(f"{_LOAD}get_ipython()._fairmark = InKernel(get_ipython(), {channel})")
+                and self._call("prepare", self._shared_memory)
+                and self._call("start", None, {"seed": start["seed"]})
+            )
         if self._spec["judged"] and not self._adapted:
             raise RuntimeError("judged exercises need a kernel of Python 3.10 or later")
 

@@ -27,6 +27,7 @@ from ..channel import Message
 from .connection import GraderConnection
 from .copies import Copier, open_descriptors
 from .opening_watch import OpeningWatch, modules_below
+from .shared_mappings import Span, unshare
 
 _SHARE_MEMORY, _SHARE_DESCRIPTORS, _SHARE_HANDLERS, _WAIT_FOR_CHILD = 0x100, 0x400, 0x800, 0x4000
 _STACK_IN_USE = 2**19  # more than the parent can be using
@@ -66,6 +67,7 @@ class SharedState:
     modules: list[ModuleType] = field(default_factory=list)  # imported from that folder
     code: list[CodeType] = field(default_factory=list)  # of those modules
     files: list[int] = field(default_factory=list)  # open for reading, such as fonts
+    spans: list[Span] = field(default_factory=list)  # of shared memory
 
     def move(self, root: str, folder: str) -> None:
         """Make it seem that they ran in this other folder."""
@@ -97,6 +99,7 @@ class SharedState:
                 os.lseek(own, os.lseek(descriptor, 0, os.SEEK_CUR), os.SEEK_SET)
                 os.dup2(own, descriptor, inheritable=False)
                 os.close(own)
+        unshare(self.spans)
         self.root, self.folder = root, folder
 
 
@@ -122,6 +125,7 @@ def run_opening(
             reply = {"error": run(request)}
         grader.reply({**reply, "done": request["id"]})
     watch.stop()
+    state.spans = copier.spans
     state.modules = modules_below(state.root)
     functions = [each for each in gc.get_objects() if type(each) is FunctionType] if state.modules else []
     state.code += [each.__code__ for each in functions if each.__code__.co_filename.startswith(state.root)]

@@ -13,7 +13,6 @@ import re
 import resource
 import signal
 import sys
-import sysconfig
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -23,7 +22,8 @@ from typing import Any
 
 from . import randomness
 
-_STANDARD = (sysconfig.get_path("stdlib"), "<frozen")
+# Where libraries lie. This is read before any cell can add a folder of its own.
+_LIBRARIES = ("<frozen", *filter(None, sys.path))
 # Modules through which a cell may ask for something. What other modules ask is their own affair.
 _GO_BETWEENS = {"os", "posixpath", "pathlib", "uuid", "secrets", "random", "subprocess", "timeit", "datetime"}
 _SHELL = {"IPython", "fairmark"}
@@ -255,7 +255,7 @@ def _asked_by_instructor(frame: FrameType | None, through_shell: bool) -> bool:
         if package in _SHELL and not through_shell:
             return False
         if package not in _GO_BETWEENS | _SHELL:
-            return not file.startswith(_STANDARD) and "-packages/" not in file
+            return not file.startswith(_LIBRARIES) and "-packages/" not in file
         frame = frame.f_back
     return False
 

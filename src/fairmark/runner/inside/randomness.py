@@ -13,6 +13,7 @@ import secrets
 import sys
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
+from types import FrameType
 from typing import Any
 
 _BITS = 128
@@ -30,12 +31,13 @@ class _Entropy:
         self.kind = int  # of what is drawn; shared opening cells use a subclass that tells them of it
 
     def named(self, purpose: str, bits: int = _BITS) -> int:
-        digest = hashlib.shake_128(f"{self.seed}/{purpose}".encode(errors="replace")).digest(bits // 8 + 1)
-        return int.from_bytes(digest, "big") % 2**bits
+        return _number(f"{self.seed}/{purpose}", bits)
 
     def draw(self, bits: int) -> int:
         if _numpy_is_loading():
             return self.named("numpy")
+        if line := _library_being_imported():  # the same whether or not it was loaded ahead
+            return _number(line, bits)
         self.draws += 1
         return self.kind(self.named(f"{self.lineage}/{self.cell}/{self.draws}", bits))
 
@@ -102,6 +104,24 @@ def _called_by_tempfile() -> bool:
     """Names of temporary files stay unpredictable."""
     frame = sys._getframe(2).f_back
     return frame is not None and frame.f_globals.get("__name__") == "tempfile"
+
+
+def _number(text: str, bits: int) -> int:
+    return (
+        int.from_bytes(hashlib.shake_128(text.encode(errors="replace")).digest(bits // 8 + 1), "big")
+        % 2**bits
+    )
+
+
+def _library_being_imported() -> str:
+    """The line of an installed module that is running because that module is being imported, if any."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    imported = frame and frame.f_back and "importlib" in frame.f_back.f_code.co_filename
+    if frame and imported and "-packages/" in frame.f_code.co_filename:
+        return f"{frame.f_globals.get('__name__')}:{frame.f_lineno}"
+    return ""
 
 
 def _numpy_is_loading() -> bool:

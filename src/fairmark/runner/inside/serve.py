@@ -21,8 +21,11 @@ __all__ = ["Engine", "GraderConnection", "answer_judge", "begin", "serve", "serv
 class Engine(Protocol):
     """What runs the cells."""
 
-    def start(self, grader: GraderConnection, shared_memory: bool, start: Message) -> None:
-        """`start` is the grader's first message."""
+    def prepare(self, shared_memory: bool) -> None:
+        """Once, before any fork. `shared_memory`: whether students' processes can use /dev/shm."""
+
+    def start(self, grader: GraderConnection, start: Message) -> None:
+        """In a student's process, once it is confined. `start` is the grader's first message."""
 
     def run(self, source: str, secret: bool, record: str) -> Message:
         """Run a cell. The reply is empty, or describes the error that ended it."""
@@ -55,7 +58,7 @@ def begin(
     socket.send_fds(connection, [str(os.getpid()).rjust(10).encode()], [] if listener is None else [listener])
     if listener is not None:
         os.close(listener)
-    engine.start(grader, not sandbox or sandbox.private_devices, start)
+    engine.start(grader, start)
     return grader
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import base64
 import importlib
+import io
 import json
 import os
 import selectors
@@ -102,6 +103,18 @@ class ZMQInteractiveShell(InteractiveShell):
         os._exit(0)
 
 
+class _Pipe(io.FileIO):
+    """Opened in the fork server, where the descriptor is a log file. In a student's process it is a pipe."""
+
+    @classmethod
+    def text(cls, descriptor: int) -> io.TextIOWrapper:
+        buffer = io.BufferedWriter(cls(descriptor, "w", closefd=False))
+        return io.TextIOWrapper(buffer, "utf-8", errors="replace", line_buffering=True)
+
+    def seekable(self) -> bool:
+        return False
+
+
 def _keep_loop_running(shell: Any) -> Any:
     """In a kernel, every cell sees one running event loop. Ours turns only while a cell awaits."""
     # Unlike the default selector, this one keeps nothing in Linux that forks would share.
@@ -127,7 +140,6 @@ def _keep_loop_running(shell: Any) -> Any:
 class ShellEngine(InShell):
     def __init__(self, preload: list[str]) -> None:
         self._shared = SharedState()
-        self._loop: Any = None
         config = Config()
         config.HistoryManager.enabled = False
         config.IPKernelApp.name = "fairmark"  # a third way in which libraries tell a notebook
@@ -138,6 +150,7 @@ class ShellEngine(InShell):
         self._shell.register_magics(KernelMagics)
         self._shell.run_line_magic("load_ext", "storemagic")
         self._open_store = type(self._shell.db)
+        randomness.seed_all("")  # for generators that libraries make as they load
         with warnings.catch_warnings(record=True):
             filters = self._import(preload)
             warm_ups = [source for module, source in _WARM_UPS.items() if module in sys.modules]
@@ -158,25 +171,26 @@ class ShellEngine(InShell):
                     importlib.import_module(f"{package}.{attribute}")
         return list(warnings.filters)
 
-    def start(self, grader: GraderConnection, shared_memory: bool, start: Message) -> None:
+    def prepare(self, shared_memory: bool) -> None:
+        self._loop = _keep_loop_running(self._shell)
+        # Where a kernel puts the working folder: after the standard library, before installed packages.
+        sys.path.insert(next((i for i, p in enumerate(sys.path) if p.endswith("-packages")), 0), "")
+        sys.argv = ["ipykernel_launcher"]
+        sys.stdout, sys.stderr = _Pipe.text(1), _Pipe.text(2)
+        super().prepare(shared_memory)
+
+    def start(self, grader: GraderConnection, start: Message) -> None:
         shell, shared = self._shell, self._shared
         self._talk_to(grader)
         shell.starting_dir = os.getcwd()
         shell.user_ns["_dh"][:] = [Path.cwd()]
         # %cd and %store write here, and the fork server's own is out of reach.
         shell.db = self._open_store(os.path.expanduser("~/db"))
-        if shared.root:  # the rest was done before the opening cells, which may have built on it
-            self._loop._close_self_pipe()  # or all students would be woken through the same one
-            self._loop._make_self_pipe()
-            for edit in start["edits"]:
-                self._replace_cell(edit)
-        else:
-            self._loop = _keep_loop_running(shell)
-            # Where a kernel puts the working folder: after the standard library, before installed packages.
-            sys.path.insert(next((i for i, p in enumerate(sys.path) if p.endswith("-packages")), 0), "")
-            sys.argv = ["ipykernel_launcher"]
-            sys.stdout, sys.stderr = (os.fdopen(n, "w", 1, errors="replace", closefd=False) for n in (1, 2))
-            self._adapt(shared_memory)
+        asyncio._set_running_loop(self._loop)  # Python forgets it in a new process
+        self._loop._close_self_pipe()  # or all students would be woken through the same one
+        self._loop._make_self_pipe()
+        for edit in start["edits"]:
+            self._replace_cell(edit)
         shared.move(start["scratch"], start["folder"])
         randomness.seed_all(start["seed"], keep=shared.seeded)
         self._copier = Copier()
