@@ -43,9 +43,8 @@ def compare(folder: Path, name: str, size: int, stock_size: int) -> None:
         differing = sum(marks.get(cell) != score for cell, score in expected.items())
         print(f"  {differing} of {len(expected)} scores differ; {sum(expected.values()):g} points")
         aim = f" (target {target})" if target else ""
-        print(
-            f"  Times less: {theirs.wall / mine.wall:.1f} in wall time, {theirs.cpu / mine.cpu:.1f} in CPU{aim}"
-        )
+        wall, cpu = theirs.wall / mine.wall, theirs.cpu / mine.cpu
+        print(f"  Times less: {wall:.1f} in wall time, {cpu:.1f} in CPU{aim}")
 
     alone = measure(part_of(fresh, "one", 1), "fairmark", "grade", "hw")
     each = 1000 * (mine.cpu - alone.cpu) / (size - 1)
@@ -57,9 +56,7 @@ def compare(folder: Path, name: str, size: int, stock_size: int) -> None:
     if name == "large":
         crowd = part_of(fresh, "memory", min(size, 4 * MEMORY_JOBS))
         peak = peak_memory_mb(crowd, "fairmark", "grade", "hw", "--jobs", str(MEMORY_JOBS))
-        print(
-            f"  Memory of {MEMORY_JOBS} jobs, all processes, by PSS: {peak:.0f} MB (target {MEMORY_TARGET_MB})"
-        )
+        print(f"  Memory of {MEMORY_JOBS} jobs in all, by PSS: {peak:.0f} MB (target {MEMORY_TARGET_MB})")
 
 
 def part_of(course: Path, name: str, size: int) -> Path:

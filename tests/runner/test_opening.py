@@ -1,6 +1,7 @@
 """Opening cells that are run once give what they would give if run afresh for each student."""
 
 import re
+import sys
 import time
 from contextlib import ExitStack
 
@@ -144,6 +145,7 @@ def course(tmp_path_factory):
     }
     cells |= {name: [IMPORTS, cell] for name, (cell, *_) in OWN_FILES.items()}
     cells |= {"named": NAMED, "name-used": [*NAMED, "y = len(NAME)"]}
+    cells |= {"font": [f"file = open({sys.executable!r}, 'rb', 0)"]}
     cells |= {"slow": [IMPORTS, "time.sleep(0.6)", "x = 1"], "large": ["big = bytearray(150 * 2**20)"]}
     plans = {name: OpeningPlan("", each, "autograded/x/hw", GIVEN, {}) for name, each in cells.items()}
     policy = Policy(secret=[str(secret.parent)], memory_mb=200)
@@ -183,6 +185,10 @@ def test_a_line_added_below_a_slow_cell_still_skips_it(course):
     sources = [IMPORTS, "time.sleep(0.6)", "y = abs(2)", "x = 1", "print(x, y)"]
     runs, skipped = course.run("slow", "s01", sources, True)
     assert ("1 2" in runs, skipped) == (True, 2)
+
+
+def test_each_student_has_their_own_place_in_a_librarys_open_file(course):
+    assert course.compare("font", [*course.cells["font"], "file.read(4)"]) == 1
 
 
 def test_shared_data_counts_against_each_students_memory(course):

@@ -66,7 +66,7 @@ class SharedState:
     seeded: set[str] = field(default_factory=set)  # the generators that they seeded
     modules: list[ModuleType] = field(default_factory=list)  # imported from that folder
     code: list[CodeType] = field(default_factory=list)  # of those modules
-    files: list[int] = field(default_factory=list)  # open for reading, such as fonts
+    files: dict[int, os.stat_result] = field(default_factory=dict)  # by descriptor: fonts and the like
     spans: list[Span] = field(default_factory=list)  # of shared memory
 
     def move(self, root: str, folder: str) -> None:
@@ -93,6 +93,9 @@ class SharedState:
         for entry, finder in list(sys.path_importer_cache.items()) if self.root else []:
             if getattr(finder, "path", entry).startswith(self.root):
                 del sys.path_importer_cache[entry]
+        # A library may close its files at a fork, and their descriptors then go to something else.
+        now = open_descriptors() if self.files else {}
+        self.files = {n: old for n, old in self.files.items() if n in now and os.path.samestat(old, now[n])}
         for descriptor in self.files:  # or all students would share one place in the file
             with suppress(OSError):
                 own = os.open(f"/proc/self/fd/{descriptor}", os.O_RDONLY)
@@ -118,7 +121,7 @@ def run_opening(
         if "report" in request:
             reply = watch.after_cell()
             descriptors = open_descriptors()
-            state.files = [number for number in descriptors if number not in known]
+            state.files = {number: info for number, info in descriptors.items() if number not in known}
             reply["obstacle"] = reply["obstacle"] or copier.obstacle(descriptors) or _holds_file(state)
         else:
             watch.before_cell(request["source"])
