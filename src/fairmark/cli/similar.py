@@ -20,7 +20,7 @@ _PRINTED = 10
 def similar(assignment: str, target: Path | None, folder: Path | None) -> None:
     """List the pairs of submissions that have unusually much in common."""
     course = open_course(folder, assignment)
-    from fairmark.basics.spreadsheet import table_bytes
+    from fairmark.basics.workbook import sheet_bytes
     from fairmark.basics.writing import replacing_file
     from fairmark.pages.templating import counted, template, write_page
     from fairmark.similarity.compare_class import compare_class
@@ -32,7 +32,7 @@ def similar(assignment: str, target: Path | None, folder: Path | None) -> None:
     if target:
         rows = [(p.student, p.other, p.score, " ".join(p.evidence.sentences).replace("`", "")) for p in pairs]
         with replacing_file(target) as file:
-            file.write(table_bytes([("student", "other", "score", "evidence"), *rows]))
+            file.write(sheet_bytes(target, [("student", "other", "score", "evidence"), *rows]))
 
     say(f"Compared {counted(comparison.compared, 'submission')}.")
     if comparison.unreadable:
