@@ -24,6 +24,9 @@ from fairmark.cli.common import speed_up_nbgrader
 from scripts.course_copy import REPOSITORY, copy_course
 
 ASSIGNMENT, QUESTION = "ps1", "proof"
+# The page fetches the next answer while one is read. Every other answer gets this long, and the rest no time
+# at all: their figure is for saving the mark and fetching the next answer as well.
+READING_MS = 500
 # A proof is one wording of each step, or none.
 STEPS = [
     [
@@ -146,12 +149,13 @@ def mark(root: Path, page: Page, answers: int) -> None:
                 if number % 2:
                     at_once.append(page.evaluate(TIME_NEXT, ["1", "Enter"]))
                 else:
+                    page.wait_for_timeout(READING_MS)
                     page.keyboard.press("f")
                     page.locator("#saving[data-state=saved]").wait_for()
                     after_save.append(page.evaluate(TIME_NEXT, ["Enter"]))
             each = 1000 * (sum(process.cpu_times()[:2]) - cpu) / (len(after_save) + len(at_once))
             _report("Next answer", after_save, "target 100 ms")
-            _report("Save and next", at_once, f"server CPU {each:.0f} ms")
+            _report("With no pause", at_once, f"server CPU {each:.0f} ms")
             began = time.perf_counter()
             page.keyboard.press("t")
             page.locator(".entries").wait_for()

@@ -135,6 +135,15 @@ def test_next_never_gives_two_markers_one_answer(markers):
     assert sorted(given) == sorted(ANSWERS)
 
 
+def test_an_answer_fetched_in_advance_is_held_unless_it_is_one_of_the_last(markers):
+    first, second = markers("ta1"), markers("ta2")
+    blank = [member["id"] for member in first.next()["members"]]
+    assert first.ids(first.next(stillOpen=blank)) == ["s01", "s02"]
+    (own,) = second.next()["members"]
+    assert second.ids({"members": [own]})[0] in ("s05", "s06", "s07")
+    assert second.next(stillOpen=[own["id"]])["members"] == []
+
+
 def test_next_notices_an_answer_that_was_replaced(room, markers):
     ta = markers()
     ta.get("overview")

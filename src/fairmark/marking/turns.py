@@ -17,6 +17,7 @@ from fairmark.marking.assignment import OpenAssignment
 from fairmark.marking.questions import Question
 from fairmark.marking.scores import is_offered, is_waiting
 
+FEWEST_TO_RESERVE = 3  # the last few answers go to whoever is free, and are not held in advance
 SIMILAR_SHOWN = 2
 LEAST_SIMILAR = 0.25
 COMMENTS_OFFERED = 200
@@ -66,9 +67,18 @@ def read_standing(
 
 
 def take_next(
-    opened: OpenAssignment, question: Question, marker: str, after: str = "", skipped: Collection[str] = ()
+    opened: OpenAssignment,
+    question: Question,
+    marker: str,
+    after: str = "",
+    skipped: Collection[str] = (),
+    still_open: Collection[str] = (),
 ) -> tuple[Standing, Group | None]:
-    """Groups come first. Then comes the answer that is most like `after`, the one just marked."""
+    """Groups come first. Then comes the answer that is most like `after`, the one just marked.
+
+    A page asks in advance, while the answers of `still_open` are being read, and then holds both.
+    """
+    skipped = {*skipped, *still_open}
     standing = read_standing(opened, question, marker, recheck=False)
     nearness = _nearness(opened, standing, after)
     with opened.gradebook.store.writing(markers.SCHEMA, rubrics.SCHEMA) as store:
@@ -79,7 +89,8 @@ def take_next(
             }
             groups = standing.groups(free)
             group = max(groups, key=lambda each: _priority(each, nearness), default=None)
-            if group is None:
+            if group is None or (still_open and len(groups) < FEWEST_TO_RESERVE):
+                group = None
                 break
             # Before we had the lock, another marker may have finished with it, or grading replaced it.
             answers = opened.answers.summaries(question, group.students)
@@ -92,7 +103,8 @@ def take_next(
                 del standing.marks[student], standing.summaries[student]
             standing.marks |= now
             standing.summaries |= answers
-        markers.claim(store, opened.name, question.key, marker, group.students if group else [])
+        mine = [id for id in still_open if id not in standing.held] + (group.students if group else [])
+        markers.claim(store, opened.name, question.key, marker, mine)
     return standing, group
 
 
@@ -121,12 +133,16 @@ def hold(opened: OpenAssignment, question: Question, marker: str, students: Coll
         markers.claim(store, opened.name, question.key, marker, [id for id in students if id not in held])
 
 
-def similar_to(opened: OpenAssignment, standing: Standing, group: Group) -> list[str]:
+def similar_to(
+    opened: OpenAssignment, standing: Standing, group: Group, still_open: Collection[str] = ()
+) -> list[str]:
     """The students whose answers to show beside a group's: the nearest, and marked ones before others."""
     nearness = _nearness(opened, standing, group.students[0])
     inside, marks = set(group.students), standing.offered()
     near = [id for id in marks if id not in inside and nearness.get(id, 0) >= LEAST_SIMILAR]
-    near.sort(key=lambda id: (is_waiting(standing.question, marks[id]), -nearness[id]))
+    near.sort(
+        key=lambda id: (is_waiting(standing.question, marks[id]) and id not in still_open, -nearness[id])
+    )
     distinct: dict[str, str] = {}
     for student in near:
         distinct.setdefault(standing.summaries[student].digest, student)

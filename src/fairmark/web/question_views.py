@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 
 from flask import Blueprint
@@ -55,8 +55,9 @@ def describe() -> Data:
 @api.post("/next")
 def next_answer() -> Data:
     after = next(iter(asked_students("after")), "")
-    skipped = set(asked_students("skipped"))
-    return _turn(*turns.take_next(site().opened, asked_question(), marker(), after, skipped))
+    skipped, still_open = asked_students("skipped"), set(asked_students("stillOpen"))
+    standing, group = turns.take_next(site().opened, asked_question(), marker(), after, skipped, still_open)
+    return _turn(standing, group, still_open)
 
 
 @api.post("/open")
@@ -76,7 +77,7 @@ def answer() -> Data:
 def hold() -> Data:
     """A page sends this every few seconds, and learns what other markers have done."""
     opened, question, students = site().opened, asked_question(), asked_students("students")
-    turns.hold(opened, question, marker(), students)
+    turns.hold(opened, question, marker(), students + asked_students("upcoming"))
     if not students:
         return {}
     standing = turns.read_standing(opened, question, marker())
@@ -159,13 +160,13 @@ def _item(name: str) -> Item | None:
     return Item(argument("id", str, "", within=data), text, points)
 
 
-def _turn(standing: turns.Standing, group: Group | None) -> Data:
+def _turn(standing: turns.Standing, group: Group | None, still_open: Collection[str] = ()) -> Data:
     opened, question = site().opened, standing.question
     if group is None:
         waiting = standing.waiting()
         holders = sorted({name for id, name in standing.held.items() if id in waiting})
         return _shared(standing) | {"members": [], "heldBy": ", ".join(holders)}
-    first, similar = group.students[0], turns.similar_to(opened, standing, group)
+    first, similar = group.students[0], turns.similar_to(opened, standing, group, still_open)
     html, *briefs = rendered(
         lambda: [
             fragments.answer_html(opened, question, first, standing.fixes.get(first)),

@@ -8,6 +8,7 @@ import { MarkPanel } from "./mark_panel.js";
 import { Turn } from "./turn.js";
 
 const HOLD_MS = 8000;
+const UPCOMING_KEPT_MS = 60000; // with no hold for this long, another marker may have been given it
 
 export async function questionPage(key, student, alone) {
   const page = new QuestionPage(await get("question", { question: key }));
@@ -18,7 +19,7 @@ export async function questionPage(key, student, alone) {
 class QuestionPage {
   constructor(question) {
     Object.assign(this, { question, turn: null, at: 0, busy: false, behind: [], ahead: [], skipped: new Set() });
-    this.panel = new MarkPanel(question, { next: () => this.next(), back: () => this.back(), sync: () => this.#sync() });
+    this.panel = new MarkPanel(question, { next: () => this.next(), back: () => this.back(), sync: () => this.#sync({ rubricChanged: true }) });
     this.meter = h("span.meter");
     this.notices = h("div.notices");
     this.work = h("div.work");
@@ -61,10 +62,11 @@ class QuestionPage {
     this.panel.flush();
   }
 
-  leave() {
+  async leave() {
     clearInterval(this.timer);
     this.left = true;
     if (this.turn?.conflict) toast("Your last mark met a conflict, and was not saved. It is in that student's history.", { error: true });
+    if (!document.hidden) await this.upcoming;
     return post("hold", { question: this.question.key, students: [] }).catch(() => {});
   }
 
@@ -95,13 +97,36 @@ class QuestionPage {
     return { student: this.member.id, alone: this.turn.members.length === 1 };
   }
 
-  #fetch(place) {
+  async #fetch(place) {
+    await this.upcoming;
     return post("open", { question: this.question.key, ...place });
   }
 
-  #fetchNext() {
-    if (this.turn && !this.turn.isMarked) for (const id of this.turn.ids) this.skipped.add(id);
-    return post("next", { question: this.question.key, after: this.turn?.ids.slice(0, 1), skipped: [...this.skipped] });
+  #askNext(stillOpen = []) {
+    return post("next", { question: this.question.key, after: this.turn?.ids.slice(0, 1), skipped: [...this.skipped], stillOpen });
+  }
+
+  async #fetchNext() {
+    const { turn } = this;
+    if (turn && !turn.isMarked) for (const id of turn.ids) this.skipped.add(id);
+    const ready = await this.upcoming;
+    if (!ready?.members.length || Date.now() - this.heldAt > UPCOMING_KEPT_MS) return this.#askNext();
+    // It was fetched before the open answer had its mark, so what depends on that is brought up to date.
+    const similar = ready.similar.map((other) => (turn.ids.includes(other.id) ? { ...other, mark: turn.mark } : other));
+    const comments = [...new Set([...this.panel.comment.earlier, turn.mark.comment])].filter(Boolean);
+    return { ...ready, similar, comments, rubric: this.panel.rubric.rubric };
+  }
+
+  /** Get the next answer while this one is being read, so that Enter shows it at once. */
+  #prepareNext() {
+    const { turn } = this;
+    const prepare = async () => {
+      const data = await this.#askNext(turn.ids);
+      this.heldAt = Date.now();
+      if (turn === this.turn) this.#showProgress(data.progress);
+      return data;
+    };
+    this.upcoming = turn && Promise.resolve(this.upcoming).then(prepare).catch(() => null);
   }
 
   /** Leave this answer once it is saved, and note it on `trail`. A conflict must be decided first. */
@@ -133,22 +158,33 @@ class QuestionPage {
     else this.#drawEnd(data);
     this.#drawNotices();
     this.work.parentElement.scrollTop = this.reading.scrollTop = 0;
+    this.#prepareNext();
+  }
+
+  #showProgress(progress) {
+    const done = progress.answers - progress.waiting;
+    fill(this.meter, progressBar(done, progress.answers), `${done} of ${progress.answers} ${this.question.byHand ? "marked" : "looked at"}`);
   }
 
   #takeShared({ progress, rubric, comments }) {
-    const done = progress.answers - progress.waiting;
-    fill(this.meter, progressBar(done, progress.answers), `${done} of ${progress.answers} ${this.question.byHand ? "marked" : "looked at"}`);
+    this.#showProgress(progress);
     this.panel.comment.setEarlier(comments);
     return this.panel.rubric.setRubric(rubric);
   }
 
-  async #sync({ announce = false } = {}) {
+  async #sync({ announce = false, rubricChanged = false } = {}) {
     const { turn } = this;
     if (this.busy || (announce && (isSaving() || !turn))) return;
     if (!turn) return this.reload();
-    const data = await post("hold", { question: this.question.key, students: turn.ids });
+    const upcoming = (await this.upcoming)?.members.map((member) => member.id);
     if (turn !== this.turn || this.busy) return;
-    if (this.#takeShared(data) && announce) toast("Another marker has changed the rubric.");
+    const lapsed = Date.now() - this.heldAt > UPCOMING_KEPT_MS;
+    const data = await post("hold", { question: this.question.key, students: turn.ids, upcoming });
+    if (turn !== this.turn || this.busy) return;
+    const differs = this.#takeShared(data);
+    if (differs && announce) toast("Another marker has changed the rubric.");
+    if (differs || rubricChanged || lapsed) this.#prepareNext();
+    else this.heldAt = Date.now();
     turn.refresh(data);
     this.panel.update();
   }
