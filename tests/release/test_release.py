@@ -1,11 +1,12 @@
 import shutil
 
+import nbformat
 import pytest
 from click.testing import CliRunner
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from fairmark.cli.main import main
-from tests.classroom import FULL, Classroom, cell, check, marked, position
+from tests.classroom import FULL, KERNEL, Classroom, answer, cell, check, marked, position
 
 
 def replace_in(path, old, new):
@@ -160,3 +161,25 @@ def test_init_leaves_a_used_folder_alone(tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     result = CliRunner().invoke(main, ["init", str(tmp_path)])
     assert (result.exit_code, [path.name for path in tmp_path.iterdir()]) == (1, ["notes.txt"])
+
+
+def test_a_test_may_run_another_notebook(tmp_path):
+    cells = [
+        answer("double", "return 2 * x"),
+        check("double-check", 1, "%run helper.ipynb\nassert double(TWO) == 4"),
+    ]
+    room = Classroom.classic(tmp_path, cells=cells, release=False)
+    helper = nbformat.v4.new_notebook(
+        cells=[nbformat.v4.new_code_cell("TWO = 2")], metadata={"kernelspec": KERNEL}
+    )
+    nbformat.write(helper, room.source.with_name("helper.ipynb"))
+    assert "The solution passes" in room.run("release", "hw")
+
+
+def test_a_released_check_imports_the_selfcheck_itself_and_still_counts_as_untouched(tmp_path):
+    room = Classroom.starter(tmp_path)
+    notebook = room.filled(room.solutions())
+    assert cell(notebook, "mean-check").source.startswith("import selfcheck\n")
+    room.hand_in("s01", notebook)
+    assert "has changed" not in room.grade()
+    assert room.result("s01")["notes"] == []

@@ -14,7 +14,13 @@ from nbformat import NotebookNode
 from nbgrader import utils
 from nbgrader.converters import GenerateAssignment
 from nbgrader.nbgraderformat import SchemaTooOldError
-from nbgrader.preprocessors import ClearMarkScheme, ClearSolutions, IncludeHeaderFooter, SaveCells
+from nbgrader.preprocessors import (
+    ClearHiddenTests,
+    ClearMarkScheme,
+    ClearSolutions,
+    IncludeHeaderFooter,
+    SaveCells,
+)
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.build import selfcheck_files
@@ -24,6 +30,7 @@ from fairmark.course.folder import QUIET, Course
 from fairmark.course.nbgrader_steps import nbgrader_resources, preprocessor_classes
 from fairmark.course.source import authored_cells, mark_up
 from fairmark.judge.cells.solution_cell import cells_named
+from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import (
     Blueprint,
     StoredCell,
@@ -32,11 +39,13 @@ from fairmark.notebook.blueprint import (
     judged_exercise,
     read_instructor_notebook,
     solution_cells,
+    with_tests,
 )
 from fairmark.notebook.compiled import Compiled
 from fairmark.notebook.markup import ADDED_IMPORT
 
 _BARE_RAISE = re.compile(r"^raise NotImplementedError\(\)\n?", re.MULTILINE)
+_IMPORTS_SELFCHECK = re.compile(r"^import selfcheck\b", re.MULTILINE)
 _KINDS = {"GradeCell": utils.is_grade, "SolutionCell": utils.is_solution, "TaskCell": utils.is_task}
 
 
@@ -82,6 +91,8 @@ def _compile(course: Course, assignment: str, path: Path) -> Compiled:
             exporter.register_preprocessor(step)
         if isinstance(step, type) and issubclass(step, ClearSolutions):
             exporter.register_preprocessor(_prepare_selfcheck)
+        if isinstance(step, type) and issubclass(step, ClearHiddenTests):
+            exporter.register_preprocessor(_import_where_used)
     exporter.register_preprocessor(_drop_unused_attachments)
     source = read_instructor_notebook(path)
     try:
@@ -100,7 +111,8 @@ def _compile(course: Course, assignment: str, path: Path) -> Compiled:
     authored = authored_cells(course, assignment, path.stem)
     originals = instructor_cells(course.config, release.cells, stored_cells, authored)
     kernelspec = source.metadata.get("kernelspec", {})
-    blueprint = Blueprint(path.stem, originals, kernelspec, solution_cells(course.config, authored))
+    solution = with_tests(solution_cells(course.config, authored), originals)
+    blueprint = Blueprint(path.stem, originals, kernelspec, solution)
     return Compiled(release, authored, stored_cells, blueprint)
 
 
@@ -130,6 +142,15 @@ def _prepare_selfcheck(notebook: NotebookNode, resources: Any) -> tuple[Notebook
             cell.source = _BARE_RAISE.sub("", cell.source)
         if grade_id(cell) in watched and not cell.source.lstrip().startswith("%%"):
             cell.source = f"{ANSWER_LINE.format(grade_id(cell))}\n{cell.source}"
+    return notebook, resources
+
+
+def _import_where_used(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+    """In the release alone, so that the gradebook's tests stay those of the source."""
+    code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    if any(_IMPORTS_SELFCHECK.search(cell.source) for cell in code):
+        for cell in (cell for cell in code if not utils.is_solution(cell)):
+            cell.source = code_text.importing_selfcheck(cell.source)
     return notebook, resources
 
 

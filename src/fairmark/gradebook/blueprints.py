@@ -24,6 +24,7 @@ from fairmark.notebook.blueprint import (
     instructor_cells,
     read_instructor_notebook,
     solution_cells,
+    with_tests,
 )
 from fairmark.notebook.compiled import Compiled
 
@@ -47,9 +48,15 @@ def load_blueprints(course: Course, db: Connection, assignment: str) -> list[Blu
             original.added_later = original.name in added.get(notebook.name, [])
         blueprint = Blueprint(notebook.name, originals, json.loads(notebook.kernelspec or "{}"))
         if any(original.judged for original in originals):
-            blueprint.solution = _matching_solution(
-                blueprint, assignment, saved.get(notebook.name, []), solution_cells(course.config, authored)
-            )
+            solution = saved.get(notebook.name) or solution_cells(course.config, authored)
+            blueprint.solution = with_tests(solution, originals)
+            if {cell.name for cell in blueprint.solution if cell.judged} != {
+                c.name for c in originals if c.judged
+            }:
+                raise FairmarkError(
+                    f"The judged cells of {notebook.name} in the gradebook are not those in the source, so "
+                    f"their solution is unknown. Run `fairmark release {assignment} --force`."
+                )
         blueprints.append(blueprint)
     return blueprints
 
@@ -67,9 +74,13 @@ def save_solutions(course: Course, assignment: str, compiled: list[Compiled]) ->
 def solution_edited(course: Course, assignment: str) -> bool:
     """Whether the code that `%%judge` cells compare with is no longer the code that was last audited."""
     saved = _saved_solutions(course, assignment)
+
+    def code(cells: list[SolutionCell]) -> list[tuple[str, str]]:
+        return [(cell.name, "" if cell.role == "test" else cell.source) for cell in cells]
+
     return any(
-        solution_cells(course.config, authored_cells(course, assignment, path.stem))
-        != saved.get(path.stem, [])
+        code(solution_cells(course.config, authored_cells(course, assignment, path.stem)))
+        != code(saved.get(path.stem, []))
         for path in course.source(assignment).glob("[!.]*.ipynb")
         # Most courses have no such cell, and are spared the parsing.
         if path.stem in saved or MAGIC.encode() in path.read_bytes()
@@ -88,21 +99,6 @@ def _saved_solutions(course: Course, assignment: str) -> dict[str, list[Solution
         return {name: [SolutionCell(**cell) for cell in cells] for name, cells in record["notebooks"].items()}
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise FairmarkError(f"{path} is damaged. {advice}") from error
-
-
-def _matching_solution(
-    blueprint: Blueprint, assignment: str, *known: list[SolutionCell]
-) -> list[SolutionCell]:
-    tests = {
-        original.name: (original.source, original.points) for original in blueprint.cells if original.judged
-    }
-    for cells in known:
-        if cells and tests == {cell.name: (cell.source, cell.points) for cell in cells if cell.judged}:
-            return cells
-    raise FairmarkError(
-        f"The judged cells of {blueprint.name} in the gradebook are not those in the source, so their "
-        f"solution is unknown. Run `fairmark release {assignment} --force`."
-    )
 
 
 def read_added(course: Course, assignment: str) -> dict[str, list[str]]:

@@ -8,7 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from nbformat import v4
+
 from fairmark.basics.errors import FairmarkError
+from fairmark.basics.files import Files
 from fairmark.checks.hints import AnswerCell, add_hints
 from fairmark.checks.key import Mistake
 from fairmark.checks.results import CellResult
@@ -62,13 +65,23 @@ def start_solution(
     setting = Setting(
         bundle.root,
         bundle.source_folder,
-        bundle.support,
+        {**_other_notebooks(bundle), **bundle.support},
         bundle.data,
         bundle.seed,
         seconds,
         bundle.policy.memory_mb,
     )
     return SolutionProcess(setting, spec["argv"][0], spec["env"], blueprint.solution, listeners, **more)
+
+
+def _other_notebooks(bundle: Bundle) -> Files:
+    """As students get them, for a cell such as `%run helper.ipynb`."""
+    code = {each.name: [c.public for c in each.cells if c.cell_type == "code"] for each in bundle.blueprints}
+    return {
+        f"{name}.ipynb": v4.writes(v4.new_notebook(cells=list(map(v4.new_code_cell, sources)))).encode()
+        for name, sources in code.items()
+        if len(code) > 1
+    }
 
 
 def graders_folder(root: Path) -> list[Path]:
@@ -150,7 +163,8 @@ class JudgedCells:
         if verdict.passed or not verdict.attempted:
             return verdict, remark
         trusted = self._subjects(step, about, lost=False) - charged
-        probing = plan_stand_ins(cells, charged | trusted, about)
+        settled = trusted.intersection(about.settled)
+        probing = plan_stand_ins(cells, charged | trusted - settled, about, settled)
         suspects = [name for name in probing.names if name not in forgiving.names]
         if suspects and mark(stand_ins=probing.actions).score > verdict.score:
             self._blamed |= {answer for answer in trusted if answer[1] in suspects}

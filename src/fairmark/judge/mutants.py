@@ -28,6 +28,21 @@ _OPERATORS: dict[type, tuple[type, ...]] = {
     ast.NotEq: (ast.Eq,),
 }
 _NAMES = {"sum": "mean", "mean": "sum", "max": "min", "min": "max", "zeros": "ones", "log": "log2"}
+# Methods that give the same kind of thing as they are called on.
+_STEPS = {
+    *(
+        "dropna",
+        "fillna",
+        "drop",
+        "drop_duplicates",
+        "sort_values",
+        "sort_index",
+        "rename",
+        "assign",
+        "query",
+    ),
+    *("head", "tail", "round", "clip", "abs", "lower", "upper", "title", "strip", "replace"),
+}
 
 
 def mutants(function: Callable[..., Any]) -> Iterator[tuple[str, Callable[..., Any]]]:
@@ -58,7 +73,8 @@ def mutated_cells(source: str, lines: Collection[int]) -> Iterator[tuple[str, as
     except SyntaxError:
         return
     for position, node in enumerate(_nodes(tree)):
-        for replacement in _replacements(node) if getattr(node, "lineno", 0) in lines else ():
+        changes = [*_replacements(node), *_omissions(node)] if getattr(node, "lineno", 0) in lines else []
+        for replacement in changes:
             changed = copy.deepcopy(tree)
             _Replace(_nodes(changed)[position], replacement).visit(changed)
             context = f"line {getattr(node, 'lineno', 0)}: {_statement_of(tree, node)}"
@@ -99,6 +115,24 @@ def _replacements(node: ast.AST) -> Iterator[ast.AST]:
         yield node.value
     elif isinstance(node, ast.Attribute) and node.attr in _NAMES:
         yield changed(attr=_NAMES[node.attr])
+
+
+def _omissions(node: ast.AST) -> Iterator[ast.AST]:
+    """A step left out, which is the usual mistake where code is a chain of library calls."""
+    if isinstance(node, ast.AugAssign | ast.Raise) or (
+        isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
+    ):
+        yield ast.Pass()
+    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        if node.func.attr in _STEPS:
+            owner = node.func.value
+            yield owner.value if isinstance(owner, ast.Attribute) and owner.attr == "str" else owner
+    elif (
+        isinstance(node, ast.Call)
+        and getattr(node.func, "id", "") in ("abs", "sorted", "round")
+        and node.args
+    ):
+        yield node.args[0]
 
 
 class _Replace(ast.NodeTransformer):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -49,7 +49,10 @@ class InstructorCell:
     @cached_property
     def texts(self) -> frozenset[str]:
         """Every wording of it that is the instructor's and not a student's."""
-        return frozenset(map(code_text.plain, [self.source, self.public, self.authored or self.source]))
+        released = code_text.importing_selfcheck(self.public)
+        return frozenset(
+            map(code_text.plain, [self.source, self.public, released, self.authored or self.source])
+        )
 
     @cached_property
     def function_names(self) -> frozenset[str]:
@@ -177,6 +180,17 @@ def solution_cells(config: Config, authored: list[NotebookNode]) -> list[Solutio
                 public = public_text(config, cell.source)
             cells.append(SolutionCell(role, grade_id(cell), cell.source, public, marking.get("points") or 0))
     return cells if any(cell.judged for cell in cells) else []
+
+
+def with_tests(solution: list[SolutionCell], originals: list[InstructorCell]) -> list[SolutionCell]:
+    """The solution with its tests as they are graded, after nbgrader's preprocessors have had them."""
+    tests = {original.name: original for original in originals if original.role == "test"}
+    return [
+        replace(cell, source=test.source, public=test.public, points=test.points or 0)
+        if (test := tests.get(cell.name))
+        else cell
+        for cell in solution
+    ]
 
 
 def _named_cell(config: Config, cell: NotebookNode, stored_cell: StoredCell) -> InstructorCell:

@@ -99,3 +99,12 @@ def unfenced(source: str) -> str:
 def plain(source: str) -> str:
     """Text without the white space that editors add and remove."""
     return "\n".join(line.rstrip() for line in source.strip().split("\n") if line.strip())
+
+
+def importing_selfcheck(source: str) -> str:
+    """A cell that uses the self-check, as it is released: able to run even straight after a restart."""
+    uses = re.search(r"^[^#\n]*\bselfcheck\.\w+\(", source, re.MULTILINE)
+    has_import = re.search(r"^(?:from fairmark )?import selfcheck\b", source, re.MULTILINE)
+    return (
+        f"import selfcheck\n{source}" if uses and not has_import and not source.startswith("%%") else source
+    )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import nbformat
 from nbformat import NotebookNode
@@ -13,6 +13,7 @@ from fairmark.basics.writing import replacing_folder
 from fairmark.build.audit import Audit
 from fairmark.build.compile import compile_assignment, source_notebooks
 from fairmark.build.current_tests import require_sound
+from fairmark.checks.cells.options import split_cell
 from fairmark.course.file_writer import FileWriter
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.submission import support_files
@@ -20,6 +21,7 @@ from fairmark.gradebook import tables as book
 from fairmark.gradebook.cells_table import update_cells
 from fairmark.grading.preprocessors import call_hook
 from fairmark.notebook.blueprint import read_instructor_notebook
+from fairmark.notebook.code_text import importing_selfcheck
 from fairmark.notebook.compiled import Compiled
 
 
@@ -36,6 +38,8 @@ def release(
     with course.locked(assignment, say):
         call_hook(course, converter.pre_convert_hook, assignment, ".", source_notebooks(course, assignment))
         compiled = compile_assignment(course, assignment)
+        for remark in _overruled_points(compiled):
+            say(remark)
         auditor = Audit(course, assignment, compiled)
         if audit:
             require_sound(auditor, "Correct that, or pass --skip-audit to `fairmark release`.")
@@ -55,9 +59,19 @@ def release(
     return compiled
 
 
+def _overruled_points(compiled: list[Compiled]) -> Iterator[str]:
+    for cell in (cell for each in compiled for cell in each.blueprint.cells if cell.judged):
+        typed = split_cell(cell.source)[0].points
+        if typed is not None and typed != cell.points:
+            yield f"The cell {cell.name} says --points {typed:g}, but its metadata gives {cell.points:g}."
+
+
 def _differs(course: Course, assignment: str, compiled: list[Compiled]) -> bool:
     def content(notebook: NotebookNode) -> list[object]:
-        return [(cell.source, cell.metadata.get("nbgrader", {}).get("points")) for cell in notebook.cells]
+        return [
+            (importing_selfcheck(cell.source), cell.metadata.get("nbgrader", {}).get("points"))
+            for cell in notebook.cells
+        ]
 
     folder = course.release(assignment)
     released = {path.stem: content(read_instructor_notebook(path)) for path in folder.glob("*.ipynb")}

@@ -149,7 +149,7 @@ def room(tmp_path_factory):
         support={"raw.csv": "k,n\na,1\nb,\nc,4\n"},
         hidden_files={"held_out.csv": "x,label\n" + "9191,yes_label\n-9191,no_label\n" * 20},
     )
-    room.run("release", "hw")
+    room.run("release", "hw", "--skip-audit")
     room.hand_in("blank", room.filled({}))
     grade_class(room, CLASS)
     return room

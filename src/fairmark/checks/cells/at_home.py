@@ -8,6 +8,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import Any
 
 from .. import live_notebook, recording, wire
@@ -136,15 +137,17 @@ def _mark(key: CellKey, names: dict[str, Any], seconds: float, explain: bool) ->
         try:
             with time_limit(seconds, names):
                 attempt.run()
-                for source in _cells_of_variables(key, names):
-                    attempt.student.run(source)
         except Stopped as stopped:
             attempt.link.stopped = stopped
+        with suppress(Stopped), time_limit(seconds, names):
+            attempt.watch_again([] if attempt.link.stopped else _cells_of_variables(key, names))
         verdict = verdict_of(attempt)
         finish(attempt)
         if explain and not attempt.link.stopped:
             with suppress(Stopped), time_limit(seconds, names):
                 add_example(verdict, attempt, connect, lambda _: None)
+    if attempt.may_be_slowed and "interrupted" not in str(attempt.link.stopped):
+        return _mark(replace(key, forbid=[]), names, seconds, explain)
     compared = any(comparison.prints for comparison in key.comparisons)
     return verdict, "" if compared else "".join(attempt.output)
 

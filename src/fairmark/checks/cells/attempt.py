@@ -7,8 +7,8 @@ import io
 import sys
 import traceback
 import warnings
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, OrderedDict, defaultdict
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -104,6 +104,19 @@ class Attempt:
                 if self.link.stopped or not (self._execute(step) or by_parts):
                     break
         self.link.begin(self.student, [])
+
+    @property
+    def may_be_slowed(self) -> bool:
+        """Whether to try again without --forbid, since watching for that can make a right answer time out."""
+        return bool(self.link.stopped and self.key.forbid and not self.student.forbidden_used)
+
+    def watch_again(self, cells: Sequence[str]) -> None:
+        """Run the cells that worked out a variable, which they did before --forbid could watch them."""
+        stopped = self.link.stopped
+        with suppress(Stopped):
+            for source in cells if self.key.forbid else ():
+                self.student.run(source)
+        self.link.stopped = stopped  # they have run in time once already
 
     def _fetch_names(self) -> None:
         if self.key.forbid:
@@ -240,8 +253,8 @@ class Attempt:
 
     def in_order(self, items: Any) -> Any:
         """Comparisons are matched with the solution's by their order, which a set or a dict does not fix."""
-        unordered = (set, frozenset, dict, type({}.keys()), type({}.items()))
-        return sorted(items, key=_sort_key) if isinstance(items, unordered) else items
+        unordered = isinstance(items, Set | dict) and not isinstance(items, Handle | OrderedDict)
+        return sorted(items, key=_sort_key) if unordered else items
 
     def watched(self, site: str, name: str, function: Any) -> Any:
         watch = isinstance(function, Handle) and not isinstance(function, type) and len(self.calls) < 1000

@@ -133,7 +133,9 @@ def outline(node: ast.AST | None, students: list[str]) -> str:
             return _chain(part)
         if isinstance(part, ast.Call) and root_name(part.func) in ("printed", "plotted") and part.args:
             target = part.args[0]
-            return target.value if isinstance(target, ast.Constant) else _chain(target) or _chain(part.func)
+            return (
+                str(target.value) if isinstance(target, ast.Constant) else _chain(target) or _chain(part.func)
+            )
     return ""
 
 

@@ -68,31 +68,33 @@ class CellJudge:
                 if files.any
                 else nullcontext()
             ):
-                return _plain(self._mark(opening))
+                return self._mark(opening)
         if opening["op"] == "guesses":
             return {"guesses": guesses(self._key)}
         return {"about": prepared.about, "public": prepared.public, "key": prepared.stored}[opening["op"]]
 
-    def _mark(self, opening: Message) -> Verdict:
-        attempt = Attempt(self._key, self._program, self._connect(), self._names, self._brief.graders)
+    def _mark(self, opening: Message) -> Message:
+        key = self._key if opening["watch"] else replace(self._key, forbid=[])
+        attempt = Attempt(key, self._program, self._connect(), self._names, self._brief.graders)
         try:
             with cpu_limit(self._brief.seconds):
                 for action in opening["stand_ins"]:
                     self._prepare_copy(attempt, action)
                 attempt.run([SharedFiles(self._prepared.files)])
-                for source in opening["own_cells"]:  # a variable was computed before --forbid could watch
-                    attempt.student.run(source)
         except Stopped as stopped:
             attempt.link.stopped = stopped
+        if attempt.may_be_slowed:
+            return {"unwatched": True}
+        attempt.watch_again(opening["own_cells"])
         verdict = verdict_of(attempt, secret=bool(opening["stand_ins"]))
         if verdict.passed and opening["fresh"]:
             self._try_fresh(attempt, verdict, opening["fresh"])
         finish(attempt)
         # An input made from held-out data would give some of it away.
-        if opening["explain"] and "grader_file" not in " ".join([self._key.source, *self._key.prelude]):
+        if opening["explain"] and "grader_file" not in " ".join([key.source, *key.prelude]):
             with suppress(Stopped):
                 add_example(verdict, attempt, self._connect, self._reference)
-        return verdict
+        return _plain(verdict)
 
     def _prepare_copy(self, attempt: Attempt, action: Message) -> None:
         if "run" in action:

@@ -139,15 +139,16 @@ class Names:
             o for name, o in given.items() if o.is_definition and self._reach([name]).keys() & students
         ]
         helpers.sort(key=lambda origin: (origin.position, origin.statement and origin.statement.node.lineno))
-        written = {name for statement in sequence for name in statement.writes if not statement.is_import}
+        definitions = [origin.statement for origin in helpers if origin.statement]
+        written = {name for statement in sequence for name in statement.writes}
         key = replace(
             key,
             students=sorted(students),
             withheld=sorted(students | {name for name, o in self.origins.items() if o.kind == "answer"}),
-            prelude=[each.statement.source for each in (*helpers, *replayed) if each.statement],
+            prelude=[each.source for each in (*definitions, *sequence[: len(replayed)])],
             hidden_prelude=any(each.hidden and not each.statement.is_code for each in replayed),
             pulled=sorted(students & self._changed_by_calls),
-            pushed=sorted(written & self._read_by_answers & self._own_names()) if push else [],
+            pushed=sorted(written & self._read_by_answers - self._imported()) if push else [],
             may_use_forbidden=self._given_code() if key.forbid else [],
         )
         return Plan(key, subjects or self.last_of(self.answers_behind(students)), given)
@@ -182,8 +183,8 @@ class Names:
                     pending += origin.statement.reads
         return found
 
-    def _own_names(self) -> set[str]:
-        return {name for name, o in self.origins.items() if not (o.statement and o.statement.is_import)}
+    def _imported(self) -> set[str]:
+        return {name for name, o in self.origins.items() if o.statement and o.statement.is_import}
 
     def _given_code(self) -> list[str]:
         return sorted(

@@ -57,10 +57,11 @@ class Notebook:
     def __init__(self, brief: Brief) -> None:
         config = Config()
         config.HistoryManager.enabled = False
-        self.shell: Any = _Shell.instance(config=config)
-        self.shell.display_formatter.format = lambda *_, **__: ({}, {})  # drawing a figure is slow
-        self.shell.set_hook("show_in_pager", lambda *_, **__: None, 99)
-        self.shell.system = self.shell.system_raw
+        shell: Any = _Shell.instance(config=config)
+        self.shell = shell
+        shell.display_formatter.format = lambda *_, **__: ({}, {})  # drawing a figure is slow
+        shell.set_hook("show_in_pager", lambda *_, **__: None, 99)
+        shell.system = self.shell.system_raw
         self.names: dict[str, Any] = self.shell.user_ns
         self.names.update(TOOLS)
         self.errors: list[str] = []  # of the cells that raised

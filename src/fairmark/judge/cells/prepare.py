@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import copy
 import json
 import re
@@ -63,6 +64,7 @@ class Walkthrough:
         self._names = Names()
         self._subjects: dict[str, list[Answer]] = {}  # of each test so far, judged or not
         self._exported = exported_lines(brief.cells)
+        self._settled: set[Answer] = set()
         self._answers_files: set[str] = set()
 
     def judged_cells(self) -> Iterator[Prepared]:
@@ -99,7 +101,8 @@ class Walkthrough:
         try:
             prepared = self._prepare(cell)
         except AuthorError as error:
-            earlier = "".join(f" Before it, {text.rstrip('.')}." for text in self.notebook.errors[-1:])
+            errors = self.notebook.errors[-1:] if " raised " in str(error) else []
+            earlier = "".join(f" Before it, {text.rstrip('.')}." for text in errors)
             prepared = Prepared(cell, AuthorError(f"{error}{earlier}", error.line))
             prepared.about["missing_package"] = self.notebook.missing_package
         yield prepared
@@ -126,6 +129,7 @@ class Walkthrough:
             "subjects": self._subjects,
             "recorded": cell.cells_named,
             "exports": [statement.source for statement in self._exports(cell)],
+            "settled": sorted(self._settled),
             "forbids": bool(key.forbid),
             "functions": [name for name in key.students if callable(self.notebook.names.get(name))],
             # Whether equal replies from two students must give equal verdicts.
@@ -136,6 +140,8 @@ class Walkthrough:
                 if origin.rests_on
             ],
         }
+        whole = {ast.unparse(node) for node in prepare(key.source, ()).sites.values()}
+        self._settled |= {answer for answer in plan.subjects if answer[1] in whole}
         public = self._public(cell, blank) if self._with_public else {}
         return Prepared(cell, None, recorded["key"], public, files, recorded["modules"], copy.deepcopy(about))
 
@@ -183,9 +189,7 @@ class Walkthrough:
             before, watch = stamps(), FileWatch()
             link, graders = watch.watching(connect()), None if public else brief.graders
             try:
-                recording = Recording(
-                    key, prepare(key.source, key.students), link, self.notebook.names, graders
-                )
+                recording = Recording(key, link, self.notebook.names, graders)
                 looks_elsewhere = public or bool(cell.cells_named or self._answers_files)
                 require_possible(key, looks_elsewhere)
                 try:

@@ -9,17 +9,17 @@ import math
 import numbers
 import sys
 from contextlib import suppress
-from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from ...checks import wire
 from ...checks.cells.attempt import Attempt, CellNotRun, Failure
 from ...checks.cells.key import CellKey, Comparison, SolutionCall
 from ...checks.cells.options import AuthorError
-from ...checks.cells.rewrite import is_comparison
+from ...checks.cells.rewrite import is_comparison, prepare
 from ...checks.cells.wording import outline
 from ...checks.compare import Tolerance
-from ...checks.proxy import Handle, outcome_of
+from ...checks.proxy import Handle, Link, outcome_of
 from ...checks.show import shorten
 from ...checks.values.text import Printed
 
@@ -30,8 +30,8 @@ _LARGEST_CALL = 200_000  # characters
 class Recording(Attempt):
     """An attempt whose student is the solution. It fills in `key`."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs, any_mixing=True)
+    def __init__(self, key: CellKey, link: Link, notebook: dict[str, Any], graders: Path | None) -> None:
+        super().__init__(key, prepare(key.source, key.students), link, notebook, graders, any_mixing=True)
         self.returning_data: set[str] = set()  # the functions that gave data, and never anything else
         self._returning_other: set[str] = set()
         self._figures = _figures()
@@ -128,11 +128,9 @@ def checked_options(options: dict[str, Any], line: int) -> dict[str, Any]:
         if name in ("rtol", "atol", "points") and value is not None and not is_amount:
             raise AuthorError(f"`{name}` must be a number that is not negative, not {value!r}.", line)
     given = {name: value for name, value in options.items() if value is not None}
-    tolerance = replace(
-        Tolerance(),
-        **{name: float(given[name]) for name in ("rtol", "atol") if name in given},
-        **{name: bool(given[name]) for name in ("order", "exact_type") if name in given},
-    )
+    usual = Tolerance()
+    rtol, atol = float(given.get("rtol", usual.rtol)), float(given.get("atol", usual.atol))
+    tolerance = Tolerance(rtol, atol, bool(given.get("order", True)), bool(given.get("exact_type")))
     points = float(given["points"]) if "points" in given else None
     return {"tolerance": tolerance, "points": points, "title": str(given.get("title", ""))}
 

@@ -36,6 +36,7 @@ class About:
     earlier_subjects: dict[str, list[Answer]]  # the same, of each test above it
     recorded: list[str]  # the answer cells that it gives to `printed` and `plotted`
     exports: list[str]  # its statements that ordinary cells below it need
+    settled: list[Answer]  # variables that a test above compared whole, so that passing it proves them right
     forbids: bool
     repeatable: bool
     remarks: list[str]
@@ -67,6 +68,7 @@ class Solutions:
         if (notebook, cell) not in self._abouts:
             told = self.ask(notebook, cell, "about")
             subjects = {test: [(a, name) for a, name in each] for test, each in told.pop("subjects").items()}
+            told["settled"] = [(answer, name) for answer, name in told["settled"]]
             self._abouts[notebook, cell] = About(
                 **told, subjects=subjects.pop(cell), earlier_subjects=subjects
             )
@@ -110,6 +112,7 @@ class Solutions:
         about = self.about(notebook, cell)
         opening = {
             "op": "mark",
+            "watch": True,
             "explain": explain,
             "fresh": fresh,
             "stand_ins": stand_ins,
@@ -122,9 +125,13 @@ class Solutions:
             )
             try:
                 with closing(conversation):
-                    return _verdict(_Relay(conversation, connect).until("result", opening))
+                    result = _Relay(conversation, connect).until("result", opening)
             except NotRepeatable:
                 about.repeatable = False
+                continue
+            if "unwatched" not in result:
+                return _verdict(result)
+            opening["watch"] = False
 
 
 def not_installed(notebook: str, module: str) -> str:

@@ -31,11 +31,17 @@ class StandIns:
     ]  # {"right": answer, "spare": names to leave alone} and {"run": source, "record": id}
 
 
-def plan_stand_ins(cells: Sequence[Ran], wrong: Collection[Answer], about: About) -> StandIns:
-    """Put in the right value of each wrong answer that the test depends on, and run again what used it."""
+def plan_stand_ins(
+    cells: Sequence[Ran], wrong: Collection[Answer], about: About, right: Collection[Answer] = ()
+) -> StandIns:
+    """Put in the right value of each wrong answer that the test depends on, and run again what used it.
+
+    The variables in `right` are known to be so, whatever they were computed with.
+    """
     owners = {cell.name: position for position, cell in enumerate(cells) if cell.role == "answer"}
     wrong = [answer for answer in wrong if answer[1] and answer[0] in owners and answer not in about.subjects]
-    parts = [_without(cells, position, wrong, owners) for position in range(len(cells))]
+    right = [answer for answer in right if answer[0] in owners and answer not in about.subjects]
+    parts = [_without(cells, position, [*wrong, *right], owners) for position in range(len(cells))]
     # A function reads its names when it is called, so it may need a cell below its own.
     needed, wanted = _needed(cells, parts, about)
     wrong = [answer for answer in wrong if answer[1] in wanted]
@@ -54,7 +60,7 @@ def plan_stand_ins(cells: Sequence[Ran], wrong: Collection[Answer], about: About
         if position in needed and (reads & spoilt or any(owners[cell] == position for cell, _ in wrong)):
             again.add(position)
             spoilt |= {name for statement in statements for name in statement.writes}
-    again = _with_resets(again, parts, {name for _, name in wrong})
+    again = _with_resets(again, parts, {name for _, name in (*wrong, *right)})
 
     spare = [name for _, name in about.subjects]
     actions: list[Message] = []
