@@ -21,9 +21,6 @@ def sign(x):
     if x < 0:
         return -1
     return None
-def stub(x):
-    raise NotImplementedError()
-    return x
 def forgets(x):
     x + 1
 def spins(x):
@@ -64,7 +61,6 @@ def test_the_lines_that_ran_and_how_a_call_ended():
     outcome = student.call("sign", (1,), {}, cover=True)
     assert [where.line for where in outcome.lines] == [12, 14]
     assert not outcome.no_return and student.call("forgets", (1,), {}).no_return
-    assert student.call("stub", (1,), {}).code_follows
 
 
 @pytest.mark.parametrize("most", [50, 51, 52])

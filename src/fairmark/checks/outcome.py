@@ -58,7 +58,6 @@ class Outcome:
     trace: list[Where] = field(default_factory=list)  # the student's own frames, innermost first
     lines: list[Where] = field(default_factory=list)  # the student's lines that ran, when asked for
     no_return: bool = False  # it gave None by running off its end
-    code_follows: bool = False  # there are statements below the `raise NotImplementedError`
 
     @property
     def error(self) -> str:

@@ -312,7 +312,6 @@ def _outcome(reply: Message) -> Outcome:
         trace=trace,
         lines=read_lines(reply.get("lines"), "ran"),
         no_return=reply.get("no_return") is True,
-        code_follows=reply.get("code_follows") is True,
     )
 
 

@@ -127,7 +127,6 @@ class Reply(TypedDict, total=False):
     text: str
     bases: str
     unknown_name: str
-    code_follows: bool  # there are statements below the `raise NotImplementedError`
     error: Tree  # [the exception, its args]
     where: dict[str, Any]  # the first of `trace`, as "line" and "text"
     trace: list[list[Any]]  # [line, text] of the student's own frames, innermost first

@@ -66,8 +66,6 @@ def describe_error(error: BaseException, namespace: dict[str, Any] | None = None
         trace = [[int(error.lineno or 0), error.text.strip()[:_LONGEST_LINE]]]
     if trace:
         reply.update(trace=trace, where={"line": trace[0][0], "text": trace[0][1]})
-    if places and isinstance(error, NotImplementedError):
-        reply["code_follows"] = _code_follows(*places[0])
     return reply
 
 
@@ -95,17 +93,6 @@ def _parsed(source: str) -> list[ast.AST]:
 
 def _nodes(filename: str) -> list[ast.AST]:
     return _parsed("".join(linecache.getlines(filename)))
-
-
-def _code_follows(filename: str, line: int) -> bool:
-    """Whether a `raise` on this line has statements below it that it keeps from running."""
-    blocks = (getattr(node, "body", None) for node in _nodes(filename))
-    return any(
-        isinstance(statement, ast.Raise) and statement.lineno == line
-        for block in blocks
-        if isinstance(block, list)
-        for statement in block[:-1]
-    )
 
 
 def may_lack_return(code: CodeType) -> bool:
