@@ -42,6 +42,7 @@ ANSWERS = {
         "share": RIGHT["share"].replace("/", "*"),
     },
     "sly-helper": {"count": RIGHT["count"].replace("item <= limit", "item <= limit and item != 19")},
+    "crashes-later": {"count": "def count(items, limit):\n    first = items[0]\n    return 7"},
     "blank": {"count": "def count(items, limit):\n    # YOUR CODE HERE\n    raise NotImplementedError()"},
     "bad-helper": {"count": WITH_HELPER},
     "good-helper": {"count": WITH_HELPER.replace("total = 0", "total = 1")},
@@ -176,6 +177,11 @@ def test_an_answer_with_nothing_to_keep_gets_no_edit(room):
     assert pointed(room.cells("hopeless")) == ("count", 2, "only")
 
 
+def test_with_no_edit_an_error_on_a_later_input_gives_the_line(classic):
+    assert pointed(classic.plain["crashes-later"]) is None
+    assert pointed(classic.cells("crashes-later")) == ("count", 2, "raised")
+
+
 def test_a_class_and_a_variable_are_searched_too(room):
     assert pointed(room.cells("objects"), "stack-check") == ("stack", 7, "edit")
     assert room.fixes["objects", "spread-check"].label == "`+` for `-`"
@@ -218,7 +224,7 @@ def test_the_fault_is_put_in_the_helper_only_when_it_is_there(classic):
 
 
 def test_a_result_is_searched_once_and_a_new_attempt_outdates_its_fix(classic):
-    assert "the work of 14 " in classic.said
+    assert "the work of 15 " in classic.said
     assert "Nothing to explain" in classic.grade("--explain")
     classic.hand_in("late", classic.filled(RIGHT, count=LESS))
     assert "the work of 1 " in classic.grade("--explain")

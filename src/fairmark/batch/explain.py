@@ -210,7 +210,7 @@ class _ClassSearch:
             sentences.append(change.sentence())
         elif finding.where and not cell.where:
             cell.where = self._located(finding.where, student, blueprint, test)
-            sentences += [cell.where.sentence()] if cell.where else []
+            sentences += [f"{finding.remark} {cell.where.sentence()}".strip()] if cell.where else []
         # A run that was killed may have written them already.
         cell.message = "\n".join([cell.message, *(each for each in sentences if each not in cell.message)])
 

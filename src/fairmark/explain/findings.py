@@ -37,6 +37,7 @@ class Finding:
     lines: list[str] = field(default_factory=list)  # about the example
     example: str = ""
     where: Where | None = None  # a line that needed no edit to find
+    remark: str = ""  # what leads up to that line's sentence
     change: Change | None = None
 
 

@@ -115,7 +115,7 @@ class Trials:
                     outcomes, steps, lines = self._run(edited, limits, seconds)
                 except _Stop:  # the timer can go off between two probes
                     outcomes, steps, lines = [], [], []
-                trials.append([outcomes, steps, *([[sorted(each) for each in lines]] if detail else [])])
+                trials.append([outcomes, steps, *([lines] if detail else [])])
                 namespace.clear()
                 namespace.update(defined)
         namespace.clear()
@@ -125,8 +125,11 @@ class Trials:
 
     def _run(
         self, text: str, limits: list[list[int]], seconds: float
-    ) -> tuple[list[int], list[int], list[set[int]]]:
-        """For each probe until one is stopped: its outcome's number, its steps, and the lines that ran."""
+    ) -> tuple[list[int], list[int], list[list[int]]]:
+        """For each probe until one is stopped: its outcome's number, its steps, and the lines that ran.
+
+        Those lines begin with the one that ran last.
+        """
         if text not in self._compiled:
             try:
                 self._compiled[text] = compile(text, _CELL, "exec", dont_inherit=True)
@@ -134,7 +137,7 @@ class Trials:
                 self._compiled[text] = None
         outcomes: list[int] = []
         steps: list[int] = []
-        lines: list[set[int]] = []
+        lines: list[list[int]] = []
         if (code := self._compiled[text]) is None:
             return outcomes, steps, lines
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)
@@ -146,7 +149,7 @@ class Trials:
                 watched.stopped = cell.stopped and self._probes[number]["kind"] != "call"
                 outcomes.append(self._probe(self._probes[number], watched, cell))
                 steps.append(watched.steps + (0 if steps else cell.steps))
-                lines.append(watched.lines | cell.lines)
+                lines.append([watched.last_line, *(watched.lines | cell.lines)])
                 if watched.stopped:
                     break
         finally:
@@ -197,6 +200,7 @@ class _Watched:
         self.steps, self.stopped, self.printed = 0, False, ""
         self.raised: list[str] = []  # the exception's classes
         self.lines: set[int] = set()
+        self.last_line = 0  # if the last line to run was the edited cell's
         self.test_lines: set[int] = set()
 
     def run(self, function: Callable[..., object], *args: object) -> bool:
@@ -229,6 +233,7 @@ class _Watched:
                 raise _Stop
             if event == "line":
                 lines.add(frame.f_lineno)
+                self.last_line = frame.f_lineno if file == _CELL else 0
             return step
 
         return step

@@ -107,6 +107,26 @@ class Inquiry:
         inside = {line for node in bodies for line in range(node.body[0].lineno, last_line(node) + 1)}
         return inside & set().union(*(tried.lines[number] for number in failing))
 
+    def telling_line(self, test: str) -> tuple[int, str, str] | None:
+        """A line that is plainly at fault on one of the test's calls, with its `by` and a sentence."""
+        probes, tried, lines = self._screen.probes, self.tried, self._start.program.lines
+        failing = [
+            number
+            for number, line in tried.last_line.items()
+            if probes[number].test == test and "value" in probes[number].wanted
+            if tried.scores[number] < RIGHT and 0 < line <= len(lines)
+        ]
+        for number in failing:
+            if "raised" in tried.outcomes[number]:
+                return tried.last_line[number], "raised", "On another input it raises an error."
+        for number in failing:
+            line = tried.last_line[number]
+            gave_none = tried.outcomes[number].get("value", 0) is None is not probes[number].wanted["value"]
+            if gave_none and lines[line - 1].split("(")[0].split()[:1] == ["return"]:
+                return line, "returned", "One of its `return` statements gives None where a result is due."
+        ran = self.lines_run(test)
+        return (min(ran), "only", "") if len(ran) == 1 else None
+
     def _probes(self) -> list[Probe]:
         # Screening runs the edited cell alone, so it would miss what a later cell computes from it.
         trees = [code_text.parse(step.source) for step in self._between]

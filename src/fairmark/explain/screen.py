@@ -36,7 +36,8 @@ class Tried:
     scores: dict[int, float]
     outcomes: dict[int, Outcome]
     steps: dict[int, int]
-    lines: dict[int, set[int]]  # only if they were asked for
+    lines: dict[int, set[int]]  # these two only if they were asked for
+    last_line: dict[int, int]  # 0 if it was not in this cell
 
 
 class Screen:
@@ -73,11 +74,11 @@ class Screen:
 
     def each(self, program: Program, numbers: Sequence[int]) -> Tried:
         """One program on all of the probes, even past one on which it has to be stopped."""
-        whole = Tried(dict.fromkeys(numbers, 0.0), {}, {}, {})
+        whole = Tried(dict.fromkeys(numbers, 0.0), {}, {}, {}, {})
         for _ in range(8):
             if left := [number for number in numbers if number not in whole.outcomes]:
                 (tried,) = self.run(program, [UNCHANGED], left, detail=True)
-                for part in ("scores", "outcomes", "steps", "lines"):
+                for part in ("scores", "outcomes", "steps", "lines", "last_line"):
                     getattr(whole, part).update(getattr(tried, part))
                 if not tried.outcomes:
                     break
@@ -108,7 +109,9 @@ class Screen:
 
     def _read(self, numbers: Sequence[int], seen: list[int], steps: list[int], lines: Any = ()) -> Tried:
         assert self._outcomes is not None
-        tried = Tried(dict.fromkeys(numbers, 0.0), {}, {}, dict(zip(numbers, map(set, lines), strict=False)))
+        tried = Tried(dict.fromkeys(numbers, 0.0), {}, {}, {}, {})
+        for number, (last, *ran) in zip(numbers, lines, strict=False):
+            tried.lines[number], tried.last_line[number] = set(map(int, ran)), int(last)
         for number, outcome, count in zip(numbers, seen, steps, strict=False):
             if (number, outcome) not in self._scores:
                 self._scores[number, outcome] = self.probes[number].score(self._outcomes[outcome])

@@ -130,8 +130,9 @@ class _Walk:
                     found = inquiry.example(test)
                     finding.lines = "\n".join(found.lines).splitlines()  # as plain text, which can be sent
                     finding.example, finding.where = found.example, found.where
-                if len(lines_run[test]) == 1 == len(problem.suspects) and not finding.where:
-                    finding.where = _where(cell, min(lines_run[test]), "only")
+                if not finding.where and len(problem.suspects) == 1 and (told := inquiry.telling_line(test)):
+                    line, by, finding.remark = told
+                    finding.where = _where(cell, line, by)
         self._search(problem, cell, inquiry, lines_run)
 
     def _search(self, problem: Problem, cell: Step, inquiry: Inquiry, lines_run: dict[str, set[int]]) -> None:
