@@ -3,13 +3,13 @@
 import numpy as np
 
 
-def two_clusters(seed: int = 22) -> tuple[np.ndarray, np.ndarray]:
-    """60 points in two overlapping clusters: X is (2, 60) and Y is (1, 60)."""
+def two_clusters(seed: int = 22, spread: float = 1) -> tuple[np.ndarray, np.ndarray]:
+    """60 points in two clusters, which overlap more as `spread` grows: X is (2, 60) and Y is (1, 60)."""
     # RandomState, unlike default_rng, gives the same numbers in every version of NumPy.
     rng = np.random.RandomState(seed)
     Y = np.repeat([[0, 1]], 30, axis=1)
     centres = np.where(Y == 1, [[1.6], [1.1]], [[-0.2], [-0.3]])
-    return centres + rng.standard_normal((2, 60)), Y
+    return centres + spread * rng.standard_normal((2, 60)), Y
 
 
 def enclosed(seed: int = 0) -> tuple[np.ndarray, np.ndarray]:

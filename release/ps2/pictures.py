@@ -1,6 +1,6 @@
 """The images for this assignment. There is nothing to edit here.
 
-Every function gives images as (m, h, w, c) bytes and labels as a (1, m) row of 0 and 1.
+A set of examples has its images as (m, h, w, c) bytes and its labels as a (1, m) row of 0 and 1.
 """
 
 from pathlib import Path
@@ -34,6 +34,14 @@ def rings_and_discs(m: int, seed: int) -> Labelled:
     hole = (distance < RADIUS - THICKNESS) & (labels == 1)[:, None, None]
     ink = (distance <= RADIUS) & ~hole
     return _photograph(55 * ink / ink.sum(axis=(1, 2), keepdims=True), rng), labels[None, :]
+
+
+def sunset() -> np.ndarray:
+    """One (4, 6, 3) colour image."""
+    sky, sea = np.linspace([120, 110, 220], [250, 140, 110], 3), [[40, 110, 170]]
+    image = np.vstack([sky, sea])[:, None] * np.linspace(0.75, 1, 6)[:, None]
+    image[1:3, 3:5] = [[[255, 235, 90], [255, 225, 80]], [[255, 205, 60], [255, 190, 50]]]
+    return image.astype(np.uint8)
 
 
 def cats(folder: str | Path = ".") -> tuple[Labelled, Labelled] | None:
