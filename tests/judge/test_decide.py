@@ -287,6 +287,15 @@ def test_time_used_up_by_watching_for_a_library_costs_nothing():
     assert decide(exercise, exercise._key(0), lambda: stopped_when_watched)[0].score == 4
 
 
+@pytest.mark.parametrize(("body", "copies"), [("2 * abs(x).sum()", 1), ("2 * x.sum()", 1), ("x.max()", 2)])
+def test_a_second_copy_is_made_only_to_show_the_students_own_words(body, copies):
+    exercise, made = exercises()[1], []
+    exercise._uses = []
+    names = {"norm": eval(f"lambda x: {body}")}
+    verdict, _ = decide(exercise, exercise._key(0), lambda: made.append(1) or in_process(names))
+    assert (len(made), bool(verdict.example)) == (copies, not verdict.passed)
+
+
 def test_tables_and_forbidden_built_ins():
     def cheapest(table):
         return table.sort_values("fare").head(2).reset_index(drop=True)

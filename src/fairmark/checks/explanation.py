@@ -149,8 +149,18 @@ class Search:
         """Take in calls that were made already on unscored cases."""
         self._drawn.update((id(trial.case), trial) for trial in trials)
 
-    def explain(self, shows: Callable[[Trial], bool] = lambda _: True, *, kind: bool = True) -> Explanation:
-        """`shows` picks the failures of one fault. `kind` adds what kind of wrong they are."""
+    def explain(
+        self,
+        shows: Callable[[Trial], bool] = lambda _: True,
+        *,
+        kind: bool = True,
+        foreseen: Callable[[Trial], bool] = lambda _: False,
+    ) -> Explanation:
+        """`shows` picks the failures of one fault. `kind` adds what kind of wrong they are.
+
+        A failure is `foreseen` if the instructor's own code gives its very words. It can then hold no secret,
+        which saves trying it again in a fresh copy.
+        """
         self._calls_left = self._most_calls
         failures = [trial for trial in self._drawn.values() if trial.fault and shows(trial)]
         if not failures:
@@ -159,7 +169,7 @@ class Search:
         # Again, with the unscored cases that the search has now tried.
         failures = [t for t in self._drawn.values() if t.fault and shows(t)]
         remarks = self._kinds(failures, found[0] if found else failures[0]) if kind else []
-        for trial in self._confirmed(found):
+        for trial in found[:1] if found and foreseen(found[0]) else self._confirmed(found):
             if shows(trial):
                 return self._shown(trial, remarks)
         return Explanation([self._in_general(failures[0]), *remarks], where=failures[0].outcome.where)

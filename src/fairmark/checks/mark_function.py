@@ -9,7 +9,8 @@ from functools import partial
 
 from . import side_conditions
 from .allowed import Allowed
-from .diagnosis import Trial, behaviour, diagnose, label, shows_mistake
+from .compare import has_nan
+from .diagnosis import Trial, behaviour, diagnose, label, outcome_of, shows_mistake
 from .explanation import MOST_STEPS, STOPPED, Explanation, Search, Subject, closely, judged, outcome_when
 from .key import Case, FunctionKey, Mistake, in_order_of_showing
 from .kinds import within
@@ -74,9 +75,21 @@ def explain_function(
 
     named = [mistake for mistake in verdict.mistakes if mistake.id not in key.costs]
     for mistake in named[:_MOST_EXAMPLES]:
-        verdict.add(search.explain(partial(shows_mistake, key, mistake), kind=False), mistake.id)
+        shows, foreseen = partial(shows_mistake, key, mistake), partial(_is_foreseen, key, mistake)
+        verdict.add(search.explain(shows, kind=False, foreseen=foreseen), mistake.id)
     rest = search.explain(lambda trial: not any(shows_mistake(key, mistake, trial) for mistake in named))
     verdict.add(rest)
+
+
+def _is_foreseen(key: FunctionKey, mistake: Mistake, trial: Trial) -> bool:
+    """Whether the mistake's own code is wrong here in the same words. An error or a NaN needs its line."""
+    if trial.outcome.raised or has_nan(trial.outcome.value):
+        return False
+    variants = (wrong for wrong, each in zip(key.wrong, key.mistakes, strict=False) if each == mistake)
+    mistaken = (
+        judged(trial.case, outcome_of(wrong, trial.case), within(key.tolerance)) for wrong in variants
+    )
+    return any(each.fault == trial.fault for each in mistaken)
 
 
 def _showable(key: FunctionKey, failures: list[Trial]) -> list[Case]:
