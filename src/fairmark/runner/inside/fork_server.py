@@ -28,7 +28,6 @@ from .copies import fork_unnoticed
 from .huge_pages import use_huge_pages
 from .serve import Engine, begin, serve
 
-_LAST_WAIT_SECONDS = 60
 # Moving to huge pages takes as long as it saves in a few dozen forks, so small batches do without.
 _FORKS_BEFORE_HUGE_PAGES = 8
 
@@ -87,13 +86,16 @@ def main() -> None:
         "sandbox": sandbox.description if sandbox else "",
         "loaded": [] if brief["fresh"] or brief["kernel"] else _loaded_packages(),
     }
-    # Servers that are forked from this one hold the writing end, so that it can wait for them all.
+    # Each server that is forked from this one writes its id here, so that this one can wait for it.
     others, alive = os.pipe()
     try:
         _Server(brief, policy, sandbox, engine, os.dup(0), alive).run(control, json.dumps(state).encode())
     finally:
         os.close(alive)
-        select.select([others], [], [], _LAST_WAIT_SECONDS)
+        with open(others) as written:
+            for pid in written.read().split():  # each is ours to collect once those before it have ended
+                with suppress(ChildProcessError):
+                    os.waitpid(int(pid), 0)
         remove_tree(brief["scratch"])
     os._exit(0)  # tearing down the loaded libraries would only waste time
 
@@ -177,6 +179,7 @@ class _Server:
             os._exit(1)
         if fork_unnoticed() == 0:
             os.setsid()  # this process is about to be killed with its group, as any student's is
+            os.write(self.alive, b"%d " % os.getpid())
             channel.close()
             _redirect(os.open(os.devnull, os.O_WRONLY), os.open(os.devnull, os.O_WRONLY))
             # What the cells hold counts against each student's memory, as it would if run afresh.
