@@ -27,7 +27,7 @@ def speed_up_nbgrader() -> None:
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
 
 
-def open_course(folder: Path | None, assignment: str) -> Course:
+def open_course(folder: Path | None, assignment: str | None) -> Course:
     """Load the course and check the assignment's name. nbgrader is imported here, so that --help is quick."""
     speed_up_nbgrader()
     # What the imports create lives to the end, so collecting it, then or at exit, only takes time.
@@ -39,7 +39,8 @@ def open_course(folder: Path | None, assignment: str) -> Course:
         gc.freeze()
     gc.enable()
     course = Course.open(folder or click.get_current_context().find_root().params.get("folder") or Path())
-    course.require_assignment(assignment)
+    if assignment is not None:
+        course.require_assignment(assignment)
     return course
 
 
