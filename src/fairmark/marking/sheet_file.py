@@ -12,8 +12,9 @@ from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import decode, squashed, write_number
+from fairmark.basics.workbook import is_workbook, workbook_bytes, worksheets
 from fairmark.basics.writing import replacing_file
-from fairmark.lms.grid import UnclosedQuote, split_rows
+from fairmark.lms.grid import Row, UnclosedQuote, split_rows
 from fairmark.lms.sheet import HEADER_WITHIN_ROWS, MAX_ROWS, MAX_SHEET_MB
 
 COLUMNS = ("student", "cell", "score", "comment")
@@ -58,25 +59,11 @@ def _delimited(rows: Iterable[Sequence[str | float | None]], tabs: bool) -> byte
 
 
 def _workbook(rows: Iterable[Sequence[str | float | None]]) -> bytes:
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("marks")
-    sheet.freeze_panes = "A2"
-    for letter, width in zip("ABCDEF", (24, 20, 8, 60, 8, 100), strict=True):
-        sheet.column_dimensions[letter].width = width
-
-    def text(value: str) -> object:
-        value = ILLEGAL_CHARACTERS_RE.sub(" ", value).encode(errors="replace").decode()
-        cell = WriteOnlyCell(sheet, value if _unguarded(value) == value else _guarded(value))
-        cell.data_type, cell.number_format = "s", "@"
-        return cell
-
-    for row in rows:
-        sheet.append([text(cell) if isinstance(cell, str) else cell for cell in row])
-    book.save(out := io.BytesIO())
-    return out.getvalue()
+    """A workbook's text needs no guard, but what looks like one must survive being read back."""
+    return workbook_bytes(
+        [_guarded(cell) if isinstance(cell, str) and _unguarded(cell) != cell else cell for cell in row]
+        for row in rows
+    )
 
 
 def _guarded(text: str) -> str:
@@ -94,7 +81,7 @@ def read_sheet(path: Path) -> list[tuple[int, dict[str, str]]]:
     if path.stat().st_size > MAX_SHEET_MB * 2**20:
         raise FairmarkError(f"{path} is over {MAX_SHEET_MB} MB, the limit for a sheet. Is it the right file?")
     data = path.read_bytes()
-    for lines in _worksheets(path, data) if data.startswith(b"PK\x03\x04") else _readings(path, data):
+    for lines in _worksheets(path, data) if is_workbook(data) else _readings(path, data):
         if len(lines) > MAX_ROWS:
             raise FairmarkError(f"{path} has over {MAX_ROWS:,} rows, the limit for a sheet. Split it.")
         if header := _header(lines):
@@ -148,34 +135,24 @@ def _readings(path: Path, data: bytes) -> Iterator[Lines]:
         lines: Lines = []
         with suppress(UnclosedQuote):  # as it may seem under the wrong separator
             for row in islice(split_rows(text[: 2**20], separator), 10 * HEADER_WITHIN_ROWS):
-                lines.append((0, list(map(_unquoted, row.cells))))
+                lines.append((0, _texts(row)))
         if _header(lines):
             try:
                 rows = islice(split_rows(text, separator), MAX_ROWS + 1)
-                yield [(number, list(map(_unquoted, row.cells))) for number, row in enumerate(rows, 1)]
+                yield [(number, _texts(row)) for number, row in enumerate(rows, 1)]
             except UnclosedQuote as error:
                 raise FairmarkError(f"Line {error.line} of {path} has a quote that is not closed.") from None
 
 
-def _unquoted(cell: str) -> str:
-    text = cell.strip()
-    if len(text) > 1 and text[0] == text[-1] == '"':
-        text = text[1:-1].replace('""', '"')
+def _texts(row: Row) -> list[str]:
+    return [_tidied(row.text(column)) for column in range(len(row.cells))]
+
+
+def _tidied(text: str) -> str:
     text = re.sub(r'\A="([^"]*)"\Z', r"\1", text)  # how people stop a spreadsheet from dropping zeros
     return re.sub(r"\r+\n?", "\n", text).strip().strip("\ufeff\u200b")
 
 
 def _worksheets(path: Path, data: bytes) -> Iterator[Lines]:
-    from openpyxl import load_workbook
-
-    try:
-        for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True):
-            rows = islice(sheet.iter_rows(max_col=50, values_only=True), MAX_ROWS + 1)
-            yield [
-                (n, ["" if cell is None else str(cell).strip() for cell in row])
-                for n, row in enumerate(rows, 1)
-            ]
-    except Exception as error:  # openpyxl raises whatever its zip and XML readers do
-        raise FairmarkError(
-            f"{path} cannot be read as a workbook ({error}). Save it as .xlsx or CSV."
-        ) from None
+    for rows in worksheets(path, data).values():
+        yield [(number, list(map(_tidied, row))) for number, row in enumerate(rows, 1)]

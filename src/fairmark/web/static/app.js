@@ -9,6 +9,7 @@ import { questionPage } from "./question.js";
 import { studentPage, studentsPage } from "./student.js";
 
 const PAGES = { overview: overviewPage, question: questionPage, attention: attentionPage, students: studentsPage, student: studentPage };
+const COUNT_AFTER_MS = 1500;
 const HELP = {
   Marking: [
     ["1 … 9", "Tick or untick a rubric item"], ["F", "Full marks"], ["0", "No marks"],
@@ -114,4 +115,5 @@ document.getElementById("undo").onclick = undo;
 document.getElementById("names").onclick = toggleNames;
 document.getElementById("help").onclick = help;
 showNames(settings.names);
-show().then(() => location.hash.startsWith("#/attention") || countAttention());
+// The count looks at every submission, so it waits until the first answer has had time to load.
+show().then(() => setTimeout(() => countAttention().catch(() => {}), COUNT_AFTER_MS));
