@@ -1,3 +1,6 @@
+import os
+import signal
+
 import pytest
 
 from fairmark.collect import submission_store as store
@@ -88,3 +91,34 @@ def test_a_file_beside_its_students_folder_never_replaces_it(instructor):
         instructor.collect({"s01/sums.ipynb": "a", "s02/sums.ipynb": "b", "s01.pdf": "c"})
         assert instructor.files() == {"s01/ps1/sums.ipynb": "a", "s02/ps1/sums.ipynb": "b"}
         assert instructor.files("submitted_unmatched") == {"ps1/s01.pdf": "c"}
+
+
+@pytest.mark.parametrize("step", ["stage", "put_in_place"])
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_newer_attempts_stay_after_a_kill_and_an_older_download(instructor, step):
+    def download(n):
+        return {f"student_{user}_{n}_sums.ipynb": f"try {n}" for user in (1001, 1002)}
+
+    def then_die(*arguments):
+        original(*arguments)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    instructor.collect(download(1))
+    original = getattr(store.SubmissionStore, step)
+    if (child := os.fork()) == 0:
+        try:
+            signal.alarm(60)
+            setattr(store.SubmissionStore, step, then_die)
+            instructor.collect(download(3))
+        finally:
+            os._exit(0)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == -signal.SIGKILL
+    instructor.collect(download(2))
+    assert tries(instructor, "submitted") == ["try 2" if step == "stage" else "try 3"] * 2
+
+
+def test_a_refused_attempt_puts_the_one_before_in_doubt(instructor):
+    instructor.configure("c.Fairmark.submission_mb = 1")
+    instructor.collect({"s01.ipynb": "a"})
+    assert "s01: Another attempt was handed in" in instructor.collect({"s01.ipynb": "b" * 2**21})
+    assert "Another attempt" not in instructor.collect({"s01.ipynb": "c"})

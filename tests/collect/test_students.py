@@ -130,3 +130,18 @@ def test_blind_marking_until_identities_are_revealed(instructor):
     assert instructor.students().keys() == {"participant_71", "participant_72"}
     instructor.collect(moodle((71, "Student 01")), roster=worksheet((71, "Student 01", "s01")))
     assert instructor.students()["participant_71"] == ("Student", "01", "s01@example.org", None)
+
+
+@pytest.mark.parametrize("title", ["Student No.", "Matrikelnummer", "Student"])
+def test_other_titles_for_the_id(instructor, title):
+    instructor.collect({"2701.ipynb": "a"}, roster=f"{title},Name\n2701,Student 01\n2702,Student 01\n")
+    assert instructor.students().keys() == {"2701", "2702"}
+
+
+def test_names_never_become_ids_in_silence(instructor):
+    download = {"Student 01.ipynb": "a"}
+    assert "It has 'Kennung'" in instructor.collect(
+        download, roster="Kennung,Name\n2701,Student 01\n", code=1
+    )
+    assert "twice" in instructor.collect(download, roster="Name\nStudent 01\nStudent 01\n", code=1)
+    assert "names are their ids" in instructor.collect(download, roster="Name\nStudent 01\n")

@@ -1,7 +1,12 @@
-import os
 import zipfile
+from contextlib import nullcontext
 
 import pytest
+from openpyxl import Workbook, load_workbook
+
+from fairmark.basics.errors import FairmarkError
+from fairmark.export.column import choose_column
+from fairmark.lms.sheet import read_sheet
 
 CANVAS = (
     "Student,ID,SIS Login ID,Section,PS 10 (54),PS 1: Sums (55),Current Score\n"
@@ -138,12 +143,77 @@ def test_inputs_are_never_overwritten(graded):
     assert (sheet.read_bytes(), download.read_bytes()) == before
 
 
-def test_feedback_that_is_absent_or_out_of_date_is_not_sent(graded):
-    target = graded.desk / "feedback.zip"
-    assert "fairmark feedback ps1" in graded.run("export", "ps1", "--to", target, code=1)
-    graded.write("course/feedback/s01/ps1/sums.html", "page")
-    graded.write("course/feedback/s01/ps1/timestamp.txt", "")
-    os.utime(graded.write("course/feedback/s02/ps1/sums.html", "old page"), (1, 1))
-    assert "s02: graded again" in graded.run("export", "ps1", "--to", target)
+@pytest.mark.parametrize(
+    "title, assignment, taken",
+    [
+        ("ps1", "ps10", False),
+        ("ps1.0", "ps10", False),
+        ("Homework 2", "ps10", False),
+        ("ps1", "ps1_resit", False),
+        ("ps1 resit", "ps1", False),
+        ("PS 1 resit: sums", "ps1_resit", True),
+        ("Homework 10", "ps10", True),
+        ("PS 01", "ps1", True),
+    ],
+)
+def test_another_assignments_column_is_never_taken(tmp_path, title, assignment, taken):
+    (tmp_path / "sheet.csv").write_text(f"Student,ID,SIS Login ID,{title} (7)\nStudent 01,1001,s01,\n")
+    with nullcontext() if taken else pytest.raises(FairmarkError, match="no column for"):
+        column = choose_column(read_sheet(tmp_path / "sheet.csv"), assignment, ["ps1", "ps1_resit"], None)
+        assert column.title == title
+
+
+def test_only_this_leaves_out_the_marks_that_an_upload_would_undo(graded):
+    assert "Add --only-this" in graded.fill(CANVAS.format(""))[1]
+    filled, output = graded.fill(CANVAS.format(""), "--only-this")
+    assert "--only-this" not in output and filled.decode().splitlines()[:4] == [
+        "Student,ID,SIS Login ID,Section,PS 1: Sums (55)",
+        ",,,,Manual Posting",
+        "    Points Possible,,,,10.00",
+        '"01, Student",1001,s01,A,7.5',
+    ]
+    filled, _ = graded.fill(GERMAN.format(""), "--only-this")
+    assert filled.decode().splitlines()[1] == 'Teilnehmer/in71,"Student 01",s01@example.org,"7,5","10,00",-,-'
+
+
+def test_what_moodle_would_skip_is_warned_of(graded):
+    _, output = graded.fill(GERMAN.format("").replace("10,00", "5,00"))
+    assert "Moodle will skip these rows (1):\n  s01: 7,5" in output and "before the feedback zip" in output
+
+
+def test_a_workbook_goes_in_and_comes_out(graded):
+    def exported(name, *options):
+        graded.run("export", "ps1", "--to", graded.desk / name, *options)
+        return graded.desk / name
+
+    book = Workbook()
+    for row in (["id", "ps1", "twice"], ["s01", None, "=2*B2"], ["s02"]):
+        book.active.append(row)
+    book.save(sheet := graded.desk / "sheet.xlsx")
+    assert list(load_workbook(exported("a.xlsx", "--into", sheet)).active.values)[1] == ("s01", 7.5, "=2*B2")
+    assert (
+        exported("b.csv", "--into", sheet, "--only-this").read_text("utf-8-sig") == "id,ps1\ns01,7.5\ns02,\n"
+    )
+    from_csv = exported("c.xlsx", "--into", graded.write("sheet.csv", "id,ps1,note\ns01,,=007\n"))
+    assert [(c.value, c.data_type) for c in load_workbook(from_csv).active[2]][1:] == [
+        (7.5, "n"),
+        ("=007", "s"),
+    ]
+    header, first, _ = load_workbook(exported("d.xlsx")).active.values
+    assert first[header.index("total")] == 7.5
+
+
+def test_the_zip_has_current_pages_and_nothing_flagged(instructor):
+    answer = instructor.notebook("half = lambda x: x / 2")
+    instructor.collect({"s01/sums.ipynb": answer, "s02/sums.ipynb": answer})
+    target = instructor.desk / "feedback.zip"
+    assert "fairmark grade ps1" in instructor.run("export", "ps1", "--to", target, code=1)
+    instructor.run("grade", "ps1")
+    instructor.run("feedback", "ps1")
+    with instructor.gradebook() as book:
+        book.find_grade("double", "sums", "ps1", "s01").manual_score = 1.25
+        book.find_submission_notebook("sums", "ps1", "s02").flagged = True
+        book.db.commit()
+    assert "s02: flagged. A marker flagged it." in instructor.run("export", "ps1", "--to", target)
     with zipfile.ZipFile(target) as archive:
-        assert archive.namelist() == ["s01/sums.html"]
+        assert archive.namelist() == ["s01/sums.html"] and b"8.75" in archive.read("s01/sums.html")

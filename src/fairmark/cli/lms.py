@@ -1,4 +1,4 @@
-"""`fairmark collect` and `fairmark export`."""
+"""`fairmark collect`, `fairmark export` and `fairmark totals`."""
 
 from __future__ import annotations
 
@@ -20,10 +20,18 @@ _PATH = click.Path(path_type=Path)
 @click.command()
 @assignment_argument
 @click.argument("download", type=_PATH, metavar="ZIP_OR_FOLDER")
-@click.option("--roster", type=_PATH, metavar="SHEET", help="The LMS's grade sheet, or a CSV of students.")
+@click.option("--roster", type=_PATH, metavar="SHEET", help="The LMS's grade sheet, or a list of students.")
+@click.option("--teams", type=_PATH, metavar="SHEET", help="A sheet with the columns team and student.")
 @click.option("--dry-run", is_flag=True, help="Show the plan and write nothing.")
 @course_option
-def collect(assignment: str, download: Path, roster: Path | None, dry_run: bool, folder: Path | None) -> None:
+def collect(
+    assignment: str,
+    download: Path,
+    roster: Path | None,
+    teams: Path | None,
+    dry_run: bool,
+    folder: Path | None,
+) -> None:
     """Put a download of submissions into submitted/.
 
     It may come from Canvas, Moodle or Blackboard, or have a folder or a file for each student.
@@ -32,7 +40,13 @@ def collect(assignment: str, download: Path, roster: Path | None, dry_run: bool,
     from fairmark.collect import collect as collecting
 
     result = collecting.collect(
-        course, assignment, download, roster, dry_run=dry_run, waiting=lambda text: say(text, err=True)
+        course,
+        assignment,
+        download,
+        roster,
+        teams=teams,
+        dry_run=dry_run,
+        waiting=lambda text: say(text, err=True),
     )
     _show_collection(course, assignment, result, dry_run)
 
@@ -40,16 +54,28 @@ def collect(assignment: str, download: Path, roster: Path | None, dry_run: bool,
 @click.command()
 @assignment_argument
 @click.option(
-    "--to", "target", type=_PATH, required=True, metavar="FILE", help="Marks (.csv) or feedback (.zip)."
+    "--to",
+    "target",
+    type=_PATH,
+    required=True,
+    metavar="FILE",
+    help="Marks (.csv, .xlsx) or feedback (.zip).",
 )
 @click.option(
     "--into", "sheet", type=_PATH, metavar="SHEET", help="Write a copy of this LMS sheet, filled in."
 )
 @click.option("--column", metavar="TITLE", help="The column of SHEET to fill, if it is not clear.")
 @click.option("--scale", is_flag=True, help="Scale the marks to that column's maximum.")
+@click.option("--only-this", is_flag=True, help="Keep only that column and the students' identities.")
 @course_option
 def export(
-    assignment: str, target: Path, sheet: Path | None, column: str | None, scale: bool, folder: Path | None
+    assignment: str,
+    target: Path,
+    sheet: Path | None,
+    column: str | None,
+    scale: bool,
+    only_this: bool,
+    folder: Path | None,
 ) -> None:
     """Write the marks as a sheet, or the feedback as a zip."""
     zipped = target.suffix.lower() == ".zip"
@@ -57,22 +83,40 @@ def export(
         raise click.UsageError(
             "--into fills a sheet with marks, so --to cannot be a zip. Export them one by one."
         )
-    if not sheet and (column is not None or scale):
-        raise click.UsageError("--column and --scale need --into SHEET.")
+    if not sheet and (column is not None or scale or only_this):
+        raise click.UsageError("--column, --scale and --only-this need --into SHEET.")
     course = open_course(folder, assignment)
-    from fairmark.export.export import export_feedback, export_into, export_table
+    from fairmark.export.export import export_into, export_table
+    from fairmark.export.feedback_zip import export_feedback
 
     if sheet:
-        result = export_into(course, assignment, target, sheet, column, scale=scale)
+        result = export_into(course, assignment, target, sheet, column, scale=scale, only_this=only_this)
+    elif zipped:
+        from fairmark.feedback.feedback import write_current_pages
+
+        result = export_feedback(course, assignment, target, write_current_pages)
     else:
-        result = (export_feedback if zipped else export_table)(course, assignment, target)
+        result = export_table(course, assignment, target)
+    _show_lists({**result.lists, "Notes": result.notes})
+    say(result.summary)
+
+
+@click.command()
+@click.option("--to", "target", type=_PATH, required=True, metavar="SHEET", help="A .csv or .xlsx file.")
+@course_option
+def totals(target: Path, folder: Path | None) -> None:
+    """Write each student's mark for every assignment, and their total."""
+    course = open_course(folder, None)
+    from fairmark.export.totals import export_totals
+
+    result = export_totals(course, target)
     _show_lists({**result.lists, "Notes": result.notes})
     say(result.summary)
 
 
 def _show_collection(course: Course, assignment: str, result: Collection, dry_run: bool) -> None:
     from fairmark.collect.collect import NEW, OLDER, REPLACED, UNCHANGED, UPDATED
-    from fairmark.collect.submission_store import EARLIER, UNMATCHED
+    from fairmark.lms.record import EARLIER, UNMATCHED
 
     headings = {
         NEW: "New",
@@ -85,6 +129,11 @@ def _show_collection(course: Course, assignment: str, result: Collection, dry_ru
         heading: [_describe(course, outcome) for outcome in result.outcomes if outcome.action == action]
         for action, heading in headings.items()
     }
+    lists["Teams"] = [f"{team}: {', '.join(ids)}" for team, ids in sorted(result.teams.items())]
+    lists["Extensions granted in Moodle"] = [
+        f"{id}: until {course.local_time(until)}" for id, until in sorted(result.extensions.items())
+    ]
+    lists[f"Held back until a person settles it in `fairmark mark {assignment}`"] = result.held
     lists["Collected, but not on the roster"] = [student.label for student in result.not_on_roster]
     lists["No submission"] = [student.label for student in result.missing]
     lists[f"Unmatched files, kept in {UNMATCHED}/{assignment}/"] = result.unmatched
@@ -101,7 +150,8 @@ def _show_collection(course: Course, assignment: str, result: Collection, dry_ru
 def _describe(course: Course, outcome: CollectedAttempt) -> str:
     files = outcome.files if len(outcome.files) <= 3 else [f"{len(outcome.files)} files"]
     time = [course.local_time(outcome.time)] if outcome.time else []
-    return f"{outcome.student.label}: {', '.join(files + time + ['late'] * outcome.late) or 'no files'}"
+    who = f"{outcome.team}, in the folder of {outcome.student.id}" if outcome.team else outcome.student.label
+    return f"{who}: {', '.join(files + time + ['late'] * outcome.late) or 'no files'}"
 
 
 def _show_lists(lists: dict[str, list[str]]) -> None:
@@ -110,4 +160,4 @@ def _show_lists(lists: dict[str, list[str]]) -> None:
             say("\n  ".join([f"{heading} ({len(lines)}):", *(line.replace("\n", " ") for line in lines)]))
 
 
-COMMANDS: list[click.Command] = [collect, export]
+COMMANDS: list[click.Command] = [collect, export, totals]

@@ -9,19 +9,21 @@ from datetime import datetime
 from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.collect.assign_attempts import apply_worksheet, attempts_by_student
-from fairmark.collect.layouts import read_download
 from fairmark.collect.layouts.attempt import Attempt, CourseFacts
-from fairmark.collect.submission_store import EARLIER, SubmissionStore
+from fairmark.collect.sorting import SortedDownload, sort_download
+from fairmark.collect.submission_store import SubmissionStore
+from fairmark.collect.teams import Members, Teams
 from fairmark.collect.unpack import Refusal, Unpacker, digest
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.students import read_timestamp
+from fairmark.gradebook import tables as book
+from fairmark.gradebook.teams import read_teams, record_teams, work_of
 from fairmark.lms.archive import Contents, File, open_download
 from fairmark.lms.people import Person
-from fairmark.lms.record import Collected, Record, read_records, write_record
+from fairmark.lms.record import EARLIER, Collected, Record, read_records, write_record
 from fairmark.lms.register import Register
-from fairmark.lms.roster import Listing, listings
 from fairmark.lms.sheet import Sheet, read_sheet
+from fairmark.lms.team_sheet import TeamSheet, read_team_sheet
 
 NEW, REPLACED, UPDATED, UNCHANGED, OLDER = "new", "replaced", "updated", "unchanged", "older"
 
@@ -33,6 +35,7 @@ class CollectedAttempt:
     files: list[str]
     time: datetime | None
     late: bool
+    team: str
 
 
 @dataclass
@@ -44,6 +47,9 @@ class Collection:
     unmatched: list[str] = field(default_factory=list)
     refused: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    teams: Members = field(default_factory=dict)  # if they are new or have changed
+    held: list[str] = field(default_factory=list)  # each a student, and why a person must look
+    extensions: dict[str, datetime] = field(default_factory=dict)
 
 
 def collect(
@@ -52,6 +58,7 @@ def collect(
     download: Path,
     roster: Path | None = None,
     *,
+    teams: Path | None = None,
     dry_run: bool = False,
     waiting: Callable[[str], None] = QUIET.info,
 ) -> Collection:
@@ -62,12 +69,13 @@ def collect(
             "Give the download itself."
         )
     sheet = read_sheet(roster) if roster else None
+    team_sheet = read_team_sheet(teams) if teams else None
     with open_download(download) as contents:
         if not contents.files:
             cause = f" ({contents.refused[0]})" if contents.refused else ""
             raise FairmarkError(f"{download} holds no files to collect{cause}. Download it again.")
         with nullcontext() if dry_run else course.locked(assignment, waiting):
-            return _Collector(course, assignment, download, dry_run).run(contents, sheet)
+            return _Collector(course, assignment, download, dry_run).run(contents, sheet, team_sheet)
 
 
 class _Collector:
@@ -75,59 +83,104 @@ class _Collector:
         self.course, self.assignment, self.download, self.dry_run = course, assignment, download, dry_run
         records = read_records(course)
         self.record = records.get(assignment, Record())
-        self.register = Register(course, assignment, records)
         self.store = SubmissionStore(course, assignment, dry_run=dry_run)
+        if self.record.staged:  # the last run was killed
+            self._commit()
+        self.register = Register(course, assignment, records)
         given = (course.release(assignment), course.source(assignment))
         self.released = {path.name for folder in given for path in folder.rglob("*") if path.is_file()}
         self.result = Collection()
 
-    def run(self, contents: Contents, sheet: Sheet | None) -> Collection:
-        self.result.refused = contents.refused
-        enrolled = self._enrol(sheet) if sheet else {}
-        attempts, unmatched = self._sort(contents.files, sheet, enrolled)
+    def run(self, contents: Contents, sheet: Sheet | None, team_sheet: TeamSheet | None) -> Collection:
+        stored = self._stored_teams()
+        teams = Teams(stored, team_sheet)
+        facts = CourseFacts(
+            self.assignment,
+            self.course.assignments(),
+            self.released,
+            self.course.timezone,
+            lambda text: self.register.called(text) or teams.called(text),
+            has_roster=bool(sheet),
+        )
+        found = sort_download(self.download, contents.files, facts, sheet, teams, self.register, self.record)
+        self.result = Collection(found.layout, refused=contents.refused, notes=found.notes)
         if not self.dry_run:
             self.register.save()
             self.record.logins = self.register.logins()
+            if teams.members != stored:
+                with book.Gradebook(self.course) as gradebook:
+                    record_teams(gradebook, self.assignment, teams.members)
         try:
-            for id, own in attempts.items():
+            for id, own in found.attempts.items():
                 self._collect_student(self.register.students[id], own)
-            for file in unmatched:
+            for file in found.unmatched:
                 self._keep_unmatched(file)
         finally:
-            if not self.dry_run:
-                write_record(self.course, self.assignment, self.record)
-
-        students = self.register.students
-        accounted = {*attempts, *self.register.folders, *self.course.directory.student_id_exclude.split(",")}
-        self.result.missing = [students[id] for id in sorted(enrolled or students) if id not in accounted]
-        self.result.not_on_roster = [students[id] for id in attempts if sheet and id not in enrolled]
+            self._record_what_affects_marks(found, teams.members)
+            self._commit()
+        self._account_for_everyone(found, teams.members, stored)
         return self.result
 
-    def _enrol(self, sheet: Sheet) -> dict[str, Listing]:
-        listed = listings(sheet)
-        self.result.notes += sheet.notes()
-        students = self.register.enrol([listing.person for listing in listed])
-        return {student.id: listing for student, listing in zip(students, listed, strict=True)}
+    def _stored_teams(self) -> Members:
+        if not book.exists(self.course):
+            return {}
+        with book.Gradebook(self.course) as gradebook:
+            return read_teams(gradebook, self.assignment)
 
-    def _sort(
-        self, files: list[File], sheet: Sheet | None, enrolled: dict[str, Listing]
-    ) -> tuple[dict[str, list[Attempt]], list[File]]:
-        course, called = self.course, self.register.called
-        facts = CourseFacts(
-            self.assignment, course.assignments(), self.released, course.timezone, called, bool(sheet)
-        )
-        reading = read_download(files, facts)
-        if not reading.attempts:
-            raise FairmarkError(
-                f"Nothing in {self.download} is a student's work for {self.assignment}; it has "
-                f"{files[0].origin}. Give an LMS's zip, or name each file or folder after a student's id."
+    def _commit(self) -> None:
+        """The record is written before any folder is replaced, and says which are still to be.
+
+        Otherwise a run that was killed would leave new work under an old record, and an older download
+        would then seem the newer.
+        """
+        if not self.dry_run:
+            write_record(self.course, self.assignment, self.record)
+            for folder in self.record.staged:
+                self.store.put_in_place(folder)
+            self.record.staged = []
+            write_record(self.course, self.assignment, self.record)
+
+    def _record_what_affects_marks(self, found: SortedDownload, teams: Members) -> None:
+        record, result = self.record, self.result
+        if found.worksheet:
+            outdated = {each.student.id for each in result.outcomes if each.action == OLDER}
+            outdated |= {id for ids in teams.values() if outdated.intersection(ids) for id in ids}
+            result.notes += found.worksheet.remember(record, found.folder_ending, outdated)
+            result.extensions = {id: datetime.fromisoformat(until) for id, until in record.extensions.items()}
+        for id, kept in sorted(record.students.items()):
+            doubts = {
+                "Moodle lists this work as a draft that was not submitted.": kept.draft,
+                "Another attempt was handed in, and could not be collected.": id in record.refused,
+                f"This is the work of {kept.team}, and {id} is no longer in that team.": (
+                    kept.team and id not in teams.get(kept.team, [])
+                ),
+            }
+            kept.doubt = " ".join(doubt for doubt, applies in doubts.items() if applies)
+            result.held += [f"{id}: {kept.doubt}"] if kept.doubt else []
+
+    def _account_for_everyone(self, found: SortedDownload, teams: Members, before: Members) -> None:
+        students, result = self.register.students, self.result
+        with_work = {*found.attempts, *self.register.folders}
+        if teams and not self.dry_run:
+            with book.Gradebook(self.course) as gradebook:
+                work_of(self.course, gradebook, self.assignment, result.notes.append)
+        for team, ids in teams.items():
+            if len(senders := [id for id in ids if id in with_work]) > 1 and self.dry_run:
+                result.notes.append(f"{team}: {' and '.join(senders)} each handed in. The later will count.")
+            with_work.update(ids if senders else ())
+        if teams != before:
+            result.teams = teams
+            result.notes += [f"{team} is no longer a team." for team in before if team not in teams]
+        accounted = with_work | set(self.course.directory.student_id_exclude.split(","))
+        result.missing = [students[id] for id in sorted(found.enrolled or students) if id not in accounted]
+        result.not_on_roster = [
+            students[id] for id in found.attempts if found.enrolled and id not in found.enrolled
+        ]
+        if found.worksheet and (absent := sorted(found.worksheet.handed_in() - accounted)):
+            result.notes.append(
+                f"The worksheet has a time of submission for {', '.join(absent)}, but the download has no "
+                "work of theirs. Download it again if they handed in since."
             )
-        if sheet:
-            apply_worksheet(reading, sheet, enrolled, course.timezone)
-        attempts = attempts_by_student(reading, self.register)
-        self.result.layout = reading.layout
-        self.result.notes += reading.notes + self.register.notes
-        return attempts, reading.unmatched
 
     def _keep_unmatched(self, file: File) -> None:
         try:
@@ -151,6 +204,8 @@ class _Collector:
             except Refusal as refusal:
                 self.result.refused.append(str(refusal))
                 if attempt is attempts[-1]:
+                    self._held(student.id, self.register.folders.get(student.id, student.id))
+                    self.record.refused = sorted({*self.record.refused, student.id})
                     return  # an earlier attempt must not be graded as if it were the last
 
     def _collect_latest(self, student: Person, attempt: Attempt, files: list[File]) -> None:
@@ -174,13 +229,21 @@ class _Collector:
                 offered.participant = offered.participant or held.participant
                 offered.moodle_folder = offered.moodle_folder or held.moodle_folder
                 self._note_losses(id, held, offered, files)
-            self.store.submit(folder, files, _timestamp(attempt))
+            self.store.stage(folder, files, _timestamp(attempt))
+            self.record.staged.append(folder)
             self.record.students[id] = offered
+            if id in self.record.refused:
+                self.record.refused.remove(id)
         kept = self.record.students[id]
+        if action != OLDER:
+            kept.team = attempt.team
+            kept.draft = kept.draft if attempt.draft is None else attempt.draft
         if attempt.moodle_folder and not kept.moodle_folder:
             kept.participant, kept.moodle_folder = offered.participant, offered.moodle_folder
         names = ["/".join(file.path) for file in files]
-        self.result.outcomes.append(CollectedAttempt(student, action, names, attempt.time, kept.late))
+        self.result.outcomes.append(
+            CollectedAttempt(student, action, names, attempt.time, kept.late, attempt.team)
+        )
 
     def _held(self, id: str, folder: str) -> Collected | None:
         """What submitted/ has now, which may have been put there by hand or by nbgrader."""
@@ -223,6 +286,8 @@ def _decide(offered: Collected, held: Collected | None, attempt: Attempt, held_t
     if held is None:
         return NEW
     same = offered.digest == held.digest
+    if not same and held.team and attempt.team not in ("", held.team):  # the student has changed teams
+        return REPLACED
     older_files = offered.source == held.source and offered.modified < held.modified
     if offered.upload and held.upload and offered.upload != held.upload:
         newer = offered.upload > held.upload

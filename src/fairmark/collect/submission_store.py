@@ -13,9 +13,7 @@ from fairmark.collect.unpack import digest, numbered
 from fairmark.course.folder import Course
 from fairmark.course.students import TIMESTAMP_FILE
 from fairmark.lms.archive import File, list_folder, open_bytes
-
-EARLIER = "submitted_earlier"
-UNMATCHED = "submitted_unmatched"
+from fairmark.lms.record import EARLIER, UNMATCHED
 
 
 class SubmissionStore:
@@ -26,15 +24,18 @@ class SubmissionStore:
         self._assignment = assignment
         self._dry_run = dry_run
 
-    def submit(self, student: str, files: list[File], timestamp: bytes) -> None:
-        """The new folder is written whole before the old one is moved away."""
-        if self._dry_run:
-            return
+    def stage(self, student: str, files: list[File], timestamp: bytes) -> None:
+        """Write the student's new folder, whole, beside the old one."""
+        if not self._dry_run:
+            _stage(self._course.submitted(student, self._assignment), files, timestamp)
+
+    def put_in_place(self, student: str) -> None:
+        """Swap the staged folder for the old one. It may be called again after an interruption."""
         target = self._course.submitted(student, self._assignment)
-        staged = _stage(target, files, timestamp)
-        if target.exists():
-            shutil.move(target, self._next_earlier(student))
-        staged.rename(target)
+        if _staged(target).exists():
+            if target.exists():
+                shutil.move(target, self._next_earlier(student))
+            _staged(target).rename(target)
 
     def set_time(self, student: str, timestamp: bytes) -> None:
         if not self._dry_run:
@@ -82,8 +83,12 @@ class SubmissionStore:
         return folder
 
 
+def _staged(target: Path) -> Path:
+    return target.with_name(f".{target.name}.incoming")
+
+
 def _stage(target: Path, files: list[File], timestamp: bytes) -> Path:
-    staged = target.with_name(f".{target.name}.incoming")
+    staged = _staged(target)
     shutil.rmtree(staged, ignore_errors=True)  # left by a run that was killed
     staged.mkdir(parents=True)
     try:

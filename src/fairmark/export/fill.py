@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import re
 from dataclasses import dataclass, field
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import read_number, squashed, write_number
 from fairmark.export.column import Column
-from fairmark.export.status import export_status
+from fairmark.export.summary import held_back
 from fairmark.gradebook.marks import ClassMarks
 from fairmark.lms.grid import Row
+from fairmark.lms.headings import MOODLE
 from fairmark.lms.people import Person
 from fairmark.lms.register import Register
 from fairmark.lms.roster import listings
@@ -26,6 +28,8 @@ class Filling:
     left: list[str] = field(default_factory=list)  # each a student and the reason
     changed: list[str] = field(default_factory=list)
     without_row: list[str] = field(default_factory=list)
+    too_high: list[str] = field(default_factory=list)
+    numbers: dict[int, float] = field(default_factory=dict)  # what was written, by line
     notes: list[str] = field(default_factory=list)
 
 
@@ -34,6 +38,7 @@ def fill(sheet: Sheet, column: Column, marks: ClassMarks, register: Register, *,
     result = Filling()
     factor = _factor(column, marks, scale, result.notes)
     decimal_mark = _decimal_mark(sheet, column)
+    highest = (sheet.headings.system == MOODLE and read_number(column.maximum)) or math.inf
     unplaced = {student.id: student for student in marks.students}
     listed = listings(sheet)
     result.notes += sheet.notes()
@@ -44,14 +49,17 @@ def fill(sheet: Sheet, column: Column, marks: ClassMarks, register: Register, *,
             old = row[column.index]
             reason = _protected(sheet, row, old)
             if reason or not (student and student.final):
-                reason = reason or (export_status(student) if student else "missing")
+                reason = reason or (held_back(student) if student else "missing")
                 kept = f"; the sheet's {old} stays" if read_number(old) is not None else ""
                 result.left.append(f"{label}: {reason}{kept}")
                 continue
             new = write_number(student.total * factor, decimal_mark)
             result.filled += 1
-            if read_number(old) != read_number(new):
+            if (number := round(student.total * factor, 4)) > highest:
+                result.too_high.append(f"{label}: {new}")
+            if read_number(old) != number:
                 row.put(column.index, new)
+                result.numbers[row.line] = number
                 result.changed += [f"{label}: {old} to {new}"] if squashed(old) not in _UNMARKED else []
 
     handed_in = {student.id for student in marks.students if student.status != "missing"}

@@ -79,6 +79,11 @@ def recognise(header: Row, below: list[Row]) -> Headings | None:
         if not logins and len(titles) > 3:  # translated: the first three columns keep their order
             roles, logins = {"last_name": 0, "first_name": 1}, [2]
         return Headings(BLACKBOARD, roles, logins) if logins else None
+    student = position.get("student")
+    named_elsewhere = roles.get("name") != student or roles.keys() & {"first_name", "last_name"}
+    if student is not None and named_elsewhere and not any(" " in row[student] for row in below[:1]):
+        roles = {role: column for role, column in roles.items() if column != student}
+        logins.append(student)
     headings = Headings(PLAIN, roles, logins)
     return headings if headings.identifying else None
 

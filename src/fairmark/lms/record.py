@@ -13,6 +13,8 @@ from fairmark.course.folder import Course
 from fairmark.gradebook.marks import COLLECTED_FILE
 
 FORMAT = 1
+EARLIER = "submitted_earlier"
+UNMATCHED = "submitted_unmatched"
 
 
 @dataclass
@@ -27,6 +29,9 @@ class Collected:
     modified: float = 0  # the date of its newest file: a last clue to order, never a submission time
     participant: str = ""
     moodle_folder: str = ""
+    draft: bool = False
+    team: str = ""  # if the download named it after a team
+    doubt: str = ""  # why its mark must wait for a person; gradebook/collected.py reads it
     earlier: list[str] = field(default_factory=list)  # digests of the attempts in submitted_earlier/
 
 
@@ -34,6 +39,14 @@ class Collected:
 class Record:
     students: dict[str, Collected] = field(default_factory=dict)
     logins: dict[str, list[str]] = field(default_factory=dict)  # the gradebook has no column for these
+    extensions: dict[str, str] = field(default_factory=dict)  # by student: the time in Moodle's worksheet
+    moodle_folders: dict[str, str] = field(default_factory=dict)  # for everyone in Moodle's worksheet
+    refused: list[str] = field(default_factory=list)  # the students whose latest attempt was not collected
+    staged: list[str] = field(default_factory=list)  # folders that `students` describes, not yet in place
+
+    def moodle_folder(self, student: str) -> str:
+        """The name under which Moodle takes the student's feedback, if it is known."""
+        return self.students.get(student, Collected()).moodle_folder or self.moodle_folders.get(student, "")
 
 
 def read_records(course: Course) -> dict[str, Record]:
@@ -60,7 +73,9 @@ def _read(path: Path) -> Record:
             id: Collected(**{key: value for key, value in entry.items() if key in names})
             for id, entry in stored["students"].items()
         }
-        return Record(students, dict(stored.get("logins", {})))
+        return Record(
+            students, **{key.name: stored[key.name] for key in fields(Record)[1:] if key.name in stored}
+        )
     except (ValueError, LookupError, TypeError, AttributeError):
         raise FairmarkError(
             f"{path} is damaged. Delete it, then collect the newest download again."

@@ -30,9 +30,11 @@ class Register:
         for record in records.values():
             for id in record.logins.keys() & self.students.keys():
                 self._learn(self.students[id], Person(logins=record.logins[id]), overwrite=False)
-        for id, collected in records.get(assignment, Record()).students.items():
-            if id in self.students:
-                self.students[id].participant = collected.participant
+        record = records.get(assignment, Record())
+        numbers = {id: folder.split("_")[1] for id, folder in record.moodle_folders.items()}
+        numbers |= {id: each.participant for id, each in record.students.items() if each.participant}
+        for id in numbers.keys() & self.students.keys():
+            self.students[id].participant = numbers[id]
         self._taken = {folded(id) for id in self.students}
         self.notes: list[str] = []
 
@@ -83,13 +85,15 @@ class Register:
 
     def called(self, text: str) -> str | None:
         """The id of the one student whom a file's or a folder's name stands for."""
+        ids = self.all_called(text)
+        return ids[0] if len(ids) == 1 else None
+
+    def all_called(self, text: str) -> list[str]:
         if text in self.students:
-            return text
+            return [text]
         by_id, by_handle, by_name = self._indexes
-        ids = (
-            by_id.get(folded(text)) or by_handle.get(folded(text).lstrip("0")) or by_name.get(squashed(text))
-        )
-        return ids[0] if ids and len(ids) == 1 else None
+        key = folded(text)
+        return by_id.get(key) or by_handle.get(key.lstrip("0")) or by_name.get(squashed(text), [])
 
     def logins(self) -> dict[str, list[str]]:
         return {id: student.logins for id, student in self.students.items() if student.logins}
@@ -137,6 +141,7 @@ class Register:
         return self.students[id]
 
     def _learn(self, student: Person, person: Person, *, overwrite: bool) -> None:
+        vars(self).pop("_indexes", None)
         if person.name and (overwrite or not student.name):
             student.first_name, student.last_name = person.first_name, person.last_name
         for key in ("email", "lms_user_id"):

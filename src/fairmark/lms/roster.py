@@ -1,16 +1,16 @@
-"""A sheet read as a list of students, with what Moodle's worksheet says of their submissions."""
+"""A sheet read as a list of students."""
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.basics.times import day_comes_first, read_time
+from fairmark.basics.text import squashed
 from fairmark.course.students import folded
 from fairmark.lms.grid import Row
-from fairmark.lms.headings import MOODLE
+from fairmark.lms.headings import PLAIN
 from fairmark.lms.people import Person
 from fairmark.lms.sheet import Sheet
 
@@ -38,27 +38,32 @@ def listings(sheet: Sheet) -> list[Listing]:
     return list(found.values())
 
 
-def submission_times(sheet: Sheet, zone: tzinfo) -> dict[int, datetime]:
-    """By line. Only Moodle's worksheet has them."""
-    if sheet.headings.system != MOODLE:
-        return {}
-    texts = {row.line: sheet.cell(row, "submitted") for row, _ in sheet.students()}
-    day_first = day_comes_first(texts.values())
-    times = {}
-    for line, text in texts.items():
-        try:
-            if any(map(str.isdigit, text)):
-                times[line] = read_time(text, zone, day_first)
-        except ValueError as cause:
-            raise FairmarkError(
-                f"Line {line} of {sheet.path} has the submission time {text!r}, which {cause}. "
-                "Write the times like 2027-01-15 23:59, or empty that column."
-            ) from None
-    return times
-
-
-def marked_late(sheet: Sheet, row: Row) -> bool:
-    return bool(re.search(r"\blate\b", sheet.cell(row, "status"), re.IGNORECASE))
+def check_ids(sheet: Sheet) -> list[str]:
+    """A roster's names become ids only if it has nothing better, and never in silence. Returns notes."""
+    rows, people = zip(*sheet.students(), strict=True)
+    unknown = set(range(len(sheet.header.cells))) - {*sheet.headings.roles.values(), *sheet.headings.logins}
+    if sheet.headings.system != PLAIN or sheet.headings.logins:
+        return []
+    like_ids = [
+        repr(sheet.header[column])
+        for column in sorted(unknown)
+        if len(values := {row[column] for row in rows} - {""}) > len(rows) / 2
+        and all(re.fullmatch(r"[\w./@-]{3,}", value) for value in values)
+    ]
+    advice = "If it holds the students' ids, head it `id`."
+    if any(person.email or person.lms_user_id for person in people):
+        return [f"The column {title} of {sheet.path} is not used. {advice}" for title in like_ids]
+    if not any(" " in person.name or not person.name.isascii() for person in people):
+        return []  # a column headed `student` that holds ids
+    if like_ids:
+        raise FairmarkError(
+            f"{sheet.path} has no column of ids that is known, and names would not tell namesakes apart. "
+            f"It has {' and '.join(like_ids)}. {advice} If not, delete it."
+        )
+    names = Counter(squashed(person.name) for person in people)
+    if twice := next((person.name for person in people if names[squashed(person.name)] > 1), ""):
+        raise FairmarkError(f"{sheet.path} lists {twice} twice, and has no ids. Add a column headed `id`.")
+    return [f"{sheet.path} has no column headed id, username or email, so new students' names are their ids."]
 
 
 def _details(person: Person) -> tuple[set[str], str]:

@@ -141,7 +141,8 @@ def _read_workbook(path: Path, data: bytes) -> Sheet:
     for title, table in worksheets(path, data).items():
         rows = [Row.of(line, values) for line, values in enumerate(table, start=1)]
         sheets += [
-            Sheet(path, rows, *found, workbook=data, worksheet=title) for found in _headers(path, rows)
+            Sheet(path, rows, *found, "utf-8-sig", workbook=data, worksheet=title)
+            for found in _headers(path, rows)
         ]
     best = _best(path, sheets)
     best.other_worksheets = sorted({sheet.worksheet for sheet in sheets} - {best.worksheet})

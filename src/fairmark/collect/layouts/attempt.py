@@ -18,17 +18,20 @@ class CourseFacts:
     assignments: list[str]
     released: set[str]  # the names of the files that students were given
     timezone: tzinfo
-    student_called: Callable[[str], str | None]
+    student_called: Callable[[str], str | None]  # gives a student's id, or else a team's name
     has_roster: bool
 
 
-@dataclass
+@dataclass(eq=False)
 class Attempt:
     sender: Person
     files: list[File]
     time: datetime | None = None  # naive UTC
     late: bool | None = None  # None: the download does not say
+    draft: bool | None = None
     upload: int = 0
+    team: str = ""  # if it is named after a team, and not after the member who sent it
+    label: str = ""  # the name on Moodle's folder, which is a student's or a group's
     moodle_folder: str = ""
     timestamp: bytes = b""  # nbgrader's own timestamp.txt, whose exact text its exchange relies on
 

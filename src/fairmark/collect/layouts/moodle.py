@@ -27,7 +27,7 @@ def read(files: list[File], facts: CourseFacts) -> Reading:
             first, last = split_name("" if match["name"] == "Participant" else match["name"])  # blind marking
             sender = Person(first_name=first, last_name=last, participant=match["participant"])
             folder = f"{match['sender']}_assignsubmission_file{'' if match['file'] is None else '_'}"
-            attempts[match["participant"]] = Attempt(sender, [], moodle_folder=folder)
+            attempts[match["participant"]] = Attempt(sender, [], label=match["name"], moodle_folder=folder)
         attempts[match["participant"]].files.append(file.at(*path))
     reading.attempts = list(attempts.values())
     return reading

@@ -1,0 +1,63 @@
+"""The class's feedback pages as a zip to upload."""
+
+from __future__ import annotations
+
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from fairmark.basics.errors import FairmarkError
+from fairmark.basics.writing import replacing_file
+from fairmark.course.folder import Course
+from fairmark.export.summary import MOODLE_ORDER, SECOND_LOOK, ExportSummary, held_back, second_looks
+from fairmark.gradebook.marks import ClassMarks, load_marks
+from fairmark.lms.archive import DAMAGE
+from fairmark.lms.headings import MOODLE
+from fairmark.lms.record import Record, read_records
+
+PageWriter = Callable[[Course, ClassMarks], dict[str, list[Path]]]
+
+
+def export_feedback(course: Course, assignment: str, target: Path, write_pages: PageWriter) -> ExportSummary:
+    """`write_pages` brings each page up to date, and returns them by student."""
+    if target.is_dir() or _holds_other_files(target):
+        raise FairmarkError(f"{target} holds more than feedback, and would be lost. Give --to another name.")
+    marks = load_marks(course, assignment)
+    pages = write_pages(course, marks)
+    handed_in = [student for student in marks.students if not student.has("missing")]
+    sent = {s.id: s for s in handed_in if s.id in pages and not s.has("flagged", "needs_review")}
+    left_out = [f"{student.id}: {held_back(student)}" for student in handed_in if student.id not in sent]
+    if not sent:
+        causes = left_out[:10] or ["Nothing has been handed in."]
+        raise FairmarkError("\n  ".join([f"{assignment} has no feedback that can be sent yet.", *causes]))
+
+    record = read_records(course).get(assignment, Record())
+    with (
+        replacing_file(target) as file,
+        zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped,
+    ):
+        for id in sent:
+            for page in pages[id]:
+                zipped.write(page, f"{record.moodle_folder(id) or id}/{page.name}")
+    for_moodle = any(collected.source.startswith(MOODLE) for collected in record.students.values())
+    return ExportSummary(
+        f"Wrote {target}, with feedback for {len(sent)} of the {len(handed_in)} students who handed in.",
+        {
+            "Left out": left_out,
+            "Included, though the mark is not final": [
+                f"{id}: {held_back(student)}" for id, student in sent.items() if not student.final
+            ],
+            "Moodle will not know whose these are, until you collect with its worksheet as --roster": [
+                id for id in sent if for_moodle and not record.moodle_folder(id)
+            ],
+            SECOND_LOOK: second_looks(marks),
+        },
+        marks.warnings + [MOODLE_ORDER] * for_moodle,
+    )
+
+
+def _holds_other_files(path: Path) -> bool:
+    with suppress(*DAMAGE), zipfile.ZipFile(path) as archive:
+        return any(not name.endswith(".html") for name in archive.namelist())
+    return False
