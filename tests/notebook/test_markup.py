@@ -26,7 +26,7 @@ SOURCES = [
 
 def marked(cells, released=()):
     cells = copy.deepcopy(cells)
-    apply_markup(Config(), cells, list(released), "sheet.ipynb")
+    apply_markup(Config(), cells, lambda: list(released), "sheet.ipynb")
     return cells
 
 
@@ -50,7 +50,14 @@ def test_each_kind_of_cell_can_be_typed():
 
 
 def test_a_notebook_with_metadata_and_no_markers_is_left_alone():
-    assert marked(cells := classic_cells()) == cells
+    lookalikes = ["md:### Task — sort it", "md:# TEST -- hard", "# read only\nx = 1", "% judge the fit"]
+    assert marked(cells := classic_cells() + cells_of(lookalikes)) == cells
+
+
+def test_a_course_that_clears_regions_outside_answers_gains_no_answer():
+    cells, config = cells_of(SOURCES[1:2]), Config({"ClearSolutions": {"enforce_metadata": False}})
+    apply_markup(config, cells, list, "sheet.ipynb")
+    assert not grade_id(cells[0])
 
 
 @pytest.mark.parametrize("editor", ["keeps ids", "renumbers"])

@@ -33,9 +33,10 @@ def authored_cells(course: Course, assignment: str, notebook: str) -> list[Noteb
 def mark_up(course: Course, assignment: str, notebook: str, cells: list[NotebookNode]) -> None:
     """Turn the typed markers in a source notebook's cells into metadata, in place."""
     path = course.release(assignment) / f"{notebook}.ipynb"
-    released = []
-    with suppress(
-        FairmarkError, OSError
-    ):  # there may be none yet, or the one that is being replaced is broken
-        released = read_instructor_notebook(path).cells
+
+    def released() -> list[NotebookNode]:
+        with suppress(FairmarkError, OSError):  # there may be none yet, or a broken one
+            return read_instructor_notebook(path).cells
+        return []
+
     apply_markup(course.config, cells, released, path.name)

@@ -172,7 +172,8 @@ def solution_cells(config: Config, authored: list[NotebookNode]) -> list[Solutio
     skip_tag = Execute(config=config).skip_cells_with_tag
     cells = []
     for cell in authored:
-        if cell.cell_type == "code" and skip_tag not in cell.metadata.get("tags", []):
+        skipped = skip_tag in cell.metadata.get("tags", []) and not is_judged(cell.source)
+        if cell.cell_type == "code" and not skipped:
             marking = cell.metadata.get("nbgrader", {})
             role = "answer" if marking.get("solution") else "test" if marking.get("grade") else "given"
             public = ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 from nbformat import NotebookNode, from_dict
 from nbgrader.preprocessors import ClearSolutions
@@ -17,40 +18,46 @@ from fairmark.notebook.typed_ids import Typed, choose_ids, has_metadata
 
 ADDED_IMPORT = "fairmark-selfcheck"  # the id of the cell that a notebook gains if it lacks that import
 
-# TASK and TEST count only with an option, since a notebook may well have such a heading.
+# An existing notebook may well begin a cell with "### Task 2" or "# read only". So TASK and TEST count only
+# before an option, and READ ONLY only in capitals.
+_OPTION = r" +(?:--|—|–)(?i:points?|id)\b"
 _MARKER = re.compile(
-    r"\A\s*(?:#+|<!--) *(?:(?P<scored>TASK|TEST)(?= +(?:--(?!>)|—|–))|READ[ _-]?ONLY(?= *(?:$|--|—|–)))"
-    r"(?P<options>.*?)(?:-->)?[ \t]*$\n?",
-    re.IGNORECASE | re.MULTILINE,
+    rf"\A\s*(?:#+|<!--) *(?:(?P<scored>(?i:TASK|TEST))(?={_OPTION})"
+    rf"|READ[ _-]?ONLY(?={_OPTION}|\s*?(?:-->|$)))"
+    r"(?P<options>.*?)(?:-->)?[ \t\r]*$\n?",
+    re.MULTILINE,
 )
 _ANY_IMPORT = re.compile(r"^(?:from fairmark )?import selfcheck\b", re.MULTILINE)
-_MISPLACED = re.compile(r"^[ \t]*%%? ?judge\b", re.MULTILINE | re.IGNORECASE)
+_MISPLACED = re.compile(r"^[ \t]*%%?judge\b", re.MULTILINE | re.IGNORECASE)
 _ALL_HIDDEN = "\n# These checks are hidden. They run when your work is graded."
 
 
-def apply_markup(config: Config, cells: list[NotebookNode], released: list[NotebookNode], file: str) -> None:
+def apply_markup(
+    config: Config, cells: list[NotebookNode], released: Callable[[], list[NotebookNode]], file: str
+) -> None:
     """Change `cells` in place. A cell that is in the `released` notebook keeps the id that it has there."""
     solutions = ClearSolutions(config=config)
     typed = []
+    # A course that turns this off clears regions in cells that are no answers.
+    regions_are_answers = solutions.enforce_metadata or any(is_judged(cell.source) for cell in cells)
     for position, cell in enumerate(cells):
         try:
-            if found := _read_markers(cell, solutions):
+            if found := _read_markers(cell, solutions.begin_solution_delimeter, regions_are_answers):
                 typed.append(Typed(position, *found))
             if cell.cell_type == "code" and is_judged(cell.source):
                 _require_closed(config, cell.source)
         except AuthorError as error:
             which = f"`{grade_id(cell)}`" if grade_id(cell) else f"number {position + 1}"
             raise FairmarkError(f"{file}, cell {which}, line {error.line or 1}: {error}") from None
-    for each, name in zip(typed, choose_ids(cells, typed, released, file), strict=True):
+    for each, name in zip(typed, choose_ids(cells, typed, released() if typed else [], file), strict=True):
         _mark(cells[each.position], each.role, name, each.options.points)
     if judged := [cell for cell in cells if cell.cell_type == "code" and is_judged(cell.source)]:
         _tell_apart(config, judged)
         _require_import(cells)
 
 
-def _read_markers(cell: NotebookNode, solutions: ClearSolutions) -> tuple[str, Options] | None:
+def _read_markers(cell: NotebookNode, begin: str, regions_are_answers: bool) -> tuple[str, Options] | None:
     source, is_code = cell.source, cell.cell_type == "code"
-    begin = solutions.begin_solution_delimeter
     region = next(((n, line) for n, line in enumerate(source.split("\n"), 1) if begin in line), None)
     if is_code and is_judged(source):
         return _read_judged(cell, region[0] if region else 0)
@@ -76,9 +83,9 @@ def _read_markers(cell: NotebookNode, solutions: ClearSolutions) -> tuple[str, O
     after = region[1].partition(begin)[2].replace("-->", "")
     typed = re.search(r"(?:--|—|–)\w.*", after)
     options = read_options(typed[0] if typed else "", ("points", "id"), region[0])
+    if not (typed or regions_are_answers):
+        return None
     if not is_code and options.points is None:
-        if not solutions.enforce_metadata:  # such a course clears regions that are no answers
-            return None
         raise AuthorError(f"Say what this written answer is worth: `### {begin} --points N`.", region[0])
     return "answer", options
 

@@ -107,8 +107,10 @@ CLASS = {
     "right-otherwise": {
         "top": "def top_k(xs, k):\n    import heapq\n    h = [-x for x in xs]\n    heapq.heapify(h)\n"
         "    return [-heapq.heappop(h) for _ in range(min(k, len(h)))]",
-        "cleaned": "raw.dropna(inplace=True)\ncleaned = raw[['n', 'k']]\nqueue = None",
+        "cleaned": "raw.dropna(inplace=True)\ncleaned = raw[['n', 'k']]\nqueue = ValueError = None",
         "report": "print(f'rows: {len(cleaned)}  ')\n_, ax = plt.subplots()\nax.bar(cleaned.k, cleaned.n, color='r')",
+        "account": "class Account:\n    balance = 0\n    def pay(self, amount):\n"
+        "        self.balance += int(amount if amount >= 0 else 'refused')",
         "roll": "def roll(rng):\n    return int(rng.random() * 6) + 1",
     },
     "first-mistakes": {

@@ -131,7 +131,9 @@ _CHANGED = (
 def _mark(key: CellKey, names: dict[str, Any], seconds: float, explain: bool) -> tuple[Verdict, str]:
     """The verdict, and what the student's code printed."""
     with _on_copies(key, names), beside(names) as connect:
-        given = {**names, **{name: wire.decode(tree) for name, tree in key.inputs.items()}}
+        # Only these: a student's own `list` or `sum` does not reach the test in grading either.
+        given = {name: names[name] for name in key.given if name in names}
+        given |= {name: wire.decode(tree) for name, tree in key.inputs.items()}
         attempt = Attempt(key, prepare(key.source, key.students), connect(), given)
         attempt.guessing = True
         try:

@@ -51,6 +51,7 @@ class CellKey:
     exports: list[str] = field(default_factory=list)  # its statements that later, ordinary cells need
     pulled: list[str] = field(default_factory=list)  # the student's variables that a call may change
     pushed: list[str] = field(default_factory=list)  # names that the cell sets for the student's code to find
+    given: list[str] = field(default_factory=list)  # the other names that it reads from the notebook
     inputs: dict[str, Any] = field(default_factory=dict)  # given data, for the self-check, on the wire
 
     comparisons: list[Comparison] = field(default_factory=list)

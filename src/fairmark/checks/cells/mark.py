@@ -54,7 +54,7 @@ def verdict_of(attempt: Attempt, *, secret: bool = False) -> Verdict:
         verdict.where = None if secret else stopped.where or verdict.where
     elif not failures and len(attempt.passed) < len(key.comparisons):
         verdict.details.append("The check met fewer items in your answer than there should be.")
-    elif not failures and verdict.score < key.points:
+    elif not failures and verdict.score < verdict.max_score:
         verdict.details.append(
             "This test gave partial credit." if verdict.score else "This test gave no credit."
         )

@@ -48,7 +48,7 @@ class CellJudge:
 
     def converse(self, connection: Connection) -> None:
         self._connection = connection
-        limit_fork(3 * self._brief.seconds, self._brief.memory_mb)
+        limit_fork(1.5 * self._brief.seconds, self._brief.memory_mb)
         with suppress(EOFError, ConnectionError, _WorkerGone):
             opening = self._exchange({"pid": os.getpid()})
             try:
@@ -170,4 +170,7 @@ class _WorkerGone(BaseException):
 
 
 def _plain(verdict: Verdict) -> Message:
-    return asdict(replace(verdict, details=list(map(str, verdict.details)), evidence={}, trials=[]))
+    """Of the scored calls, only their errors go back, from which the usual hints are chosen."""
+    errors = [[trial.outcome.raised, trial.outcome.text] for trial in verdict.trials if trial.fault][:20]
+    plain = replace(verdict, details=list(map(str, verdict.details)), evidence={}, trials=[])
+    return {**asdict(plain), "trials": errors}

@@ -20,6 +20,7 @@ from ...checks.cells.chance import beside
 from ...checks.cells.key import CellKey
 from ...checks.cells.options import AuthorError, split_cell
 from ...checks.cells.rewrite import prepare
+from ...checks.cells.tools import TOOLS
 from ...checks.proxy import Stopped
 from .exports import exported_lines
 from .files import FileUse, FileWatch, own_folder, stamps, written_since
@@ -168,7 +169,10 @@ class Walkthrough:
         exports = [
             each.source for each in self._exports(cell) if not blank.is_hidden(each.node.end_lineno or 0)
         ]
-        return {**recorded["key"], "withheld": plan.key.students, "inputs": inputs, "exports": exports}
+        code = [each for text in (*plan.key.prelude, source) for each in flow.statements(text)]
+        read = {"__name__", *(name for statement in code for name in statement.reads)}
+        given = sorted(read & self.notebook.names.keys() - {*plan.key.withheld, *TOOLS})
+        return {**recorded["key"], "withheld": [], "given": given, "inputs": inputs, "exports": exports}
 
     def _first_that_works(
         self, blank: CellKey, cell: SolutionCell, public: bool

@@ -22,8 +22,13 @@ from ...checks.compare import Tolerance
 from ...checks.proxy import Handle, Link, outcome_of
 from ...checks.show import shorten
 from ...checks.values.text import Printed
+from .refusals import AS_BEFORE
 
 _MOST_CALLS = 200  # that are kept, to find examples from
+_ADVICE = (
+    "Correct that. If the cell passes in Jupyter, it relies on sharing a process with the answer: "
+    f"test a result instead, {AS_BEFORE}."
+)
 _LARGEST_CALL = 200_000  # characters
 
 
@@ -196,7 +201,7 @@ def _author_error(failure: Failure) -> AuthorError:
         )
     if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
         said = f" ({text})" if text else ""
-        return AuthorError(f"The solution fails this check{said}. Correct it, or the test.", failure.line)
+        return AuthorError(f"The solution fails this check{said}. {_ADVICE}", failure.line)
     if isinstance(error, wire.WireError | FileNotFoundError):
         return AuthorError(f"{text[:1].upper()}{text[1:]}.", failure.line)
-    return AuthorError(f"This line raised {described}. Correct it.", failure.line)
+    return AuthorError(f"This line raised {described}. {_ADVICE}", failure.line)

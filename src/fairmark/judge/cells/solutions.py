@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.checks.key import Mistake
-from fairmark.checks.proxy import Link, Message, Stopped
+from fairmark.checks.diagnosis import Trial
+from fairmark.checks.key import Case, Mistake
+from fairmark.checks.proxy import Link, Message, Outcome, Stopped
 from fairmark.checks.results import Check, Where
 from fairmark.checks.verdict import Verdict
 from fairmark.judge.cells.conversation import Conversation, JudgeFailed, Memory, NotRepeatable
@@ -154,8 +155,8 @@ class _Relay:
                 self._link, message = self._connect(), {}
             elif "request" in said:
                 message = self._forward(said["request"])
-            else:  # it ran out of time in the middle of a callback
-                raise _Concluded(said["result"])
+            else:
+                raise JudgeFailed("it ran out of time while the student's code was calling it back")
         return said[ending]
 
     def _forward(self, request: Message) -> Message:
@@ -166,13 +167,11 @@ class _Relay:
         return {"reply": {name: value for name, value in reply.items() if name != "done"}}
 
 
-class _Concluded(JudgeFailed):
-    pass
-
-
 def _verdict(told: Message) -> Verdict:
     verdict = Verdict(**told)
     verdict.checks = [Check(**check) for check in told["checks"]]
     verdict.mistakes = [Mistake(**mistake) for mistake in told["mistakes"]]
+    errors = (Outcome(raised=raised, text=text) for raised, text in told["trials"])
+    verdict.trials = [Trial(Case((), {}), outcome, "failed", 0) for outcome in errors]
     verdict.where = told["where"] and Where(**told["where"])
     return verdict
