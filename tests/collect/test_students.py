@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,PS 1 (55)
@@ -145,3 +147,17 @@ def test_names_never_become_ids_in_silence(instructor):
     )
     assert "twice" in instructor.collect(download, roster="Name\nStudent 01\nStudent 01\n", code=1)
     assert "names are their ids" in instructor.collect(download, roster="Name\nStudent 01\n")
+
+
+def test_a_folder_that_is_hidden_or_cannot_be_opened_is_named_with_the_cause(instructor, monkeypatch):
+    def listdir(path, real=os.listdir):  # root, who may run the tests, can open any folder
+        if str(path).endswith("s02"):
+            raise PermissionError(13, "Permission denied")
+        return real(path)
+
+    for name in ("s01", "s02", ".x"):
+        instructor.write(f"download/{name}/sums.ipynb", "a")
+    monkeypatch.setattr(os, "listdir", listdir)
+    output = instructor.run("collect", "ps1", instructor.desk / "download")
+    assert "s02: it cannot be opened (Permission denied)" in output and "starts with a dot" in output
+    assert instructor.files() == {"s01/ps1/sums.ipynb": "a"}

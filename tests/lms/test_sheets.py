@@ -112,3 +112,8 @@ def test_an_encoding_that_was_assumed_is_stated_with_a_name_to_check(tmp_path, n
     sheet = read_sheet(tmp_path / "sheet.csv")
     (note,) = sheet.notes()
     assert f"read as {sheet.encoding}. Check this name: {listings(sheet)[1].person.name}." in note
+
+
+def test_a_title_is_not_taken_for_a_header_of_one_column(tmp_path):
+    (tmp_path / "sheet.csv").write_text("Students\nid\ns01\n")
+    assert [each.person.logins for each in listings(read_sheet(tmp_path / "sheet.csv"))] == [["s01"]]

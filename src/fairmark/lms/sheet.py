@@ -22,6 +22,7 @@ MAX_COLUMNS = 20_000
 HEADER_WITHIN_ROWS = 30
 
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
+_SURE_ENCODINGS = ("utf", "ascii")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 _NOT_STUDENTS = {"pointspossible", "total", "totals", "sum", "average", "mean"}
 
@@ -63,7 +64,7 @@ class Sheet:
                 f"Only the worksheet {self.worksheet!r} of {self.path} is read, "
                 f"and not {', '.join(map(repr, self.other_worksheets))}."
             )
-        if not self.encoding.startswith(("utf", "ascii")):
+        if not self.encoding.startswith(_SURE_ENCODINGS):
             values = (value for row in (*self.body, *self.rows) for value in row.values())
             sample = next((value for value in values if not value.isascii()), "")
             notes.append(
@@ -156,7 +157,9 @@ def _read_text(path: Path, data: bytes) -> Sheet:
         raise FairmarkError(f"{path} is not text in a known encoding. Save it as CSV UTF-8.")
     mark = data[: len(data) - len(encoded)]
     readings = (_headers(path, split_rows(text[: 2**20], separator)) for separator in ",;\t|")
-    sheet = _best(path, [Sheet(path, [], *found, encoding, mark) for each in readings for found in each])
+    sheet = _best(
+        path, [Sheet(path, [], *found, encoding, mark) for each in readings for found in each], encoding
+    )
     try:
         sheet.rows = list(islice(split_rows(text, sheet.header.separator), MAX_ROWS + 1))
     except UnclosedQuote as error:
@@ -179,11 +182,19 @@ def _headers(path: Path, rows: Iterable[Row]) -> Iterator[tuple[Row, Headings]]:
             yield row, headings
 
 
-def _best(path: Path, readings: list[Sheet]) -> Sheet:
+def _best(path: Path, readings: list[Sheet], encoding: str = "utf-8") -> Sheet:
     """The reading whose header explains the most columns."""
     if not readings:
+        garbled = (
+            "" if encoding.startswith(_SURE_ENCODINGS) else f" It was read as {encoding}: try CSV UTF-8."
+        )
         raise FairmarkError(
             f"{path} has no header that names students. Use the sheet from Canvas, Moodle or Blackboard, "
-            "or a sheet with a column headed id, username, email or student."
+            f"or a sheet with a column headed id, username, email or student.{garbled}"
         )
-    return max(readings, key=lambda sheet: (len(sheet.headings.identifying), len(sheet.headings.roles)))
+
+    def explained(sheet: Sheet) -> tuple[int, int]:
+        headings = sheet.headings  # `id` is a surer sign than `Students`, which may be a title
+        return len(headings.identifying), len(headings.roles) + 2 * len(headings.logins)
+
+    return max(readings, key=explained)

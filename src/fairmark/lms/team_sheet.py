@@ -15,7 +15,7 @@ from fairmark.lms.people import Person, split_name
 from fairmark.lms.sheet import Sheet, read_sheet
 
 # What Moodle writes, or a person types, for a student who has no team.
-_NO_TEAM = re.compile(r"|none|na|noteam|nogroup|defaultgroup|notamemberofanygroup.*|memberofmorethanone.*")
+_NO_TEAM = re.compile(r"none|na|noteam|nogroup|defaultgroup|notamemberofanygroup.*|memberofmorethanone.*")
 
 
 @dataclass
@@ -34,7 +34,8 @@ class TeamSheet:
 
 
 def team_name(text: str) -> str:
-    return "" if _NO_TEAM.fullmatch(squashed(text)) else re.sub(r"^(\d+)[.,]0+$", r"\1", text)
+    blank = not text.strip("-–—?") or _NO_TEAM.fullmatch(squashed(text))
+    return "" if blank else re.sub(r"^(\d+)[.,]0+$", r"\1", text)
 
 
 def read_team_sheet(path: Path) -> TeamSheet:
