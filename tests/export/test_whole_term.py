@@ -55,7 +55,7 @@ def test_from_downloads_to_totals(instructor):
     instructor.configure(SETTINGS)
     right, only_half = instructor.notebook(RIGHT), instructor.notebook(ONLY_HALF)
 
-    # ps1, alone. s02 is a day late, s03 has an extension, s06 has a copy of s05's file, and s08 sends nothing.
+    # ps1, alone. s02 is a day late, s03 has an extension, s06 copies s05, and s08 sends nothing.
     original = nbformat.reads(instructor.notebook(RIGHT + SHARED), 4)
     original.cells.append(new_code_cell("shifted_table([1, 2, 3], 2)"))
     copy = nbformat.writes(original).replace("table", "found").replace("position", "i")

@@ -115,7 +115,7 @@ def totals(target: Path, folder: Path | None) -> None:
 
 
 def _show_collection(course: Course, assignment: str, result: Collection, dry_run: bool) -> None:
-    from fairmark.collect.collect import NEW, OLDER, REPLACED, UNCHANGED, UPDATED
+    from fairmark.collect.which_attempt import NEW, OLDER, REPLACED, UNCHANGED, UPDATED
     from fairmark.lms.record import EARLIER, UNMATCHED
 
     headings = {

@@ -14,6 +14,7 @@ from fairmark.collect.sorting import SortedDownload, sort_download
 from fairmark.collect.submission_store import SubmissionStore
 from fairmark.collect.teams import Members, Teams
 from fairmark.collect.unpack import Refusal, Unpacker, digest
+from fairmark.collect.which_attempt import OLDER, UNCHANGED, UPDATED, decide
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.students import read_timestamp
 from fairmark.gradebook import tables as book
@@ -24,8 +25,6 @@ from fairmark.lms.record import EARLIER, Collected, Record, read_records, write_
 from fairmark.lms.register import Register
 from fairmark.lms.sheet import Sheet, read_sheet
 from fairmark.lms.team_sheet import TeamSheet, read_team_sheet
-
-NEW, REPLACED, UPDATED, UNCHANGED, OLDER = "new", "replaced", "updated", "unchanged", "older"
 
 
 @dataclass
@@ -213,7 +212,7 @@ class _Collector:
         folder = self.register.folders.get(id, id)
         offered = self._describe(attempt, digest(files))
         held = self._held(id, folder)
-        action = _decide(offered, held, attempt, read_timestamp(self.course, folder, self.assignment))
+        action = decide(offered, held, attempt, read_timestamp(self.course, folder, self.assignment))
         if action == OLDER:
             self._keep_earlier(id, attempt, files, offered.digest)
         elif action == UPDATED and held:
@@ -280,28 +279,6 @@ class _Collector:
             self.result.notes.append(
                 f"{id}'s new attempt has no time, so it cannot be found late. For Moodle, give the worksheet."
             )
-
-
-def _decide(offered: Collected, held: Collected | None, attempt: Attempt, held_time: datetime | None) -> str:
-    if held is None:
-        return NEW
-    same = offered.digest == held.digest
-    if not same and held.team and attempt.team not in ("", held.team):  # the student has changed teams
-        return REPLACED
-    older_files = offered.source == held.source and offered.modified < held.modified
-    if offered.upload and held.upload and offered.upload != held.upload:
-        newer = offered.upload > held.upload
-    elif (
-        attempt.time and held_time and attempt.time != held_time and not (same and offered.time == held.time)
-    ):
-        # Moodle's times come in a separate file, which may be newer than the zip.
-        newer = attempt.time > held_time and not (older_files and offered.digest in held.earlier)
-    elif same:
-        relabelled = attempt.late not in (None, held.late) and not older_files
-        return UPDATED if relabelled or (offered.time and not held.time) else UNCHANGED
-    else:
-        newer = offered.digest not in held.earlier and not older_files
-    return OLDER if not newer else UPDATED if same else REPLACED
 
 
 def _timestamp(attempt: Attempt) -> bytes:
