@@ -31,3 +31,8 @@ def printed(session, source):
     run = session.run(source)
     assert run.completed, run
     return "".join(output.get("text", "") for output in run.outputs).strip()
+
+
+def work(seconds):
+    """A cell that computes for so long. It does not use `time`, which would keep it from being shared."""
+    return f"import os\nend = sum(os.times()[:2]) + {seconds}\nwhile sum(os.times()[:2]) < end: pass"

@@ -6,10 +6,11 @@ from nbformat.v4 import new_code_cell
 from fairmark.course.folder import Course
 from fairmark.grading.environment import modules_to_preload, opening_cells
 from fairmark.notebook.blueprint import Blueprint, InstructorCell
+from tests.batch.test_cluster import Cluster
 from tests.classroom import Classroom, answer, cell, check, marked
+from tests.runner.sessions import work
 from tests.runner.test_time import on_a_crowded_core
 
-WORK = "import time\nend = time.process_time() + 0.1\nwhile time.process_time() < end: pass"
 STUDENTS = [f"s{number:02}" for number in range(16)]
 
 
@@ -17,7 +18,7 @@ def test_sixteen_right_submissions_get_the_same_marks_however_crowded(tmp_path):
     cells = [
         marked(new_code_cell, "setup", "import random", locked=True),
         answer("same", "return x"),
-        check("slow-check", 1, f"{WORK}\nassert same(1) == 1"),
+        check("slow-check", 1, f"{work(0.1)}\nassert same(1) == 1"),
         check("luck-check", 1, "print(luck := random.random())\nassert same(luck) == luck"),
     ]
     room = Classroom.classic(tmp_path, "c.Execute.timeout = 1", cells=cells)
@@ -35,9 +36,24 @@ def test_sixteen_right_submissions_get_the_same_marks_however_crowded(tmp_path):
     assert len(set(alone)) == len(STUDENTS)
 
 
-def test_the_opening_runs_once_and_grade_says_for_whom_it_could_not(tmp_path):
+@pytest.fixture(params=["here", "on-dask"])
+def workers(request, tmp_path_factory):
+    """The flags that choose them."""
+    if request.param == "here":
+        yield []
+        return
+    cluster = Cluster(tmp_path_factory.mktemp("cluster"))
+    try:
+        cluster.add_worker()
+        yield ["--scheduler", cluster.address]
+    finally:
+        for process in cluster.processes:
+            cluster.end(process)
+
+
+def test_the_opening_runs_once_and_grade_says_for_whom_it_could_not(tmp_path, workers):
     # /proc/uptime is a clock that nothing watches, so equal readings show one run.
-    slow = "import time\ntime.sleep(0.6)\nprint(open('/proc/uptime').read())"
+    slow = f"{work(0.7)}\nprint(open('/proc/uptime').read())"
     cells = [
         new_code_cell('NAME = ""', id="name"),
         marked(new_code_cell, "slow", slow, locked=True),
@@ -49,7 +65,7 @@ def test_the_opening_runs_once_and_grade_says_for_whom_it_could_not(tmp_path):
         notebook = room.filled({"same": "def same(x):\n    return x"})
         notebook.cells[0].source = first
         room.hand_in(student, notebook)
-    said = room.grade()
+    said = room.grade(*workers)
     first, second, third = (cell(room.graded_notebook(s), "slow").outputs for s in ("s01", "s02", "s03"))
     assert first == second != third
     assert all(room.scores(student) == {"a-check": 1} for student in ("s01", "s02", "s03"))

@@ -126,7 +126,7 @@ def test_a_copy_starts_where_the_process_is_and_does_not_move_it(start):
 
 
 @pytest.mark.parametrize(
-    ("body", "cause"), [("os._exit(3)", "exit status 3"), ("for _ in range(10**9): pass", "1 seconds")]
+    ("body", "cause"), [("os._exit(3)", "exit status 3"), ("for _ in range(10**9): pass", "1 second allowed")]
 )
 def test_a_crash_or_a_time_out_costs_no_replay(start, body, cause):
     with start() as session:

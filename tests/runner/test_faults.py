@@ -11,15 +11,16 @@ from tests.classroom import FULL, RIGHT, Classroom, cell, position, processes_wi
 
 SLEEP = f"299.{os.getpid()}"
 SPIN = "import time\nend = time.time() + 60\nwhile time.time() < end: pass"
+# These have a course of their own, so that no other fault has to be caught before a short time is up.
+ENDLESS = {
+    "loop": SPIN,
+    "loop-in-c": "sum(range(10**10))",
+    "ignores-interrupts": f"import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n{SPIN}",
+    "catches-the-interrupt": f"try: exec({SPIN!r})\nexcept BaseException: pass",
+    "stops-itself": "import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)",
+    "prints-for-ever": "for _ in range(10**9): print('again and again')",
+}
 FAULTS = {
-    "loop": (SPIN, "2 seconds"),
-    "loop-in-c": ("sum(range(10**10))", "2 seconds"),
-    "ignores-interrupts": (
-        f"import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n{SPIN}",
-        "2 seconds",
-    ),
-    "stops-itself": ("import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)", "2 seconds"),
-    "prints-for-ever": ("for _ in range(10**9): print('again and again')", "2 seconds"),
     "os-exit": ("import os\nos._exit(0)", "ended the interpreter"),
     "exit": ("exit()", "ended the interpreter"),
     "crash": ("import ctypes\nctypes.string_at(0)", "Segmentation fault"),
@@ -27,11 +28,11 @@ FAULTS = {
     "memory": ("global hoard\nhoard = []\nfor _ in range(60): hoard.append(bytearray(10**7))", "200 MiB"),
     "shared-memory": (
         "import mmap, time\nm = mmap.mmap(-1, 4 * 10**8)\n"
-        "for _ in range(400): m.write(bytes(10**6))\ntime.sleep(9)",
+        "for _ in range(400): m.write(bytes(10**6))\ntime.sleep(50)",
         "200 MiB",
     ),
     "processes": (
-        f"import subprocess, time\nfor _ in range(40): subprocess.Popen(['sleep', '{SLEEP}'])\ntime.sleep(9)",
+        f"import subprocess, time\nfor _ in range(40): subprocess.Popen(['sleep', '{SLEEP}'])\ntime.sleep(50)",
         "12 processes",
     ),
     "disk": ("for n in range(12): open(f'fill{n}', 'wb').write(bytes(4 * 10**6))", "20 MiB of files"),
@@ -70,7 +71,7 @@ def inside_square(code):
 def room(tmp_path_factory):
     room = Classroom.classic(
         tmp_path_factory.mktemp("faults") / "course",
-        "c.Execute.timeout = 2",
+        "c.Execute.timeout = 60",
         "c.Fairmark.memory_mb = 200",
         "c.Fairmark.max_processes = 12",
         "c.Fairmark.disk_mb = 20",
@@ -83,9 +84,6 @@ def room(tmp_path_factory):
     room.hand_in("dies-defining", room.filled(square=f"{RIGHT['square']}\nimport os\nos._exit(1)"))
     room.hand_in("syntax", room.filled(square="def square(x)\n    return x * x"))
     room.hand_in("stderr", room.filled(square=inside_square("import os\nos.write(2, b'oops')")))
-    room.hand_in(
-        "catches", room.filled(square=inside_square(f"try: exec({SPIN!r})\nexcept BaseException: pass"))
-    )
     room.hand_in("hides-errors", room.filled(square="get_ipython().showtraceback = lambda *a, **k: 0"))
     skipping = room.filled(square="square = abs")
     cell(skipping, "square-check").metadata.tags = ["skip-execution"]
@@ -101,6 +99,21 @@ def room(tmp_path_factory):
     return room
 
 
+@pytest.fixture(scope="module")
+def hurried(tmp_path_factory):
+    room = Classroom.classic(tmp_path_factory.mktemp("endless") / "course", "c.Execute.timeout = 1")
+    for name, code in ENDLESS.items():
+        room.hand_in(name, room.filled(square=inside_square(code)))
+    room.output = room.grade("--jobs", "3")
+    return room
+
+
+@pytest.mark.parametrize("name", ENDLESS)
+def test_an_endless_answer_costs_its_own_exercise(hurried, name):
+    assert hurried.scores(name) == {**FULL, "square-check": 0}
+    assert "1 second allowed" in hurried.cells(name)["square-check"]["message"]
+
+
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_costs_its_own_exercise(room, name):
     assert room.scores(name) == {**FULL, "square-check": 0}
@@ -114,7 +127,7 @@ def test_harmless_things_cost_nothing(room, name):
     assert room.graded_notebook(name).cells
 
 
-@pytest.mark.parametrize("name", ["stderr", "hides-errors", "skips", "catches"])
+@pytest.mark.parametrize("name", ["stderr", "hides-errors", "skips"])
 def test_a_test_must_run_cleanly_to_its_end(room, name):
     assert room.scores(name) == {**FULL, "square-check": 0}
 
@@ -127,8 +140,8 @@ def test_a_missing_name_points_to_the_failed_cell(room, name, cause):
     assert cause in message
 
 
-def test_stopped_cells_are_named_in_the_summary(room):
-    assert "The cell `square-check` was stopped: it ran for more than" in room.output
+def test_stopped_cells_are_named_in_the_summary(hurried):
+    assert "The cell `square-check` was stopped: it ran for more than" in hurried.output
 
 
 def test_cut_output_says_so(room):

@@ -13,6 +13,7 @@ from fairmark.runner.policy import Policy
 from fairmark.runner.session import Session
 from fairmark.runner.share_opening import OpeningPlan
 from fairmark.runner.workspace import Workspace
+from tests.runner.sessions import work
 
 GIVEN = {
     "data.txt": b"given",
@@ -146,7 +147,7 @@ def course(tmp_path_factory):
     cells |= {name: [IMPORTS, cell] for name, (cell, *_) in OWN_FILES.items()}
     cells |= {"named": NAMED, "name-used": [*NAMED, "y = len(NAME)"]}
     cells |= {"font": [f"file = open({sys.executable!r}, 'rb', 0)"]}
-    cells |= {"slow": [IMPORTS, "time.sleep(0.6)", "x = 1"], "large": ["big = bytearray(150 * 2**20)"]}
+    cells |= {"slow": [IMPORTS, work(0.4), "x = 1"], "large": ["big = bytearray(150 * 2**20)"]}
     plans = {name: OpeningPlan("", each, "autograded/x/hw", GIVEN, {}) for name, each in cells.items()}
     policy = Policy(secret=[str(secret.parent)], memory_mb=200)
     with ExitStack() as stack:
@@ -182,7 +183,7 @@ def test_everyone_may_fill_in_their_name(course):
 
 
 def test_a_line_added_below_a_slow_cell_still_skips_it(course):
-    sources = [IMPORTS, "time.sleep(0.6)", "y = abs(2)", "x = 1", "print(x, y)"]
+    sources = [IMPORTS, work(0.4), "y = abs(2)", "x = 1", "print(x, y)"]
     runs, skipped = course.run("slow", "s01", sources, True)
     assert ("1 2" in runs, skipped) == (True, 2)
 

@@ -120,7 +120,7 @@ class JudgeLink:
 
 
 def _too_slow(seconds: float) -> str:
-    return f"it ran for more than the {seconds:g} seconds allowed."
+    return f"it ran for more than the {seconds:g} second{'' if seconds == 1 else 's'} allowed."
 
 
 def _text(value: object) -> str:

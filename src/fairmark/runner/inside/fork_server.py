@@ -25,8 +25,8 @@ from ..policy import MIB, Policy
 from ..sandbox import libc
 from ..sandbox.confine import Sandbox
 from .copies import fork_unnoticed
-from .huge_pages import use_huge_pages
 from .serve import Engine, begin, serve
+from .server_memory import give_back_free_memory, use_huge_pages
 
 # Moving to huge pages takes as long as it saves in a few dozen forks, so small batches do without.
 _FORKS_BEFORE_HUGE_PAGES = 8
@@ -35,7 +35,8 @@ _FORKS_BEFORE_HUGE_PAGES = 8
 @dataclass
 class _Child:
     pid: int
-    # The resource monitor writes each new process group here, and closes it to have them all killed.
+    # The resource monitor writes each new process group here, and each finished one as a negative number.
+    # It closes this to have them all killed.
     lifeline: socket.socket
     heard: bytes = b""
     groups: set[int] = field(default_factory=set)
@@ -177,6 +178,7 @@ class _Server:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         if not in_shared_memory(confined):
             os._exit(1)
+        give_back_free_memory()
         if fork_unnoticed() == 0:
             os.setsid()  # this process is about to be killed with its group, as any student's is
             os.write(self.alive, b"%d " % os.getpid())

@@ -169,6 +169,9 @@ class ShellEngine(InShell):
                 module = importlib.import_module(package)
                 if attribute and not hasattr(module, attribute):
                     importlib.import_module(f"{package}.{attribute}")
+        if "pandas" in sys.modules and "matplotlib.pyplot" in sys.modules:
+            with suppress(Exception):  # what `DataFrame.plot` would load for each student
+                importlib.import_module("pandas.plotting._matplotlib")
         return list(warnings.filters)
 
     def prepare(self, shared_memory: bool) -> None:

@@ -1,4 +1,4 @@
-"""Makes a fork server cheaper to fork."""
+"""Makes a fork server smaller, and cheaper to fork."""
 
 from __future__ import annotations
 
@@ -11,6 +11,12 @@ from ..sandbox import libc
 
 _COLLAPSE = 25  # madvise's request, from Linux 6.1 on
 _HUGE_PAGE = 2**21
+
+
+def give_back_free_memory() -> None:
+    """Loading data frees much that the C library would otherwise keep."""
+    with suppress(AttributeError):  # only glibc has it
+        libc.call("malloc_trim", 0)
 
 
 def use_huge_pages() -> None:
