@@ -32,7 +32,8 @@ FAULTS = {
         "200 MiB",
     ),
     "processes": (
-        f"import subprocess, time\nfor _ in range(40): subprocess.Popen(['sleep', '{SLEEP}'])\ntime.sleep(50)",
+        f"import subprocess, time\nfor _ in range(40): subprocess.Popen(['sleep', '{SLEEP}'])\n"
+        "time.sleep(50)",
         "12 processes",
     ),
     "disk": ("for n in range(12): open(f'fill{n}', 'wb').write(bytes(4 * 10**6))", "20 MiB of files"),
