@@ -10,7 +10,7 @@ import warnings
 from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -19,38 +19,13 @@ from ..compare import difference
 from ..proxy import Handle, Link, Outcome, Stopped, Student, outcome_of
 from ..values.text import Printed
 from .chance import fix_chance
+from .failure import Called, CellNotRun, Failure, JudgeFault
 from .in_step import InStep, Seeds, Shared, Variables
 from .key import CellKey, Comparison
 from .rewrite import FILE, HOOK, Program, Step
 from .tools import TOOLS, judging, path_in
 
 LATEST_CELL = "?"  # under this name, a live notebook records a cell that it cannot tell
-
-
-class JudgeFault(BaseException):
-    """The judge itself failed, so nothing is known of the answer. No test can catch this."""
-
-
-@dataclass
-class Called:
-    """A call that the cell made to one of the student's functions."""
-
-    site: str
-    count: int  # of earlier calls from the same place
-    outcome: Outcome
-    wrong: bool = False
-
-
-@dataclass
-class Failure:
-    line: int
-    hidden: bool  # a hidden input has been used by now, and the student's code could repeat it
-    comparison: int | None = None  # its position in the key
-    error: BaseException | None = None
-    got: Any = None
-    left_side: tuple[Any, ...] = ()  # the left operand, if an `assert` failed at a comparison
-    extra: bool = False  # a comparison that ran more often than it did for the solution
-    follows: bool = False  # from an earlier failure, so that it tells nothing new
 
 
 class Attempt:
@@ -289,10 +264,6 @@ class Attempt:
 
     def grader_file(self, name: str) -> Path:
         return path_in(self._graders, name)
-
-
-class CellNotRun(LookupError):
-    """`printed` or `plotted` named an answer cell of which nothing was recorded."""
 
 
 class _Ended(Exception):

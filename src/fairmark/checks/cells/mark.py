@@ -20,7 +20,8 @@ from ..proxy import Link, Outcome, Stopped, outcome_of
 from ..results import Check
 from ..side_conditions import LIBRARY_CALL
 from ..verdict import NOT_ATTEMPTED, Verdict
-from .attempt import Attempt, Failure
+from .attempt import Attempt
+from .failure import Failure
 from .key import CellKey
 from .wording import missing_name, sentences
 

@@ -16,7 +16,8 @@ from ..proxy import Outcome, outcome_of
 from ..show import describe, shorten, show
 from ..values.plots import Plot
 from ..values.text import Printed
-from .attempt import Attempt, CellNotRun, Failure
+from .attempt import Attempt
+from .failure import CellNotRun, Failure
 from .flow import root_name
 
 _WHAT: dict[type, str] = {Printed: "What was printed", Plot: "The plot"}

@@ -21,7 +21,8 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from ...checks.cells import key as keys
-from ...checks.cells.attempt import Attempt, JudgeFault
+from ...checks.cells.attempt import Attempt
+from ...checks.cells.failure import JudgeFault
 from ...checks.cells.mark import add_example, finish, solution_cases, verdict_of
 from ...checks.cells.rewrite import prepare
 from ...checks.compare import difference

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import inspect
 import json
 import re
 import sys
@@ -226,11 +227,7 @@ class Walkthrough:
         value = self.notebook.names[name]
         if not callable(value) and self.notebook.can_cross(name):
             return Right(copy.deepcopy(value))
-        if (
-            callable(value)
-            and not isinstance(value, type)
-            and (returning_data is None or name in returning_data)
-        ):
+        if inspect.isfunction(value) and (returning_data is None or name in returning_data):
             return Right(value)  # it stays here, and the student's code calls back
         source = next(cell.source for cell in self.brief.cells if cell.name == answer[0])
         statements = flow.leading_to([name], flow.statements(source))

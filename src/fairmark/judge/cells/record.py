@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from ...checks import wire
-from ...checks.cells.attempt import Attempt, CellNotRun, Failure
+from ...checks.cells.attempt import Attempt
+from ...checks.cells.failure import CellNotRun, Failure
 from ...checks.cells.key import CellKey, Comparison, SolutionCall
 from ...checks.cells.options import AuthorError
 from ...checks.cells.rewrite import is_comparison, prepare
