@@ -92,6 +92,9 @@ class HandleClass(_HandleType):
     def __setattr__(cls, name: str, value: Any) -> None:
         _apply(cls, "setattr", cls, name, value)
 
+    def __dir__(cls) -> list[str]:
+        return Handle.__dir__(cls)  # type: ignore[arg-type]
+
     def __getitem__(cls, key: Any) -> Any:
         return _apply(cls, "getitem", cls, key)
 
