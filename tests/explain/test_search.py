@@ -1,6 +1,7 @@
 """The search itself, on small programs of our own, with the copy's helper run in this process."""
 
 import random
+import sys
 
 import pytest
 
@@ -10,7 +11,7 @@ from fairmark.explain import search
 from fairmark.explain.edits import Editor
 from fairmark.explain.in_copy import Trials
 from fairmark.explain.probes import Probe
-from fairmark.explain.program import parsed, tidied
+from fairmark.explain.program import Edit, parsed, tidied
 from fairmark.explain.repair import Repair
 from fairmark.explain.screen import Screen
 from fairmark.explain.search import Search
@@ -119,6 +120,15 @@ def test_runaway_code_is_bounded_by_a_count_that_repeats(monkeypatch):
     (first, screen), (second, again) = (repaired(wrong, probes_of(RUNS)) for _ in range(2))
     assert first is second is None
     assert 300 <= screen.spent == again.spent < 2000
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux counts mappings against the limit")
+def test_an_edit_that_takes_much_memory_is_stopped():
+    program = tidied("def f(items):\n    return len(bytes(1))")
+    at = program.text.index("1")
+    edits = [Edit(at, at + 1, size, 2, "", 1) for size in ("2**20", "2**28")]
+    small, large = Screen(probes_of(RUNS), Trials({})).run(program, edits, [0])
+    assert (small.outcomes[0], large.outcomes[0]) == ({"value": 2**20}, {"stopped": True})
 
 
 def test_an_edit_that_was_not_needed_can_be_taken_out():

@@ -10,10 +10,12 @@ from __future__ import annotations
 import ast
 import functools
 import json
+import mmap
 import pickle
 import resource
 import signal
 import sys
+import time
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -24,7 +26,7 @@ from typing import Any
 from fairmark.checks import wire
 
 _CELL, _TEST = "<edited cell>", "<test>"
-_SPARE_MEMORY = 48 * 2**20
+_SPARE_MEMORY, _MOST_MEMORY = 48 * 2**20, 8 * 2**30
 _STEPS_OF_A_CELL = 10_000
 _MOST_RECORDED, _LARGEST_RECORDED = 1000, 200_000
 
@@ -266,13 +268,27 @@ def _function_spans(text: str) -> list[tuple[int, int]]:
 def _bounded(tight_memory: bool) -> Iterator[None]:
     """An edit such as `items += items` fills the memory within thirty steps. Make it fail early."""
     handler = signal.signal(signal.SIGVTALRM, _stop)
+    sleep, time.sleep = time.sleep, lambda _: None  # no timer of ours would see a sleep
     limits = resource.getrlimit(resource.RLIMIT_DATA)
-    with suppress(OSError, ValueError), open("/proc/self/statm") as status:
-        used = int(status.read().split()[5]) * resource.getpagesize()
-        if tight_memory:
-            resource.setrlimit(resource.RLIMIT_DATA, (used + _SPARE_MEMORY, limits[1]))
+    if tight_memory:
+        with suppress(OSError, ValueError):
+            _leave_little_memory(*limits)
     try:
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, limits)
         signal.signal(signal.SIGVTALRM, handler)
+        time.sleep = sleep
+
+
+def _leave_little_memory(soft: int, hard: int) -> None:
+    """A copy may not read /proc, so learn what is free from the largest mapping that the limit allows."""
+    ceiling = soft if 0 <= soft < _MOST_MEMORY else _MOST_MEMORY
+    resource.setrlimit(resource.RLIMIT_DATA, (ceiling, hard))
+    free, step = 0, _MOST_MEMORY // 2
+    while step > _SPARE_MEMORY // 8:
+        with suppress(OSError):
+            mmap.mmap(-1, free + step, mmap.MAP_PRIVATE).close()  # never touched, so it costs nothing
+            free += step
+        step //= 2
+    resource.setrlimit(resource.RLIMIT_DATA, (min(ceiling, ceiling - free + _SPARE_MEMORY), hard))

@@ -79,7 +79,7 @@ class _Walk:
         for step in self._notebook.steps:
             for problem in self._problems:
                 if step.position in problem.suspects:
-                    with Copies(self._notebook, MOST_SECONDS) as copies, suppress(CopyLost):
+                    with Copies(self._notebook, MOST_SECONDS) as copies, suppress(CopyLost, RecursionError):
                         self._look_into(problem, step, copies)
             if step.position >= last and not to_the_end:
                 break
