@@ -127,7 +127,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--sample", type=int, default=40, help="wrong programs from each question; 0 for all")
+    parser.add_argument("--sample", type=int, default=30, help="wrong programs from each question; 0 for all")
     parser.add_argument("--seed", type=int, default=0, help="chooses the sample")
     parser.add_argument("--tests", choices=KINDS, help="only this kind of test")
     parser.add_argument("--jobs", help="passed to fairmark grade")

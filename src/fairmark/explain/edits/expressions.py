@@ -71,7 +71,7 @@ _BUILTINS = [name for name in dir(builtins) if name.islower() and name[0] != "_"
 _METHODS = sorted({name for kind in (list, dict, set, str) for name in dir(kind) if name[0] != "_"})
 # By role: what may be missing around an expression, and the cost of adding it.
 _COLLECTING = [("list({})", 2), ("tuple({})", 2.5), ("sorted({})", 3), ("{}[::-1]", 2.5)]
-_MISSING = {
+_MISSING: dict[str, list[tuple[str, float]]] = {
     "range of a loop": [
         ("range({})", 1),
         ("range(len({}))", 1.5),

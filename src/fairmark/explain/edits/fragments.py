@@ -142,9 +142,9 @@ def _call_parts(
             label = f"a wrong function, where the solution has `{new.rpartition('.')[2]}`"
             yield scope.replace(call.func, new, label, 2.4)
         for keyword in wanted.keywords:
-            kept = [*call.args, *(each for each in call.keywords if each.arg != keyword.arg)]
+            kept = [each for each in scope.arguments(call) if each.partition("=")[0].strip() != keyword.arg]
             for text, doubt in _renamed(written := ast.unparse(keyword), choices):
-                arguments = ", ".join([*map(scope.program.source, kept), text])
+                arguments = ", ".join([*kept, text])
                 new = f"{scope.text(call.func, ATOM)}({arguments})"
                 yield scope.replace(call, new, f"a call without `{written}`", 1.9 + doubt)
 
