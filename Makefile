@@ -20,7 +20,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 benchmark: $(INSTALLED)
-	$(BIN)/python -m benchmarks.against_nbgrader
+	$(BIN)/python -m benchmarks.against_nbgrader --size 100 --stock 100 --notebooks all
 	$(BIN)/python -m benchmarks.scale
 	$(BIN)/python -m benchmarks.coordinator
 	$(BIN)/python -m benchmarks.judged_cells
@@ -28,6 +28,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.marking
 	$(BIN)/python -m benchmarks.figures
 	$(BIN)/python -m benchmarks.similar
+	$(BIN)/python -m benchmarks.failing_inputs
 
 # Rebuilds the committed release/ without touching this folder's gradebook.
 release: $(INSTALLED)

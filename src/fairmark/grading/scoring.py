@@ -103,10 +103,17 @@ def unanswered(blueprint: Blueprint, notebook: NotebookNode) -> set[str]:
     ]
     for position, cell in enumerate(cells):
         if grade_id(cell) in stubs:
-            below = takewhile(lambda role: role not in ("answer", "test"), roles[position + 1 :])
+            below = list(
+                takewhile(lambda role: role not in ("answer", "test", "task"), roles[position + 1 :])
+            )
+            # Past one of the instructor's cells, only a cell of the answer's own type is likely to be it.
+            written_below = any(
+                role == "own" and (not gap or cells[position + 1 + gap].cell_type == cell.cell_type)
+                for gap, role in enumerate(below)
+            )
             # Cells that follow straight on from the answer above belong to that one.
             above = next((role for role in reversed(roles[:position]) if role != "own"), "")
-            if "own" in below or (roles[:position][-1:] == ["own"] and above != "answer"):
+            if written_below or (roles[:position][-1:] == ["own"] and above != "answer"):
                 stubs.discard(grade_id(cell))
     return stubs
 
