@@ -75,7 +75,9 @@ class Dataclass(Kind):
 
     def claims(self, cls: type) -> bool:
         # Our own dataclasses are not values: whoever stores one names it.
-        return "__dataclass_fields__" in dir(cls) and not cls.__module__.startswith(_OUR_PACKAGE)
+        # Not `dir`, which for the mirror of a student's class would ask their process.
+        has_fields = any("__dataclass_fields__" in vars(base) for base in cls.__mro__)
+        return has_fields and not cls.__module__.startswith(_OUR_PACKAGE)
 
     def fields(self, value: Any) -> dict[str, Any]:
         if isinstance(value, SimpleNamespace):
