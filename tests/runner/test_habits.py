@@ -137,3 +137,13 @@ def test_moving_and_truncating_on_the_first_landlock(tmp_path):
     Classroom(tmp_path).shell(sys.executable, "-c", OLD_KERNEL, tmp_path / "scratch", tmp_path / "outside")
     assert (tmp_path / "scratch/a/b/kept").stat().st_size == 3
     assert (tmp_path / "outside").read_text() == "whole"
+
+
+def test_allowed_data_may_be_a_link(tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere" / "big.csv").write_text("7")
+    room = course(tmp_path / "course", {"data": "assert open('../../../data/big.csv').read() == '7'"})
+    (room.root / "data").symlink_to(tmp_path / "elsewhere")
+    room.configure("c.Fairmark.allow_paths = ['data']")
+    room.grade()
+    assert room.scores("s01") == {"data-check": 1}

@@ -108,6 +108,10 @@ class Sandbox:
             raise OSError(f"this kernel offers no Landlock ({error.strerror})") from error
         policy = self._policy
         self._readable = landlock.readable_paths(policy.readable, policy.secret, policy.private)
+        self._visible = [
+            *self._readable,
+            *_other_names([sys.prefix, *sys.path, *policy.readable], self._readable),
+        ]
         self._filter = seccomp.program(policy.network, abi)
         with tempfile.TemporaryDirectory(prefix="fairmark-") as folder:
             trial = os.path.realpath(folder)
@@ -122,6 +126,18 @@ class Sandbox:
         own_tmp.mkdir(exist_ok=True)
         mounts.enter_namespace()
         mounts.private_devices(self._policy.disk_mb)
-        mounts.cover(os.path.realpath("/tmp"), str(own_tmp), [scratch], self._readable)
+        mounts.cover(os.path.realpath("/tmp"), str(own_tmp), [scratch], self._visible)
         # Moving a file fails between two mounts, so the working folder must be on the new one too.
         os.chdir(os.getcwd() if os.getcwd().startswith(scratch) else "/")
+
+
+def _other_names(names: list[str], readable: list[str]) -> list[str]:
+    """Those names that reach a readable path by way of a link, which covering /tmp could hide."""
+    allowed = set(map(Path, readable))
+
+    def within(path: Path, folders: set[Path]) -> bool:
+        return not folders.isdisjoint((path, *path.parents))
+
+    paths = (Path(os.path.abspath(name)) for name in names if name)
+    linked = {path for path in paths if within(path.resolve(), allowed) and not within(path, allowed)}
+    return [str(path) for path in linked if not within(path.parent, linked)]
