@@ -42,6 +42,8 @@ _unpack_assignment("""'''
 _CLOSING = '""")  # the end of the packed files'
 _OUR_LINES = [line.strip() for line in [*_OPENING.split("\n"), _CLOSING]]
 _UNMISTAKABLE = [line for line in _OUR_LINES if len(line) > 60 or line == _CLOSING]
+# Every sign of packing holds one of these. Few cells do, so this spares the search for the rest.
+_ANY_SIGN = ["pack", *(line for line in _UNMISTAKABLE if "pack" not in line)]
 
 _LINE_LENGTH = 1000  # editors are slow on one huge line
 _MOST_LINES = 50_000  # over three times what the largest packed cell has
@@ -70,6 +72,8 @@ def without_packing(source: str) -> str | None:
     It goes by the text alone, line by line, so it also finds a packed cell that was cut short, split,
     commented out or stripped of its metadata. Whatever a student added to that cell is returned.
     """
+    if not any(sign in source for sign in _ANY_SIGN):
+        return source
     source = _PICTURE.sub(lambda found: bytes.fromhex(found[1]).decode(errors="replace"), source)
     if not _SURE_SIGN.search(source) and not any(line in source for line in _UNMISTAKABLE):
         return source
