@@ -47,14 +47,15 @@ def install(python, source):
     return python.with_name("fairmark")
 
 
-def init_release_grade(fairmark, folder, **options):
+def init_release_grade(fairmark, folder, assignment="ps2", **options):
     """With the environment not activated, and far from the checkout."""
     options = {"cwd": folder, "env": {"PATH": "/usr/bin:/bin", "HOME": str(folder)}, **options}
     run(fairmark, "init", "course", **options)
-    run(fairmark, "release", "ps1", "--course", "course", **options)
-    output = run(fairmark, "grade", "ps1", "--course", "course", **options)
+    run(fairmark, "release", assignment, "--course", "course", **options)
+    output = run(fairmark, "grade", assignment, "--course", "course", **options)
     assert "Sandbox: files confined" in output
-    assert re.search(r"synthetic-right +11 / 13 .*\nsynthetic-slips +6 / 13", output)
+    right, slips = {"ps1": ("11 / 13", "6 / 13"), "ps2": ("7 / 9", "4 / 9")}[assignment]
+    assert re.search(rf"synthetic-right +{right} .*\nsynthetic-slips +{slips}", output)
 
 
 def test_the_course_is_in_neither_the_wheel_nor_the_sdist(built):
@@ -67,7 +68,7 @@ def test_the_course_is_in_neither_the_wheel_nor_the_sdist(built):
 
 
 def test_from_the_wheel(built, tmp_path):
-    init_release_grade(install(borrowing_venv(tmp_path / "venv"), built[0]), tmp_path)
+    init_release_grade(install(borrowing_venv(tmp_path / "venv"), built[0]), tmp_path, "ps1")
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
