@@ -1,6 +1,6 @@
 """Stock `nbgrader autograde` and `fairmark grade` on the same submissions, and our own assignments.
 
-The full comparison, which takes about half an hour, is `--size 100 --stock 100 --notebooks all`.
+The full comparison, which takes about 40 minutes, is `--size 100 --stock 100 --notebooks all`.
 """
 
 from __future__ import annotations
