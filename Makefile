@@ -1,7 +1,5 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# One more than there are cores, as many tests wait for other processes.
-TEST_PROCESSES ?= $$(($$(getconf _NPROCESSORS_ONLN) + 1))
 INSTALLED := .venv/installed
 
 .PHONY: demo test lint benchmark release pins
@@ -13,7 +11,7 @@ demo: $(INSTALLED)
 test: $(INSTALLED)
 	-scripts/install_browser.sh
 	FAIRMARK_COLAB_PYTHON=$${FAIRMARK_COLAB_PYTHON:-$$(scripts/colab_python.sh .colab)} \
-		$(BIN)/pytest -q -rsfE -n $(TEST_PROCESSES) --maxprocesses 4
+		$(BIN)/pytest -q -rsfE -n auto --maxprocesses 4
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

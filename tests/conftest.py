@@ -22,3 +22,10 @@ def classic(tmp_path):
 def pytest_collection_modifyitems(items):
     """The slowest first, so that the cores finish together."""
     items.sort(key=lambda item: "end_to_end" not in item.path.parts)
+
+
+@pytest.fixture(autouse=True)
+def no_variable_left_by_nbgrader():
+    """nbgrader leaves this set when `autograde` raises, and later notebooks would act as if graded."""
+    yield
+    os.environ.pop("NBGRADER_EXECUTION", None)
