@@ -5,6 +5,7 @@ It needs no course folder and no gradebook, so the audit, the batch and a cluste
 
 from __future__ import annotations
 
+import json
 import tempfile
 import traceback
 from collections.abc import Callable, Iterator
@@ -12,8 +13,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import nbformat
 from nbformat import NotebookNode
+from nbformat.v4.nbjson import BytesEncoder
 
 from fairmark.basics.errors import FairmarkError, NotScored
 from fairmark.basics.files import Files, write_files
@@ -120,7 +121,8 @@ class Grading:
         blueprints = {each.name: each for each in self._bundle.blueprints}
         for name, notebook in self._notebooks.items():
             self._graded.unanswered[name] = scoring.unanswered(blueprints[name], notebook)
-            self._graded.notebooks[name] = nbformat.v4.writes(notebook).encode()
+            # Not indented, as nbformat would write it: that takes ten times as long.
+            self._graded.notebooks[name] = json.dumps(notebook, cls=BytesEncoder, ensure_ascii=False).encode()
         return self._graded
 
     def _restore_notebook(self, blueprint: Blueprint, found: Found) -> None:

@@ -30,7 +30,8 @@ _OTHER_FORMATS = {
 # Left out of the metadata that is kept: what nbformat would check, and what describes an earlier run.
 _DROPPED = (
     *("name", "collapsed", "scrolled", "execution", "jupyter", "format", "tags", "nbgrader"),
-    *("kernelspec", "language_info", "widgets", "title", "authors", "orig_nbformat"),
+    *("kernelspec", "language_info", "widgets", "title", "authors", "orig_nbformat", "orig_nbformat_minor"),
+    *("signature", "trusted"),
 )
 
 
