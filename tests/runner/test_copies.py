@@ -133,7 +133,7 @@ def test_a_crash_or_a_time_out_costs_no_replay(start, body, cause):
         pid = printed(session, f"import os\ndef f():\n    {body}\nprint(os.getpid())")
         with pytest.raises(Stopped, match=cause):
             judge(session)
-        assert (printed(session, "print(os.getpid())"), session.stopped_checks) == (pid, 1)
+        assert printed(session, "print(os.getpid())") == pid
 
 
 def test_edited_cells_run_in_a_copy_under_its_own_limit(start):

@@ -153,8 +153,8 @@ def _about(call: FailedCall, run: CellRun) -> list[str]:
         return [f"It did not finish `{shorten(call.subject)}`."] if call.is_call else []
     if not call.gave:
         return []
-    lines = [f"`{shorten(call.subject)}` {'gave' if call.is_call else 'is'} `{call.gave}`."]
-    if call.is_call and call.gave == "None":
+    lines = [f"`{shorten(call.subject)}` {'gave' if call.is_call else 'is'} {call.gave}."]
+    if call.is_call and call.gave == "`None`":
         printing = "It prints, but printing is not returning: only `return` hands a result to the caller."
         lines.append(printing if call.printed else "Is a `return` missing?")
     return lines

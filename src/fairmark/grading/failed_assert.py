@@ -4,41 +4,24 @@ from __future__ import annotations
 
 import ast
 import builtins
-import copy
-import json
 import re
-from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache, partial
 
-from fairmark.checks.show import shorten
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint, InstructorCell
 from fairmark.notebook.redaction import without_terminal_codes
-from fairmark.runner.session import CellRun, Session
+from fairmark.runner.session import CellRun
 
 _ARROW = re.compile(r"^-*> *\d+ ")
-_SECONDS = 2
-_LONGEST_ARGUMENT = 120
-# Evaluates the call once more, and reports its result only if the assert fails on that result too.
-_AGAIN = """\
-def _fairmark_again():
-    import contextlib, io, json
-    with contextlib.redirect_stdout(io.StringIO()) as _printed:
-        _names = {{{names}}}
-        _gave = {subject}
-    _report = json.dumps([_names, repr(_gave)[:300], bool(_printed.getvalue())])
-    try:
-        {statement}
-    except AssertionError:
-        print("\\n" + _report)
-_fairmark_again()"""
+_LONGEST_ARGUMENT, _LONGEST_VALUE = 120, 2000
 
 
 @dataclass
 class FailedCall:
     subject: str  # the call, or the variable, that the assert looked at
     is_call: bool
-    gave: str = ""  # as `repr` shows it; empty if that is not known
+    gave: str = ""  # in words, or as code in backticks; empty if that is not known
     printed: bool = False
 
 
@@ -51,48 +34,52 @@ def failing_lines(run: CellRun) -> list[str]:
     return [line.strip() for line in arrowed or lines if line.strip()]
 
 
-def failed_call(session: Session, blueprint: Blueprint, name: str, run: CellRun) -> FailedCall | None:
-    """Call it just after the classic test `name` has failed. None if anything hidden could be involved."""
-    test = blueprint.named[name]
-    statement = _failing_statement(test, run)
-    if statement is None or _follows_a_secret(blueprint, test, statement):
-        return None
-    subject = _subject(statement, blueprint)
-    if subject is None or _has_own_variables(statement):
-        return None
-    found = FailedCall(ast.unparse(subject), isinstance(subject, ast.Call))
-    if run.raised != "AssertionError" or run.stopped or not session.copies_are_cheap:
+class Asserts:
+    """Those of one classic test. Each has a subject: the call, or the variable, that it looks at."""
+
+    def __init__(self, blueprint: Blueprint, test: InstructorCell) -> None:
+        self._blueprint, self._test = blueprint, test
+        self._lines = [line.strip() for line in test.source.split("\n")]
+        tree = code_text.parse(test.source) or ast.Module([], [])
+        answers = {name for cell in blueprint.cells for name in cell.answer_names}
+        given = {name for cell in blueprint.cells for name in code_text.names_bound(cell.source)}
+        hidden = set(test.secret_lines)
+        self._subjects: dict[ast.stmt, ast.expr] = {
+            node: subject
+            for node in ast.walk(tree)
+            if isinstance(node, ast.Assert | ast.Expr)
+            and self._lines[node.lineno - 1] not in hidden
+            and not _has_own_variables(node)
+            and (subject := _subject(node, answers, given))
+        }
+        self.watched = sorted(set(map(ast.unparse, self._subjects.values())))
+        self._follows_a_secret = cache(partial(_follows_a_secret, blueprint, test))
+
+    def failed_call(self, run: CellRun) -> FailedCall | None:
+        """None if anything hidden could be involved."""
+        statement = self._failing_statement(run)
+        if statement is None or self._follows_a_secret(statement):
+            return None
+        subject = self._subjects[statement]
+        found = FailedCall(ast.unparse(subject), isinstance(subject, ast.Call))
+        if run.seen.get("subject") != found.subject:
+            return found
+        if isinstance(values := run.seen.get("arguments"), dict) and isinstance(subject, ast.Call) and values:
+            found.subject = ast.unparse(_with_values(subject, values))
+        if run.raised == "AssertionError" and isinstance(gave := run.seen.get("gave"), str):
+            found.gave = " ".join(gave[:_LONGEST_VALUE].encode(errors="replace").decode().split("\n"))
+            prints = any(output.get("name") == "stdout" for output in run.outputs)
+            found.printed = prints and "print" not in code_text.words(self._test.source)
         return found
 
-    arguments = (
-        [*subject.args, *(each.value for each in subject.keywords)] if isinstance(subject, ast.Call) else []
-    )
-    names = [each.id for each in arguments if isinstance(each, ast.Name)]
-    source = _AGAIN.format(
-        names=", ".join(f"{name!r}: repr({name})[:1000]" for name in names),
-        subject=found.subject,
-        statement=ast.unparse(_replaced(statement, {ast.dump(subject): "_gave"})),
-    )
-    with session.copy(_SECONDS) as throwaway:  # so that a second call can change no mark
-        outputs = throwaway.run(source, secret=True).outputs
-    printed = "".join(output.get("text", "") for output in outputs if output.get("name") == "stdout")
-    with suppress(ValueError, TypeError, AttributeError, RecursionError):
-        values, gave, did_print = json.loads(printed.rstrip().rpartition("\n")[2])
-        found.gave, found.printed = shorten(" ".join(gave.split("\n"))), bool(did_print)
-        typed = {ast.dump(ast.Name(n, ast.Load())): values[n] for n in names if _is_literal(values.get(n))}
-        found.subject = ast.unparse(_replaced(subject, typed))
-    return found
-
-
-def _failing_statement(test: InstructorCell, run: CellRun) -> ast.stmt | None:
-    lines = [line.strip() for line in test.source.split("\n")]
-    text = next((line for line in failing_lines(run) if line in lines), None)
-    # A line that stands twice could be either, and may mean something else each time.
-    if text is None or lines.count(text) > 1 or not (tree := code_text.parse(test.source)):
-        return None
-    number = lines.index(text) + 1
-    simple = (node for node in ast.walk(tree) if isinstance(node, ast.Assert | ast.Expr))
-    return next((node for node in simple if node.lineno <= number <= (node.end_lineno or 0)), None)
+    def _failing_statement(self, run: CellRun) -> ast.stmt | None:
+        text = next((line for line in failing_lines(run) if line in self._lines), None)
+        # A line that stands twice could be either, and may mean something else each time.
+        if text is None or self._lines.count(text) > 1:
+            return None
+        number = self._lines.index(text) + 1
+        found = [node for node in self._subjects if node.lineno <= number <= (node.end_lineno or 0)]
+        return found[0] if len(found) == 1 else None
 
 
 def _follows_a_secret(blueprint: Blueprint, test: InstructorCell, statement: ast.stmt) -> bool:
@@ -114,11 +101,9 @@ def _follows_a_secret(blueprint: Blueprint, test: InstructorCell, statement: ast
     return any((variables - answers) & code_text.words(line) for line in changing)
 
 
-def _subject(statement: ast.stmt, blueprint: Blueprint) -> ast.expr | None:
+def _subject(statement: ast.stmt, answers: set[str], given: set[str]) -> ast.expr | None:
     """The outermost use of a name that a stub sets, or else of one that no cell of the instructor's does."""
     uses = [node for node in ast.walk(statement) if isinstance(node, ast.expr) and _name_in(node)]
-    answers = {name for cell in blueprint.cells for name in cell.answer_names}
-    given = {name for cell in blueprint.cells for name in code_text.names_bound(cell.source)}
     others = (
         node
         for node in uses
@@ -149,12 +134,12 @@ def _is_literal(text: object) -> bool:
     return True
 
 
-def _replaced(tree: ast.AST, texts: dict[str, str]) -> ast.AST:
-    """`texts` holds the new text for each expression, by its dump."""
+def _with_values(call: ast.Call, values: dict[str, object]) -> ast.Call:
+    """With what each plain variable among its arguments held, where that is short."""
 
-    class Replacing(ast.NodeTransformer):
-        def visit(self, node: ast.AST) -> ast.AST:
-            text = texts.get(ast.dump(node))
-            return self.generic_visit(node) if text is None else ast.Name(text)
+    def typed(node: ast.expr) -> ast.expr:
+        text = values.get(node.id) if isinstance(node, ast.Name) else None
+        return ast.Name(str(text)) if _is_literal(text) else node
 
-    return Replacing().visit(copy.deepcopy(tree))
+    keywords = [ast.keyword(each.arg, typed(each.value)) for each in call.keywords]
+    return ast.Call(call.func, list(map(typed, call.args)), keywords)

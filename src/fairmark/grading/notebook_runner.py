@@ -15,7 +15,7 @@ from fairmark.checks.hints import AnswerCell
 from fairmark.checks.results import CellResult
 from fairmark.grading import inert_selfcheck
 from fairmark.grading.bundle import Bundle
-from fairmark.grading.failed_assert import failed_call
+from fairmark.grading.failed_assert import Asserts
 from fairmark.grading.job import Job, NotebookRun, Runs, Step
 from fairmark.grading.judged_cells import JudgedCells, require_ready, start_solutions
 from fairmark.grading.saved_pictures import read_saved
@@ -44,6 +44,12 @@ class NotebookRunner:
     def __init__(self, bundle: Bundle, launchers: Launchers, solutions: Solutions | None = None) -> None:
         self.bundle, self._launchers, self.solutions = bundle, launchers, solutions
         require_ready(solutions)
+        self.asserts = {
+            (each.name, cell.name): Asserts(each, cell)
+            for each in bundle.blueprints
+            for cell in each.cells
+            if cell.role == "test" and not (cell.exercise or cell.judged)
+        }
         self.graders = load_graders(bundle.root, bundle.seed) if bundle.exercises else None
         if self.graders:  # a grader's own fault should stop the batch, and not be taken for a submission's
             for name in bundle.exercises:
@@ -113,14 +119,17 @@ class RunningNotebook:
             # The instructor's cells are few. Only the student's own can be without number.
             done.skipped += 1
             return
+        elif step.role == "test":
+            asserts = self.runner.asserts[self.name, step.name]
+            run = session.run(step.source, secret=True, watch=asserts.watched)
+            if not run.completed:
+                done.failed_calls[step.position] = asserts.failed_call(run)
+            run.seen = {}  # it may be of a hidden line
         else:
-            run = session.run(step.source, secret=step.role == "test", record=self._judged.recorded(step))
+            run = session.run(step.source, record=self._judged.recorded(step))
             if step.role == "answer":
                 self._last_answer = [step.source]
                 self._answer_cell = AnswerCell(step.source, run.raised, run.text, run.where)
-            elif step.role == "test" and not run.completed and isinstance(session, Session):
-                blueprint = next(each for each in self.runner.bundle.blueprints if each.name == self.name)
-                done.failed_calls[step.position] = failed_call(session, blueprint, step.name, run)
         done.runs[step.position] = run
         if not run.completed and self.runner.disk_is_full():
             done.failure = "The grader's disk was full while it ran."

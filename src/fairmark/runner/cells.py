@@ -27,6 +27,7 @@ class CellRun:
     text: str = ""
     unknown_name: str = ""
     trace: list[Where] = field(default_factory=list)  # the notebook's lines that led there, innermost first
+    seen: Message = field(default_factory=dict)  # by the watch on a failed test; untrusted
 
     @property
     def completed(self) -> bool:
@@ -49,6 +50,7 @@ def run_cell(
             run.raised = _text(error.get("raised")) or "Error"
             run.text, run.unknown_name = _text(error.get("text")), _text(error.get("unknown_name"))
             run.trace = read_trace(error, "stopped" if process.timed_out else "raised")
+            run.seen = error["seen"] if isinstance(error.get("seen"), dict) else {}
         if run.raised in _MEMORY_ERRORS:
             raise Lost(memory_fault(policy))
         if fault := process.lasting_fault():
@@ -70,7 +72,7 @@ def run_cell(
 class JudgeLink:
     """The judge's `Link` to a process. All of its requests together have `seconds`.
 
-    `on_end` is called once, and told whether the student's code had to be stopped.
+    `on_end`, if given, throws the process away once the judge is done with it.
     """
 
     def __init__(
@@ -79,7 +81,7 @@ class JudgeLink:
         answer_sources: list[str],
         policy: Policy,
         seconds: float,
-        on_end: Callable[[bool], None],
+        on_end: Callable[[], None] | None,
     ) -> None:
         self._process, self._policy, self._on_end = process, policy, on_end
         self._limit = Limit(process.clock, seconds)
@@ -96,8 +98,9 @@ class JudgeLink:
         reply: Message = {}
         stopped = ""
         try:
-            limit = Limit(process.clock, self._limit.seconds) if finishing else self._limit
-            reply = process.ask(request, limit, unread(), on_call)
+            if not (finishing and self._on_end):  # a process that is thrown away need not be tidied
+                limit = Limit(process.clock, self._limit.seconds) if finishing else self._limit
+                reply = process.ask(request, limit, unread(), on_call)
             if reply.get("raised") in _MEMORY_ERRORS:
                 raise Lost(memory_fault(self._policy))
             if finishing and (fault := process.lasting_fault()):
@@ -108,14 +111,16 @@ class JudgeLink:
             stopped = _too_slow(self._limit.seconds)
         if self._ended:  # in a request that `on_call` made
             raise self._ended
-        if stopped:
-            self._ended = Stopped(stopped, next(iter(read_trace(reply, "stopped")), None))
-            process.close()
-            self._on_end(True)
-            raise self._ended
-        if finishing:
-            self._ended = Stopped("its check was over.")
-            self._on_end(False)
+        if stopped or finishing:
+            self._ended = Stopped(
+                stopped or "its check was over.", next(iter(read_trace(reply, "stopped")), None)
+            )
+            if stopped:
+                process.close()
+            if self._on_end:
+                self._on_end()
+            if stopped:
+                raise self._ended
         return reply
 
 

@@ -4,12 +4,26 @@ from __future__ import annotations
 
 import json
 import socket
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypedDict
 
 Message = dict[str, Any]
 
 MAX_MESSAGE = 512 * 2**20
 _HEADER = 4
+
+
+class CellRequest(TypedDict):
+    source: str
+    secret: bool  # a test, whose text is to be forgotten once it has run
+    record: str  # a name under which the judge can later ask what the cell printed and drew
+    watch: Sequence[str]  # a test's calls and variables, whose values are reported if it fails
+
+
+def cell_request(
+    source: str, *, secret: bool = False, record: str = "", watch: Sequence[str] = ()
+) -> Message:
+    return dict(CellRequest(source=source, secret=secret, record=record, watch=watch))
 
 
 class Garbled(Exception):

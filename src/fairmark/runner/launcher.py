@@ -58,7 +58,6 @@ class ForkServers:
         self._preload, self._openings = preload, openings or {}
         self._resources = ExitStack()
         self._servers = {name: self._start(interpreter) for name, interpreter in interpreters.items()}
-        self.private_devices = False
         self.sandbox = ""  # which one is in force, in words
 
     def __enter__(self) -> ForkServers:
@@ -90,7 +89,7 @@ class ForkServers:
                     f"Submissions cannot be confined on this machine: {state['unconfined']}. Grade on Linux "
                     "5.13 or later, or pass --no-sandbox to run students' code with all your rights."
                 )
-            self.private_devices, self.sandbox = state["private_devices"], state["sandbox"]
+            self.sandbox = state["sandbox"]
             loaded = frozenset(state["loaded"])
             preloaded = loaded.intersection(re.split("[.:]", module)[0] for module in self._preload)
             launchers.by_kernel[name] = Launcher(server.control, self._policy, preloaded, loaded)

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from fairmark.checks.proxy import Link
 from fairmark.runner import cold_start
 from fairmark.runner.cells import CellRun, JudgeLink, run_cell
-from fairmark.runner.channel import Message
+from fairmark.runner.channel import Message, cell_request
 from fairmark.runner.clock import Clock
 from fairmark.runner.opening import Opening, OpeningFollower
 from fairmark.runner.outputs import Budget, CellOutputs, unread
@@ -43,7 +44,6 @@ class Session:
         self._cold = cold_start.replaces_library(own, launcher.loaded) or bool(
             launcher.preloaded and any(map(cold_start.sets_variable, workspace.sources(own)))
         )
-        self.stopped_checks = 0
         self.copies_are_cheap = True  # False if the last one cost the student's process, and so a replay
 
     def __enter__(self) -> Session:
@@ -71,12 +71,9 @@ class Session:
         """Once the notebook has run: why slow opening cells could not be shared with it, if that is so."""
         return self._opening.why_afresh()
 
-    def run(self, source: str, *, secret: bool = False, record: str = "") -> CellRun:
-        """`secret` marks a test, whose text is to be forgotten once it has run.
-
-        `record` is a name under which the judge can later ask what the cell printed and drew.
-        """
-        request = {"source": source, "secret": secret, "record": record}
+    def run(self, source: str, **options: Any) -> CellRun:
+        """The options are those of a `CellRequest`."""
+        request = cell_request(source, **options)
         if not self._cold and (shared := self._opening.take(request)):
             self._history.append(request)
             self._budget.left -= shared.output_bytes
@@ -88,18 +85,13 @@ class Session:
         process = self._living()
         run = run_cell(process, request, CellOutputs(self._budget), self._policy, self._policy.cell_seconds)
         # An interrupted cell may have defined things that later ones use. An interrupted test has not.
-        if process.alive and not (run.stopped and secret):
+        if process.alive and not (run.stopped and request["secret"]):
             self._history.append(request)
         return run
 
     def connect(self, answer_sources: list[str]) -> Link:
         """A link for one attempt by the judge, which has the time of one cell and a copy of its own."""
-
-        def end(stopped: bool) -> None:
-            self.stopped_checks += stopped
-            self._end_copy()
-
-        return self._new_copy(self._policy.cell_seconds).connect(answer_sources, end)
+        return self._new_copy(self._policy.cell_seconds).connect(answer_sources, self._end_copy)
 
     @contextmanager
     def copy(self, seconds: float | None = None) -> Iterator[Copy]:
@@ -172,7 +164,6 @@ class Copy:
         self._process, self._policy, self._seconds = process, policy, seconds
         self._began = process.clock.read()
         self._ended: float | None = None
-        self.stopped_checks = 0
 
     @property
     def starved(self) -> bool:
@@ -186,19 +177,16 @@ class Copy:
     def seconds_used(self) -> float:
         return (self._process.clock.read() if self._ended is None else self._ended) - self._began
 
-    def run(self, source: str, *, secret: bool = False, record: str = "") -> CellRun:
+    def run(self, source: str, **options: Any) -> CellRun:
         if not self.alive:
             return CellRun(stopped="an earlier cell had ended its process.")
-        request = {"source": source, "secret": secret, "record": record}
+        request = cell_request(source, **options)
         outputs = CellOutputs(Budget(self._policy.output_mb * MIB))
         return run_cell(self._process, request, outputs, self._policy, self._seconds)
 
-    def connect(self, answer_sources: list[str], on_end: Callable[[bool], None] | None = None) -> Link:
-        return JudgeLink(self._process, answer_sources, self._policy, self._seconds, on_end or self._count)
+    def connect(self, answer_sources: list[str], on_end: Callable[[], None] | None = None) -> Link:
+        return JudgeLink(self._process, answer_sources, self._policy, self._seconds, on_end)
 
     def close(self) -> None:
         self._process.close()
         self._ended = self._process.clock.read()
-
-    def _count(self, stopped: bool) -> None:
-        self.stopped_checks += stopped

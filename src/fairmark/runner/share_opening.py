@@ -12,6 +12,7 @@ from pathlib import Path
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import Files
 from fairmark.runner.cells import run_cell
+from fairmark.runner.channel import cell_request
 from fairmark.runner.clock import Clock, Limit
 from fairmark.runner.file_snapshot import FileSnapshot
 from fairmark.runner.opening import Opening, OpeningCell, Stage, label
@@ -99,7 +100,7 @@ class _StageRun:
         budget = Budget(policy.output_mb * MIB)
         budget.left -= sum(cell.output_bytes for cell in self._opening.cells)
         room = budget.left
-        run = run_cell(process, _request(source), CellOutputs(budget), policy, policy.cell_seconds)
+        run = run_cell(process, cell_request(source), CellOutputs(budget), policy, policy.cell_seconds)
         cell = OpeningCell(source, run, process.clock.read() - began, room - budget.left)
         if not run.completed:
             return cell, "had to be stopped" if run.stopped else f"raises {run.raised}"
@@ -121,7 +122,7 @@ class _StageRun:
         began = process.clock.read()
         for source in sources:
             if process.alive:
-                run_cell(process, _request(source), unread(), self._policy, self._policy.cell_seconds)
+                run_cell(process, cell_request(source), unread(), self._policy, self._policy.cell_seconds)
         return process.clock.read() - began
 
     def _share(self, process: StudentProcess) -> Launcher:
@@ -130,7 +131,3 @@ class _StageRun:
         self._control.recv(1)
         self._control.settimeout(None)
         return replace(self._previous.launcher, control=self._control)
-
-
-def _request(source: str) -> dict[str, object]:
-    return {"source": source, "secret": False, "record": ""}

@@ -83,7 +83,6 @@ def main() -> None:
         control.send(json.dumps({"unconfined": str(error)}).encode())
         return
     state = {
-        "private_devices": bool(sandbox and sandbox.private_devices),
         "sandbox": sandbox.description if sandbox else "",
         "loaded": [] if brief["fresh"] or brief["kernel"] else _loaded_packages(),
     }

@@ -11,6 +11,7 @@ from ...checks import recording
 from ...checks.where import describe_error
 from ..channel import Message
 from . import randomness
+from .assert_watch import AssertWatch
 from .connection import GraderConnection
 from .copies import Copier
 from .in_shell import InShell
@@ -25,7 +26,8 @@ class InKernel(InShell):
     def __init__(self, shell: Any, descriptor: int, largest_output: float) -> None:
         self._shell = shell
         self._grader = GraderConnection(socket.socket(fileno=descriptor), largest_output)
-        self._record = ""
+        self.for_next_cell("", [])
+        self._watch = AssertWatch(shell, [])
         self.last_error: Message = {}
 
     def start(self, grader: object, start: Message) -> None:
@@ -39,23 +41,25 @@ class InKernel(InShell):
     def fork(self, request: Message) -> None:
         self._copier.fork(self._grader, request, self._serve_copy)
 
-    def record_next(self, name: str) -> None:
-        self._record = name
+    def for_next_cell(self, record: str, watch: list[str]) -> None:
+        self._record, self._subjects = record, watch
 
     def _before_cell(self, *_: object) -> None:
         randomness.next_cell()
         if self._record:
             recording.start_cell(self._record)
-        self._record = ""
+        self._watch = AssertWatch(self._shell, self._subjects)
+        self.for_next_cell("", [])
 
     def _after_cell(self, result: Any) -> None:
         recording.end_cell()
         error = result and (
             result.error_before_exec if result.error_in_exec is None else result.error_in_exec
         )
-        self.last_error = (
-            describe_error(error, self._shell.user_ns) if isinstance(error, BaseException) else {}
-        )
+        self.last_error = {}
+        if isinstance(error, BaseException):
+            self.last_error = {**describe_error(error, self._shell.user_ns), "seen": self._watch.seen()}
+        self._watch.end()
 
     def _serve_copy(self, grader: GraderConnection) -> None:
         """The kernel's sockets and threads are its parent's, so the copy sends its outputs itself."""

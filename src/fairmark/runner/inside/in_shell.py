@@ -8,8 +8,9 @@ from typing import Any
 
 from ...checks import recording
 from ...checks.where import describe_error
-from ..channel import Message
+from ..channel import CellRequest, Message
 from . import randomness
+from .assert_watch import AssertWatch
 from .connection import GraderConnection
 from .student_python import adapt, answer_in
 
@@ -30,19 +31,23 @@ class InShell:
         self._shell.enable_matplotlib = enable_matplotlib
         adapt(self._shell, shared_memory)
 
-    def run(self, source: str, secret: bool, record: str) -> Message:
+    def run(self, cell: CellRequest) -> Message:
+        source, secret, record = cell["source"], cell["secret"], cell["record"]
         cached = set(linecache.cache) if secret else set()
         randomness.next_cell()
         if record:
             recording.start_cell(record)
+        watch, seen = AssertWatch(self._shell, cell["watch"]), {}
         try:
             with self._grader.students_turn():
                 result = self._shell.run_cell(source, store_history=True)
+                seen = watch.seen()
             error = result.error_before_exec if result.error_in_exec is None else result.error_in_exec
         except BaseException as escaped:
             error = escaped
+        watch.end()
         recording.end_cell()
-        described = {} if error is None else describe_error(error, self._shell.user_ns)
+        described = {} if error is None else {**describe_error(error, self._shell.user_ns), "seen": seen}
         if secret:
             self._forget(set(linecache.cache) - cached)
         return described

@@ -17,7 +17,7 @@ from typing import Any
 from jupyter_client.blocking.client import BlockingKernelClient
 from jupyter_client.connect import write_connection_file
 
-from ..channel import Message
+from ..channel import CellRequest, Message
 from .connection import GraderConnection
 from .in_kernel import OUTPUTS, as_output
 
@@ -90,10 +90,10 @@ class KernelEngine:
         except queue.Empty:
             return False
 
-    def run(self, source: str, secret: bool, record: str) -> Message:
-        if record and self._adapted:
-            self._call("record_next", record)
-        reply = self._execute(source, silent=False)
+    def run(self, cell: CellRequest) -> Message:
+        if (cell["record"] or cell["watch"]) and self._adapted:
+            self._call("for_next_cell", cell["record"], cell["watch"])
+        reply = self._execute(cell["source"], silent=False)
         if reply["status"] == "ok":
             return {}
         return {

@@ -108,7 +108,7 @@ class SharedState:
 
 def run_opening(
     grader: GraderConnection,
-    run: Callable[[Message], Message],
+    run: Callable[[Any], Message],
     namespace: dict[str, Any],
     copier: Copier,
     state: SharedState,

@@ -7,10 +7,10 @@ import signal
 import socket
 import tempfile
 from collections.abc import Callable
-from typing import Any, NoReturn, Protocol
+from typing import Any, NoReturn, Protocol, cast
 
 from ...checks.answers import Answers, describe_error
-from ..channel import Message
+from ..channel import CellRequest, Message
 from ..policy import MIB, Policy
 from ..sandbox.confine import Sandbox, apply_limits
 from .connection import GraderConnection
@@ -27,7 +27,7 @@ class Engine(Protocol):
     def start(self, grader: GraderConnection, start: Message) -> None:
         """In a student's process, once it is confined. `start` is the grader's first message."""
 
-    def run(self, source: str, secret: bool, record: str) -> Message:
+    def run(self, cell: CellRequest) -> Message:
         """Run a cell. The reply is empty, or describes the error that ended it."""
 
     def answer(self, opening: Message) -> None:
@@ -70,7 +70,7 @@ def serve_requests(grader: GraderConnection, engine: Engine) -> NoReturn:
         elif "fork" in request:
             engine.fork(request)
         else:
-            error = engine.run(request["source"], request["secret"], request["record"])
+            error = engine.run(cast(CellRequest, request))
             grader.reply({"error": error, "done": request["id"]})
 
 

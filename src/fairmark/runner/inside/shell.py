@@ -8,6 +8,7 @@ import importlib
 import io
 import json
 import os
+import re
 import selectors
 import sys
 import threading
@@ -49,6 +50,7 @@ _WARM_UPS = {
     # Its first check of an array searches every installed package for plugins.
     "sklearn.utils": "__import__('sklearn').utils.check_array([[0.0]]);",
 }
+_ESCAPE = re.compile(r"[%?]|!(?!=)|^[ \t\f]*[,;/!]", re.MULTILINE)
 
 
 def _plain(value: Any) -> Any:
@@ -137,6 +139,12 @@ def _keep_loop_running(shell: Any) -> Any:
     return loop
 
 
+def _skip_needless_tokenizing(manager: Any) -> None:
+    """Looking for magics takes longer than running most cells. Each has one of a few characters in it."""
+    transform = manager.do_token_transforms
+    manager.do_token_transforms = lambda lines: transform(lines) if _ESCAPE.search("".join(lines)) else lines
+
+
 class ShellEngine(InShell):
     def __init__(self, preload: list[str]) -> None:
         self._shared = SharedState()
@@ -146,10 +154,11 @@ class ShellEngine(InShell):
         self._shell: Any = ZMQInteractiveShell.instance(
             config=config, displayhook_class=_Results, display_pub_class=_Displays, xmode="Plain"
         )
+        _skip_needless_tokenizing(self._shell.input_transformer_manager)
         self._shell.set_hook("show_in_pager", lambda *_, **__: None, 99)
         self._shell.register_magics(KernelMagics)
         self._shell.run_line_magic("load_ext", "storemagic")
-        self._open_store = type(self._shell.db)
+        self._store = self._shell.db
         randomness.seed_all("")  # for generators that libraries make as they load
         with warnings.catch_warnings(record=True):
             filters = self._import(preload)
@@ -188,7 +197,7 @@ class ShellEngine(InShell):
         shell.starting_dir = os.getcwd()
         shell.user_ns["_dh"][:] = [Path.cwd()]
         # %cd and %store write here, and the fork server's own is out of reach.
-        shell.db = self._open_store(os.path.expanduser("~/db"))
+        self._store.root = Path.home() / "db"
         asyncio._set_running_loop(self._loop)  # Python forgets it in a new process
         self._loop._close_self_pipe()  # or all students would be woken through the same one
         self._loop._make_self_pipe()
@@ -199,10 +208,7 @@ class ShellEngine(InShell):
         self._copier = Copier()
 
     def run_opening(self) -> None:
-        def run(request: Message) -> Message:
-            return self.run(request["source"], secret=False, record="")
-
-        run_opening(self._grader, run, self._shell.user_ns, self._copier, self._shared)
+        run_opening(self._grader, self.run, self._shell.user_ns, self._copier, self._shared)
 
     def _replace_cell(self, edit: Message) -> None:
         """Put the student's constants in place of the instructor's, as if their cell had been run."""
