@@ -190,10 +190,15 @@ class Process:
                     os.killpg(self.pid, signal.SIGINT)
         if self.monitor and (fault := self.monitor.fault()):
             raise Lost(fault)
-        if self.pid and not _is_running(self.pid):  # a child of its own may be holding the channel open
+        # A child of its own may be holding the channel open. Its last reply may still be waiting there.
+        if self.pid and not _is_running(self.pid) and not self._has_unread():
             raise EOFError
         # A large tree of files takes long to measure, and should not be measured without pause.
         self._next_look = time.monotonic() + max(_LOOK_EVERY, min(4 * (time.monotonic() - now), 1))
+
+    def _has_unread(self) -> bool:
+        self._waiting.register(self._channel.socket, select.POLLIN)
+        return self._channel.socket.fileno() in dict(self._waiting.poll(0))
 
 
 def _is_running(pid: int) -> bool:
