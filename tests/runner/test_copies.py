@@ -167,3 +167,12 @@ def test_a_large_value_crosses(start):
     with start() as session:
         session.run("f = len")
         assert judge(session, "x" * 20_000_000).value == 20_000_000
+
+
+def test_memory_that_is_shared_after_an_earlier_copy_is_noticed(start):
+    with start() as session:
+        printed(session, "import mmap\ndef f(x): return 1")
+        judge(session, SECRET)
+        printed(session, "kept = mmap.mmap(-1, 99)\ndef f(x): kept.write(x.encode())")
+        assert not judge(session, SECRET).raised
+        assert SECRET not in printed(session, "print(kept[:])")

@@ -31,6 +31,7 @@ _NOT_PRELOADED = {
     "ray",
     "mpi4py",
 }
+_LAZY_PARTS_OF_NUMPY = ("random", "fft", "polynomial", "testing")  # it loads these only on first use
 _NO_TIMEOUT = 3600
 
 
@@ -98,8 +99,9 @@ def modules_to_preload(
     local = {name.partition("/")[0].removesuffix(".py") for name in support}
     skipped = {*_NOT_PRELOADED, *local, *PACKAGES, "fairmark", "selfcheck"}
     modules = dict.fromkeys(module for source in sources for module in code_text.imports(source))
-    if "numpy" in modules and any(".random" in source for source in sources):
-        modules["numpy.random"] = None  # NumPy loads it only on first use
+    if "numpy" in modules:
+        used = (part for part in _LAZY_PARTS_OF_NUMPY if any(f".{part}" in source for source in sources))
+        modules |= dict.fromkeys(f"numpy.{part}" for part in used)
     return [module for module in modules if module.partition(":")[0].partition(".")[0] not in skipped]
 
 

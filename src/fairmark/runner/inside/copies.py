@@ -16,7 +16,7 @@ from typing import NoReturn
 from ..channel import Message
 from . import randomness
 from .connection import GraderConnection
-from .shared_mappings import Span, shared_spans, unshare
+from .shared_mappings import SharedMemoryFinder, Span, unshare
 from .threads import any_needed, thread_ids
 
 _MEMORY_DEVICES = 1  # the major number of /dev/null, /dev/urandom and their like
@@ -27,6 +27,7 @@ class Copier:
 
     def __init__(self) -> None:
         self._own_threads, self._own_descriptors = thread_ids(), set(open_descriptors())
+        self._shared_memory = SharedMemoryFinder()
         self.spans: list[Span] = []  # the shared memory that `obstacle` last found
 
     def obstacle(self, descriptors: dict[int, os.stat_result]) -> str:
@@ -41,7 +42,7 @@ class Copier:
             harmless = named_file or plain_device or stat.S_ISDIR(info.st_mode)
             if not harmless and descriptor not in self._own_descriptors:
                 return "leaves a pipe, a socket or a temporary file open"
-        if (spans := shared_spans()) is None:
+        if (spans := self._shared_memory.spans()) is None:
             return "keeps memory that is shared between processes"
         self.spans = spans
         return ""

@@ -14,8 +14,24 @@ _map.restype = ctypes.c_void_p
 _map.argtypes = [ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int, ctypes.c_int, ctypes.c_int, ctypes.c_long]
 
 
-def shared_spans() -> list[Span] | None:
-    """None if some cannot be replaced by a copy: they are large, or can be reached in a second way."""
+class SharedMemoryFinder:
+    """Listing a process's mappings is slow, so it is repeated only once their total size has changed."""
+
+    def __init__(self) -> None:
+        self._pages_with_none = -1
+
+    def spans(self) -> list[Span] | None:
+        """None if some cannot be replaced by a copy: they are large, or can be reached in a second way."""
+        with open("/proc/self/statm", "rb", buffering=0) as file:
+            sizes = file.read().split()
+        pages = int(sizes[0]) - int(sizes[5])  # all that is mapped, less what is private and writable
+        found = [] if pages == self._pages_with_none else _shared_spans()
+        if found == []:
+            self._pages_with_none = pages
+        return found
+
+
+def _shared_spans() -> list[Span] | None:
     with open("/proc/self/maps", "rb", buffering=0) as file:
         maps = file.read()
     lines = [line.split() for line in maps.splitlines() if b" rw-s " in line] if b" rw-s " in maps else []

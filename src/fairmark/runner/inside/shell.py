@@ -45,7 +45,18 @@ def _warm():
 _warm()
 del _warm
 """
+_WARM_TABLE = """
+def _warm():
+    import pandas as pd
+    from fairmark.checks import wire
+    table = pd.DataFrame({"a": [1, 2], "b": [0.5, None], "c": ["x", "y"]}).dropna()
+    table.groupby("c")["b"].mean(), table.pivot_table("b", "a", "c"), table._repr_html_(), repr(table)
+    wire.decode(wire.encode([table, table["c"].str.lower()]))
+_warm()
+del _warm
+"""
 _WARM_UPS = {
+    "pandas": _WARM_TABLE,
     "matplotlib.pyplot": _WARM_PLOT,
     # Its first check of an array searches every installed package for plugins.
     "sklearn.utils": "__import__('sklearn').utils.check_array([[0.0]]);",
