@@ -20,7 +20,7 @@ import psutil
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.measure import ENVIRONMENT, measure, prepare
-from fairmark.cli.common import speed_up_nbgrader
+from fairmark.nbcompat.quick_import import import_nbgrader
 from scripts.course_copy import REPOSITORY, copy_course
 
 ASSIGNMENT, QUESTION = "ps1", "proof"
@@ -179,7 +179,7 @@ if __name__ == "__main__":
     parser.add_argument("--students", type=int, default=1000)
     parser.add_argument("--answers", type=int, default=200, help="how many answers or groups to mark")
     options = parser.parse_args()
-    speed_up_nbgrader()
+    import_nbgrader()
     prepare()
     with tempfile.TemporaryDirectory() as temporary, sync_playwright() as playwright:
         make_class(Path(temporary), options.students)

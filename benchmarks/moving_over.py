@@ -17,7 +17,7 @@ import nbformat
 from nbformat import NotebookNode
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.cli.common import speed_up_nbgrader
+from fairmark.nbcompat.quick_import import import_nbgrader
 
 _NAMED = re.compile(r"cell `([\w-]+)`|the cell ([\w-]+) of")
 _KERNEL = {"name": "python3", "language": "python", "display_name": "Python 3"}
@@ -78,7 +78,7 @@ def move_over(path: Path, root: Path) -> dict[str, str]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("notebooks", nargs="+", type=Path)
-    speed_up_nbgrader()
+    import_nbgrader()
     counts: Counter[bool] = Counter()
     for source in parser.parse_args().notebooks:
         with tempfile.TemporaryDirectory() as folder:

@@ -6,14 +6,14 @@ import shutil
 import sys
 from pathlib import Path
 
-from fairmark.cli.common import speed_up_nbgrader
+from fairmark.nbcompat.quick_import import import_nbgrader
 from scripts.course_copy import ASSIGNMENTS, FAIRMARK, copy_course, fairmark
 
 MARKER = ".made-by-the-demo"
 
 
 def main(root: Path) -> None:
-    speed_up_nbgrader()
+    import_nbgrader()
     from scripts.synthetic_class import hand_in
 
     if root.exists():

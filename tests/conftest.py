@@ -3,9 +3,9 @@ import sysconfig
 
 import pytest
 
-from fairmark.cli.common import speed_up_nbgrader
+from fairmark.nbcompat.quick_import import import_nbgrader
 
-speed_up_nbgrader()
+import_nbgrader()
 pytest_plugins = ["tests.lms.instructor", "tests.pages.fixtures"]
 # The tests start fairmark, nbgrader and dask by name.
 os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])

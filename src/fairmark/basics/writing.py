@@ -39,14 +39,16 @@ def replacing_folder(folder: Path) -> Iterator[Path]:
     new, old = (folder.with_name(f".{folder.name}.{suffix}") for suffix in ("new", "old"))
     for leftover in (new, old):
         remove_tree(leftover)
-    new.mkdir(parents=True)
+    os.makedirs(new)
     try:
         yield new
-        if folder.exists():
-            folder.rename(old)
-        new.rename(folder)
-    finally:
+        if os.path.exists(folder):
+            os.rename(folder, old)
+        os.rename(new, folder)
+    except BaseException:
         if old.exists() and not folder.exists():  # interrupted between the two renames
             old.rename(folder)
-        for leftover in (new, old):
-            remove_tree(leftover)
+        remove_tree(new)
+        raise
+    finally:
+        remove_tree(old)

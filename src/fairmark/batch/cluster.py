@@ -8,11 +8,10 @@ import logging
 import pickle
 import queue
 import socket
-import threading
 import time
 import warnings
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -21,93 +20,16 @@ from distributed.comm.core import CommClosedError
 from distributed.versions import VersionMismatchWarning
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.basics.files import by_value, remove_tree
+from fairmark.basics.files import by_value
+from fairmark.batch.cluster_worker import Assignment, run_task, warm
 from fairmark.batch.versions import installed_versions
 from fairmark.grading.bundle import Bundle
-from fairmark.grading.judged_cells import start_solutions
 from fairmark.grading.notebook_runner import NotebookRunner
-from fairmark.runner.launcher import ForkServers, new_scratch
 
 _CONNECT_SECONDS = 10
 _POLL_SECONDS = 1
 _TRIES = 3  # each of which is itself several workers' deaths, by Dask's own count
 _LOST_SCHEDULER = (OSError, CommClosedError, asyncio.CancelledError, distributed.CancelledError)
-
-
-class _Assignment(distributed.WorkerPlugin):
-    """Dask sends this once to each worker, present or future. It keeps a warm fork server there."""
-
-    def __init__(self, bundle: Bundle, versions: dict[str, str]) -> None:
-        self._bundle = bundle.detached()
-        self._versions = versions
-
-    def setup(self, worker: Any) -> None:
-        self._address = worker.address
-        self._lock = threading.Lock()
-        self._servers: ForkServers | None = None
-        self._runner: NotebookRunner | None = None
-        self._solutions = ExitStack()
-
-    async def teardown(self, worker: Any) -> None:
-        await asyncio.to_thread(self._close)
-
-    def runner(self) -> NotebookRunner:
-        with self._lock:
-            try:
-                self._runner = self._runner or self._start()
-            except FairmarkError as error:
-                raise FairmarkError(f"On the worker {self._address}: {error}") from None
-            return self._runner
-
-    def sandbox(self) -> str:
-        self.runner()
-        return self._servers.sandbox if self._servers else ""
-
-    def _start(self) -> NotebookRunner:
-        _require_same(self._versions, installed_versions(list(self._versions)))
-        scratch = new_scratch()
-        try:
-            bundle = self._bundle.laid_out(scratch / "course")
-            self._servers = bundle.start_fork_servers(scratch)
-            solutions = self._solutions.enter_context(start_solutions(bundle))
-            return NotebookRunner(bundle, self._servers.ready(), solutions)
-        except BaseException:
-            self._solutions.close()
-            if self._servers:
-                self._servers.close()
-                self._servers = None
-            remove_tree(scratch)
-            raise
-
-    def _close(self) -> None:
-        with self._lock, self._solutions:
-            if self._servers:
-                self._servers.close()
-
-
-def _require_same(ours: dict[str, str], theirs: dict[str, Any]) -> None:
-    if other := [
-        f"{name} {theirs.get(name) or 'missing'}, not {v}"
-        for name, v in ours.items()
-        if theirs.get(name) != v
-    ]:
-        raise FairmarkError(
-            f"it has other package versions ({'; '.join(other)}). Install the same ones there."
-        )
-
-
-def _run(plugin: str, packed: bytes) -> Any:
-    """The task comes packed by the coordinator, or Dask would search all of it for references to others."""
-    assignment: Any = distributed.get_worker().plugins[plugin]
-    task, argument = pickle.loads(packed)
-    return task(assignment.runner(), argument)
-
-
-async def _warm(plugin: str, dask_worker: Any) -> str | FairmarkError:
-    try:
-        return await asyncio.to_thread(dask_worker.plugins[plugin].sandbox)
-    except FairmarkError as error:
-        return error
 
 
 class ClusterWorkers:
@@ -145,7 +67,7 @@ class ClusterWorkers:
 
     def _submit(self, student: str, packed: bytes, tries: int) -> None:
         try:
-            future = self._client.submit(_run, self._name, packed, pure=False)
+            future = self._client.submit(run_task, self._name, packed, pure=False)
         except Exception as error:
             raise self._lost() from error
         self._pending[future] = student, packed, tries
@@ -190,8 +112,8 @@ class ClusterWorkers:
         for address, reported in cluster["workers"].items():
             if not reported["packages"].get("fairmark"):
                 raise FairmarkError(f"The worker {address} has no fairmark. Install fairmark[dask] there.")
-        self._client.register_plugin(_Assignment(bundle, versions), name=self._name)
-        states = self._client.run(_warm, self._name, on_error="ignore").values()
+        self._client.register_plugin(Assignment(bundle, versions), name=self._name)
+        states = self._client.run(warm, self._name, on_error="ignore").values()
         if problem := next((state for state in states if isinstance(state, FairmarkError)), None):
             raise problem
         self.description = bundle.policy.describe("\n".join(sorted(set(states))))

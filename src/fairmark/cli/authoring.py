@@ -8,14 +8,15 @@ from pathlib import Path
 import click
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.cli.common import assignment_argument, course_option, open_course, say, speed_up_nbgrader
+from fairmark.cli.common import assignment_argument, course_option, open_course, say
+from fairmark.nbcompat.quick_import import import_nbgrader
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 def init(folder: Path) -> None:
     """Write a small working course into a new folder."""
-    speed_up_nbgrader()
+    import_nbgrader()
     from fairmark.build.starter import ASSIGNMENT, write_starter
 
     write_starter(folder)

@@ -12,6 +12,7 @@ from pathlib import Path
 import click
 
 from fairmark.cli.common import assignment_argument, course_option, open_course, say
+from fairmark.nbcompat.quick_import import lasting_imports
 
 _LOG_EVERY = 10
 
@@ -49,9 +50,10 @@ def grade(
         )
         sys.dont_write_bytecode = True
     course = open_course(folder, assignment)
-    from fairmark.batch import summary
-    from fairmark.batch.grade import Options, Tally, grade
-    from fairmark.gradebook.marks import load_marks
+    with lasting_imports():
+        from fairmark.batch import summary
+        from fairmark.batch.grade import Options, Tally, grade
+        from fairmark.gradebook.marks import load_marks
 
     tally = Tally()
     try:

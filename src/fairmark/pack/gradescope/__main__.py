@@ -4,10 +4,10 @@ import sys
 from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.nbcompat.quick_import import import_nbgrader
 
 if __name__ == "__main__":
-    # jsonschema would spend seconds of a half CPU on a grammar for IRIs, which no notebook schema uses.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    import_nbgrader()
     from fairmark.pack.gradescope.run import check_solution, run
 
     try:
