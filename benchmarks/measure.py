@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import compileall
+import multiprocessing
 import os
 import resource
 import signal
@@ -33,7 +34,7 @@ def prepare() -> None:
     """Compile everyone's bytecode, and adopt orphans so that their time is counted too."""
     for folder in (sysconfig.get_path("purelib"), Path(fairmark.__file__).parent):
         compileall.compile_dir(folder, quiet=2, workers=0)
-    libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
+    _adopt_orphans()
     print(f"{len(os.sched_getaffinity(0))} cores, load {os.getloadavg()[0]:.2f}")
 
 
@@ -55,6 +56,23 @@ def measure(root: Path, *command: str, alone: bool = True) -> Cost:
         while alone:
             os.wait()
     return Cost(wall, _children_cpu() - before, peak)
+
+
+def measure_together(roots: list[Path], *command: str) -> list[Cost]:
+    """The same command in each folder, all at once. A process of its own measures each."""
+    with multiprocessing.get_context("fork").Pool(len(roots), _adopt_orphans) as pool:
+        return pool.starmap(_measure_or_raise, [(root, command) for root in roots], chunksize=1)
+
+
+def _measure_or_raise(root: Path, command: tuple[str, ...]) -> Cost:
+    try:
+        return measure(root, *command)
+    except SystemExit as failure:  # which a pool would wait on for ever
+        raise RuntimeError(str(failure)) from None
+
+
+def _adopt_orphans() -> None:
+    libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
 
 
 def peak_memory_mb(root: Path, *command: str) -> float:
