@@ -6,6 +6,7 @@ import pytest
 
 from fairmark.checks.proxy import Stopped, Student
 from fairmark.checks.results import Where
+from fairmark.runner.student_process import StudentProcess
 from tests.classroom import processes_with
 from tests.runner.sessions import printed, sessions
 
@@ -176,3 +177,45 @@ def test_memory_that_is_shared_after_an_earlier_copy_is_noticed(start):
         printed(session, "kept = mmap.mmap(-1, 99)\ndef f(x): kept.write(x.encode())")
         assert not judge(session, SECRET).raised
         assert SECRET not in printed(session, "print(kept[:])")
+
+
+def test_reading_variables_needs_no_copy(start, monkeypatch):
+    with start() as session:
+        printed(session, "numbers = [1, 2]")
+        monkeypatch.delattr(StudentProcess, "fork")
+        for finished in (True, False):
+            student = Student(session.connect([]))
+            assert student.get("numbers") == [1, 2]
+            if finished:
+                student.finish()
+            assert printed(session, "print(numbers)") == "[1, 2]"
+
+
+@pytest.mark.parametrize("obstacle", ["", "import os; pipe = os.pipe()"])
+def test_an_object_that_was_read_is_used_only_in_a_copy(start, obstacle):
+    with start() as session:
+        printed(session, f"class Box:\n    def put(self, x): kept.append(x); return len(kept)\n{obstacle}")
+        printed(session, "kept, other, box = [], object(), Box()")
+        student = Student(session.connect([]), at_home=True)
+        _, box = student.get("other"), student.get("box")
+        assert [box.put(SECRET), box.put(SECRET)] == [1, 2]
+        student.finish()
+        assert printed(session, "print(kept)") == "[]"
+
+
+def test_a_read_that_never_ends_costs_only_its_own_check(start):
+    with start() as session:
+        printed(session, "class Endless:\n    def __array__(self, *_, **__):\n        while True: pass")
+        printed(session, "import numpy; value, n = Endless(), 5")
+        student = Student(session.connect([]))
+        with pytest.raises(Stopped, match="1 second"):
+            student.read("value", as_data=True)
+        assert printed(session, "print(n)") == "5"
+
+
+def test_a_link_that_the_notebook_has_moved_past_is_over(start):
+    with start() as session:
+        stale = Student(session.connect([]))
+        printed(session, "def f(x): return x")
+        with pytest.raises(Stopped, match="over"):
+            stale.call("f", (SECRET,), {})

@@ -118,7 +118,7 @@ class JudgedCells:
         name, about = step.name, self._solutions.about(self._blueprint.name, step.name)
         cells = [Ran(each.source, each.role, each.name) for each in self._above(step) if each.role != "test"]
         watched = own_cells(cells, about) if about.forbids else []
-        connect = partial(session.connect, [])
+        connect = partial(session.connect, [], will_call=bool(about.functions))
         mark = partial(self._solutions.mark, self._blueprint.name, name, connect, own_cells=watched)
         try:
             verdict, remark = self._charging_once(step, about, cells, mark)

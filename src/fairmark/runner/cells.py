@@ -1,22 +1,20 @@
-"""Running one cell, or one attempt by the judge, in a process and under a time limit."""
+"""Running one cell in a process, under a time limit."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from fairmark.checks.proxy import Stopped
 from fairmark.checks.results import Where
 from fairmark.checks.where import read_trace
 from fairmark.runner.channel import Message
 from fairmark.runner.clock import Limit
-from fairmark.runner.outputs import CellOutputs, Output, unread
+from fairmark.runner.outputs import CellOutputs, Output
 from fairmark.runner.policy import Policy
-from fairmark.runner.process import Lost, OnCall, Process
+from fairmark.runner.process import Lost, Process
 from fairmark.runner.resource_monitor import memory_fault
 
 # Memory that is used up would stay so for every later cell, so these end the process.
-_MEMORY_ERRORS = ("MemoryError", "_ArrayMemoryError")
+MEMORY_ERRORS = ("MemoryError", "_ArrayMemoryError")
 
 
 @dataclass
@@ -51,7 +49,7 @@ def run_cell(
             run.text, run.unknown_name = _text(error.get("text")), _text(error.get("unknown_name"))
             run.trace = read_trace(error, "stopped" if process.timed_out else "raised")
             run.seen = error["seen"] if isinstance(error.get("seen"), dict) else {}
-        if run.raised in _MEMORY_ERRORS:
+        if run.raised in MEMORY_ERRORS:
             raise Lost(memory_fault(policy))
         if fault := process.lasting_fault():
             raise Lost(fault)
@@ -59,7 +57,7 @@ def run_cell(
         run.stopped = str(lost)
         process.close()
     if process.timed_out:
-        run.stopped = _too_slow(seconds)
+        run.stopped = too_slow(seconds)
     if run.stopped:
         name = "CellTimeoutError" if process.timed_out else "CellStopped"
         outputs.error(name, f"This cell was stopped: {run.stopped}")
@@ -69,62 +67,7 @@ def run_cell(
     return run
 
 
-class JudgeLink:
-    """The judge's `Link` to a process. All of its requests together have `seconds`.
-
-    `on_end`, if given, throws the process away once the judge is done with it.
-    """
-
-    def __init__(
-        self,
-        process: Process,
-        answer_sources: list[str],
-        policy: Policy,
-        seconds: float,
-        on_end: Callable[[], None] | None,
-    ) -> None:
-        self._process, self._policy, self._on_end = process, policy, on_end
-        self._limit = Limit(process.clock, seconds)
-        self._opening: Message | None = {"op": "begin", "judge": answer_sources}
-        self._ended: Stopped | None = None
-
-    def __call__(self, request: Message, on_call: OnCall) -> Message:
-        if self._opening:
-            opening, self._opening = self._opening, None
-            self(opening, on_call)
-        if self._ended or not self._process.alive:
-            raise self._ended or Stopped("its check was over.")
-        process, finishing = self._process, request["op"] == "finish"
-        reply: Message = {}
-        stopped = ""
-        try:
-            if not (finishing and self._on_end):  # a process that is thrown away need not be tidied
-                limit = Limit(process.clock, self._limit.seconds) if finishing else self._limit
-                reply = process.ask(request, limit, unread(), on_call)
-            if reply.get("raised") in _MEMORY_ERRORS:
-                raise Lost(memory_fault(self._policy))
-            if finishing and (fault := process.lasting_fault()):
-                raise Lost(fault)
-        except Lost as lost:
-            stopped = str(lost)
-        if process.timed_out:
-            stopped = _too_slow(self._limit.seconds)
-        if self._ended:  # in a request that `on_call` made
-            raise self._ended
-        if stopped or finishing:
-            self._ended = Stopped(
-                stopped or "its check was over.", next(iter(read_trace(reply, "stopped")), None)
-            )
-            if stopped:
-                process.close()
-            if self._on_end:
-                self._on_end()
-            if stopped:
-                raise self._ended
-        return reply
-
-
-def _too_slow(seconds: float) -> str:
+def too_slow(seconds: float) -> str:
     return f"it ran for more than the {seconds:g} second{'' if seconds == 1 else 's'} allowed."
 
 

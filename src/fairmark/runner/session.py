@@ -9,9 +9,10 @@ from typing import Any
 
 from fairmark.checks.proxy import Link
 from fairmark.runner import cold_start
-from fairmark.runner.cells import CellRun, JudgeLink, run_cell
+from fairmark.runner.cells import CellRun, run_cell
 from fairmark.runner.channel import Message, cell_request
 from fairmark.runner.clock import Clock
+from fairmark.runner.judge_link import JudgeLink, ReadingLink
 from fairmark.runner.opening import Opening, OpeningFollower
 from fairmark.runner.outputs import Budget, CellOutputs, unread
 from fairmark.runner.policy import MIB, Policy
@@ -38,6 +39,7 @@ class Session:
         self._uncounted = 0.0
         self._process: StudentProcess | None = None
         self._copy: Copy | None = None
+        self._reading: ReadingLink | None = None
         self._history: list[Message] = []
         self._opening = OpeningFollower(opening, workspace)
         own = workspace.own_files(opening.given if opening else set())
@@ -89,9 +91,21 @@ class Session:
             self._history.append(request)
         return run
 
-    def connect(self, answer_sources: list[str]) -> Link:
-        """A link for one attempt by the judge, which has the time of one cell and a copy of its own."""
-        return self._new_copy(self._policy.cell_seconds).connect(answer_sources, self._end_copy)
+    def connect(self, answer_sources: list[str], *, will_call: bool = False) -> Link:
+        """A link for one attempt by the judge, which has the time of one cell and leaves no trace.
+
+        `will_call` makes the copy at once, which is quicker if the attempt is sure to need one.
+        """
+        seconds = self._policy.cell_seconds
+
+        def to_copy() -> Link:
+            return self._new_copy(seconds).connect(answer_sources, self._end_copy)
+
+        if will_call:
+            return to_copy()
+        own = JudgeLink(self._living(), [], self._policy, seconds, None)
+        self._reading = ReadingLink(own, to_copy)
+        return self._reading
 
     @contextmanager
     def copy(self, seconds: float | None = None) -> Iterator[Copy]:
@@ -133,6 +147,9 @@ class Session:
         self._copy = None
 
     def _living(self) -> StudentProcess:
+        if self._reading:
+            self._reading.close()
+            self._reading = None
         self._end_copy()
         if self._process and self._process.alive:
             return self._process
