@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from bs4 import UnicodeDammit
 
@@ -40,3 +41,8 @@ def read_number(text: str) -> float | None:
 
 def write_number(value: float, decimal_mark: str = ".") -> str:
     return f"{round(value, 4) + 0.0:.4f}".rstrip("0").rstrip(".").replace(".", decimal_mark)
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """Such as "a, b and 7 more"."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from fairmark.basics.text import first_few
 from fairmark.batch.grade import Tally
 from fairmark.gradebook.marks import ClassMarks, StudentMarks
 
@@ -53,8 +54,7 @@ def class_summary(marks: ClassMarks, handled: set[str]) -> Iterator[str]:
         yield "\nScores that a person set, which need a second look:"
         yield from (f"  {id}: {reason}" for id, reason in looks)
     if behind := [student.id for student in marks.students if student.has("stale", "ungraded")]:
-        more = f" and {len(behind) - _MOST_ROWS} more" if behind[_MOST_ROWS:] else ""
-        yield f"\nHeld back until they are graded again: {', '.join(behind[:_MOST_ROWS])}{more}."
+        yield f"\nHeld back until they are graded again: {first_few(behind, _MOST_ROWS)}."
     if marks.dropped:
         yield f"\nDropped, and counted for no one: {', '.join(sorted(cell for _, cell in marks.dropped))}."
     if failed := marks.failed_by_all():

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.basics.text import first_few
 from fairmark.course.folder import Course
 from fairmark.course.results import Result, read_result
 from fairmark.course.students import SECRET_FILE, TIMESTAMP_FILE, folded
@@ -69,8 +70,7 @@ def remarks(marks: ClassMarks) -> Iterator[str]:
         ],
     }.items():
         if students:
-            rest = f" and {len(students) - _MOST_NAMED:,} more" if students[_MOST_NAMED:] else ""
-            yield f"{heading}: {', '.join(each.id for each in students[:_MOST_NAMED])}{rest}"
+            yield f"{heading}: {first_few([each.id for each in students], _MOST_NAMED)}"
     yield from dict.fromkeys(c.reason for each in marks.students for c in each.concerns if c.kind == "stale")
     yield from (f"Warning: {warning}" for warning in marks.warnings)
 

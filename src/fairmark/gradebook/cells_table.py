@@ -9,6 +9,7 @@ from nbgrader import api
 from sqlalchemy import ColumnElement, Connection, Table, delete, insert, or_, select, update
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.basics.text import first_few
 from fairmark.basics.writing import replacing_file
 from fairmark.course.digests import Digests
 from fairmark.course.folder import Course
@@ -160,5 +161,4 @@ def _students_with(db: Connection, table: Table, row: book.CellRow, condition: C
         .select_from(table.join(book.submitted_notebooks).join(book.submissions))
         .where(table.c.cell_id == row.id, condition)
     )
-    students = sorted(db.execute(query).scalars())
-    return ", ".join(students[:5]) + (f" and {len(students) - 5} more" if students[5:] else "")
+    return first_few(sorted(db.execute(query).scalars()), 5)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass, field
 
+from fairmark.basics.text import first_few
 from fairmark.pages.templating import counted
 from fairmark.similarity.code_fingerprints import Fingerprint
 from fairmark.similarity.ranking import ClassFingerprints
@@ -53,15 +54,15 @@ def gather(first: Writing, second: Writing, everyone: ClassFingerprints) -> Evid
 
     say = evidence.sentences.append
     if alike:
-        say(f"The same code, apart from names, order and layout, in {_listed(alike)}.")
+        say(f"The same code, apart from names, order and layout, in {first_few(alike, _MOST_NAMED)}.")
     if rare_lines:
         places = [f"{count} in `{label}` ({others(also)})" for label, (count, also) in rare_lines.items()]
-        say(f"Shared lines of code that are rare in this class: {_listed(places)}.")
+        say(f"Shared lines of code that are rare in this class: {first_few(places, _MOST_NAMED)}.")
     if rare_runs:
         places = [f"{count} in `{label}` ({others(also)})" for label, (count, also) in rare_runs.items()]
-        say(f"Shared runs of five words that are rare in this class: {_listed(places)}.")
+        say(f"Shared runs of five words that are rare in this class: {first_few(places, _MOST_NAMED)}.")
     if tests := [f"`{name}` ({others(shared[v])})" for v, name in first.wrong_results.items() if v in rare]:
-        say(f"The same unusual wrong results on {_listed(tests)}.")
+        say(f"The same unusual wrong results on {first_few(tests, _MOST_NAMED)}.")
     if ids := [id for value, id in first.cell_ids.items() if value in rare]:
         say(
             f"The same random id on {counted(len(ids), 'cell')} that the release does not have, such as "
@@ -94,8 +95,3 @@ def _marked(passage: Passage, shared: dict[int, int], rare: set[int]) -> MarkedP
     return MarkedPassage(
         passage.label, passage.is_code, [(line, marks.get(number, "")) for number, line in lines]
     )
-
-
-def _listed(items: list[str]) -> str:
-    more = f" and {len(items) - _MOST_NAMED} more" if items[_MOST_NAMED:] else ""
-    return ", ".join(items[:_MOST_NAMED]) + more

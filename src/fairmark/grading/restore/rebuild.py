@@ -9,6 +9,7 @@ from typing import Any
 import nbformat
 from nbformat import NotebookNode
 
+from fairmark.basics.text import first_few
 from fairmark.grading.restore.additions import split_additions
 from fairmark.grading.restore.align import align
 from fairmark.grading.restore.answers import settle_answers
@@ -42,7 +43,8 @@ def restore(blueprint: Blueprint, submitted: StudentNotebook) -> tuple[NotebookN
         metadata["kernelspec"] = blueprint.kernelspec
     notebook = nbformat.from_dict({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5})
     return notebook, [
-        Repair(text.format(_listed(names)), guess) for (text, guess), names in draft.repairs.items()
+        Repair(text.format(first_few(names, _NAMES_SHOWN)), guess)
+        for (text, guess), names in draft.repairs.items()
     ]
 
 
@@ -79,8 +81,3 @@ def _give_ids(cells: list[dict[str, Any]]) -> None:
             cell["id"] = f"restored-{position}-{attempt}"
             attempt += 1
         seen.add(cell["id"])
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
