@@ -25,7 +25,8 @@ REPOSITORY = Path(__file__).parents[1]
 NBGRADER = [
     sys.executable,
     "-c",
-    "import sys; sys.modules['rfc3987_syntax'] = None; from nbgrader.apps.nbgraderapp import main; main()",
+    "from fairmark.nbcompat.quick_import import import_nbgrader; import_nbgrader()\n"
+    "from nbgrader.apps.nbgraderapp import main; main()",
 ]
 KERNEL = {"name": "python3", "language": "python", "display_name": "Python 3"}
 RIGHT = {
@@ -181,7 +182,7 @@ class Classroom:
         return output
 
     def nbgrader(self, *arguments, **options):
-        """nbgrader's own command, less two seconds of an import that it does not use."""
+        """nbgrader's own command, less the seconds of imports that it does not use."""
         return self.shell(*NBGRADER, *arguments, **options)
 
     def graded(self, student):

@@ -9,6 +9,9 @@ import_nbgrader()
 pytest_plugins = ["tests.lms.instructor", "tests.pages.fixtures"]
 # The tests start fairmark, nbgrader and dask by name.
 os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
+# The cores are all in use, so NumPy's threads would only wait for one another.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+SLOW_FIXTURES = {"rooms", "graded"}
 
 
 @pytest.fixture
@@ -19,9 +22,19 @@ def classic(tmp_path):
     return Classroom.classic(tmp_path / "course")
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The slowest first, so that the cores finish together."""
-    items.sort(key=lambda item: "end_to_end" not in item.path.parts)
+    """Each file runs on one core, and so do all the files that share a slow fixture."""
+    groups = {}
+    for item in items:
+        if shared := SLOW_FIXTURES.intersection(item.fixturenames):
+            groups[item.path] = min(shared)
+    for item in items:
+        item.add_marker(
+            pytest.mark.xdist_group(groups.get(item.path, f"{item.path.parent.name}.{item.path.stem}"))
+        )
+    # The slowest first, so that the cores finish together.
+    items.sort(key=lambda item: (item.path not in groups, "end_to_end" not in item.path.parts))
 
 
 @pytest.fixture(autouse=True)

@@ -1,14 +1,13 @@
 """A small course and its class, with one student for each thing that the pages must show or hide."""
 
 import subprocess
-import sys
-from pathlib import Path
 
 import nbformat
 from click.testing import CliRunner
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from fairmark.cli.main import main
+from tests.classroom import NBGRADER
 
 HIDDEN_TEST = "assert double(86420) == 172840"
 MARK_SCHEME = "One point for citing distributivity."
@@ -67,7 +66,7 @@ ACTIVE_SVG = (
 
 
 def run(program, *arguments, cwd):
-    command = [str(Path(sys.executable).with_name(program)), *arguments]
+    command = [*(NBGRADER if program == "nbgrader" else [program]), *arguments]
     done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=180, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
 
