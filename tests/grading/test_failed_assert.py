@@ -42,6 +42,7 @@ UNDISTURBED = {
         "for n in (1, 2):\n    try:\n        assert f(n) == 2\n"
         "    except AssertionError:\n        assert n == 1",
     ),
+    "variable-not-held": ("import numpy as np\nf = np.zeros(4)", "f.resize(8)\nassert len(f) == 8"),
     "called-later": ("def f(): return 1", "def later():\n    assert f() == 1\nassert f() == 1\nlater()"),
     "no-new-names": (
         "def f(): return 1",

@@ -62,11 +62,10 @@ class Asserts:
             return None
         subject = self._subjects[statement]
         found = FailedCall(ast.unparse(subject), isinstance(subject, ast.Call))
-        if run.seen.get("subject") != found.subject:
-            return found
-        if isinstance(values := run.seen.get("arguments"), dict) and isinstance(subject, ast.Call) and values:
+        gave, values = (_part(run.seen.get(name), found.subject) for name in ("gave", "arguments"))
+        if isinstance(values, dict) and isinstance(subject, ast.Call):
             found.subject = ast.unparse(_with_values(subject, values))
-        if run.raised == "AssertionError" and isinstance(gave := run.seen.get("gave"), str):
+        if run.raised == "AssertionError" and isinstance(gave, str):
             found.gave = " ".join(gave[:_LONGEST_VALUE].encode(errors="replace").decode().split("\n"))
             prints = any(output.get("name") == "stdout" for output in run.outputs)
             found.printed = prints and "print" not in code_text.words(self._test.source)
@@ -80,6 +79,10 @@ class Asserts:
         number = self._lines.index(text) + 1
         found = [node for node in self._subjects if node.lineno <= number <= (node.end_lineno or 0)]
         return found[0] if len(found) == 1 else None
+
+
+def _part(untrusted: object, key: str) -> object:
+    return untrusted.get(key) if isinstance(untrusted, dict) else None
 
 
 def _follows_a_secret(blueprint: Blueprint, test: InstructorCell, statement: ast.stmt) -> bool:

@@ -21,101 +21,105 @@ _NAME = "@watch"  # among the built-ins, where it can clash with no name of the 
 _MOST_ITEMS = 40  # in a value that is written down at once
 _NUMBERS, _TEXTS, _COLLECTIONS = (type(None), bool, int, float), (str, bytes), (list, tuple, set, dict)
 _MAPPING = dict
-_OWN_SCOPE = (ast.Lambda, ast.GeneratorExp, ast.ListComp, ast.SetComp, ast.DictComp)
 
 
-class AssertWatch(ast.NodeTransformer):
-    """`subjects` are the calls and variables to watch, as `ast.unparse` writes them."""
+class AssertWatch:
+    """For one cell. `subjects` are the calls and variables to watch, as `ast.unparse` writes them."""
 
     def __init__(self, shell: Any, subjects: Collection[str]) -> None:
-        self._transformers, self._subjects = shell.ast_transformers, subjects
-        self._names = {subject.partition("(")[0] for subject in subjects}
-        self._values: list[Any] = []
+        self._shell = shell
+        self._variables = [subject for subject in subjects if subject.isidentifier()]
+        self._wrapper = _CallWrapper(set(subjects) - set(self._variables))
+        self._results: list[Any] = []
         self.passed()
-        if subjects:
-            self._transformers.append(self)
+        if self._wrapper.calls:
+            shell.ast_transformers.append(self._wrapper)
             setattr(builtins, _NAME, self)
+
+    def seen(self) -> Message:
+        """After a failure: the variables, and the call in the statement that failed, each by its text."""
+        names = self._shell.user_ns
+        values = {name: names[name] for name in self._variables if name in names}
+        values |= zip([self._call], self._results, strict=False)
+        gave = {self._call: f"`{self._text}`"} if self._text else {}
+        for subject, value in values.items():
+            with suppress(Exception):
+                gave[subject] = show(value) if kind_of(value) is NOT_DATA else f"`{show(value)}`"
+        return {"gave": gave, "arguments": {self._call: self._arguments}}
 
     def end(self) -> None:
         with suppress(ValueError):
-            self._transformers.remove(self)
+            self._shell.ast_transformers.remove(self._wrapper)
         self.passed()
 
-    def seen(self) -> Message:
-        """What was seen in the statement that failed, if one did."""
-        seen: Message = {"subject": self._subject, "arguments": self._arguments} if self._subject else {}
-        for value in self._values:
-            with suppress(Exception):
-                seen["gave"] = f"`{show(value)}`" if kind_of(value) is not NOT_DATA else show(value)
-        if self._text:
-            seen["gave"] = f"`{self._text}`"
-        return seen
+    # The rest is called by the rewritten test.
 
-    # These are called by the rewritten test.
-
-    def argument(self, subject: str, name: str, value: Any) -> Any:
-        self._subject, self._text, self._values = subject, "", []
+    def argument(self, call: str, name: str, value: Any) -> Any:
+        self._call, self._text, self._results = call, "", []
         self._arguments[name] = _typed(value)
         return value
 
-    def result(self, subject: str, value: Any) -> Any:
-        self._subject, self._text = subject, _typed(value)
-        self._values = [] if self._text else [value]
+    def result(self, call: str, value: Any) -> Any:
+        self._call, self._text = call, _typed(value)
+        self._results = [] if self._text else [value]
         return value
 
     def passed(self, value: Any = True) -> Any:
-        """Let go of the result, so that it lives no longer than it would unwatched."""
-        self._subject, self._text, self._values = "", "", []
+        """Let go of the result, so that it does not outlive its statement."""
+        self._call, self._text, self._results = "", "", []
         self._arguments: dict[str, str] = {}
         return value
 
-    # And these rewrite it.
 
-    def visit(self, node: Any) -> Any:
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            return node  # it may be called after this cell
-        if isinstance(node, ast.Assert) and (test := self._watched(node.test)):
+class _CallWrapper(ast.NodeTransformer):
+    """Makes `assert f(x) == 1` into `assert result(f(argument(x))) == 1 and passed()`."""
+
+    def __init__(self, calls: set[str]) -> None:
+        self.calls = calls
+        self._functions = {call.partition("(")[0] for call in calls}
+        self._looking = False  # for the first watched call in a statement
+
+    def visit_Assert(self, node: ast.Assert) -> ast.AST:
+        if test := self._wrapped(node.test):
             node.test = ast.copy_location(ast.BoolOp(ast.And(), [test, _call("passed", test)]), test)
-        elif isinstance(node, ast.Expr) and (value := self._watched(node.value)):
+        return node
+
+    def visit_Expr(self, node: ast.Expr) -> ast.AST:
+        if value := self._wrapped(node.value):
             node.value = _call("passed", value, value)
-        return node if isinstance(node, ast.Assert | ast.Expr | ast.expr) else self.generic_visit(node)
+        return node
 
-    def _watched(self, expression: ast.expr) -> ast.expr | None:
-        """None if it holds no subject."""
-        holder = ast.Expr(expression)
-        pending: list[ast.AST] = [holder]
-        for parent in pending:
-            for field, content in ast.iter_fields(parent):
-                for position, node in enumerate(content if isinstance(content, list) else [content]):
-                    if not isinstance(node, ast.AST) or isinstance(node, _OWN_SCOPE):
-                        continue
-                    if wrapped := self._wrap(node):
-                        if isinstance(content, list):
-                            content[position] = wrapped
-                        else:
-                            setattr(parent, field, wrapped)
-                        return holder.value
-                    pending.append(node)
-        return None
-
-    def _wrap(self, node: ast.AST) -> ast.expr | None:
-        name = node.func if isinstance(node, ast.Call) else node
-        if not (isinstance(name, ast.Name) and isinstance(name.ctx, ast.Load) and name.id in self._names):
-            return None
-        assert isinstance(node, ast.expr)
-        if (subject := ast.unparse(node)) not in self._subjects:
-            return None
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if not self._looking:
+            return node
+        if (
+            getattr(node.func, "id", "") not in self._functions
+            or (call := ast.unparse(node)) not in self.calls
+        ):
+            return self.generic_visit(node)
 
         def noted(value: ast.expr) -> ast.expr:
-            return (
-                _call("argument", value, subject, value.id, value) if isinstance(value, ast.Name) else value
-            )
+            return _call("argument", value, call, value.id, value) if isinstance(value, ast.Name) else value
 
-        if isinstance(node, ast.Call):
-            node.args = list(map(noted, node.args))
-            for keyword in node.keywords:
-                keyword.value = noted(keyword.value)
-        return _call("result", node, subject, node)
+        self._looking = False
+        node.args = list(map(noted, node.args))
+        for keyword in node.keywords:
+            keyword.value = noted(keyword.value)
+        return _call("result", node, call, node)
+
+    def _leave_alone(self, node: ast.AST) -> ast.AST:
+        """Its code may run after this cell has ended."""
+        return node
+
+    visit_FunctionDef = visit_AsyncFunctionDef = visit_ClassDef = _leave_alone
+    visit_Lambda = visit_GeneratorExp = _leave_alone
+
+    def _wrapped(self, expression: ast.expr) -> ast.expr | None:
+        """None if it holds no watched call."""
+        self._looking = True
+        wrapped = self.visit(expression)
+        found, self._looking = not self._looking, False
+        return wrapped if found else None
 
 
 def _call(method: str, place: ast.expr, *arguments: str | ast.expr) -> ast.expr:

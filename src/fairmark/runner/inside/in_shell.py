@@ -41,7 +41,7 @@ class InShell:
         try:
             with self._grader.students_turn():
                 result = self._shell.run_cell(source, store_history=True)
-                seen = watch.seen()
+                seen = {} if result.success else watch.seen()
             error = result.error_before_exec if result.error_in_exec is None else result.error_in_exec
         except BaseException as escaped:
             error = escaped
