@@ -1,6 +1,9 @@
 """The search itself, on small programs of our own, with the copy's helper run in this process."""
 
+import gc
+import json
 import random
+import signal
 import sys
 
 import pytest
@@ -10,7 +13,7 @@ from fairmark.checks.key import Case
 from fairmark.explain import search
 from fairmark.explain.edits import Editor
 from fairmark.explain.in_copy import Trials
-from fairmark.explain.probes import Probe
+from fairmark.explain.probes import Probe, decoded
 from fairmark.explain.program import Edit, parsed, tidied
 from fairmark.explain.repair import Repair
 from fairmark.explain.screen import Screen
@@ -44,10 +47,10 @@ def probes_of(solution):
     return [Probe.of_case("f", case, Tolerance(), "test" * (n < 8)) for n, case in enumerate(cases)]
 
 
-def repaired(wrong, probes, solution="", stub=""):
-    screen, start = Screen(probes, Trials({})), Repair.of(wrong)
+def repaired(wrong, probes, solution="", stub="", given=()):
+    screen, start = Screen(probes, Trials(dict(given))), Repair.of(wrong)
     tried = screen.measure(start.program, range(len(probes)))
-    return Search(start, tried, Editor(solution, stub), screen, lambda text: True).run(), screen
+    return Search(start, tried, Editor(solution, stub, list(given)), screen, lambda text: True).run(), screen
 
 
 @pytest.mark.parametrize(
@@ -129,6 +132,42 @@ def test_an_edit_that_takes_much_memory_is_stopped():
     edits = [Edit(at, at + 1, size, 2, "", 1) for size in ("2**20", "2**28")]
     small, large = Screen(probes_of(RUNS), Trials({})).run(program, edits, [0])
     assert (small.outcomes[0], large.outcomes[0]) == ({"value": 2**20}, {"stopped": True})
+
+
+def test_no_trial_sees_what_another_did_to_a_given_table():
+    right = "def f(items):\n    return [TABLE[item] for item in items]"
+    table = dict(enumerate("abcdef"))
+    probes = probes_of(f"TABLE = {table}\n{right}")
+    repair, _ = repaired(right.replace("[item]", ".pop(item)"), probes, right, given={"TABLE": table})
+    assert repair.program.text == right
+    assert len(table) == 6
+
+
+def test_each_probe_has_the_whole_time_and_no_collector_callback():
+    def state():
+        left = signal.getitimer(signal.ITIMER_VIRTUAL)[0]
+        signal.setitimer(signal.ITIMER_VIRTUAL, 10)  # as if this call had used most of the time
+        return [left > 50, len(gc.callbacks)]
+
+    trials, before = Trials({"f": lambda items: state()}), list(gc.callbacks)
+    trials(json.dumps({"op": "load", "probes": [probe.request() for probe in probes_of(RUNS)]}))
+    request = {"text": "", "edits": [(0, 0, "")], "limits": [(0, 99), (1, 99)], "seconds": 99, "detail": 0}
+    (outcome,) = json.loads(trials(json.dumps({"op": "try", **request})))["outcomes"]
+    assert decoded(outcome) == {"value": [True, 0]}
+    assert gc.callbacks == before
+
+
+def test_the_timer_does_not_break_off_an_import(tmp_path, monkeypatch):
+    (tmp_path / "slow_to_load.py").write_text("import signal\nsignal.raise_signal(signal.SIGVTALRM)\nN = 7")
+    monkeypatch.syspath_prepend(tmp_path)
+    program = tidied("def f(items):\n    from slow_to_load import N\n    return N")
+    assert Screen(probes_of(RUNS), Trials({})).each(program, [0]).outcomes[0] == {"value": 7}
+
+
+def test_work_in_a_library_counts_as_trials():
+    screen = Screen(probes_of(RUNS), Trials({"library": lambda: [(lambda: 0)() for _ in range(9000)]}))
+    screen.each(tidied("def f(items):\n    library()"), [0])
+    assert 9 < screen.spent < 12
 
 
 def test_an_edit_that_was_not_needed_can_be_taken_out():

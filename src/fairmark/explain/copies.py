@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -11,7 +12,7 @@ from typing import Any
 from nbformat import from_dict
 
 from fairmark.checks.proxy import Stopped, Student
-from fairmark.explain import in_copy
+from fairmark.explain.in_copy import Trials
 from fairmark.explain.screen import CopyLost
 from fairmark.grading.job import Step
 from fairmark.grading.notebook_runner import RunningNotebook
@@ -36,7 +37,8 @@ class Copies:
         self._open = ExitStack()
         self._copy: Copy | None = None
         self._student: Student | None = None
-        self._helped = False  # whether the open copy has its `Trials`
+        self._helper: type = Trials
+        self._helped = False  # whether the open copy has its helper
 
     def __enter__(self) -> Copies:
         return self
@@ -48,8 +50,10 @@ class Copies:
     def has_trials(self) -> bool:
         return bool(self._copy and self._copy.alive and self._helped)
 
-    def open(self, steps: Sequence[Step] = (), seconds: float | None = None) -> RunningNotebook:
-        """A new copy, in which these steps have run. `seconds` is the limit of each."""
+    def open(
+        self, steps: Sequence[Step] = (), seconds: float | None = None, helper: type = Trials
+    ) -> RunningNotebook:
+        """A new copy, in which these steps have run. `seconds` is the limit of each. `helper` answers `send`."""
         self.close()
         self._replays += not self._notebook.session.copies_are_cheap
         if self._seconds_left <= 0 or self._replays > _MOST_REPLAYS:
@@ -59,7 +63,7 @@ class Copies:
         edited = {step.position: step for step in steps}
         cells = [edited.get(step.position, step) for step in outer.steps]
         self.running = RunningNotebook(outer.runner, outer.name, cells, self._copy)  # type: ignore[arg-type]
-        self._helped = False
+        self._helper, self._helped = helper, False
         for step in steps:
             self.running.run(step)
         return self.running
@@ -77,11 +81,11 @@ class Copies:
         return self._student
 
     def send(self, request: str) -> str:
-        """Ask the `Trials` in the open copy, which is put there at the first request."""
+        """Ask the helper in the open copy, which is put there at the first request."""
         if self._copy is None:
             raise CopyLost
         if not self._helped:
-            self._copy.run(_installation(), secret=True)
+            self._copy.run(_installation(self._helper), secret=True)
             self._helped = True
         try:
             reply: Any = self.student().call(_HELPER, (request,), {}).value
@@ -133,7 +137,8 @@ class Copies:
 
 
 @cache
-def _installation() -> str:
+def _installation(helper: type) -> str:
     """A cell that defines the helper, and no other name."""
-    source = f"{inspect.getsource(in_copy)}\nnamespace[{_HELPER!r}] = Trials(namespace)"
+    module = inspect.getsource(sys.modules[helper.__module__])
+    source = f"{module}\nnamespace[{_HELPER!r}] = {helper.__name__}(namespace)"
     return f"exec({source!r}, {{'namespace': globals(), '__name__': 'trials'}})"

@@ -8,14 +8,16 @@ results. The file's text is sent to the copy, which may be running Python 3.10.
 from __future__ import annotations
 
 import ast
-import functools
+import gc
 import json
 import mmap
 import pickle
+import re
 import resource
 import signal
 import sys
 import time
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -28,15 +30,17 @@ from fairmark.checks import wire
 _CELL, _TEST = "<edited cell>", "<test>"
 _SPARE_MEMORY, _MOST_MEMORY = 48 * 2**20, 8 * 2**30
 _STEPS_OF_A_CELL = 10_000
-_MOST_RECORDED, _LARGEST_RECORDED = 1000, 200_000
+_LARGEST_TABLE = 50_000  # bytes of a global that is copied for each trial
 
 
 class _Stop(BaseException):
     """Not an Exception, which the student's code might catch."""
 
 
-def _stop(*_: object) -> None:
-    raise _Stop
+def _stop(_: int, frame: FrameType | None) -> None:
+    # An import is slow only once, and half of one would spoil every later trial.
+    if not any("importlib" in each.f_code.co_filename for each, _ in traceback.walk_stack(frame)):
+        raise _Stop
 
 
 class Trials:
@@ -48,41 +52,13 @@ class Trials:
         self._numbers: dict[object, int] = {}  # of the outcomes that have been reported
         self._new: list[dict[str, Any]] = []
         self._compiled: dict[str, CodeType | None] = {}
-        self._calls: list[list[Any]] = []
-        self._in_recorded_call = False
+        self._library_calls = 0  # in the present trial
 
     def __call__(self, text: str) -> str:
         request = json.loads(text)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return json.dumps(getattr(self, f"_{request.pop('op')}")(**request))
-
-    def _record(self, names: list[str]) -> None:
-        """From now on, note the arguments with which these functions are called from outside."""
-        for name in names:
-            if callable(function := self._namespace.get(name)):
-                self._namespace[name] = self._recording(name, function)
-
-    def _recorded(self) -> list[list[Any]]:
-        calls, self._calls = self._calls, []
-        return calls
-
-    def _recording(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
-        @functools.wraps(function)
-        def recording(*args: Any, **kwargs: Any) -> Any:
-            if self._in_recorded_call:
-                return function(*args, **kwargs)
-            if len(self._calls) < _MOST_RECORDED:
-                with suppress(wire.WireError):
-                    if len(json.dumps(arguments := wire.encode([args, kwargs]))) <= _LARGEST_RECORDED:
-                        self._calls.append([name, arguments])
-            self._in_recorded_call = True
-            try:
-                return function(*args, **kwargs)
-            finally:
-                self._in_recorded_call = False
-
-        return recording
 
     def _load(self, probes: list[dict[str, Any]]) -> None:
         self._probes, self._numbers = probes, {}
@@ -92,7 +68,8 @@ class Trials:
                 probe["inputs"] = pickle.dumps(wire.decode(probe["arguments"]))
                 probe["unchanged"] = _identity(pickle.loads(probe["inputs"]))
             elif probe["kind"] == "test":
-                statements = ast.parse(probe["name"]).body
+                probe["text"] = probe["name"]
+                statements = ast.parse(probe["text"]).body
                 probe["code"] = [compile(ast.Module([each], []), _TEST, "exec") for each in statements]
 
     def _try(
@@ -105,19 +82,24 @@ class Trials:
         if len(self._compiled) > 2000:
             self._compiled.clear()
         trials = []
+        tests = (self._probes[number].get("text", "") for number, _ in limits)
+        words = set(re.findall(r"\w+", " ".join([text, *tests])))
         with _bounded(any(new or end for _, end, new in edits)):
+            namespace.update(_loaded(_tables(namespace, words)))
             with suppress(BaseException):
                 self._run(text if functions else "", [], seconds)
-            defined = dict(namespace)
+            defined, tables = dict(namespace), _tables(namespace, words)
             for start, end, new in edits:
                 # Compiling is most of the cost, so compile only the function that changed.
                 first, last = next((f for f in functions if f[0] < start <= end <= f[1]), (0, len(text)))
                 edited = "\n" * text.count("\n", 0, first) + text[first:start] + new + text[end:last]
+                namespace.update(_loaded(tables))
+                self._library_calls = 0
                 try:
                     outcomes, steps, lines = self._run(edited, limits, seconds)
                 except _Stop:  # the timer can go off between two probes
                     outcomes, steps, lines = [], [], []
-                trials.append([outcomes, steps, *([lines] if detail else [])])
+                trials.append([outcomes, steps, self._library_calls, *([lines] if detail else [])])
                 namespace.clear()
                 namespace.update(defined)
         namespace.clear()
@@ -147,10 +129,12 @@ class Trials:
             cell = _Watched(self._namespace, max([_STEPS_OF_A_CELL, *(most for _, most in limits)]))
             cell.run(exec, code, self._namespace)
             for number, most in limits:
+                signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)  # each probe has the whole time
                 watched = _Watched(self._namespace, most)
                 watched.stopped = cell.stopped and self._probes[number]["kind"] != "call"
                 outcomes.append(self._probe(self._probes[number], watched, cell))
                 steps.append(watched.steps + (0 if steps else cell.steps))
+                self._library_calls += watched.library_calls
                 lines.append([watched.last_line, *(watched.lines | cell.lines)])
                 if watched.stopped:
                     break
@@ -200,6 +184,7 @@ class _Watched:
     def __init__(self, namespace: dict[str, Any], most: int) -> None:
         self._namespace, self._most = namespace, most
         self.steps, self.stopped, self.printed = 0, False, ""
+        self.library_calls = 0
         self.raised: list[str] = []  # the exception's classes
         self.lines: set[int] = set()
         self.last_line = 0  # if the last line to run was the edited cell's
@@ -225,6 +210,7 @@ class _Watched:
 
     def _enter(self, frame: FrameType, *_: object) -> Any:
         if frame.f_globals is not self._namespace:
+            self.library_calls += 1
             return None
         file = frame.f_code.co_filename
         lines = self.lines if file == _CELL else self.test_lines if file == _TEST else set()
@@ -249,6 +235,26 @@ def _identity(value: object) -> bytes:
         return b""
 
 
+def _tables(namespace: dict[str, Any], names: set[str]) -> dict[str, bytes]:
+    """The small globals of these names that code could change in place. Each trial gets its own."""
+    values = {name: namespace[name] for name in names if name in namespace}
+    kept = {
+        name: _identity(value)
+        for name, value in values.items()
+        if (isinstance(value, list | dict | set) or hasattr(type(value), "shape"))
+        and sys.getsizeof(value) <= _LARGEST_TABLE
+    }
+    return {name: data for name, data in kept.items() if 0 < len(data) <= _LARGEST_TABLE}
+
+
+def _loaded(tables: dict[str, bytes]) -> dict[str, Any]:
+    loaded = {}
+    for name, data in tables.items():
+        with suppress(Exception):  # it holds an object whose class an edit has broken
+            loaded[name] = pickle.loads(data)
+    return loaded
+
+
 def _function_spans(text: str) -> list[tuple[int, int]]:
     try:
         statements = ast.parse(text).body
@@ -269,6 +275,7 @@ def _bounded(tight_memory: bool) -> Iterator[None]:
     """An edit such as `items += items` fills the memory within thirty steps. Make it fail early."""
     handler = signal.signal(signal.SIGVTALRM, _stop)
     sleep, time.sleep = time.sleep, lambda _: None  # no timer of ours would see a sleep
+    callbacks, gc.callbacks[:] = gc.callbacks[:], []  # one of them would swallow a `_Stop`
     limits = resource.getrlimit(resource.RLIMIT_DATA)
     if tight_memory:
         with suppress(OSError, ValueError):
@@ -278,7 +285,7 @@ def _bounded(tight_memory: bool) -> Iterator[None]:
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, limits)
         signal.signal(signal.SIGVTALRM, handler)
-        time.sleep = sleep
+        time.sleep, gc.callbacks[:] = sleep, callbacks
 
 
 def _leave_little_memory(soft: int, hard: int) -> None:

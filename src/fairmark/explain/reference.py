@@ -24,6 +24,7 @@ from fairmark.checks.variations import answered, fresh_cases, renamed, smaller
 from fairmark.explain.copies import Copies
 from fairmark.explain.probes import Outcome, Probe, decoded
 from fairmark.explain.problems import names_used
+from fairmark.explain.recorder import Recorder
 from fairmark.explain.screen import CopyLost, ask
 from fairmark.grading.job import Job, Step
 from fairmark.grading.notebook_runner import NotebookRunner, RunningNotebook
@@ -101,7 +102,7 @@ def _of_key(graders: Graders, exercise: str, test: str) -> Iterator[Probe]:
 
 def _record(notebook: RunningNotebook, test: Step, names: list[str], reference: Reference) -> None:
     with Copies(notebook, 3 * _SECONDS) as copies:
-        copy = copies.open().session
+        copy = copies.open(helper=Recorder).session
         ask(copies.send, "record", names=names)
         if not names or not copies.passes(test, watch=False):
             return  # there is no solution to go by, or the source has changed since it was released

@@ -15,7 +15,7 @@ Send = Callable[[str], str]
 
 UNCHANGED = Edit(0, 0, "", 1, "", 0)
 _MOST_STEPS = 300_000
-_STEPS_IN_A_TRIAL, _BYTES_IN_A_TRIAL = 600, 3000
+_STEPS_IN_A_TRIAL, _BYTES_IN_A_TRIAL, _LIBRARY_CALLS_IN_A_TRIAL = 600, 3000, 1000
 
 
 class CopyLost(Exception):
@@ -43,7 +43,7 @@ class Tried:
 class Screen:
     """`prepare` sees to it that a copy is open, and says whether it is a new one.
 
-    `spent` counts trials. One with long loops or large inputs counts as several.
+    `spent` counts trials. One with long loops, large inputs or much work in a library counts as several.
     """
 
     def __init__(self, probes: list[Probe], send: Send, prepare: Callable[[], bool] = lambda: False) -> None:
@@ -107,7 +107,10 @@ class Screen:
             self._outcomes = None
             raise CopyLost from error
 
-    def _read(self, numbers: Sequence[int], seen: list[int], steps: list[int], lines: Any = ()) -> Tried:
+    def _read(
+        self, numbers: Sequence[int], seen: list[int], steps: list[int], calls: int, lines: Any = ()
+    ) -> Tried:
+        self.spent += max(int(calls), 0) / _LIBRARY_CALLS_IN_A_TRIAL
         assert self._outcomes is not None
         tried = Tried(dict.fromkeys(numbers, 0.0), {}, {}, {}, {})
         for number, (last, *ran) in zip(numbers, lines, strict=False):

@@ -205,7 +205,7 @@ class Search:
 
     def _shortened(self, repair: Repair) -> Repair:
         """A line that did not need changing would be a wrong line."""
-        for index in range(len(repair.edits) - 1):
+        for index in range(len(repair.edits)) if len(repair.edits) > 1 else ():
             if (shorter := repair.without(index)) and self.passes(shorter):
                 return self._shortened(shorter)
         return repair

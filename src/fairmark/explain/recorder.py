@@ -1,0 +1,57 @@
+"""Notes the arguments with which a test calls the solution.
+
+The file's text is sent to a copy of the solution's process, which may be running Python 3.10.
+"""
+
+from __future__ import annotations
+
+import functools
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from fairmark.checks import wire
+
+_MOST_RECORDED, _LARGEST_RECORDED = 1000, 200_000
+
+
+class Recorder:
+    """Called with a request as JSON, it returns the reply as JSON."""
+
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self._namespace = namespace
+        self._calls: list[list[Any]] = []
+        self._in_recorded_call = False
+
+    def __call__(self, text: str) -> str:
+        request = json.loads(text)
+        return json.dumps(getattr(self, f"_{request.pop('op')}")(**request))
+
+    def _record(self, names: list[str]) -> None:
+        """From now on, note the arguments with which these functions are called from outside."""
+        for name in names:
+            # A function in a class's place would break `isinstance`, and the class's own attributes.
+            if callable(function := self._namespace.get(name)) and not isinstance(function, type):
+                self._namespace[name] = self._recording(name, function)
+
+    def _recorded(self) -> list[list[Any]]:
+        calls, self._calls = self._calls, []
+        return calls
+
+    def _recording(self, name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def recording(*args: Any, **kwargs: Any) -> Any:
+            if self._in_recorded_call:
+                return function(*args, **kwargs)
+            if len(self._calls) < _MOST_RECORDED:
+                with suppress(wire.WireError):
+                    if len(json.dumps(arguments := wire.encode([args, kwargs]))) <= _LARGEST_RECORDED:
+                        self._calls.append([name, arguments])
+            self._in_recorded_call = True
+            try:
+                return function(*args, **kwargs)
+            finally:
+                self._in_recorded_call = False
+
+        return recording
