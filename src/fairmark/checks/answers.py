@@ -92,6 +92,8 @@ class Answers:
         if inspect.isfunction(function) and not is_installed(function.__code__.co_filename):
             namespaces.append(function.__globals__)
         watch = Watch(*namespaces, **asked) if asked.keys() - {"given"} else None
+        if watch and watch.forbidden and function is not None:
+            watch.forbidden.on_answer(function)
         try:
             with watch or nullcontext():
                 yield

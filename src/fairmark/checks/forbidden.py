@@ -99,6 +99,12 @@ class Forbidden:
         if name and name not in self.used:
             self.used[name] = quote(frame.f_code.co_filename, line or frame.f_lineno)
 
+    def on_answer(self, function: Any) -> None:
+        """An answer may be the forbidden thing itself, renamed by an import. Then none of its lines run."""
+        # A method that the test calls may be inherited from a library's class.
+        if type(function) is not MethodType and (name := self._name_of(function)):
+            self.used.setdefault(name, [0, ""])
+
     def on_call(self, frame: FrameType, event: str, callee: Any) -> None:
         """For `sys.setprofile`."""
         if event == "c_call":

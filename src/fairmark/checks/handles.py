@@ -263,7 +263,10 @@ def _exit(handle: Any, cls: Any, error: Any, _: Any) -> bool:
     sent = None if error is None else vars(error).get("_handle", _built_in(cls))
     swallowed = _apply(handle, "exit", handle, sent) is True and error is not None
     failed_test = isinstance(error, AssertionError | Wrong) and not outcome_of(error)
-    return swallowed and not failed_test and remote_of(handle).student.may_mix("swallow")
+    if swallowed and not failed_test and not remote_of(handle).student.may_mix("swallow"):
+        # Swallowing it would skip the block's checks. Letting it through would pass a test that it escapes.
+        raise AssertionError(f"Your {type(handle).__name__} hides an exception raised in its `with` block.")
+    return swallowed and not failed_test
 
 
 SPECIAL_METHODS: dict[str, Callable[..., Any]] = {
