@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from fairmark.basics.files import Files
-from fairmark.build.judged_audit import audit_judged_cells
+from fairmark.build.judged_audit import audit_judged_cells, passing_guesses
 from fairmark.build.leaks import find_leaks
 from fairmark.build.selfcheck_files import public_cells, selfcheck_files
 from fairmark.checks.answers import in_process
@@ -66,6 +66,13 @@ class Audit:
         if self._solutions:
             # Such a cell may be looking at the judge's notebook, and so would pass everyone.
             yield "the blank", self._blank(judged_only=True)
+
+    def warnings(self) -> Iterator[str]:
+        """What does not stop a release, but may give marks to wrong answers."""
+        for blueprint in self._plan.blueprints if self._solutions else ():
+            assert self._solutions
+            for test, guesses in passing_guesses(blueprint, self._solutions).items():
+                yield from (f"Warning: {blueprint.name}.ipynb, cell `{test}`: {text}" for text in guesses)
 
     def full(self) -> Iterator[tuple[str, Finding]]:
         yield "secrets", self._leaks(self.files, "none in the release")

@@ -43,6 +43,8 @@ def release(
         auditor = Audit(course, assignment, compiled)
         if audit:
             require_sound(auditor, "Correct that, or pass --skip-audit to `fairmark release`.")
+            for warning in auditor.warnings():
+                say(warning)
         if not force and folder.exists() and _differs(course, assignment, compiled):
             raise NeedsForce(f"{folder} exists and differs from the source. Pass --force to replace it.")
         notebooks = {

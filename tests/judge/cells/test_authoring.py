@@ -152,3 +152,9 @@ def test_an_edited_solution_counts_only_if_it_passes(tmp_path):
             notebook.cells[1].source = solved("rate", f"def rate(x):\n    return {edit}")
         assert said in room.grade()
         assert lost(room, "s01") == scores
+
+
+def test_release_warns_of_a_value_that_the_tolerance_hides(tmp_path):
+    test = judged("t", 1, hidden="same_as_solution(charge)")
+    room = course(tmp_path, [SETUP, solved("charge", "charge = 1.6e-19"), test])
+    assert re.search("Warning: sheet.ipynb, cell `t`: A guess passes .*`atol=0`", room.run("release", "hw"))

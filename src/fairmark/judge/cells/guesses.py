@@ -13,6 +13,8 @@ from ...checks.compare import difference, numeric
 from ...checks.show import show
 
 _OBVIOUS: list[Any] = [None, 0, 1, True, False, "", []]
+_TOO_FEW = "Add a comparison that it would fail."
+_TOO_SMALL = "The right value is nearer to 0 than `atol`. If it is more than rounding error, pass `atol=0`."
 
 
 def guesses(key: CellKey) -> list[str]:
@@ -26,8 +28,14 @@ def guesses(key: CellKey) -> list[str]:
         if key.points and free and (guess := next(_passing(key, part), "")):
             lines = sorted({comparison.line for comparison in part})
             which = f"line {lines[0]}" if len(lines) == 1 else f"lines {', '.join(map(str, lines))}"
-            found.append(f"A guess passes {which}: {guess}. Add a comparison that it would fail.")
+            advice = _TOO_SMALL if any(map(_is_lost_in_tolerance, part)) else _TOO_FEW
+            found.append(f"A guess passes {which}: {guess}. {advice}")
     return found
+
+
+def _is_lost_in_tolerance(comparison: Comparison) -> bool:
+    array = numeric(comparison.value)
+    return array is not None and bool(array.any() and (abs(array) <= comparison.tolerance.atol).all())
 
 
 def _passing(key: CellKey, part: list[Comparison]) -> Iterator[str]:
