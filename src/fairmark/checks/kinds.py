@@ -15,6 +15,7 @@ import numpy as np
 from . import compare
 from .allowed import Allowed, Trait, name_of
 from .diagnosis import Trial
+from .handles import is_handle
 from .key import Case
 from .layout import Axis, arguments, is_table
 
@@ -39,6 +40,8 @@ def kind_of_result(got: Any, expected: Any, difference: Difference | None = None
 
 def kind_of_results(pairs: Sequence[Pair], difference: Difference, subject: str = "It") -> str:
     """The same, for a relation that holds in every one of these wrong results."""
+    if any(is_handle(got) for got, _ in pairs):  # its process may have ended, so it cannot be asked anything
+        return ""
     for relation in (_transposed, _reversed, _one_item_off, _off_by_one, _multiple):
         with suppress(TypeError, ValueError, OverflowError), np.errstate(all="ignore"):
             if pairs and (sentence := relation(pairs, difference)):
@@ -57,6 +60,9 @@ def _transposed(pairs: Sequence[Pair], difference: Difference) -> str:
     def turned(value: Any) -> Any:
         return value.T if is_table(value) else np.transpose(_numbers(value))
 
+    # Making an array of a value can be enough to make it agree, with no turning.
+    if any(not is_table(got) and not difference(_numbers(got), expected) for got, expected in pairs):
+        return ""
     return _if_all(pairs, difference, turned, "is the right result, transposed")
 
 

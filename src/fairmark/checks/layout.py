@@ -9,7 +9,9 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import islice
+from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -181,7 +183,7 @@ def identity(value: Any) -> Any:
         items = map(identity, value.items() if isinstance(value, dict) else value)
         return frozenset(items) if isinstance(value, dict | set | frozenset) else tuple(items)
     # NaN goes by its text, as it is not equal to itself.
-    return value if isinstance(value, int | float | str) and value == value else (None, repr(value))
+    return value if isinstance(value, Number | str | date) and value == value else (None, repr(value))
 
 
 def _is_dict(value: Any) -> bool:

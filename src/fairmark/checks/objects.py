@@ -18,6 +18,7 @@ from .requests import ClassInfo, Options, Tree
 from .values.records import new_record
 
 _DEFINED_IN_PYTHON = 1 << 9  # a flag of a class
+_PLAIN_MODULES = {*sys.stdlib_module_names, "__main__", __name__.split(".")[0]}
 
 
 class Objects:
@@ -40,9 +41,8 @@ class Objects:
             if cls is type and item is value and not options.get("at_home"):
                 return True  # `to_number = float` is an answer, to be called where it is
             # A table or an array is always data: libraries that test them would trust its methods.
-            return is_dataclass(cls) or bool(
-                options.get("at_home") and _is_own(cls) and not hasattr(cls, "ndim")
-            )
+            special = (_is_own(cls) and not hasattr(cls, "ndim")) or is_more_than_data(item)
+            return is_dataclass(cls) or bool(options.get("at_home") and special)
 
         if options.get("as_data"):
             return wire.encode(value, self.name, convert=True)
@@ -131,6 +131,14 @@ def _blank(cls: Any) -> Any:
 def _exit(manager: Any, error: Any) -> bool:
     error = _blank(error) if isinstance(error, type) else error
     return bool(type(manager).__exit__(manager, None if error is None else type(error), error, None))
+
+
+def is_more_than_data(value: Any) -> bool:
+    """A library's container with attributes that a copy of its items would lack, as SciPy's results have."""
+    cls = type(value)
+    if not (issubclass(cls, tuple | list | dict) and cls.__dictoffset__):
+        return False
+    return str(cls.__module__).split(".")[0] not in _PLAIN_MODULES
 
 
 def _is_own(cls: type) -> bool:

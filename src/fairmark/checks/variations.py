@@ -11,6 +11,9 @@ import re
 import warnings
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
@@ -22,6 +25,8 @@ from .key import Case
 from .layout import EACH, Axis, Path, Survey, identity, is_number, is_table, taken
 
 _MOST_PIECES = 16
+# For each type whose values have neighbours, the distance to them.
+_STEPS: dict[type, Any] = {int: 1, Decimal: 1, Fraction: 1, date: timedelta(1), datetime: timedelta(1)}
 
 
 def smaller(case: Case, allowed: Allowed) -> Iterator[Case]:
@@ -85,9 +90,11 @@ def varied(case: Case, allowed: Allowed, rng: random.Random) -> Case:
     others = [
         value for values in map(survey.values, survey.runs) for value in values if type(value) is type(old)
     ]
-    nearby = [old - 1, old + 1] if type(old) is int else []
+    step, nearby = _STEPS.get(type(old)), []
+    with suppress(OverflowError):  # the first date or the last
+        nearby = [old - step, old + step] if step else []
     new = rng.choice(rng.choice([pool for pool in (allowed.pools.get(path), others, nearby, [old]) if pool]))
-    return _mapped(case, allowed, {path}, {old: new}) if isinstance(old, int | float | str) else case
+    return _mapped(case, allowed, {path}, {old: new}) if step or isinstance(old, int | float | str) else case
 
 
 def answered(case: Case, reference: Callable[..., Any], allowed: Allowed) -> Case | None:
@@ -218,7 +225,7 @@ def _mapped(case: Case, allowed: Allowed, paths: Collection[Path], names: dict[A
     """The case with the plain values at these paths replaced, where `names` has a replacement."""
 
     def new(value: Any) -> Any:
-        return names.get(value, value) if type(value) in (int, float, str) else value
+        return names.get(value, value) if type(value) in (float, str, *_STEPS) else value
 
     def column(old: Any) -> Any:
         return old.map(new).astype(old.dtype)

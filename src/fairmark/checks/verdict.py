@@ -27,6 +27,7 @@ class Verdict:
     printed: str = ""  # by the examples' calls
     stopped: bool = False  # it ran out of time or memory
     incomplete: bool = False  # some variable of a question is blank or not defined
+    other_forms: list[str] = field(default_factory=list)  # variables that are right, but not the very same
     trials: list[Trial] = field(default_factory=list, repr=False)  # the scored calls, which are secret
     public_trials: list[Trial] = field(default_factory=list, repr=False)
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import linecache
 import traceback
+from collections import Counter
 from contextlib import suppress
 from functools import lru_cache
 from types import CodeType, TracebackType
@@ -61,6 +62,10 @@ def describe_error(error: BaseException, namespace: dict[str, Any] | None = None
     with suppress(Exception):  # a student's exception can have any __str__
         reply["text"] = str(error)[:1000]
     places = _own_places(error.__traceback__, namespace)
+    if isinstance(error, RecursionError):  # the innermost line is merely where the stack ran out
+        frames = traceback.walk_tb(error.__traceback__)
+        counts = Counter((frame.f_code.co_filename, line) for frame, line in frames)
+        places.sort(key=lambda place: counts[place] < 10)
     trace = [quote(*place) for place in places]
     if not trace and isinstance(error, SyntaxError) and isinstance(error.text, str):
         trace = [[int(error.lineno or 0), error.text.strip()[:_LONGEST_LINE]]]

@@ -53,7 +53,7 @@ class Copies:
     def open(
         self, steps: Sequence[Step] = (), seconds: float | None = None, helper: type = Trials
     ) -> RunningNotebook:
-        """A new copy, in which these steps have run. `seconds` is the limit of each. `helper` answers `send`."""
+        """A new copy, in which these steps have run, each within `seconds`. `helper` answers `send`."""
         self.close()
         self._replays += not self._notebook.session.copies_are_cheap
         if self._seconds_left <= 0 or self._replays > _MOST_REPLAYS:

@@ -104,9 +104,10 @@ class JudgedCells:
     ) -> None:
         self._solutions, self._steps, self._done = solutions, steps, done
         self._blueprint = next(each for each in bundle.blueprints if each.name == notebook)
-        self._blamed: set[Answer] = (
-            set()
-        )  # answers that passed their own tests, and cost marks in a later one
+        # Answers that passed their own tests, and cost marks in a later one.
+        self._blamed: set[Answer] = set()
+        # Variables that are right, in a form that can change what is computed from them: another order, say.
+        self._other_forms: set[Answer] = set()
         self._recorded = {name for cell in self._blueprint.solution for name in cell.cells_named}
 
     def recorded(self, step: Step) -> str:
@@ -128,6 +129,7 @@ class JudgedCells:
             self._done.faults.append(f"The judge of {name} failed: {str(failure).splitlines()[0]}")
             message = "The check itself failed, so a person will mark this."
             return CellResult(None, self._blueprint.points[name], message=message), CellRun()
+        self._other_forms |= {answer for answer in about.subjects if answer[1] in verdict.other_forms}
         if about.exports:
             session.run(_EXPORT.format(about.exports), secret=True)
         for answer in self._above(step):
@@ -164,6 +166,14 @@ class JudgedCells:
             return verdict, remark
         trusted = self._subjects(step, about, lost=False) - charged
         settled = trusted.intersection(about.settled)
+        reforming = plan_stand_ins(cells, charged | (settled & self._other_forms), about)
+        if accepted := [name for name in reforming.names if name not in forgiving.names]:
+            helped = mark(stand_ins=reforming.actions)
+            if helped.score > verdict.score:
+                return helped, (
+                    f"Your {_listed(accepted)} was accepted, though it differs from the solution's in order, "
+                    "index, type or rounding. So this answer was marked with the solution's in its place."
+                )
         probing = plan_stand_ins(cells, charged | trusted - settled, about, settled)
         suspects = [name for name in probing.names if name not in forgiving.names]
         if suspects and mark(stand_ins=probing.actions).score > verdict.score:

@@ -15,9 +15,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from .. import wire
 from ..compare import difference
 from ..proxy import Handle, Link, Outcome, Stopped, Student, outcome_of
 from ..values.text import Printed
+from .as_records import with_records
 from .chance import fix_chance
 from .failure import Called, CellNotRun, Failure, JudgeFault
 from .in_step import InStep, Seeds, Shared, Variables
@@ -47,6 +49,7 @@ class Attempt:
         self.names = {**TOOLS, **{n: v for n, v in notebook.items() if n not in key.withheld}, HOOK: self}
         self.failures: list[Failure] = []
         self.passed: set[int] = set()
+        self.other_forms: set[str] = set()  # variables that agree with the solution's, but are not the same
         self.calls: list[Called] = []
         self.unreadable: dict[str, BaseException] = {}
         self.last_value: Any = None
@@ -58,7 +61,7 @@ class Attempt:
             self._positions[comparison.site].append(position)
         self._counts: Counter[str] = Counter()
         self._left: tuple[Any, ...] = ()
-        self._replaying = False
+        self._replaying = self._returned_unprinted = False
         self._lost_names: set[str] = set()  # that a failed statement should have set
         self._settled = self._heard = 0  # how many calls and prints belong to earlier checks
 
@@ -70,8 +73,7 @@ class Attempt:
             self._fetch_names()
             fix_chance(key.name)
             shared = [*shared, Variables(key, self.names)]
-            seeds = any(".seed(" in code for code in (key.source, *key.prelude))
-            self.link.begin(self.student, [*shared, Seeds()] if seeds else shared)
+            self.link.begin(self.student, [*shared, Seeds()] if key.sets_seed else shared)
             for each in shared:
                 each.fetch(self.student)
             self._replay()
@@ -171,7 +173,7 @@ class Attempt:
             return
         # A name's value was computed on an earlier line, and anything printed was printed then.
         heard = self._heard if isinstance(self.program.sites.get(site), ast.Name) else len(self.output)
-        got, error = None, None
+        got, error, self._returned_unprinted = None, None, False
         try:
             got = evaluate()
             data = self.student.as_data(got)
@@ -201,11 +203,18 @@ class Attempt:
         expected = self.key.comparisons[position]
         if expected.prints and not error:
             got = data = output
-        if self._agrees(expected, data, error):
+        agrees = self._agrees(expected, data, error)
+        if not (agrees or error or expected.tolerance.exact_type):
+            data = with_records(self.student, got, data, expected.value)
+            agrees = self._agrees(expected, data, error)
+        if agrees:
             self.passed.add(position)
+            node = self.program.sites.get(site)
+            if isinstance(node, ast.Name) and not _is_the_same(data, expected.value):
+                self.other_forms |= {node.id}.intersection(self.key.students)
         else:
             self._fail(Failure(expected.line, self.hidden, position, error, got))
-            self.failures[-1].got = data
+            self.failures[-1].got, self.failures[-1].returned_unprinted = data, self._returned_unprinted
 
     def _agrees(self, expected: Comparison, data: Any, error: Exception | None) -> bool:
         if expected.raises or error:
@@ -249,7 +258,10 @@ class Attempt:
     def printed(self, target: Any, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(target, str):
             return self._of_cell(self.student.cell_printed, target)
-        return self.student.printed(target, *args, **kwargs)
+        results = []
+        text = self.student.printed(lambda: results.append(target(*args, **kwargs)))
+        self._returned_unprinted = results[0] is not None and not text.strip()
+        return text
 
     def plotted(self, target: Any, /, *args: Any, **kwargs: Any) -> Any:
         if isinstance(target, str):
@@ -275,6 +287,13 @@ def _require_failure(error: BaseException) -> None:
     ordinary = isinstance(error, Exception | SystemExit) or type(error).__name__ == "Failed"
     if isinstance(error, Stopped) or not ordinary:
         raise error
+
+
+def _is_the_same(value: Any, other: Any) -> bool:
+    """In every detail that crosses: order, index, types and last digits. A large value is taken to differ."""
+    with suppress(wire.WireError):
+        return getattr(other, "size", 0) <= 100_000 and repr(wire.encode(value)) == repr(wire.encode(other))
+    return False
 
 
 def _sort_key(item: Any) -> tuple[int, Any]:

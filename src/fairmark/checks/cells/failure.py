@@ -31,6 +31,7 @@ class Failure:
     got: Any = None
     left_side: tuple[Any, ...] = ()  # the left operand, if an `assert` failed at a comparison
     extra: bool = False  # a comparison that ran more often than it did for the solution
+    returned_unprinted: bool = False  # `printed` found silence, from a call that returned something
     follows: bool = False  # from an earlier failure, so that it tells nothing new
 
 

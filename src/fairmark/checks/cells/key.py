@@ -67,6 +67,10 @@ class CellKey:
         rtol, atol = max(each.rtol for each in used), max(each.atol for each in used)
         return Tolerance(rtol, atol, all(each.order for each in used), all(each.exact_type for each in used))
 
+    @property
+    def sets_seed(self) -> bool:
+        return any(".seed(" in code for code in (self.source, *self.prelude))
+
     def is_hidden(self, line: int) -> bool:
         return self.hidden_prelude or 0 < self.hidden_from <= line
 

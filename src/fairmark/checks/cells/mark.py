@@ -35,7 +35,7 @@ def verdict_of(attempt: Attempt, *, secret: bool = False) -> Verdict:
     """With `secret`, all is worded as if it were hidden, and no line of the student's is pointed to."""
     key, stopped = attempt.key, attempt.link.stopped
     failures = [replace(f, hidden=f.hidden or secret) for f in attempt.failures if not f.follows]
-    verdict = Verdict(_checks(attempt, attempt.failures))
+    verdict = Verdict(_checks(attempt, attempt.failures), other_forms=sorted(attempt.other_forms))
     if failures and all(_unwritten(failure) for failure in failures) and not attempt.passed:
         verdict.kept = 0.0
         message = "Not attempted: the check reached a `raise NotImplementedError()`."
@@ -195,5 +195,7 @@ def add_example(
     if found.example and only_fault and not wrong.hidden and wrong.compared:
         # It says the same, with the arguments' values where the test may have only their names.
         verdict.details = []
+    if not found.example:
+        del found.lines[0]  # that it fails on a hidden input, which has been said
     verdict.where = None if found.where and found.example else verdict.where
     verdict.add(found)

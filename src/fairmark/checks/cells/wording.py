@@ -21,6 +21,7 @@ from .failure import CellNotRun, Failure
 from .flow import root_name
 
 _WHAT: dict[type, str] = {Printed: "What was printed", Plot: "The plot"}
+_NOT_PRINTED = "It returns a value, but returning is not printing: use `print`."
 
 
 def sentences(attempt: Attempt, failure: Failure) -> list[str]:
@@ -28,9 +29,7 @@ def sentences(attempt: Attempt, failure: Failure) -> list[str]:
     expected = attempt.key.comparisons[failure.comparison] if failure.comparison is not None else None
     node = (expected and attempt.program.sites.get(expected.site)) or _code_at(attempt, failure.line)
     theirs = [*attempt.key.students, *(name for name, value in attempt.names.items() if is_handle(value))]
-    code = outline(node, theirs) if failure.hidden else _as_written(node)
-    hidden_check = f"A hidden check of `{code}`" if code else "A hidden check"
-    opening = hidden_check if failure.hidden else f"`{code}`"
+    opening = _opening(attempt, failure, node, theirs)
     if name := missing_name(attempt, failure):
         cause = attempt.unreadable[name]
         if isinstance(cause, NameError):
@@ -44,17 +43,49 @@ def sentences(attempt: Attempt, failure: Failure) -> list[str]:
         did = f"raised {_error(failure)}" if error else f"gave {describe(failure.got)}"
         return [f"{opening} should raise {expected.raises}, but {did}."]
     if expected and not error:
-        is_variable = isinstance(node, ast.Name) and node.id in attempt.key.students
-        what = f"`{code}`" if is_variable else _WHAT.get(type(expected.value), "The result")
+        variable = node.id if isinstance(node, ast.Name) and node.id in attempt.key.students else ""
+        what = f"`{variable}`" if variable else _WHAT.get(type(expected.value), "The result")
         fault = difference(failure.got, expected.value, expected.tolerance, what, secret=failure.hidden)
-        if is_variable:
+        if variable:
             return [fault]
-        return [f"{opening} failed." if failure.hidden else f"It goes wrong on {opening}.", fault]
+        lines = [f"{opening} failed." if failure.hidden else f"It goes wrong on {opening}."]
+        lines += [fault] * (fault != f"{what} is not right.")
+        return lines + [_NOT_PRINTED] * failure.returned_unprinted
+    due = _exception_due(attempt, failure.line)
     if error and outcome_of(error):
-        return [f"{opening} raised {_error(failure)}."]
+        return [f"{opening} raised {_error(failure)}{f', but should raise {due}' if due else ''}."]
+    if due and re.search("DID NOT RAISE|not raised", str(error)):
+        return [f"{opening} should raise {due}, but raised nothing."]
     if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
         return _failed_assert(attempt, failure, opening)
     return [f"{opening} could not use your answer: {_error(failure)}."]
+
+
+def _opening(attempt: Attempt, failure: Failure, node: ast.AST | None, theirs: list[str]) -> str:
+    """What failed. A line that looks only at the test's own variables is told by the call that led to it."""
+    students, code, earlier = attempt.key.students, outline(node, theirs), None
+    if not code or (code.isidentifier() and code not in students):
+        above = [step.node for step in attempt.program.steps if step.node.lineno <= failure.line]
+        simple = [
+            n for top in above for n in ast.walk(top) if isinstance(n, ast.Expr | ast.Assign | ast.Assert)
+        ]
+        using = [n for n in simple if n.lineno < failure.line and outline(n, students)]
+        earlier = max(using, key=lambda n: n.lineno, default=None)
+    if not failure.hidden:
+        return f"`{_as_written(node)}`" + (f" after `{_as_written(earlier)}`" if earlier else "")
+    code = outline(earlier, students) or code
+    return f"A hidden check of `{code}`" if code else "A hidden check"
+
+
+def _exception_due(attempt: Attempt, line: int) -> str:
+    """The class named by a `pytest.raises` or an `assert_raises` around a line."""
+    for node in (node for step in attempt.program.steps for node in ast.walk(step.node)):
+        if isinstance(node, ast.With | ast.Expr) and node.lineno <= line <= (node.end_lineno or 0):
+            call = node.items[0].context_expr if isinstance(node, ast.With) else node.value
+            if isinstance(call, ast.Call) and call.args and "raises" in ast.unparse(call.func).lower():
+                named = getattr(call.args[0], "elts", call.args[:1])
+                return " or ".join(_chain(each) for each in named)
+    return ""
 
 
 def missing_name(attempt: Attempt, failure: Failure) -> str:
@@ -107,8 +138,9 @@ def _error(failure: Failure) -> str:
     )
     if not failure.hidden:
         return outcome.error.rstrip(".")
-    # Even the name of a class could have been made from a hidden input.
-    known = (name for name in outcome.bases.split() if isinstance(getattr(builtins, name, None), type))
+    # Even the name of a class could have been made from a hidden input, unless the judge has that class too.
+    here = [cls.__name__ for cls in type(error).__mro__ if not is_handle(cls)]
+    known = (n for n in outcome.bases.split() if n in here or isinstance(getattr(builtins, n, None), type))
     return next(known, "an error")
 
 

@@ -98,9 +98,12 @@ class Dataclass(Kind):
         return value
 
     def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
-        if kind_of(got) is not self or type(got).__name__ != type(expected).__name__:
+        if type(got).__name__ != type(expected).__name__:
             return wrong_type(got, expected, what)
-        given, wanted = self.fields(got), self.fields(expected)
+        wanted = self.fields(expected)
+        if kind_of(got) is not self:
+            return Fault(what, f"should be a dataclass with the fields {listed(wanted)}", "")
+        given = self.fields(got)
         if given.keys() != wanted.keys():
             return _fields_fault(list(given), list(wanted), what)
         return first(difference(given[n], item, tolerance, f"{what}'s `{n}`") for n, item in wanted.items())

@@ -8,6 +8,15 @@ from ..compare import Tolerance, wrong_type
 from ..handles import Handle, HandleClass
 from .kind import Kind
 
+# What an answer gives when its last step is left out, with the names of those classes.
+_UNFINISHED = {
+    "a function that has not been called": "function method builtin_function_or_method method_descriptor",
+    "an iterator whose items have not been collected": (
+        "generator map filter zip enumerate reversed list_reverseiterator"
+    ),
+    "a `groupby` whose groups have not been summarised": "DataFrameGroupBy SeriesGroupBy",
+}
+
 
 class RemoteObject(Kind):
     def claims(self, cls: type) -> bool:
@@ -17,4 +26,6 @@ class RemoteObject(Kind):
         return "" if got is expected else wrong_type(got, expected, what)
 
     def noun(self, value: Any) -> str:
-        return "an object"
+        # Only our own words: a student could name a class after a hidden input.
+        name = type(value).__name__
+        return next((noun for noun, names in _UNFINISHED.items() if name in names.split()), "an object")

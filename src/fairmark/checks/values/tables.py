@@ -262,7 +262,7 @@ def _missing_row(pairs: list[_Pair], tolerance: Tolerance, what: str) -> str:
 def _cell(value: Any, other: Any = None) -> str:
     import pandas as pd
 
-    if pd.isna(value) is True:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
         return "a missing value"
     if describe(value) in ("a date", "a duration"):
         return f"the {describe(value)[2:]} {value}"

@@ -23,6 +23,7 @@ from ...checks import recording, wire
 from ...checks.cells import flow
 from ...checks.cells.chance import fix_chance
 from ...checks.cells.tools import TOOLS
+from ...checks.objects import is_more_than_data
 from ...checks.proxy import Stopped
 from .forks import cpu_limit
 from .solution_cell import SolutionCell
@@ -114,7 +115,7 @@ class Notebook:
         if isinstance(value, type):
             return value.__module__ != "__main__" and not _is_local(value.__module__)
         try:
-            wire.encode(value)
+            wire.encode(value, keep=is_more_than_data)
         except wire.WireError:
             return False
         return True

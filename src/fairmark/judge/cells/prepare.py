@@ -22,6 +22,7 @@ from ...checks.cells.key import CellKey
 from ...checks.cells.options import AuthorError, split_cell
 from ...checks.cells.rewrite import prepare
 from ...checks.cells.tools import TOOLS
+from ...checks.objects import is_more_than_data
 from ...checks.proxy import Stopped
 from .exports import exported_lines
 from .files import FileUse, FileWatch, own_folder, stamps, written_since
@@ -165,7 +166,7 @@ class Walkthrough:
             with suppress(wire.WireError, KeyError):
                 value = self.notebook.names[name]
                 if not (origin.is_code or origin.rests_on or callable(value) or _is_large(value)):
-                    tree = wire.encode(value)
+                    tree = wire.encode(value, keep=is_more_than_data)
                     inputs.update({name: tree} if len(json.dumps(tree)) <= _LARGEST_INPUT else {})
         exports = [
             each.source for each in self._exports(cell) if not blank.is_hidden(each.node.end_lineno or 0)
@@ -203,7 +204,7 @@ class Walkthrough:
                 except Stopped as stopped:
                     recording.link.stopped = stopped
                 files = watch.use(written_since(before), self._answers_files, key.source)
-                recording.finish()
+                recording.finish(shares_files=files.any)
                 if not public:
                     require_possible(key, bool(cell.cells_named or files.fetched))
                     share_points(key)
@@ -226,7 +227,8 @@ class Walkthrough:
         name = answer[1]
         value = self.notebook.names[name]
         if not callable(value) and self.notebook.can_cross(name):
-            return Right(copy.deepcopy(value))
+            with suppress(TypeError):  # it keeps something that cannot be copied, such as a module
+                return Right(copy.deepcopy(value))
         if inspect.isfunction(value) and (returning_data is None or name in returning_data):
             return Right(value)  # it stays here, and the student's code calls back
         source = next(cell.source for cell in self.brief.cells if cell.name == answer[0])

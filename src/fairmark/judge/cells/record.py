@@ -42,7 +42,7 @@ class Recording(Attempt):
         self._returning_other: set[str] = set()
         self._figures = _figures()
 
-    def finish(self) -> None:
+    def finish(self, shares_files: bool) -> None:
         """Raises AuthorError unless the solution passed."""
         key = self.key
         if self.link.stopped:
@@ -54,6 +54,10 @@ class Recording(Attempt):
                 f"The solution itself uses `{name}`. Rewrite it, or take that out of --forbid.", 1
             )
         self.returning_data -= self._returning_other
+        if shares_files or key.pushed or key.pulled or key.sets_seed:
+            # A result depends on more than the arguments, so the call alone would be a false example.
+            for call in key.calls:
+                call.value = None
         key.mixed = sorted(self.student.mixed)
         last = self.program.steps[-1].node if self.program.steps else None
         if isinstance(last, ast.Expr) and not is_comparison(last.value):

@@ -1,0 +1,165 @@
+"""Exercises of many kinds in one notebook, with other right answers, and wrong ones with their messages."""
+
+# ruff: noqa: E501
+from dataclasses import dataclass, field
+
+import pytest
+
+from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
+
+GIVEN = """import json
+import pandas as pd
+import pytest
+from dataclasses import dataclass
+from datetime import date
+from scipy import optimize, stats
+sales = pd.DataFrame({"town": ["b", "a", "c"], "n": [2, 3, 1]})"""
+
+
+@dataclass
+class Exercise:
+    solution: str
+    test: str
+    wrong: str = ""
+    told: str = ""  # part of the wrong answer's message
+    also_right: str = ""
+    options: str = ""
+    never_told: list[str] = field(default_factory=list)
+
+
+TAG = "class Tag:\n    def __enter__(self):\n        return self\n    def __exit__(self, *error):\n        return "
+POINT = "class Point:\n    def __init__(self, x, y):\n        self.x, self.y = x, y\n"
+EXERCISES = {
+    "renamed-import": Exercise(
+        "def fact(n):\n    return n * fact(n - 1) if n else 1",
+        "same_as_solution([fact(0), fact(5)])",
+        "from math import factorial as fact",
+        "uses `math.factorial`",
+        options="--forbid math.factorial",
+    ),
+    "swallowing": Exercise(
+        TAG + "False",
+        "with pytest.raises(KeyError):\n    with Tag():\n        raise KeyError('a')",
+        TAG + "True",
+        "A hidden check of `Tag()` failed.",
+    ),
+    "test-result": Exercise(
+        "def compare(a, b):\n    return stats.ttest_ind(a, b, equal_var=False)",
+        "result = compare([1, 2, 9], [4, 5, 6, 7])\nsame_as_solution([result.pvalue, result.df])",
+        "def compare(a, b):\n    return stats.ttest_ind(a, b)",
+        "A hidden check of `result.pvalue` failed.",
+    ),
+    "minimum": Exercise(
+        "best = optimize.minimize(lambda v: (v[0] - 3) ** 2, [0])",
+        "assert best.success\nsame_as_solution(best.x, atol=1e-3)",
+        "best = optimize.minimize(lambda v: (v[0] + 3) ** 2, [0])",
+        "`best.x`",
+        also_right="best = optimize.minimize(lambda v: (v[0] - 3) ** 2, [1], method='Nelder-Mead')",
+    ),
+    "record": Exercise(
+        "@dataclass\nclass Point:\n    x: int\n    y: int\ndef corners(n):\n    return [Point(0, n), Point(n, 0)]",
+        "same_as_solution(corners(4))",
+        POINT + "def corners(n):\n    return [Point(0, n), Point(n, n)]",
+        "Something in the result is not right.",
+        also_right=POINT + "def corners(n):\n    return [Point(0, n), Point(n, 0)]",
+    ),
+    "any-order": Exercise(
+        "towns = list(sales.town)",
+        "same_as_solution(towns, order=False)",
+        also_right="towns = sorted(sales.town)",
+    ),
+    "uses-any-order": Exercise(
+        "first = towns[0].upper()", "same_as_solution(first)", "first = towns[0]", "`first`"
+    ),
+    "raises-nothing": Exercise(
+        "def parse(text):\n    return json.loads(text)",
+        "with pytest.raises(ValueError):\n    parse('{')",
+        "def parse(text):\n    return text",
+        "A hidden check of `parse(…)` should raise ValueError, but raised nothing.",
+    ),
+    "raises-another": Exercise(
+        "def pick(d):\n    return d['a']",
+        "with pytest.raises(KeyError):\n    pick({})",
+        "def pick(d):\n    return d[0:1]",
+        "raised TypeError, but should raise KeyError.",
+    ),
+    "in-place": Exercise(
+        "def turn(xs):\n    xs.reverse()",
+        "items = [1, 2]\nturn(items)\nassert items == [2, 1]",
+        "def turn(xs):\n    xs = xs[::-1]",
+        "A hidden check of `turn(…)` failed.",
+    ),
+    "prints": Exercise(
+        "def hail(name):\n    print('Hi', name)",
+        "same_as_solution(printed(hail, 'Ada'))",
+        "def hail(name):\n    return 'Hi ' + name",
+        "returning is not printing",
+    ),
+    "uncalled": Exercise(
+        "def loud(text):\n    return text.upper()",
+        "same_as_solution(loud('ab'))",
+        "def loud(text):\n    return text.upper",
+        "a function that has not been called",
+    ),
+    "lazy": Exercise(
+        "def texts(xs):\n    return [str(x) for x in xs]",
+        "same_as_solution(texts([1, 2]))",
+        "def texts(xs):\n    return map(str, xs)",
+        "an iterator whose items have not been collected",
+    ),
+    "objects-for-a-series": Exercise(
+        "def lengths(xs):\n    return pd.Series([len(x) for x in xs])",
+        "same_as_solution(lengths(['a', 'bb']))",
+        "def lengths(xs):\n    return [len for x in xs]",
+        "A hidden check of `lengths(…)` failed.",
+    ),
+    "dates": Exercise(
+        "def nights(start, end):\n    return (end - start).days",
+        "for day in (3, 9):\n    same_as_solution(nights(date(2020, 1, 1), date(2020, 1, day)))",
+        "def nights(start, end):\n    return (end - start).days + 1",
+        "It goes wrong on `nights(",
+    ),
+    "seeded": Exercise(
+        "def noise(n):\n    return np.random.rand(n)",
+        "for n in (4, 6):\n    np.random.seed(n)\n    same_as_solution(noise(n))",
+        "def noise(n):\n    return np.random.randn(n)",
+        "A hidden check of `noise(…)` failed.",
+        never_told=["It goes wrong on"],  # the call alone, without the seed, would be a false example
+    ),
+    "recursion": Exercise(
+        "def down(n):\n    return [n] + down(n - 1) if n else []",
+        "same_as_solution(down(3))\nsame_as_solution(down(5))",
+        "def single(n):\n    return [n]\ndef down(n):\n    head = single(n)\n    return head + down(n - 1)",
+        "RecursionError",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def room(tmp_path_factory):
+    sources = [SETUP + GIVEN]
+    for name, each in EXERCISES.items():
+        sources += [solved(name, each.solution), judged(f"{name}-test", 1, "", each.test, each.options)]
+    room = course(tmp_path_factory.mktemp("exercises"), sources)
+    room.run("release", "hw", "--skip-audit")
+    right = {name: each.also_right for name, each in EXERCISES.items() if each.also_right}
+    wrong = {name: each.wrong for name, each in EXERCISES.items() if each.wrong}
+    grade_class(room, {"right": right, "wrong": right | wrong})
+    return room
+
+
+def test_other_right_answers_get_full_marks(room):
+    assert lost(room, "right") == {}
+    assert "Your `towns` was accepted" in room.cells("right")["uses-any-order-test"]["message"]
+
+
+@pytest.mark.parametrize("name", [name for name, each in EXERCISES.items() if each.wrong])
+def test_a_wrong_answer_is_told_why(room, name):
+    cell = room.cells("wrong")[f"{name}-test"]
+    assert cell["score"] == 0
+    assert EXERCISES[name].told in cell["message"]
+    assert not [words for words in EXERCISES[name].never_told if words in cell["message"]]
+
+
+def test_endless_recursion_is_shown_at_the_line_that_recurs(room):
+    assert "down(n - 1)" in room.cells("wrong")["recursion-test"]["where"]["text"]
