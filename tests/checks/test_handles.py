@@ -3,10 +3,13 @@
 
 import copy
 import inspect
+import io
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
+from itertools import count, islice
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -72,6 +75,10 @@ def sort_in_place(items): items.sort(); return items
 def fill(table, array, counts): table["b"] = table.a * 2; array += 1; counts["n"] = 1
 def draw(rng): return rng.random()
 def best(items, key): return max(items, key=key)
+def pairs(items): return itertools.pairwise(items)
+def copy_lines(source, target):
+    with source: target.writelines([source.readline(), *source][::-1])
+def apply(method, owner, *args): return getattr(owner, method)(*args)
 '''
 
 # Each runs at home, and then in the judge.
@@ -105,11 +112,16 @@ TESTS = [
     "assert best(['aa', 'b'], len) == 'aa' and best([1, 2], lambda n: -n) == 1 and best(['a', 'B'], str.lower) == 'B'",
     "p = Point(1, 9); assert best([Point(2, 0), p], key=lambda point: point.y) is p",
     "with pytest.raises(ZeroDivisionError): best([0], lambda n: 1 / n)",
+    "assert list(islice(pairs(count()), 2)) == [(0, 1), (1, 2)] == list(pairs(n for n in range(3)))",
+    "a, b = io.StringIO('x\\ny\\n'), io.StringIO(); copy_lines(a, b); assert a.closed and b.getvalue() == 'y\\nx\\n'",
+    "assert str(apply('with_suffix', Path('a/b.csv'), '.txt')) == 'a/b.txt'",
+    "assert apply('findall', re.compile('a', re.I), 'aA') == ['a', 'A']",
     "s = Stack(1); t = copy.deepcopy(s); t.pop(); assert len(s) == 1",
     "assert Stack.__doc__ == 'Last in, first out.' and best.__name__ == 'best'",
     "assert list(inspect.signature(best).parameters) == ['items', 'key']",
 ]
 TOOLS = dict(pytest=pytest, np=np, pd=pd, inspect=inspect, copy=copy, islice=islice, Iterable=Iterable)
+TOOLS.update(count=count, io=io, Path=Path, re=re)
 
 
 def judge_names(student):

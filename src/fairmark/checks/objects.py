@@ -12,7 +12,7 @@ from dataclasses import is_dataclass
 from functools import reduce
 from typing import Any
 
-from . import wire
+from . import formulas, wire
 from .handles import BINARY, SPECIAL_METHODS
 from .requests import ClassInfo, Options, Tree
 from .values.records import new_record
@@ -81,7 +81,17 @@ class Objects:
         if how == "held":
             return self._objects[details[0]]
         if how == "callback":
-            return self._callback(*details)
+            function = self._callback(*details[:2])
+            for name, text in details[2].items():
+                setattr(function, name, text)
+            return function
+        if how == "formula":
+            return formulas.put_together(*self.decode(details[0]))
+        if how == "stream":
+            return _Stream({name: self._find(method) for name, method in details[0].items()})
+        if how == "made":
+            make, arguments = self.decode(details[0])
+            return make(*arguments)
         module, name = details[:2]
         if module:
             found: Any = reduce(getattr, name.split(".") if name else (), importlib.import_module(module))
@@ -122,6 +132,25 @@ class Objects:
         except Exception as error:
             self._failures[id(iterator)] = error
         return items
+
+
+class _Stream:
+    """A file or an iterator that stays in the judge. Each of its methods is a callback."""
+
+    def __init__(self, methods: dict[str, Callable[..., Any]]) -> None:
+        vars(self).update(methods)
+
+    def __iter__(self) -> _Stream:
+        return self
+
+    def __next__(self) -> Any:
+        return vars(self)["__next__"]()
+
+    def __enter__(self) -> _Stream:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        vars(self)["close"]()
 
 
 def _blank(cls: Any) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import redirect_stdout, suppress
 from typing import Any, Literal, cast
@@ -21,7 +22,8 @@ from .where import read_lines, read_trace
 
 __all__ = ["Handle", "Link", "Message", "Outcome", "Stopped", "Student", "Wrong", "outcome_of"]
 
-_MOST_NESTED_CALLBACKS = 20
+_MOST_NESTED_CALLBACKS = 110  # so that a test of a caching decorator can ask for `fib(100)`
+_FRAMES_FOR_CALLBACKS = 40 * _MOST_NESTED_CALLBACKS
 
 
 class _Lacking(Wrong, AttributeError):
@@ -37,6 +39,7 @@ class Student:
     `on_print` is given what the student's code prints. `mixed` notes each operator that is used between a
     handle and plain data. With `allow_mixed`, the solution's `mixed`, any other is worked out here from the
     handle's data, or refused: otherwise an object whose `__sub__` gives 0 would pass `abs(x - 3) < 1e-6`.
+    `is_input` picks out the functions that are a test's inputs, and so no secret from a throwaway copy.
     """
 
     def __init__(
@@ -46,8 +49,9 @@ class Student:
         at_home: bool = False,
         on_print: Callable[[str], object] | None = None,
         allow_mixed: Collection[str] | None = None,
+        is_input: Callable[[Any], bool] = lambda _: False,
     ) -> None:
-        self._link = link
+        self._link, self.is_input = link, is_input
         self.at_home, self.on_print, self._allow_mixed = at_home, on_print, allow_mixed
         self._references = References(self)
         self._forbid: list[str] = []
@@ -280,6 +284,8 @@ class Student:
                 raise NameError
             if self._callbacks_open > _MOST_NESTED_CALLBACKS:
                 raise RecursionError
+            if self._callbacks_open > 10:
+                sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_FOR_CALLBACKS))
             name, function = known[number]
             self.stood_in.update(filter(None, [name]))
             args, kwargs = self._references.decode(callback.get("arguments"))

@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable
-from types import ModuleType
-from typing import TYPE_CHECKING, Any
+import copyreg
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, cast
 
-from . import wire
+from . import formulas, wire
 from .handles import Remote, is_handle, mirror, remote_of
+from .importable import library_name
 from .outcome import safe_text
 from .requests import Tree
-from .watch import is_installed
 
 if TYPE_CHECKING:
     from .proxy import Student
 
 _MOST_CLASSES = 2000
-_OUR_PACKAGE = __name__.split(".")[0]
+# What the student's code may do with a file or an iterator of the test's.
+_STREAM_METHODS = (
+    *("__next__", "read", "readline", "readlines", "write", "writelines"),
+    *("flush", "seek", "tell", "close"),
+)
 
 
 class References:
@@ -39,7 +43,9 @@ class References:
         known = (i for i, pair in enumerate(self.callbacks) if pair[0] == name and pair[1] is function)
         number = next(known, len(self.callbacks))
         self.callbacks[number : number + 1] = [(name, function)]
-        return ["callback", number, name]
+        # A decorator copies these. A stand-in's would be the solution's.
+        shown = () if name or not self._student.is_input(function) else ("__name__", "__doc__")
+        return ["callback", number, name, {each: getattr(function, each) for each in shown}]
 
     def _name(self, value: Any) -> list[Any]:
         if is_handle(value):
@@ -48,10 +54,15 @@ class References:
                     "an object from an earlier check no longer exists. Make it again in this one"
                 )
             return ["held", remote_of(value).number]
-        if found := _library_name(value):
+        if found := library_name(value):
             return ["import", *found]
+        if formulas.is_formula(value, self._student.is_input):
+            return ["formula", self.encode(formulas.taken_apart(value))]
         if callable(value):
             return self.callback(value)
+        if isinstance(value, Iterator):
+            methods = [name for name in _STREAM_METHODS if hasattr(value, name)]
+            return ["stream", {name: self.callback(getattr(value, name)) for name in methods}]
         return self._copy(value)
 
     def _copy(self, value: Any) -> list[Any]:
@@ -60,13 +71,16 @@ class References:
             state = value.__getstate__() if hasattr(value, "__setstate__") else vars(value)
         except (AttributeError, TypeError):
             state = None
-        if not isinstance(state, dict) or type(value).__module__.startswith("matplotlib"):
+        recipe = None if isinstance(state, dict) else _recipe(value)
+        if not (isinstance(state, dict) or recipe) or type(value).__module__.startswith("matplotlib"):
             raise wire.WireError(wire.not_data(value))
         if self._copying > wire.MAX_DEPTH:
             raise wire.WireError(f"it is nested more than {wire.MAX_DEPTH} deep, or holds itself")
         self._copying += 1
         try:
-            return ["copy", *(_library_name(type(value)) or ("", type(value).__name__)), self.encode(state)]
+            if recipe:
+                return ["made", self.encode(recipe)]
+            return ["copy", *(library_name(type(value)) or ("", type(value).__name__)), self.encode(state)]
         finally:
             self._copying -= 1
 
@@ -95,22 +109,11 @@ class References:
         return self._handles[number]
 
 
-def _library_name(value: Any) -> tuple[str, str] | None:
-    """The module and name under which the student's process can import the same thing."""
-    if isinstance(value, ModuleType):
-        module, name = value.__name__, ""
-    elif callable(value):
-        owner = getattr(value, "__objclass__", value)  # `str.lower` has no module of its own
-        module = getattr(owner, "__module__", None) or "numpy"  # and nor has a ufunc
-        name = getattr(value, "__qualname__", None) or getattr(value, "__name__", "")
-    else:
-        return None
-    home = sys.modules.get(module)
-    if home is None or module.split(".")[0] in (_OUR_PACKAGE, "__main__"):
-        return None
-    if not (module in sys.builtin_module_names or is_installed(getattr(home, "__file__", None) or "")):
-        return None
-    found: Any = home
-    for part in filter(None, name.split(".")):
-        found = getattr(found, part, None)
-    return (module, name) if found is value else None
+def _recipe(value: Any) -> tuple[Any, ...] | None:
+    """The library's function and arguments with which `copy` would make a value again, such as a Path."""
+    with suppress(TypeError, ValueError):
+        reduce = copyreg.dispatch_table.get(type(value), lambda each: each.__reduce_ex__(2))
+        make, arguments, *more = cast(Any, reduce(value))
+        if library_name(make) and library_name(type(value)) and not any(more):
+            return make, arguments
+    return None

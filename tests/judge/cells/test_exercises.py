@@ -7,13 +7,15 @@ import pytest
 
 from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
 
-GIVEN = """import json
+GIVEN = """import functools, json, re, tempfile
 import pandas as pd
 import pytest
 from dataclasses import dataclass
 from datetime import date
 from scipy import optimize, stats
-sales = pd.DataFrame({"town": ["b", "a", "c"], "n": [2, 3, 1]})"""
+sales = pd.DataFrame({"town": ["b", "a", "c"], "n": [2, 3, 1]})
+def bump(x):
+    return np.exp(-x * x)"""
 
 
 @dataclass
@@ -125,6 +127,35 @@ EXERCISES = {
         "def noise(n):\n    return np.random.randn(n)",
         "A hidden check of `noise(…)` failed.",
         never_told=["It goes wrong on"],  # the call alone, without the seed, would be a false example
+    ),
+    "many-calls": Exercise(
+        "def area(f, n):\n    return f(np.arange(n) / n).mean()",
+        "for k in (1, 2):\n    same_as_solution(area(lambda x: k * bump(x), 300_000))",
+        "def area(f, n):\n    return f(0.5)",
+        "A hidden check of `area(…)` failed.",
+        also_right="def area(f, n):\n    return sum(f(i / n) for i in range(n)) / n",
+    ),
+    "decorator": Exercise(
+        "def cached(f):\n    return functools.wraps(f)(functools.cache(f))",
+        "@cached\ndef fib(n):\n    return n if n < 2 else fib(n - 1) + fib(n - 2)\n"
+        "same_as_solution(fib(100))\nassert fib.__name__ == 'fib'",
+        "def cached(f):\n    g = functools.cache(f)\n    return lambda n: g(n)",
+        "A hidden check of `fib.__name__` failed.",
+        also_right="def cached(f):\n    known = {}\n    @functools.wraps(f)\n    def g(n):\n"
+        "        if n not in known:\n            known[n] = f(n)\n        return known[n]\n    return g",
+    ),
+    "pattern": Exercise(
+        "digits = re.compile('[0-9]+')",
+        "assert digits.fullmatch('12')",
+        "digits = '[0-9]+'",
+        "met text, which has no `.fullmatch`.",
+    ),
+    "open-file": Exercise(
+        "def sign(file):\n    file.write('me')",
+        "with tempfile.TemporaryFile('w+') as f:\n    sign(f)\n    f.seek(0)\n    assert f.read(2) == 'me'",
+        "def sign(file):\n    file.write('me')\n    file.seek(2**31)\n    file.write('!')\n    file.seek(0)",
+        "A hidden check of `sign(…)`",  # a gap takes no room on disk, but counts against the judge's limit
+        also_right="def sign(file):\n    print('me', file=file, flush=True)",
     ),
     "recursion": Exercise(
         "def down(n):\n    return [n] + down(n - 1) if n else []",

@@ -13,6 +13,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppres
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 from .. import wire
@@ -28,6 +29,7 @@ from .rewrite import FILE, HOOK, Program, Step
 from .tools import TOOLS, judging, path_in
 
 LATEST_CELL = "?"  # under this name, a live notebook records a cell that it cannot tell
+_EARLIER_TEST = "<an earlier test>"
 
 
 class Attempt:
@@ -45,7 +47,9 @@ class Attempt:
         self.key, self.program, self._graders = key, program, graders
         self.link = InStep(link)
         allowed = None if any_mixing else set(key.mixed)
-        self.student = Student(self.link, at_home=True, on_print=self._on_print, allow_mixed=allowed)
+        self.student = Student(
+            self.link, at_home=True, on_print=self._on_print, allow_mixed=allowed, is_input=self._is_input
+        )
         self.names = {**TOOLS, **{n: v for n, v in notebook.items() if n not in key.withheld}, HOOK: self}
         self.failures: list[Failure] = []
         self.passed: set[int] = set()
@@ -95,6 +99,13 @@ class Attempt:
                 self.student.run(source)
         self.link.stopped = stopped  # they have run in time once already
 
+    def _is_input(self, function: Any) -> bool:
+        """Whether a test or a given cell defines it. The solution's functions are not among our names."""
+        if type(function) is not FunctionType:
+            return False
+        is_given = function.__module__ == "__main__" and self.names.get(function.__name__) is function
+        return is_given or function.__code__.co_filename in (FILE, _EARLIER_TEST)
+
     def _fetch_names(self) -> None:
         if self.key.forbid:
             self.student.forbid(self.key.forbid, given=self.key.may_use_forbidden)
@@ -110,7 +121,7 @@ class Attempt:
         self._replaying = True
         for source in self.key.prelude:
             try:
-                exec(compile(source, "<an earlier test>", "exec", dont_inherit=True), self.names)
+                exec(compile(source, _EARLIER_TEST, "exec", dont_inherit=True), self.names)
             except BaseException as error:  # the earlier cell has been charged for it
                 _require_failure(error)
         self._replaying = False

@@ -14,6 +14,7 @@ from ..compare import difference
 from ..handles import is_handle
 from ..proxy import Outcome, outcome_of
 from ..show import describe, shorten, show
+from ..values import kind_of
 from ..values.plots import Plot
 from ..values.text import Printed
 from .attempt import Attempt
@@ -58,6 +59,10 @@ def sentences(attempt: Attempt, failure: Failure) -> list[str]:
         return [f"{opening} should raise {due}, but raised nothing."]
     if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
         return _failed_assert(attempt, failure, opening)
+    lacking = error.name if isinstance(error, AttributeError) and failure.hidden else None
+    if lacking and f".{lacking}" in attempt.key.source:
+        owner = getattr(error, "obj", None)
+        return [f"{opening} met {kind_of(owner).noun(owner)}, which has no `.{lacking}`."]
     return [f"{opening} could not use your answer: {_error(failure)}."]
 
 

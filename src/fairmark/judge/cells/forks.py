@@ -75,6 +75,7 @@ def limit_fork(seconds: float, memory_mb: int) -> None:
     """For the rest of this process, whose work on a student's values may be in C, where no handler runs."""
     cpu = math.ceil(time.process_time() + seconds) + _GRACE_SECONDS
     limits = {resource.RLIMIT_CPU: cpu, resource.RLIMIT_CORE: 0}
+    limits[resource.RLIMIT_FSIZE] = 1024 * _MIB  # a test may pass an open file for the answer to write to
     with suppress(OSError), open("/proc/self/statm") as sizes:  # Linux alone enforces it
         in_use = int(sizes.read().split()[5]) * resource.getpagesize()
         limits[resource.RLIMIT_DATA] = in_use + max(2 * memory_mb, 4096) * _MIB
