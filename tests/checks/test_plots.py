@@ -44,6 +44,9 @@ def drawn(body):
         ("plt.plot(monthly.index, monthly)", "monthly.plot()"),
         ("plt.pcolormesh(np.eye(2))", "plt.imshow(np.eye(2), cmap='gray')"),
         ("plt.pie([6, 2], startangle=90)", "named.plot.pie(ylabel='')"),
+        ("plt.errorbar(x, y, 0.5, capsize=3)", "plt.errorbar(x, y, 0.5)"),
+        ("plt.boxplot([x, y], patch_artist=True)", "plt.boxplot([x, y])"),
+        ("plt.boxplot(y, notch=True)", "plt.boxplot(y, notch=True, patch_artist=True)"),
         ("plt.axhline(2, 0.1, 0.9)", "plt.axhline(2)"),
         (
             "plt.subplot(122).plot(x); plt.subplot(121).plot(y)",

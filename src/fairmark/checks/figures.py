@@ -106,8 +106,11 @@ def _read_axes(axes: Any, figure: Any) -> Axes:
         legend=[text.get_text() for legend in legends for text in legend.get_texts()],
     )
     points: list[Any] = []
+    # The caps on error bars are only a style.
+    caps = {id(cap) for each in axes.containers if hasattr(each, "has_yerr") for cap in each.lines[1]}
     for line in _visible(axes.lines):
-        _read_line(line, axes, read, points)
+        if id(line) not in caps:
+            _read_line(line, axes, read, points)
     for collection in _visible(axes.collections):
         _read_collection(collection, read, points)
     _read_patches(axes, read)
@@ -202,6 +205,8 @@ def _read_patches(axes: Any, read: Axes) -> None:
             bars.append((patch.get_x() + patch.get_width() / 2, patch.get_y(), patch.get_height()))
         elif isinstance(patch, patches.Wedge):
             read.slices.append(float(patch.theta2 - patch.theta1) / 360)
+        elif _is_filled_box(patch):
+            read.lines.append(_floats(patch.get_path().vertices[:-1]))
         elif (steps := _steps(patch)) is not None:
             bars += steps
         elif not isinstance(patch, patches.Shadow | patches.FancyArrowPatch):
@@ -212,6 +217,14 @@ def _read_patches(axes: Any, read: Axes) -> None:
         bars.sort(key=lambda bar: [float(f"{number:.12g}") for number in bar])  # whatever the rounding errors
         read.bars, read.horizontal = np.array(bars), bool(lying)
         read.bar_labels = _categories(axes.yaxis if lying else axes.xaxis, read.bars[:, 0])
+
+
+def _is_filled_box(patch: Any) -> bool:
+    """A box plot draws each box as a line, unless it is coloured. The path then ends twice at its start."""
+    if type(patch).__name__ != "PathPatch":
+        return False
+    corners = patch.get_path().vertices
+    return len(corners) in (6, 12) and bool((corners[0] == corners[-2:]).all())
 
 
 def _steps(patch: Any) -> list[tuple[float, float, float]] | None:
