@@ -53,7 +53,7 @@ class Answers:
         try:
             with _unattended(printed):
                 try:
-                    getattr(self, f"_{request['op']}")(request, reply)
+                    self._carry_out(request, reply)
                 except (Exception, SystemExit, OutOfSteps) as error:
                     reply.update(self._failure(error, options))
             return {**reply, **self._news()}
@@ -62,6 +62,17 @@ class Answers:
             raise
         finally:
             self._open.pop()
+
+    def _carry_out(self, request: Message, reply: Message) -> None:
+        self._objects.shared.take(request.get("shared"))
+        try:
+            getattr(self, f"_{request['op']}")(request, reply)
+        finally:
+            reply.update(self._shared_changes())
+
+    def _shared_changes(self) -> Message:
+        changes = self._objects.shared.changes()
+        return {"shared": changes} if changes else {}
 
     def _news(self) -> Message:
         """What goes with any message to the judge."""
@@ -204,6 +215,7 @@ class Answers:
         reply["value"] = wire.encode(recording.recorded(request["name"], request["what"]))
 
     def _finish(self, _request: requests.Finish, _reply: Reply) -> None:
+        self._objects.shared.undo()
         self._objects = Objects(self._namespace, self._make_callback)
         while self._drawings:
             self._drawings.pop().finish(close=True)
@@ -249,9 +261,10 @@ class Answers:
     def _ask_judge(self, number: int, arguments: list[Any]) -> Message:
         options, ask_judge, _ = self._open[-1]
         tree = self._objects.encode(arguments, options)
-        message = ask_judge({"stand_in": number, "arguments": tree, **self._news()})
+        message = ask_judge({"stand_in": number, "arguments": tree, **self._shared_changes(), **self._news()})
         while message["op"] != "returned":  # the judge's function is using one of the student's objects
             message = ask_judge({**self(message, ask_judge), "done": message.get("id")})
+        self._objects.shared.take(message.get("shared"))
         return message
 
     def _find(self, name: str) -> Any:

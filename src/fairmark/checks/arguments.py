@@ -18,7 +18,7 @@ class _Sketcher(Encoder):
         return str(hash(bytes(data)))
 
 
-def _sketch(value: Any, states: bool) -> Any:
+def sketch(value: Any, states: bool = True) -> Any:
     try:
         return _Sketcher(id, states=states).one(value)
     except WireError:
@@ -34,10 +34,10 @@ class Arguments:
     def __init__(self, args: Sequence[Any], kwargs: dict[str, Any], *, states: bool = True) -> None:
         self.values = [*args, *kwargs.values()]
         self._states = states
-        self._before = [_sketch(value, states) for value in self.values]
+        self._before = [sketch(value, states) for value in self.values]
 
     def changed(self) -> list[int]:
-        after = (_sketch(value, self._states) for value in self.values)
+        after = (sketch(value, self._states) for value in self.values)
         # Also as text, because NaN is not equal to itself.
         pairs = enumerate(zip(self._before, after, strict=True))
         return [position for position, (old, new) in pairs if old != new and repr(old) != repr(new)]

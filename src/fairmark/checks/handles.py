@@ -14,6 +14,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from . import wire
 from .outcome import Stopped, Wrong, outcome_of
 from .values.kind import NOT_DATA, kind_of_class
 
@@ -82,6 +83,12 @@ class _HandleType(type):
 
 class HandleClass(_HandleType):
     """The type of the mirror of a student's class."""
+
+    def __init__(cls, name: str, bases: Any, members: dict[str, Any]) -> None:
+        if "_remote_class" not in members:
+            raise wire.WireError(
+                f"a test cannot make `{name}` from a student's class. Define it in a read-only cell"
+            )
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         return remote_of(cls).student.invoke(cls, args, kwargs)

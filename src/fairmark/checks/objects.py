@@ -15,6 +15,7 @@ from typing import Any
 from . import formulas, wire
 from .handles import BINARY, SPECIAL_METHODS
 from .requests import ClassInfo, Options, Tree
+from .shared_data import Numbered, SharedData
 from .values.records import new_record
 
 _DEFINED_IN_PYTHON = 1 << 9  # a flag of a class
@@ -30,9 +31,12 @@ class Objects:
         self._numbers: dict[int, int] = {}
         self._new_classes: list[ClassInfo] = []
         self._failures: dict[int, Exception] = {}
+        self.shared = SharedData(1, lambda value: self.encode(value, {"at_home": True}), self.decode)
 
     def encode(self, value: Any, options: Options, *, by_value: bool = False) -> Tree:
         """With `by_value`, the value itself is sent as data even if objects like it are not."""
+        if options.get("shares_data") and not options.get("as_data"):
+            value = self.shared.contents(value) if by_value else self.shared.numbered(value)
 
         def stays(item: Any) -> bool:
             cls = type(item)
@@ -53,6 +57,8 @@ class Objects:
 
     def name(self, value: Any) -> list[Any]:
         """[its number, its class's number], or [its number, None] for a class."""
+        if type(value) is Numbered:
+            return ["shared", value.number]
         return [self._number(value), None if issubclass(type(value), type) else self._number(type(value))]
 
     def new_classes(self) -> list[ClassInfo]:
@@ -80,6 +86,8 @@ class Objects:
         how, *details = reference
         if how == "held":
             return self._objects[details[0]]
+        if how == "shared":
+            return self.shared.find(details[0])
         if how == "callback":
             function = self._callback(*details[:2])
             for name, text in details[2].items():
@@ -101,6 +109,8 @@ class Objects:
             return found
         state = self.decode(details[2])
         value = _blank(found) if isinstance(found, type) else new_record(name, ())
+        if not isinstance(found, type):
+            vars(value).update(self.decode(details[3]))
         if hasattr(value, "__setstate__"):
             value.__setstate__(state)
         else:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import redirect_stdout, suppress
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
 from typing import Any, Literal, cast
 
 from . import requests, wire
@@ -40,6 +40,7 @@ class Student:
     handle and plain data. With `allow_mixed`, the solution's `mixed`, any other is worked out here from the
     handle's data, or refused: otherwise an object whose `__sub__` gives 0 would pass `abs(x - 3) < 1e-6`.
     `is_input` picks out the functions that are a test's inputs, and so no secret from a throwaway copy.
+    With `shares_data`, containers are shared rather than copied. `around` is entered for each request.
     """
 
     def __init__(
@@ -50,10 +51,12 @@ class Student:
         on_print: Callable[[str], object] | None = None,
         allow_mixed: Collection[str] | None = None,
         is_input: Callable[[Any], bool] = lambda _: False,
+        shares_data: bool = False,
+        around: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
-        self._link, self.is_input = link, is_input
+        self._link, self.is_input, self._around = link, is_input, around
         self.at_home, self.on_print, self._allow_mixed = at_home, on_print, allow_mixed
-        self._references = References(self)
+        self._references = References(self, shares_data)
         self._forbid: list[str] = []
         self._given: list[str] = []
         self._callbacks_open = 0
@@ -182,6 +185,12 @@ class Student:
             raise LookupError(f"the cell {name!r} has not been run")
         return value
 
+    def send_changes(self) -> None:
+        """Repeat the changes made here to shared data, and take in what they do to any other."""
+        if changes := self._changes():
+            request = requests.Apply(op="apply", operation="data", operands=["list", [None]])
+            self._value(self._ask(cast(Request, {**request, **changes})), "Changing your data")
+
     def finish(self) -> None:
         """Drop the stand-ins and the handles, and put the notebook's names back."""
         self._references.callbacks.clear()
@@ -239,29 +248,41 @@ class Student:
 
     def _ask(self, request: Request, arguments: Sequence[Any] = ()) -> Outcome:
         standing = Options(
-            at_home=self.at_home, echo=bool(self.on_print), forbid=self._forbid, given=self._given
+            at_home=self.at_home,
+            echo=bool(self.on_print),
+            forbid=self._forbid,
+            given=self._given,
+            shares_data=bool(self._references.shared),
         )
         message: Message = {**{name: value for name, value in standing.items() if value}, **request}
-        try:
-            reply = self._link(message, self._answer)
-        except Stopped as stopped:
-            self.stopped = self.stopped or stopped
-            raise
-        outcome = _outcome(reply)
-        for name, where in _forbidden(reply, message.get("forbid", ())):
-            self.forbidden_used.setdefault(name, where)
-            outcome.library = outcome.library or name
-        try:
-            self._take_news(reply)
-            self._read_values(reply, outcome, arguments)
-        except wire.WireError as error:
-            return Outcome(raised="ValueError", text=f"the result cannot be checked: {error}")
+        with self._around():
+            try:
+                changes = {} if request["op"] == "finish" or "shared" in request else self._changes()
+                reply = self._link({**changes, **message}, self._answer)
+            except Stopped as stopped:
+                self.stopped = self.stopped or stopped
+                raise
+            outcome = _outcome(reply)
+            for name, where in _forbidden(reply, message.get("forbid", ())):
+                self.forbidden_used.setdefault(name, where)
+                outcome.library = outcome.library or name
+            try:
+                self._take_news(reply)
+                self._read_values(reply, outcome, arguments)
+            except wire.WireError as error:
+                return Outcome(raised="ValueError", text=f"the result cannot be checked: {error}")
         return outcome
+
+    def _changes(self) -> Message:
+        changes = self._references.shared and self._references.shared.changes()
+        return {"shared": changes} if changes else {}
 
     def _take_news(self, message: Message) -> None:
         if self.on_print and (printed := safe_text(message.get("printed"), MOST_PRINTED + 100)):
             self.on_print(printed)
         self._references.learn(message.get("classes"))
+        if self._references.shared:
+            self._references.shared.take(message.get("shared"))
 
     def _read_values(self, reply: Message, outcome: Outcome, arguments: Sequence[Any]) -> None:
         outcome.value = self._references.decode(reply.get("value"))
@@ -291,8 +312,8 @@ class Student:
             args, kwargs = self._references.decode(callback.get("arguments"))
             arguments, encode = Arguments(args, kwargs), self._references.encode
             value = encode(function(*args, **kwargs))
-            changed = [[position, encode(arguments.values[position])] for position in arguments.changed()]
-            return dict(requests.Returned(op="returned", value=value, changed=changed))
+            changed = [[at, encode(arguments.values[at], by_value=True)] for at in arguments.changed()]
+            return {**requests.Returned(op="returned", value=value, changed=changed), **self._changes()}
         except Stopped:
             raise
         except Exception as error:

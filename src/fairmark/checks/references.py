@@ -12,6 +12,7 @@ from .handles import Remote, is_handle, mirror, remote_of
 from .importable import library_name
 from .outcome import safe_text
 from .requests import Tree
+from .shared_data import Numbered, SharedData
 
 if TYPE_CHECKING:
     from .proxy import Student
@@ -25,14 +26,21 @@ _STREAM_METHODS = (
 
 
 class References:
-    def __init__(self, student: Student) -> None:
+    def __init__(self, student: Student, shares_data: bool) -> None:
         self._student = student
+        self.shared = SharedData(-1, self._encode, self.decode) if shares_data else None
         self._handles: dict[int, Any] = {}
         self._instance_classes: dict[int, Any] = {}
         self.callbacks: list[tuple[str, Callable[..., Any]]] = []
         self._copying = 0
 
-    def encode(self, value: Any) -> Tree:
+    def encode(self, value: Any, *, by_value: bool = False) -> Tree:
+        """With `by_value`, the value itself is sent whole even if it is shared."""
+        if self.shared:
+            value = self.shared.contents(value) if by_value else self.shared.numbered(value)
+        return self._encode(value)
+
+    def _encode(self, value: Any) -> Tree:
         return wire.encode(value, self._name, live=True)
 
     def decode(self, tree: Tree) -> Any:
@@ -48,6 +56,8 @@ class References:
         return ["callback", number, name, {each: getattr(function, each) for each in shown}]
 
     def _name(self, value: Any) -> list[Any]:
+        if type(value) is Numbered:
+            return ["shared", value.number]
         if is_handle(value):
             if remote_of(value).student is not self._student or self._student.finished:
                 raise wire.WireError(
@@ -57,7 +67,7 @@ class References:
         if found := library_name(value):
             return ["import", *found]
         if formulas.is_formula(value, self._student.is_input):
-            return ["formula", self.encode(formulas.taken_apart(value))]
+            return ["formula", self._encode(formulas.taken_apart(value))]
         if callable(value):
             return self.callback(value)
         if isinstance(value, Iterator):
@@ -79,10 +89,20 @@ class References:
         self._copying += 1
         try:
             if recipe:
-                return ["made", self.encode(recipe)]
-            return ["copy", *(library_name(type(value)) or ("", type(value).__name__)), self.encode(state)]
+                return ["made", self._encode(recipe)]
+            cls = library_name(type(value)) or ("", type(value).__name__)
+            return ["copy", *cls, self._encode(state), self._encode(self._methods(value))]
         finally:
             self._copying -= 1
+
+    def _methods(self, value: Any) -> dict[str, Any]:
+        """Those of a class that the test itself defines, which the student's process does not have."""
+        functions = {name: item for cls in type(value).__mro__[::-1] for name, item in vars(cls).items()}
+        return {
+            name: getattr(value, name)
+            for name, item in functions.items()
+            if not name.startswith("_") and self._student.is_input(item)
+        }
 
     def learn(self, classes: Any) -> None:
         """Mirror the classes that a message describes."""
@@ -101,6 +121,8 @@ class References:
             raise wire.WireError("its class is malformed") from error
 
     def _find(self, reference: Any) -> Any:
+        if self.shared and reference[0] == "shared":
+            return self.shared.find(reference[1])
         number, cls = reference
         wire.require(type(number) is int)
         if number not in self._handles:

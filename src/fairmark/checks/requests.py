@@ -25,6 +25,8 @@ class Options(TypedDict, total=False):
     echo: bool  # send back what is printed
     forbid: list[str]  # report any use of these libraries, functions and methods
     given: list[str]  # the instructor's functions and classes, which may use what is forbidden
+    shares_data: bool  # know containers by number, as shared_data.py describes
+    shared: list[list[Any]]  # [number, contents] of those that are new or have changed
     count: bool  # count the lines of Python that run
     max_steps: int  # give up after this many lines
     cover: bool  # report which of the student's lines ran
@@ -116,6 +118,7 @@ class ClassInfo(TypedDict):
 class Reply(TypedDict, total=False):
     value: Tree
     classes: list[ClassInfo]
+    shared: list[list[Any]]
     printed: str
     # Of a call.
     mutated: bool
@@ -143,6 +146,7 @@ class Callback(TypedDict, total=False):
     stand_in: int | None  # its number. None only delivers what was printed
     arguments: Tree
     classes: list[ClassInfo]
+    shared: list[list[Any]]
     printed: str
 
 
@@ -150,4 +154,5 @@ class Returned(TypedDict, total=False):
     op: Literal["returned"]
     value: Tree
     changed: list[list[Any]]
+    shared: list[list[Any]]
     raised: list[str]  # the exception's classes, and not its text, which could quote the solution

@@ -85,7 +85,8 @@ class ReadingLink:
 
     def __call__(self, request: Message, on_call: OnCall) -> Message:
         if self._in_own_process:
-            if request["op"] == "recorded" or (request["op"] == "read" and request["owner"] is None):
+            reads = request["op"] == "recorded" or (request["op"] == "read" and request["owner"] is None)
+            if reads and "shared" not in request:
                 self._reads.append(request)
             elif request["op"] != "finish":
                 self._move_to_copy(on_call)

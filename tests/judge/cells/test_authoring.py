@@ -18,6 +18,8 @@ SLIPS = {
     "same_as_solution(half(2)": "line 2: This is not valid Python",
     "%timeit half(2)": "line 2: A judged cell is plain Python",
     "assert eval(text) == 2": "line 2: `eval` would run a student's text",
+    "class Crate(Box): pass": "line 2: A test cannot make `Crate` from a student's class",
+    "assert not np.shares_memory(half(np.ones(2)), 0)": "line 2: The judge cannot see where",
     "assert np.pi > 3": "every student would pass",
     "same_as_solution(printed('nowhere'))": "line 2: No answer cell above has the id `nowhere`",
     "half(len(grader_file('absent.csv').name))": "line 2: There is no `absent.csv`",

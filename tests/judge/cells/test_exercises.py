@@ -157,6 +157,44 @@ EXERCISES = {
         "A hidden check of `sign(…)`",  # a gap takes no room on disk, but counts against the judge's limit
         also_right="def sign(file):\n    print('me', file=file, flush=True)",
     ),
+    "same-row": Exercise(
+        "def board(n):\n    return [[0] * n for _ in range(n)]",
+        "for n in (2, 3):\n    b = board(n)\n    b[0][0] = 1\n    same_as_solution(b)",
+        "def board(n):\n    return [[0] * n] * n",
+        "A hidden check of `board(…)` failed.",
+    ),
+    "shallow-copy": Exercise(
+        "def clone(grid):\n    return [row[:] for row in grid]",
+        "g = [[1], [2]]\nassert clone(g) == g and clone(g)[0] is not g[0]",
+        "def clone(grid):\n    return grid[:]",
+        "A hidden check of `clone(…)` failed.",
+    ),
+    "view": Exercise(
+        "square = np.ones((2, 2))\ntop = square[0].copy()",
+        "top[0] = 9\nassert square[0, 0] == 1",
+        "square = np.ones((2, 2))\ntop = square[0]",
+        "A hidden check of `square[…]` failed.",
+    ),
+    "after-view": Exercise("edge = top.sum()", "assert edge == 2"),
+    "rows-in-place": Exercise(
+        "def mirror(grid):\n    for row in grid:\n        row.reverse()",
+        "g = [[1, 2]]\nrow = g[0]\nmirror(g)\nassert row == [2, 1]",
+        "def mirror(grid):\n    grid[:] = [row[::-1] for row in grid]",
+        "A hidden check of `mirror(…)` failed.",
+    ),
+    "typed": Exercise(
+        "def ask():\n    return int(input('n? ')) + int(input('m? '))",
+        "from unittest import mock\nwith mock.patch('builtins.input', side_effect=['4', '5']):\n"
+        "    same_as_solution(ask())",
+        "def ask():\n    return input() + input()",
+        "is text, but should be a single number",
+    ),
+    "duck": Exercise(
+        "def weight(things):\n    return sum(thing.mass() for thing in things)",
+        "class Stone:\n    def mass(self):\n        return 7\nsame_as_solution(weight([Stone(), Stone()]))",
+        "def weight(things):\n    return len(things)",
+        "A hidden check of `weight(…)` failed.",
+    ),
     "recursion": Exercise(
         "def down(n):\n    return [n] + down(n - 1) if n else []",
         "same_as_solution(down(3))\nsame_as_solution(down(5))",

@@ -24,7 +24,6 @@ from .chance import beside
 from .key import CellKey, text_digest
 from .mark import add_example, finish, verdict_of
 from .options import MAGIC
-from .rewrite import prepare
 from .tools import TOOLS
 
 # The line that tells an answer cell from the others, where the editor does not say which cell is running.
@@ -134,7 +133,7 @@ def _mark(key: CellKey, names: dict[str, Any], seconds: float, explain: bool) ->
         # Only these: a student's own `list` or `sum` does not reach the test in grading either.
         given = {name: names[name] for name in key.given if name in names}
         given |= {name: wire.decode(tree) for name, tree in key.inputs.items()}
-        attempt = Attempt(key, prepare(key.source, key.students), connect(), given)
+        attempt = Attempt(key, key.program(), connect(), given)
         attempt.guessing = True
         try:
             with time_limit(seconds, names):

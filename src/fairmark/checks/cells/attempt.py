@@ -23,7 +23,7 @@ from ..values.text import Printed
 from .as_records import with_records
 from .chance import fix_chance
 from .failure import Called, CellNotRun, Failure, JudgeFault
-from .in_step import InStep, Seeds, Shared, Variables
+from .in_step import InStep, Seeds, Shared, Typing, Variables
 from .key import CellKey, Comparison
 from .rewrite import FILE, HOOK, Program, Step
 from .tools import TOOLS, judging, path_in
@@ -48,7 +48,13 @@ class Attempt:
         self.link = InStep(link)
         allowed = None if any_mixing else set(key.mixed)
         self.student = Student(
-            self.link, at_home=True, on_print=self._on_print, allow_mixed=allowed, is_input=self._is_input
+            self.link,
+            at_home=True,
+            on_print=self._on_print,
+            allow_mixed=allowed,
+            is_input=self._is_input,
+            shares_data=key.shares_data,
+            around=self.link.around,
         )
         self.names = {**TOOLS, **{n: v for n, v in notebook.items() if n not in key.withheld}, HOOK: self}
         self.failures: list[Failure] = []
@@ -77,7 +83,7 @@ class Attempt:
             self._fetch_names()
             fix_chance(key.name)
             shared = [*shared, Variables(key, self.names)]
-            self.link.begin(self.student, [*shared, Seeds()] if key.sets_seed else shared)
+            self.link.begin(self.student, [*shared, Typing(), *([Seeds()] if key.sets_seed else [])])
             for each in shared:
                 each.fetch(self.student)
             self._replay()
@@ -131,6 +137,7 @@ class Attempt:
         self.hidden = self.key.is_hidden(step.node.end_lineno or 0)
         try:
             self.last_value = eval(step.code, self.names)
+            self.send_changes()
         except BaseException as error:
             _require_failure(error)
             lines = [
@@ -238,6 +245,9 @@ class Attempt:
             raise
         except Exception as fault:
             raise JudgeFault(f"comparing failed with {fault!r}") from fault
+
+    def send_changes(self) -> None:
+        self.student.send_changes()
 
     def ready(self, value: Any) -> Callable[[], Any]:
         return lambda: value

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import builtins
 import random
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, Protocol
 
 from .. import wire
@@ -23,7 +25,7 @@ class Shared(Protocol):
 
 
 class InStep:
-    """A link that does that around each request, and remembers having been stopped."""
+    """A link that remembers having been stopped. Its `around` does that sending and fetching."""
 
     def __init__(self, link: Link) -> None:
         self._link = link
@@ -34,23 +36,28 @@ class InStep:
     def begin(self, student: Student, shared: list[Shared]) -> None:
         self._student, self._shared = student, shared
 
-    def __call__(self, request: Message, on_call: Callable[[Message], Message]) -> Message:
-        if self.stopped:  # the test may have caught it
-            raise self.stopped
+    @contextmanager
+    def around(self) -> Iterator[None]:
+        """For a request, unless it is made during another."""
         outermost, self._busy = not self._busy, True
         shared = self._shared if outermost else []
         try:
             for each in shared:
                 each.send(self._student)
-            reply = self._link(request, on_call)
+            yield
             for each in shared:
                 each.fetch(self._student)
-            return reply
+        finally:
+            self._busy = not outermost
+
+    def __call__(self, request: Message, on_call: Callable[[Message], Message]) -> Message:
+        if self.stopped:  # the test may have caught it
+            raise self.stopped
+        try:
+            return self._link(request, on_call)
         except Stopped as stopped:
             self.stopped = stopped
             raise
-        finally:
-            self._busy = not outermost
 
 
 class Variables:
@@ -85,6 +92,21 @@ class Variables:
     def _state(self, name: str) -> tuple[Any, str]:
         value = self._names.get(name, _UNBOUND)
         return value, repr(wire.encode(value, id)) if name in self._key.pushed else ""
+
+
+class Typing:
+    """A test that patches `input` means the student's code to read from that too."""
+
+    def __init__(self) -> None:
+        self._real = self._sent = builtins.input
+
+    def send(self, student: Student) -> None:
+        if builtins.input is not self._sent:
+            self._sent = builtins.input
+            student.unbind(["input"]) if self._sent is self._real else student.bind({"input": self._sent})
+
+    def fetch(self, student: Student) -> None:
+        """Nothing."""
 
 
 class Seeds:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from .. import wire
 from ..compare import Tolerance
+from .rewrite import Program, prepare
 
 
 @dataclass
@@ -51,6 +53,7 @@ class CellKey:
     exports: list[str] = field(default_factory=list)  # its statements that later, ordinary cells need
     pulled: list[str] = field(default_factory=list)  # the student's variables that a call may change
     pushed: list[str] = field(default_factory=list)  # names that the cell sets for the student's code to find
+    shares_data: bool = False  # it looks for values that share their contents, which copies would hide
     given: list[str] = field(default_factory=list)  # the other names that it reads from the notebook
     inputs: dict[str, Any] = field(default_factory=dict)  # given data, for the self-check, on the wire
 
@@ -70,6 +73,15 @@ class CellKey:
     @property
     def sets_seed(self) -> bool:
         return any(".seed(" in code for code in (self.source, *self.prelude))
+
+    @property
+    def sets_surroundings(self) -> bool:
+        """Whether it sets or reads something besides arguments and results: a global, a seed or `input`."""
+        patches_input = any(re.search(r"\binput\b", code) for code in (self.source, *self.prelude))
+        return bool(self.pushed or self.pulled or self.sets_seed or self.shares_data or patches_input)
+
+    def program(self) -> Program:
+        return prepare(self.source, self.students, self.shares_data)
 
     def is_hidden(self, line: int) -> bool:
         return self.hidden_prelude or 0 < self.hidden_from <= line

@@ -28,7 +28,7 @@ class Program:
     sites: dict[str, ast.expr]  # the expression that each comparison is given, as it was written
 
 
-def prepare(source: str, students: Collection[str]) -> Program:
+def prepare(source: str, students: Collection[str], shares_data: bool = False) -> Program:
     written = ast.parse(source)
     sites = {
         _site(node): node.args[0]
@@ -37,7 +37,10 @@ def prepare(source: str, students: Collection[str]) -> Program:
     }
     steps = []
     for node, twin in zip(written.body, ast.parse(source).body, strict=True):
-        changed = ast.fix_missing_locations(_Rewrite(students).visit(twin))
+        changed = _Rewrite(students).visit(twin)
+        if shares_data:
+            _send_changes_in_blocks(changed)
+        ast.fix_missing_locations(changed)
         if isinstance(changed, ast.Expr):
             code = compile(ast.Expression(changed.value), FILE, "eval", dont_inherit=True, optimize=0)
         else:
@@ -60,9 +63,18 @@ def _site(node: ast.expr) -> str:
     return f"{node.lineno}:{node.col_offset}:{node.end_col_offset}"
 
 
-def _hook(method: str, at: ast.expr, *args: ast.expr, keywords: Collection[ast.keyword] = ()) -> ast.expr:
+def _hook(method: str, at: ast.AST, *args: ast.expr, keywords: Collection[ast.keyword] = ()) -> ast.expr:
     function = ast.Attribute(ast.Name(HOOK, ast.Load()), method, ast.Load())
     return ast.copy_location(ast.Call(function, list(args), list(keywords)), at)
+
+
+def _send_changes_in_blocks(statement: ast.stmt) -> None:
+    """After each statement inside it that may change something in place."""
+    blocks = [getattr(node, part, None) for node in ast.walk(statement) for part in ("body", "orelse")]
+    for block in (block for block in blocks if isinstance(block, list)):
+        for position, node in reversed(list(enumerate(block))):
+            if isinstance(node, ast.Assign | ast.AugAssign | ast.Delete | ast.Expr):
+                block.insert(position + 1, ast.copy_location(ast.Expr(_hook("send_changes", node)), node))
 
 
 class _Rewrite(ast.NodeTransformer):

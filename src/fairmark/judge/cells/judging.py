@@ -24,7 +24,6 @@ from ...checks.cells import key as keys
 from ...checks.cells.attempt import Attempt
 from ...checks.cells.failure import JudgeFault
 from ...checks.cells.mark import add_example, finish, solution_cases, verdict_of
-from ...checks.cells.rewrite import prepare
 from ...checks.compare import difference
 from ...checks.explanation import calls_to, judged
 from ...checks.proxy import Link, Message, Stopped
@@ -45,7 +44,7 @@ class CellJudge:
         self._brief, self._names = walkthrough.brief, walkthrough.notebook.names
         if not prepared.error:
             self._key = keys.load(prepared.stored)
-            self._program = prepare(self._key.source, self._key.students)
+            self._program = self._key.program()
 
     def converse(self, connection: Connection) -> None:
         self._connection = connection

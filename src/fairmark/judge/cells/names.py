@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from ...checks.cells import flow
 from ...checks.cells.flow import Statement
 from ...checks.cells.key import CellKey
+from .aliasing import needs_shared_data
 from .looked_at import is_assertion, looked_at, named_in_text, passed_on
 
 # A name as one answer cell left it: the cell's grade id, and the name.
@@ -104,15 +105,17 @@ class Names:
         """Ways of running the cell, each of which shares more with the student's process than the last."""
         earlier = [each for each in self._earlier if not (public and each.hidden)]
         tried = []
-        for reach in range(4):
+        for reach, share in ((0, False), (0, True), (1, False), (2, False), (3, False)):
             replayed = self._replayed(earlier, flow.needed(flow.statements(key.source)), wide=reach > 1)
-            plan = self._plan(key, replayed, can_cross if reach else lambda _: True, push=reach > 2)
+            plan = self._plan(
+                key, replayed, can_cross if reach else lambda _: True, push=reach > 2, share=share
+            )
             if plan.key not in tried:
                 tried.append(replace(plan.key))
                 yield plan
 
     def _plan(
-        self, key: CellKey, replayed: list[Earlier], can_cross: Callable[[str], bool], push: bool
+        self, key: CellKey, replayed: list[Earlier], can_cross: Callable[[str], bool], push: bool, share: bool
     ) -> Plan:
         own = flow.statements(key.source)
         sequence = [*(each.statement for each in replayed), *own]
@@ -149,6 +152,7 @@ class Names:
             hidden_prelude=any(each.hidden and not each.statement.is_code for each in replayed),
             pulled=sorted(students & self._changed_by_calls),
             pushed=sorted(written & self._read_by_answers - self._imported()) if push else [],
+            shares_data=needs_shared_data(sequence, students, needed=share),
             may_use_forbidden=self._given_code() if key.forbid else [],
         )
         return Plan(key, subjects or self.last_of(self.answers_behind(students)), given)

@@ -17,7 +17,7 @@ from ...checks.cells.attempt import Attempt
 from ...checks.cells.failure import CellNotRun, Failure
 from ...checks.cells.key import CellKey, Comparison, SolutionCall
 from ...checks.cells.options import AuthorError
-from ...checks.cells.rewrite import is_comparison, prepare
+from ...checks.cells.rewrite import is_comparison
 from ...checks.cells.wording import outline
 from ...checks.compare import Tolerance
 from ...checks.proxy import Handle, Link, outcome_of
@@ -37,7 +37,7 @@ class Recording(Attempt):
     """An attempt whose student is the solution. It fills in `key`."""
 
     def __init__(self, key: CellKey, link: Link, notebook: dict[str, Any], graders: Path | None) -> None:
-        super().__init__(key, prepare(key.source, key.students), link, notebook, graders, any_mixing=True)
+        super().__init__(key, key.program(), link, notebook, graders, any_mixing=True)
         self.returning_data: set[str] = set()  # the functions that gave data, and never anything else
         self._returning_other: set[str] = set()
         self._figures = _figures()
@@ -54,7 +54,7 @@ class Recording(Attempt):
                 f"The solution itself uses `{name}`. Rewrite it, or take that out of --forbid.", 1
             )
         self.returning_data -= self._returning_other
-        if shares_files or key.pushed or key.pulled or key.sets_seed:
+        if shares_files or key.sets_surroundings:
             # A result depends on more than the arguments, so the call alone would be a false example.
             for call in key.calls:
                 call.value = None

@@ -34,6 +34,8 @@ _OF_THE_PROCESS = {
     "process_time": "measure the student's CPU time",
     "tracemalloc": "measure the student's memory",
     "settrace": "trace the student's code",
+    "shares_memory": "see where the student's arrays lie",
+    "may_share_memory": "see where the student's arrays lie",
     "get_ipython": "use the student's IPython shell",
 }
 

@@ -13,7 +13,6 @@ from ...checks.cells import key as keys
 from ...checks.cells.attempt import Attempt
 from ...checks.cells.chance import beside
 from ...checks.cells.mark import verdict_of
-from ...checks.cells.rewrite import prepare
 from ...checks.proxy import Stopped
 from ..mutants import mutated_cells
 from .files import own_folder
@@ -48,7 +47,7 @@ def survivors(
         key = loaded[name]
         with beside(notebook.names) as connect:
             graders = walkthrough.brief.graders
-            attempt = Attempt(key, prepare(key.source, key.students), connect(), notebook.names, graders)
+            attempt = Attempt(key, key.program(), connect(), notebook.names, graders)
             try:
                 with cpu_limit(seconds):
                     attempt.run()
