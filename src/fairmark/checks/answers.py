@@ -52,6 +52,8 @@ class Answers:
         reply: Message = {}
         try:
             with _unattended(printed):
+                if options.get("tell_warnings"):
+                    reply["warnings"] = _noted_warnings()
                 try:
                     self._carry_out(request, reply)
                 except (Exception, SystemExit, OutOfSteps) as error:
@@ -323,6 +325,19 @@ def _value_at(formula: Any, point: dict[str, Any]) -> Any:
     if isinstance(formula, numbers.Number):
         return formula
     raise TypeError(f"it is of type {type(formula).__name__}, and should be a SymPy expression")
+
+
+def _noted_warnings() -> list[list[str]]:
+    """A list that gains each warning, until `_unattended` puts the settings back."""
+    noted: list[list[str]] = []
+
+    def note(message: Any, category: type, *_: Any, **__: Any) -> None:
+        built_in = next(cls for cls in category.__mro__ if cls.__module__ == "builtins")
+        noted.extend([[built_in.__name__, str(message)[:300]]] * (len(noted) < requests.MOST_WARNINGS))
+
+    warnings.simplefilter("always")
+    warnings.showwarning = note
+    return noted
 
 
 @contextmanager

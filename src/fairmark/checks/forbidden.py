@@ -64,6 +64,12 @@ def unknown(names: Sequence[str]) -> list[str]:
     return missing
 
 
+def is_code(name: str) -> bool:
+    """Whether a name stands for a built-in, or for an imported library or one of its functions."""
+    value = _find(_full_name(name))[1]
+    return callable(value) or isinstance(value, ModuleType)
+
+
 class Forbidden:
     """`used` gives, for each name that was used, the [line, text] where it first was."""
 

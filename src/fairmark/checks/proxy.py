@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import sys
+import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
 from typing import Any, Literal, cast
@@ -52,9 +53,11 @@ class Student:
         allow_mixed: Collection[str] | None = None,
         is_input: Callable[[Any], bool] = lambda _: False,
         shares_data: bool = False,
+        repeats_warnings: bool = False,
         around: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
         self._link, self.is_input, self._around = link, is_input, around
+        self._repeats_warnings = repeats_warnings
         self.at_home, self.on_print, self._allow_mixed = at_home, on_print, allow_mixed
         self._references = References(self, shares_data)
         self._forbid: list[str] = []
@@ -253,6 +256,7 @@ class Student:
             forbid=self._forbid,
             given=self._given,
             shares_data=bool(self._references.shared),
+            tell_warnings=self._repeats_warnings,
         )
         message: Message = {**{name: value for name, value in standing.items() if value}, **request}
         with self._around():
@@ -271,6 +275,8 @@ class Student:
                 self._read_values(reply, outcome, arguments)
             except wire.WireError as error:
                 return Outcome(raised="ValueError", text=f"the result cannot be checked: {error}")
+        if self._repeats_warnings:
+            _repeat_warnings(reply.get("warnings"))
         return outcome
 
     def _changes(self) -> Message:
@@ -347,6 +353,14 @@ def _forbidden(reply: Message, names: Sequence[str]) -> Iterable[tuple[str, Wher
         for name, *place in reply.get("forbidden") or ():
             if name in names:
                 yield name, next(iter(read_lines([place], "forbidden")), None)
+
+
+def _repeat_warnings(told: Any) -> None:
+    """Give them again here, where the test may catch them or make errors of them."""
+    for item in told[: requests.MOST_WARNINGS] if type(told) is list else ():
+        cls = vars(builtins).get(safe_text(item[0], 60)) if type(item) is list and len(item) == 2 else None
+        if isinstance(cls, type) and issubclass(cls, Warning):
+            warnings.warn(safe_text(item[1], 300), cls, stacklevel=1)
 
 
 def _nearest_built_in(outcome: Outcome) -> Exception:

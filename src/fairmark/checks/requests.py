@@ -10,6 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Literal, TypedDict
 
+MOST_WARNINGS = 100  # in one reply
+
 Tree = Any  # a value as `wire.encode` writes it
 Message = dict[str, Any]
 Respond = Callable[[Message], Message]
@@ -27,6 +29,7 @@ class Options(TypedDict, total=False):
     given: list[str]  # the instructor's functions and classes, which may use what is forbidden
     shares_data: bool  # know containers by number, as shared_data.py describes
     shared: list[list[Any]]  # [number, contents] of those that are new or have changed
+    tell_warnings: bool  # send back the warnings that are given
     count: bool  # count the lines of Python that run
     max_steps: int  # give up after this many lines
     cover: bool  # report which of the student's lines ran
@@ -120,6 +123,7 @@ class Reply(TypedDict, total=False):
     classes: list[ClassInfo]
     shared: list[list[Any]]
     printed: str
+    warnings: list[list[str]]  # [the nearest built-in class, the text]
     # Of a call.
     mutated: bool
     changed: list[list[Any]]  # [position among the arguments, its new value]

@@ -7,7 +7,7 @@ import pytest
 
 from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
 
-GIVEN = """import functools, json, re, tempfile
+GIVEN = """import functools, json, re, tempfile, warnings
 import pandas as pd
 import pytest
 from dataclasses import dataclass
@@ -194,6 +194,24 @@ EXERCISES = {
         "class Stone:\n    def mass(self):\n        return 7\nsame_as_solution(weight([Stone(), Stone()]))",
         "def weight(things):\n    return len(things)",
         "A hidden check of `weight(…)` failed.",
+    ),
+    "overflow": Exercise(
+        "def squash(x):\n    return 0.5 * (1 + np.tanh(x / 2))",
+        "with np.errstate(over='raise'):\n    assert squash(np.array([-1000.0])) == 0",
+        "def squash(x):\n    return 1 / (1 + np.exp(-x))",
+        "raised FloatingPointError",
+    ),
+    "no-warning": Exercise(
+        "def share(x):\n    return x / x.sum() if x.any() else x",
+        "with warnings.catch_warnings():\n    warnings.simplefilter('error')\n    share(np.zeros(2))",
+        "def share(x):\n    return np.nan_to_num(x / x.sum())",
+        "A hidden check of `share(…)` gave a RuntimeWarning.",
+    ),
+    "warning": Exercise(
+        "def old():\n    warnings.warn('use new', DeprecationWarning)",
+        "with pytest.warns(DeprecationWarning, match='new'):\n    old()",
+        "def old():\n    print('use new')",
+        "A hidden check of `old()` failed.",
     ),
     "recursion": Exercise(
         "def down(n):\n    return [n] + down(n - 1) if n else []",

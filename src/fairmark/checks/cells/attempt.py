@@ -23,7 +23,7 @@ from ..values.text import Printed
 from .as_records import with_records
 from .chance import fix_chance
 from .failure import Called, CellNotRun, Failure, JudgeFault
-from .in_step import InStep, Seeds, Shared, Typing, Variables
+from .in_step import InStep, Settings, Shared, Typing, Variables
 from .key import CellKey, Comparison
 from .rewrite import FILE, HOOK, Program, Step
 from .tools import TOOLS, judging, path_in
@@ -55,6 +55,7 @@ class Attempt:
             is_input=self._is_input,
             shares_data=key.shares_data,
             around=self.link.around,
+            repeats_warnings=key.mentions("warn"),
         )
         self.names = {**TOOLS, **{n: v for n, v in notebook.items() if n not in key.withheld}, HOOK: self}
         self.failures: list[Failure] = []
@@ -83,7 +84,7 @@ class Attempt:
             self._fetch_names()
             fix_chance(key.name)
             shared = [*shared, Variables(key, self.names)]
-            self.link.begin(self.student, [*shared, Typing(), *([Seeds()] if key.sets_seed else [])])
+            self.link.begin(self.student, [*shared, Typing(), Settings(with_seeds=key.sets_seed)])
             for each in shared:
                 each.fetch(self.student)
             self._replay()

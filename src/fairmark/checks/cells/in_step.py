@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol
 
+import numpy as np
+
 from .. import wire
 from ..proxy import Link, Message, Stopped, Student
 from .key import CellKey
@@ -109,10 +111,11 @@ class Typing:
         """Nothing."""
 
 
-class Seeds:
-    """A test that calls `np.random.seed` means the student's code to draw from that generator too."""
+class Settings:
+    """A test that calls `np.errstate` or `np.random.seed` means that for the student's code too."""
 
-    def __init__(self) -> None:
+    def __init__(self, with_seeds: bool) -> None:
+        self._with_seeds = with_seeds
         self._sent = self._settings()
 
     def send(self, student: Student) -> None:
@@ -125,8 +128,11 @@ class Seeds:
         """Nothing: if the student's draws moved the test's generator, its inputs would change."""
 
     def _settings(self) -> set[str]:
-        settings = {f"__import__('random').setstate({random.getstate()!r})"}
-        if numpy_random := sys.modules.get("numpy.random"):
+        """Each as the statement that makes it."""
+        settings = {f"__import__('numpy').seterr(**{np.geterr()!r})"}
+        if self._with_seeds:
+            settings.add(f"__import__('random').setstate({random.getstate()!r})")
+        if self._with_seeds and (numpy_random := sys.modules.get("numpy.random")):
             kind, words, *rest = numpy_random.get_state()
             settings.add(f"__import__('numpy').random.set_state({(kind, words.tolist(), *rest)!r})")
         return settings

@@ -72,13 +72,16 @@ class CellKey:
 
     @property
     def sets_seed(self) -> bool:
-        return any(".seed(" in code for code in (self.source, *self.prelude))
+        return self.mentions(r"\.seed\(")
 
     @property
     def sets_surroundings(self) -> bool:
-        """Whether it sets or reads something besides arguments and results: a global, a seed or `input`."""
-        patches_input = any(re.search(r"\binput\b", code) for code in (self.source, *self.prelude))
-        return bool(self.pushed or self.pulled or self.sets_seed or self.shares_data or patches_input)
+        """Whether it sets or reads something besides arguments and results, such as a global or a seed."""
+        sets_more = self.sets_seed or self.mentions(r"\binput\b|errstate|seterr")
+        return bool(self.pushed or self.pulled or self.shares_data or sets_more)
+
+    def mentions(self, pattern: str) -> bool:
+        return any(re.search(pattern, code) for code in (self.source, *self.prelude))
 
     def program(self) -> Program:
         return prepare(self.source, self.students, self.shares_data)

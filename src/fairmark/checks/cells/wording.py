@@ -13,7 +13,7 @@ import re
 from ..compare import difference
 from ..handles import is_handle
 from ..proxy import Outcome, outcome_of
-from ..show import describe, shorten, show
+from ..show import describe, shorten, show, with_article
 from ..values import kind_of
 from ..values.plots import Plot
 from ..values.text import Printed
@@ -59,6 +59,8 @@ def sentences(attempt: Attempt, failure: Failure) -> list[str]:
         return [f"{opening} should raise {due}, but raised nothing."]
     if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
         return _failed_assert(attempt, failure, opening)
+    if isinstance(error, Warning):
+        return [f"{opening} gave {with_article(_error(failure))}."]
     lacking = error.name if isinstance(error, AttributeError) and failure.hidden else None
     if lacking and f".{lacking}" in attempt.key.source:
         owner = getattr(error, "obj", None)

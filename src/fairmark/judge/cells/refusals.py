@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from ...checks import forbidden
 from ...checks.cells import flow
@@ -12,6 +12,7 @@ from ...checks.cells.key import CellKey
 from ...checks.cells.options import AuthorError
 from ...checks.cells.tools import TOOLS
 from .looked_at import calls_in
+from .patches import patched
 
 AS_BEFORE = "or take `%%judge` off this cell, which then runs as an ordinary test"
 _HARMLESS_MAGIC = re.compile(r"^%matplotlib\b.*", re.MULTILINE)
@@ -28,15 +29,17 @@ _RUN_CODE = {
     "__import__",
 }
 _UNPICKLERS = {"pickle", "dill", "cloudpickle", "joblib", "marshal", "subprocess"}
+# What belongs to a process, by the pattern of the code that uses it.
 _OF_THE_PROCESS = {
-    "getsource": "read the student's source",
-    "getsourcelines": "read the student's source",
-    "process_time": "measure the student's CPU time",
-    "tracemalloc": "measure the student's memory",
-    "settrace": "trace the student's code",
-    "shares_memory": "see where the student's arrays lie",
-    "may_share_memory": "see where the student's arrays lie",
-    "get_ipython": "use the student's IPython shell",
+    r"(inspect\.)?getsource(lines)?\(|(In|_ih)\[|_i+$": "read the student's source",
+    r"(time\.)?process_time\(": "measure the student's CPU time",
+    r"tracemalloc\.": "measure the student's memory",
+    r"(sys\.)?settrace\(": "trace the student's code",
+    r"(sys\.)?setrecursionlimit\(\d{1,3}\)": "limit the student's recursion",
+    r"sys\.modules$": "see what the student has imported",
+    r"get_ipython\(": "use the student's IPython shell",
+    r"(\w+\.)?(may_share|shares)_memory\(": "see where the student's arrays lie",
+    r"[\w.]+\.(flags\.writeable$|setflags\()": "make the student's copy of an array read-only",
 }
 
 
@@ -71,8 +74,7 @@ def require_possible(key: CellKey, by_id: bool) -> None:
                 f"use `ast.literal_eval`, {AS_BEFORE}.",
                 line,
             )
-        for word in _OF_THE_PROCESS.keys() & {name, *owners}:
-            raise AuthorError(f"The judge cannot {_OF_THE_PROCESS[word]}. Test a result, {AS_BEFORE}.", line)
+    _require_own_process_unused(key, own)
     has_code = any(not statement.is_code for statement in own)
     if key.points and not (key.students or by_id):
         raise AuthorError(
@@ -80,6 +82,29 @@ def require_possible(key: CellKey, by_id: bool) -> None:
             if has_code
             else "It is worth points, but checks nothing. Add a check."
         )
+
+
+def _require_own_process_unused(key: CellKey, own: Sequence[flow.Statement]) -> None:
+    """The solution would pass such a test, and so would everyone, since it looks at the judge's process."""
+    for node in (node for statement in own for node in ast.walk(statement.node)):
+        if isinstance(node, ast.Call | ast.Attribute | ast.Subscript | ast.Name):
+            text = ast.unparse(node)
+            for pattern, use in _OF_THE_PROCESS.items():
+                if re.match(pattern, text) and not _is_own_variable(flow.root_name(node), key, own):
+                    raise AuthorError(f"The judge cannot {use}. Test a result, {AS_BEFORE}.", node.lineno)
+    for name, line in patched(own):
+        if name not in (*key.pushed, *key.students):
+            raise AuthorError(
+                f"Replacing `{name}` would not reach the student's code. To rule it out, write "
+                f"`%%judge --forbid {name}`, {AS_BEFORE}.",
+                line,
+            )
+
+
+def _is_own_variable(name: str, key: CellKey, own: Sequence[flow.Statement]) -> bool:
+    """Whether a name that IPython also uses, such as `In`, is set by the test or an answer."""
+    is_ipythons = name == "In" or name.startswith("_i")
+    return is_ipythons and (name in key.students or name not in flow.needed(own))
 
 
 def require_exportable(statement: flow.Statement) -> None:
