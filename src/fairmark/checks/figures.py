@@ -98,6 +98,7 @@ def _read_axes(axes: Any, figure: Any) -> Axes:
 
     legends = [legend for legend in (axes.get_legend(), *figure.legends) if legend]
     read = Axes(
+        polar=axes.name == "polar",
         xscale=axes.get_xscale(),
         yscale=axes.get_yscale(),
         xlabel=axes.get_xlabel() or whole("_supxlabel"),
@@ -106,10 +107,11 @@ def _read_axes(axes: Any, figure: Any) -> Axes:
         legend=[text.get_text() for legend in legends for text in legend.get_texts()],
     )
     points: list[Any] = []
-    # The caps on error bars are only a style.
-    caps = {id(cap) for each in axes.containers if hasattr(each, "has_yerr") for cap in each.lines[1]}
+    # The caps on error bars, and the line under stems, are only a style.
+    caps = [cap for each in axes.containers if hasattr(each, "has_yerr") for cap in each.lines[1]]
+    style = set(map(id, [*caps, *(getattr(each, "baseline", None) for each in axes.containers)]))
     for line in _visible(axes.lines):
-        if id(line) not in caps:
+        if id(line) not in style:
             _read_line(line, axes, read, points)
     for collection in _visible(axes.collections):
         _read_collection(collection, read, points)
@@ -134,6 +136,7 @@ def _floats(values: Any) -> Any:
 
 def _read_line(line: Any, axes: Any, read: Axes, points: list[Any]) -> None:
     import numpy as np
+    from matplotlib.cbook import STEP_LOOKUP_MAP
     from matplotlib.dates import date2num
 
     xy = _floats(np.transpose(line.get_data_3d()) if hasattr(line, "get_data_3d") else line.get_xydata())
@@ -154,9 +157,12 @@ def _read_line(line: Any, axes: Any, read: Axes, points: list[Any]) -> None:
         (x, y), other = line.get_xy1(), line.get_xy2()
         slope = line.get_slope() if other is None else np.divide(other[1] - y, other[0] - x)
         xy = _floats([[0, y - slope * x], [1, y + slope * (1 - x)]])
+    is_stepped = line.get_drawstyle() != "default"
+    has_markers = line.get_marker() not in ("None", "none", "", " ", None)
     if line.get_linestyle() not in ("None", "", " ") and line.get_linewidth() > 0 and len(xy) > 1:
-        read.lines.append(xy)
-    elif line.get_marker() not in ("None", "none", "", " ", None):
+        read.lines.append(_floats(STEP_LOOKUP_MAP[line.get_drawstyle()](*xy.T)).T if is_stepped else xy)
+        read.marked += [xy] * has_markers
+    elif has_markers:
         points.append(xy)
 
 

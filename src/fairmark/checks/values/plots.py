@@ -21,12 +21,14 @@ class Axes:
 
     lines: list[Any] = field(default_factory=list)
     points: Any = None  # all the bare markers, whether from `scatter` or from `plot`
+    marked: list[Any] = field(default_factory=list)  # the lines that have markers too
     bars: Any = None  # a row of (middle, base, height) for each, in order along the axis
     bar_labels: list[str] = field(default_factory=list)
     horizontal: bool = False
     images: list[Any] = field(default_factory=list)
     slices: list[float] = field(default_factory=list)  # of a pie, as shares of the whole
     shapes: list[Any] = field(default_factory=list)  # the corners of filled areas, contours and patches
+    polar: bool = False
     xscale: str = "linear"
     yscale: str = "linear"
     xlabel: str = ""
@@ -100,7 +102,8 @@ def _checked(axes: Axes) -> Axes:
     blank = Axes()
     for name in (each.name for each in fields(Axes)):
         require(getattr(blank, name) is None or type(getattr(axes, name)) is type(getattr(blank, name)))
-    tables = [*axes.lines, *axes.shapes, *(each for each in (axes.points, axes.bars) if each is not None)]
+    tables = [*axes.lines, *axes.marked, *axes.shapes]
+    tables += [each for each in (axes.points, axes.bars) if each is not None]
     require(all(type(array) is np.ndarray and array.dtype == float for array in (*tables, *axes.images)))
     require(all(array.ndim == 2 and array.shape[1] >= 2 for array in tables) and all(map(len, axes.lines)))
     require(axes.bars is None or axes.bars.shape[1] == 3)
@@ -115,7 +118,22 @@ def _fault(detail: str, outline: str = "") -> str:
     return Fault("", detail, outline)
 
 
+def _in_style_of(expected: Axes, got: Axes) -> Axes:
+    """The answer without spare lines along an axis, and with markers on lines read as the solution's are."""
+    import numpy as np
+
+    if len(got.lines) > len(expected.lines):
+        got = replace(got, lines=[xy for xy in got.lines if xy.any(axis=0).all() or not np.isinf(xy).any()])
+    if _count(expected.points) and not _count(got.points) and {xy.shape[1] for xy in got.marked} == {2}:
+        return replace(got, points=np.concatenate(got.marked))
+    if _count(got.points) and not _count(expected.points):
+        on_lines = {tuple(point) for xy in got.lines for point in xy.tolist()}
+        return replace(got, points=None) if on_lines.issuperset(map(tuple, got.points.tolist())) else got
+    return got
+
+
 def _axes_fault(got: Axes, expected: Axes, tolerance: Tolerance) -> str:
+    got = _in_style_of(expected, got)
     for name in ("lines", "points", "bars", "images", "slices", "shapes"):
         given, wanted = _count(getattr(got, name)), _count(getattr(expected, name))
         if wanted and not given:
@@ -140,6 +158,8 @@ def _axes_fault(got: Axes, expected: Axes, tolerance: Tolerance) -> str:
 
 
 def _markings_fault(got: Axes, expected: Axes) -> str:
+    if got.polar != expected.polar:
+        return _fault(f"should {'' if expected.polar else 'not '}be on polar axes")
     for axis in "xy":
         wanted = getattr(expected, f"{axis}scale")
         if getattr(got, f"{axis}scale") != wanted:
