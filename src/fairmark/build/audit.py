@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from fairmark.basics.files import Files
-from fairmark.build.judged_audit import audit_judged_cells, passing_guesses
+from fairmark.build.judged_audit import audit_judged_cells, weak_checks
 from fairmark.build.leaks import find_leaks
 from fairmark.build.selfcheck_files import public_cells, selfcheck_files
 from fairmark.checks.answers import in_process
@@ -71,8 +71,8 @@ class Audit:
         """What does not stop a release, but may give marks to wrong answers."""
         for blueprint in self._plan.blueprints if self._solutions else ():
             assert self._solutions
-            for test, guesses in passing_guesses(blueprint, self._solutions).items():
-                yield from (f"Warning: {blueprint.name}.ipynb, cell `{test}`: {text}" for text in guesses)
+            for test, texts in weak_checks(blueprint, self._solutions).items():
+                yield from (f"Warning: {blueprint.name}.ipynb, cell `{test}`: {text}" for text in texts)
 
     def full(self) -> Iterator[tuple[str, Finding]]:
         yield "secrets", self._leaks(self.files, "none in the release")

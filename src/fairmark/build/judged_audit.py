@@ -25,15 +25,18 @@ def audit_judged_cells(bundle: Bundle, solutions: Solutions, config: Config) -> 
             yield f"{prefix}{answer}: mutants", finding
 
 
-def passing_guesses(blueprint: Blueprint, solutions: Solutions) -> dict[str, list[str]]:
-    """For each judged cell, a sentence on each guess that would earn marks."""
-    tests = solutions.controls.get(blueprint.name, ())
-    return {test: solutions.ask(blueprint.name, test, "guesses")["guesses"] for test in tests}
+def weak_checks(blueprint: Blueprint, solutions: Solutions) -> dict[str, list[str]]:
+    """For each judged cell, a sentence on each check that cannot fail, or that a guess would pass."""
+    name = blueprint.name
+    return {
+        test: [*solutions.about(name, test).warnings, *solutions.ask(name, test, "guesses")["guesses"]]
+        for test in solutions.controls.get(name, ())
+    }
 
 
 def _guesses(blueprint: Blueprint, solutions: Solutions) -> Finding:
     tests = solutions.controls[blueprint.name]
-    guesses = passing_guesses(blueprint, solutions)
+    guesses = weak_checks(blueprint, solutions)
     remarks = [f"warning, in {test}: {text}" for test in tests for text in guesses[test]]
     remarks += [
         f"in {test}: {text}" for test in tests for text in solutions.about(blueprint.name, test).remarks

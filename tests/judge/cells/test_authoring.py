@@ -168,7 +168,15 @@ def test_an_edited_solution_counts_only_if_it_passes(tmp_path):
         assert lost(room, "s01") == scores
 
 
-def test_release_warns_of_a_value_that_the_tolerance_hides(tmp_path):
-    test = judged("t", 1, hidden="same_as_solution(charge)")
-    room = course(tmp_path, [SETUP, solved("charge", "charge = 1.6e-19"), test])
-    assert re.search("Warning: sheet.ipynb, cell `t`: A guess passes .*`atol=0`", room.run("release", "hw"))
+def test_release_warns_of_checks_that_a_wrong_answer_would_pass(tmp_path):
+    sources = [
+        SETUP + "data = [3, 1]",
+        solved("charge", "charge = 1.6e-19"),
+        judged("tiny", 1, hidden="same_as_solution(charge)"),
+        solved("ordered", "ordered = sorted(data)\ndef top(xs):\n    return max(xs)"),
+        judged("blind", 1, hidden="same_as_solution(ordered)\nassert data == [3, 1]"),
+        judged("sound", 1, hidden="same_as_solution(top(data))\nassert data == [3, 1]"),
+    ]
+    tiny, blind = re.findall("Warning: sheet.ipynb, (.*)", course(tmp_path, sources).run("release", "hw"))
+    assert re.match("cell `tiny`: A guess passes .*`atol=0`", tiny)
+    assert blind.startswith("cell `blind`: A check looks only at `data`")

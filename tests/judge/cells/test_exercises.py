@@ -213,6 +213,12 @@ EXERCISES = {
         "def old():\n    print('use new')",
         "A hidden check of `old()` failed.",
     ),
+    "one-for-two": Exercise(
+        "def ends(xs):\n    return min(xs), max(xs)",
+        "low, high = ends([1, 2])\nsame_as_solution(high - low)",
+        "def ends(xs):\n    return min(xs)",
+        "did not get the right number of values",
+    ),
     "recursion": Exercise(
         "def down(n):\n    return [n] + down(n - 1) if n else []",
         "same_as_solution(down(3))\nsame_as_solution(down(5))",

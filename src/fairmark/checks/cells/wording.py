@@ -59,6 +59,10 @@ def sentences(attempt: Attempt, failure: Failure) -> list[str]:
         return [f"{opening} should raise {due}, but raised nothing."]
     if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
         return _failed_assert(attempt, failure, opening)
+    if isinstance(error, TypeError | ValueError) and re.match(
+        r"cannot unpack|.* values to unpack", str(error)
+    ):
+        return [f"{opening} did not get the right number of values from your answer."]
     if isinstance(error, Warning):
         return [f"{opening} gave {with_article(_error(failure))}."]
     lacking = error.name if isinstance(error, AttributeError) and failure.hidden else None

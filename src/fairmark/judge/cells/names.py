@@ -50,6 +50,7 @@ class Plan:
     key: CellKey
     subjects: set[Answer]  # what the cell tests, as opposed to what it only builds on
     given: dict[str, Origin]  # the instructor's names that it reads
+    unguarded: set[str]  # given data that a check seems to guard against changes, which it cannot see
 
 
 class Names:
@@ -123,11 +124,13 @@ class Names:
         students = {name for name, origin in reached.items() if origin.kind == "answer"}
         students |= {name for name in reached.keys() & self._changed_by_calls if not reached[name].is_code}
         subjects: set[Answer] = set()
+        only_given: set[str] = set()
         for check in looked_at(sequence, len(replayed)):
             names = self._reach(check)
             if not any(origin.kind == "answer" for origin in names.values()):
                 # It looks only at what given cells made of the answers, and the solution's could never fail.
                 students |= {name for name, origin in names.items() if origin.rests_on}
+                only_given |= set() if names.keys() & students else {n for n in names if not names[n].is_code}
             subjects |= self.last_of(self.answers_behind(names.keys() & students))
         students = students or {
             n for n, origin in reached.items() if origin.rests_on or origin.kind == "import"
@@ -155,7 +158,8 @@ class Names:
             shares_data=needs_shared_data(sequence, students, needed=share),
             may_use_forbidden=self._given_code() if key.forbid else [],
         )
-        return Plan(key, subjects or self.last_of(self.answers_behind(students)), given)
+        unguarded = only_given & self._read_by_answers - students - passed_on(sequence, students)
+        return Plan(key, subjects or self.last_of(self.answers_behind(students)), given, unguarded)
 
     def _replayed(self, earlier: list[Earlier], names: set[str], wide: bool) -> list[Earlier]:
         """The earlier judged cells' statements that set these names. If `wide`, all that mention them."""

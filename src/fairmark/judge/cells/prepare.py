@@ -137,6 +137,11 @@ class Walkthrough:
             "functions": [name for name in key.students if callable(self.notebook.names.get(name))],
             # Whether equal replies from two students must give equal verdicts.
             "repeatable": not (local or _CLOCKS.search(" ".join([key.source, *key.prelude, *given_code]))),
+            "warnings": [
+                f"A check looks only at `{name}`, which has your value here, and not the student's. "
+                "To see that theirs is unchanged, check it in an ordinary test."
+                for name in sorted(plan.unguarded)
+            ],
             "remarks": [
                 f"`{name}` is computed from an answer by a given cell, so here it has the solution's value."
                 for name, origin in plan.given.items()

@@ -40,6 +40,7 @@ class About:
     settled: list[Answer]  # variables that a test above compared whole, so that passing it proves them right
     forbids: bool
     repeatable: bool
+    warnings: list[str]  # of checks that cannot fail
     remarks: list[str]
 
 
