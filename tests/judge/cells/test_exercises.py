@@ -219,6 +219,12 @@ EXERCISES = {
         "def ends(xs):\n    return min(xs)",
         "did not get the right number of values",
     ),
+    "refusing": Exercise(
+        "def root(x):\n    if x < 0: raise ValueError\n    return x**0.5",
+        "same_as_solution(root(-1))",
+        "def root(x):\n    return x**0.5",
+        "should raise ValueError",
+    ),
     "recursion": Exercise(
         "def down(n):\n    return [n] + down(n - 1) if n else []",
         "same_as_solution(down(3))\nsame_as_solution(down(5))",

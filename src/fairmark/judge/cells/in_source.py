@@ -16,7 +16,7 @@ from ...checks.cells.options import MAGIC, AuthorError, split_cell
 from ...checks.cells.rewrite import FILE, HOOK, prepare
 from ...checks.cells.tools import judging, path_in
 from ...checks.proxy import Student
-from .record import checked_options, frozen
+from .record import RAISE, checked_options, frozen
 from .refusals import python_of
 
 
@@ -69,7 +69,7 @@ class _Trial:
             value = evaluate()
         except Exception as error:
             innermost = traceback.extract_tb(error.__traceback__)[-1]
-            if (innermost.line or "").startswith("raise ") and "-packages" not in innermost.filename:
+            if RAISE.search(innermost.line or "") and "-packages" not in innermost.filename:
                 return
             raise
         self._names[f"{HOOK}value"] = value

@@ -7,6 +7,7 @@ import copy
 import json
 import math
 import numbers
+import re
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -25,6 +26,7 @@ from ...checks.show import shorten
 from ...checks.values.text import Printed
 from .refusals import AS_BEFORE
 
+RAISE = re.compile(r"(^|[:;])\s*raise\b")  # in a line of code, as in `if n < 0: raise ValueError`
 _MOST_CALLS = 200  # that are kept, to find examples from
 _ADVICE = (
     "Correct that. If the cell passes in Jupyter, it relies on sharing a process with the answer: "
@@ -82,7 +84,7 @@ class Recording(Attempt):
         if error:
             outcome = outcome_of(error)
             # Any other exception is more likely a slip than the point of the exercise.
-            if not (outcome and outcome.where and outcome.where.text.strip().startswith("raise ")):
+            if not (outcome and outcome.where and RAISE.search(outcome.where.text)):
                 raise error
             comparison.raises = outcome.raised
         elif data is None and output.strip():
