@@ -32,6 +32,18 @@ def f(items):
 SQUARES = (
     "def f(items):\n    out = []\n    for item in items:\n        out.append(item * item)\n    return out"
 )
+SMALL = SQUARES.replace("out.append(item * item)", "out.append(item == 1 or item == 2 or item == 3)")
+TALLY = """\
+class Tally:
+    def __init__(self):
+        self.total = 0
+    def add(self, item):
+        self.total += item
+def f(items):
+    tally = Tally()
+    for item in items:
+        tally.add(item)
+    return tally.total"""
 _rng = random.Random(0)
 LISTS = [[], [4], *([_rng.randrange(6) for _ in range(_rng.randrange(2, 7))] for _ in range(22))]
 
@@ -62,6 +74,9 @@ def repaired(wrong, probes, solution="", stub="", given=()):
         (RUNS, "range(len(items))", "len(items)", 3, "a missing `range(…)`"),
         (RUNS, "return best", "return run", 9, "a wrong name"),
         (SQUARES, "out.append", "out = out.append", 4, "a use of what `append` returns"),
+        (SMALL, "item == 2 or item == 3", "2 or 3", 4, "`or` between values, not between comparisons"),
+        (TALLY, "self.total = 0", "total = 0", 3, "a missing `self.`"),
+        (TALLY, "add(self, ", "add(", 4, "a method without `self`"),
         (SQUARES, "append", "apend", 4, "a misspelt name"),
         (SQUARES, "\n    return out", "", 4, "a missing `return`"),
         (SQUARES.replace("out", "größe"), "* item", "+ item", 4, "`+` for `*`"),
@@ -182,3 +197,14 @@ def test_an_edit_that_was_not_needed_can_be_taken_out():
 def test_tidying_keeps_each_lines_number_and_a_strings_blank_lines():
     assert tidied("\n# why\n%time x = 1\n\ny = 2  \r\n").origins == [3, 5]
     assert tidied("x = '''a\n\n# b'''").text == "x = '''a\n\n# b'''"
+
+
+def test_a_misnamed_method_is_found():
+    repair, _ = repaired(TALLY.replace("__init__", "_init_"), probes_of(TALLY), TALLY)
+    assert (repair.lines, repair.label) == ((2,), "a misnamed method")
+
+
+def test_a_wrong_variable_is_blamed_where_it_is_set_and_not_where_it_is_used():
+    solution = "def f(items):\n    return [item - sum(items[1:]) for item in items]"
+    wrong = "def f(items):\n    rest = sum(items)\n    return [item - rest for item in items]"
+    assert repaired(wrong, probes_of(solution), solution)[0].lines == (2,)

@@ -8,6 +8,7 @@ from itertools import islice
 
 from fairmark.explain.edits.expressions import expression_edits
 from fairmark.explain.edits.fragments import fragment_edits, fragments_of
+from fairmark.explain.edits.methods import method_edits
 from fairmark.explain.edits.scope import Scope, scopes
 from fairmark.explain.edits.statements import statement_edits
 from fairmark.explain.edits.syntax import syntax_edits
@@ -51,6 +52,7 @@ class Editor:
         words = self._solution_words | code_text.words(program.text)
         others = [name for name in dict.fromkeys(names) if name in words][:_MOST_OTHER_NAMES]
         for scope in scopes(program):
+            yield from method_edits(scope, self._solution)  # such a slip can keep a method from running
             if lines_run is None or any(node.lineno in lines_run for node in scope.statements):
                 yield from islice(self._in_scope(scope, others), _MOST_IN_A_SCOPE)
 

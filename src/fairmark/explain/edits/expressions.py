@@ -127,9 +127,21 @@ def _operators(scope: Scope, node: ast.expr) -> Iterator[Edit]:
         yield scope.replace(node, text, _SWAPPED, 2, old_binds)
         if isinstance(node, ast.BinOp):
             yield from _regrouped(scope, node)
+        else:
+            yield from _compared_once(scope, node)
 
 
 _SWAPPED = "two operands the wrong way round"
+
+
+def _compared_once(scope: Scope, node: ast.BoolOp) -> Iterator[Edit]:
+    """`c == "a" or "e"`, for `c == "a" or c == "e"`."""
+    first, *rest = node.values
+    if isinstance(first, ast.Compare) and all(isinstance(each, ast.Constant | ast.Name) for each in rest):
+        start = f"{scope.text(first.left, COMPARISON + 1)} {_COMPARISONS[type(first.ops[0])][0]}"
+        word, binds = OPERATORS[type(node.op)]
+        text = f" {word} ".join([scope.text(first), *(f"{start} {scope.text(each)}" for each in rest)])
+        yield scope.replace(node, text, f"`{word}` between values, not between comparisons", 1, binds)
 
 
 def _regrouped(scope: Scope, node: ast.BinOp) -> Iterator[Edit]:

@@ -6,7 +6,7 @@ import ast
 from collections.abc import Iterator
 from functools import cached_property
 
-from fairmark.explain.program import SCOPES, Edit, Function, Program, is_docstring, last_line
+from fairmark.explain.program import SCOPES, Edit, Function, Program, is_docstring, last_line, tokens
 
 # How tightly an expression binds, which says where it needs brackets.
 LOOSEST, OR, AND, NOT, COMPARISON, BITS, SUM, PRODUCT, SIGN, POWER, ATOM = range(11)
@@ -100,6 +100,16 @@ class Scope:
         found = [(each, getattr(each, part, [])) for each in holders for part in ("body", "orelse")]
         return [(holder, block) for holder, block in found if block and all(map(self._starts_line, block))]
 
+    @cached_property
+    def _only_readers(self) -> dict[ast.AST, list[str]]:
+        """For each expression that holds the only use of an assigned variable, those variables."""
+        found: dict[ast.AST, list[str]] = {}
+        for name, first in self.locals.items() if self.name else ():
+            if isinstance(self.parent(first), ast.Assign) and len(uses := self.uses(name)) == 2:
+                for node in (uses[1], *self.around(uses[1])):
+                    found.setdefault(node, []).extend([name] * isinstance(node, ast.expr))
+        return found
+
     def uses(self, name: str) -> list[ast.Name]:
         return [node for node in self.expressions if isinstance(node, ast.Name) and node.id == name]
 
@@ -137,6 +147,8 @@ class Scope:
         """`binds` says how tightly the new text binds."""
         new = f"({new})" if binds < self._needed(node) else new
         start, end = self.program.span(node)
+        # If the change leaves a variable unused, the fault is more likely where that is set.
+        cost += any(name not in tokens(new) for name in self._only_readers.get(node, ()))
         return Edit(start, end, new, node.lineno, label, cost, only_if_run=self.lines_of(node))
 
     def lines_of(self, node: ast.AST) -> range:
