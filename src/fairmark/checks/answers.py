@@ -8,7 +8,6 @@ import json
 import linecache
 import numbers
 import sys
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout, suppress
 from typing import Any, cast
@@ -19,17 +18,14 @@ from .compare import has_nan
 from .figures import Drawing, close_figures
 from .objects import Objects
 from .requests import Link, Message, Options, Reply, Respond
+from .unattended import noted_warnings, unattended
 from .values.kind import NOT_DATA, kind_of
 from .watch import OutOfSteps, Watch, is_installed, unwatched
 from .where import describe_error, may_lack_return, quote
 
-__all__ = ["Answers", "describe_error", "in_process", "refuse_input"]
+__all__ = ["Answers", "describe_error", "in_process"]
 
 _WATCHING = ("count", "max_steps", "cover", "find_nan", "forbid")
-
-
-def refuse_input(*_: object, **__: object) -> str:
-    raise RuntimeError("input() cannot be used: nobody is there to type when a notebook is graded")
 
 
 class Answers:
@@ -51,9 +47,9 @@ class Answers:
         self._open.append((options, ask_judge, printed))
         reply: Message = {}
         try:
-            with _unattended(printed):
+            with unattended(printed):
                 if options.get("tell_warnings"):
-                    reply["warnings"] = _noted_warnings()
+                    reply["warnings"] = noted_warnings()
                 try:
                     self._carry_out(request, reply)
                 except (Exception, SystemExit, OutOfSteps) as error:
@@ -325,32 +321,3 @@ def _value_at(formula: Any, point: dict[str, Any]) -> Any:
     if isinstance(formula, numbers.Number):
         return formula
     raise TypeError(f"it is of type {type(formula).__name__}, and should be a SymPy expression")
-
-
-def _noted_warnings() -> list[list[str]]:
-    """A list that gains each warning, until `_unattended` puts the settings back."""
-    noted: list[list[str]] = []
-
-    def note(message: Any, category: type, *_: Any, **__: Any) -> None:
-        built_in = next(cls for cls in category.__mro__ if cls.__module__ == "builtins")
-        noted.extend([[built_in.__name__, str(message)[:300]]] * (len(noted) < requests.MOST_WARNINGS))
-
-    warnings.simplefilter("always")
-    warnings.showwarning = note
-    return noted
-
-
-@contextmanager
-def _unattended(printed: Any) -> Iterator[None]:
-    """Prints could reveal scored inputs, so only the judge may have them. Warnings cost nothing."""
-    real_input, builtins.input = builtins.input, refuse_input
-    try:
-        with (
-            redirect_stdout(printed),
-            redirect_stderr(cast(Any, recording.Capture(0))),
-            warnings.catch_warnings(),
-        ):
-            warnings.simplefilter("ignore")
-            yield
-    finally:
-        builtins.input = real_input

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import builtins
 import sys
-import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext, redirect_stdout, suppress
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from typing import Any, Literal, cast
 
 from . import requests, wire
@@ -15,11 +13,11 @@ from .handles import Handle, is_handle, repeat_error
 from .outcome import Outcome, Stopped, Wrong, outcome_of, safe_text
 from .recording import MOST_PRINTED, Capture
 from .references import References
+from .replies import forbidden_in, nearest_built_in, outcome_in, repeat_warnings
 from .requests import Link, Message, Options, Request
 from .results import Where
 from .values.plots import Plot
 from .values.text import Printed
-from .where import read_lines, read_trace
 
 __all__ = ["Handle", "Link", "Message", "Outcome", "Stopped", "Student", "Wrong", "outcome_of"]
 
@@ -234,7 +232,7 @@ class Student:
         bases = outcome.bases.split()
         error: Exception
         if self.at_home:
-            error = vars(outcome).get("_error") or _nearest_built_in(outcome)
+            error = vars(outcome).get("_error") or nearest_built_in(outcome)
             vars(error)["_outcome"] = outcome
         elif operation == "next" and "StopIteration" in bases:
             error = StopIteration()
@@ -266,8 +264,8 @@ class Student:
             except Stopped as stopped:
                 self.stopped = self.stopped or stopped
                 raise
-            outcome = _outcome(reply)
-            for name, where in _forbidden(reply, message.get("forbid", ())):
+            outcome = outcome_in(reply)
+            for name, where in forbidden_in(reply, message.get("forbid", ())):
                 self.forbidden_used.setdefault(name, where)
                 outcome.library = outcome.library or name
             try:
@@ -276,7 +274,7 @@ class Student:
             except wire.WireError as error:
                 return Outcome(raised="ValueError", text=f"the result cannot be checked: {error}")
         if self._repeats_warnings:
-            _repeat_warnings(reply.get("warnings"))
+            repeat_warnings(reply.get("warnings"))
         return outcome
 
     def _changes(self) -> Message:
@@ -328,46 +326,3 @@ class Student:
             )
         finally:
             self._callbacks_open -= 1
-
-
-def _outcome(reply: Message) -> Outcome:
-    """All of a reply but its values."""
-    raised, steps = safe_text(reply.get("raised"), 60), reply.get("steps")
-    trace = read_trace(reply, "stopped" if raised == "Stopped" else "raised")
-    return Outcome(
-        raised=raised,
-        text=safe_text(reply.get("text"), 300),
-        unknown_name=safe_text(reply.get("unknown_name"), 100),
-        mutated=reply.get("mutated") is True,
-        steps=steps if type(steps) is int else 0,
-        bases=safe_text(reply.get("bases"), 300),
-        where=next(iter(trace if raised else read_lines(reply.get("nan"), "nan")), None),
-        trace=trace,
-        lines=read_lines(reply.get("lines"), "ran"),
-        no_return=reply.get("no_return") is True,
-    )
-
-
-def _forbidden(reply: Message, names: Sequence[str]) -> Iterable[tuple[str, Where | None]]:
-    with suppress(TypeError, ValueError):
-        for name, *place in reply.get("forbidden") or ():
-            if name in names:
-                yield name, next(iter(read_lines([place], "forbidden")), None)
-
-
-def _repeat_warnings(told: Any) -> None:
-    """Give them again here, where the test may catch them or make errors of them."""
-    for item in told[: requests.MOST_WARNINGS] if type(told) is list else ():
-        cls = vars(builtins).get(safe_text(item[0], 60)) if type(item) is list and len(item) == 2 else None
-        if isinstance(cls, type) and issubclass(cls, Warning):
-            warnings.warn(safe_text(item[1], 300), cls, stacklevel=1)
-
-
-def _nearest_built_in(outcome: Outcome) -> Exception:
-    """For an exception that cannot be repeated, such as SystemExit, which would end the judge."""
-    for name in (outcome.raised, *outcome.bases.split()):
-        cls = vars(builtins).get(name)
-        if isinstance(cls, type) and issubclass(cls, Exception):
-            with suppress(TypeError):
-                return cls(outcome.text)
-    return RuntimeError(outcome.error)

@@ -13,7 +13,7 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-from ...checks.answers import refuse_input
+from ...checks.unattended import refuse_input
 from ..channel import Message
 from ..sandbox.semaphores import use_unnamed_semaphores
 from .serve import GraderConnection, answer_judge

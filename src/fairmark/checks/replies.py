@@ -1,0 +1,57 @@
+"""Reading a reply from the student's process, apart from its values. Nothing in it is trusted."""
+
+from __future__ import annotations
+
+import builtins
+import warnings
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from .outcome import Outcome, safe_text
+from .requests import MOST_WARNINGS, Message
+from .results import Where
+from .where import read_lines, read_trace
+
+
+def outcome_in(reply: Message) -> Outcome:
+    """All of a reply but its values."""
+    raised, steps = safe_text(reply.get("raised"), 60), reply.get("steps")
+    trace = read_trace(reply, "stopped" if raised == "Stopped" else "raised")
+    return Outcome(
+        raised=raised,
+        text=safe_text(reply.get("text"), 300),
+        unknown_name=safe_text(reply.get("unknown_name"), 100),
+        mutated=reply.get("mutated") is True,
+        steps=steps if type(steps) is int else 0,
+        bases=safe_text(reply.get("bases"), 300),
+        where=next(iter(trace if raised else read_lines(reply.get("nan"), "nan")), None),
+        trace=trace,
+        lines=read_lines(reply.get("lines"), "ran"),
+        no_return=reply.get("no_return") is True,
+    )
+
+
+def forbidden_in(reply: Message, names: Sequence[str]) -> Iterable[tuple[str, Where | None]]:
+    with suppress(TypeError, ValueError):
+        for name, *place in reply.get("forbidden") or ():
+            if name in names:
+                yield name, next(iter(read_lines([place], "forbidden")), None)
+
+
+def repeat_warnings(told: Any) -> None:
+    """Give them again here, where the test may catch them or make errors of them."""
+    for item in told[:MOST_WARNINGS] if type(told) is list else ():
+        cls = vars(builtins).get(safe_text(item[0], 60)) if type(item) is list and len(item) == 2 else None
+        if isinstance(cls, type) and issubclass(cls, Warning):
+            warnings.warn(safe_text(item[1], 300), cls, stacklevel=1)
+
+
+def nearest_built_in(outcome: Outcome) -> Exception:
+    """For an exception that cannot be repeated, such as SystemExit, which would end the judge."""
+    for name in (outcome.raised, *outcome.bases.split()):
+        cls = vars(builtins).get(name)
+        if isinstance(cls, type) and issubclass(cls, Exception):
+            with suppress(TypeError):
+                return cls(outcome.text)
+    return RuntimeError(outcome.error)

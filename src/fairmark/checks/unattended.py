@@ -1,0 +1,45 @@
+"""Running a student's code with nobody there to read what it prints, or to type."""
+
+from __future__ import annotations
+
+import builtins
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any, cast
+
+from . import recording
+from .requests import MOST_WARNINGS
+
+
+def refuse_input(*_: object, **__: object) -> str:
+    raise RuntimeError("input() cannot be used: nobody is there to type when a notebook is graded")
+
+
+def noted_warnings() -> list[list[str]]:
+    """A list that gains each warning, until `unattended` puts the settings back."""
+    noted: list[list[str]] = []
+
+    def note(message: Any, category: type, *_: Any, **__: Any) -> None:
+        built_in = next(cls for cls in category.__mro__ if cls.__module__ == "builtins")
+        noted.extend([[built_in.__name__, str(message)[:300]]] * (len(noted) < MOST_WARNINGS))
+
+    warnings.simplefilter("always")
+    warnings.showwarning = note
+    return noted
+
+
+@contextmanager
+def unattended(printed: Any) -> Iterator[None]:
+    """Prints could reveal scored inputs, so only the judge may have them. Warnings cost nothing."""
+    real_input, builtins.input = builtins.input, refuse_input
+    try:
+        with (
+            redirect_stdout(printed),
+            redirect_stderr(cast(Any, recording.Capture(0))),
+            warnings.catch_warnings(),
+        ):
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        builtins.input = real_input
