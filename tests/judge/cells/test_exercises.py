@@ -1,11 +1,12 @@
 """Exercises of many kinds in one notebook, with other right answers, and wrong ones with their messages."""
 
 # ruff: noqa: E501
+import re
 from dataclasses import dataclass, field
 
 import pytest
 
-from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
+from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, run_cells, solved
 
 GIVEN = """import functools, json, re, tempfile, warnings
 import pandas as pd
@@ -262,3 +263,19 @@ def test_a_wrong_answer_is_told_why(room, name):
 
 def test_endless_recursion_is_shown_at_the_line_that_recurs(room):
     assert "down(n - 1)" in room.cells("wrong")["recursion-test"]["where"]["text"]
+
+
+def test_the_self_check_sees_shared_values_and_leaves_them_as_they_were(tmp_path):
+    chosen = {name: EXERCISES[name] for name in ("view", "same-row", "typed")}
+    sources = [SETUP]
+    for name, each in chosen.items():
+        sources += [solved(name, each.solution), judged(f"{name}-test", 1, each.test)]
+    room = course(tmp_path, sources)
+    room.run("release", "hw", "--skip-audit")
+    for kind, headline in (("solution", "passed"), ("wrong", "not right")):
+        cells = room.filled({name: getattr(each, kind) for name, each in chosen.items()}).cells
+        *shown, last = run_cells(
+            room.release.parent, [*(cell.source for cell in cells), "print(square.sum())"]
+        )
+        assert re.findall("-test: (passed|not right)", "".join(shown)) == [headline] * 3
+        assert last.strip() == "4.0"

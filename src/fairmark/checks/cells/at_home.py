@@ -11,6 +11,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from .. import live_notebook, recording, wire
 from ..hints import add_hints
 from ..proxy import Stopped
@@ -166,7 +168,9 @@ def _on_copies(key: CellKey, names: dict[str, Any]) -> Iterator[None]:
     mentioned = {name for source in code for statement in flow.statements(source) for name in statement.reads}
     originals = {name: names[name] for name in sorted(mentioned | set(key.students)) if name in names}
     copied: dict[int, Any] = {}
-    for name, value in originals.items():
+    # A copy of an array is no longer a view of another. Changes to shared data are taken back anyway.
+    arrays = {name for name in key.students if key.shares_data and isinstance(names.get(name), np.ndarray)}
+    for name, value in ((name, value) for name, value in originals.items() if name not in arrays):
         with suppress(Exception):  # a module or an open file, say
             names[name] = copy.deepcopy(value, copied)
     try:

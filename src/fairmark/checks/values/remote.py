@@ -25,6 +25,10 @@ class RemoteObject(Kind):
     def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
         return "" if got is expected else wrong_type(got, expected, what)
 
+    def describe(self, value: Any) -> str:
+        noun = self.noun(value)
+        return noun if noun in _UNFINISHED else super().describe(value)
+
     def noun(self, value: Any) -> str:
         # Only our own words: a student could name a class after a hidden input.
         name = type(value).__name__
