@@ -27,6 +27,7 @@ from fairmark.grading.preprocessors import AFTER_SAVE, call_hook
 # A commit costs as much as several submissions, so they share one. The pause between commits grows as the
 # batch goes on: a small class is stored as it ends, and a kill loses a few seconds of a large one at most.
 _PAUSE_FOR_EACH_STORED = 0.02
+_PAUSE_FOR_EACH_SECOND = 0.5
 _LONGEST_PAUSE = 3.0
 _MOST_IN_A_COMMIT = 200
 
@@ -71,10 +72,9 @@ class Saver:
         )
         self._folders = ExitStack()
         self._waiting: list[tuple[Entry, Path, str]] = []
-        self._stored, self._next_commit = 0, 0.0
-        self.due: dict[
-            str, str
-        ] = {}  # whose marks this batch replaces, and why; held back from its first commit
+        self._stored, self._first_commit, self._next_commit = 0, 0.0, 0.0
+        # Whose marks this batch replaces, and why. It is held back until the first commit.
+        self.due: dict[str, str] = {}
         self.saved = Saved()
 
     def add(self, student: str, files: Files, cause: str, make_entry: Callable[[Path], Entry]) -> None:
@@ -118,7 +118,12 @@ class Saver:
         for entry in [] if self._scratch else entries:
             self._after_saving(entry.student, list(entry.unanswered))
         self._stored += len(entries)
-        self._next_commit = time.monotonic() + min(self._stored * _PAUSE_FOR_EACH_STORED, _LONGEST_PAUSE)
+        now = time.monotonic()
+        self._first_commit = self._first_commit or now
+        pause = max(
+            self._stored * _PAUSE_FOR_EACH_STORED, (now - self._first_commit) * _PAUSE_FOR_EACH_SECOND
+        )
+        self._next_commit = now + min(pause, _LONGEST_PAUSE)
 
     def tidy(self) -> None:
         self._writer.tidy()

@@ -29,7 +29,7 @@ from .serve import Engine, begin, serve
 from .server_memory import give_back_free_memory, use_huge_pages
 
 # Moving to huge pages takes as long as it saves in a few dozen forks, so small batches do without.
-_FORKS_BEFORE_HUGE_PAGES = 8
+_FORKS_BEFORE_HUGE_PAGES = 40
 
 
 @dataclass

@@ -64,6 +64,12 @@ _WARM_UPS = {
 _ESCAPE = re.compile(r"[%?]|!(?!=)|^[ \t\f]*[,;/!]", re.MULTILINE)
 
 
+def _will_be_used(module: str, preload: list[str]) -> bool:
+    """scikit-learn imports pandas for its own sake, so being loaded says too little of that one."""
+    named = any(re.split("[.:]", name)[0] in ("pandas", "seaborn") for name in preload)
+    return module in sys.modules and (named or module != "pandas")
+
+
 def _plain(value: Any) -> Any:
     def convert(item: Any) -> str:
         return base64.b64encode(item).decode() if isinstance(item, bytes) else str(item)
@@ -173,7 +179,7 @@ class ShellEngine(InShell):
         randomness.seed_all("")  # for generators that libraries make as they load
         with warnings.catch_warnings(record=True):
             filters = self._import(preload)
-            warm_ups = [source for module, source in _WARM_UPS.items() if module in sys.modules]
+            warm_ups = [source for module, source in _WARM_UPS.items() if _will_be_used(module, preload)]
             for source in (*warm_ups, "[0.5]", "1 / 0"):
                 self._shell.run_cell(source)
         warnings.filters[:] = filters  # type: ignore[index]
@@ -189,7 +195,7 @@ class ShellEngine(InShell):
                 module = importlib.import_module(package)
                 if attribute and not hasattr(module, attribute):
                     importlib.import_module(f"{package}.{attribute}")
-        if "pandas" in sys.modules and "matplotlib.pyplot" in sys.modules:
+        if _will_be_used("pandas", modules) and "matplotlib.pyplot" in sys.modules:
             with suppress(Exception):  # what `DataFrame.plot` would load for each student
                 importlib.import_module("pandas.plotting._matplotlib")
         return list(warnings.filters)
