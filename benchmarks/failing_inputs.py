@@ -6,6 +6,7 @@ The two run side by side, so that a change in the machine's speed touches both a
 from __future__ import annotations
 
 import argparse
+import json
 import shutil
 import statistics
 import tempfile
@@ -19,6 +20,12 @@ from scripts.synthetic_class import hand_in
 SWITCH = "from fairmark.checks.attempts import Attempts\nAttempts.explain = {}\n"
 TARGET = 0.05
 SETTINGS = {"without": "lambda *_: None", "with": "Attempts.explain"}
+
+
+def examples(root: Path) -> int:
+    results = (json.loads(path.read_bytes()) for path in root.glob("autograded/*/*/result.json"))
+    notebooks = (cells for result in results for cells in result["notebooks"].values())
+    return sum(bool(cell.get("example")) for cells in notebooks for cell in cells.values())
 
 
 def main() -> None:
@@ -41,6 +48,8 @@ def main() -> None:
             without, with_them = (cost.cpu for cost in measure_together(roots, *grade))
             print(f"{without:.2f} s of CPU without, {with_them:.2f} s with")
             added.append(with_them / without - 1)
+        shown = [examples(root) for root in roots]
+    print(f"{shown[0]} failing inputs were shown without, and {shown[1]} with.")
     print(f"Failing inputs add {statistics.median(added):.1%} at the median (target {TARGET:.0%}).")
 
 

@@ -59,9 +59,14 @@ def measure(root: Path, *command: str, alone: bool = True) -> Cost:
 
 
 def measure_together(roots: list[Path], *command: str) -> list[Cost]:
-    """The same command in each folder, all at once. A process of its own measures each."""
-    with multiprocessing.get_context("fork").Pool(len(roots), _adopt_orphans) as pool:
+    """The same command in each folder, all at once on one core, since each core's speed varies by itself."""
+    with multiprocessing.get_context("fork").Pool(len(roots), _start_measurer) as pool:
         return pool.starmap(_measure_or_raise, [(root, command) for root in roots], chunksize=1)
+
+
+def _start_measurer() -> None:
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    _adopt_orphans()
 
 
 def _measure_or_raise(root: Path, command: tuple[str, ...]) -> Cost:
