@@ -48,6 +48,14 @@ _rng = random.Random(0)
 LISTS = [[], [4], *([_rng.randrange(6) for _ in range(_rng.randrange(2, 7))] for _ in range(22))]
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _frozen_heap():
+    """As in a fork server. Collecting all of pytest's objects would use up a trial's time."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
 def function(source):
     names = {}
     exec(source, names)
