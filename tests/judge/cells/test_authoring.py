@@ -27,6 +27,8 @@ SLIPS = {
     "assert half(2) and 'for' not in In[-2]": "line 2: The judge cannot read the student's source",
     "import sys; assert half(2) and 'scipy' not in sys.modules": "line 2: The judge cannot see what",
     "x = np.ones(2); x.flags.writeable = False; half(x)": "line 2: The judge cannot make .* read-only",
+    "import time as t; t.process_time(); assert half(2)": "line 2: The judge cannot measure",
+    "import IPython; assert half(2) and IPython.get_ipython()": "line 2: The judge cannot use",
     "assert np.pi > 3": "every student would pass",
     "same_as_solution(printed('nowhere'))": "line 2: No answer cell above has the id `nowhere`",
     "half(len(grader_file('absent.csv').name))": "line 2: There is no `absent.csv`",
@@ -180,3 +182,9 @@ def test_release_warns_of_checks_that_a_wrong_answer_would_pass(tmp_path):
     tiny, blind = re.findall("Warning: sheet.ipynb, (.*)", course(tmp_path, sources).run("release", "hw"))
     assert re.match("cell `tiny`: A guess passes .*`atol=0`", tiny)
     assert blind.startswith("cell `blind`: A check looks only at `data`")
+
+
+def test_a_given_helper_that_reads_the_answers_source_is_refused_too(tmp_path):
+    helper = "import inspect\ndef is_short():\n    return len(inspect.getsource(half)) < 99"
+    room = course(tmp_path, [SETUP, HALF, helper, judged("t", 1, "assert is_short()")])
+    assert "cell `t`: The judge cannot read the student's source" in room.run("release", "hw", code=1)

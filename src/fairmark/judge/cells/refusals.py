@@ -29,16 +29,16 @@ _RUN_CODE = {
     "__import__",
 }
 _UNPICKLERS = {"pickle", "dill", "cloudpickle", "joblib", "marshal", "subprocess"}
-# What belongs to a process, by the pattern of the code that uses it.
+# What belongs to a process, by the pattern of the code that uses it. Any module or alias may come first.
 _OF_THE_PROCESS = {
-    r"(inspect\.)?getsource(lines)?\(|(In|_ih)\[|_i+$": "read the student's source",
-    r"(time\.)?process_time\(": "measure the student's CPU time",
+    r"getsource(lines)?\(|^(In|_ih)\[|^_i+$": "read the student's source",
+    r"process_time\(": "measure the student's CPU time",
     r"tracemalloc\.": "measure the student's memory",
-    r"(sys\.)?settrace\(": "trace the student's code",
-    r"(sys\.)?setrecursionlimit\(\d{1,3}\)": "limit the student's recursion",
-    r"sys\.modules$": "see what the student has imported",
+    r"settrace\(": "trace the student's code",
+    r"setrecursionlimit\(\d{1,3}\)": "limit the student's recursion",
+    r"^sys\.modules$": "see what the student has imported",
     r"get_ipython\(": "use the student's IPython shell",
-    r"(\w+\.)?(may_share|shares)_memory\(": "see where the student's arrays lie",
+    r"(may_share|shares)_memory\(": "see where the student's arrays lie",
     r"[\w.]+\.(flags\.writeable$|setflags\()": "make the student's copy of an array read-only",
 }
 
@@ -74,7 +74,7 @@ def require_possible(key: CellKey, by_id: bool) -> None:
                 f"use `ast.literal_eval`, {AS_BEFORE}.",
                 line,
             )
-    _require_own_process_unused(key, own)
+    _require_own_process_unused(key, earlier, own)
     has_code = any(not statement.is_code for statement in own)
     if key.points and not (key.students or by_id):
         raise AuthorError(
@@ -84,14 +84,16 @@ def require_possible(key: CellKey, by_id: bool) -> None:
         )
 
 
-def _require_own_process_unused(key: CellKey, own: Sequence[flow.Statement]) -> None:
+def _require_own_process_unused(
+    key: CellKey, earlier: Sequence[flow.Statement], own: Sequence[flow.Statement]
+) -> None:
     """The solution would pass such a test, and so would everyone, since it looks at the judge's process."""
-    for node in (node for statement in own for node in ast.walk(statement.node)):
-        if isinstance(node, ast.Call | ast.Attribute | ast.Subscript | ast.Name):
-            text = ast.unparse(node)
-            for pattern, use in _OF_THE_PROCESS.items():
-                if re.match(pattern, text) and not _is_own_variable(flow.root_name(node), key, own):
-                    raise AuthorError(f"The judge cannot {use}. Test a result, {AS_BEFORE}.", node.lineno)
+    sequence = [*earlier, *own]
+    for position, statement in enumerate(sequence):
+        for node in ast.walk(statement.node):
+            if (use := _use_of_process(node)) and not _is_own_variable(flow.root_name(node), key, sequence):
+                line = getattr(node, "lineno", 0) if position >= len(earlier) else 0
+                raise AuthorError(f"The judge cannot {use}. Test a result, {AS_BEFORE}.", line)
     for name, line in patched(own):
         if name not in (*key.pushed, *key.students):
             raise AuthorError(
@@ -99,6 +101,14 @@ def _require_own_process_unused(key: CellKey, own: Sequence[flow.Statement]) -> 
                 f"`%%judge --forbid {name}`, {AS_BEFORE}.",
                 line,
             )
+
+
+def _use_of_process(node: ast.AST) -> str:
+    if not isinstance(node, ast.Call | ast.Attribute | ast.Subscript | ast.Name):
+        return ""
+    text = ast.unparse(node)
+    uses = (use for pattern, use in _OF_THE_PROCESS.items() if re.match(rf"(.*\.)?(?:{pattern})", text))
+    return next(uses, "")
 
 
 def _is_own_variable(name: str, key: CellKey, own: Sequence[flow.Statement]) -> bool:
