@@ -7,6 +7,7 @@ import random
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
@@ -207,3 +208,10 @@ def scores(root: Path) -> dict[tuple[str, str], float]:
     """
     with closing(sqlite3.connect(root / "gradebook.db")) as db:
         return {(student, cell): score for student, cell, score in db.execute(query)}
+
+
+def graded_cells(root: Path) -> list[dict[str, Any]]:
+    """Every cell in every result.json of a course."""
+    results = (json.loads(path.read_bytes()) for path in root.glob("autograded/*/*/result.json"))
+    notebooks = (cells for result in results for cells in result["notebooks"].values())
+    return [cell for cells in notebooks for cell in cells.values()]

@@ -6,12 +6,12 @@ The two run side by side, so that a change in the machine's speed touches both a
 from __future__ import annotations
 
 import argparse
-import json
 import shutil
 import statistics
 import tempfile
 from pathlib import Path
 
+from benchmarks.courses import graded_cells
 from benchmarks.measure import measure, measure_together, prepare
 from scripts.course_copy import copy_course
 from scripts.synthetic_class import hand_in
@@ -23,9 +23,7 @@ SETTINGS = {"without": "lambda *_: None", "with": "Attempts.explain"}
 
 
 def examples(root: Path) -> int:
-    results = (json.loads(path.read_bytes()) for path in root.glob("autograded/*/*/result.json"))
-    notebooks = (cells for result in results for cells in result["notebooks"].values())
-    return sum(bool(cell.get("example")) for cells in notebooks for cell in cells.values())
+    return sum(bool(cell.get("example")) for cell in graded_cells(root))
 
 
 def main() -> None:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import argparse
-import json
 import tempfile
 from pathlib import Path
 
 import nbformat
 
+from benchmarks.courses import graded_cells
 from benchmarks.judged_courses import starter, variables, write_notebook
 from benchmarks.measure import measure, prepare
 from fairmark.notebook.compiled import answered
@@ -18,9 +18,7 @@ ASSIGNMENTS = {"starter": starter, "variables": variables}
 
 
 def points(root: Path) -> float:
-    results = (json.loads(path.read_bytes()) for path in root.glob("autograded/*/*/result.json"))
-    notebooks = (cells for result in results for cells in result["notebooks"].values())
-    return sum(cell["score"] or 0 for cells in notebooks for cell in cells.values())
+    return sum(cell["score"] or 0 for cell in graded_cells(root))
 
 
 def against_asserts(folder: Path, name: str, size: int, wrong: float) -> None:

@@ -66,11 +66,7 @@ class Answers:
         try:
             getattr(self, f"_{request['op']}")(request, reply)
         finally:
-            reply.update(self._shared_changes())
-
-    def _shared_changes(self) -> Message:
-        changes = self._objects.shared.changes()
-        return {"shared": changes} if changes else {}
+            reply.update(self._objects.shared.changes())
 
     def _news(self) -> Message:
         """What goes with any message to the judge."""
@@ -259,7 +255,8 @@ class Answers:
     def _ask_judge(self, number: int, arguments: list[Any]) -> Message:
         options, ask_judge, _ = self._open[-1]
         tree = self._objects.encode(arguments, options)
-        message = ask_judge({"stand_in": number, "arguments": tree, **self._shared_changes(), **self._news()})
+        changes = self._objects.shared.changes()
+        message = ask_judge({"stand_in": number, "arguments": tree, **changes, **self._news()})
         while message["op"] != "returned":  # the judge's function is using one of the student's objects
             message = ask_judge({**self(message, ask_judge), "done": message.get("id")})
         self._objects.shared.take(message.get("shared"))

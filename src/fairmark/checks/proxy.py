@@ -278,8 +278,7 @@ class Student:
         return outcome
 
     def _changes(self) -> Message:
-        changes = self._references.shared and self._references.shared.changes()
-        return {"shared": changes} if changes else {}
+        return self._references.shared.changes() if self._references.shared else {}
 
     def _take_news(self, message: Message) -> None:
         if self.on_print and (printed := safe_text(message.get("printed"), MOST_PRINTED + 100)):

@@ -14,7 +14,7 @@ from typing import Any
 
 from . import wire
 from .arguments import reflect, sketch
-from .requests import Tree
+from .requests import Message, Tree
 from .values import kind_of
 from .values.arrays import Array
 from .values.tables import Series, Table
@@ -60,8 +60,8 @@ class SharedData:
             result.extend(self._replaced(item, note) for item in value)
         return result
 
-    def changes(self) -> list[list[Any]]:
-        """[number, contents] for each watched container that is new, or has changed on this side."""
+    def changes(self) -> Message:
+        """The part of a message that holds each watched container that is new, or has changed here."""
         waiting, seen, changed = list(self._watched.values()), set(), []
         while waiting:
             if (each := waiting.pop()).number not in seen:
@@ -71,7 +71,7 @@ class SharedData:
                     changed.append([each.number, self._encode(contents)])
                     each.as_last_sent = now
         self._watched = dict(list(self._watched.items())[-_MOST_WATCHED:])
-        return changed
+        return {"shared": changed} if changed else {}
 
     def take(self, changes: Any) -> None:
         """Repeat the other side's `changes`, which are not trusted."""
@@ -90,7 +90,8 @@ class SharedData:
         elif number in self._arriving:
             tree = self._arriving.pop(number)
             if each := self._by_number.get(number):
-                self._before.setdefault(number, copy.copy(each.value))
+                if number not in self._before:
+                    self._before[number] = copy.copy(each.value)
                 reflect([each.value], [[0, tree]], self._decode)
             else:
                 each = self._add(number, self._decode(tree))

@@ -229,8 +229,9 @@ class Attempt:
         if agrees:
             self.passed.add(position)
             node = self.program.sites.get(site)
-            if isinstance(node, ast.Name) and not _is_the_same(data, expected.value):
-                self.other_forms |= {node.id}.intersection(self.key.students)
+            variable = node.id if isinstance(node, ast.Name) else ""
+            if variable in self.key.students and not _is_the_same(data, expected.value):
+                self.other_forms.add(variable)
         else:
             self._fail(Failure(expected.line, self.hidden, position, error, got))
             self.failures[-1].got, self.failures[-1].returned_unprinted = data, self._returned_unprinted

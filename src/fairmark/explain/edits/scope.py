@@ -107,7 +107,8 @@ class Scope:
         for name, first in self.locals.items() if self.name else ():
             if isinstance(self.parent(first), ast.Assign) and len(uses := self.uses(name)) == 2:
                 for node in (uses[1], *self.around(uses[1])):
-                    found.setdefault(node, []).extend([name] * isinstance(node, ast.expr))
+                    if isinstance(node, ast.expr):
+                        found.setdefault(node, []).append(name)
         return found
 
     def uses(self, name: str) -> list[ast.Name]:
