@@ -27,6 +27,7 @@ class Exercise:
     told: str = ""  # part of the wrong answer's message
     also_right: str = ""
     options: str = ""
+    given_below: str = ""  # a read-only cell between the answer and its test
     never_told: list[str] = field(default_factory=list)
 
 
@@ -226,6 +227,27 @@ EXERCISES = {
         "def root(x):\n    return x**0.5",
         "should raise ValueError",
     ),
+    "given-subclass": Exercise(
+        "class Shape:\n    def cost(self):\n        return 2 * self.area()",
+        "assert Tile().cost() == 2",
+        "class Shape:\n    def cost(self):\n        return 3 * self.area()",
+        "A hidden check of `Tile().cost()` failed.",
+        given_below="class Flat(Shape):\n    pass\nclass Tile(Flat):\n    def area(self):\n        return 1",
+    ),
+    "given-decorated": Exercise(
+        "def doubling(f):\n    return lambda x: 2 * f(x)",
+        "assert step(1) == 4",
+        "def doubling(f):\n    return f(None)",
+        "`step` is made from your answer, and making it raised TypeError.",
+        given_below="@doubling\ndef step(x):\n    return x + 1",
+    ),
+    "given-default": Exercise(
+        "rate = 3",
+        "assert priced() == 3",
+        "rates = 3",
+        "`rate` is not defined.",
+        given_below="def priced(x=rate):\n    return x",
+    ),
     "recursion": Exercise(
         "def down(n):\n    return [n] + down(n - 1) if n else []",
         "same_as_solution(down(3))\nsame_as_solution(down(5))",
@@ -239,7 +261,9 @@ EXERCISES = {
 def room(tmp_path_factory):
     sources = [SETUP + GIVEN]
     for name, each in EXERCISES.items():
-        sources += [solved(name, each.solution), judged(f"{name}-test", 1, "", each.test, each.options)]
+        given = [f"### READ ONLY\n{each.given_below}"] if each.given_below else []
+        test = judged(f"{name}-test", 1, "", each.test, each.options)
+        sources += [solved(name, each.solution), *given, test]
     room = course(tmp_path_factory.mktemp("exercises"), sources)
     room.run("release", "hw", "--skip-audit")
     right = {name: each.also_right for name, each in EXERCISES.items() if each.also_right}

@@ -20,6 +20,7 @@ from .. import wire
 from ..compare import difference
 from ..proxy import Handle, Link, Outcome, Stopped, Student, outcome_of
 from ..values.text import Printed
+from . import flow
 from .as_records import with_records
 from .chance import fix_chance
 from .failure import Called, CellNotRun, Failure, JudgeFault
@@ -125,12 +126,16 @@ class Attempt:
                 self.unreadable[name] = error
 
     def _replay(self) -> None:
-        self._replaying = True
+        self._replaying, notebook = True, dict(self.names)
         for source in self.key.prelude:
             try:
                 exec(compile(source, _EARLIER_TEST, "exec", dont_inherit=True), self.names)
-            except BaseException as error:  # the earlier cell has been charged for it
+            except BaseException as error:
                 _require_failure(error)
+                unset = (n for each in flow.statements(source) for n in each.binds)
+                for name in [n for n in unset if self.names.get(n) is notebook.get(n)]:
+                    self.names.pop(name, None)  # or it would keep the value that the solution gave it
+                    self.unreadable[name] = error
         self._replaying = False
 
     def _execute(self, step: Step) -> bool:

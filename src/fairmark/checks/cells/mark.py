@@ -47,7 +47,8 @@ def verdict_of(attempt: Attempt, *, secret: bool = False) -> Verdict:
         verdict.details += [f"{title}: {first}" if title else first, *rest, *_kind(key, failure)]
         outcome = _outcome(failure)
         verdict.where = verdict.where or (None if secret else outcome.where)
-        verdict.unknown_name = verdict.unknown_name or missing_name(attempt, failure)
+        missing = missing_name(attempt, failure)
+        verdict.unknown_name = verdict.unknown_name or (missing if missing in key.students else "")
         verdict.unknown_name = verdict.unknown_name or ("" if failure.hidden else outcome.unknown_name)
     verdict.incomplete = bool(verdict.unknown_name)
     if stopped:

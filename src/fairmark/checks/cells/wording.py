@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import builtins
 import re
+from dataclasses import replace
 
 from ..compare import difference
 from ..handles import is_handle
@@ -33,6 +34,9 @@ def sentences(attempt: Attempt, failure: Failure) -> list[str]:
     opening = _opening(attempt, failure, node, theirs)
     if name := missing_name(attempt, failure):
         cause = attempt.unreadable[name]
+        if name not in attempt.key.students:
+            said = _error(replace(failure, error=cause))
+            return [f"`{name}` is made from your answer, and making it raised {said}."]
         if isinstance(cause, NameError):
             return [f"`{name}` is not defined."]
         return [f"`{name}` cannot be checked" + ("." if failure.hidden else f": {shorten(str(cause))}")]
@@ -100,16 +104,16 @@ def _exception_due(attempt: Attempt, line: int) -> str:
 
 
 def missing_name(attempt: Attempt, failure: Failure) -> str:
-    """The student's name that the cell needed, and could not get."""
+    """The name that the cell needed, and could neither get from the student nor make from their answer."""
     error = failure.error
     if not isinstance(error, NameError) or outcome_of(error):
         return ""
-    name = getattr(error, "name", "")
-    if name in attempt.unreadable:
-        return name
-    # An earlier test's statement that would have set this name was stopped by the missing one.
-    words = set(re.findall(r"\w+", " ".join(attempt.key.prelude)))
-    return next((other for other in attempt.unreadable if other in words), "")
+    name, seen = getattr(error, "name", ""), []
+    # An earlier statement that would have set this name may have been stopped by another missing one.
+    while name in attempt.unreadable and name not in seen:
+        seen.append(name)
+        name = getattr(attempt.unreadable[name], "name", "")
+    return seen[-1] if seen else ""
 
 
 def _failed_assert(attempt: Attempt, failure: Failure, opening: str) -> list[str]:

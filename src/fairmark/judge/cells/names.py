@@ -35,6 +35,11 @@ class Origin:
     def is_code(self) -> bool:
         return bool(self.statement and self.statement.is_code)
 
+    @property
+    def bases(self) -> list[str]:
+        node = self.statement and self.statement.node
+        return [flow.root_name(base) for base in node.bases] if isinstance(node, ast.ClassDef) else []
+
 
 @dataclass
 class Earlier:
@@ -123,6 +128,8 @@ class Names:
         reached = self._reach(flow.needed(sequence) | named_in_text(own))
         students = {name for name, origin in reached.items() if origin.kind == "answer"}
         students |= {name for name in reached.keys() & self._changed_by_calls if not reached[name].is_code}
+        # A class can be made only where its bases are.
+        students |= {name for name, o in reached.items() if self._reach(o.bases).keys() & students}
         subjects: set[Answer] = set()
         only_given: set[str] = set()
         for check in looked_at(sequence, len(replayed)):
