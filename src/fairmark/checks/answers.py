@@ -13,7 +13,7 @@ from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_st
 from typing import Any, cast
 
 from . import recording, requests, wire
-from .arguments import Arguments, fitted, is_empty, reflect
+from .arguments import Arguments, Copies, fitted, is_empty, reflect
 from .compare import has_nan
 from .figures import Drawing, close_figures
 from .objects import Objects
@@ -45,15 +45,18 @@ class Answers:
         options = cast(Options, request)
         printed = recording.Capture(recording.MOST_PRINTED if options.get("echo") else 0)
         self._open.append((options, ask_judge, printed))
+        errors = recording.Capture(recording.MOST_PRINTED if options.get("tell_warnings") else 0)
         reply: Message = {}
         try:
-            with unattended(printed):
+            with unattended(printed, errors):
                 if options.get("tell_warnings"):
                     reply["warnings"] = noted_warnings()
                 try:
                     self._carry_out(request, reply)
                 except (Exception, SystemExit, OutOfSteps) as error:
                     reply.update(self._failure(error, options))
+            if options.get("tell_warnings"):
+                reply["stderr"] = errors.take()
             return {**reply, **self._news()}
         except BaseException:
             self.printed_when_interrupted = printed.take()
@@ -136,6 +139,8 @@ class Answers:
             raise NotImplementedError
         at_home = request.get("at_home", False)
         arguments = Arguments(args, kwargs, states=at_home)
+        made = self._objects.new_copies()
+        copies = Copies(made if request.get("watch_copies") else {})
         if request.get("as_data"):
             args, kwargs = fitted(function, args, kwargs)
         try:
@@ -143,10 +148,10 @@ class Answers:
                 value = function(*args, **kwargs)
         except Exception:
             if at_home:  # a test may check that a refused change was not half made
-                reply["changed"] = self._changes(arguments, request)
+                self._tell_changes(arguments, copies, request, reply)
             raise
         if at_home:
-            reply["changed"] = self._changes(arguments, request)
+            self._tell_changes(arguments, copies, request, reply)
         reply["mutated"] = bool(reply["changed"] if at_home else arguments.changed())
         if value is None:
             reply["no_return"] = not hasattr(function, "__code__") or may_lack_return(function.__code__)
@@ -158,11 +163,13 @@ class Answers:
         else:
             reply["value"] = self._objects.encode(value, request)
 
-    def _changes(self, arguments: Arguments, options: Options) -> list[list[Any]]:
-        return [
-            [i, self._objects.encode(arguments.values[i], options, by_value=True)]
-            for i in arguments.changed()
+    def _tell_changes(self, arguments: Arguments, copies: Copies, options: Options, reply: Reply) -> None:
+        encode = self._objects.encode
+        reply["changed"] = [
+            [i, encode(arguments.values[i], options, by_value=True)] for i in arguments.changed()
         ]
+        if changed := copies.changed():
+            reply["copies"] = encode(changed, {"at_home": True})
 
     def _apply(self, request: requests.Apply, reply: Reply) -> None:
         operation, operands = (

@@ -43,6 +43,43 @@ class Arguments:
         return [position for position, (old, new) in pairs if old != new and repr(old) != repr(new)]
 
 
+class Copies:
+    """The attributes of the objects that a call was given as copies, by the judge's numbers for them."""
+
+    def __init__(self, objects: dict[int, Any]) -> None:
+        self._objects = objects
+        self._before = {number: self._sketches(number) for number in objects}
+
+    def _sketches(self, number: int) -> dict[str, str]:
+        return {name: repr(sketch(item)) for name, item in _attributes(self._objects[number]).items()}
+
+    def changed(self) -> dict[int, tuple[dict[str, Any], list[str]]]:
+        """For each that has changed: the attributes that were set, and those that were deleted."""
+        found = {}
+        for number, before in self._before.items():
+            now, values = self._sketches(number), _attributes(self._objects[number])
+            if now != before:
+                new = {name: values[name] for name in now if now[name] != before.get(name)}
+                found[number] = new, [name for name in before if name not in now]
+        return found
+
+
+def reflect_copies(originals: Sequence[Any], changes: Any) -> None:
+    """Repeat `Copies.changed`, which is not trusted, in the objects that were copied."""
+    try:
+        for number, (new, deleted) in changes.items():
+            attributes = _attributes(originals[number])
+            attributes.update(new)
+            for name in deleted:
+                del attributes[name]
+    except (AttributeError, LookupError, TypeError, ValueError) as error:
+        raise WireError("an argument was changed into something else") from error
+
+
+def _attributes(value: Any) -> dict[str, Any]:
+    return getattr(value, "__dict__", {})
+
+
 def reflect(values: Sequence[Any], changes: Any, decode: Callable[[Any], Any]) -> None:
     """Repeat in our own arguments the changes that the other process made to its copies."""
     for change in changes[: len(values)] if type(changes) is list else ():

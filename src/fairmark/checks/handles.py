@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from . import wire
+from .importable import library_name
 from .outcome import Stopped, Wrong, outcome_of
 from .values.kind import NOT_DATA, kind_of_class
 
@@ -199,9 +200,21 @@ def _data_or_refuse(handle: Any, use: str) -> Any:
     return data
 
 
+def identical(one: Any, other: Any) -> bool:
+    """`is`, where a handle may stand for the student's copy of a library's function or class."""
+    for handle, ours in ((one, other), (other, one)):
+        if is_handle(handle) and not is_handle(ours) and library_name(ours):
+            if issubclass(type(handle), type):
+                return library_class(handle) is ours
+            return _apply(handle, "is_", handle, ours) is True
+    return one is other
+
+
 def _equal(handle: Any, other: Any, name: str) -> Any:
     if is_handle(other):
         return _apply(handle, name, handle, other)
+    if library_name(other):
+        return identical(handle, other) == (name == "eq")
     # The student's own __eq__ never decides a comparison with plain data, and never sees that data.
     data = handle if other is None else remote_of(handle).student.as_data(handle)
     return name == "ne" if is_handle(data) else getattr(operator, name)(data, other)

@@ -30,6 +30,7 @@ class Objects:
         self._objects: list[Any] = []
         self._numbers: dict[int, int] = {}
         self._new_classes: list[ClassInfo] = []
+        self._new_copies: dict[int, Any] = {}
         self._failures: dict[int, Exception] = {}
         self.shared = SharedData(1, lambda value: self.encode(value, {"at_home": True}), self.decode)
 
@@ -63,6 +64,11 @@ class Objects:
 
     def new_classes(self) -> list[ClassInfo]:
         new, self._new_classes = self._new_classes, []
+        return new
+
+    def new_copies(self) -> dict[int, Any]:
+        """The judge's objects that have been rebuilt here since the last time, by its numbers for them."""
+        new, self._new_copies = self._new_copies, {}
         return new
 
     def _number(self, value: Any) -> int:
@@ -115,6 +121,7 @@ class Objects:
             value.__setstate__(state)
         else:
             vars(value).update(state)
+        self._new_copies[details[4]] = value
         return value
 
     def operation(self, name: str) -> Callable[..., Any]:

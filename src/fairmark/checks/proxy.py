@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from typing import Any, Literal, cast
 
 from . import requests, wire
-from .arguments import Arguments, reflect
+from .arguments import Arguments, reflect, reflect_copies
 from .handles import Handle, is_handle, repeat_error
 from .outcome import Outcome, Stopped, Wrong, outcome_of, safe_text
 from .recording import MOST_PRINTED, Capture
@@ -23,6 +23,9 @@ __all__ = ["Handle", "Link", "Message", "Outcome", "Stopped", "Student", "Wrong"
 
 _MOST_NESTED_CALLBACKS = 110  # so that a test of a caching decorator can ask for `fib(100)`
 _FRAMES_FOR_CALLBACKS = 40 * _MOST_NESTED_CALLBACKS
+# Where the solution changes an object that it is given, the test goes on with the one that is returned.
+# Where it does not, an answer's changes are repeated here, since the test may look for them.
+_CHANGES_COPIES = "change a copy"
 
 
 class _Lacking(Wrong, AttributeError):
@@ -88,8 +91,10 @@ class Student:
         """
         if watch is not None:
             options.update(count=True, forbid=[*self._forbid, *watch])
-        encode = self._references.encode
+        encode, copied = self._references.encode, len(self._references.copied)
         request = requests.Call(op="call", target=encode(target), arguments=encode([args, kwargs]))
+        if self.at_home and len(self._references.copied) > copied:
+            request["watch_copies"] = _CHANGES_COPIES not in (self._allow_mixed or ())
         return self._ask(cast(Request, {**request, **options}), [*args, *kwargs.values()])
 
     def apply(self, operation: str, *operands: Any, as_data: bool = False) -> Outcome:
@@ -275,6 +280,7 @@ class Student:
                 return Outcome(raised="ValueError", text=f"the result cannot be checked: {error}")
         if self._repeats_warnings:
             repeat_warnings(reply.get("warnings"))
+            sys.stderr.write(safe_text(reply.get("stderr"), MOST_PRINTED))
         return outcome
 
     def _changes(self) -> Message:
@@ -292,6 +298,8 @@ class Student:
         if not self.at_home:
             return
         reflect(arguments, reply.get("changed"), self._references.decode)
+        if "copies" in reply and not self.may_mix(_CHANGES_COPIES):
+            reflect_copies(self._references.copied, self._references.decode(reply["copies"]))
         if type(position := reply.get("same_as")) is int and 0 <= position < len(arguments):
             outcome.value = arguments[position]
         if outcome.raised and type(error := self._references.decode(reply.get("error"))) is list:

@@ -32,6 +32,7 @@ class References:
         self._handles: dict[int, Any] = {}
         self._instance_classes: dict[int, Any] = {}
         self.callbacks: list[tuple[str, Callable[..., Any]]] = []
+        self.copied: list[Any] = []  # the objects that were sent as copies
         self._copying = 0
 
     def encode(self, value: Any, *, by_value: bool = False) -> Tree:
@@ -91,7 +92,9 @@ class References:
             if recipe:
                 return ["made", self._encode(recipe)]
             cls = library_name(type(value)) or ("", type(value).__name__)
-            return ["copy", *cls, self._encode(state), self._encode(self._methods(value))]
+            number = len(self.copied)
+            self.copied.append(value)
+            return ["copy", *cls, self._encode(state), self._encode(self._methods(value)), number]
         finally:
             self._copying -= 1
 

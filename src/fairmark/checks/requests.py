@@ -29,7 +29,8 @@ class Options(TypedDict, total=False):
     given: list[str]  # the instructor's functions and classes, which may use what is forbidden
     shares_data: bool  # know containers by number, as shared_data.py describes
     shared: list[list[Any]]  # [number, contents] of those that are new or have changed
-    tell_warnings: bool  # send back the warnings that are given
+    tell_warnings: bool  # send back the warnings that are given, and what is written to stderr
+    watch_copies: bool  # report changes to the objects that were sent as copies
     count: bool  # count the lines of Python that run
     max_steps: int  # give up after this many lines
     cover: bool  # report which of the student's lines ran
@@ -124,9 +125,11 @@ class Reply(TypedDict, total=False):
     shared: list[list[Any]]
     printed: str
     warnings: list[list[str]]  # [the nearest built-in class, the text]
+    stderr: str
     # Of a call.
     mutated: bool
     changed: list[list[Any]]  # [position among the arguments, its new value]
+    copies: Tree  # by number: (the attributes that were set, those that were deleted)
     same_as: int  # the result is the argument at this position
     no_return: bool  # it gave None by running off its end
     # Of an exception.

@@ -6,9 +6,8 @@ import builtins
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from typing import Any, cast
+from typing import Any
 
-from . import recording
 from .requests import MOST_WARNINGS
 
 
@@ -30,15 +29,11 @@ def noted_warnings() -> list[list[str]]:
 
 
 @contextmanager
-def unattended(printed: Any) -> Iterator[None]:
+def unattended(printed: Any, errors: Any) -> Iterator[None]:
     """Prints could reveal scored inputs, so only the judge may have them. Warnings cost nothing."""
     real_input, builtins.input = builtins.input, refuse_input
     try:
-        with (
-            redirect_stdout(printed),
-            redirect_stderr(cast(Any, recording.Capture(0))),
-            warnings.catch_warnings(),
-        ):
+        with redirect_stdout(printed), redirect_stderr(errors), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             yield
     finally:

@@ -248,6 +248,62 @@ EXERCISES = {
         "`rate` is not defined.",
         given_below="def priced(x=rate):\n    return x",
     ),
+    "given-result": Exercise(
+        "def after(x):\n    return x + 1",
+        "assert callable(after) and two == 2",
+        "def after(x):\n    return x",
+        "failed.",
+        given_below="two = after(1)",
+    ),
+    "not-the-library": Exercise(
+        "def arrange(xs):\n    return [min(xs), max(xs)]",
+        "assert arrange is not sorted and arrange([2, 1]) == [1, 2]",
+        "arrange = sorted",
+        "failed.",
+    ),
+    "none-of-the-library": Exercise(
+        "def middle(xs):\n    return sum(xs) / 2",
+        "assert middle not in (np.mean, np.median) and middle([1, 3]) == 2",
+        "middle = np.median",
+        "failed.",
+    ),
+    "library-class": Exercise(
+        "decoder = json.JSONDecoder()",
+        "assert type(decoder) is json.JSONDecoder",
+        "decoder = json.JSONEncoder()",
+        "A hidden check of `decoder` failed.",
+    ),
+    "unittest": Exercise(
+        "def succ(x):\n    return x + 1",
+        "import unittest\nclass Tests(unittest.TestCase):\n    def test_one(self):\n        self.assertEqual(succ(1), 2)\n"
+        "assert unittest.main(argv=[''], exit=False).result.wasSuccessful()",
+        "def succ(x):\n    return x",
+        "failed.",
+    ),
+    "pickling": Exercise(
+        "import pickle\nclass Box:\n    pass\ndef packed():\n    return len(pickle.dumps(Box())) > 0",
+        "assert packed() and Box",
+    ),
+    "stderr": Exercise(
+        "import sys\ndef check(x):\n    if x < 0:\n        print('negative', file=sys.stderr)",
+        "import contextlib, io\nwith contextlib.redirect_stderr(io.StringIO()) as said:\n    check(1), check(-1)\n"
+        "same_as_solution(said.getvalue())",
+        "import sys\ndef check(x):\n    print('negative', file=sys.stderr)",
+        "failed.",
+    ),
+    "object-unchanged": Exercise(
+        "def total(node):\n    return node.n + (total(node.next) if node.next else 0)",
+        "class Node:\n    def __init__(self, n, next=None):\n        self.n, self.next = n, next\n"
+        "head = Node(1, Node(2))\nassert total(head) == 3\nassert head.next.n == 2",
+        "def total(node):\n    node.next.n += node.n\n    return node.next.n",
+        "failed.",
+    ),
+    "does-without": Exercise(
+        "def bell(x):\n    return np.exp(-x * x)",
+        "del bump\nassert bell(0) == 1",
+        "def bell(x):\n    return bump(x)",
+        "raised NameError",
+    ),
     "recursion": Exercise(
         "def down(n):\n    return [n] + down(n - 1) if n else []",
         "same_as_solution(down(3))\nsame_as_solution(down(5))",

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import ast
-import io
 import sys
 import traceback
-import warnings
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Callable, Iterator, Sequence, Set
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from collections.abc import Callable, Sequence, Set
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from .. import wire
 from ..compare import difference
+from ..handles import identical
 from ..proxy import Handle, Link, Outcome, Stopped, Student, outcome_of
 from ..values.text import Printed
 from . import flow
@@ -26,7 +25,8 @@ from .chance import fix_chance
 from .failure import Called, CellNotRun, Failure, JudgeFault
 from .in_step import InStep, Settings, Shared, Typing, Variables
 from .key import CellKey, Comparison
-from .rewrite import FILE, HOOK, Program, Step
+from .rewrite import FILE, HOOK, Program, Step, compile_earlier
+from .surroundings import as_main, quietly
 from .tools import TOOLS, judging, path_in
 
 LATEST_CELL = "?"  # under this name, a live notebook records a cell that it cannot tell
@@ -56,9 +56,11 @@ class Attempt:
             is_input=self._is_input,
             shares_data=key.shares_data,
             around=self.link.around,
-            repeats_warnings=key.mentions("warn"),
+            repeats_warnings=key.mentions("warn|stderr"),
         )
-        self.names = {**TOOLS, **{n: v for n, v in notebook.items() if n not in key.withheld}, HOOK: self}
+        self._module = ModuleType("__main__")
+        self.names = vars(self._module)
+        self.names |= {**TOOLS, **{n: v for n, v in notebook.items() if n not in key.withheld}, HOOK: self}
         self.failures: list[Failure] = []
         self.passed: set[int] = set()
         self.other_forms: set[str] = set()  # variables that agree with the solution's, but are not the same
@@ -81,7 +83,7 @@ class Attempt:
         """A stop is kept in `link.stopped`, and anything else that goes wrong in `failures`."""
         key = self.key
         by_parts = any(comparison.points is not None for comparison in key.comparisons)
-        with suppress(Stopped), judging(self), _quietly():
+        with suppress(Stopped), judging(self), as_main(self._module), quietly():
             self._fetch_names()
             fix_chance(key.name)
             shared = [*shared, Variables(key, self.names)]
@@ -129,7 +131,7 @@ class Attempt:
         self._replaying, notebook = True, dict(self.names)
         for source in self.key.prelude:
             try:
-                exec(compile(source, _EARLIER_TEST, "exec", dont_inherit=True), self.names)
+                exec(compile_earlier(source, _EARLIER_TEST), self.names)
             except BaseException as error:
                 _require_failure(error)
                 unset = (n for each in flow.statements(source) for n in each.binds)
@@ -256,6 +258,8 @@ class Attempt:
     def send_changes(self) -> None:
         self.student.send_changes()
 
+    identical = staticmethod(identical)
+
     def ready(self, value: Any) -> Callable[[], Any]:
         return lambda: value
 
@@ -327,15 +331,3 @@ def _is_the_same(value: Any, other: Any) -> bool:
 def _sort_key(item: Any) -> tuple[int, Any]:
     first = item[0] if isinstance(item, tuple) and item else item
     return (0, (first, repr(item))) if isinstance(first, int | float) else (1, (str(first), repr(item)))
-
-
-class _Nowhere(io.StringIO):
-    def write(self, text: str) -> int:
-        return len(text)
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    with redirect_stdout(_Nowhere()), redirect_stderr(_Nowhere()), warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        yield

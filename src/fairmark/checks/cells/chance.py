@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -14,7 +15,7 @@ from ..proxy import Link, Message
 
 # Where `default_rng()` gets its seed when it is given none.
 _NUMPY_SEEDS: Any = np.random.bit_generator
-_State = tuple[Any, Any, Any]
+_State = tuple[Any, Any, Any, Any]
 
 
 def fix_chance(seed: str) -> None:
@@ -26,7 +27,7 @@ def fix_chance(seed: str) -> None:
 
 @contextmanager
 def beside(namespace: dict[str, Any]) -> Iterator[Callable[[], Link]]:
-    """Links to a notebook in this very process, which keeps its own random state as if it were in another."""
+    """Links to a notebook in this very process, which keeps its random state and its `__main__` apart."""
     theirs = [_state()]
 
     def swap() -> None:
@@ -57,10 +58,11 @@ def beside(namespace: dict[str, Any]) -> Iterator[Callable[[], Link]]:
 
 
 def _state() -> _State:
-    return random.getstate(), np.random.get_state(legacy=False), getattr(_NUMPY_SEEDS, "randbits", None)
+    seeds = getattr(_NUMPY_SEEDS, "randbits", None)
+    return random.getstate(), np.random.get_state(legacy=False), seeds, sys.modules["__main__"]
 
 
 def _restore(state: _State) -> None:
     random.setstate(state[0])
     np.random.set_state(state[1])
-    _NUMPY_SEEDS.randbits = state[2]
+    _NUMPY_SEEDS.randbits, sys.modules["__main__"] = state[2:]

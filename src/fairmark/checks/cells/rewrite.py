@@ -77,7 +77,26 @@ def _send_changes_in_blocks(statement: ast.stmt) -> None:
                 block.insert(position + 1, ast.copy_location(ast.Expr(_hook("send_changes", node)), node))
 
 
-class _Rewrite(ast.NodeTransformer):
+def compile_earlier(source: str, filename: str) -> CodeType:
+    """A statement that the cell builds on, such as a given helper."""
+    tree = ast.fix_missing_locations(_Identities().visit(ast.parse(source)))
+    return compile(tree, filename, "exec", dont_inherit=True, optimize=0)
+
+
+class _Identities(ast.NodeTransformer):
+    """`f is sorted` must ask the student's process, and no method can take over `is`."""
+
+    def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        self.generic_visit(node)
+        if [type(op) for op in node.ops] in ([ast.Is], [ast.IsNot]):
+            (right,) = node.comparators
+            if not isinstance(right, ast.Constant):
+                same = _hook("identical", node, node.left, right)
+                return same if isinstance(node.ops[0], ast.Is) else ast.UnaryOp(ast.Not(), same)
+        return node
+
+
+class _Rewrite(_Identities):
     def __init__(self, students: Collection[str]) -> None:
         self._students = students
         self._guarded = 0  # how many `try` and `with` blocks are open

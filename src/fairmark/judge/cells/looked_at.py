@@ -27,7 +27,14 @@ def looked_at(sequence: Sequence[Statement], start: int) -> Iterator[set[str]]:
         _follow(statement, sources)
         for node in ast.walk(statement.node) if count >= start else ():
             if isinstance(node, ast.Assert | ast.Expr) and is_assertion(node):
-                yield _behind(node.test if isinstance(node, ast.Assert) else node.value, sources)
+                for part in _conditions(node.test if isinstance(node, ast.Assert) else node.value):
+                    yield _behind(part, sources)
+
+
+def _conditions(test: ast.expr) -> list[ast.expr]:
+    """`assert a and b` is two checks."""
+    is_and = isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And)
+    return [part for value in test.values for part in _conditions(value)] if is_and else [test]  # type: ignore[attr-defined]
 
 
 def calls_in(sequence: Sequence[Statement]) -> Iterator[tuple[ast.Call, set[str], set[str]]]:

@@ -154,6 +154,9 @@ class Names:
         helpers.sort(key=lambda origin: (origin.position, origin.statement and origin.statement.node.lineno))
         definitions = [origin.statement for origin in helpers if origin.statement]
         written = {name for statement in sequence for name in statement.writes}
+        # Deleting a name tells no secret, and is how a test finds out that an answer does without it.
+        deleted = {name for each in own for name in _deleted(each) if name in reached}
+        pushed = deleted | (written & self._read_by_answers if push else set())
         key = replace(
             key,
             students=sorted(students),
@@ -161,7 +164,7 @@ class Names:
             prelude=[each.source for each in (*definitions, *sequence[: len(replayed)])],
             hidden_prelude=any(each.hidden and not each.statement.is_code for each in replayed),
             pulled=sorted(students & self._changed_by_calls),
-            pushed=sorted(written & self._read_by_answers - self._imported()) if push else [],
+            pushed=sorted(pushed - self._imported()),
             shares_data=needs_shared_data(sequence, students, needed=share),
             may_use_forbidden=self._given_code() if key.forbid else [],
         )
@@ -209,6 +212,11 @@ class Names:
 
 def _is_hidden(statement: Statement, hidden_from: int) -> bool:
     return 0 < hidden_from <= (statement.node.end_lineno or 0)
+
+
+def _deleted(statement: Statement) -> set[str]:
+    names = (node for node in ast.walk(statement.node) if isinstance(node, ast.Name))
+    return {node.id for node in names if isinstance(node.ctx, ast.Del)}
 
 
 def _imports(statement: Statement, name: str) -> bool:
