@@ -20,7 +20,7 @@ from .values.arrays import Array
 from .values.tables import Series, Table
 
 _CONTAINERS = (list, dict, set, deque, bytearray, defaultdict, OrderedDict, Counter)
-_LARGEST = 10_000  # items. A larger container crosses as a copy
+LARGEST = 10_000  # items. A larger container crosses as a copy
 _MOST_WATCHED = 64  # the values that crossed last, with all that they hold
 
 
@@ -121,7 +121,12 @@ class SharedData:
         self._watched[each.number] = self._watched.pop(each.number, each)
 
 
-def _is_shared(value: Any) -> bool:
+def size_of(value: Any) -> int | None:
+    """None unless it is a kind of container that can be shared."""
     if type(value) in _CONTAINERS:
-        return len(value) <= _LARGEST
-    return isinstance(kind_of(value), Array | Table | Series) and value.size <= _LARGEST
+        return len(value)
+    return value.size if isinstance(kind_of(value), Array | Table | Series) else None
+
+
+def _is_shared(value: Any) -> bool:
+    return (size := size_of(value)) is not None and size <= LARGEST

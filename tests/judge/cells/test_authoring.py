@@ -29,6 +29,12 @@ SLIPS = {
     "x = np.ones(2); x.flags.writeable = False; half(x)": "line 2: The judge cannot make .* read-only",
     "import time as t; t.process_time(); assert half(2)": "line 2: The judge cannot measure",
     "import IPython; assert half(2) and IPython.get_ipython()": "line 2: The judge cannot use",
+    "import doctest; assert half(2) and not doctest.testmod().failed": "line 2: The judge cannot run the",
+    "assert await half(2)": "line 2: The judge cannot await",
+    "import asyncio; asyncio.run(half(2))": "line 2: The judge cannot await",
+    "import random; s = random.getstate(); half(2); assert s == random.getstate()": "line 2: .* the state of",
+    "import logging as g; g.root.addHandler(g.NullHandler()); half(2)": "line 2: .* code logs",
+    "x = np.ones(2); assert half(x).base is not x": "line 2: The judge cannot see where",
     "assert np.pi > 3": "every student would pass",
     "same_as_solution(printed('nowhere'))": "line 2: No answer cell above has the id `nowhere`",
     "half(len(grader_file('absent.csv').name))": "line 2: There is no `absent.csv`",
@@ -182,6 +188,30 @@ def test_release_warns_of_checks_that_a_wrong_answer_would_pass(tmp_path):
     tiny, blind = re.findall("Warning: sheet.ipynb, (.*)", course(tmp_path, sources).run("release", "hw"))
     assert re.match("cell `tiny`: A guess passes .*`atol=0`", tiny)
     assert blind.startswith("cell `blind`: A check looks only at `data`")
+
+
+BLIND = {
+    "assert rows(1)\nassert 'spare' not in globals()": "Line 4 looks at nothing of the student's",
+    "import os\nassert rows(1)\nassert not os.path.exists('a.tmp')": "Line 5 looks at nothing",
+    "r = rows(2)\nr[0].extend([1, 2])\nassert r == [[1, 2], []]": "The change to `r` stays in the judge",
+    "r = rows(len(grader_file('a').name) + 1)\nr[0].append(1)\nassert r == [[1], []]": "change to `r`",
+    "r = rows(10_001)\nr[0].append(1)\nassert r[1] == []": "whether `r` shares .* 10,000 items",
+    "assert tools['rows'](1) == rows(1) == [[]]": "A given cell makes `tools` from an answer",
+    # These are sound.
+    "r = rows(1)\nr.extend([[1], [2]])\nassert count(r) == 3": "",
+    "assert 'rows' in globals()\nassert rows(In[0]) == [[]]": "",
+    "calls = []\nrows(1, lambda: calls.append(1))\nassert len(calls) == 1": "",
+}
+
+
+def test_release_warns_of_what_the_judge_cannot_see(tmp_path):
+    answer = "def rows(n, tell=int):\n    tell()\n    return [[] for _ in range(n)]\ncount = lambda r: len(r)"
+    tests = [judged(f"t{number}", 1, hidden=test) for number, test in enumerate(BLIND)]
+    sources = [SETUP + "In = [1]", solved("rows", answer), "tools = {'rows': rows}", *tests]
+    output = course(tmp_path, sources, hidden_files={"a": ""}).run("release", "hw")
+    for number, expected in enumerate(BLIND.values()):
+        said = re.findall(f"cell `t{number}`: (.*)", output)
+        assert len(said) == bool(expected) and re.search(expected, "".join(said)), (number, said)
 
 
 def test_a_given_helper_that_reads_the_answers_source_is_refused_too(tmp_path):

@@ -18,6 +18,8 @@ TESTS = {
     "loops": "%%judge\nassert sum(1 for _ in range(size(1))) == 1",
     "dies": "%%judge\nimport os\nif size(1) != 1:\n    os._exit(3)",
     "forbids": "%%judge --forbid sorted\nassert size(1) == 1",
+    "simplifies": "%%judge\nimport sympy\nassert sympy.simplify(size(1)) == 1",
+    "generates": "%%judge\nfrom scipy.stats import norm\nassert norm(size(1)).cdf(1) == 0.5",
     "timed": "%%judge\nimport time\nassert size(1) == 1",
 }
 
@@ -66,6 +68,13 @@ def test_a_judge_that_dies_gives_no_mark(solutions):
     with pytest.raises(JudgeFailed):
         mark(solutions, "dies", lambda _: 2)
     assert mark(solutions, "dies", abs).passed
+
+
+def test_an_answers_text_is_not_run_by_a_library_in_the_judge(solutions, tmp_path):
+    with pytest.raises(JudgeFailed, match="run text as code"):
+        mark(solutions, "simplifies", lambda _: f"open({str(tmp_path / 'ran')!r}, 'w').write('x')")
+    assert not (tmp_path / "ran").exists()
+    assert [mark(solutions, "generates", size).score for size in (float, lambda _: 2)] == [1, 0]
 
 
 def test_an_answer_that_is_slow_only_when_watched_keeps_its_marks(solutions):

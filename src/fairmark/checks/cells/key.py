@@ -9,6 +9,7 @@ from typing import Any
 
 from .. import wire
 from ..compare import Tolerance
+from . import flow
 from .rewrite import Program, prepare
 
 
@@ -82,6 +83,10 @@ class CellKey:
 
     def mentions(self, pattern: str) -> bool:
         return any(re.search(pattern, code) for code in (self.source, *self.prelude))
+
+    def statements(self) -> list[flow.Statement]:
+        """Those of the prelude, and then the cell's own."""
+        return [each for code in (*self.prelude, self.source) for each in flow.statements(code)]
 
     def program(self) -> Program:
         return prepare(self.source, self.students, self.shares_data)

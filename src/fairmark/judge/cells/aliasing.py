@@ -6,9 +6,12 @@ Such a test changes one value and looks at another, or uses `is`. On copies it w
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from ...checks.cells.flow import Statement
+from ...checks.shared_data import LARGEST, size_of
+from .looked_at import calls_in
 
 _WRITING_ONE = {"append", "appendleft", "insert", "add", "fill", "setdefault"}
 _WRITING_MANY = {"extend", "update"}
@@ -21,17 +24,50 @@ def needs_shared_data(sequence: Sequence[Statement], students: Collection[str], 
 
     `needed` says that the solution fails on copies.
     """
+    uses = list(_uses(sequence, students))
+    return (needed or bool(uses)) and not _may_tell_secrets(sequence, uses)
+
+
+def unshared_changes(sequence: Sequence[Statement], students: Collection[str]) -> list[str]:
+    """The names that such a test uses in vain. One that goes on to be an argument is only being prepared."""
+    uses = list(_uses(sequence, students))
+    inputs = {
+        name
+        for call, function, _ in calls_in(sequence)
+        if function.intersection(students)
+        for name in _names(call.args)
+        if any(use.name == name and use.line < call.lineno for use in uses)
+    }
+    return [use.name for use in uses if use.name not in inputs] if _may_tell_secrets(sequence, uses) else []
+
+
+def too_large(sequence: Sequence[Statement], students: Collection[str], values: dict[str, Any]) -> list[str]:
+    """The names that such a test uses whose values cross as copies all the same."""
+    names = sorted({use.name for use in _uses(sequence, students)})
+    return [name for name in names if (size_of(values.get(name)) or 0) > LARGEST]
+
+
+class _Use(NamedTuple):
+    """A change in place to a value that has crossed, or a look at which object it is."""
+
+    name: str
+    line: int
+    writes_many: bool
+
+
+def _uses(sequence: Sequence[Statement], students: Collection[str]) -> Iterator[_Use]:
     crossed = set(students)
     single: set[str] = set()
     for node in (node for statement in sequence for node in _in_order(statement.node)):
         changed, written = _change(node)
-        if crossed & _names(changed):
-            if not all(_is_single(value, single) for value in written):
-                return False
-            needed = True
-        needed = needed or bool(crossed & _names(_identities(node)))
+        for name in sorted(crossed & _names([*changed, *_identities(node)])):
+            many = not all(_is_single(value, single) for value in written)
+            yield _Use(name, getattr(node, "lineno", 0), many)
         _follow(node, crossed, single)
-    return needed and not any("grader_file" in statement.reads for statement in sequence)
+
+
+def _may_tell_secrets(sequence: Sequence[Statement], uses: list[_Use]) -> bool:
+    return any(use.writes_many for use in uses) or any("grader_file" in each.reads for each in sequence)
 
 
 def _in_order(statement: ast.stmt) -> list[ast.AST]:

@@ -76,8 +76,9 @@ class CellJudge:
     def _mark(self, opening: Message) -> Message:
         key = self._key if opening["watch"] else replace(self._key, forbid=[])
         attempt = Attempt(key, self._program, self._connect(), self._names, self._brief.graders)
+        generated = self._walkthrough.notebook.generated
         try:
-            with cpu_limit(self._brief.seconds):
+            with generated.only_known(self._prepared.generated), cpu_limit(self._brief.seconds):
                 for action in opening["stand_ins"]:
                     self._prepare_copy(attempt, action)
                 attempt.run([SharedFiles(self._prepared.files)])

@@ -26,6 +26,7 @@ from ...checks.cells.tools import TOOLS
 from ...checks.objects import is_more_than_data
 from ...checks.proxy import Stopped
 from .forks import cpu_limit
+from .generated_code import GeneratedCode
 from .solution_cell import SolutionCell
 
 # Drawing from one of these changes it, but does not make it an answer.
@@ -65,6 +66,7 @@ class Notebook:
         shell.system = self.shell.system_raw
         self.names: dict[str, Any] = self.shell.user_ns
         self.names.update(TOOLS)
+        self.generated = GeneratedCode()
         self.errors: list[str] = []  # of the cells that raised
         self.missing_package = ""
         self.seconds = brief.seconds
@@ -119,6 +121,9 @@ class Notebook:
         except wire.WireError:
             return False
         return True
+
+    def is_data(self, name: str) -> bool:
+        return not callable(self.names.get(name)) and self.can_cross(name)
 
     def is_local(self, name: str) -> bool:
         """Whether it comes from a module beside the notebook, whose code we have not read."""

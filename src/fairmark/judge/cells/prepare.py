@@ -24,6 +24,8 @@ from ...checks.cells.rewrite import prepare
 from ...checks.cells.tools import TOOLS
 from ...checks.objects import is_more_than_data
 from ...checks.proxy import Stopped
+from .aliasing import too_large
+from .blind_spots import blind_spots
 from .exports import exported_lines
 from .files import FileUse, FileWatch, own_folder, stamps, written_since
 from .forks import cpu_limit, limit_fork, result_of
@@ -56,6 +58,7 @@ class Prepared:
     public: dict[str, Any] = field(default_factory=dict)  # the key of its public part
     files: FileUse = field(default_factory=FileUse)
     modules: list[str] = field(default_factory=list)  # that running it imports
+    generated: list[str] = field(default_factory=list)  # digests of the code that it runs from text
     about: dict[str, Any] = field(default_factory=dict)
 
 
@@ -137,11 +140,7 @@ class Walkthrough:
             "functions": [name for name in key.students if callable(self.notebook.names.get(name))],
             # Whether equal replies from two students must give equal verdicts.
             "repeatable": not (local or _CLOCKS.search(" ".join([key.source, *key.prelude, *given_code]))),
-            "warnings": [
-                f"A check looks only at `{name}`, which has your value here, and not the student's. "
-                "To see that theirs is unchanged, check it in an ordinary test."
-                for name in sorted(plan.unguarded)
-            ],
+            "warnings": list(blind_spots(plan, self.notebook, bool(files.fetched), recorded["too_large"])),
             "remarks": [
                 f"`{name}` is computed from an answer by a given cell, so here it has the solution's value."
                 for name, origin in plan.given.items()
@@ -151,7 +150,8 @@ class Walkthrough:
         whole = {ast.unparse(node) for node in prepare(key.source, ()).sites.values()}
         self._settled |= {answer for answer in plan.subjects if answer[1] in whole}
         public = self._public(cell, blank) if self._with_public else {}
-        return Prepared(cell, None, recorded["key"], public, files, recorded["modules"], copy.deepcopy(about))
+        modules, generated = recorded["modules"], recorded["generated"]
+        return Prepared(cell, None, recorded["key"], public, files, modules, generated, copy.deepcopy(about))
 
     def _public(self, cell: SolutionCell, blank: CellKey) -> dict[str, Any]:
         source = python_of(split_cell(cell.public)[1], self.notebook.shell.transform_cell)
@@ -176,8 +176,7 @@ class Walkthrough:
         exports = [
             each.source for each in self._exports(cell) if not blank.is_hidden(each.node.end_lineno or 0)
         ]
-        code = [each for text in (*plan.key.prelude, source) for each in flow.statements(text)]
-        read = {"__name__", *(name for statement in code for name in statement.reads)}
+        read = {"__name__", *(name for statement in plan.key.statements() for name in statement.reads)}
         given = sorted(read & self.notebook.names.keys() - {*plan.key.withheld, *TOOLS})
         return {**recorded["key"], "withheld": [], "given": given, "inputs": inputs, "exports": exports}
 
@@ -202,7 +201,7 @@ class Walkthrough:
             try:
                 recording = Recording(key, link, self.notebook.names, graders)
                 looks_elsewhere = public or bool(cell.cells_named or self._answers_files)
-                require_possible(key, looks_elsewhere)
+                require_possible(key, looks_elsewhere, self._names.origins)
                 try:
                     with cpu_limit(brief.seconds):
                         recording.run()
@@ -211,7 +210,7 @@ class Walkthrough:
                 files = watch.use(written_since(before), self._answers_files, key.source)
                 recording.finish(shares_files=files.any)
                 if not public:
-                    require_possible(key, bool(cell.cells_named or files.fetched))
+                    require_possible(key, bool(cell.cells_named or files.fetched), self._names.origins)
                     share_points(key)
             except AuthorError as error:
                 return {"error": [str(error), error.line]}
@@ -219,6 +218,10 @@ class Walkthrough:
             "key": keys.store(key),
             "files": asdict(files),
             "modules": [name for name in sys.modules if name not in modules],
+            "generated": sorted(self.notebook.generated.digests),
+            "too_large": too_large(key.statements(), key.students, recording.names)
+            if key.shares_data
+            else [],
             "returning_data": sorted(recording.returning_data),
         }
 
@@ -231,7 +234,7 @@ class Walkthrough:
     def _right(self, answer: Answer, returning_data: set[str] | None) -> Right:
         name = answer[1]
         value = self.notebook.names[name]
-        if not callable(value) and self.notebook.can_cross(name):
+        if self.notebook.is_data(name):
             with suppress(TypeError):  # it keeps something that cannot be copied, such as a module
                 return Right(copy.deepcopy(value))
         if inspect.isfunction(value) and (returning_data is None or name in returning_data):

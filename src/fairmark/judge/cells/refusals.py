@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ...checks import forbidden
 from ...checks.cells import flow
@@ -20,6 +20,7 @@ _HARMLESS_MAGIC = re.compile(r"^%matplotlib\b.*", re.MULTILINE)
 _RUN_CODE = {
     "eval",
     "exec",
+    "query",
     "sympify",
     "parse_expr",
     "system",
@@ -38,7 +39,11 @@ _OF_THE_PROCESS = {
     r"setrecursionlimit\(\d{1,3}\)": "limit the student's recursion",
     r"^sys\.modules$": "see what the student has imported",
     r"get_ipython\(": "use the student's IPython shell",
-    r"(may_share|shares)_memory\(": "see where the student's arrays lie",
+    r"random\.get_?state\(": "see the state of the student's random numbers",
+    r"(addHandler|assertNoLogs)\(": "see what the student's code logs",
+    r"(run_until_complete|asyncio\.run)\(": "await the student's code",
+    r"^doctest\.": "run the student's docstrings, since it has no sandbox",
+    r"(may_share|shares)_memory\(|base is not ": "see where the student's arrays lie",
     r"[\w.]+\.(flags\.writeable$|setflags\()": "make the student's copy of an array read-only",
 }
 
@@ -53,12 +58,19 @@ def python_of(body: str, transform: Callable[[str], str]) -> str:
         if "get_ipython()" in transform((error.text or "").strip()):
             advice = f"A judged cell is plain Python. Move this line to a read-only cell above, {AS_BEFORE}."
             raise AuthorError(advice, line) from None
+        if re.match("'(await|async|asynchronous)", error.msg):
+            raise AuthorError(
+                f"The judge cannot await the student's code. Test a result, {AS_BEFORE}.", line
+            ) from None
         raise AuthorError(f"This is not valid Python ({error.msg}). Correct it.", line) from None
     return source
 
 
-def require_possible(key: CellKey, by_id: bool) -> None:
-    """Raises AuthorError for what would be unsafe in the judge, or would pass whatever the student did."""
+def require_possible(key: CellKey, by_id: bool, variables: Collection[str]) -> None:
+    """Raises AuthorError for what would be unsafe in the judge, or would pass whatever the student did.
+
+    `variables` are the names that the notebook's cells have set.
+    """
     for name in forbidden.unknown(key.forbid):
         raise AuthorError(f"--forbid names `{name}`, which is no built-in, method or library. Correct it.", 1)
     own = flow.statements(key.source)
@@ -74,7 +86,7 @@ def require_possible(key: CellKey, by_id: bool) -> None:
                 f"use `ast.literal_eval`, {AS_BEFORE}.",
                 line,
             )
-    _require_own_process_unused(key, earlier, own)
+    _require_own_process_unused(key, earlier, own, variables)
     has_code = any(not statement.is_code for statement in own)
     if key.points and not (key.students or by_id):
         raise AuthorError(
@@ -85,13 +97,17 @@ def require_possible(key: CellKey, by_id: bool) -> None:
 
 
 def _require_own_process_unused(
-    key: CellKey, earlier: Sequence[flow.Statement], own: Sequence[flow.Statement]
+    key: CellKey, earlier: Sequence[flow.Statement], own: Sequence[flow.Statement], variables: Collection[str]
 ) -> None:
     """The solution would pass such a test, and so would everyone, since it looks at the judge's process."""
     sequence = [*earlier, *own]
+    # A cell may use one of IPython's names, such as `In`, for a variable of its own.
+    ipythons = {name for name in flow.needed(sequence) if name not in variables}
     for position, statement in enumerate(sequence):
         for node in ast.walk(statement.node):
-            if (use := _use_of_process(node)) and not _is_own_variable(flow.root_name(node), key, sequence):
+            name = flow.root_name(node.left if isinstance(node, ast.Compare) else node)
+            is_variable = (name == "In" or name.startswith("_i")) and name not in ipythons
+            if (use := _use_of_process(node)) and not is_variable:
                 line = getattr(node, "lineno", 0) if position >= len(earlier) else 0
                 raise AuthorError(f"The judge cannot {use}. Test a result, {AS_BEFORE}.", line)
     for name, line in patched(own):
@@ -104,17 +120,11 @@ def _require_own_process_unused(
 
 
 def _use_of_process(node: ast.AST) -> str:
-    if not isinstance(node, ast.Call | ast.Attribute | ast.Subscript | ast.Name):
+    if not isinstance(node, ast.Call | ast.Attribute | ast.Subscript | ast.Name | ast.Compare):
         return ""
     text = ast.unparse(node)
     uses = (use for pattern, use in _OF_THE_PROCESS.items() if re.match(rf"(.*\.)?(?:{pattern})", text))
     return next(uses, "")
-
-
-def _is_own_variable(name: str, key: CellKey, own: Sequence[flow.Statement]) -> bool:
-    """Whether a name that IPython also uses, such as `In`, is set by the test or an answer."""
-    is_ipythons = name == "In" or name.startswith("_i")
-    return is_ipythons and (name in key.students or name not in flow.needed(own))
 
 
 def require_exportable(statement: flow.Statement) -> None:

@@ -1,0 +1,65 @@
+"""Warnings of checks that would catch a wrong answer at home, and cannot in the judge."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+from collections.abc import Iterator, Sequence
+
+from ...checks.cells import flow
+from ...checks.cells.flow import Statement
+from ...checks.shared_data import LARGEST
+from .aliasing import unshared_changes
+from .looked_at import is_assertion, named_in_text, passed_on
+from .names import Plan
+from .notebook import Notebook
+
+_ORDINARY = "check it in an ordinary test"
+
+
+def blind_spots(plan: Plan, notebook: Notebook, reads_files: bool, too_large: list[str]) -> Iterator[str]:
+    """`too_large` names the cell's values that cannot be shared with the student's process."""
+    key = plan.key
+    own, sequence = flow.statements(key.source), key.statements()
+    for name in sorted(plan.unguarded):
+        yield (
+            f"A check looks only at `{name}`, which has your value here, and not the student's. "
+            f"To see that theirs is unchanged, {_ORDINARY}."
+        )
+    inputs = passed_on(sequence, set(key.students))
+    for name, origin in sorted(plan.given.items()):
+        if origin.rests_on and name not in inputs and not notebook.is_data(name):
+            yield (
+                f"A given cell makes `{name}` from an answer, so here it is the solution's, and not the "
+                "student's. To test theirs, make it in this cell."
+            )
+    for line in () if reads_files else _only_of_libraries(plan, sequence, own):
+        yield (
+            f"Line {line} looks at nothing of the student's, so it cannot fail. If it is about what their "
+            f"code leaves behind, such as a figure, a file or a name, {_ORDINARY}."
+        )
+    for name in unshared_changes(sequence, key.students)[:1]:
+        yield (
+            f"The change to `{name}` stays in the judge, so it cannot show that two values share their "
+            "contents. If it is meant to, write single values, in a cell that does not use `grader_file`."
+        )
+    for name in too_large[:1]:
+        yield f"To see whether `{name}` shares its contents with another value, keep it to {LARGEST:,} items."
+
+
+def _only_of_libraries(plan: Plan, sequence: Sequence[Statement], own: Sequence[Statement]) -> Iterator[int]:
+    """The lines of checks that call something, and use no name but libraries and built-ins."""
+    imported = {
+        name for name, origin in plan.given.items() if origin.statement and origin.statement.is_import
+    }
+    imported |= {name for each in sequence if each.is_import for name in each.binds}
+    nodes = [node for each in sequence for node in ast.walk(each.node)]
+    variables = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
+    variables |= {n.arg for n in nodes if isinstance(n, ast.arg)} | {*plan.key.students, *plan.given}
+    outside = imported | (vars(builtins).keys() - variables)
+    for node in (node for each in own for node in ast.walk(each.node)):
+        if isinstance(node, ast.Assert | ast.Expr) and is_assertion(node):
+            check = flow.analyse(ast.Expr(node.test) if isinstance(node, ast.Assert) else node)
+            calls = any(isinstance(part, ast.Call) for part in ast.walk(check.node))
+            if calls and check.reads <= outside and named_in_text([check]).isdisjoint(plan.key.students):
+                yield node.lineno
