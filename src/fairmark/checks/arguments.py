@@ -18,9 +18,10 @@ class _Sketcher(Encoder):
         return str(hash(bytes(data)))
 
 
-def sketch(value: Any, states: bool = True) -> Any:
+def sketch(value: Any, states: bool = True, keep: Callable[[Any], bool] | None = None) -> Any:
+    """Of the items that `keep` picks out, only which object each is."""
     try:
-        return _Sketcher(id, states=states).one(value)
+        return _Sketcher(id, states=states, keep=keep).one(value)
     except WireError:
         return None
 
@@ -47,11 +48,12 @@ class Copies:
     """The attributes of the objects that a call was given as copies, by the judge's numbers for them."""
 
     def __init__(self, objects: dict[int, Any]) -> None:
-        self._objects = objects
+        self._objects, self._ids = objects, set(map(id, objects.values()))
         self._before = {number: self._sketches(number) for number in objects}
 
     def _sketches(self, number: int) -> dict[str, str]:
-        return {name: repr(sketch(item)) for name, item in _attributes(self._objects[number]).items()}
+        items = _attributes(self._objects[number]).items()
+        return {name: repr(sketch(item, keep=lambda each: id(each) in self._ids)) for name, item in items}
 
     def changed(self) -> dict[int, tuple[dict[str, Any], list[str]]]:
         """For each that has changed: the attributes that were set, and those that were deleted."""

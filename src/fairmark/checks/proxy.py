@@ -91,10 +91,8 @@ class Student:
         """
         if watch is not None:
             options.update(count=True, forbid=[*self._forbid, *watch])
-        encode, copied = self._references.encode, len(self._references.copied)
+        encode = self._references.encode
         request = requests.Call(op="call", target=encode(target), arguments=encode([args, kwargs]))
-        if self.at_home and len(self._references.copied) > copied:
-            request["watch_copies"] = _CHANGES_COPIES not in (self._allow_mixed or ())
         return self._ask(cast(Request, {**request, **options}), [*args, *kwargs.values()])
 
     def apply(self, operation: str, *operands: Any, as_data: bool = False) -> Outcome:
@@ -265,6 +263,8 @@ class Student:
         with self._around():
             try:
                 changes = {} if request["op"] == "finish" or "shared" in request else self._changes()
+                if self.at_home and self._references.copied:
+                    message["watch_copies"] = _CHANGES_COPIES not in (self._allow_mixed or ())
                 reply = self._link({**changes, **message}, self._answer)
             except Stopped as stopped:
                 self.stopped = self.stopped or stopped

@@ -35,6 +35,7 @@ SLIPS = {
     "import random; s = random.getstate(); half(2); assert s == random.getstate()": "line 2: .* the state of",
     "import logging as g; g.root.addHandler(g.NullHandler()); half(2)": "line 2: .* code logs",
     "x = np.ones(2); assert half(x).base is not x": "line 2: The judge cannot see where",
+    "from matplotlib.pyplot import gca; half(2); lines = gca().lines": "line 2: The judge cannot ask pyplot",
     "assert np.pi > 3": "every student would pass",
     "same_as_solution(printed('nowhere'))": "line 2: No answer cell above has the id `nowhere`",
     "half(len(grader_file('absent.csv').name))": "line 2: There is no `absent.csv`",

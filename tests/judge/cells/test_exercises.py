@@ -15,6 +15,10 @@ from dataclasses import dataclass
 from datetime import date
 from scipy import optimize, stats
 sales = pd.DataFrame({"town": ["b", "a", "c"], "n": [2, 3, 1]})
+probes = [0]
+def probe():
+    probes[0] += 1
+    return 7
 def bump(x):
     return np.exp(-x * x)"""
 
@@ -294,15 +298,54 @@ EXERCISES = {
     "object-unchanged": Exercise(
         "def total(node):\n    return node.n + (total(node.next) if node.next else 0)",
         "class Node:\n    def __init__(self, n, next=None):\n        self.n, self.next = n, next\n"
-        "head = Node(1, Node(2))\nassert total(head) == 3\nassert head.next.n == 2",
+        "    def get(self):\n        return self.n\n"
+        "head = Node(1, Node(2))\nassert total(head) == 3\nassert head.next.get() == 2",
         "def total(node):\n    node.next.n += node.n\n    return node.next.n",
         "failed.",
+        also_right="def total(node):\n    node.next.seen = True\n    return node.n + node.next.n",
     ),
     "does-without": Exercise(
         "def bell(x):\n    return np.exp(-x * x)",
         "del bump\nassert bell(0) == 1",
         "def bell(x):\n    return bump(x)",
         "raised NameError",
+    ),
+    "keeps-its-input": Exercise(
+        "class Pile:\n    def __init__(self, xs):\n        self.xs = list(xs)\n    def take(self):\n        return self.xs.pop()",
+        "cards = [1, 2]\nassert Pile(cards).take() == 2\nassert cards == [1, 2]",
+        "class Pile:\n    def __init__(self, xs):\n        self.xs = xs\n    def take(self):\n        return self.xs.pop()",
+        "failed.",
+    ),
+    "inner-input": Exercise(
+        "def last(rows):\n    return rows[0][-1]",
+        "row = [1, 2]\nassert last([row]) == 2 and row == [1, 2]",
+        "def last(rows):\n    return rows[0].pop()",
+        "failed.",
+    ),
+    "example-with-shared-input": Exercise(
+        "def least(xs):\n    return min(xs)",
+        "xs = [4, 1, 2]\nsame_as_solution(least(xs))\nassert xs == [4, 1, 2]",
+        "def least(xs):\n    return xs[0]",
+        "It goes wrong on `least(",
+    ),
+    "one-input-twice": Exercise(
+        "def fold(a, b):\n    a[:] = a + b[::-1]",
+        "x = np.arange(3)\nfold(x, x)\nsame_as_solution(x.sum())",
+        "def fold(a, b):\n    for i in range(3):\n        a[i] += b[2 - i]",
+        "failed.",
+    ),
+    "reshaped-input": Exercise(
+        "def corner(a):\n    return a.reshape(2, 2)[1, 1]",
+        "flat = np.ones(4)\nassert corner(flat) == 1\nassert flat.shape == (4,)",
+        "def corner(a):\n    a.shape = 2, 2\n    return a[1, 1]",
+        "failed.",
+    ),
+    "given-counter": Exercise(
+        "def sounding():\n    return probe()\nsounding()",
+        "probes[0] = 0\nassert sounding() == 7\nassert probes[0] <= 1",
+        "def sounding():\n    return max(probe(), probe())",
+        "failed.",
+        also_right="def sounding():\n    return probe()\nsounding(), sounding()",
     ),
     "recursion": Exercise(
         "def down(n):\n    return [n] + down(n - 1) if n else []",

@@ -170,8 +170,10 @@ class Array(Kind):
         return f"np.array({show(plain.tolist())})" if value.ndim else show(plain.item())
 
     def update(self, value: Any, changed: Any) -> bool:
-        if value.shape != changed.shape or value.dtype != changed.dtype or not value.flags.writeable:
+        if value.size != changed.size or value.dtype != changed.dtype or not value.flags.writeable:
             return False
+        if value.shape != changed.shape:
+            value.resize(changed.shape, refcheck=False)  # the size is the same, so nothing moves
         value[...] = changed
         return True
 

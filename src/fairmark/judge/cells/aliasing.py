@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ...checks.cells.flow import Statement
 from ...checks.shared_data import LARGEST, size_of
-from .looked_at import calls_in
+from .looked_at import calls_in, conditions
 
 _WRITING_ONE = {"append", "appendleft", "insert", "add", "fill", "setdefault"}
 _WRITING_MANY = {"extend", "update"}
@@ -26,6 +26,27 @@ def needs_shared_data(sequence: Sequence[Statement], students: Collection[str], 
     """
     uses = list(_uses(sequence, students))
     return (needed or bool(uses)) and not _may_tell_secrets(sequence, uses)
+
+
+def gains_by_shared_data(sequence: Sequence[Statement], students: Collection[str]) -> bool:
+    """Whether it checks an input after passing it on, or passes one twice.
+
+    On copies, a change is seen only if a call makes it at once, and to an argument itself.
+    """
+    results, inputs = set(students), set[str]()
+    found = False
+    for node in (node for statement in sequence for node in _in_order(statement.node)):
+        for check in (_names([part]) for part in conditions(node)):
+            found |= bool(check & inputs and not check & results)
+            inputs |= check if check & results else set()
+        if isinstance(node, ast.expr | ast.Assign | ast.AugAssign) and (names := _names([node])) & results:
+            inputs |= names
+        if isinstance(node, ast.Call) and _names([node.func]) & results:
+            passed = [each.id for each in node.args if isinstance(each, ast.Name)]
+            found |= len(set(passed)) < len(passed)
+        if isinstance(node, ast.Assign) and _names([node.value]) & results:
+            results |= _names(node.targets)
+    return found and not _may_tell_secrets(sequence, list(_uses(sequence, students)))
 
 
 def unshared_changes(sequence: Sequence[Statement], students: Collection[str]) -> list[str]:

@@ -10,7 +10,7 @@ from ...checks.cells import flow
 from ...checks.cells.flow import Statement
 from ...checks.shared_data import LARGEST
 from .aliasing import unshared_changes
-from .looked_at import is_assertion, named_in_text, passed_on
+from .looked_at import conditions, named_in_text, passed_on
 from .names import Plan
 from .notebook import Notebook
 
@@ -57,9 +57,8 @@ def _only_of_libraries(plan: Plan, sequence: Sequence[Statement], own: Sequence[
     variables = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
     variables |= {n.arg for n in nodes if isinstance(n, ast.arg)} | {*plan.key.students, *plan.given}
     outside = imported | (vars(builtins).keys() - variables)
-    for node in (node for each in own for node in ast.walk(each.node)):
-        if isinstance(node, ast.Assert | ast.Expr) and is_assertion(node):
-            check = flow.analyse(ast.Expr(node.test) if isinstance(node, ast.Assert) else node)
-            calls = any(isinstance(part, ast.Call) for part in ast.walk(check.node))
-            if calls and check.reads <= outside and named_in_text([check]).isdisjoint(plan.key.students):
-                yield node.lineno
+    for test in (test for each in own for node in ast.walk(each.node) for test in conditions(node)):
+        check = flow.analyse(ast.Expr(test))
+        calls = any(isinstance(part, ast.Call) for part in ast.walk(test))
+        if calls and check.reads <= outside and named_in_text([check]).isdisjoint(plan.key.students):
+            yield test.lineno

@@ -53,7 +53,7 @@ class FileWatch:
     """Sees which side opens which file while a cell is recorded. It lasts as long as the process."""
 
     def __init__(self) -> None:
-        self._solution_running = 0
+        self.requests = self._solution_running = 0
         self._by_test: dict[str, bool] = {}  # whether it was opened for writing
         self._by_solution: dict[str, bool] = {}
         self._unpickled = False
@@ -72,6 +72,7 @@ class FileWatch:
 
     def watching(self, link: Link) -> Link:
         def watched(request: Message, on_call: Callable[[Message], Message]) -> Message:
+            self.requests += 1
             self._solution_running += 1
             try:
                 return link(request, on_call)

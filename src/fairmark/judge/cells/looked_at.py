@@ -26,15 +26,15 @@ def looked_at(sequence: Sequence[Statement], start: int) -> Iterator[set[str]]:
     for count, statement in enumerate(sequence):
         _follow(statement, sources)
         for node in ast.walk(statement.node) if count >= start else ():
-            if isinstance(node, ast.Assert | ast.Expr) and is_assertion(node):
-                for part in _conditions(node.test if isinstance(node, ast.Assert) else node.value):
-                    yield _behind(part, sources)
+            yield from (_behind(part, sources) for part in conditions(node))
 
 
-def _conditions(test: ast.expr) -> list[ast.expr]:
-    """`assert a and b` is two checks."""
-    is_and = isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And)
-    return [part for value in test.values for part in _conditions(value)] if is_and else [test]  # type: ignore[attr-defined]
+def conditions(node: ast.AST) -> list[ast.expr]:
+    """What a node checks, if anything. `assert a and b` is two checks."""
+    if not (isinstance(node, ast.Assert | ast.Expr) and is_assertion(node)):
+        return []
+    test = node.test if isinstance(node, ast.Assert) else node.value
+    return test.values if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else [test]
 
 
 def calls_in(sequence: Sequence[Statement]) -> Iterator[tuple[ast.Call, set[str], set[str]]]:

@@ -65,6 +65,9 @@ class Names:
         self._positions: dict[str, int] = {}  # of the answer cells
         self._read_by_answers: set[str] = set()
         self._changed_by_calls: set[str] = set()  # globals that the solution's functions may change
+        self._changed_by_given: set[str] = (
+            set()
+        )  # and those that given functions may, such as a count of calls
 
     def after_answer(self, cell: str, position: int, source: str, changed: set[str]) -> None:
         """`changed` has the names that running the cell was seen to set or alter."""
@@ -85,6 +88,7 @@ class Names:
     ) -> None:
         for statement in statements:
             rests_on = set() if statement.is_definition else self.answers_behind(statement.reads)
+            self._changed_by_given |= flow.changed_by_calls(statement)
             hidden = _is_hidden(statement, hidden_from) and not statement.is_import
             for name in statement.binds:
                 self.origins[name] = Origin("given", cell, position, statement, rests_on, hidden)
@@ -132,11 +136,13 @@ class Names:
         students |= {name for name, o in reached.items() if self._reach(o.bases).keys() & students}
         subjects: set[Answer] = set()
         only_given: set[str] = set()
+        counters: set[str] = set()
         for check in looked_at(sequence, len(replayed)):
             names = self._reach(check)
             if not any(origin.kind == "answer" for origin in names.values()):
                 # It looks only at what given cells made of the answers, and the solution's could never fail.
-                students |= {name for name, origin in names.items() if origin.rests_on}
+                counters |= {n for n in check & self._changed_by_given & names.keys() if not names[n].is_code}
+                students |= counters | {name for name, origin in names.items() if origin.rests_on}
                 only_given |= set() if names.keys() & students else {n for n in names if not names[n].is_code}
             subjects |= self.last_of(self.answers_behind(names.keys() & students))
         students = students or {
@@ -156,14 +162,14 @@ class Names:
         written = {name for statement in sequence for name in statement.writes}
         # Deleting a name tells no secret, and is how a test finds out that an answer does without it.
         deleted = {name for each in own for name in _deleted(each) if name in reached}
-        pushed = deleted | (written & self._read_by_answers if push else set())
+        pushed = deleted | (written & counters) | (written & self._read_by_answers if push else set())
         key = replace(
             key,
             students=sorted(students),
             withheld=sorted(students | {name for name, o in self.origins.items() if o.kind == "answer"}),
             prelude=[each.source for each in (*definitions, *sequence[: len(replayed)])],
             hidden_prelude=any(each.hidden and not each.statement.is_code for each in replayed),
-            pulled=sorted(students & self._changed_by_calls),
+            pulled=sorted(counters | (students & self._changed_by_calls)),
             pushed=sorted(pushed - self._imported()),
             shares_data=needs_shared_data(sequence, students, needed=share),
             may_use_forbidden=self._given_code() if key.forbid else [],

@@ -24,7 +24,7 @@ from ...checks.cells.rewrite import prepare
 from ...checks.cells.tools import TOOLS
 from ...checks.objects import is_more_than_data
 from ...checks.proxy import Stopped
-from .aliasing import too_large
+from .aliasing import gains_by_shared_data, too_large
 from .blind_spots import blind_spots
 from .exports import exported_lines
 from .files import FileUse, FileWatch, own_folder, stamps, written_since
@@ -36,6 +36,7 @@ from .refusals import python_of, require_exportable, require_possible
 from .solution_cell import SolutionCell
 
 _LARGEST_INPUT = 300_000  # characters of a given value that the self-check carries
+_MOST_REQUESTS_TO_SHARE = 50  # shared values are looked over at each, which would slow a long test
 _CLOCKS = re.compile(r"\b(?:time|timeit|perf_counter|monotonic|now|today|signal|urandom|secrets|uuid\d?)\b")
 
 
@@ -187,10 +188,22 @@ class Walkthrough:
         for plan in self._names.plans(blank, public, self.notebook.can_cross):
             recorded = result_of(lambda: self._record(plan.key, cell, public))  # noqa: B023
             if recorded and "key" in recorded:
-                return plan, recorded
+                return plan, self._sharing_if_better(plan.key, cell, public, recorded)
             errors.append(AuthorError(*(recorded or {}).get("error", [_DIED])))
         # The one that got furthest.
         raise max(reversed(errors), key=lambda error: error.line)
+
+    def _sharing_if_better(
+        self, key: CellKey, cell: SolutionCell, public: bool, on_copies: dict[str, Any]
+    ) -> dict[str, Any]:
+        is_short = on_copies["requests"] <= _MOST_REQUESTS_TO_SHARE
+        if key.shares_data or not (is_short and gains_by_shared_data(key.statements(), key.students)):
+            return on_copies
+        shared = result_of(lambda: self._record(replace(key, shares_data=True), cell, public))
+        if not (shared and "key" in shared):
+            return on_copies
+        # The test changes nothing between the calls, so each still makes a true example by itself.
+        return {**shared, "key": {**shared["key"], "calls": on_copies["key"]["calls"]}}
 
     def _record(self, key: CellKey, cell: SolutionCell, public: bool) -> dict[str, Any]:
         brief, modules = self.brief, set(sys.modules)
@@ -218,6 +231,7 @@ class Walkthrough:
             "key": keys.store(key),
             "files": asdict(files),
             "modules": [name for name in sys.modules if name not in modules],
+            "requests": watch.requests,
             "generated": sorted(self.notebook.generated.digests),
             "too_large": too_large(key.statements(), key.students, recording.names)
             if key.shares_data

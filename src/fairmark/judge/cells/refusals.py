@@ -38,6 +38,7 @@ _OF_THE_PROCESS = {
     r"settrace\(": "trace the student's code",
     r"setrecursionlimit\(\d{1,3}\)": "limit the student's recursion",
     r"^sys\.modules$": "see what the student has imported",
+    r"(gca|gcf|get_fignums)\(": "ask pyplot for the student's figure, as `plotted` does",
     r"get_ipython\(": "use the student's IPython shell",
     r"random\.get_?state\(": "see the state of the student's random numbers",
     r"(addHandler|assertNoLogs)\(": "see what the student's code logs",
