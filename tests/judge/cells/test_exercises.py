@@ -402,3 +402,14 @@ def test_the_self_check_sees_shared_values_and_leaves_them_as_they_were(tmp_path
         )
         assert re.findall("-test: (passed|not right)", "".join(shown)) == [headline] * 3
         assert last.strip() == "4.0"
+
+
+def test_the_self_check_says_that_grading_forgives_an_accepted_order(tmp_path):
+    sources = [SETUP + GIVEN]
+    for name in ("any-order", "uses-any-order"):
+        sources += [solved(name, EXERCISES[name].solution), judged(f"{name}-test", 1, EXERCISES[name].test)]
+    room = course(tmp_path, sources)
+    room.run("release", "hw", "--skip-audit")
+    answers = {"any-order": "towns = sorted(sales.town)", "uses-any-order": "first = towns[0].upper()"}
+    shown = run_cells(room.release.parent, [cell.source for cell in room.filled(answers).cells])
+    assert "grading then uses the solution's `towns`" in shown[-1]

@@ -63,6 +63,9 @@ class CellChecks:
     def __init__(self, stored: list[dict[str, Any]]) -> None:
         self._cells = stored
         self._failing: dict[str, list[str]] = {}  # by test, the names that it tests
+        self._other_forms: dict[
+            str, list[str]
+        ] = {}  # by test, the variables that it accepted in another form
 
     def install(self) -> None:
         ids = {cell_id: name for cell in self._cells for name, cell_id in cell["recorded"].items()}
@@ -103,6 +106,7 @@ class CellChecks:
             return True, "its checks are hidden, and will run when your work is graded.", []
         verdict, printed = _mark(key, names, stored["seconds"], explain)
         self._failing[key.name] = [] if verdict.passed else stored["subjects"]
+        self._other_forms[key.name] = verdict.other_forms
         if verdict.passed:
             return True, f"passed the public checks.{more}", quoted_prints("Your code printed:", printed)
         answer = live_notebook.answer_cell(stored["subjects"], names)
@@ -115,14 +119,20 @@ class CellChecks:
             "charged only once."
             for name in dict.fromkeys(waits_for)
         ]
+        reformed = [name for test in earlier for name in self._other_forms.get(test, []) if name in used]
         if verdict.unknown_name in stored["subjects"] and not answer.raised:
             return False, "not yet attempted, or its cell has not been run.", verdict.lines
         if not verdict.attempted:
             return False, "cannot be checked yet." if lines else "not yet attempted.", lines
         verdict.printed = verdict.printed or printed
+        lines += [_OTHER_FORM.format(name) for name in dict.fromkeys(reformed)]
         return False, "not right yet.", [*report(key.name, verdict, names), *lines]
 
 
+_OTHER_FORM = (
+    "It builds on `{0}`, which was accepted, though it differs from the solution's in order, index, type or "
+    "rounding. If that is the only cause, it will cost nothing: grading then uses the solution's `{0}`."
+)
 _CHANGED = (
     "This check is not as it was handed out, so its right results are not known here. Undo your change, or "
     "fetch the assignment again. To try inputs of your own, call your code in a new cell, without %%judge."

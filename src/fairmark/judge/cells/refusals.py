@@ -101,9 +101,11 @@ def _require_own_process_unused(
     key: CellKey, earlier: Sequence[flow.Statement], own: Sequence[flow.Statement], variables: Collection[str]
 ) -> None:
     """The solution would pass such a test, and so would everyone, since it looks at the judge's process."""
+    # An earlier test's other statements have been refused in their own cell.
+    earlier = [statement for statement in earlier if statement.is_definition]
     sequence = [*earlier, *own]
     # A cell may use one of IPython's names, such as `In`, for a variable of its own.
-    ipythons = {name for name in flow.needed(sequence) if name not in variables}
+    ipythons = {name for name in flow.needed(key.statements()) if name not in variables}
     for position, statement in enumerate(sequence):
         for node in ast.walk(statement.node):
             name = flow.root_name(node.left if isinstance(node, ast.Compare) else node)
