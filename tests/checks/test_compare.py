@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from fairmark.checks.compare import Tolerance, difference
@@ -23,6 +24,12 @@ def test_every_form_of_a_vector_agrees_until_a_value_moves():
             assert all(differs(got, expected) for got in forms(moved))
 
 
+def test_the_number_of_a_tables_row_does_not_matter():
+    table = pd.DataFrame({"a": [1, 5], "b": [2, 3]})
+    assert not differs(table.nlargest(1, "a").reset_index(drop=True).iloc[0], table.loc[1])
+    assert "named" not in differs(table.loc[0], table.loc[1]) != ""
+
+
 def test_a_matrix_must_have_its_shape():
     rng = np.random.default_rng(1)
     for _ in range(50):
@@ -45,6 +52,9 @@ def test_labels_may_be_bool_int_or_float():
 def test_a_large_count_is_exact():
     assert differs(10**7 + 1, 10**7)
     assert differs(10**7 + 1.0, 10**7)
+    for large in (3**35, 3**50):
+        assert differs(float(large), large) and differs([float(large), 1], [large, 1])
+    assert not differs(2.0**60, 2**60) and not differs(np.array([2.0**60, 1]), np.array([2**60, 1]))
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,11 @@ DATA = """
 import matplotlib.pyplot as plt, numpy as np, pandas as pd
 x, y = np.array([1.0, 2, 3, 4]), np.array([2.0, 1, 4, 4])
 counts, edges = np.histogram(y, 3)
+GRID = np.meshgrid(x, x)
 named = pd.Series([3, 1], ["a", "b"])
 monthly = pd.Series(y, pd.date_range("2024-01-31", periods=4, freq="ME"))
 """
+SOLID = "plt.subplot(projection='3d')"
 
 
 def drawn(body):
@@ -42,6 +44,10 @@ def drawn(body):
         ("plt.bar([2020, 2021], [3, 1])", "pd.Series([3, 1], [2020, 2021]).plot.bar()"),
         ("plt.bar(['First', 'Second'], named)", "named.plot.bar()"),
         ("plt.plot(monthly.index, monthly)", "monthly.plot()"),
+        (
+            f"{SOLID}.plot_surface(*GRID, np.tri(4), cmap='gray'); plt.gcf().canvas.draw()",
+            f"{SOLID}.plot_surface(*GRID, np.tri(4))",
+        ),
         ("plt.pcolormesh(np.eye(2))", "plt.imshow(np.eye(2), cmap='gray')"),
         ("plt.pie([6, 2], startangle=90)", "named.plot.pie(ylabel='')"),
         ("plt.errorbar(x, y, 0.5, capsize=3)", "plt.errorbar(x, y, 0.5)"),
@@ -87,6 +93,10 @@ def test_other_ways_to_draw_the_same_data_agree(got, expected):
         ("plt.plot(x); plt.plot(y)", "pd.DataFrame({'x': x, 'y': y}).plot()", "no legend"),
         ("plt.imshow(np.tri(2))", "plt.imshow(np.tri(2).T)", "image with the wrong values"),
         ("plt.fill_between(x, y)", "plt.fill_between(x, y + 1)", "has a corner at"),
+        *[
+            (f"{SOLID}.{kind}(*GRID, np.tri(4))", f"{SOLID}.{kind}(*GRID, -np.tri(4))", words)
+            for kind, words in (("plot_surface", "corner"), ("plot_wireframe", "line"), ("contour", "corner"))
+        ],
         ("plt.contour(np.tri(3))", "plt.contour(np.tri(3).T)", "corner"),
         (
             "plt.subplot(projection='3d').scatter(x, y, x)",

@@ -18,7 +18,7 @@ from .compare import has_nan
 from .figures import Drawing, close_figures
 from .objects import Objects
 from .requests import Link, Message, Options, Reply, Respond
-from .unattended import noted_warnings, unattended
+from .unattended import diverted, noted_warnings, unattended
 from .values.kind import NOT_DATA, kind_of
 from .watch import OutOfSteps, Watch, is_installed, unwatched
 from .where import describe_error, may_lack_return, quote
@@ -33,7 +33,7 @@ class Answers:
 
     def __init__(self, namespace: dict[str, Any], rerun: Callable[[], object] = lambda: None) -> None:
         self._namespace = namespace
-        self._rerun = rerun
+        self._rerun, self._stdout = rerun, sys.stdout
         self._objects = Objects(namespace, self._make_callback)
         self._undo: list[Callable[[], None]] = []
         self._drawings: list[Drawing] = []
@@ -48,7 +48,7 @@ class Answers:
         errors = recording.Capture(recording.MOST_PRINTED if options.get("tell_warnings") else 0)
         reply: Message = {}
         try:
-            with unattended(printed, errors):
+            with unattended(printed, errors), diverted(self._stdout, printed):
                 if options.get("tell_warnings"):
                     reply["warnings"] = noted_warnings()
                 try:

@@ -160,6 +160,9 @@ def close(given: np.ndarray, wanted: np.ndarray, tolerance: Tolerance, whole: bo
     wide = np.result_type(given, wanted, np.float64)
     with np.errstate(all="ignore"):
         near = np.isclose(given.astype(wide), wanted.astype(wide), rtol, tolerance.atol, equal_nan=True)
+    if wanted.dtype.kind in "iu" and tolerance.atol < 1 and (large := abs(wanted) > 2**53).any():
+        # A float has lost the last digits of so large a number. Python's own `==` sees that.
+        near &= ~large | (given.astype(object) == wanted.astype(object))
     return np.asarray(near)
 
 

@@ -174,7 +174,11 @@ def _read_collection(collection: Any, read: Axes, points: list[Any]) -> None:
         solid = getattr(collection, "_offsets3d", None)
         points.append(_floats(collection.get_offsets()) if solid is None else _floats(solid).T)
     elif isinstance(collection, collections.LineCollection):
-        read.lines += [_floats(segment) for segment in collection.get_segments() if len(segment) > 1]
+        segments = getattr(collection, "_segments3d", None)
+        segments = collection.get_segments() if segments is None else segments
+        read.lines += [_floats(segment) for segment in segments if len(segment) > 1]
+    elif (solid := _solid_corners(collection)) is not None:
+        read.shapes += [_corners(solid)] if len(solid) else []
     elif hasattr(collection, "U"):  # arrows
         points.append(
             np.column_stack([*_floats(collection.XY).T, *np.broadcast_arrays(collection.U, collection.V)])
@@ -183,12 +187,26 @@ def _read_collection(collection: Any, read: Axes, points: list[Any]) -> None:
         rows, columns = np.shape(collection.get_coordinates())[:2]
         cells = _floats(collection.get_array())
         read.images.append(cells.reshape(rows - 1, -1) if cells.size == (rows - 1) * (columns - 1) else cells)
-    elif collection.get_array() is not None and not hasattr(
-        collection, "levels"
-    ):  # pcolor, hexbin, a surface
+    elif collection.get_array() is not None and not hasattr(collection, "levels"):  # pcolor, hexbin
         read.images.append(_floats(collection.get_array()))
     else:
         read.shapes += [_corners(path.vertices) for path in collection.get_paths() if len(path.vertices)]
+
+
+def _solid_corners(collection: Any) -> Any:
+    """Those of a surface, bars or contours in three dimensions, whose paths hold only the last view drawn."""
+    import numpy as np
+
+    if hasattr(collection, "_3dverts_codes"):
+        corners = np.concatenate([corners for corners, _ in collection._3dverts_codes])
+    elif hasattr(collection, "_faces"):
+        corners = np.ma.array(collection._faces).reshape(-1, 3)
+        corners = corners[~np.broadcast_to(collection._invalid_vertices, collection._faces.shape[:2]).ravel()]
+    elif hasattr(collection, "_vec"):  # in older releases of Matplotlib
+        corners = collection._vec[:3].T
+    else:
+        return None
+    return corners[np.isfinite(corners).all(axis=1)]
 
 
 def _corners(vertices: Any) -> Any:

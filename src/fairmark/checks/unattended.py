@@ -29,6 +29,19 @@ def noted_warnings() -> list[list[str]]:
 
 
 @contextmanager
+def diverted(stream: Any, to: Any) -> Iterator[None]:
+    """For code that has kept the stream itself, as `def report(file=sys.stdout)` does."""
+    members = getattr(stream, "__dict__", {})
+    earlier = members.pop("write", None)
+    members["write"] = to.write
+    try:
+        yield
+    finally:
+        members.pop("write", None)
+        members.update({"write": earlier} if earlier else {})
+
+
+@contextmanager
 def unattended(printed: Any, errors: Any) -> Iterator[None]:
     """Prints could reveal scored inputs, so only the judge may have them. Warnings cost nothing."""
     real_input, builtins.input = builtins.input, refuse_input

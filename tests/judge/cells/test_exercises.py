@@ -347,6 +347,13 @@ EXERCISES = {
         "failed.",
         also_right="def sounding():\n    return probe()\nsounding(), sounding()",
     ),
+    "prints-to-a-kept-stream": Exercise(
+        "import sys\ndef greet(name, file=sys.stdout):\n    print('Hi', name, file=file)",
+        "same_as_solution(greet('Ada'))",
+        "def greet(name):\n    pass",
+        "nothing was printed",
+        also_right="from sys import stdout\ndef greet(name):\n    stdout.write('Hi ' + name)",
+    ),
     "recursion": Exercise(
         "def down(n):\n    return [n] + down(n - 1) if n else []",
         "same_as_solution(down(3))\nsame_as_solution(down(5))",

@@ -40,6 +40,8 @@ class Number(Kind):
             return ""
         if isinstance(kind, Number):
             given, wanted = kind.exact(got), self.exact(expected)
+            if type(expected) is int and isinstance(got, float) and 2**53 < abs(got) < float("inf"):
+                given = Fraction(got)  # as a float, the right number would lose the same last digits
             if given is not None and wanted is not None:
                 return "" if abs(given - wanted) <= tolerance.atol else wrong_value(got, expected, what)
         array, target = numeric(got), self.numbers(expected)

@@ -115,7 +115,11 @@ class Series(Column):
                 return wrong_type(got, expected, what)
             flat = array is not None and array.size == len(expected) == max(array.shape)
             got = pd.Series(array.ravel()) if flat else pd.Series(object_array(items), dtype=object)  # type: ignore[union-attr]
-        names = [None if _is_named(name, _COUNTS) else name for name in (got.name, expected.name)]
+        # A table's row is named by its number, which does not matter.
+        names = [
+            None if _is_named(name, _COUNTS) or pd.api.types.is_integer(name) else name
+            for name in (got.name, expected.name)
+        ]
         if _names_clash(*names) or (tolerance.exact_type and show(got.name) != show(expected.name)):
             due = f"should be named {show(expected.name)}"
             return Fault(what, f"is named {show(got.name)}, but {due}", due)
