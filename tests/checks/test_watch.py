@@ -116,6 +116,12 @@ def used(body, earlier=""):
         ("return eval('sorted(x)')", "", "sorted"),
         ("return helper(x)", "def helper(x): return [sorted(x) for _ in x]", "sorted"),
         ("return sorted(x)", "def sorted(x): return builtins.sorted(x)", "sorted"),
+        ("return each(['ba']).size", "each = np.vectorize(sorted, [object])", "sorted"),
+        (
+            "(t := Thread(target=lambda: sorted(x))).start(); t.join()",
+            "from threading import Thread",
+            "sorted",
+        ),
         ("x[:].sort()", "", "list.sort"),
         ("list(map(list.sort, [x]))", "", "list.sort"),
         ("operator.methodcaller('sort')(x)", "", "list.sort"),

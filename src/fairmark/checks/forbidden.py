@@ -162,6 +162,8 @@ class Forbidden:
     def _name_of(self, value: Any) -> str:
         self._refresh()
         value = _bare(value)
+        if type(value).__name__ == "vectorize" and (name := self._name_of(getattr(value, "pyfunc", None))):
+            return name
         compiled = type(value) is BuiltinFunctionType
         for name, owner, thing in self._things:
             if value is thing:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import sysconfig
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from types import FrameType
@@ -68,12 +69,13 @@ class Watch:
         self._last_line: dict[FrameType, int] = {}
 
     def __enter__(self) -> Watch:
-        self._earlier = sys.gettrace(), sys.getprofile()
+        self._earlier = sys.gettrace(), sys.getprofile(), threading.getprofile()
         for names in self._namespaces if self._replaces_map else ():
             names.setdefault("map", self._map)
         self._active = True
         if self.forbidden:
             sys.setprofile(self.forbidden.on_call)
+            threading.setprofile(self.forbidden.on_call)
         sys.settrace(self._on_call)
         return self
 
@@ -83,6 +85,7 @@ class Watch:
         sys.settrace(self._earlier[0])
         if self.forbidden:
             sys.setprofile(self._earlier[1])
+            threading.setprofile(self._earlier[2])
         if self._hidden_loop or switched_off:
             self.steps = -1
         self._last_line.clear()
