@@ -1,8 +1,8 @@
-"""`%%judge` cells in grading: starting the solution, and judging each so that a mistake is charged once."""
+"""`%%judge` cells in grading: starting the solution, and judging each in turn."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -15,13 +15,14 @@ from fairmark.basics.files import Files
 from fairmark.checks.hints import AnswerCell, add_hints
 from fairmark.checks.key import Mistake
 from fairmark.checks.results import CellResult
-from fairmark.checks.verdict import NOT_ATTEMPTED, Verdict
+from fairmark.checks.verdict import NOT_ATTEMPTED
 from fairmark.grading.bundle import Bundle
+from fairmark.grading.charges import Charges
 from fairmark.grading.job import NotebookRun, Step
 from fairmark.judge.cells.conversation import JudgeFailed
 from fairmark.judge.cells.process import Setting, SolutionProcess
 from fairmark.judge.cells.solutions import About, Answer, Solutions
-from fairmark.judge.cells.stand_ins import Ran, own_cells, plan_stand_ins
+from fairmark.judge.cells.stand_ins import Ran, own_cells
 from fairmark.judge.graders import PACKAGES
 from fairmark.notebook.blueprint import Blueprint
 from fairmark.runner.interpreter import find_interpreter
@@ -104,10 +105,8 @@ class JudgedCells:
     ) -> None:
         self._solutions, self._steps, self._done = solutions, steps, done
         self._blueprint = next(each for each in bundle.blueprints if each.name == notebook)
-        # Answers that passed their own tests, and cost marks in a later one.
-        self._blamed: set[Answer] = set()
-        # Variables that are right, in a form that can change what is computed from them: another order, say.
-        self._other_forms: set[Answer] = set()
+        self._charges = Charges()
+        self._given = {cell.public for cell in self._blueprint.cells}
         self._recorded = {name for cell in self._blueprint.solution for name in cell.cells_named}
 
     def recorded(self, step: Step) -> str:
@@ -117,19 +116,21 @@ class JudgedCells:
     def judge(self, step: Step, session: Session) -> tuple[CellResult, CellRun]:
         assert self._solutions
         name, about = step.name, self._solutions.about(self._blueprint.name, step.name)
-        cells = [Ran(each.source, each.role, each.name) for each in self._above(step) if each.role != "test"]
+        above = (each for each in self._above(step) if each.role != "test")
+        cells = [Ran(each.source, each.role, each.name, each.source not in self._given) for each in above]
         watched = own_cells(cells, about) if about.forbids else []
         connect = partial(session.connect, [], will_call=bool(about.functions))
         mark = partial(self._solutions.mark, self._blueprint.name, name, connect, own_cells=watched)
         try:
-            verdict, remark = self._charging_once(step, about, cells, mark)
+            verdict, remark = self._charges.mark_once(
+                about, cells, mark, partial(self._subjects, step, about)
+            )
         except JudgeFailed as failure:
             # A fault of the grader's is never a student's zero.
             self._done.tracebacks.append(str(failure))
             self._done.faults.append(f"The judge of {name} failed: {str(failure).splitlines()[0]}")
             message = "The check itself failed, so a person will mark this."
             return CellResult(None, self._blueprint.points[name], message=message), CellRun()
-        self._other_forms |= {answer for answer in about.subjects if answer[1] in verdict.other_forms}
         if about.exports:
             session.run(_EXPORT.format(about.exports), secret=True)
         for answer in self._above(step):
@@ -139,51 +140,6 @@ class JudgedCells:
                 if not verdict.score and about.subjects == [(answer.name, "")] and self._is_stub(answer):
                     verdict.details, verdict.mistakes = [], [Mistake(NOT_ATTEMPTED, "Not attempted.")]
         return verdict.result(remark), CellRun(unknown_name=verdict.unknown_name)
-
-    def _charging_once(
-        self, step: Step, about: About, cells: list[Ran], mark: Callable[..., Verdict]
-    ) -> tuple[Verdict, str]:
-        """The verdict, and a sentence on earlier answers if they had a part in it."""
-        verdict, remark = mark(explain=True), ""
-        if verdict.passed:
-            return verdict, remark
-        # Only an answer that has cost marks is forgiven. Otherwise its fault would never be charged.
-        charged = self._blamed | self._subjects(step, about, lost=True)
-        forgiving = plan_stand_ins(cells, charged, about)
-        if forgiving.actions:
-            helped, names = mark(stand_ins=forgiving.actions), _listed(forgiving.names)
-            if helped.score > verdict.score or helped.passed:
-                verdict = helped
-                remark = (
-                    f"This answer depends on your {names}, which lets it down. A mistake is "
-                    "charged only once, "
-                    f"so it was marked with a correct {names} in place of yours."
-                )
-            elif verdict.attempted or helped.attempted:
-                verdict = verdict if verdict.attempted and not verdict.unknown_name else helped
-                remark = f"It depends on your {names}, but it goes wrong with a correct {names} too."
-        if verdict.passed or not verdict.attempted:
-            return verdict, remark
-        trusted = self._subjects(step, about, lost=False) - charged
-        settled = trusted.intersection(about.settled)
-        reforming = plan_stand_ins(cells, charged | (settled & self._other_forms), about)
-        if accepted := [name for name in reforming.names if name not in forgiving.names]:
-            helped = mark(stand_ins=reforming.actions)
-            if helped.score > verdict.score:
-                return helped, (
-                    f"Your {_listed(accepted)} was accepted, though it differs from the solution's in order, "
-                    "index, type or rounding. So this answer was marked with the solution's in its place."
-                )
-        probing = plan_stand_ins(cells, charged | trusted - settled, about, settled)
-        suspects = [name for name in probing.names if name not in forgiving.names]
-        if suspects and mark(stand_ins=probing.actions).score > verdict.score:
-            self._blamed |= {answer for answer in trusted if answer[1] in suspects}
-            remark = (
-                f"The fault lies in your {_listed(suspects, 'or')}, which passed its own test but "
-                "is wrong on "
-                "what this answer needs of it. It is charged here, and only here."
-            )
-        return verdict, remark
 
     def _is_stub(self, answer: Step) -> bool:
         return answer.source == self._blueprint.named[answer.name].source
@@ -207,7 +163,3 @@ class JudgedCells:
             if failed == lost:
                 found |= set(about.earlier_subjects.get(test.name, []))
         return found
-
-
-def _listed(names: list[str], joining: str = "and") -> str:
-    return f" {joining} ".join(f"`{name}`" for name in names)

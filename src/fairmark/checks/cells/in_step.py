@@ -129,10 +129,14 @@ class Settings:
 
     def _settings(self) -> set[str]:
         """Each as the statement that makes it."""
-        settings = {f"__import__('numpy').seterr(**{np.geterr()!r})"}
-        if self._with_seeds:
-            settings.add(f"__import__('random').setstate({random.getstate()!r})")
-        if self._with_seeds and (numpy_random := sys.modules.get("numpy.random")):
-            kind, words, *rest = numpy_random.get_state()
-            settings.add(f"__import__('numpy').random.set_state({(kind, words.tolist(), *rest)!r})")
-        return settings
+        seeds = random_states() if self._with_seeds else []
+        return {f"__import__('numpy').seterr(**{np.geterr()!r})", *seeds}
+
+
+def random_states() -> list[str]:
+    """The statements that put `random` and `np.random` where they are now."""
+    statements = [f"__import__('random').setstate({random.getstate()!r})"]
+    if numpy_random := sys.modules.get("numpy.random"):
+        kind, words, *rest = numpy_random.get_state()
+        statements.append(f"__import__('numpy').random.set_state({(kind, words.tolist(), *rest)!r})")
+    return statements

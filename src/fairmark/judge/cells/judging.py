@@ -30,6 +30,7 @@ from ...checks.proxy import Link, Message, Stopped
 from ...checks.results import Where
 from ...checks.variations import fresh_cases
 from ...checks.verdict import Verdict
+from ...checks.wire import WireError
 from .files import SharedFiles, own_folder
 from .forks import cpu_limit, limit_fork
 from .guesses import guesses
@@ -100,6 +101,11 @@ class CellJudge:
     def _prepare_copy(self, attempt: Attempt, action: Message) -> None:
         if "run" in action:
             attempt.student.run(action["run"], record=action["record"])
+        elif "draws" in action:
+            self._walkthrough.random_states[action["draws"]].send(attempt.student)
+        elif "given" in action:
+            with suppress(WireError):  # it is too large, or holds something that is not data
+                attempt.student.bind({action["given"]: self._names[action["given"]]})
         elif right := self._walkthrough.right.get(tuple(action["right"])):
             if not right.source:
                 attempt.student.bind({action["right"][1]: right.value})

@@ -106,6 +106,15 @@ class Names:
             found |= {(origin.cell, name)} if origin.kind == "answer" else origin.rests_on
         return found
 
+    def given_variables(self) -> list[str]:
+        """Those that students can see, and that owe nothing to an answer."""
+        return sorted(
+            name
+            for name, origin in self.origins.items()
+            if origin.kind == "given" and not (origin.is_code or origin.hidden or origin.rests_on)
+            if name not in self._changed_by_calls | self._changed_by_given
+        )
+
     def last_of(self, answers: set[Answer]) -> set[Answer]:
         """Those of the last answer cell among them. A check tests these, and only builds on the others."""
         last = max((self._positions[cell] for cell, _ in answers), default=0)

@@ -25,6 +25,7 @@ from ...checks.cells.chance import fix_chance
 from ...checks.cells.tools import TOOLS
 from ...checks.objects import is_more_than_data
 from ...checks.proxy import Stopped
+from ...checks.values.kind import NOT_DATA, kind_of
 from .forks import cpu_limit
 from .generated_code import GeneratedCode
 from .solution_cell import SolutionCell
@@ -124,6 +125,11 @@ class Notebook:
 
     def is_data(self, name: str) -> bool:
         return not callable(self.names.get(name)) and self.can_cross(name)
+
+    def looks_like_data(self, name: str) -> bool:
+        """By its type alone, which is quick however large it is. Drawing from a generator changes no data."""
+        value = self.names.get(name)
+        return name in self.names and kind_of(value) is not NOT_DATA and not isinstance(value, _USED_UP)
 
     def is_local(self, name: str) -> bool:
         """Whether it comes from a module beside the notebook, whose code we have not read."""

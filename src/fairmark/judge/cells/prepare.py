@@ -33,6 +33,7 @@ from .names import Answer, Names, Plan
 from .notebook import Brief, Notebook
 from .record import Recording, share_points
 from .refusals import python_of, require_exportable, require_possible
+from .side_effects import RandomState
 from .solution_cell import SolutionCell
 
 _LARGEST_INPUT = 300_000  # characters of a given value that the self-check carries
@@ -68,6 +69,7 @@ class Walkthrough:
         self.brief, self.scratch, self._with_public = brief, scratch, with_public
         self.notebook = Notebook(brief)
         self.right: dict[Answer, Right] = {}
+        self.random_states: dict[str, RandomState] = {}  # just above each answer cell that draws
         self._names = Names()
         self._subjects: dict[str, list[Answer]] = {}  # of each test so far, judged or not
         self._exported = exported_lines(brief.cells)
@@ -85,7 +87,11 @@ class Walkthrough:
             statements, before = flow.statements(cell.source), stamps()
             behind = names.answers_behind(flow.needed(statements))
             if cell.role == "answer":
+                seeded = any(".seed(" in above.source for above in cells[:position])
+                state = RandomState.of(self.notebook.names, seeded)
                 names.after_answer(cell.name, position, cell.source, self.notebook.run_answer(cell))
+                if state.has_moved(RandomState.of(self.notebook.names, seeded)):
+                    self.random_states[cell.name] = state
             else:
                 self.notebook.run(cell.source, cell.name)
                 names.after_given(cell.name, position, statements, cell.hidden_from)
@@ -137,6 +143,10 @@ class Walkthrough:
             "recorded": cell.cells_named,
             "exports": [statement.source for statement in self._exports(cell)],
             "settled": sorted(self._settled),
+            "draws": list(self.random_states),
+            "given_data": [
+                name for name in self._names.given_variables() if self.notebook.looks_like_data(name)
+            ],
             "forbids": bool(key.forbid),
             "functions": [name for name in key.students if callable(self.notebook.names.get(name))],
             # Whether equal replies from two students must give equal verdicts.

@@ -38,6 +38,8 @@ class About:
     recorded: list[str]  # the answer cells that it gives to `printed` and `plotted`
     exports: list[str]  # its statements that ordinary cells below it need
     settled: list[Answer]  # variables that a test above compared whole, so that passing it proves them right
+    draws: list[str]  # the answer cells above it in which the solution drew seeded random numbers
+    given_data: list[str]  # the variables that everyone is given, and that the solution leaves alone
     forbids: bool
     repeatable: bool
     warnings: list[str]  # of checks that cannot fail

@@ -5,12 +5,13 @@ The plan goes by the student's own code, which may use earlier answers that the 
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from fairmark.checks.cells import flow
 from fairmark.checks.cells.flow import Statement
 from fairmark.checks.proxy import Message
+from fairmark.judge.cells.side_effects import may_change
 from fairmark.judge.cells.solutions import About, Answer
 
 
@@ -21,22 +22,30 @@ class Ran:
     source: str
     role: str
     name: str
+    is_own: bool = False  # the student wrote it, or changed it
 
 
 @dataclass
 class StandIns:
     names: list[str]  # of the answers that are replaced
-    actions: list[
-        Message
-    ]  # {"right": answer, "spare": names to leave alone} and {"run": source, "record": id}
+    # Each is {"right": answer, "spare": names to leave alone}, {"given": name}, {"draws": answer cell}, or
+    # {"run": source, "record": id}.
+    actions: list[Message]
 
 
 def plan_stand_ins(
-    cells: Sequence[Ran], wrong: Collection[Answer], about: About, right: Collection[Answer] = ()
+    cells: Sequence[Ran],
+    wrong: Collection[Answer],
+    about: About,
+    right: Collection[Answer] = (),
+    *,
+    changed: Mapping[str, int] = {},
+    redraw: bool = False,
 ) -> StandIns:
     """Put in the right value of each wrong answer that the test depends on, and run again what used it.
 
-    The variables in `right` are known to be so, whatever they were computed with.
+    The variables in `right` are known to be so, whatever they were computed with. `changed` has given
+    data to put back, each after the cell at its position. With `redraw`, answers draw the solution's numbers.
     """
     owners = {cell.name: position for position, cell in enumerate(cells) if cell.role == "answer"}
     wrong = [answer for answer in wrong if answer[1] and answer[0] in owners and answer not in about.subjects]
@@ -50,17 +59,19 @@ def plan_stand_ins(
     def reach(names: set[str]) -> set[str]:
         return names | {inner for name in names for inner in calls.get(name, ())}
 
-    again, spoilt = set(), set()
+    again, spoilt, draws = set(), set(), about.draws if redraw else []
     for position, statements in enumerate(parts):
         spoilt |= {name for cell, name in wrong if owners[cell] == position}
         reads = reach({name for each in statements if not each.is_code for name in each.reads})
         reads |= {
             name for each in statements if each.is_definition for name in each.reads & spoilt - calls.keys()
         }
-        if position in needed and (reads & spoilt or any(owners[cell] == position for cell, _ in wrong)):
+        is_replaced = any(owners[cell] == position for cell, _ in wrong)
+        if position in needed and (reads & spoilt or is_replaced or cells[position].name in draws):
             again.add(position)
             spoilt |= {name for statement in statements for name in statement.writes}
-    again = _with_resets(again, parts, {name for _, name in (*wrong, *right)})
+        spoilt |= {name for name, at in changed.items() if at == position}
+    again = _with_resets(again, parts, {*changed, *(name for _, name in (*wrong, *right))})
 
     spare = [name for _, name in about.subjects]
     actions: list[Message] = []
@@ -69,8 +80,25 @@ def plan_stand_ins(
         if position in again and parts[position]:
             whole = len(parts[position]) == len(flow.statements(cell.source))
             source = cell.source if whole else "\n".join(statement.source for statement in parts[position])
+            actions += [{"draws": cell.name}] * (cell.name in draws)
             actions.append({"run": source, "record": cell.name if cell.name in about.recorded else ""})
-    return StandIns(sorted({name for _, name in wrong}), actions if wrong else [])
+        actions += [{"given": name} for name, at in changed.items() if at == position]
+    return StandIns(sorted({name for _, name in wrong}), actions)
+
+
+def changed_data(cells: Sequence[Ran], about: About) -> dict[str, int]:
+    """The given data that the tested answer reads, by the last cell above it that may have changed it."""
+    parts = [list(flow.statements(cell.source)) for cell in cells]
+    tested = [at for at, cell in enumerate(cells) if any(cell.name == name for name, _ in about.subjects)]
+    calls = _calls(parts)
+    reads = flow.needed(each for at in tested for each in parts[at])
+    reads |= {inner for name in reads for inner in calls.get(name, ())}
+    return {
+        name: at
+        for at, cell in enumerate(cells[: min(tested, default=0)])
+        if cell.is_own
+        for name in sorted(may_change(parts[at], calls) & reads.intersection(about.given_data))
+    }
 
 
 def own_cells(cells: Sequence[Ran], about: About) -> list[str]:
