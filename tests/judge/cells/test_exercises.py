@@ -354,6 +354,12 @@ EXERCISES = {
         "nothing was printed",
         also_right="from sys import stdout\ndef greet(name):\n    stdout.write('Hi ' + name)",
     ),
+    "reset-counter": Exercise(
+        "ticks = 0\ndef tick():\n    global ticks\n    ticks += 1\n    return 1\ndef once():\n    return tick()",
+        "ticks = 0\nassert once() == 1\nassert ticks <= 1",
+        "ticks = 0\ndef tick():\n    global ticks\n    ticks += 1\n    return 1\ndef once():\n    return tick() * tick()",
+        "failed.",
+    ),
     "recursion": Exercise(
         "def down(n):\n    return [n] + down(n - 1) if n else []",
         "same_as_solution(down(3))\nsame_as_solution(down(5))",

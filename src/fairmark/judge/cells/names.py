@@ -14,6 +14,7 @@ from .looked_at import is_assertion, looked_at, named_in_text, passed_on
 
 # A name as one answer cell left it: the cell's grade id, and the name.
 Answer = tuple[str, str]
+_NOTHING = ("0", "[]", "{}", "set()")
 
 
 @dataclass
@@ -145,7 +146,9 @@ class Names:
         students |= {name for name, o in reached.items() if self._reach(o.bases).keys() & students}
         subjects: set[Answer] = set()
         only_given: set[str] = set()
-        counters: set[str] = set()
+        # The test sets a count back, for the student's code to add to.
+        counters = {name for each in own for name in _reset(each)}
+        counters &= self._changed_by_calls | self._changed_by_given
         for check in looked_at(sequence, len(replayed)):
             names = self._reach(check)
             if not any(origin.kind == "answer" for origin in names.values()):
@@ -227,6 +230,13 @@ class Names:
 
 def _is_hidden(statement: Statement, hidden_from: int) -> bool:
     return 0 < hidden_from <= (statement.node.end_lineno or 0)
+
+
+def _reset(statement: Statement) -> set[str]:
+    """The names that it sets to 0 or to something empty."""
+    nodes = (node for node in ast.walk(statement.node) if isinstance(node, ast.Assign))
+    targets = (each for node in nodes if ast.unparse(node.value) in _NOTHING for each in node.targets)
+    return {target.id for target in targets if isinstance(target, ast.Name)}
 
 
 def _deleted(statement: Statement) -> set[str]:
