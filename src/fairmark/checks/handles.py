@@ -210,6 +210,13 @@ def identical(one: Any, other: Any) -> bool:
     return one is other
 
 
+def members(value: Any) -> Any:
+    """`vars`, which for the mirror of a class would give the mirror's own."""
+    if not (is_handle(value) and issubclass(type(value), type)):
+        return value.__dict__
+    return dict(_apply(value, "dict", _attribute(value, "__dict__")))
+
+
 def _equal(handle: Any, other: Any, name: str) -> Any:
     if is_handle(other):
         return _apply(handle, name, handle, other)

@@ -36,6 +36,8 @@ SLIPS = {
     "import logging as g; g.root.addHandler(g.NullHandler()); half(2)": "line 2: .* code logs",
     "x = np.ones(2); assert half(x).base is not x": "line 2: The judge cannot see where",
     "from matplotlib.pyplot import gca; half(2); lines = gca().lines": "line 2: The judge cannot ask pyplot",
+    "import sqlite3; sqlite3.connect(':memory:').execute(text)": "line 2: `execute` would run a student's",
+    "y = grader_file('key.csv').name; assert Box().score([1], y)": "line 2: `.score` would give the held-out",
     "assert np.pi > 3": "every student would pass",
     "same_as_solution(printed('nowhere'))": "line 2: No answer cell above has the id `nowhere`",
     "half(len(grader_file('absent.csv').name))": "line 2: There is no `absent.csv`",
@@ -198,7 +200,9 @@ BLIND = {
     "r = rows(len(grader_file('a').name) + 1)\nr[0].append(1)\nassert r == [[1], []]": "change to `r`",
     "r = rows(10_001)\nr[0].append(1)\nassert r[1] == []": "whether `r` shares .* 10,000 items",
     "assert tools['rows'](1) == rows(1) == [[]]": "A given cell makes `tools` from an answer",
+    "t = {'y': len(grader_file('a').name)}\nassert count(t) == t['y']": "the whole table that holds `t.'y'.`",
     # These are sound.
+    "t = {'y': grader_file('a').name}\nassert count(t['y']) == len(t['y'])": "",
     "r = rows(1)\nr.extend([[1], [2]])\nassert count(r) == 3": "",
     "assert 'rows' in globals()\nassert rows(In[0]) == [[]]": "",
     "calls = []\nrows(1, lambda: calls.append(1))\nassert len(calls) == 1": "",

@@ -360,6 +360,18 @@ EXERCISES = {
         "ticks = 0\ndef tick():\n    global ticks\n    ticks += 1\n    return 1\ndef once():\n    return tick() * tick()",
         "failed.",
     ),
+    "inherits": Exercise(
+        "class Animal:\n    def legs(self):\n        return 4\nclass Cat(Animal):\n    purrs = True",
+        "assert Cat().legs() == 4 and 'purrs' in vars(Cat)\nassert 'legs' not in Cat.__dict__",
+        "class Animal:\n    pass\nclass Cat(Animal):\n    purrs = True\n    def legs(self):\n        return 4",
+        "failed.",
+    ),
+    "asserting": Exercise(
+        "def positive(x):\n    assert x > 0\n    return x",
+        "same_as_solution(positive(-1))",
+        "def positive(x):\n    return x",
+        "should raise AssertionError",
+    ),
     "recursion": Exercise(
         "def down(n):\n    return [n] + down(n - 1) if n else []",
         "same_as_solution(down(3))\nsame_as_solution(down(5))",

@@ -16,7 +16,7 @@ from typing import Any
 
 from .. import wire
 from ..compare import difference
-from ..handles import identical
+from ..handles import identical, members
 from ..proxy import Handle, Link, Outcome, Stopped, Student, outcome_of
 from ..values.text import Printed
 from . import flow
@@ -258,7 +258,7 @@ class Attempt:
     def send_changes(self) -> None:
         self.student.send_changes()
 
-    identical = staticmethod(identical)
+    identical, members = staticmethod(identical), staticmethod(members)
 
     def ready(self, value: Any) -> Callable[[], Any]:
         return lambda: value

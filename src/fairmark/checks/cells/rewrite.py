@@ -59,6 +59,10 @@ def is_comparison(node: ast.AST) -> bool:
     )
 
 
+def _is_vars(call: ast.Call) -> bool:
+    return isinstance(call.func, ast.Name) and call.func.id == "vars" and len(call.args) == 1
+
+
 def _site(node: ast.expr) -> str:
     return f"{node.lineno}:{node.col_offset}:{node.end_col_offset}"
 
@@ -79,12 +83,21 @@ def _send_changes_in_blocks(statement: ast.stmt) -> None:
 
 def compile_earlier(source: str, filename: str) -> CodeType:
     """A statement that the cell builds on, such as a given helper."""
-    tree = ast.fix_missing_locations(_Identities().visit(ast.parse(source)))
+    tree = ast.fix_missing_locations(_AskStudent().visit(ast.parse(source)))
     return compile(tree, filename, "exec", dont_inherit=True, optimize=0)
 
 
-class _Identities(ast.NodeTransformer):
-    """`f is sorted` must ask the student's process, and no method can take over `is`."""
+class _AskStudent(ast.NodeTransformer):
+    """`f is sorted` and `vars(Shape)` must ask the student's process, and no handle can take them over."""
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
+        self.generic_visit(node)
+        reads_members = node.attr == "__dict__" and isinstance(node.ctx, ast.Load)
+        return _hook("members", node, node.value) if reads_members else node
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        return _hook("members", node, *node.args) if _is_vars(node) else node
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         self.generic_visit(node)
@@ -96,12 +109,14 @@ class _Identities(ast.NodeTransformer):
         return node
 
 
-class _Rewrite(_Identities):
+class _Rewrite(_AskStudent):
     def __init__(self, students: Collection[str]) -> None:
         self._students = students
         self._guarded = 0  # how many `try` and `with` blocks are open
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
+        if _is_vars(node):
+            return super().visit_Call(node)
         site = ast.Constant(_site(node))
         self.generic_visit(node)
         if is_comparison(node):

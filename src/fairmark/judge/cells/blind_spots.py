@@ -10,7 +10,7 @@ from ...checks.cells import flow
 from ...checks.cells.flow import Statement
 from ...checks.shared_data import LARGEST
 from .aliasing import unshared_changes
-from .looked_at import conditions, named_in_text, passed_on
+from .looked_at import calls_in, conditions, named_in_text, passed_on
 from .names import Plan
 from .notebook import Notebook
 
@@ -40,11 +40,36 @@ def blind_spots(plan: Plan, notebook: Notebook, reads_files: bool, too_large: li
         )
     for name in unshared_changes(sequence, key.students)[:1]:
         yield (
-            f"The change to `{name}` stays in the judge, so it cannot show that two values share their "
-            "contents. If it is meant to, write single values, in a cell that does not use `grader_file`."
+            f"The change to `{name}` stays in the judge, so it reaches neither the student's code nor a "
+            "value that shares its contents. If it is meant to, assign a whole attribute, or write single "
+            "values in a cell that does not use `grader_file`."
+        )
+    for column in _labels_passed_on(sequence, plan.key.students)[:1]:
+        yield (
+            f"The student's code is given the whole table that holds `{column}`. If those are the held-out "
+            "labels, pass only the other columns."
         )
     for name in too_large[:1]:
         yield f"To see whether `{name}` shares its contents with another value, keep it to {LARGEST:,} items."
+
+
+def _labels_passed_on(sequence: Sequence[Statement], students: Sequence[str]) -> list[str]:
+    """The columns that a check reads from a held-out table which was passed whole to the student's code."""
+    passed = {
+        argument.id
+        for call, function, behind in calls_in(sequence)
+        if function.intersection(students) and "grader_file" in behind
+        for argument in call.args
+        if isinstance(argument, ast.Name)
+    }
+    tests = (test for each in sequence for node in ast.walk(each.node) for test in conditions(node))
+    parts = (part for test in tests for part in ast.walk(test))
+    return [
+        ast.unparse(part)
+        for part in parts
+        if isinstance(part, ast.Subscript | ast.Attribute) and getattr(part.value, "id", "") in passed
+        if getattr(part, "attr", "") not in ("shape", "size", "index", "columns")
+    ]
 
 
 def _only_of_libraries(plan: Plan, sequence: Sequence[Statement], own: Sequence[Statement]) -> Iterator[int]:

@@ -26,7 +26,7 @@ from ...checks.show import shorten
 from ...checks.values.text import Printed
 from .refusals import AS_BEFORE
 
-RAISE = re.compile(r"(^|[:;])\s*raise\b")  # in a line of code, as in `if n < 0: raise ValueError`
+RAISE = re.compile(r"(^|[:;])\s*(raise|assert)\b")  # in a line of code, as in `if n < 0: raise ValueError`
 _MOST_CALLS = 200  # that are kept, to find examples from
 _ADVICE = (
     "Correct that. If the cell passes in Jupyter, it relies on sharing a process with the answer: "

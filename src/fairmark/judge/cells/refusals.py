@@ -20,7 +20,6 @@ _HARMLESS_MAGIC = re.compile(r"^%matplotlib\b.*", re.MULTILINE)
 _RUN_CODE = {
     "eval",
     "exec",
-    "query",
     "sympify",
     "parse_expr",
     "system",
@@ -29,6 +28,8 @@ _RUN_CODE = {
     "import_module",
     "__import__",
 }
+# A query can change a database that the whole class is marked with, or write a file.
+_RUN_QUERY = {"query", "sql", "read_sql", "read_sql_query", "execute", "executemany", "executescript"}
 _UNPICKLERS = {"pickle", "dill", "cloudpickle", "joblib", "marshal", "subprocess"}
 # What belongs to a process, by the pattern of the code that uses it. Any module or alias may come first.
 _OF_THE_PROCESS = {
@@ -81,7 +82,25 @@ def require_possible(key: CellKey, by_id: bool, variables: Collection[str]) -> N
         *owners, name = ast.unparse(call.func).split(".")
         line = call.lineno if id(call) in mine else 0
         runs_code = name in _RUN_CODE or (_UNPICKLERS.intersection(owners) and "dump" not in name)
-        if runs_code and arguments.intersection(key.students) and function.isdisjoint(key.students):
+        is_theirs = not function.isdisjoint(key.students)
+        if name in _RUN_QUERY and arguments.intersection(key.students) and not is_theirs:
+            raise AuthorError(
+                f"`{name}` would run a student's query outside the sandbox. Have the answer run it, and "
+                f"compare its result, {AS_BEFORE}.",
+                line,
+            )
+        if (
+            name == "score"
+            and is_theirs
+            and "grader_file" in arguments
+            and len(call.args) + len(call.keywords) > 1
+        ):
+            raise AuthorError(
+                "`.score` would give the held-out labels to the student's code, and take its word for the "
+                "result. Compare `.predict(...)` with the labels in this cell.",
+                line,
+            )
+        if runs_code and arguments.intersection(key.students) and not is_theirs:
             raise AuthorError(
                 f"`{name}` would run a student's text as code, outside the sandbox. Ask for a function, "
                 f"use `ast.literal_eval`, {AS_BEFORE}.",
