@@ -69,6 +69,7 @@ class Student:
         self.forbidden_used: dict[str, Where | None] = {}
         self.stopped: Stopped | None = None  # kept, since a test's own `except Exception` can swallow it
         self.finished = False
+        self.check_result: Callable[[Student, Any, tuple[Any, ...]], None] | None = None  # of a handle's call
 
     def read(self, name: str, owner: Handle | None = None, *, as_data: bool = False) -> Outcome:
         """A name in the notebook, or an attribute of `owner`."""
@@ -207,7 +208,10 @@ class Student:
 
     def invoke(self, handle: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         name = handle.__name__ if issubclass(type(handle), type) else type(handle).__name__
-        return self._value(self.call(handle, args, kwargs), f"Calling your {name}")
+        result = self._value(self.call(handle, args, kwargs), f"Calling your {name}")
+        if self.check_result:
+            self.check_result(self, result, (*args, *kwargs.values()))
+        return result
 
     def attribute(self, handle: Any, name: str) -> Any:
         return self._value(

@@ -25,6 +25,7 @@ from .chance import fix_chance
 from .failure import Called, CellNotRun, Failure, JudgeFault
 from .in_step import InStep, Settings, Shared, Typing, Variables
 from .key import CellKey, Comparison
+from .predictions import require_every_row
 from .rewrite import FILE, HOOK, Program, Step, compile_earlier
 from .surroundings import as_main, quietly
 from .tools import TOOLS, judging, path_in
@@ -58,6 +59,7 @@ class Attempt:
             around=self.link.around,
             repeats_warnings=key.mentions("warn|stderr"),
         )
+        self.student.check_result = require_every_row if key.mentions("grader_file") else None
         self._module = ModuleType("__main__")
         self.names = vars(self._module)
         self.names |= {**TOOLS, **{n: v for n, v in notebook.items() if n not in key.withheld}, HOOK: self}

@@ -21,6 +21,7 @@ from ..values.text import Printed
 from .attempt import Attempt
 from .failure import CellNotRun, Failure
 from .flow import root_name
+from .predictions import MissingRows
 
 _WHAT: dict[type, str] = {Printed: "What was printed", Plot: "The plot"}
 _NOT_PRINTED = "It returns a value, but returning is not printing: use `print`."
@@ -42,6 +43,8 @@ def sentences(attempt: Attempt, failure: Failure) -> list[str]:
         return [f"`{name}` cannot be checked" + ("." if failure.hidden else f": {shorten(str(cause))}")]
     if isinstance(error, CellNotRun):
         return [f"The answer cell `{error}` has not been run."]
+    if isinstance(error, MissingRows):
+        return [f"{opening} needs a result for every row, and yours has missing values or leaves rows out."]
     if failure.extra:
         return [f"{opening} met more items in your answer than there should be."]
     if expected and expected.raises:

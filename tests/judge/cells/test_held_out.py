@@ -1,0 +1,47 @@
+"""A model cannot raise its accuracy by leaving held-out rows unanswered."""
+
+import pytest
+
+from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
+
+RIGHT = ["np.array([0, 0, 1, 1])", "[0, 0, 1, 1]", "(x > 1.5) * 1", "pd.Series([0, 0, 1, 1], dtype='Int64')"]
+WITH_GAPS = [
+    "np.array([0, 0, np.nan, np.nan])",
+    "np.ma.masked_array([0, 0, 0, 0], [0, 0, 1, 1])",
+    "pd.Series([0, 0, None, None], dtype='Int64')",
+    "0 * x[:2]",
+]
+RELABELLED = "pd.Series(0, [0, 1, 8, 9])"
+READ = "held = pd.read_csv(grader_file('held.csv'))\n"
+
+
+@pytest.fixture(scope="module")
+def room(tmp_path_factory):
+    sources = [
+        SETUP + "import pandas as pd",
+        solved("predict", "def predict(x):\n    return (x > 1.5).to_numpy() * 1"),
+        judged("error", 1, hidden=READ + "assert (held.y - predict(held.x)).abs().mean() < 0.1"),
+        solved("smooth", "def smooth(x):\n    return x.rolling(2).mean()"),
+        judged("gaps-are-due", 1, hidden=READ + "same_as_solution(smooth(held.x))"),
+    ]
+    files = {"held.csv": "x,y\n0,0\n1,0\n2,1\n3,1\n"}
+    room = course(tmp_path_factory.mktemp("held"), sources, hidden_files=files)
+    room.run("release", "hw", "--skip-audit")
+    results = enumerate([*RIGHT, *WITH_GAPS, RELABELLED])
+    grade_class(room, {f"s{n}": {"predict": f"def predict(x):\n    return {each}"} for n, each in results})
+    return room
+
+
+@pytest.mark.parametrize("number", range(len(RIGHT)))
+def test_whole_predictions_pass_in_any_form(room, number):
+    assert lost(room, f"s{number}") == {}
+
+
+@pytest.mark.parametrize("number", range(len(RIGHT), len(RIGHT) + len(WITH_GAPS)))
+def test_predictions_with_gaps_fail(room, number):
+    assert lost(room, f"s{number}") == {"error": 0}
+    assert "needs a result for every row" in room.cells(f"s{number}")["error"]["message"]
+
+
+def test_predictions_under_other_labels_wait_for_a_person(room):
+    assert lost(room, f"s{len(RIGHT) + len(WITH_GAPS)}") == {"error": None}
