@@ -372,6 +372,18 @@ EXERCISES = {
         "def positive(x):\n    return x",
         "should raise AssertionError",
     ),
+    "prints-in-a-list": Exercise(
+        "def echo(n):\n    print(n)",
+        "same_as_solution([echo(1), echo(2)])",
+        "def echo(n):\n    pass",
+        "nothing was printed",
+    ),
+    "sometimes-silent": Exercise(
+        "def count_up(n):\n    for i in range(n):\n        print(i)",
+        "same_as_solution(count_up(0))\nsame_as_solution(count_up(1))",
+        "def count_up(n):\n    print(0 if n else 'banana')",
+        "What was printed",
+    ),
     "recursion": Exercise(
         "def down(n):\n    return [n] + down(n - 1) if n else []",
         "same_as_solution(down(3))\nsame_as_solution(down(5))",

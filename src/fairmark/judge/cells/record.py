@@ -9,6 +9,7 @@ import math
 import numbers
 import re
 import sys
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,7 @@ class Recording(Attempt):
                 f"The solution itself uses `{name}`. Rewrite it, or take that out of --forbid.", 1
             )
         self.returning_data -= self._returning_other
+        self._require_silence()
         if shares_files or key.sets_surroundings:
             # A result depends on more than the arguments, so the call alone would be a false example.
             for call in key.calls:
@@ -67,6 +69,17 @@ class Recording(Attempt):
             key.ends_in_score = (
                 isinstance(value, numbers.Real) and not isinstance(value, bool) and value == key.points
             )
+
+    def _require_silence(self) -> None:
+        """Where a function that only ever prints is silent, the answer must be silent too."""
+        by_call = defaultdict(list)
+        for each in self.key.comparisons:
+            by_call[outline(self.program.sites.get(each.site), self.key.students)].append(each)
+        for comparisons in (found for call, found in by_call.items() if call):
+            others = [each for each in comparisons if not (each.prints or each.raises)]
+            if any(each.prints for each in comparisons) and all(each.value is None for each in others):
+                for each in others:
+                    each.value, each.prints = Printed(""), True
 
     def _compared(
         self,
@@ -87,9 +100,9 @@ class Recording(Attempt):
             if not (outcome and outcome.where and RAISE.search(outcome.where.text)):
                 raise error
             comparison.raises = outcome.raised
-        elif data is None and output.strip():
+        elif _is_nothing(data) and output.strip():
             comparison.value, comparison.prints = output, True
-        elif data is None and drew:
+        elif _is_nothing(data) and drew:
             raise AuthorError(
                 "This draws and returns nothing. Write `same_as_solution(plotted(f, ...))`.", line
             )
@@ -111,6 +124,11 @@ class Recording(Attempt):
         if arguments and returns_data and (kept := _small_copy([result])):
             call.value = [*arguments, *kept]
         return result
+
+
+def _is_nothing(value: Any) -> bool:
+    """None, or a list of several calls' None."""
+    return value is None or (type(value) in (list, tuple) and bool(value) and all(map(_is_nothing, value)))
 
 
 def share_points(key: CellKey) -> None:
