@@ -66,9 +66,7 @@ class Names:
         self._positions: dict[str, int] = {}  # of the answer cells
         self._read_by_answers: set[str] = set()
         self._changed_by_calls: set[str] = set()  # globals that the solution's functions may change
-        self._changed_by_given: set[str] = (
-            set()
-        )  # and those that given functions may, such as a count of calls
+        self._changed_by_given: set[str] = set()  # the same for given functions, such as a count of calls
 
     def after_answer(self, cell: str, position: int, source: str, changed: set[str]) -> None:
         """`changed` has the names that running the cell was seen to set or alter."""
