@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+from functools import partial
 
 import psutil
 import pytest
@@ -64,7 +65,10 @@ def test_an_ended_batch_leaves_nothing_behind_and_carries_on(slow, tmp_path, end
     scratch = tmp_path / "tmp"
     scratch.mkdir()
     environment = {**os.environ, "TMPDIR": str(scratch)}
-    batch = slow.start("fairmark", "grade", "hw", "--jobs", "2", env=environment, start_new_session=True)
+    # A shell ignores Ctrl-C in a background job, and the batch would inherit that.
+    interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    command = "fairmark", "grade", "hw", "--jobs", "2"
+    batch = slow.start(*command, env=environment, start_new_session=True, preexec_fn=interruptible)
     wait_until(lambda: len(finished(slow)) >= 2)
     family = psutil.Process(batch.pid).children(recursive=True)
     send = os.kill if ending == "kill" else os.killpg

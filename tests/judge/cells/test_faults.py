@@ -31,7 +31,8 @@ def solutions(tmp_path_factory):
     sources = [("given", "", given), ("answer", "size", "def size(x):\n    return x")]
     sources += [("test", name, source) for name, source in TESTS.items()]
     cells = [SolutionCell(role, name, source, source, 1) for role, name, source in sources]
-    setting = Setting(root, "source/hw", {}, [], 0, 1, 512)
+    seconds = 6  # a slow machine takes more than one to import SciPy
+    setting = Setting(root, "source/hw", {}, [], 0, seconds, 512)
     with closing(SolutionProcess(setting, sys.executable, {}, cells, list(TESTS))) as process:
         yield Solutions({"hw": process.controls}, {"hw": process.log}, 240)
         assert (root / "runs").read_text() == "x"  # the notebook ran once
