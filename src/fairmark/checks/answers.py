@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import copy
 import inspect
 import json
 import linecache
@@ -10,6 +11,7 @@ import numbers
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout, suppress
+from functools import partial
 from typing import Any, cast
 
 from . import recording, requests, wire
@@ -35,7 +37,7 @@ class Answers:
         self._namespace = namespace
         self._rerun, self._stdout = rerun, sys.stdout
         self._objects = Objects(namespace, self._make_callback)
-        self._undo: list[Callable[[], None]] = []
+        self._undo: list[Callable[[], object]] = []
         self._drawings: list[Drawing] = []
         # One for each request in progress: the judge can make another while it answers a callback.
         self._open: list[tuple[Options, Respond, recording.Capture]] = []
@@ -187,9 +189,19 @@ class Answers:
 
     def _bind(self, request: requests.Bind, _: Reply) -> None:
         self._save()
-        self._namespace.update(self._objects.decode(request["values"]))
+        for name, value in self._objects.decode(request["values"]).items():
+            if not (request["in_place"] and self._refill(self._namespace.get(name), value)):
+                self._namespace[name] = value
         for name in request["delete"]:
             self._namespace.pop(name, None)
+
+    def _refill(self, old: Any, new: Any) -> bool:
+        """Whether `old` could be made to hold what `new` holds, until `finish`."""
+        kind = kind_of(old)
+        if old is new or type(old) is not type(new) or kind is NOT_DATA:
+            return False
+        self._undo.append(partial(kind.update, old, copy.copy(old)))
+        return kind.update(old, new)
 
     def _run(self, request: requests.Run, reply: Reply) -> None:
         self._save()

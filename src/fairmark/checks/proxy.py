@@ -126,10 +126,11 @@ class Student:
         found = {id(handle): item for handle, item in zip(theirs, data, strict=True)}
         return wire.decode(tree, lambda number: found.get(id(handles[number]), handles[number]))
 
-    def bind(self, values: dict[str, Any]) -> None:
+    def bind(self, values: dict[str, Any], *, in_place: bool = False) -> None:
         """Set names in the notebook until `finish`. A function stays here, and is called back."""
         pairs = [[name, self._bound(name, value)] for name, value in values.items()]
-        self._value(self._ask(requests.Bind(op="bind", values=["dict", pairs], delete=[])), "Setting a name")
+        request = requests.Bind(op="bind", values=["dict", pairs], delete=[], in_place=in_place)
+        self._value(self._ask(request), "Setting a name")
 
     def _bound(self, name: str, value: Any) -> Any:
         tree = self._references.encode(value)
@@ -138,7 +139,7 @@ class Student:
 
     def unbind(self, names: Iterable[str]) -> None:
         """Delete names from the notebook until `finish`."""
-        self._ask(requests.Bind(op="bind", values=["dict", []], delete=list(names)))
+        self._ask(requests.Bind(op="bind", values=["dict", []], delete=list(names), in_place=False))
 
     def run(self, source: str | None, *, record: str = "", **options: Any) -> Outcome:
         """Run a cell's source in the notebook, or with None the answer's own. `finish` undoes its names."""
@@ -147,7 +148,7 @@ class Student:
     def stand_in(self, functions: dict[str, Callable[..., Any]], *, rerun: bool) -> None:
         """Until `finish`, these names call back to the judge. `rerun` runs the answer's cell again."""
         pairs = [[name, ["object", self._references.callback(f, name)]] for name, f in functions.items()]
-        self._ask(requests.Bind(op="bind", values=["dict", pairs], delete=[]))
+        self._ask(requests.Bind(op="bind", values=["dict", pairs], delete=[], in_place=False))
         if rerun:
             self.run(None)
 

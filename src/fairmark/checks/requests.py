@@ -75,6 +75,7 @@ class Bind(Options):
     op: Literal["bind"]
     values: Tree  # by name
     delete: list[str]
+    in_place: bool  # change what a name holds where that is possible, so that its other names see it too
 
 
 class Run(Options):

@@ -2,11 +2,11 @@
 
 # ruff: noqa: E501
 import re
-from dataclasses import dataclass, field
 
 import pytest
 
-from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, run_cells, solved
+from tests.judge.cells.courses import SETUP, course, judged, lost, run_cells, solved
+from tests.judge.cells.exercises import Exercise, graded, require_told
 
 GIVEN = """import functools, json, re, tempfile, warnings
 import pandas as pd
@@ -21,20 +21,6 @@ def probe():
     return 7
 def bump(x):
     return np.exp(-x * x)"""
-
-
-@dataclass
-class Exercise:
-    solution: str
-    test: str
-    wrong: str = ""
-    told: str = ""  # part of the wrong answer's message
-    also_right: str = ""
-    options: str = ""
-    given_below: str = ""  # a read-only cell between the answer and its test
-    never_told: list[str] = field(default_factory=list)
-
-
 TAG = "class Tag:\n    def __enter__(self):\n        return self\n    def __exit__(self, *error):\n        return "
 POINT = "class Point:\n    def __init__(self, x, y):\n        self.x, self.y = x, y\n"
 EXERCISES = {
@@ -395,17 +381,7 @@ EXERCISES = {
 
 @pytest.fixture(scope="module")
 def room(tmp_path_factory):
-    sources = [SETUP + GIVEN]
-    for name, each in EXERCISES.items():
-        given = [f"### READ ONLY\n{each.given_below}"] if each.given_below else []
-        test = judged(f"{name}-test", 1, "", each.test, each.options)
-        sources += [solved(name, each.solution), *given, test]
-    room = course(tmp_path_factory.mktemp("exercises"), sources)
-    room.run("release", "hw", "--skip-audit")
-    right = {name: each.also_right for name, each in EXERCISES.items() if each.also_right}
-    wrong = {name: each.wrong for name, each in EXERCISES.items() if each.wrong}
-    grade_class(room, {"right": right, "wrong": right | wrong})
-    return room
+    return graded(tmp_path_factory.mktemp("exercises"), GIVEN, EXERCISES)
 
 
 def test_other_right_answers_get_full_marks(room):
@@ -415,10 +391,7 @@ def test_other_right_answers_get_full_marks(room):
 
 @pytest.mark.parametrize("name", [name for name, each in EXERCISES.items() if each.wrong])
 def test_a_wrong_answer_is_told_why(room, name):
-    cell = room.cells("wrong")[f"{name}-test"]
-    assert cell["score"] == 0
-    assert EXERCISES[name].told in cell["message"]
-    assert not [words for words in EXERCISES[name].never_told if words in cell["message"]]
+    require_told(room, name, EXERCISES[name])
 
 
 def test_endless_recursion_is_shown_at_the_line_that_recurs(room):

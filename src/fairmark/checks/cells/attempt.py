@@ -6,8 +6,8 @@ import ast
 import sys
 import traceback
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Callable, Sequence, Set
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -23,7 +23,7 @@ from . import flow
 from .as_records import with_records
 from .chance import fix_chance
 from .failure import Called, CellNotRun, Failure, JudgeFault
-from .in_step import InStep, Settings, Shared, Typing, Variables
+from .in_step import Guarded, InStep, Settings, Shared, Typing, Variables
 from .key import CellKey, Comparison
 from .predictions import require_every_row
 from .rewrite import FILE, HOOK, Program, Step, compile_earlier
@@ -79,6 +79,7 @@ class Attempt:
         self._left: tuple[Any, ...] = ()
         self._replaying = self._returned_unprinted = False
         self._lost_names: set[str] = set()  # that a failed statement should have set
+        self._changed: dict[str, Any] = {}  # the student's values, with which a check is being repeated
         self._settled = self._heard = 0  # how many calls and prints belong to earlier checks
 
     def run(self, shared: Sequence[Shared] = ()) -> None:
@@ -88,7 +89,9 @@ class Attempt:
         with suppress(Stopped), judging(self), as_main(self._module), quietly():
             self._fetch_names()
             fix_chance(key.name)
-            shared = [*shared, Variables(key, self.names)]
+            self._guarded = Guarded(key, self.student, self.names)
+            self._variables = Variables(key, self.names)
+            shared = [*shared, self._variables]
             self.link.begin(self.student, [*shared, Typing(), Settings(with_seeds=key.sets_seed)])
             for each in shared:
                 each.fetch(self.student)
@@ -168,6 +171,7 @@ class Attempt:
         lacks_name = isinstance(error, NameError) and getattr(error, "name", "") in self._lost_names
         failure.follows = lacks_name or isinstance(error, _Ended)
         self.failures.append(failure)
+        failure.changed = tuple(self._changed) or (vars(error).get("_changed", ()) if error else ())
         if len(self.calls) > self._settled:
             last = self.calls[-1]
             if failure.error and outcome_of(failure.error):
@@ -199,6 +203,10 @@ class Attempt:
         if self._replaying:
             evaluate()
             return
+        if self._changed:  # it is the last comparison over again, which can only fail the answer
+            if self._positions[site][self._counts[site] - 1] not in self.passed:
+                return
+            self._counts[site] -= 1
         # A name's value was computed on an earlier line, and anything printed was printed then.
         heard = self._heard if isinstance(self.program.sites.get(site), ast.Name) else len(self.output)
         got, error, self._returned_unprinted = None, None, False
@@ -242,6 +250,7 @@ class Attempt:
             if variable in self.key.students and not _is_the_same(data, expected.value):
                 self.other_forms.add(variable)
         else:
+            self.passed.discard(position)
             self._fail(Failure(expected.line, self.hidden, position, error, got))
             self.failures[-1].got, self.failures[-1].returned_unprinted = data, self._returned_unprinted
 
@@ -256,6 +265,24 @@ class Attempt:
             raise
         except Exception as fault:
             raise JudgeFault(f"comparing failed with {fault!r}") from fault
+
+    def have_changed(self, *names: str) -> bool:
+        self._changed = self._guarded.changed(names)
+        return bool(self._changed)
+
+    @contextmanager
+    def as_changed(self) -> Iterator[None]:
+        """For one check only, or the student's code could choose the values that later ones expect."""
+        ours = {name: self.names[name] for name in self._changed}
+        self.names.update(self._changed)
+        try:
+            yield
+        except Exception as error:
+            vars(error)["_changed"] = tuple(ours)
+            raise
+        finally:
+            self.names.update(ours)
+            self._changed = {}
 
     def send_changes(self) -> None:
         self.student.send_changes()

@@ -32,6 +32,7 @@ class Failure:
     left_side: tuple[Any, ...] = ()  # the left operand, if an `assert` failed at a comparison
     extra: bool = False  # a comparison that ran more often than it did for the solution
     returned_unprinted: bool = False  # `printed` found silence, from a call that returned something
+    changed: tuple[str, ...] = ()  # the variables that passed the check until the student's code changed them
     follows: bool = False  # from an earlier failure, so that it tells nothing new
 
 

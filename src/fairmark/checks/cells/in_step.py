@@ -5,13 +5,13 @@ from __future__ import annotations
 import builtins
 import random
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Protocol
 
 import numpy as np
 
-from .. import wire
+from ..arguments import sketch
 from ..proxy import Link, Message, Stopped, Student
 from .key import CellKey
 
@@ -68,14 +68,17 @@ class Variables:
     def __init__(self, key: CellKey, names: dict[str, Any]) -> None:
         self._key, self._names = key, names
         self._agreed = {name: self._state(name) for name in (*key.pushed, *key.pulled)}
+        self.sent: set[str] = set()
 
     def send(self, student: Student) -> None:
         for name in self._key.pushed:
             if self._changed_here(name):
                 if name in self._names:
-                    student.bind({name: self._names[name]})
+                    value = self._names[name]
+                    student.bind({name: value}, in_place=value is self._agreed[name][0])
                 else:
                     student.unbind([name])
+                self.sent.add(name)
                 self._agreed[name] = self._state(name)
 
     def fetch(self, student: Student) -> None:
@@ -93,7 +96,23 @@ class Variables:
 
     def _state(self, name: str) -> tuple[Any, str]:
         value = self._names.get(name, _UNBOUND)
-        return value, repr(wire.encode(value, id)) if name in self._key.pushed else ""
+        return value, repr(sketch(value)) if name in self._key.pushed else ""
+
+
+class Guarded:
+    """Variables that a test expects a call to leave alone. Only the student's process has seen the call."""
+
+    def __init__(self, key: CellKey, student: Student, names: dict[str, Any]) -> None:
+        self._student, self._at_start = student, {}
+        for name in sorted(key.guarded):
+            with suppress(NameError, ValueError):  # the student has none, or it cannot cross
+                value = names.get(name) if name in key.students else student.get(name)
+                self._at_start[name] = repr(sketch(value))
+
+    def changed(self, names: Iterable[str]) -> dict[str, Any]:
+        """The student's values of those that are no longer as they were when the cell began."""
+        now = {name: self._student.get(name) for name in names if name in self._at_start}
+        return {name: value for name, value in now.items() if repr(sketch(value)) != self._at_start[name]}
 
 
 class Typing:

@@ -54,6 +54,8 @@ class CellKey:
     exports: list[str] = field(default_factory=list)  # its statements that later, ordinary cells need
     pulled: list[str] = field(default_factory=list)  # the student's variables that a call may change
     pushed: list[str] = field(default_factory=list)  # names that the cell sets for the student's code to find
+    # For each check that variables are as they were before a call: its place, and their names.
+    guards: dict[str, list[str]] = field(default_factory=dict)
     shares_data: bool = False  # it looks for values that share their contents, which copies would hide
     given: list[str] = field(default_factory=list)  # the other names that it reads from the notebook
     inputs: dict[str, Any] = field(default_factory=dict)  # given data, for the self-check, on the wire
@@ -81,6 +83,10 @@ class CellKey:
         sets_more = self.sets_seed or self.mentions(r"\binput\b|errstate|seterr")
         return bool(self.pushed or self.pulled or self.shares_data or sets_more)
 
+    @property
+    def guarded(self) -> set[str]:
+        return {name for names in self.guards.values() for name in names}
+
     def mentions(self, pattern: str) -> bool:
         return any(re.search(pattern, code) for code in (self.source, *self.prelude))
 
@@ -89,7 +95,7 @@ class CellKey:
         return [each for code in (*self.prelude, self.source) for each in flow.statements(code)]
 
     def program(self) -> Program:
-        return prepare(self.source, self.students, self.shares_data)
+        return prepare(self.source, self.students, self.shares_data, self.guards)
 
     def is_hidden(self, line: int) -> bool:
         return self.hidden_prelude or 0 < self.hidden_from <= line

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection
+import copy
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from types import CodeType
 
@@ -28,16 +29,18 @@ class Program:
     sites: dict[str, ast.expr]  # the expression that each comparison is given, as it was written
 
 
-def prepare(source: str, students: Collection[str], shares_data: bool = False) -> Program:
+def prepare(
+    source: str, students: Collection[str], shares_data: bool = False, guards: Mapping[str, list[str]] = {}
+) -> Program:
     written = ast.parse(source)
     sites = {
-        _site(node): node.args[0]
+        site_of(node): node.args[0]
         for node in ast.walk(written)
         if isinstance(node, ast.Call) and is_comparison(node)
     }
     steps = []
     for node, twin in zip(written.body, ast.parse(source).body, strict=True):
-        changed = _Rewrite(students).visit(twin)
+        changed = _Rewrite(students, guards).visit(twin)
         if shares_data:
             _send_changes_in_blocks(changed)
         ast.fix_missing_locations(changed)
@@ -63,7 +66,7 @@ def _is_vars(call: ast.Call) -> bool:
     return isinstance(call.func, ast.Name) and call.func.id == "vars" and len(call.args) == 1
 
 
-def _site(node: ast.expr) -> str:
+def site_of(node: ast.expr | ast.stmt) -> str:
     return f"{node.lineno}:{node.col_offset}:{node.end_col_offset}"
 
 
@@ -110,20 +113,20 @@ class _AskStudent(ast.NodeTransformer):
 
 
 class _Rewrite(_AskStudent):
-    def __init__(self, students: Collection[str]) -> None:
-        self._students = students
-        self._guarded = 0  # how many `try` and `with` blocks are open
+    def __init__(self, students: Collection[str], guards: Mapping[str, list[str]]) -> None:
+        self._students, self._guards = students, guards
+        self._catching = 0  # how many `try` and `with` blocks are open
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         if _is_vars(node):
             return super().visit_Call(node)
-        site = ast.Constant(_site(node))
+        site = ast.Constant(site_of(node))
         self.generic_visit(node)
         if is_comparison(node):
             value = node.args[0]
             # The judge evaluates it, so that an exception costs this comparison alone. But one that the
             # author means to catch must reach them, and `:=` would bind nothing from inside a lambda.
-            if self._guarded or any(isinstance(part, ast.NamedExpr) for part in ast.walk(value)):
+            if self._catching or any(isinstance(part, ast.NamedExpr) for part in ast.walk(value)):
                 evaluate = _hook("ready", node, value)
             else:
                 evaluate = ast.Lambda(ast.arguments([], [], None, [], [], None, []), value)
@@ -136,7 +139,21 @@ class _Rewrite(_AskStudent):
         self.generic_visit(node)
         if isinstance(node.test, ast.Compare):
             node.test.left = _hook("left_side", node.test, node.test.left)
-        return node
+        return self._again_if_changed(node)
+
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+        self.generic_visit(node)
+        return self._again_if_changed(node)
+
+    def _again_if_changed(self, check: ast.stmt) -> ast.stmt:
+        """A check of variables runs a second time, on the student's, if their code has changed those."""
+        names = self._guards.get(site_of(check))
+        if not names:
+            return check
+        changed = _hook("have_changed", check, *map(ast.Constant, names))
+        again = ast.With([ast.withitem(_hook("as_changed", check))], [copy.deepcopy(check)])
+        both = ast.If(ast.Constant(True), [check, ast.If(changed, [again], [])], [])
+        return ast.copy_location(both, check)
 
     def visit_For(self, node: ast.For) -> ast.stmt:
         if any(map(is_comparison, ast.walk(node))):
@@ -145,14 +162,14 @@ class _Rewrite(_AskStudent):
         return node
 
     def visit_Try(self, node: ast.Try) -> ast.AST:
-        return self._guard(node, bool(node.handlers))
+        return self._block(node, bool(node.handlers))
 
     def visit_With(self, node: ast.With) -> ast.AST:
         opened = " ".join(ast.unparse(item.context_expr).lower() for item in node.items)
-        return self._guard(node, "raises" in opened or "suppress" in opened)
+        return self._block(node, "raises" in opened or "suppress" in opened)
 
-    def _guard(self, node: ast.stmt, catches: bool) -> ast.AST:
-        self._guarded += catches
+    def _block(self, node: ast.stmt, catches: bool) -> ast.AST:
+        self._catching += catches
         self.generic_visit(node)
-        self._guarded -= catches
+        self._catching -= catches
         return node

@@ -41,6 +41,9 @@ def sentences(attempt: Attempt, failure: Failure) -> list[str]:
         if isinstance(cause, NameError):
             return [f"`{name}` is not defined."]
         return [f"`{name}` cannot be checked" + ("." if failure.hidden else f": {shorten(str(cause))}")]
+    if failure.changed:
+        names = " and ".join(f"`{name}`" for name in failure.changed)
+        return [f"Your code changes {names} when it is called, and should not. Work on a copy."]
     if isinstance(error, CellNotRun):
         return [f"The answer cell `{error}` has not been run."]
     if isinstance(error, MissingRows):

@@ -26,6 +26,11 @@ def blind_spots(plan: Plan, notebook: Notebook, reads_files: bool, too_large: li
             f"A check looks only at `{name}`, which has your value here, and not the student's. "
             f"To see that theirs is unchanged, {_ORDINARY}."
         )
+    for name in sorted(plan.unsent):
+        yield (
+            f"It sets `{name}` and uses it, so the answer is not told, and still reads the notebook's `{name}`. "
+            "Rename it. If the answer should read the new value, copy it there on a line of its own."
+        )
     inputs = passed_on(sequence, set(key.students))
     for name, origin in sorted(plan.given.items()):
         if origin.rests_on and name not in inputs and not notebook.is_data(name):

@@ -20,13 +20,13 @@ def is_assertion(node: ast.AST) -> bool:
     )
 
 
-def looked_at(sequence: Sequence[Statement], start: int) -> Iterator[set[str]]:
-    """For each check from the statement `start` on, the outside names that it depends on."""
+def looked_at(sequence: Sequence[Statement], start: int) -> Iterator[tuple[ast.AST, set[str]]]:
+    """Each check from the statement `start` on, by its statement, with the outside names that it depends on."""
     sources: Sources = {}
     for count, statement in enumerate(sequence):
         _follow(statement, sources)
         for node in ast.walk(statement.node) if count >= start else ():
-            yield from (_behind(part, sources) for part in conditions(node))
+            yield from ((node, _behind(part, sources)) for part in conditions(node))
 
 
 def conditions(node: ast.AST) -> list[ast.expr]:

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ...checks.cells import flow
 from ...checks.cells.flow import Statement
 from ...checks.cells.key import CellKey
+from ...checks.cells.rewrite import site_of
+from . import shared_globals
 from .aliasing import needs_shared_data
-from .looked_at import is_assertion, looked_at, named_in_text, passed_on
+from .looked_at import calls_in, is_assertion, looked_at, named_in_text, passed_on
+from .notebook import Notebook
+from .patches import patched_globals
 
 # A name as one answer cell left it: the cell's grade id, and the name.
 Answer = tuple[str, str]
-_NOTHING = ("0", "[]", "{}", "set()")
 
 
 @dataclass
@@ -57,6 +60,8 @@ class Plan:
     subjects: set[Answer]  # what the cell tests, as opposed to what it only builds on
     given: dict[str, Origin]  # the instructor's names that it reads
     unguarded: set[str]  # given data that a check seems to guard against changes, which it cannot see
+    unsent: set[str]  # what the cell sets for its own use, though the solution reads a global of that name
+    may_change: set[str]  # variables that it uses, and that the solution's functions might change
 
 
 class Names:
@@ -99,6 +104,10 @@ class Names:
     def after_judged(self, position: int, statements: Iterable[Statement], hidden_from: int) -> None:
         self._earlier += [Earlier(each, position, _is_hidden(each, hidden_from)) for each in statements]
 
+    def after_recording(self, changed: Iterable[str]) -> None:
+        """`changed` has the globals that the solution's functions were seen to change."""
+        self._changed_by_calls.update(changed)
+
     def answers_behind(self, names: Iterable[str]) -> set[Answer]:
         found: set[Answer] = set()
         for name, origin in self._reach(names).items():
@@ -119,25 +128,23 @@ class Names:
         last = max((self._positions[cell] for cell, _ in answers), default=0)
         return {answer for answer in answers if self._positions[answer[0]] == last}
 
-    def plans(self, key: CellKey, public: bool, can_cross: Callable[[str], bool]) -> Iterator[Plan]:
+    def plans(self, key: CellKey, public: bool, notebook: Notebook) -> Iterator[Plan]:
         """Ways of running the cell, each of which shares more with the student's process than the last."""
         earlier = [each for each in self._earlier if not (public and each.hidden)]
         tried = []
         for reach, share in ((0, False), (0, True), (1, False), (2, False), (3, False)):
             replayed = self._replayed(earlier, flow.needed(flow.statements(key.source)), wide=reach > 1)
-            plan = self._plan(
-                key, replayed, can_cross if reach else lambda _: True, push=reach > 2, share=share
-            )
+            plan = self._plan(key, replayed, notebook, reach, share)
             if plan.key not in tried:
                 tried.append(replace(plan.key))
                 yield plan
 
     def _plan(
-        self, key: CellKey, replayed: list[Earlier], can_cross: Callable[[str], bool], push: bool, share: bool
+        self, key: CellKey, replayed: list[Earlier], notebook: Notebook, reach: int, share: bool
     ) -> Plan:
         own = flow.statements(key.source)
         sequence = [*(each.statement for each in replayed), *own]
-        reached = self._reach(flow.needed(sequence) | named_in_text(own))
+        reached = self._reach(flow.needed(sequence) | named_in_text(own) | patched_globals(own))
         students = {name for name, origin in reached.items() if origin.kind == "answer"}
         students |= {name for name in reached.keys() & self._changed_by_calls if not reached[name].is_code}
         # A class can be made only where its bases are.
@@ -145,9 +152,8 @@ class Names:
         subjects: set[Answer] = set()
         only_given: set[str] = set()
         # The test sets a count back, for the student's code to add to.
-        counters = {name for each in own for name in _reset(each)}
-        counters &= self._changed_by_calls | self._changed_by_given
-        for check in looked_at(sequence, len(replayed)):
+        counters = shared_globals.reset(own) & (self._changed_by_calls | self._changed_by_given)
+        for _, check in looked_at(sequence, len(replayed)):
             names = self._reach(check)
             if not any(origin.kind == "answer" for origin in names.values()):
                 # It looks only at what given cells made of the answers, and the solution's could never fail.
@@ -158,8 +164,21 @@ class Names:
         students = students or {
             n for n, origin in reached.items() if origin.rests_on or origin.kind == "import"
         }
-        wanted_there = reached.keys() & (self._read_by_answers | passed_on(sequence, students))
-        students |= {name for name in wanted_there - students if not can_cross(name)}
+        if reach:
+            wanted_there = reached.keys() & (self._read_by_answers | passed_on(sequence, students))
+            students |= {name for name in wanted_there - students if not notebook.can_cross(name)}
+
+        in_calls = self._read_in_calls(students)
+        used = shared_globals.used_by_test(sequence, students)
+        rebound, altered = shared_globals.rebound(own), shared_globals.changed_in_place(own)
+        # What is changed in place is the very value that the answer reads, unless it may be held-out labels.
+        held_out = any("grader_file" in statement.reads for statement in sequence)
+        altered = {n for n in altered & in_calls - rebound if not self.origins[n].is_code}
+        altered -= used if held_out else set()
+        for_answer = (rebound & in_calls - used) | set(filter(notebook.looks_like_data, altered))
+        # An object cannot be kept alike in two processes, so the test changes the student's.
+        students |= {name for name in altered - for_answer if name in reached}
+        students |= {name for name in reached.keys() - used if self._sets_any(name, in_calls)}
 
         given = {name: origin for name, origin in reached.items() if name not in students}
         # A given function finds its names in the notebook, where the answers are the solution's. So it is
@@ -171,21 +190,49 @@ class Names:
         definitions = [origin.statement for origin in helpers if origin.statement]
         written = {name for statement in sequence for name in statement.writes}
         # Deleting a name tells no secret, and is how a test finds out that an answer does without it.
-        deleted = {name for each in own for name in _deleted(each) if name in reached}
-        pushed = deleted | (written & counters) | (written & self._read_by_answers if push else set())
+        pushed = for_answer | (shared_globals.deleted(own) & reached.keys()) | (written & counters)
+        pushed |= (written | rebound) & self._read_by_answers if reach > 2 else set()
+        pulled = counters | (students & self._changed_by_calls)
+        inputs = passed_on(sequence, students)
+        variables = {name for name, origin in reached.items() if not origin.is_code} - pulled - inputs
+        variables -= rebound | altered
+        guardable = {n for n in variables if n in in_calls or n in given if notebook.is_small_data(n)}
         key = replace(
             key,
             students=sorted(students),
             withheld=sorted(students | {name for name, o in self.origins.items() if o.kind == "answer"}),
             prelude=[each.source for each in (*definitions, *sequence[: len(replayed)])],
             hidden_prelude=any(each.hidden and not each.statement.is_code for each in replayed),
-            pulled=sorted(counters | (students & self._changed_by_calls)),
+            pulled=sorted(pulled),
             pushed=sorted(pushed - self._imported()),
+            guards=_guards(sequence, len(replayed), guardable, students, notebook),
             shares_data=needs_shared_data(sequence, students, needed=share),
             may_use_forbidden=self._given_code() if key.forbid else [],
         )
-        unguarded = only_given & self._read_by_answers - students - passed_on(sequence, students)
-        return Plan(key, subjects or self.last_of(self.answers_behind(students)), given, unguarded)
+        live = {name for name in students if not notebook.looks_like_data(name)}
+        return Plan(
+            key,
+            subjects or self.last_of(self.answers_behind(students)),
+            given,
+            unguarded=only_given & self._read_by_answers - students - inputs - key.guarded,
+            unsent=rebound & in_calls - pushed - self._imported(),
+            may_change=(variables & in_calls - live) | key.guarded,
+        )
+
+    def _read_in_calls(self, names: Iterable[str]) -> set[str]:
+        """The globals that the solution may read while the code behind these names is being called."""
+        pending, seen, found = list(names), set(), set()
+        while pending:
+            origin = self.origins.get(name := pending.pop())
+            if name not in seen and origin and origin.statement:
+                seen.add(name)
+                pending += origin.statement.reads
+                found |= origin.statement.reads if origin.is_definition else set()
+        return found & self.origins.keys()
+
+    def _sets_any(self, function: str, names: set[str]) -> bool:
+        statement = self.origins[function].statement
+        return bool(statement and flow.changed_by_calls(statement) & names)
 
     def _replayed(self, earlier: list[Earlier], names: set[str], wide: bool) -> list[Earlier]:
         """The earlier judged cells' statements that set these names. If `wide`, all that mention them."""
@@ -226,20 +273,25 @@ class Names:
         )
 
 
+def _guards(
+    sequence: Sequence[Statement], start: int, variables: set[str], students: set[str], notebook: Notebook
+) -> dict[str, list[str]]:
+    """The checks that look at these variables and at no call's result, in a cell that makes calls."""
+    code = {name for name in students if not notebook.looks_like_data(name)}
+    calls = (function | arguments for _, function, arguments in calls_in(sequence[start:]))
+    if not any(names & code for names in calls):
+        return {}
+    checks = [(node, behind) for node, behind in looked_at(sequence, start) if isinstance(node, ast.stmt)]
+    of_results = {id(node) for node, behind in checks if behind & code}
+    return {
+        site_of(node): names
+        for node, _ in checks
+        if id(node) not in of_results and (names := sorted(flow.analyse(node).reads & variables))
+    }
+
+
 def _is_hidden(statement: Statement, hidden_from: int) -> bool:
     return 0 < hidden_from <= (statement.node.end_lineno or 0)
-
-
-def _reset(statement: Statement) -> set[str]:
-    """The names that it sets to 0 or to something empty."""
-    nodes = (node for node in ast.walk(statement.node) if isinstance(node, ast.Assign))
-    targets = (each for node in nodes if ast.unparse(node.value) in _NOTHING for each in node.targets)
-    return {target.id for target in targets if isinstance(target, ast.Name)}
-
-
-def _deleted(statement: Statement) -> set[str]:
-    names = (node for node in ast.walk(statement.node) if isinstance(node, ast.Name))
-    return {node.id for node in names if isinstance(node.ctx, ast.Del)}
 
 
 def _imports(statement: Statement, name: str) -> bool:

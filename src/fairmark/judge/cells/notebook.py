@@ -25,6 +25,7 @@ from ...checks.cells.chance import fix_chance
 from ...checks.cells.tools import TOOLS
 from ...checks.objects import is_more_than_data
 from ...checks.proxy import Stopped
+from ...checks.shared_data import size_of
 from ...checks.values.kind import NOT_DATA, kind_of
 from .forks import cpu_limit
 from .generated_code import GeneratedCode
@@ -32,6 +33,7 @@ from .solution_cell import SolutionCell
 
 # Drawing from one of these changes it, but does not make it an answer.
 _USED_UP = (np.random.Generator, np.random.RandomState, random.Random, Iterator)
+_SMALL = 100_000  # items, which are quick to read from each student
 
 
 @dataclass
@@ -100,7 +102,7 @@ class Notebook:
     def run_answer(self, cell: SolutionCell) -> set[str]:
         """The names that it set, and those whose objects it changed in place."""
         before = dict(self.names)
-        digests = {name: self._digest(name) for name in _may_be_changed(cell.source) & before.keys()}
+        digests = {name: self.digest(name) for name in _may_be_changed(cell.source) & before.keys()}
         self.run(cell.source, cell.name)
         rebound = {
             name
@@ -108,7 +110,7 @@ class Notebook:
             if (name not in before or value is not before[name]) and not name.startswith("_")
             if not isinstance(value, ModuleType) and not _is_imported(value)
         }
-        return rebound | {name for name, digest in digests.items() if self._digest(name) != digest}
+        return rebound | {name for name, digest in digests.items() if self.digest(name) != digest}
 
     def can_cross(self, name: str) -> bool:
         """Whether a given value could be passed to a student's code, or recognised in what that returns."""
@@ -131,6 +133,9 @@ class Notebook:
         value = self.names.get(name)
         return name in self.names and kind_of(value) is not NOT_DATA and not isinstance(value, _USED_UP)
 
+    def is_small_data(self, name: str) -> bool:
+        return self.looks_like_data(name) and (size_of(self.names[name]) or 0) <= _SMALL
+
     def is_local(self, name: str) -> bool:
         """Whether it comes from a module beside the notebook, whose code we have not read."""
         value = self.names.get(name)
@@ -138,7 +143,7 @@ class Notebook:
             value.__name__ if isinstance(value, ModuleType) else str(getattr(value, "__module__", ""))
         )
 
-    def _digest(self, name: str) -> bytes:
+    def digest(self, name: str) -> bytes:
         value = self.names.get(name)
         if isinstance(value, (ModuleType, type, *_USED_UP)):
             return b""

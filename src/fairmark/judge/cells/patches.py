@@ -1,6 +1,6 @@
-"""Where a test replaces a library's function, as in `np.sort = None`, to find out whether an answer uses it.
+"""What a test replaces while it runs, as with `mock.patch` or `np.sort = None`.
 
-That changes only the judge's process, so the test would pass every answer.
+Replacing a library's function changes only the judge's process, so that test would pass every answer.
 """
 
 from __future__ import annotations
@@ -9,10 +9,11 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from ...checks import forbidden
-from ...checks.cells.flow import Statement
+from ...checks.cells.flow import Statement, root_name
 
 # The first reaches the student's process. The others are replaced to keep a test quiet or quick.
 _HARMLESS = ("input", "print", "show", "display", "sleep")
+_NOTEBOOK = "__main__."
 
 
 def patched(sequence: Sequence[Statement]) -> Iterator[tuple[str, int]]:
@@ -28,8 +29,28 @@ def patched(sequence: Sequence[Statement]) -> Iterator[tuple[str, int]]:
         for name in _replaced(node):
             name = name.removeprefix("__builtins__.").removeprefix("builtins.")
             # A name that the test goes on to use is its own variable, such as `max = None`.
-            if name not in used and name.split(".")[-1] not in _HARMLESS and forbidden.is_code(name):
+            is_harmless = name in used or name.split(".")[-1] in _HARMLESS or _global_in(name)
+            if not is_harmless and forbidden.is_code(name):
                 yield name, getattr(node, "lineno", 0)
+
+
+def patched_globals(sequence: Sequence[Statement]) -> set[str]:
+    """The notebook's names in the likes of `mock.patch("__main__.roll")`."""
+    nodes = (node for statement in sequence for node in ast.walk(statement.node))
+    return {_global_in(name) for node in nodes for name in _replaced(node)} - {""}
+
+
+def patched_objects(sequence: Sequence[Statement]) -> set[str]:
+    """The variables in the likes of `mock.patch.dict(stock, ...)`."""
+    nodes = (node for statement in sequence for node in ast.walk(statement.node))
+    calls = (node for node in nodes if isinstance(node, ast.Call) and node.args)
+    patching = ("patch.dict", "patch.object", "patch.multiple")
+    return {root_name(call.args[0]) for call in calls if ast.unparse(call.func).endswith(patching)} - {""}
+
+
+def _global_in(path: str) -> str:
+    name = path.removeprefix(_NOTEBOOK)
+    return name if name != path and name.isidentifier() else ""
 
 
 def _replaced(node: ast.AST) -> list[str]:

@@ -8,7 +8,7 @@ import inspect
 import json
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -187,7 +187,7 @@ class Walkthrough:
         exports = [
             each.source for each in self._exports(cell) if not blank.is_hidden(each.node.end_lineno or 0)
         ]
-        read = {"__name__", *(name for statement in plan.key.statements() for name in statement.reads)}
+        read = {"__name__", *plan.key.pushed, *(n for each in plan.key.statements() for n in each.reads)}
         given = sorted(read & self.notebook.names.keys() - {*plan.key.withheld, *TOOLS})
         return {**recorded["key"], "withheld": [], "given": given, "inputs": inputs, "exports": exports}
 
@@ -195,8 +195,11 @@ class Walkthrough:
         self, blank: CellKey, cell: SolutionCell, public: bool
     ) -> tuple[Plan, dict[str, Any]]:
         errors = []
-        for plan in self._names.plans(blank, public, self.notebook.can_cross):
-            recorded = result_of(lambda: self._record(plan.key, cell, public))  # noqa: B023
+        for plan in self._names.plans(blank, public, self.notebook):
+            recorded = result_of(lambda: self._record(plan.key, cell, public, plan.may_change))  # noqa: B023
+            if recorded and "changed" in recorded:
+                self._names.after_recording(recorded["changed"])
+                return self._first_that_works(blank, cell, public)
             if recorded and "key" in recorded:
                 return plan, self._sharing_if_better(plan.key, cell, public, recorded)
             errors.append(AuthorError(*(recorded or {}).get("error", [_DIED])))
@@ -215,9 +218,13 @@ class Walkthrough:
         # The test changes nothing between the calls, so each still makes a true example by itself.
         return {**shared, "key": {**shared["key"], "calls": on_copies["key"]["calls"]}}
 
-    def _record(self, key: CellKey, cell: SolutionCell, public: bool) -> dict[str, Any]:
+    def _record(
+        self, key: CellKey, cell: SolutionCell, public: bool, may_change: Iterable[str] = ()
+    ) -> dict[str, Any]:
+        """If the solution changes any of `may_change`, there is only `changed`: the plan was wrong."""
         brief, modules = self.brief, set(sys.modules)
         limit_fork(brief.seconds, brief.memory_mb)
+        digests = {name: self.notebook.digest(name) for name in may_change}
         with own_folder(self.scratch, None), beside(self.notebook.names) as connect:
             before, watch = stamps(), FileWatch()
             link, graders = watch.watching(connect()), None if public else brief.graders
@@ -230,6 +237,8 @@ class Walkthrough:
                         recording.run()
                 except Stopped as stopped:
                     recording.link.stopped = stopped
+                if changed := [name for name, was in digests.items() if self.notebook.digest(name) != was]:
+                    return {"changed": changed}
                 files = watch.use(written_since(before), self._answers_files, key.source)
                 recording.finish(shares_files=files.any)
                 if not public:

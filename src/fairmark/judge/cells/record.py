@@ -58,6 +58,8 @@ class Recording(Attempt):
             )
         self.returning_data -= self._returning_other
         self._require_silence()
+        # Of the instructor's values that the test might have changed, it turned out to change these.
+        key.pushed = [name for name in key.pushed if name in self._variables.sent or name in key.withheld]
         if shares_files or key.sets_surroundings:
             # A result depends on more than the arguments, so the call alone would be a false example.
             for call in key.calls:
@@ -111,6 +113,9 @@ class Recording(Attempt):
         self.key.comparisons.append(comparison)
         if self._settled < len(self.calls) == len(self.key.calls) and got is self.calls[-1].outcome.value:
             self.key.calls[-1].compared = True
+
+    def have_changed(self, *names: str) -> bool:
+        return False
 
     def _call(self, site: str, name: str, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         keep = len(self.key.calls) < _MOST_CALLS and not any(isinstance(value, Handle) for value in args)

@@ -1,0 +1,59 @@
+"""A notebook made of small exercises, graded for one student who is right and one who is wrong."""
+
+import re
+from dataclasses import dataclass, field
+
+from tests.judge.cells.courses import SETUP, course, grade_class, judged, run_cells, solved
+
+
+@dataclass
+class Exercise:
+    solution: str
+    test: str
+    wrong: str = ""
+    told: str = ""  # part of the wrong answer's message
+    also_right: str = ""
+    options: str = ""
+    given: str = ""  # a read-only cell above the answer
+    given_below: str = ""  # a read-only cell between the answer and its test
+    never_told: list[str] = field(default_factory=list)
+
+
+def released(root, given, exercises, public=False):
+    sources = [SETUP + given]
+    for name, each in exercises.items():
+        above, below = ([f"### READ ONLY\n{code}"] if code else [] for code in (each.given, each.given_below))
+        test = judged(f"{name}-test", 1, *((each.test, "") if public else ("", each.test)), each.options)
+        sources += [*above, solved(name, each.solution), *below, test]
+    room = course(root, sources)
+    room.run("release", "hw", "--skip-audit")
+    return room
+
+
+def answers(exercises):
+    right = {name: each.also_right or each.solution for name, each in exercises.items()}
+    wrong = {name: each.wrong for name, each in exercises.items() if each.wrong}
+    return {"right": right, "wrong": right | wrong}
+
+
+def graded(root, given, exercises):
+    room = released(root, given, exercises)
+    grade_class(room, answers(exercises))
+    return room
+
+
+def require_told(room, name, exercise):
+    cell = room.cells("wrong")[f"{name}-test"]
+    assert cell["score"] == 0
+    assert exercise.told in cell["message"], cell["message"]
+    assert not [words for words in exercise.never_told if words in cell["message"]]
+
+
+def failed_at_home(root, given, exercises):
+    """For each of the two students, the exercises that fail in their own notebook, if every test is public."""
+    room, failed = released(root, given, exercises, public=True), {}
+    for student, cells in answers(exercises).items():
+        shown = run_cells(room.release.parent, [cell.source for cell in room.filled(cells).cells])
+        passed = re.findall(r"([\w-]+)-test: passed", "".join(shown))
+        failed[student] = [name for name in exercises if name not in passed]
+    return failed
