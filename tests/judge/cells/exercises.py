@@ -50,7 +50,7 @@ def require_told(room, name, exercise):
 
 
 def failed_at_home(root, given, exercises):
-    """For each of the two students, the exercises that fail in their own notebook, if every test is public."""
+    """The exercises that fail in each student's own notebook, if every test is public."""
     room, failed = released(root, given, exercises, public=True), {}
     for student, cells in answers(exercises).items():
         shown = run_cells(room.release.parent, [cell.source for cell in room.filled(cells).cells])

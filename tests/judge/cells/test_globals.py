@@ -1,6 +1,5 @@
 """Tests and answers that pass values through the notebook's variables, and not through arguments."""
 
-# ruff: noqa: E501
 import pytest
 
 from tests.judge.cells.courses import lost

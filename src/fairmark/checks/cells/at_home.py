@@ -176,7 +176,9 @@ def _on_copies(key: CellKey, names: dict[str, Any]) -> Iterator[None]:
     """As in grading, what the cell does to the notebook's objects is gone when it ends."""
     code = [key.source, *key.prelude, *_cells_of_variables(key, names)]
     mentioned = {name for source in code for statement in flow.statements(source) for name in statement.reads}
-    originals = {name: names[name] for name in sorted({*mentioned, *key.students, *key.pushed}) if name in names}
+    originals = {
+        name: names[name] for name in sorted({*mentioned, *key.students, *key.pushed}) if name in names
+    }
     copied: dict[int, Any] = {}
     # A copy of an array is no longer a view of another. Changes to shared data are taken back anyway.
     arrays = {name for name in key.students if key.shares_data and isinstance(names.get(name), np.ndarray)}

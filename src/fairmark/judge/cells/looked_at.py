@@ -21,7 +21,7 @@ def is_assertion(node: ast.AST) -> bool:
 
 
 def looked_at(sequence: Sequence[Statement], start: int) -> Iterator[tuple[ast.AST, set[str]]]:
-    """Each check from the statement `start` on, by its statement, with the outside names that it depends on."""
+    """Each check from the statement `start` on, by its statement, with the outside names behind it."""
     sources: Sources = {}
     for count, statement in enumerate(sequence):
         _follow(statement, sources)

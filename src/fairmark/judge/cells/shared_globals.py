@@ -62,7 +62,9 @@ def _assignment(node: ast.AST) -> tuple[set[str], set[str]]:
         return _mentioned(node.target), _mentioned(node.iter)
     if isinstance(node, ast.withitem) and node.optional_vars:
         return _mentioned(node.optional_vars), _mentioned(node.context_expr)
-    if isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr | ast.FunctionDef | ast.ClassDef):
+    if isinstance(
+        node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr | ast.FunctionDef | ast.ClassDef
+    ):
         statement = flow.analyse(node)
         return set() if is_assertion(node) else statement.writes, statement.reads
     return set(), set()
