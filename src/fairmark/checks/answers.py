@@ -18,6 +18,7 @@ from . import recording, requests, wire
 from .arguments import Arguments, Copies, fitted, is_empty, reflect
 from .compare import has_nan
 from .figures import Drawing, close_figures
+from .folder import WorkingFolder
 from .objects import Objects
 from .requests import Link, Message, Options, Reply, Respond
 from .unattended import diverted, noted_warnings, unattended
@@ -39,6 +40,7 @@ class Answers:
         self._objects = Objects(namespace, self._make_callback)
         self._undo: list[Callable[[], object]] = []
         self._drawings: list[Drawing] = []
+        self._folder: WorkingFolder | None = None
         # One for each request in progress: the judge can make another while it answers a callback.
         self._open: list[tuple[Options, Respond, recording.Capture]] = []
         self.printed_when_interrupted = ""
@@ -226,6 +228,12 @@ class Answers:
 
     def _recorded(self, request: requests.Recorded, reply: Reply) -> None:
         reply["value"] = wire.encode(recording.recorded(request["name"], request["what"]))
+
+    def _files(self, request: requests.Files, reply: Reply) -> None:
+        self._folder = self._folder or WorkingFolder()
+        self._folder.write(wire.decode(request["write"]))
+        if request["folders"]:
+            reply["value"] = wire.encode(self._folder.news(request["names"], request["folders"]))
 
     def _finish(self, _request: requests.Finish, _reply: Reply) -> None:
         self._objects.shared.undo()

@@ -9,6 +9,7 @@ from typing import Any, Literal, cast
 
 from . import requests, wire
 from .arguments import Arguments, reflect, reflect_copies
+from .folder import FOLDER, Content
 from .handles import Handle, is_handle, repeat_error
 from .outcome import Outcome, Stopped, Wrong, outcome_of, safe_text
 from .recording import MOST_PRINTED, Capture
@@ -190,6 +191,16 @@ class Student:
         if type(value) is not cls:
             raise LookupError(f"the cell {name!r} has not been run")
         return value
+
+    def write_files(self, files: dict[str, Content]) -> None:
+        self._ask(requests.Files(op="files", write=wire.encode(files), names=[], folders=[]))
+
+    def file_news(self, names: list[str], folders: list[str]) -> dict[str, Content]:
+        """What is new since the last time: of these names, and of whatever changes in these folders."""
+        request = requests.Files(op="files", write=wire.encode({}), names=names, folders=folders)
+        news = self._value(self._ask(request), "Reading your files")
+        pairs = news.items() if type(news) is dict else ()
+        return {n: c for n, c in pairs if type(n) is str and (type(c) is bytes or c is FOLDER or c is None)}
 
     def send_changes(self) -> None:
         """Repeat the changes made here to shared data, and take in what they do to any other."""

@@ -101,13 +101,22 @@ class Recorded(Options):
     what: Literal["printed", "plotted"]
 
 
+class Files(Options):
+    """Write files beside the notebook, and reply with those of which the judge has yet to hear."""
+
+    op: Literal["files"]
+    write: Tree  # by name, as folder.py describes them
+    names: list[str]  # tell of these whether or not they change
+    folders: list[str]  # and of whatever changes in these
+
+
 class Finish(Options):
     """Put the notebook's names back, and let go of every object. It is the last request."""
 
     op: Literal["finish"]
 
 
-Request = Read | Call | Apply | Evaluate | Bind | Run | Draw | Recorded | Finish
+Request = Read | Call | Apply | Evaluate | Bind | Run | Draw | Recorded | Files | Finish
 
 
 class ClassInfo(TypedDict):

@@ -1,6 +1,7 @@
 """A notebook made of small exercises, graded for one student who is right and one who is wrong."""
 
 import re
+import shutil
 from dataclasses import dataclass, field
 
 from tests.judge.cells.courses import SETUP, course, grade_class, judged, run_cells, solved
@@ -53,7 +54,8 @@ def failed_at_home(root, given, exercises):
     """The exercises that fail in each student's own notebook, if every test is public."""
     room, failed = released(root, given, exercises, public=True), {}
     for student, cells in answers(exercises).items():
-        shown = run_cells(room.release.parent, [cell.source for cell in room.filled(cells).cells])
+        folder = shutil.copytree(room.release.parent, root / student)
+        shown = run_cells(folder, [cell.source for cell in room.filled(cells).cells])
         passed = re.findall(r"([\w-]+)-test: passed", "".join(shown))
         failed[student] = [name for name in exercises if name not in passed]
     return failed

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.judge.cells.courses import lost
+from tests.judge.cells.courses import SETUP, course, judged, lost, solved
 from tests.judge.cells.exercises import Exercise, failed_at_home, graded, require_told
 
 GIVEN = "import heapq\nimport pandas as pd\nfrom unittest import mock"
@@ -57,12 +57,44 @@ EXERCISES = {
         "def twice_scaled(x):\n    return 4 * x",
         given="SCALE = 2\ndef scaled(x):\n    return SCALE * x",
     ),
+    "set-by-a-given-function": Exercise(
+        "def fee(x):\n    return x * SHARE",
+        "set_share(5)\nsame_as_solution(fee(2))",
+        "def fee(x):\n    return x * 2",
+        given="SHARE = 2\ndef set_share(x):\n    global SHARE\n    SHARE = x",
+    ),
+    "sets-an-attribute": Exercise(
+        "def width():\n    return 2 * page.margin",
+        "page.margin = 7\nsame_as_solution(width())",
+        "def width():\n    return 2",
+        given="class Page:\n    margin = 1\npage = Page()",
+    ),
+    "patches-a-dict": Exercise(
+        "def colour():\n    return theme['colour']",
+        "with mock.patch.dict(theme, colour='red'):\n    assert colour() == 'red'\nassert colour() == 'blue'",
+        "def colour():\n    return 'blue'",
+        given="theme = {'colour': 'blue'}",
+    ),
+    "kept-as-a-default": Exercise(
+        "def waiting():\n    return len(queue)",
+        "queue.append('b')\nsame_as_solution(waiting())",
+        "def waiting():\n    return 1",
+        also_right="def waiting(people=queue):\n    return len(people)",
+        given="queue = ['a']",
+    ),
     # A test's own variable may have a global's name, and is then no business of the answer's.
     "passed-as-an-argument": Exercise(
         "def mean_of(values):\n    return sum(values) / len(values)",
         "marks = [4, 6]\nsame_as_solution(mean_of(marks))",
         "def mean_of(values):\n    return sum(marks) / len(marks)",
         given="marks = [1, 2]",
+    ),
+    "used-up-by-the-test": Exercise(
+        "def negated(x):\n    return -x",
+        "assert negated(stack.pop()) == -2\nassert stack == [1]",
+        "def negated(x):\n    return x",
+        also_right="stack = None\ndef negated(x):\n    return -x",
+        given="stack = [1, 2]",
     ),
     # The answer changes what the test reads.
     "changes-its-own": Exercise(
@@ -105,6 +137,12 @@ EXERCISES = {
         also_right="original = list(original)\ndef in_order():\n    return sorted(original)",
         given="original = [3, 1, 2]",
     ),
+    "chooses-what-is-expected": Exercise(
+        "def head():\n    return wanted[0]",
+        "found = head()\nassert wanted[0] > 0\nassert found == wanted[0]",
+        "def head():\n    wanted[0] = 9\n    return 9",
+        given="wanted = [1]",
+    ),
     "spoils-a-table": Exercise(
         "def doubled():\n    return (base.a * 2).tolist()",
         "before = base.copy()\nsame_as_solution(doubled())\npd.testing.assert_frame_equal(base, before)",
@@ -131,3 +169,11 @@ def test_a_wrong_answer_is_told_why(room, name):
 
 def test_the_self_check_agrees(tmp_path):
     assert failed_at_home(tmp_path, GIVEN, EXERCISES) == {"right": [], "wrong": list(EXERCISES)}
+
+
+def test_an_expected_value_with_a_globals_name_is_kept_back_with_a_warning(tmp_path):
+    answer = solved("bounded", "def bounded(x):\n    return min(x, top)")
+    test = judged("bounded-test", 1, "", "top = 2\nassert bounded(2) == top")
+    assert "It sets `top` and uses it" in course(tmp_path, [SETUP + "top = 5", answer, test]).run(
+        "release", "hw"
+    )

@@ -141,9 +141,9 @@ _CHANGED = (
 
 def _mark(key: CellKey, names: dict[str, Any], seconds: float, explain: bool) -> tuple[Verdict, str]:
     """The verdict, and what the student's code printed."""
-    with _on_copies(key, names), beside(names) as connect:
+    with _on_copies(key, names) as copies, beside(names) as connect:
         # Only these: a student's own `list` or `sum` does not reach the test in grading either.
-        given = {name: names[name] for name in key.given if name in names}
+        given = {name: copies.get(name, names[name]) for name in key.given if name in names}
         given |= {name: wire.decode(tree) for name, tree in key.inputs.items()}
         attempt = Attempt(key, key.program(), connect(), given)
         attempt.guessing = True
@@ -172,20 +172,23 @@ def _cells_of_variables(key: CellKey, names: dict[str, Any]) -> list[str]:
 
 
 @contextmanager
-def _on_copies(key: CellKey, names: dict[str, Any]) -> Iterator[None]:
-    """As in grading, what the cell does to the notebook's objects is gone when it ends."""
+def _on_copies(key: CellKey, names: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """As in grading, what the cell does to the notebook's objects is gone when it ends. Gives the copies."""
     code = [key.source, *key.prelude, *_cells_of_variables(key, names)]
     mentioned = {name for source in code for statement in flow.statements(source) for name in statement.reads}
     originals = {
         name: names[name] for name in sorted({*mentioned, *key.students, *key.pushed}) if name in names
     }
     copied: dict[int, Any] = {}
+    copies = {}
     # A copy of an array is no longer a view of another. Changes to shared data are taken back anyway.
     arrays = {name for name in key.students if key.shares_data and isinstance(names.get(name), np.ndarray)}
     for name, value in ((name, value) for name, value in originals.items() if name not in arrays):
         with suppress(Exception):  # a module or an open file, say
-            names[name] = copy.deepcopy(value, copied)
+            copies[name] = copy.deepcopy(value, copied)
+    # What the test changes in place is sent to the original, which a function may have kept.
+    names.update({n: value for n, value in copies.items() if n in key.students or n not in key.pushed})
     try:
-        yield
+        yield copies
     finally:
         names.update(originals)

@@ -28,8 +28,8 @@ def blind_spots(plan: Plan, notebook: Notebook, reads_files: bool, too_large: li
         )
     for name in sorted(plan.unsent):
         yield (
-            f"It sets `{name}` and uses it, so the answer is not told, and still reads the notebook's. Rename "
-            "it. If the answer should read the new value, copy it to the old name on a line of its own."
+            f"It sets `{name}` and uses it, so the answer is not told, and still reads the notebook's. "
+            "Rename it. If the answer should read the new value, copy it to the old name in the cell."
         )
     inputs = passed_on(sequence, set(key.students))
     for name, origin in sorted(plan.given.items()):

@@ -6,142 +6,94 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...checks.cells.options import AuthorError
-from ...checks.proxy import Link, Message, Student
-from .refusals import AS_BEFORE
+from ...checks.folder import LARGEST_FILE, Content, content_of, set_content
+from ...checks.proxy import Stopped, Student
+from .file_use import CODE, FileUse, folder_of, stamp_of
 
-_LARGEST = 64 * 2**20
-_READ = "__file = (lambda p: p.read_bytes() if p.is_file() and p.stat().st_size <= {} else None)({})"
-_WRITE = "(lambda p: (p.parent.mkdir(parents=True, exist_ok=True), p.write_bytes(__file)))({})"
-_CODE = (".py", ".pyc", ".so", ".ipynb", ".pkl", ".pickle", ".joblib", ".pt", ".pth")
-
-Stamps = dict[str, tuple[int, int]]
-
-
-def stamps() -> Stamps:
-    """When each file below the working folder was last written."""
-    found = {}
-    for folder, _, names in os.walk("."):
-        for path in (os.path.normpath(os.path.join(folder, name)) for name in names):
-            with suppress(OSError):
-                found[path] = ((info := os.lstat(path)).st_mtime_ns, info.st_size)
-    return {path: stamp for path, stamp in found.items() if "__pycache__" not in path}
-
-
-def written_since(before: Stamps) -> set[str]:
-    return {path for path, stamp in stamps().items() if before.get(path) != stamp}
-
-
-@dataclass
-class FileUse:
-    sent: list[str] = field(default_factory=list)  # written by the test
-    fetched: list[str] = field(default_factory=list)  # written by the solution, and looked at by the test
-    changed: list[str] = field(default_factory=list)  # by either, while the cell runs
-
-    @property
-    def any(self) -> bool:
-        return bool(self.sent or self.fetched or self.changed)
-
-
-class FileWatch:
-    """Sees which side opens which file while a cell is recorded. It lasts as long as the process."""
-
-    def __init__(self) -> None:
-        self.requests = self._solution_running = 0
-        self._by_test: dict[str, bool] = {}  # whether it was opened for writing
-        self._by_solution: dict[str, bool] = {}
-        self._unpickled = False
-        self._folder = os.getcwd()
-        sys.addaudithook(self._event)
-
-    def _event(self, event: str, args: tuple[Any, ...]) -> None:
-        if event == "pickle.find_class" and not self._solution_running:
-            self._unpickled = True
-        if event in ("open", "sqlite3.connect") and isinstance(args[0], str | os.PathLike):
-            writing = event == "open" and bool(args[2] & (os.O_WRONLY | os.O_RDWR))
-            opened = self._by_solution if self._solution_running else self._by_test
-            path = os.path.abspath(args[0])
-            path = os.path.relpath(path, self._folder) if path.startswith(self._folder + os.sep) else path
-            opened[path] = opened.get(path, False) or writing
-
-    def watching(self, link: Link) -> Link:
-        def watched(request: Message, on_call: Callable[[Message], Message]) -> Message:
-            self.requests += 1
-            self._solution_running += 1
-            try:
-                return link(request, on_call)
-            finally:
-                self._solution_running -= 1
-
-        return watched
-
-    def use(self, changed: set[str], by_answers: set[str], code: str) -> FileUse:
-        """`changed` was written while the cell ran, and `by_answers` by the answer cells above it."""
-        by_test = {path for path, writing in self._by_test.items() if writing}
-        theirs = by_answers | (changed - by_test) | {p for p, writing in self._by_solution.items() if writing}
-        fetched = {path for path in theirs if path in self._by_test or os.path.basename(path) in code}
-        sent = by_test & (self._by_solution.keys() | theirs)
-        for path in sorted((fetched | sent) - {os.devnull}):
-            if os.path.isabs(path):
-                raise AuthorError(
-                    f"The test and the answer share {path}. Use a file beside the notebook, {AS_BEFORE}."
-                )
-            if path in fetched and (path.endswith(_CODE) or self._unpickled):
-                raise AuthorError(
-                    f"It loads {path}, which the student writes and which could run code outside "
-                    "the sandbox. "
-                    f"Test a name that the answer sets, {AS_BEFORE}."
-                )
-        local = {path for path in changed | by_test if not os.path.isabs(path)}
-        return FileUse(sorted(sent - {os.devnull}), sorted(fetched - {os.devnull}), sorted(local))
+_MOST_OTHER_BYTES = 4 * LARGEST_FILE  # of files under names that the solution did not use
+_BLOCK = 4096  # what even an empty file costs
 
 
 class SharedFiles:
-    """Copies those files across. Of the student's, only the bytes of the files that the solution wrote."""
+    """Copies those files across. The student's code may not replace a given file, or add one that is code."""
 
     def __init__(self, use: FileUse) -> None:
-        self._use = use
-        self._agreed = {name: _content(name) for name in (*use.sent, *use.fetched)}
-        if use.fetched:
-            sys.addaudithook(_refuse_pickles)
+        self._use, self._root, self._may_write = use, Path.cwd(), use.needs_own_folder
+        self._folders = sorted({*use.listed, *map(folder_of, (*use.sent, *use.fetched, *use.guarded))})
+        self._agreed = self._contents()
+        self._spoilt: dict[str, object] = {}  # the test's files that their code changed, with our stamp then
+        self._taken: set[str] = set()
+        self._room = _MOST_OTHER_BYTES
+        # Whether their code changed what the test looks at, and the solution left alone.
+        self.disturbed = False
 
     def send(self, student: Student) -> None:
-        for name in self._use.sent:
-            if (content := _content(name)) != self._agreed[name] and content is not None:
-                student.bind({"__file": content})
-                student.run(_WRITE.format(_path(name)))
-                self._agreed[name] = content
+        rewritten = {name for name, was in self._spoilt.items() if stamp_of(self._root / name) != was}
+        before, self._agreed = self._agreed, self._contents()
+        if changed := {n: now for n, now in self._agreed.items() if now != before[n] or n in rewritten}:
+            student.write_files(changed)
+        self._spoilt = {name: stamp for name, stamp in self._spoilt.items() if name not in changed}
 
     def fetch(self, student: Student) -> None:
-        for name in self._use.fetched:
-            student.run(_READ.format(_LARGEST, _path(name)))
-            content = None
-            with suppress(NameError):
-                content = student.get("__file")
-            Path(name).unlink(missing_ok=True)
-            self._agreed[name] = content if type(content) is bytes else None
-            if type(content) is bytes:
-                Path(name).parent.mkdir(parents=True, exist_ok=True)
-                Path(name).write_bytes(content)
+        news = student.file_news(self._use.fetched, self._folders) if self._folders else {}
+        for name, content in sorted(news.items()):
+            if name in self._use.fetched:
+                self._take(name, _emptied(content) if name.endswith(CODE) else content)
+            elif self._is_watched(name) and content != content_of(self._root / name):
+                self._consider(name, content)
+        if news:
+            self._agreed = self._contents()
+
+    def clear_away(self, student: Student) -> None:
+        """Even if the test failed before it got to that, since a later test may use the same names."""
+        if self._use.temporary:
+            with suppress(Stopped):
+                student.write_files(dict.fromkeys(self._use.temporary))
+
+    def _contents(self) -> dict[str, Content]:
+        return {name: content_of(self._root / name) for name in self._use.sent}
+
+    def _is_watched(self, name: str) -> bool:
+        is_plain = name == os.path.normpath(name) and os.path.basename(name) not in (".", "..")
+        return is_plain and "\0" not in name and folder_of(name) in self._folders
+
+    def _consider(self, name: str, content: Content) -> None:
+        """Their code has changed a file that the solution's does not."""
+        use, path, folder = self._use, self._root / name, folder_of(name)
+        is_new = name in self._taken or not os.path.lexists(path)
+        # An answer may choose its own name for the kind of file that the solution writes there.
+        is_like = any(folder_of(each) == folder and Path(each).suffix == path.suffix for each in use.fetched)
+        is_output = is_new and is_like and name not in (*use.sent, *use.guarded)
+        is_seen = name in use.guarded or folder in use.listed
+        self.disturbed |= is_seen and not is_output
+        self._room -= _BLOCK + (len(content) if type(content) is bytes else 0)
+        is_inside = self._may_write and path.parent.resolve() == path.parent
+        is_allowed = is_inside and self._room > 0 and (is_new or name in use.sent) and not name.endswith(CODE)
+        if is_allowed and (is_output or is_seen):
+            self._take(name, content if is_output or name in use.sent else _emptied(content))
+        elif name in use.sent:
+            self._spoilt[name] = stamp_of(path)
+
+    def _take(self, name: str, content: Content) -> None:
+        if not self._taken:
+            sys.addaudithook(_refuse_pickles)
+        self._taken.add(name)
+        with suppress(OSError):  # such as for a name that is too long
+            set_content(self._root / name, content)
+
+
+def _emptied(content: Content) -> Content:
+    return b"" if type(content) is bytes else content
 
 
 def _refuse_pickles(event: str, _: tuple[Any, ...]) -> None:
     if event == "pickle.find_class":
         raise ValueError("the file holds a pickle, and should hold plain data")
-
-
-def _path(name: str) -> str:
-    return f"__import__('pathlib').Path({name!r})"
-
-
-def _content(name: str) -> bytes | None:
-    return Path(name).read_bytes() if os.path.isfile(name) else None
 
 
 @contextmanager

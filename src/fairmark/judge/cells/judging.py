@@ -37,6 +37,7 @@ from .guesses import guesses
 from .prepare import Prepared, Walkthrough
 
 _REFERENCE_SECONDS = 1  # for one call to the solution, on an input that we made up
+_DISTURBED = "Your code makes, changes or removes a file that it should leave alone."
 
 
 class CellJudge:
@@ -66,7 +67,7 @@ class CellJudge:
             files = prepared.files
             with (
                 own_folder(self._walkthrough.scratch, [*files.changed, *files.fetched])
-                if files.any
+                if files.needs_own_folder
                 else nullcontext()
             ):
                 return self._mark(opening)
@@ -77,18 +78,24 @@ class CellJudge:
     def _mark(self, opening: Message) -> Message:
         key = self._key if opening["watch"] else replace(self._key, forbid=[])
         attempt = Attempt(key, self._program, self._connect(), self._names, self._brief.graders)
-        generated = self._walkthrough.notebook.generated
+        generated, files = self._walkthrough.notebook.generated, SharedFiles(self._prepared.files)
         try:
             with generated.only_known(self._prepared.generated), cpu_limit(self._brief.seconds):
                 for action in opening["stand_ins"]:
                     self._prepare_copy(attempt, action)
-                attempt.run([SharedFiles(self._prepared.files)])
+                attempt.run([files])
         except Stopped as stopped:
             attempt.link.stopped = stopped
+        files.clear_away(attempt.student)
         if attempt.may_be_slowed:
             return {"unwatched": True}
         attempt.watch_again(opening["own_cells"])
         verdict = verdict_of(attempt, secret=bool(opening["stand_ins"]))
+        if files.disturbed and verdict.score:  # so it may have chosen what the test expects
+            raise JudgeFault(
+                "the answer changed a file that the test reads, and that the solution leaves alone"
+            )
+        verdict.details += [_DISTURBED] * files.disturbed
         if verdict.passed and opening["fresh"]:
             self._try_fresh(attempt, verdict, opening["fresh"])
         finish(attempt)

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from ...checks.cells import flow
 from ...checks.cells.flow import Statement
 from ...checks.cells.key import CellKey
-from ...checks.cells.rewrite import site_of
 from . import shared_globals
 from .aliasing import needs_shared_data
-from .looked_at import calls_in, is_assertion, looked_at, named_in_text, passed_on
+from .looked_at import is_assertion, looked_at, named_in_text, passed_on
 from .notebook import Notebook
 from .patches import patched_globals
 
@@ -183,11 +182,11 @@ class Names:
         given = {name: origin for name, origin in reached.items() if name not in students}
         # A given function finds its names in the notebook, where the answers are the solution's. So it is
         # defined again, where they are the student's.
-        helpers = [
-            o for name, o in given.items() if o.is_definition and self._reach([name]).keys() & students
-        ]
-        helpers.sort(key=lambda origin: (origin.position, origin.statement and origin.statement.node.lineno))
-        definitions = [origin.statement for origin in helpers if origin.statement]
+        helpers = {n: o for n, o in given.items() if o.is_definition and self._reach([n]).keys() & students}
+        in_order = sorted(
+            helpers.values(), key=lambda o: (o.position, o.statement and o.statement.node.lineno)
+        )
+        definitions = [origin.statement for origin in in_order if origin.statement]
         written = {name for statement in sequence for name in statement.writes}
         # Deleting a name tells no secret, and is how a test finds out that an answer does without it.
         pushed = for_answer | (shared_globals.deleted(own) & reached.keys()) | (written & counters)
@@ -197,6 +196,7 @@ class Names:
         variables = {name for name, origin in reached.items() if not origin.is_code} - pulled - inputs
         variables -= rebound | altered
         guardable = {n for n in variables if n in in_calls or n in given if notebook.is_small_data(n)}
+        live = {name for name in students if not notebook.looks_like_data(name)}
         key = replace(
             key,
             students=sorted(students),
@@ -205,11 +205,10 @@ class Names:
             hidden_prelude=any(each.hidden and not each.statement.is_code for each in replayed),
             pulled=sorted(pulled),
             pushed=sorted(pushed - self._imported()),
-            guards=_guards(sequence, len(replayed), guardable, students, notebook),
+            guards=shared_globals.guards(sequence, len(replayed), guardable, {*live, *helpers}),
             shares_data=needs_shared_data(sequence, students, needed=share),
             may_use_forbidden=self._given_code() if key.forbid else [],
         )
-        live = {name for name in students if not notebook.looks_like_data(name)}
         return Plan(
             key,
             subjects or self.last_of(self.answers_behind(students)),
@@ -271,23 +270,6 @@ class Names:
         return sorted(
             n for n, o in self.origins.items() if o.kind == "given" and o.is_definition and not o.hidden
         )
-
-
-def _guards(
-    sequence: Sequence[Statement], start: int, variables: set[str], students: set[str], notebook: Notebook
-) -> dict[str, list[str]]:
-    """The checks that look at these variables and at no call's result, in a cell that makes calls."""
-    code = {name for name in students if not notebook.looks_like_data(name)}
-    calls = (function | arguments for _, function, arguments in calls_in(sequence[start:]))
-    if not any(names & code for names in calls):
-        return {}
-    checks = [(node, behind) for node, behind in looked_at(sequence, start) if isinstance(node, ast.stmt)]
-    of_results = {id(node) for node, behind in checks if behind & code}
-    return {
-        site_of(node): names
-        for node, _ in checks
-        if id(node) not in of_results and (names := sorted(flow.analyse(node).reads & variables))
-    }
 
 
 def _is_hidden(statement: Statement, hidden_from: int) -> bool:

@@ -26,8 +26,10 @@ from ...checks.objects import is_more_than_data
 from ...checks.proxy import Stopped
 from .aliasing import gains_by_shared_data, too_large
 from .blind_spots import blind_spots
+from .change_watch import ChangeWatch
 from .exports import exported_lines
-from .files import FileUse, FileWatch, own_folder, stamps, written_since
+from .file_use import FileUse, FileWatch, changed_since, stamps
+from .files import own_folder
 from .forks import cpu_limit, limit_fork, result_of
 from .names import Answer, Names, Plan
 from .notebook import Brief, Notebook
@@ -99,7 +101,7 @@ class Walkthrough:
                 asked_for = set(re.findall(r"""selfcheck\.judge\(\s*["'](\w+)""", cell.source))
                 self._tested(cell, names.last_of(behind | names.answers_behind(asked_for)), None)
             if cell.role == "answer" or behind:
-                self._answers_files |= written_since(before)
+                self._answers_files |= changed_since(before)
 
     def run_plainly(self, cell: SolutionCell) -> None:
         """Do to the notebook what this cell does to a student's, and no more."""
@@ -197,6 +199,8 @@ class Walkthrough:
         errors = []
         for plan in self._names.plans(blank, public, self.notebook):
             recorded = result_of(lambda: self._record(plan.key, cell, public, plan.may_change))  # noqa: B023
+            if changed := (recorded or {}).get("changed"):  # perhaps by the test itself
+                recorded = result_of(lambda: self._record(plan.key, cell, public, changed, closely=True))  # noqa: B023
             if recorded and "changed" in recorded:
                 self._names.after_recording(recorded["changed"])
                 return self._first_that_works(blank, cell, public)
@@ -219,27 +223,33 @@ class Walkthrough:
         return {**shared, "key": {**shared["key"], "calls": on_copies["key"]["calls"]}}
 
     def _record(
-        self, key: CellKey, cell: SolutionCell, public: bool, may_change: Iterable[str] = ()
+        self,
+        key: CellKey,
+        cell: SolutionCell,
+        public: bool,
+        may_change: Iterable[str] = (),
+        closely: bool = False,
     ) -> dict[str, Any]:
         """If the solution changes any of `may_change`, there is only `changed`: the plan was wrong."""
         brief, modules = self.brief, set(sys.modules)
         limit_fork(brief.seconds, brief.memory_mb)
-        digests = {name: self.notebook.digest(name) for name in may_change}
+        changes = ChangeWatch(self.notebook, may_change)
         with own_folder(self.scratch, None), beside(self.notebook.names) as connect:
-            before, watch = stamps(), FileWatch()
+            watch = FileWatch()
             link, graders = watch.watching(connect()), None if public else brief.graders
+            link = changes.watching(link) if closely else link
             try:
                 recording = Recording(key, link, self.notebook.names, graders)
                 looks_elsewhere = public or bool(cell.cells_named or self._answers_files)
                 require_possible(key, looks_elsewhere, self._names.origins)
                 try:
-                    with cpu_limit(brief.seconds):
+                    with watch.switched_on(), cpu_limit(brief.seconds):
                         recording.run()
                 except Stopped as stopped:
                     recording.link.stopped = stopped
-                if changed := [name for name, was in digests.items() if self.notebook.digest(name) != was]:
+                if changed := sorted(changes.by_solution if closely else changes.since_last_look()):
                     return {"changed": changed}
-                files = watch.use(written_since(before), self._answers_files, key.source)
+                files = watch.use(self._answers_files, key.source)
                 recording.finish(shares_files=files.any)
                 if not public:
                     require_possible(key, bool(cell.cells_named or files.fetched), self._names.origins)

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ...checks.cells import flow
 from ...checks.cells.flow import Statement
-from .looked_at import calls_in, conditions, is_assertion
+from ...checks.cells.rewrite import site_of
+from .looked_at import calls_in, conditions, is_assertion, looked_at
 from .patches import patched_globals, patched_objects
 
 _NOTHING = ("0", "[]", "{}", "set()")
@@ -48,6 +49,22 @@ def used_by_test(sequence: Sequence[Statement], students: set[str]) -> set[str]:
         count = len(used)
         used |= {name for targets, sources in assignments if targets & used for name in sources}
     return used
+
+
+def guards(
+    sequence: Sequence[Statement], start: int, variables: set[str], code: set[str]
+) -> dict[str, list[str]]:
+    """The checks that look at these variables and at no call's result, in a cell that calls `code`."""
+    calls = (function | arguments for _, function, arguments in calls_in(sequence[start:]))
+    if not any(names & code for names in calls):
+        return {}
+    checks = [(node, behind) for node, behind in looked_at(sequence, start) if isinstance(node, ast.stmt)]
+    of_results = {id(node) for node, behind in checks if behind & code}
+    return {
+        site_of(node): names
+        for node, _ in checks
+        if id(node) not in of_results and (names := sorted(flow.analyse(node).reads & variables))
+    }
 
 
 def _deciding(check: ast.expr) -> list[ast.expr]:
