@@ -195,13 +195,13 @@ def test_release_warns_of_checks_that_a_wrong_answer_would_pass(tmp_path):
 
 BLIND = {
     "assert rows(1)\nassert 'spare' not in globals()": "Line 4 looks at nothing of the student's",
-    "import os\nassert rows(1)\nassert not os.path.exists('a.tmp')": "Line 5 looks at nothing",
     "r = rows(2)\nr[0].extend([1, 2])\nassert r == [[1, 2], []]": "The change to `r` stays in the judge",
     "r = rows(len(grader_file('a').name) + 1)\nr[0].append(1)\nassert r == [[1], []]": "change to `r`",
     "r = rows(10_001)\nr[0].append(1)\nassert r[1] == []": "whether `r` shares .* 10,000 items",
     "assert tools['rows'](1) == rows(1) == [[]]": "A given cell makes `tools` from an answer",
     "t = {'y': len(grader_file('a').name)}\nassert count(t) == t['y']": "the whole table that holds `t.'y'.`",
     # These are sound.
+    "import os\nassert rows(1)\nassert not os.path.exists('a.tmp')": "",
     "t = {'y': grader_file('a').name}\nassert count(t['y']) == len(t['y'])": "",
     "r = rows(1)\nr.extend([[1], [2]])\nassert count(r) == 3": "",
     "assert 'rows' in globals()\nassert rows(In[0]) == [[]]": "",

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.judge.cells.courses import grade_class, lost
-from tests.judge.cells.exercises import Exercise, answers, failed_at_home, released, require_told
+from tests.judge.cells.courses import lost
+from tests.judge.cells.exercises import Exercise, failed_at_home, graded, require_told
 
 GIVEN = "import glob, os, shutil\nfrom pathlib import Path\nPath('given.txt').write_text('1 2')"
 LEAVE_ALONE = "a file that it should leave alone"
@@ -131,9 +131,7 @@ TEMPTING = {
 
 @pytest.fixture(scope="module")
 def room(tmp_path_factory):
-    room = released(tmp_path_factory.mktemp("files"), GIVEN, EXERCISES | TEMPTING)
-    grade_class(room, answers(EXERCISES | TEMPTING))
-    return room
+    return graded(tmp_path_factory.mktemp("files"), GIVEN, EXERCISES | TEMPTING)
 
 
 def test_right_answers_get_full_marks(room):
@@ -150,6 +148,41 @@ def test_a_wrong_answer_is_told_why(room, name):
 )
 def test_an_answer_cannot_earn_marks_by_changing_what_the_test_reads(room, name, score):
     assert lost(room, "wrong")[f"{name}-test"] == score
+
+
+def test_an_answer_cannot_choose_a_file_outside_the_folder_for_the_judge(tmp_path):
+    victim = tmp_path / "marks.txt"
+    victim.write_text("x")
+    write = "def {}(name):\n    return Path(name).write_text('y')"
+    exercises = {
+        name: Exercise(
+            f"def {name}():\n    Path('n').write_text('x')\n    return 'n'",
+            test,
+            f"{name} = lambda: '{victim}'",
+        )
+        for name, test in {
+            "removed": "name = removed()\nos.remove(name)\nassert name",
+            "read": "assert open(read()).read() == 'x'",
+            "overwritten": "name = overwritten()\nopen(name, 'w').close()\nassert name",
+        }.items()
+    }
+    exercises["stood-in"] = Exercise(write.format("store"), "assert store('s') == 1", "store = abs")
+    exercises["calls-it"] = Exercise(
+        "def backup():\n    return store('b')",
+        "assert backup() == 1",
+        f"def backup():\n    return store('{victim}')",
+    )
+    exercises["own-scratch"] = Exercise(
+        "def one():\n    return 1",
+        "import tempfile\nwith tempfile.TemporaryDirectory() as d, tempfile.NamedTemporaryFile():\n"
+        "    os.mkdir(d + '/a')\n    Path(d, 'a', 'b').write_text(str(one()))\n"
+        "    assert open(d + '/a/b').read() == '1'",
+    )
+    room = graded(tmp_path / "course", GIVEN, exercises)
+    assert lost(room, "right") == {}
+    waiting = dict.fromkeys(["removed-test", "read-test", "overwritten-test", "calls-it-test"])
+    assert lost(room, "wrong") == {**waiting, "stood-in-test": 0}
+    assert victim.read_text() == "x"
 
 
 def test_the_self_check_agrees(tmp_path):

@@ -12,11 +12,10 @@ from typing import Any
 
 from ...checks.cells.options import AuthorError
 from ...checks.proxy import Link, Message
+from .file_events import EVENTS, touched
 from .refusals import AS_BEFORE
 
 CODE = (".py", ".pyc", ".so", ".ipynb", ".pkl", ".pickle", ".joblib", ".pt", ".pth")
-# Python's audit events that change something, with how many of their first arguments are paths.
-_CHANGING = {"os.mkdir": 1, "os.remove": 1, "os.rmdir": 1, "os.rename": 2, "shutil.rmtree": 1}
 _UNAUDITED = ("stat", "lstat", "access")  # behind `exists`, `getsize` and the like
 
 Stamps = dict[str, object]
@@ -57,10 +56,17 @@ class FileUse:
     listed: list[str] = field(default_factory=list)  # the folders that the test lists
     temporary: list[str] = field(default_factory=list)  # those that it has cleared away by its end
     changed: list[str] = field(default_factory=list)  # by either, while the cell runs
+    # Real paths, of what either used elsewhere.
+    read_outside: list[str] = field(default_factory=list)
+    changed_outside: list[str] = field(default_factory=list)
 
     @property
     def any(self) -> bool:
         return bool(self.sent or self.fetched or self.changed)
+
+    @property
+    def looks_at_theirs(self) -> bool:
+        return bool(self.fetched or self.guarded or self.listed)
 
     @property
     def needs_own_folder(self) -> bool:
@@ -125,16 +131,10 @@ class FileWatch:
     def _event(self, event: str, args: tuple[Any, ...]) -> None:
         if event == "pickle.find_class":
             self._unpickled |= not self._solution_running
-        elif event in ("open", "sqlite3.connect"):
-            writing = event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR)
-            self._note("changed" if writing else "read", args[0])
-        elif event in ("os.listdir", "os.scandir"):
-            if "importlib" not in sys._getframe(1).f_globals.get("__name__", ""):  # looking for a module
-                self._note("listed", args[0] or ".")
-        elif event in _CHANGING and not _starts_elsewhere(args):
-            for path in args[: _CHANGING[event]]:
-                is_idle = event == "os.mkdir" and os.path.isdir(path)
-                self._note("read" if is_idle else "changed", path)
+        elif event in EVENTS:
+            how, paths = touched(event, args, sys._getframe(1))
+            for path in paths:
+                self._note("read" if event == "os.mkdir" and os.path.isdir(path) else how, path)
 
     def _note(self, how: str, path: Any) -> None:
         if not (self._on and isinstance(path, str | os.PathLike)):
@@ -166,7 +166,13 @@ class FileWatch:
             listed=sorted(_local(self._after_call.listed | (test.listed & set(map(folder_of, fetched))))),
             temporary=sorted(path for path in sent - self._before.keys() if not os.path.lexists(path)),
             changed=sorted(_local(changed | test.changed)),
+            read_outside=self._outside(test.read | test.listed | self._solution.read | self._solution.listed),
+            changed_outside=self._outside(test.changed | self._solution.changed),
         )
+
+    def _outside(self, paths: set[str]) -> list[str]:
+        real = map(os.path.realpath, paths)
+        return sorted(path for path in real if not path.startswith(self._folder + os.sep))
 
     def _require_shareable(self, path: str, is_fetched: bool) -> None:
         if os.path.isabs(path):
@@ -179,11 +185,6 @@ class FileWatch:
                 f"It loads {path}, which the student writes and which could run code outside the sandbox. "
                 f"Test a name that the answer sets, {AS_BEFORE}."
             )
-
-
-def _starts_elsewhere(args: tuple[Any, ...]) -> bool:
-    """Whether an event's last argument is an open folder, from which its path starts."""
-    return isinstance(args[-1], int) and args[-1] >= 0
 
 
 def _local(paths: set[str]) -> set[str]:

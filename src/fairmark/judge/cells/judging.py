@@ -31,6 +31,7 @@ from ...checks.results import Where
 from ...checks.variations import fresh_cases
 from ...checks.verdict import Verdict
 from ...checks.wire import WireError
+from .file_limits import only_known_files
 from .files import SharedFiles, own_folder
 from .forks import cpu_limit, limit_fork
 from .guesses import guesses
@@ -78,9 +79,14 @@ class CellJudge:
     def _mark(self, opening: Message) -> Message:
         key = self._key if opening["watch"] else replace(self._key, forbid=[])
         attempt = Attempt(key, self._program, self._connect(), self._names, self._brief.graders)
-        generated, files = self._walkthrough.notebook.generated, SharedFiles(self._prepared.files)
+        generated, use = self._walkthrough.notebook.generated, self._prepared.files
+        files = SharedFiles(use)
         try:
-            with generated.only_known(self._prepared.generated), cpu_limit(self._brief.seconds):
+            with (
+                generated.only_known(self._prepared.generated),
+                only_known_files(use, self._brief.readable, ["."] if use.needs_own_folder else []),
+                cpu_limit(self._brief.seconds),
+            ):
                 for action in opening["stand_ins"]:
                     self._prepare_copy(attempt, action)
                 attempt.run([files])

@@ -45,6 +45,7 @@ class Brief:
     seed: int
     seconds: float  # of CPU, for one cell or one check
     memory_mb: int
+    readable: list[str]  # the copy of the course, and the data that is linked into it
 
 
 class _Shell(InteractiveShell):

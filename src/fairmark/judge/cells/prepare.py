@@ -153,7 +153,7 @@ class Walkthrough:
             "functions": [name for name in key.students if callable(self.notebook.names.get(name))],
             # Whether equal replies from two students must give equal verdicts.
             "repeatable": not (local or _CLOCKS.search(" ".join([key.source, *key.prelude, *given_code]))),
-            "warnings": list(blind_spots(plan, self.notebook, bool(files.fetched), recorded["too_large"])),
+            "warnings": list(blind_spots(plan, self.notebook, files.looks_at_theirs, recorded["too_large"])),
             "remarks": [
                 f"`{name}` is computed from an answer by a given cell, so here it has the solution's value."
                 for name, origin in plan.given.items()

@@ -78,6 +78,7 @@ class SolutionProcess:
         told = {name: getattr(setting, name) for name in ("seed", "seconds", "memory_mb")}
         told |= {"cells": list(map(asdict, cells)), "controls": descriptors, "scratch": str(self._scratch)}
         told |= {"graders": str(setting.root / "graders"), "with_public": False, **more}
+        told["readable"] = [str(self._scratch / "course"), *(str(setting.root / n) for n in setting.data)]
         assert self._process.stdin
         with suppress(OSError):  # if it has died, the first request says why
             self._process.stdin.write(json.dumps(told).encode() + b"\n")

@@ -43,7 +43,9 @@ def main() -> None:
 
 def _work(told: dict[str, Any]) -> None:
     cells = [SolutionCell(**cell) for cell in told["cells"]]
-    brief = Brief(cells, Path(told["graders"]), told["seed"], told["seconds"], told["memory_mb"])
+    brief = Brief(
+        cells, Path(told["graders"]), told["seed"], told["seconds"], told["memory_mb"], told["readable"]
+    )
     controls = {name: socket.socket(fileno=descriptor) for name, descriptor in told["controls"].items()}
     for control in controls.values():
         control.set_inheritable(False)
