@@ -212,8 +212,9 @@ def test_handles_become_data_for_comparing():
 
 def test_exit_cannot_end_the_judge():
     student = student_with("def leave(): raise SystemExit(3)", at_home=True)
-    with pytest.raises(RuntimeError) as caught:
+    with pytest.raises(SystemExit) as caught:
         student.get("leave")()
+    assert isinstance(caught.value, Exception) and caught.value.code == 3
     assert outcome_of(caught.value).raised == "SystemExit"
 
 

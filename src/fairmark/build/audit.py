@@ -32,8 +32,8 @@ from fairmark.runner.launcher import Unconfined
 
 _WHY_IT_MAY_FAIL = (
     "It passes in your notebook, but a judged cell runs apart from the student's code. Seed "
-    "whatever is random "
-    f"in the cells above, use `assert` where answers may differ by chance, {AS_BEFORE}."
+    "whatever is random in the cells above, pass an argument in place of setting `os.environ`, `sys.argv` or "
+    f"`sys.stdin`, use `assert` where answers may differ by chance, {AS_BEFORE}."
 )
 
 

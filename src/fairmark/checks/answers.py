@@ -17,7 +17,7 @@ from typing import Any, cast
 from . import recording, requests, wire
 from .arguments import Arguments, Copies, fitted, is_empty, reflect
 from .compare import has_nan
-from .figures import Drawing, close_figures
+from .figures import Drawing, blank_figures, close_figures
 from .folder import WorkingFolder
 from .objects import Objects
 from .requests import Link, Message, Options, Reply, Respond
@@ -88,12 +88,15 @@ class Answers:
         elif isinstance(error, wire.WireError):
             reply.update(raised="ValueError", bases="", text=f"the result cannot be checked: {error}")
         elif options.get("at_home"):
-            brief = [
-                arg for arg in error.args[:8] if type(arg) in (int, float, str) and len(str(arg)) <= 1000
-            ]
-            args = brief if len(brief) == len(error.args) else [reply["text"]]
-            reply["error"] = ["list", [["object", self._objects.name(error)], wire.encode(args)]]
+            reply["error"] = self._repeatable(error, reply["text"])
+            if (cause := error.__cause__) is not None:
+                reply["cause"] = self._repeatable(cause, describe_error(cause, self._namespace)["text"])
         return reply
+
+    def _repeatable(self, error: BaseException, text: str) -> requests.Tree:
+        brief = [arg for arg in error.args[:8] if type(arg) in (int, float, str) and len(str(arg)) <= 1000]
+        args = brief if len(brief) == len(error.args) else [text]
+        return ["list", [["object", self._objects.name(error)], wire.encode(args), text]]
 
     @contextmanager
     def _watched(self, options: Options, reply: Reply, function: Any = None) -> Iterator[None]:
@@ -221,8 +224,9 @@ class Answers:
 
     def _draw(self, request: requests.Draw, reply: Reply) -> None:
         if request["start"]:
-            close_figures()  # or pyplot would add to what an earlier call drew
-            self._drawings.append(Drawing())
+            blank = blank_figures() if request["on_blank"] else []
+            close_figures(spare=blank)  # or pyplot would add to what an earlier call drew
+            self._drawings.append(Drawing(blank))
         else:
             reply["value"] = wire.encode(self._drawings.pop().finish(close=True))
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import logging
 import sys
+from collections.abc import Sequence
 from typing import Any
 
 from .values.plots import Axes, Plot
@@ -16,8 +17,8 @@ _drawings: list[Drawing] = []
 class Drawing:
     """Collects the figures made from now until `finish`, even those that are shown and closed meanwhile."""
 
-    def __init__(self) -> None:
-        self.figures: list[Any] = []
+    def __init__(self, figures: Sequence[Any] = ()) -> None:
+        self.figures = list(figures)
         self._cleared: dict[int, list[Axes]] = {}
         _drawings.append(self)
         if not _follow_figures():
@@ -39,13 +40,29 @@ class Drawing:
             [axes for f in self.figures for axes in (*self._cleared.get(id(f), ()), *_read_figure(f))]
         )
         for figure in self.figures if close else ():
-            close_figures(figure)
+            _close(figure)
         return plot
 
 
-def close_figures(which: Any = "all") -> None:
+def close_figures(spare: Sequence[Any] = ()) -> None:
+    for figure in _open_figures():
+        if figure not in spare:
+            _close(figure)
+
+
+def blank_figures() -> list[Any]:
+    return [figure for figure in _open_figures() if not _read_figure(figure)]
+
+
+def _open_figures() -> list[Any]:
+    """Without making any of them the current one, as `pyplot.figure` would."""
+    helpers = sys.modules.get("matplotlib._pylab_helpers")
+    return [manager.canvas.figure for manager in helpers.Gcf.get_all_fig_managers()] if helpers else []
+
+
+def _close(figure: Any) -> None:
     if pyplot := sys.modules.get("matplotlib.pyplot"):
-        pyplot.close(which)
+        pyplot.close(figure)
 
 
 def _follow_figures() -> bool:

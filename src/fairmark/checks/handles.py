@@ -6,12 +6,14 @@ Every use of a mirror or of its instances is a request to the student's process.
 
 from __future__ import annotations
 
+import dataclasses
 import operator
 import sys
 import types
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from . import wire
@@ -30,7 +32,7 @@ _ORDERING = ("lt", "le", "gt", "ge")
 # The special methods that must give one type, and that type.
 _TYPED: dict[str, Any] = {
     **{"len": int, "hash": int, "int": int, "index": int, "float": float, "complex": complex, "bool": bool},
-    **{"repr": str, "str": str, "format": str, "bytes": bytes},
+    **{"repr": str, "str": str, "format": str, "bytes": bytes, "fspath": str},
 }
 _PLAIN = ("getitem", "setitem", "delitem", "neg", "pos", "abs", "invert", "round", "reversed", "enter")
 # Methods by which an object would pass judgement on itself, or be handed the expected value.
@@ -74,7 +76,9 @@ def _attribute(handle: Any, name: str) -> Any:
     student = remote_of(handle).student
     if name in _VERDICTS and not student.may_mix(f".{name}"):
         return getattr(_data_or_refuse(handle, f".{name}"), name)
-    return student.attribute(handle, name)
+    value = student.attribute(handle, name)
+    # `dataclasses` tells a field by this marker's identity, and would otherwise find none in any class.
+    return vars(dataclasses)["_FIELD"] if name == "_field_type" and value.name == "_FIELD" else value
 
 
 class _HandleType(type):
@@ -121,9 +125,14 @@ class HandleClass(_HandleType):
     __hash__ = type.__hash__
 
 
-class _Docstring:
+class _Theirs:
+    """For an attribute that the mirror has too, so that `__getattr__` would not be asked."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
     def __get__(self, handle: Any, cls: Any) -> Any:
-        return _attribute(cls if handle is None else handle, "__doc__")
+        return _attribute(cls if handle is None else handle, self._name)
 
 
 class Handle(metaclass=_HandleType):
@@ -224,6 +233,7 @@ def _equal(handle: Any, other: Any, name: str) -> Any:
         return identical(handle, other) == (name == "eq")
     # The student's own __eq__ never decides a comparison with plain data, and never sees that data.
     data = handle if other is None else remote_of(handle).student.as_data(handle)
+    other = NOT_DATA.normalise(other) if isinstance(other, PurePath) else other
     return name == "ne" if is_handle(data) else getattr(operator, name)(data, other)
 
 
@@ -306,14 +316,17 @@ SPECIAL_METHODS: dict[str, Callable[..., Any]] = {
 }
 # A property check must fail an answer that lacks one of these, rather than break on it.
 _ALWAYS = [
-    name for name in SPECIAL_METHODS if name not in ("hash", "repr", "str", "format", "index", "bytes")
+    name
+    for name in SPECIAL_METHODS
+    if name not in ("hash", "repr", "str", "format", "index", "bytes", "fspath")
 ]
 
 
 def mirror(name: str, remote: Remote, bases: list[Any], methods: list[str]) -> tuple[Any, Any]:
     """The mirror of a class, and the class of its instances' handles. They differ only for an exception."""
     methods = methods if remote.student.at_home else [*methods, *_ALWAYS]
-    shared = {"_remote_class": remote, "__module__": remote.module or "__main__", "__doc__": _Docstring()}
+    shared: dict[str, Any] = {"_remote_class": remote, "__module__": remote.module or "__main__"}
+    shared |= {each: _Theirs(each) for each in ("__doc__", "__annotations__")}
     members = {
         **shared,
         **{f"__{method}__": SPECIAL_METHODS[method] for method in methods if method in SPECIAL_METHODS},
@@ -345,8 +358,14 @@ def _error_text(error: Any) -> str:
     return vars(error).get("_text", "")
 
 
+class _Exit(SystemExit, Exception):
+    """A test can expect it, but it cannot end the judge."""
+
+
 def repeat_error(handle: Any, args: Any, text: str) -> Exception | None:
     """An exception to raise in the judge for one of the student's. None if it has no counterpart."""
+    if is_handle(handle) and any(library_class(base) is SystemExit for base in type(handle).__mro__):
+        return _Exit(*args)
     cls = vars(type(handle)).get("_raised_as") if is_handle(handle) else None
     # Python's own class where that gives the same text, so that `type(error) is ValueError`.
     local = cls and library_class(cls)

@@ -6,6 +6,7 @@ import builtins
 import copy
 import importlib
 import operator
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import is_dataclass
@@ -133,6 +134,7 @@ class Objects:
             "next": self._next,
             "enter": lambda value: type(value).__enter__(value),
             "exit": _exit,
+            "fspath": os.fspath,
             "copy": copy.copy,
             "deepcopy": copy.deepcopy,
         }

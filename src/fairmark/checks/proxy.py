@@ -70,6 +70,7 @@ class Student:
         self.forbidden_used: dict[str, Where | None] = {}
         self.stopped: Stopped | None = None  # kept, since a test's own `except Exception` can swallow it
         self.finished = False
+        self.has_test_figures = False  # whether the test makes its figures in the student's process
         self.check_result: Callable[[Student, Any, tuple[Any, ...]], None] | None = None  # of a handle's call
 
     def read(self, name: str, owner: Handle | None = None, *, as_data: bool = False) -> Outcome:
@@ -170,11 +171,12 @@ class Student:
 
     def plotted(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Plot:
         """What a call draws in the student's process."""
-        self._ask(requests.Draw(op="draw", start=True))
+        self._ask(requests.Draw(op="draw", start=True, on_blank=self.has_test_figures))
         try:
             function(*args, **kwargs)
         finally:
-            outcome = Outcome() if self.stopped else self._ask(requests.Draw(op="draw", start=False))
+            stop = requests.Draw(op="draw", start=False, on_blank=False)
+            outcome = Outcome() if self.stopped else self._ask(stop)
         plot = self._value(outcome, "Reading your plot")
         return plot if type(plot) is Plot else Plot([])
 
@@ -318,9 +320,15 @@ class Student:
             reflect_copies(self._references.copied, self._references.decode(reply["copies"]))
         if type(position := reply.get("same_as")) is int and 0 <= position < len(arguments):
             outcome.value = arguments[position]
-        if outcome.raised and type(error := self._references.decode(reply.get("error"))) is list:
-            wire.require(len(error) == 2 and type(error[1]) is list)
-            vars(outcome)["_error"] = repeat_error(error[0], error[1], safe_text(reply.get("text"), 1000))
+        if outcome.raised and (error := self._repeated(reply.get("error"))) is not None:
+            error.__cause__ = self._repeated(reply.get("cause"))
+            vars(outcome)["_error"] = error
+
+    def _repeated(self, tree: requests.Tree) -> Exception | None:
+        if type(error := self._references.decode(tree)) is not list:
+            return None
+        wire.require(len(error) == 3 and type(error[1]) is list)
+        return repeat_error(error[0], error[1], safe_text(error[2], 1000))
 
     def _answer(self, callback: Message) -> Message:
         """Answer a `requests.Callback`."""

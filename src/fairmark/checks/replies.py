@@ -48,7 +48,7 @@ def repeat_warnings(told: Any) -> None:
 
 
 def nearest_built_in(outcome: Outcome) -> Exception:
-    """For an exception that cannot be repeated, such as SystemExit, which would end the judge."""
+    """For an exception that cannot be repeated, such as one that is not an Exception."""
     for name in (outcome.raised, *outcome.bases.split()):
         cls = vars(builtins).get(name)
         if isinstance(cls, type) and issubclass(cls, Exception):

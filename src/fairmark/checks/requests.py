@@ -91,6 +91,7 @@ class Draw(Options):
 
     op: Literal["draw"]
     start: bool
+    on_blank: bool  # also record the open figures on which nothing is drawn yet, which the test has made
 
 
 class Recorded(Options):
@@ -147,7 +148,8 @@ class Reply(TypedDict, total=False):
     text: str
     bases: str
     unknown_name: str
-    error: Tree  # [the exception, its args]
+    error: Tree  # [the exception, its args, its text]
+    cause: Tree  # the same, of the exception that it was raised `from`
     where: dict[str, Any]  # the first of `trace`, as "line" and "text"
     trace: list[list[Any]]  # [line, text] of the student's own frames, innermost first
     # Of watching.

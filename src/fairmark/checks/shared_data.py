@@ -128,5 +128,9 @@ def size_of(value: Any) -> int | None:
     return value.size if isinstance(kind_of(value), Array | Table | Series) else None
 
 
+def is_larger_than(value: Any, items: int) -> bool:
+    return (size_of(value) or 0) > items
+
+
 def _is_shared(value: Any) -> bool:
     return (size := size_of(value)) is not None and size <= LARGEST

@@ -6,7 +6,9 @@ import pytest
 
 from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
 
-HALF = solved("half", "def half(x):\n    return x / 2\nclass Box:\n    pass\ntext = '1 + 1'")
+HALF = solved(
+    "half", "def half(x):\n    return x / 2\nclass Box:\n    keep = lambda _, m: m.send()\ntext = '1 + 1'"
+)
 # Each is the second line of its cell.
 SLIPS = {
     "same_as_solution(half(None))": "line 2: The solution raised TypeError.*at `return x / 2`",
@@ -35,9 +37,11 @@ SLIPS = {
     "import random; s = random.getstate(); half(2); assert s == random.getstate()": "line 2: .* the state of",
     "import logging as g; g.root.addHandler(g.NullHandler()); half(2)": "line 2: .* code logs",
     "x = np.ones(2); assert half(x).base is not x": "line 2: The judge cannot see where",
-    "from matplotlib.pyplot import gca; half(2); lines = gca().lines": "line 2: The judge cannot ask pyplot",
+    "import unittest as u; u.TestCase().assertLogs(); half(2)": "line 2: .* code logs",
     "import sqlite3; sqlite3.connect(':memory:').execute(text)": "line 2: `execute` would run a student's",
     "y = grader_file('key.csv').name; assert Box().score([1], y)": "line 2: `.score` would give the held-out",
+    "import pylab as p; same_as_solution(plotted(callable, p.gca()))": "line 2: .*draws on no new figure",
+    "from unittest.mock import Mock; Box().keep(Mock())": "line 2: It passes an object such as a Mock",
     "assert np.pi > 3": "every student would pass",
     "same_as_solution(printed('nowhere'))": "line 2: No answer cell above has the id `nowhere`",
     "half(len(grader_file('absent.csv').name))": "line 2: There is no `absent.csv`",

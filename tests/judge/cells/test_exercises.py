@@ -8,7 +8,8 @@ import pytest
 from tests.judge.cells.courses import SETUP, course, judged, lost, run_cells, solved
 from tests.judge.cells.exercises import Exercise, graded, require_told
 
-GIVEN = """import functools, json, re, tempfile, warnings
+GIVEN = """import dataclasses, functools, json, re, sqlite3, sys, tempfile, warnings
+from pathlib import Path
 import pandas as pd
 import pytest
 from dataclasses import dataclass
@@ -375,6 +376,49 @@ EXERCISES = {
         "same_as_solution(down(3))\nsame_as_solution(down(5))",
         "def single(n):\n    return [n]\ndef down(n):\n    head = single(n)\n    return head + down(n - 1)",
         "RecursionError",
+    ),
+    "grouped": Exercise(
+        "def sizes(groups):\n    return groups.size().tolist()",
+        "same_as_solution(sizes(sales.groupby(sales.n > 1)))",
+        "def sizes(groups):\n    return [1, 1]",
+    ),
+    "database": Exercise(
+        "def stocked(db):\n    return db.execute('select count(*) from stock').fetchone()[0]",
+        "same_as_solution(stocked(shop))",
+        "def stocked(db):\n    return 0",
+        given="shop = sqlite3.connect(':memory:')\nshop.executescript('create table stock(a); insert into stock values (1)');",
+    ),
+    "exits": Exercise(
+        "def give_up(n):\n    sys.exit(n)",
+        "with pytest.raises(SystemExit) as ended:\n    give_up(2)\nassert ended.value.code == 2",
+        "def give_up(n):\n    raise RuntimeError(n)",
+        "should raise SystemExit",
+    ),
+    "exits-for-an-error": Exercise(
+        "def refuse():\n    raise RuntimeError",
+        "with pytest.raises(RuntimeError):\n    refuse()",
+        "def refuse():\n    sys.exit()",
+        "raised SystemExit",
+    ),
+    "raised-from": Exercise(
+        "def whole(text):\n    try:\n        return int(text)\n    except ValueError as error:\n        raise KeyError(text) from error",
+        "with pytest.raises(KeyError) as caught:\n    whole('x')\nassert isinstance(caught.value.__cause__, ValueError)",
+        "def whole(text):\n    raise KeyError(text)",
+    ),
+    "annotated": Exercise(
+        "def spelt(x: int) -> str:\n    return str(x)",
+        "same_as_solution(spelt.__annotations__)",
+        "def spelt(x):\n    return str(x)",
+    ),
+    "as-a-dict": Exercise(
+        "@dataclass\nclass Seat:\n    row: int\n    taken: bool = False",
+        "same_as_solution(dataclasses.asdict(Seat(1)))\nassert [f.name for f in dataclasses.fields(Seat)] == ['row', 'taken']",
+        "@dataclass\nclass Seat:\n    row: int\n    taken: bool = True",
+    ),
+    "path": Exercise(
+        "def as_csv(name):\n    return Path(name).with_suffix('.csv')",
+        "same_as_solution([as_csv('a/b.txt')])\nassert as_csv('c.txt') == Path('c.csv')\nassert isinstance(as_csv('c'), Path) and Path(as_csv('c')).stem == 'c'",
+        "def as_csv(name):\n    return Path(name + '.csv')",
     ),
 }
 

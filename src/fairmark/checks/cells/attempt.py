@@ -18,6 +18,7 @@ from .. import wire
 from ..compare import difference
 from ..handles import identical, members
 from ..proxy import Handle, Link, Outcome, Stopped, Student, outcome_of
+from ..shared_data import is_larger_than
 from ..values.text import Printed
 from . import flow
 from .as_records import with_records
@@ -60,6 +61,7 @@ class Attempt:
             repeats_warnings=key.mentions("warn|stderr"),
         )
         self.student.check_result = require_every_row if key.mentions("grader_file") else None
+        self.student.has_test_figures = key.shares_figures
         self._module = ModuleType("__main__")
         self.names = vars(self._module)
         self.names |= {**TOOLS, **{n: v for n, v in notebook.items() if n not in key.withheld}, HOOK: self}
@@ -136,7 +138,7 @@ class Attempt:
         self._replaying, notebook = True, dict(self.names)
         for source in self.key.prelude:
             try:
-                exec(compile_earlier(source, _EARLIER_TEST), self.names)
+                exec(compile_earlier(source, _EARLIER_TEST, self.key.shares_figures), self.names)
             except BaseException as error:
                 _require_failure(error)
                 unset = (n for each in flow.statements(source) for n in each.binds)
@@ -305,6 +307,11 @@ class Attempt:
         watch = isinstance(function, Handle) and not isinstance(function, type) and len(self.calls) < 1000
         return partial(self._call, site, name, function) if watch else function
 
+    def theirs_if_pyplot(self, function: Any) -> Any:
+        if type(function) is FunctionType and function.__module__ == "matplotlib.pyplot":
+            return lambda *args, **kwargs: self.student.invoke(function, args, kwargs)
+        return function
+
     def _call(self, site: str, name: str, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         called = Called(site, self._counts[f"call {site}"], Outcome(raised="Stopped"))
         self._counts[f"call {site}"] += 1
@@ -353,7 +360,7 @@ def _require_failure(error: BaseException) -> None:
 def _is_the_same(value: Any, other: Any) -> bool:
     """In every detail that crosses: order, index, types and last digits. A large value is taken to differ."""
     with suppress(wire.WireError):
-        return getattr(other, "size", 0) <= 100_000 and repr(wire.encode(value)) == repr(wire.encode(other))
+        return not is_larger_than(other, 100_000) and repr(wire.encode(value)) == repr(wire.encode(other))
     return False
 
 

@@ -57,6 +57,7 @@ class CellKey:
     # For each check that variables are as they were before a call: its place, and their names.
     guards: dict[str, list[str]] = field(default_factory=dict)
     shares_data: bool = False  # it looks for values that share their contents, which copies would hide
+    shares_figures: bool = False  # it passes or looks at a figure, so its calls to pyplot go to the student's
     given: list[str] = field(default_factory=list)  # the other names that it reads from the notebook
     inputs: dict[str, Any] = field(default_factory=dict)  # given data, for the self-check, on the wire
 
@@ -81,7 +82,7 @@ class CellKey:
     def sets_surroundings(self) -> bool:
         """Whether it sets or reads something besides arguments and results, such as a global or a seed."""
         sets_more = self.sets_seed or self.mentions(r"\binput\b|errstate|seterr")
-        return bool(self.pushed or self.pulled or self.shares_data or sets_more)
+        return bool(self.pushed or self.pulled or self.shares_data or self.shares_figures or sets_more)
 
     @property
     def guarded(self) -> set[str]:
@@ -95,7 +96,7 @@ class CellKey:
         return [each for code in (*self.prelude, self.source) for each in flow.statements(code)]
 
     def program(self) -> Program:
-        return prepare(self.source, self.students, self.shares_data, self.guards)
+        return prepare(self.source, self.students, self.shares_data, self.guards, self.shares_figures)
 
     def is_hidden(self, line: int) -> bool:
         return self.hidden_prelude or 0 < self.hidden_from <= line

@@ -30,7 +30,11 @@ class Program:
 
 
 def prepare(
-    source: str, students: Collection[str], shares_data: bool = False, guards: Mapping[str, list[str]] = {}
+    source: str,
+    students: Collection[str],
+    shares_data: bool = False,
+    guards: Mapping[str, list[str]] = {},
+    shares_figures: bool = False,
 ) -> Program:
     written = ast.parse(source)
     sites = {
@@ -41,6 +45,8 @@ def prepare(
     steps = []
     for node, twin in zip(written.body, ast.parse(source).body, strict=True):
         changed = _Rewrite(students, guards).visit(twin)
+        if shares_figures:
+            _ask_their_pyplot(changed)
         if shares_data:
             _send_changes_in_blocks(changed)
         ast.fix_missing_locations(changed)
@@ -84,10 +90,17 @@ def _send_changes_in_blocks(statement: ast.stmt) -> None:
                 block.insert(position + 1, ast.copy_location(ast.Expr(_hook("send_changes", node)), node))
 
 
-def compile_earlier(source: str, filename: str) -> CodeType:
+def _ask_their_pyplot(tree: ast.AST) -> None:
+    for call in [node for node in ast.walk(tree) if isinstance(node, ast.Call)]:
+        call.func = _hook("theirs_if_pyplot", call, call.func)
+
+
+def compile_earlier(source: str, filename: str, shares_figures: bool) -> CodeType:
     """A statement that the cell builds on, such as a given helper."""
-    tree = ast.fix_missing_locations(_AskStudent().visit(ast.parse(source)))
-    return compile(tree, filename, "exec", dont_inherit=True, optimize=0)
+    tree = _AskStudent().visit(ast.parse(source))
+    if shares_figures:
+        _ask_their_pyplot(tree)
+    return compile(ast.fix_missing_locations(tree), filename, "exec", dont_inherit=True, optimize=0)
 
 
 class _AskStudent(ast.NodeTransformer):

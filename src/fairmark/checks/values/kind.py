@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -47,6 +48,12 @@ class Kind:
         try:
             if cls.__name__ in ("BooleanTrue", "BooleanFalse"):  # SymPy's
                 return bool(value)
+            if issubclass(cls, PurePath):
+                from .records import new_record
+
+                record = new_record("Path", ("text",))
+                record.text = value.as_posix()
+                return record
             if issubclass(cls, numbers.Integral):
                 return int(value)
             if issubclass(cls, numbers.Rational):

@@ -11,6 +11,7 @@ from ...checks.cells.flow import Statement
 from ...checks.cells.key import CellKey
 from . import shared_globals
 from .aliasing import needs_shared_data
+from .figure_use import needs_shared_figures
 from .looked_at import is_assertion, looked_at, named_in_text, passed_on
 from .notebook import Notebook
 from .patches import patched_globals
@@ -207,6 +208,7 @@ class Names:
             pushed=sorted(pushed - self._imported()),
             guards=shared_globals.guards(sequence, len(replayed), guardable, {*live, *helpers}),
             shares_data=needs_shared_data(sequence, students, needed=share),
+            shares_figures=needs_shared_figures([*definitions, *sequence], students),
             may_use_forbidden=self._given_code() if key.forbid else [],
         )
         return Plan(

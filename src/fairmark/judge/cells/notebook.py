@@ -25,7 +25,7 @@ from ...checks.cells.chance import fix_chance
 from ...checks.cells.tools import TOOLS
 from ...checks.objects import is_more_than_data
 from ...checks.proxy import Stopped
-from ...checks.shared_data import size_of
+from ...checks.shared_data import is_larger_than
 from ...checks.values.kind import NOT_DATA, kind_of
 from .forks import cpu_limit
 from .generated_code import GeneratedCode
@@ -117,7 +117,7 @@ class Notebook:
         """Whether a given value could be passed to a student's code, or recognised in what that returns."""
         value = self.names.get(name)
         if isinstance(value, ModuleType) or (callable(value) and not isinstance(value, type)):
-            return not hasattr(value, "fit")
+            return not (hasattr(value, "fit") or hasattr(value, "execute"))  # a model, or a database
         if isinstance(value, type):
             return value.__module__ != "__main__" and not _is_local(value.__module__)
         try:
@@ -135,7 +135,7 @@ class Notebook:
         return name in self.names and kind_of(value) is not NOT_DATA and not isinstance(value, _USED_UP)
 
     def is_small_data(self, name: str) -> bool:
-        return self.looks_like_data(name) and (size_of(self.names[name]) or 0) <= _SMALL
+        return self.looks_like_data(name) and not is_larger_than(self.names[name], _SMALL)
 
     def is_local(self, name: str) -> bool:
         """Whether it comes from a module beside the notebook, whose code we have not read."""

@@ -24,6 +24,7 @@ from ...checks.cells.rewrite import prepare
 from ...checks.cells.tools import TOOLS
 from ...checks.objects import is_more_than_data
 from ...checks.proxy import Stopped
+from ...checks.shared_data import is_larger_than
 from .aliasing import gains_by_shared_data, too_large
 from .blind_spots import blind_spots
 from .change_watch import ChangeWatch
@@ -183,7 +184,12 @@ class Walkthrough:
             # The judge uses the instructor's value even if the student has changed theirs, and so must this.
             with suppress(wire.WireError, KeyError):
                 value = self.notebook.names[name]
-                if not (origin.is_code or origin.rests_on or callable(value) or _is_large(value)):
+                if not (
+                    origin.is_code
+                    or origin.rests_on
+                    or callable(value)
+                    or is_larger_than(value, _LARGEST_INPUT)
+                ):
                     tree = wire.encode(value, keep=is_more_than_data)
                     inputs.update({name: tree} if len(json.dumps(tree)) <= _LARGEST_INPUT else {})
         exports = [
@@ -289,8 +295,3 @@ class Walkthrough:
 
 
 _DIED = "Running it against the solution crashed Python, or took too much time or memory. Make it smaller."
-
-
-def _is_large(value: Any) -> bool:
-    size = getattr(value, "size", 0)
-    return isinstance(size, int) and size > _LARGEST_INPUT

@@ -23,7 +23,9 @@ from ...checks.cells.rewrite import is_comparison
 from ...checks.cells.wording import outline
 from ...checks.compare import Tolerance
 from ...checks.proxy import Handle, Link, outcome_of
+from ...checks.shared_data import is_larger_than
 from ...checks.show import shorten
+from ...checks.values.plots import Plot
 from ...checks.values.text import Printed
 from .refusals import AS_BEFORE
 
@@ -32,6 +34,10 @@ _MOST_CALLS = 200  # that are kept, to find examples from
 _ADVICE = (
     "Correct that. If the cell passes in Jupyter, it relies on sharing a process with the answer: "
     f"test a result instead, {AS_BEFORE}."
+)
+_ONLY_CALLED = (
+    "It passes an object such as a Mock or a database connection, which the answer can only call. Make it in "
+    "a read-only cell, or pass an object of a class that this cell defines."
 )
 _LARGEST_CALL = 200_000  # characters
 
@@ -108,6 +114,8 @@ class Recording(Attempt):
             raise AuthorError(
                 "This draws and returns nothing. Write `same_as_solution(plotted(f, ...))`.", line
             )
+        elif self.key.shares_figures and isinstance(data, Plot) and not data.axes:
+            raise AuthorError("The solution draws on no new figure here. Make one for each `plotted`.", line)
         else:
             comparison.value = frozen(data, outline(node, self.key.students), line)
         self.key.comparisons.append(comparison)
@@ -190,19 +198,13 @@ def frozen(value: Any, code: str, line: int) -> Any:
 
 
 def _small_copy(value: list[Any]) -> list[Any] | None:
-    if any(
-        getattr(item, "size", 0) > _LARGEST_CALL for item in _leaves(value) if not isinstance(item, Handle)
-    ):
+    items = [*value[0], *value[1].values()] if len(value) == 2 else value
+    if any(is_larger_than(item, _LARGEST_CALL) for item in items):
         return None
     with suppress(wire.WireError):
         if len(json.dumps(wire.encode(value))) <= _LARGEST_CALL:
             return copy.deepcopy(value)
     return None
-
-
-def _leaves(value: list[Any]) -> list[Any]:
-    items = [*value[0], *value[1].values()] if len(value) == 2 else value
-    return [item for item in items if type(item).__module__.startswith(("numpy", "pandas"))]
 
 
 def _figures() -> set[int]:
@@ -217,6 +219,8 @@ def _author_error(failure: Failure) -> AuthorError:
     text = shorten(" ".join(str(error).split()), 300).rstrip(".")
     described = f"{type(error).__name__}: {text}" if text else type(error).__name__
     outcome = outcome_of(error) if error else None
+    if outcome and outcome.text.startswith("'function' object has no attribute"):
+        return AuthorError(_ONLY_CALLED, failure.line)
     if outcome:
         place = f", at `{outcome.where.text.strip()}`" if outcome.where else ""
         return AuthorError(
