@@ -5,6 +5,7 @@ The plan goes by the student's own code, which may use earlier answers that the 
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -53,13 +54,26 @@ def plan_stand_ins(
     parts = [_without(cells, position, [*wrong, *right], owners) for position in range(len(cells))]
     # A function reads its names when it is called, so it may need a cell below its own.
     needed, wanted = _needed(cells, parts, about)
-    wrong = [answer for answer in wrong if answer[1] in wanted]
     calls = _calls(parts)
+    tested = {*about.subjects, *(answer for each in about.earlier_subjects.values() for answer in each)}
 
     def reach(names: set[str]) -> set[str]:
         return names | {inner for name in names for inner in calls.get(name, ())}
 
+    def is_used(owner: str, name: str) -> bool:
+        """Unless a later question has it set anew, before anything that matters has read it."""
+        for cell in cells[owners[owner] :]:
+            for each in flow.statements(cell.source):
+                is_anew = cell.name != owner and (cell.name, name) in tested and _sets_anew(each, name)
+                if is_anew:
+                    return not each.is_definition and name in reach(each.reads)
+                if name in reach(each.reads) and (each.writes - {name}) & wanted:
+                    return True
+        return True
+
+    wrong = [answer for answer in wrong if answer[1] in wanted and is_used(*answer)]
     again, spoilt, draws = set(), set(), about.draws if redraw else []
+    rewritten: set[str] = set()
     for position, statements in enumerate(parts):
         spoilt |= {name for cell, name in wrong if owners[cell] == position}
         reads = reach({name for each in statements if not each.is_code for name in each.reads})
@@ -67,9 +81,15 @@ def plan_stand_ins(
             name for each in statements if each.is_definition for name in each.reads & spoilt - calls.keys()
         }
         is_replaced = any(owners[cell] == position for cell, _ in wrong)
-        if position in needed and (reads & spoilt or is_replaced or cells[position].name in draws):
+        # What this cell sets must not be left as an earlier cell, or an earlier right answer, has it.
+        lost = rewritten | {name for name in spoilt if (cells[position].name, name) in tested}
+        is_undone = any(each.binds & lost for each in statements if not each.is_import)
+        if position in needed and (
+            reads & spoilt or is_replaced or is_undone or cells[position].name in draws
+        ):
             again.add(position)
-            spoilt |= {name for statement in statements for name in statement.writes}
+            rewritten |= {name for statement in statements for name in statement.writes}
+            spoilt |= rewritten
         spoilt |= {name for name, at in changed.items() if at == position}
     again = _with_resets(again, parts, {*changed, *(name for _, name in (*wrong, *right))})
 
@@ -135,6 +155,13 @@ def _without(
 
 def _sets(cell: Ran, name: str) -> bool:
     return any(name in statement.binds | statement.changes for statement in flow.statements(cell.source))
+
+
+def _sets_anew(statement: Statement, name: str) -> bool:
+    """Whatever happens, and not as in `class Shape(Shape)`."""
+    node = statement.node
+    extends = isinstance(node, ast.ClassDef) and name in map(flow.root_name, node.bases)
+    return name in statement.binds and not extends and (statement.is_code or isinstance(node, ast.Assign))
 
 
 def _needed(cells: Sequence[Ran], parts: list[list[Statement]], about: About) -> tuple[set[int], set[str]]:
