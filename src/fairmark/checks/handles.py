@@ -69,7 +69,7 @@ def _apply(handle: Any, operation: str, *operands: Any) -> Any:
     )
 
 
-def _attribute(handle: Any, name: str) -> Any:
+def attribute(handle: Any, name: str) -> Any:
     # NumPy would take an `__array_interface__` for an address in the judge's own memory.
     if name.startswith(("__array", "__dlpack", "__cuda")) or name in ("_remote", "__globals__"):
         raise AttributeError(name)
@@ -99,7 +99,7 @@ class HandleClass(_HandleType):
         return remote_of(cls).student.invoke(cls, args, kwargs)
 
     def __getattr__(cls, name: str) -> Any:
-        return _attribute(cls, name)
+        return attribute(cls, name)
 
     def __setattr__(cls, name: str, value: Any) -> None:
         _apply(cls, "setattr", cls, name, value)
@@ -132,7 +132,7 @@ class _Theirs:
         self._name = name
 
     def __get__(self, handle: Any, cls: Any) -> Any:
-        return _attribute(cls if handle is None else handle, self._name)
+        return attribute(cls if handle is None else handle, self._name)
 
 
 class Handle(metaclass=_HandleType):
@@ -144,7 +144,7 @@ class Handle(metaclass=_HandleType):
     __array_priority__ = __pandas_priority__ = 10_000
 
     def __getattr__(self, name: str) -> Any:
-        return _attribute(self, name)
+        return attribute(self, name)
 
     def __setattr__(self, name: str, value: Any) -> None:
         _apply(self, "setattr", self, name, value)
@@ -217,13 +217,6 @@ def identical(one: Any, other: Any) -> bool:
                 return library_class(handle) is ours
             return _apply(handle, "is_", handle, ours) is True
     return one is other
-
-
-def members(value: Any) -> Any:
-    """`vars`, which for the mirror of a class would give the mirror's own."""
-    if not (is_handle(value) and issubclass(type(value), type)):
-        return value.__dict__
-    return dict(_apply(value, "dict", _attribute(value, "__dict__")))
 
 
 def _equal(handle: Any, other: Any, name: str) -> Any:
@@ -331,7 +324,7 @@ def mirror(name: str, remote: Remote, bases: list[Any], methods: list[str]) -> t
         **shared,
         **{f"__{method}__": SPECIAL_METHODS[method] for method in methods if method in SPECIAL_METHODS},
         "__slots__": (),
-        "__dict__": property(lambda handle: _attribute(handle, "__dict__")),
+        "__dict__": property(lambda handle: attribute(handle, "__dict__")),
     }
     cls = HandleClass(name, (*(base for base in bases if issubclass(base, Handle)), Handle), members)
     local = library_class(cls)

@@ -227,6 +227,10 @@ class Student:
             self.check_result(self, result, (*args, *kwargs.values()))
         return result
 
+    def call_library(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        """Call their copy of a library's function. That is the test's doing, so it is not forbidden."""
+        return self._value(self.call(function, args, kwargs, forbid=[]), f"Calling {function.__name__}")
+
     def attribute(self, handle: Any, name: str) -> Any:
         return self._value(
             self.read(name, handle), f"Reading `.{name}` of your {type(handle).__name__}", "read"

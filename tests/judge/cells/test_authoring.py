@@ -204,7 +204,10 @@ BLIND = {
     "r = rows(10_001)\nr[0].append(1)\nassert r[1] == []": "whether `r` shares .* 10,000 items",
     "assert tools['rows'](1) == rows(1) == [[]]": "A given cell makes `tools` from an answer",
     "t = {'y': len(grader_file('a').name)}\nassert count(t) == t['y']": "the whole table that holds `t.'y'.`",
+    "import gc\nsame_as_solution(3 + len(gc.get_referents(rows)))": "Line 4 gives another value",
+    "import os\nassert rows(1)\nassert os.environ['PATH']": "Line 5 looks at nothing",
     # These are sound.
+    "for n in {2, 1}:\n    same_as_solution([n + 1, rows(n)])": "",
     "import os\nassert rows(1)\nassert not os.path.exists('a.tmp')": "",
     "t = {'y': grader_file('a').name}\nassert count(t['y']) == len(t['y'])": "",
     "r = rows(1)\nr.extend([[1], [2]])\nassert count(r) == 3": "",

@@ -16,7 +16,7 @@ from typing import Any
 
 from .. import wire
 from ..compare import difference
-from ..handles import identical, members
+from ..handles import identical
 from ..proxy import Handle, Link, Outcome, Stopped, Student, outcome_of
 from ..shared_data import is_larger_than
 from ..values.text import Printed
@@ -25,6 +25,7 @@ from .as_records import with_records
 from .chance import fix_chance
 from .failure import Called, CellNotRun, Failure, JudgeFault
 from .in_step import Guarded, InStep, Settings, Shared, Typing, Variables
+from .introspection import inspecting, special
 from .key import CellKey, Comparison
 from .predictions import require_every_row
 from .rewrite import FILE, HOOK, Program, Step, compile_earlier
@@ -289,7 +290,7 @@ class Attempt:
     def send_changes(self) -> None:
         self.student.send_changes()
 
-    identical, members = staticmethod(identical), staticmethod(members)
+    identical, special, inspecting = staticmethod(identical), staticmethod(special), staticmethod(inspecting)
 
     def ready(self, value: Any) -> Callable[[], Any]:
         return lambda: value
@@ -309,7 +310,7 @@ class Attempt:
 
     def theirs_if_pyplot(self, function: Any) -> Any:
         if type(function) is FunctionType and function.__module__ == "matplotlib.pyplot":
-            return lambda *args, **kwargs: self.student.invoke(function, args, kwargs)
+            return lambda *args, **kwargs: self.student.call_library(function, args, kwargs)
         return function
 
     def _call(self, site: str, name: str, function: Any, /, *args: Any, **kwargs: Any) -> Any:

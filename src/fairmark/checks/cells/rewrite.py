@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from types import CodeType
 
 from .flow import analyse
+from .introspection import INSPECTING
 
 FILE = "<judged cell>"
 HOOK = "__judged__"  # the name under which the running attempt is found
@@ -72,6 +73,10 @@ def _is_vars(call: ast.Call) -> bool:
     return isinstance(call.func, ast.Name) and call.func.id == "vars" and len(call.args) == 1
 
 
+def _is_inspecting(call: ast.Call) -> bool:
+    return getattr(call.func, "attr", getattr(call.func, "id", "")) in INSPECTING
+
+
 def site_of(node: ast.expr | ast.stmt) -> str:
     return f"{node.lineno}:{node.col_offset}:{node.end_col_offset}"
 
@@ -104,16 +109,22 @@ def compile_earlier(source: str, filename: str, shares_figures: bool) -> CodeTyp
 
 
 class _AskStudent(ast.NodeTransformer):
-    """`f is sorted` and `vars(Shape)` must ask the student's process, and no handle can take them over."""
+    """`f is sorted` and `Shape.__init__` must ask the student's process, and no handle can take them over."""
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         self.generic_visit(node)
-        reads_members = node.attr == "__dict__" and isinstance(node.ctx, ast.Load)
-        return _hook("members", node, node.value) if reads_members else node
+        is_special = (
+            node.attr.startswith("__") and node.attr.endswith("__") and isinstance(node.ctx, ast.Load)
+        )
+        return _hook("special", node, node.value, ast.Constant(node.attr)) if is_special else node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)
-        return _hook("members", node, *node.args) if _is_vars(node) else node
+        if _is_vars(node):
+            return _hook("special", node, *node.args, ast.Constant("__dict__"))
+        if _is_inspecting(node):
+            node.func = _hook("inspecting", node, node.func)
+        return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
         self.generic_visit(node)
@@ -131,7 +142,8 @@ class _Rewrite(_AskStudent):
         self._catching = 0  # how many `try` and `with` blocks are open
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        if _is_vars(node):
+        is_theirs = isinstance(node.func, ast.Name) and node.func.id in self._students
+        if _is_vars(node) or (_is_inspecting(node) and not is_theirs):
             return super().visit_Call(node)
         site = ast.Constant(site_of(node))
         self.generic_visit(node)

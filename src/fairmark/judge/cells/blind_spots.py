@@ -17,10 +17,20 @@ from .notebook import Notebook
 _ORDINARY = "check it in an ordinary test"
 
 
-def blind_spots(plan: Plan, notebook: Notebook, reads_files: bool, too_large: list[str]) -> Iterator[str]:
-    """`too_large` names the cell's values that cannot be shared with the student's process."""
+def blind_spots(
+    plan: Plan, notebook: Notebook, reads_files: bool, too_large: list[str], differing: list[int]
+) -> Iterator[str]:
+    """`too_large` names the cell's values that cannot be shared with the student's process.
+
+    `differing` has the lines whose comparisons see another value when the cell is run plainly.
+    """
     key = plan.key
     own, sequence = flow.statements(key.source), key.statements()
+    for line in differing[:1]:
+        yield (
+            f"Line {line} gives another value in the judge than it would in one notebook, so it may not tell "
+            f"right from wrong. Compare a result instead, or {_ORDINARY}."
+        )
     for name in sorted(plan.unguarded):
         yield (
             f"A check looks only at `{name}`, which has your value here, and not the student's. "
@@ -78,7 +88,7 @@ def _labels_passed_on(sequence: Sequence[Statement], students: Sequence[str]) ->
 
 
 def _only_of_libraries(plan: Plan, sequence: Sequence[Statement], own: Sequence[Statement]) -> Iterator[int]:
-    """The lines of checks that call something, and use no name but libraries and built-ins."""
+    """The lines of checks that call or index something, and use no name but libraries and built-ins."""
     imported = {
         name for name, origin in plan.given.items() if origin.statement and origin.statement.is_import
     }
@@ -89,6 +99,6 @@ def _only_of_libraries(plan: Plan, sequence: Sequence[Statement], own: Sequence[
     outside = imported | (vars(builtins).keys() - variables)
     for test in (test for each in own for node in ast.walk(each.node) for test in conditions(node)):
         check = flow.analyse(ast.Expr(test))
-        calls = any(isinstance(part, ast.Call) for part in ast.walk(test))
+        calls = any(isinstance(part, ast.Call | ast.Subscript) for part in ast.walk(test))
         if calls and check.reads <= outside and named_in_text([check]).isdisjoint(plan.key.students):
             yield test.lineno

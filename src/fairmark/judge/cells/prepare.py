@@ -34,6 +34,7 @@ from .files import own_folder
 from .forks import cpu_limit, limit_fork, result_of
 from .names import Answer, Names, Plan
 from .notebook import Brief, Notebook
+from .plain_run import lines_that_differ
 from .record import Recording, share_points
 from .refusals import python_of, require_exportable, require_possible
 from .side_effects import RandomState
@@ -140,6 +141,12 @@ class Walkthrough:
         self._tested(cell, plan.subjects | named, set(recorded["returning_data"]))
         given_code = [origin.statement.source for origin in plan.given.values() if origin.statement]
         local = [name for name in plan.given if self.notebook.is_local(name)]
+        differing = (
+            result_of(lambda: self._run_plainly_and_compare(recorded["key"])) if self._with_public else []
+        )
+        warnings = blind_spots(
+            plan, self.notebook, files.looks_at_theirs, recorded["too_large"], differing or []
+        )
         about = {
             "students": key.students,
             "subjects": self._subjects,
@@ -154,7 +161,7 @@ class Walkthrough:
             "functions": [name for name in key.students if callable(self.notebook.names.get(name))],
             # Whether equal replies from two students must give equal verdicts.
             "repeatable": not (local or _CLOCKS.search(" ".join([key.source, *key.prelude, *given_code]))),
-            "warnings": list(blind_spots(plan, self.notebook, files.looks_at_theirs, recorded["too_large"])),
+            "warnings": list(warnings),
             "remarks": [
                 f"`{name}` is computed from an answer by a given cell, so here it has the solution's value."
                 for name, origin in plan.given.items()
@@ -166,6 +173,13 @@ class Walkthrough:
         public = self._public(cell, blank) if self._with_public else {}
         modules, generated = recorded["modules"], recorded["generated"]
         return Prepared(cell, None, recorded["key"], public, files, modules, generated, copy.deepcopy(about))
+
+    def _run_plainly_and_compare(self, stored: dict[str, Any]) -> list[int]:
+        key = keys.load(stored)
+        limit_fork(self.brief.seconds, self.brief.memory_mb)
+        with own_folder(self.scratch, None), suppress(Stopped), cpu_limit(self.brief.seconds):
+            return lines_that_differ(key, self.notebook.names, self.brief.graders) if key.comparisons else []
+        return []
 
     def _public(self, cell: SolutionCell, blank: CellKey) -> dict[str, Any]:
         source = python_of(split_cell(cell.public)[1], self.notebook.shell.transform_cell)
