@@ -39,8 +39,17 @@ class Charges:
         # Only an answer that has cost marks is forgiven. Otherwise its fault would never be charged.
         charged = self._blamed | tested(lost=True)
         forgiving = plan_stand_ins(cells, charged, about)
+        helped = mark(stand_ins=forgiving.actions) if forgiving.actions else verdict
+        steps = _steps_behind(charged, about) - tested(lost=False)
+        wider = forgiving if helped.passed else plan_stand_ins(cells, charged | steps, about)
+        # These come second, because a student may have used such a name for something else.
+        if (
+            wider.actions != forgiving.actions
+            and (more := mark(stand_ins=wider.actions)).score > helped.score
+        ):
+            charged, forgiving, helped = charged | steps, wider, more
         if forgiving.actions:
-            helped, names = mark(stand_ins=forgiving.actions), _listed(forgiving.names)
+            names = _listed(forgiving.names)
             if helped.score > verdict.score or helped.passed:
                 verdict = helped
                 remark = (
@@ -103,6 +112,12 @@ class Charges:
             return helped, f"{cause} A mistake is charged only once, so it was marked with the given data."
         self._changed_data.update(changed)
         return verdict, f"{cause} Work on a copy. It is charged here, and only here."
+
+
+def _steps_behind(charged: set[Answer], about: About) -> set[Answer]:
+    tests = (test for test, subjects in about.earlier_subjects.items() if charged.intersection(subjects))
+    under_test = {cell for cell, _ in about.subjects}  # there, the step may be all that is asked for
+    return {step for test in tests for step in about.steps[test] if step[0] not in under_test}
 
 
 def _listed(names: list[str], joining: str = "and") -> str:

@@ -51,25 +51,3 @@ def test_a_side_effect_is_charged_at_most_once(room, student):
 def test_the_student_is_told_what_they_changed(room):
     assert list(lost(room, "own-cell")) == ["test-size"]
     assert "changes `raw`" in room.cells("own-cell")["test-size"]["message"]
-
-
-def test_a_name_that_is_answered_anew_is_not_forgiven_for_the_earlier_answer(tmp_path):
-    total = "def total(xs):\n    return {}"
-    sources = [SETUP]
-    for name, code, test in [
-        ("loop", total.format("sum(xs)"), "total([1, 2])"),
-        ("again", total.format("xs[0] + total(xs[1:]) if xs else 0"), "total([1, 2])"),
-        ("first", "n = 4", "n"),
-        ("second", "kept = n\nn = 2 * 2", "n"),
-        ("third", "n = n + 1", "n"),
-        ("more", "m = 4", "m"),
-        ("uses-it", "m, old = 4, m\nm = min(m, old)", "m"),
-    ]:
-        sources += [solved(name, code), judged(f"{name}-test", 1, hidden=f"same_as_solution({test})")]
-    room = course(tmp_path, sources)
-    room.run("release", "hw", "--skip-audit")
-    wrong = {"loop": total.format(0), "again": total.format("total(xs[1:]) if xs else 1")}
-    wrong |= {"first": "n = 3", "second": "n = 7", "more": "m = 3"}
-    grade_class(room, {"twice": wrong})
-    assert lost(room, "twice") == {f"{name}-test": 0 for name in wrong}
-    assert not [name for name in lost(room, "twice") if "depends" in room.cells("twice")[name]["message"]]

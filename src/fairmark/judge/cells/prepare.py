@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import copy
-import inspect
 import json
 import re
 import sys
@@ -37,21 +36,13 @@ from .notebook import Brief, Notebook
 from .plain_run import lines_that_differ
 from .record import Recording, share_points
 from .refusals import python_of, require_exportable, require_possible
+from .right_answers import RightAnswers
 from .side_effects import RandomState
 from .solution_cell import SolutionCell
 
 _LARGEST_INPUT = 300_000  # characters of a given value that the self-check carries
 _MOST_REQUESTS_TO_SHARE = 50  # shared values are looked over at each, which would slow a long test
 _CLOCKS = re.compile(r"\b(?:time|timeit|perf_counter|monotonic|now|today|signal|urandom|secrets|uuid\d?)\b")
-
-
-@dataclass
-class Right:
-    """An answer's right value, to stand in for a wrong one. What is not data has its `source` instead."""
-
-    value: Any = None
-    source: str = ""
-    sets: set[str] = field(default_factory=set)  # the names that `source` binds
 
 
 @dataclass
@@ -72,10 +63,9 @@ class Walkthrough:
     def __init__(self, brief: Brief, scratch: Path, with_public: bool) -> None:
         self.brief, self.scratch, self._with_public = brief, scratch, with_public
         self.notebook = Notebook(brief)
-        self.right: dict[Answer, Right] = {}
         self.random_states: dict[str, RandomState] = {}  # just above each answer cell that draws
         self._names = Names()
-        self._subjects: dict[str, list[Answer]] = {}  # of each test so far, judged or not
+        self.right = RightAnswers(brief.cells, self.notebook, self._names)
         self._exported = exported_lines(brief.cells)
         self._settled: set[Answer] = set()
         self._answers_files: set[str] = set()
@@ -101,7 +91,7 @@ class Walkthrough:
                 names.after_given(cell.name, position, statements, cell.hidden_from)
             if cell.role == "test":
                 asked_for = set(re.findall(r"""selfcheck\.judge\(\s*["'](\w+)""", cell.source))
-                self._tested(cell, names.last_of(behind | names.answers_behind(asked_for)), None)
+                self.right.keep(cell, names.last_of(behind | names.answers_behind(asked_for)), None)
             if cell.role == "answer" or behind:
                 self._answers_files |= changed_since(before)
 
@@ -138,7 +128,7 @@ class Walkthrough:
         plan, recorded = self._first_that_works(blank, cell, public=False)
         key, files = plan.key, FileUse(**recorded["files"])
         named = {(name, "") for name in cell.cells_named}
-        self._tested(cell, plan.subjects | named, set(recorded["returning_data"]))
+        self.right.keep(cell, plan.subjects | named, set(recorded["returning_data"]))
         given_code = [origin.statement.source for origin in plan.given.values() if origin.statement]
         local = [name for name in plan.given if self.notebook.is_local(name)]
         differing = (
@@ -149,7 +139,9 @@ class Walkthrough:
         )
         about = {
             "students": key.students,
-            "subjects": self._subjects,
+            "subjects": self.right.subjects,
+            "steps": self.right.steps,
+            "needs": self.right.needs(),
             "recorded": cell.cells_named,
             "exports": [statement.source for statement in self._exports(cell)],
             "settled": sorted(self._settled),
@@ -287,25 +279,6 @@ class Walkthrough:
             else [],
             "returning_data": sorted(recording.returning_data),
         }
-
-    def _tested(self, cell: SolutionCell, subjects: set[Answer], returning_data: set[str] | None) -> None:
-        self._subjects[cell.name] = sorted(subjects)
-        for answer in subjects:
-            if answer[1] in self.notebook.names and (answer not in self.right or returning_data):
-                self.right[answer] = self._right(answer, returning_data)
-
-    def _right(self, answer: Answer, returning_data: set[str] | None) -> Right:
-        name = answer[1]
-        value = self.notebook.names[name]
-        if self.notebook.is_data(name):
-            with suppress(TypeError):  # it keeps something that cannot be copied, such as a module
-                return Right(copy.deepcopy(value))
-        if inspect.isfunction(value) and (returning_data is None or name in returning_data):
-            return Right(value)  # it stays here, and the student's code calls back
-        source = next(cell.source for cell in self.brief.cells if cell.name == answer[0])
-        statements = flow.leading_to([name], flow.statements(source))
-        sets = {name for statement in statements for name in statement.binds}
-        return Right(None, "\n".join(statement.source for statement in statements), sets)
 
 
 _DIED = "Running it against the solution crashed Python, or took too much time or memory. Make it smaller."

@@ -35,6 +35,8 @@ class About:
     functions: list[str]  # those of them that can be called
     subjects: list[Answer]  # what it tests. The name is empty for what a cell printed or drew
     earlier_subjects: dict[str, list[Answer]]  # the same, of each test above it
+    steps: dict[str, list[Answer]]  # for each test, what its subjects were made from in their own cell
+    needs: dict[Answer, list[str]]  # the names that are read when a right answer is rebuilt from source
     recorded: list[str]  # the answer cells that it gives to `printed` and `plotted`
     exports: list[str]  # its statements that ordinary cells below it need
     settled: list[Answer]  # variables that a test above compared whole, so that passing it proves them right
@@ -73,6 +75,8 @@ class Solutions:
             told = self.ask(notebook, cell, "about")
             subjects = {test: [(a, name) for a, name in each] for test, each in told.pop("subjects").items()}
             told["settled"] = [(answer, name) for answer, name in told["settled"]]
+            told["steps"] = {test: [(a, name) for a, name in each] for test, each in told["steps"].items()}
+            told["needs"] = {(answer, name): names for answer, name, names in told["needs"]}
             self._abouts[notebook, cell] = About(
                 **told, subjects=subjects.pop(cell), earlier_subjects=subjects
             )

@@ -8,10 +8,12 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 
 from fairmark.checks.cells import flow
 from fairmark.checks.cells.flow import Statement
 from fairmark.checks.proxy import Message
+from fairmark.judge.cells.rerun import Calls, reach, read_by_calls, read_by_defining, with_earlier_state
 from fairmark.judge.cells.side_effects import may_change
 from fairmark.judge.cells.solutions import About, Answer
 
@@ -51,68 +53,70 @@ def plan_stand_ins(
     owners = {cell.name: position for position, cell in enumerate(cells) if cell.role == "answer"}
     wrong = [answer for answer in wrong if answer[1] and answer[0] in owners and answer not in about.subjects]
     right = [answer for answer in right if answer[0] in owners and answer not in about.subjects]
-    parts = [_without(cells, position, [*wrong, *right], owners) for position in range(len(cells))]
+    tested = {*about.subjects, *(answer for each in about.earlier_subjects.values() for answer in each)}
+    kept = [_without(cells, position, [*wrong, *right], owners, tested) for position in range(len(cells))]
+    parts = [list(statements) for statements in kept]
+    for owner, name in (answer for answer in wrong if answer in about.needs):
+        # A right class or model is made in the student's process, from the names that it finds there.
+        parts[owners[owner]][:0] = flow.statements(f"{name} = {', '.join(about.needs[owner, name])}")
     # A function reads its names when it is called, so it may need a cell below its own.
     needed, wanted = _needed(cells, parts, about)
-    calls = _calls(parts)
-    tested = {*about.subjects, *(answer for each in about.earlier_subjects.values() for answer in each)}
+    calls = read_by_calls(parts)
+    wrong = [each for each in wrong if each[1] in wanted and _is_used(each, cells, tested, wanted, calls)]
+    draws = about.draws if redraw else []
 
-    def reach(names: set[str]) -> set[str]:
-        return names | {inner for name in names for inner in calls.get(name, ())}
-
-    def is_used(owner: str, name: str) -> bool:
-        """Unless a later question has it set anew, before anything that matters has read it."""
-        for cell in cells[owners[owner] :]:
-            for each in flow.statements(cell.source):
-                is_anew = cell.name != owner and (cell.name, name) in tested and _sets_anew(each, name)
-                if is_anew:
-                    return not each.is_definition and name in reach(each.reads)
-                if name in reach(each.reads) and (each.writes - {name}) & wanted:
-                    return True
-        return True
-
-    wrong = [answer for answer in wrong if answer[1] in wanted and is_used(*answer)]
-    again, spoilt, draws = set(), set(), about.draws if redraw else []
-    rewritten: set[str] = set()
+    again, spoilt = set(), set()
     for position, statements in enumerate(parts):
-        spoilt |= {name for cell, name in wrong if owners[cell] == position}
-        reads = reach({name for each in statements if not each.is_code for name in each.reads})
-        reads |= {
-            name for each in statements if each.is_definition for name in each.reads & spoilt - calls.keys()
-        }
-        is_replaced = any(owners[cell] == position for cell, _ in wrong)
-        # What this cell sets must not be left as an earlier cell, or an earlier right answer, has it.
-        lost = rewritten | {name for name in spoilt if (cells[position].name, name) in tested}
-        is_undone = any(each.binds & lost for each in statements if not each.is_import)
-        if position in needed and (
-            reads & spoilt or is_replaced or is_undone or cells[position].name in draws
-        ):
+        replaced = {name for cell, name in wrong if owners[cell] == position}
+        spoilt |= replaced
+        reads = reach({name for each in statements if not each.is_code for name in each.reads}, calls)
+        for each in (each for each in statements if each.is_definition):
+            reads |= (each.reads - calls.keys()) | reach(read_by_defining(each), calls)
+        if position in needed and (reads & spoilt or replaced or cells[position].name in draws):
             again.add(position)
-            rewritten |= {name for statement in statements for name in statement.writes}
-            spoilt |= rewritten
+            spoilt |= {name for statement in statements for name in statement.writes}
         spoilt |= {name for name, at in changed.items() if at == position}
-    again = _with_resets(again, parts, {*changed, *(name for _, name in (*wrong, *right))})
+    # A right variable stays as it is, unless another cell sets that name too.
+    written = {name for statements in parts for each in statements for name in each.binds | each.changes}
+    written |= {name for _, name in wrong}
+    put = sorted([*wrong, *(answer for answer in right if answer[1] in written)])
+    places = [(owners[cell], name) for cell, name in put]
+    again = with_earlier_state(again, parts, places, about.students, calls, changed)
 
-    spare = [name for _, name in about.subjects]
     actions: list[Message] = []
     for position, cell in enumerate(cells):
-        actions += [{"right": each, "spare": spare} for each in sorted(wrong) if owners[each[0]] == position]
-        if position in again and parts[position]:
-            whole = len(parts[position]) == len(flow.statements(cell.source))
-            source = cell.source if whole else "\n".join(statement.source for statement in parts[position])
+        for answer in (each for each in put if owners[each[0]] == position):
+            actions.append({"right": answer, "spare": [n for _, n in about.subjects if n != answer[1]]})
+        if position in again and kept[position]:
+            whole = len(kept[position]) == len(flow.statements(cell.source))
+            source = cell.source if whole else "\n".join(statement.source for statement in kept[position])
             actions += [{"draws": cell.name}] * (cell.name in draws)
             actions.append({"run": source, "record": cell.name if cell.name in about.recorded else ""})
         actions += [{"given": name} for name, at in changed.items() if at == position]
     return StandIns(sorted({name for _, name in wrong}), actions)
 
 
+def _is_used(
+    answer: Answer, cells: Sequence[Ran], tested: set[Answer], wanted: set[str], calls: Calls
+) -> bool:
+    """Unless a later question has it set anew, before anything that matters has read it."""
+    owner, name = answer
+    for cell in dropwhile(lambda cell: cell.name != owner, cells):
+        for each in flow.statements(cell.source):
+            is_anew = cell.name != owner and (cell.name, name) in tested and name in each.binds
+            if is_anew and (each.is_code or isinstance(each.node, ast.Assign)):
+                return name in reach(read_by_defining(each) if each.is_code else each.reads, calls)
+            if name in reach(each.reads, calls) and (each.writes - {name}) & wanted:
+                return True
+    return True
+
+
 def changed_data(cells: Sequence[Ran], about: About) -> dict[str, int]:
     """The given data that the tested answer reads, by the last cell above it that may have changed it."""
     parts = [list(flow.statements(cell.source)) for cell in cells]
     tested = [at for at, cell in enumerate(cells) if any(cell.name == name for name, _ in about.subjects)]
-    calls = _calls(parts)
-    reads = flow.needed(each for at in tested for each in parts[at])
-    reads |= {inner for name in reads for inner in calls.get(name, ())}
+    calls = read_by_calls(parts)
+    reads = reach(flow.needed(each for at in tested for each in parts[at]), calls)
     return {
         name: at
         for at, cell in enumerate(cells[: min(tested, default=0)])
@@ -136,7 +140,11 @@ def own_cells(cells: Sequence[Ran], about: About) -> list[str]:
 
 
 def _without(
-    cells: Sequence[Ran], position: int, wrong: Collection[Answer], owners: dict[str, int]
+    cells: Sequence[Ran],
+    position: int,
+    wrong: Collection[Answer],
+    owners: dict[str, int],
+    tested: set[Answer],
 ) -> list[Statement]:
     """A cell's statements, less those that would undo a stand-in. A later answer may set its name anew."""
     cell, statements = cells[position], list(flow.statements(cells[position].source))
@@ -150,18 +158,13 @@ def _without(
             and cell.role != "answer"
         ):
             statements = [each for each in statements if name not in each.binds | each.changes]
+        elif between and not any((c.name, name) in tested for c in between):  # a copy of their function
+            statements = [each for each in statements if not (each.is_definition and name in each.binds)]
     return statements
 
 
 def _sets(cell: Ran, name: str) -> bool:
     return any(name in statement.binds | statement.changes for statement in flow.statements(cell.source))
-
-
-def _sets_anew(statement: Statement, name: str) -> bool:
-    """Whatever happens, and not as in `class Shape(Shape)`."""
-    node = statement.node
-    extends = isinstance(node, ast.ClassDef) and name in map(flow.root_name, node.bases)
-    return name in statement.binds and not extends and (statement.is_code or isinstance(node, ast.Assign))
 
 
 def _needed(cells: Sequence[Ran], parts: list[list[Statement]], about: About) -> tuple[set[int], set[str]]:
@@ -181,38 +184,3 @@ def _needed(cells: Sequence[Ran], parts: list[list[Statement]], about: About) ->
                     wanted |= each.reads
                     needed |= set() if each.is_import else {position}
     return needed, wanted
-
-
-def _calls(parts: list[list[Statement]]) -> dict[str, set[str]]:
-    """For each function and class, all the names that calling it may read."""
-    calls = {
-        n: set(each.reads)
-        for statements in parts
-        for each in statements
-        if each.is_definition
-        for n in each.binds
-    }
-    for reads in calls.values():
-        pending = list(reads)
-        while pending:
-            more = calls.get(pending.pop(), set()) - reads
-            reads |= more
-            pending += more
-    return calls
-
-
-def _with_resets(again: set[int], parts: list[list[Statement]], replaced: set[str]) -> set[int]:
-    """Add the cells that first set what has been changed since, as `df = df.dropna()` changes `df`."""
-    code = {name for statements in parts for each in statements if each.is_code for name in each.binds}
-    pending = sorted(again)
-    while pending:
-        position = pending.pop()
-        later = {name for statements in parts[position:] for each in statements for name in each.writes}
-        for name in flow.needed(parts[position]) & later - code - replaced:
-            for earlier in reversed(range(position)):
-                if any(name in each.writes for each in parts[earlier]) and earlier not in again:
-                    again.add(earlier)
-                    pending.append(earlier)
-                if any(name in each.binds for each in parts[earlier]):
-                    break
-    return again

@@ -1,0 +1,80 @@
+"""Students lose the marks of the answers that they got wrong, and of no others."""
+
+import pytest
+
+from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
+from tests.judge.cells.random_notebooks import random_class, random_notebook
+
+
+def marked(root, sources, students):
+    room = course(root, sources)
+    room.run("release", "hw", "--skip-audit")
+    grade_class(room, students)
+    return room
+
+
+def sources_of(questions):
+    sources = [SETUP]
+    for name, code, test in questions:
+        sources += [solved(name, code), judged(f"{name}-test", 1, hidden=f"same_as_solution({test})")]
+    return sources
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_in_notebooks_made_at_random(tmp_path, seed):
+    sources, questions = random_notebook(seed, length=10)
+    students = random_class(seed, questions)
+    room = marked(tmp_path, sources, students)
+    for student, wrong in students.items():
+        assert lost(room, student) == {f"{name}-test": 0 for name in wrong}, wrong
+
+
+def test_a_name_that_is_answered_anew_is_not_forgiven_for_the_earlier_answer(tmp_path):
+    total = "def total(xs):\n    return {}"
+    questions = [
+        ("loop", total.format("sum(xs)"), "total([1, 2])"),
+        ("again", total.format("xs[0] + total(xs[1:]) if xs else 0"), "total([1, 2])"),
+        ("first", "n = 4", "n"),
+        ("second", "kept = n\nn = 2 * 2", "n"),
+        ("third", "n = n + 1", "n"),
+        ("more", "m = 4", "m"),
+        ("uses-it", "m, old = 4, m\nm = min(m, old)", "m"),
+    ]
+    wrong = {"loop": total.format(0), "again": total.format("total(xs[1:]) if xs else 1")}
+    wrong |= {"first": "n = 3", "second": "n = 7", "more": "m = 3"}
+    room = marked(tmp_path, sources_of(questions), {"twice": wrong})
+    assert lost(room, "twice") == {f"{name}-test": 0 for name in wrong}
+    assert not [name for name in lost(room, "twice") if "depends" in room.cells("twice")[name]["message"]]
+
+
+def test_a_step_is_not_forgiven_in_its_own_cell(tmp_path):
+    code = "xs = {}\nlow = min(xs)\nhigh = max(xs)"
+    sources = sources_of([("low", code.format("[1, 5]"), "low"), ("span", "span = xs[1] - xs[0]", "span")])
+    sources.insert(3, judged("high-test", 1, hidden="same_as_solution(high)"))
+    room = marked(tmp_path, sources, {"guess": {"low": code.format("[0, 0]")}})
+    assert list(lost(room, "guess")) == ["low-test", "high-test"]
+
+
+def test_through_a_step_a_model_and_a_copy(tmp_path):
+    model = "from statistics import NormalDist\nmodel = NormalDist.from_samples({})"
+    questions = [
+        ("rows", "cleaned = [n for n in (1, 0, 5) if n]\nrows = len(cleaned)", "rows"),
+        ("least", "least = min(cleaned)", "least"),
+        ("model", model.format("cleaned"), "model.stdev"),
+        ("centre", "centre = model.mean", "centre"),
+        ("double", "def double(x):\n    return 2 * x", "double(3)"),
+        ("eight", "eight = double(rows + 2)", "eight"),
+    ]
+    uncleaned, tripled = "cleaned = [1, 0, 5]\nrows = len(cleaned)", "def double(x):\n    return 3 * x"
+    students = {
+        "step": {"rows": uncleaned},
+        "step-and-model": {"rows": uncleaned, "model": model.format("[2 * n for n in cleaned]")},
+        "pasted": {"double": tripled, "eight": f"{tripled}\neight = double(rows + 2)"},
+        "own-meaning": {"rows": "cleaned = 2\nrows = 3", "eight": "eight = double(rows + cleaned)"},
+    }
+    room = marked(tmp_path, sources_of(questions), students)
+    assert list(lost(room, "step")) == ["rows-test"]
+    assert "depends on your `cleaned`" in room.cells("step")["least-test"]["message"]
+    assert list(lost(room, "step-and-model")) == ["rows-test", "model-test"]
+    assert list(lost(room, "pasted")) == ["double-test"]
+    assert "eight-test" not in lost(room, "own-meaning")
