@@ -282,7 +282,7 @@ def _next(handle: Any) -> Any:
     return remote.waiting.popleft()
 
 
-def _built_in(cls: Any) -> Any:
+def built_in_base(cls: Any) -> Any:
     return next(base for base in cls.__mro__ if base.__module__ == "builtins" and not is_handle(base))
 
 
@@ -290,7 +290,7 @@ def _exit(handle: Any, cls: Any, error: Any, _: Any) -> bool:
     if isinstance(error, Stopped):
         return False
     # Of the judge's own exception, only the class is sent: its text could quote an expected value.
-    sent = None if error is None else vars(error).get("_handle", _built_in(cls))
+    sent = None if error is None else vars(error).get("_handle", built_in_base(cls))
     swallowed = _apply(handle, "exit", handle, sent) is True and error is not None
     failed_test = isinstance(error, AssertionError | Wrong) and not outcome_of(error)
     if swallowed and not failed_test and not remote_of(handle).student.may_mix("swallow"):
@@ -349,26 +349,3 @@ def _error_attribute(error: Any, name: str) -> Any:
 
 def _error_text(error: Any) -> str:
     return vars(error).get("_text", "")
-
-
-class _Exit(SystemExit, Exception):
-    """A test can expect it, but it cannot end the judge."""
-
-
-def repeat_error(handle: Any, args: Any, text: str) -> Exception | None:
-    """An exception to raise in the judge for one of the student's. None if it has no counterpart."""
-    if is_handle(handle) and any(library_class(base) is SystemExit for base in type(handle).__mro__):
-        return _Exit(*args)
-    cls = vars(type(handle)).get("_raised_as") if is_handle(handle) else None
-    # Python's own class where that gives the same text, so that `type(error) is ValueError`.
-    local = cls and library_class(cls)
-    for choice in [local] * bool(local and local.__module__ == "builtins") + [cls] * bool(cls):
-        try:
-            error = _built_in(choice).__new__(choice)
-            error.args = tuple(args)
-        except TypeError:
-            continue
-        vars(error).update(_handle=handle, _text=text)
-        if str(error) == text:
-            return error
-    return None

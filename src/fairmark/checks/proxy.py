@@ -10,11 +10,11 @@ from typing import Any, Literal, cast
 from . import requests, wire
 from .arguments import Arguments, reflect, reflect_copies
 from .folder import FOLDER, Content
-from .handles import Handle, is_handle, repeat_error
+from .handles import Handle, is_handle
 from .outcome import Outcome, Stopped, Wrong, outcome_of, safe_text
 from .recording import MOST_PRINTED, Capture
 from .references import References
-from .replies import forbidden_in, nearest_built_in, outcome_in, repeat_warnings
+from .replies import forbidden_in, nearest_built_in, outcome_in, repeat_error, repeat_warnings
 from .requests import Link, Message, Options, Request
 from .results import Where
 from .values.plots import Plot

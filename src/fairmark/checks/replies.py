@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from .handles import built_in_base, is_handle, library_class
 from .outcome import Outcome, safe_text
 from .requests import MOST_WARNINGS, Message
 from .results import Where
@@ -55,3 +56,26 @@ def nearest_built_in(outcome: Outcome) -> Exception:
             with suppress(TypeError):
                 return cls(outcome.text)
     return RuntimeError(outcome.error)
+
+
+class _Exit(SystemExit, Exception):
+    """A test can expect it, but it cannot end the judge."""
+
+
+def repeat_error(handle: Any, args: Any, text: str) -> Exception | None:
+    """An exception to raise in the judge for one of the student's. None if it has no counterpart."""
+    if is_handle(handle) and any(library_class(base) is SystemExit for base in type(handle).__mro__):
+        return _Exit(*args)
+    cls = vars(type(handle)).get("_raised_as") if is_handle(handle) else None
+    # Python's own class where that gives the same text, so that `type(error) is ValueError`.
+    local = cls and library_class(cls)
+    for choice in [local] * bool(local and local.__module__ == "builtins") + [cls] * bool(cls):
+        try:
+            error = built_in_base(choice).__new__(choice)
+            error.args = tuple(args)
+        except TypeError:
+            continue
+        vars(error).update(_handle=handle, _text=text)
+        if str(error) == text:
+            return error
+    return None

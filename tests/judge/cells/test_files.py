@@ -176,7 +176,8 @@ def test_an_answer_cannot_choose_a_file_outside_the_folder_for_the_judge(tmp_pat
         "def one():\n    return 1",
         "import tempfile\nwith tempfile.TemporaryDirectory() as d, tempfile.NamedTemporaryFile():\n"
         "    os.mkdir(d + '/a')\n    Path(d, 'a', 'b').write_text(str(one()))\n"
-        "    assert open(d + '/a/b').read() == '1'",
+        "    assert open(d + '/a/b').read() == '1'\n"
+        "name = tempfile.mktemp()\nPath(name).write_text(open('/proc/self/stat').read())\nos.remove(name)",
     )
     room = graded(tmp_path / "course", GIVEN, exercises)
     assert lost(room, "right") == {}

@@ -22,6 +22,7 @@ from .kind import Kind, kind_of
 # `value_counts` gives these names. Nobody chose them, and they show that the index holds what was counted.
 _COUNTS = ("count", "proportion")
 _INDEX = "the index"
+_MEASURED_ABOVE = 100_000  # values. Measuring a small table takes longer than encoding it
 
 
 class Table(Kind):
@@ -30,7 +31,8 @@ class Table(Kind):
 
     def encode(self, value: Any, out: Encoder) -> Any:
         # Refuse at once what is far too large, rather than after encoding most of it.
-        out.check(int(value.memory_usage(index=False).sum()) // 2)
+        if value.size > _MEASURED_ABOVE:
+            out.check(int(value.memory_usage(index=False).sum()) // 2)
         columns = [encode_column(column, out) for column in self.parts(value)]
         return ["table", out.one(value.index), out.one(value.columns), columns]
 

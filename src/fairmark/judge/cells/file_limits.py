@@ -19,29 +19,38 @@ from ...checks.watch import is_installed
 from .file_events import EVENTS, touched
 from .file_use import FileUse
 
-_PUBLIC = ("/usr/share", "/sys", "/dev/urandom")  # such as fonts and time zones
+_PUBLIC = ("/usr/share", "/sys", "/proc", "/dev/urandom")  # such as fonts, time zones and the count of cores
+_PRIVATE = ("environ", "cmdline", "mem")  # in /proc
 
 
 @contextmanager
 def only_known_files(use: FileUse, readable: Iterable[str], writable: Iterable[str]) -> Iterator[None]:
     """Meanwhile, any other path raises JudgeFault. The last two arguments are folders."""
-    tempfile.gettempdir()  # finds that folder by writing to it
+    temporary = os.path.realpath(tempfile.gettempdir())
     may_change = [*map(os.path.realpath, writable), os.devnull]
-    may_read = [*map(os.path.realpath, readable), *_PUBLIC]
+    may_read = list(map(os.path.realpath, readable))
     on = True
+
+    def allows(event: str, how: str, path: str) -> bool:
+        if how == "changed" and os.path.dirname(path) == temporary and not os.path.lexists(path):
+            may_change.append(path)
+        if _is_within(path, may_change) or path in use.changed_outside:
+            return True
+        if how == "changed":
+            return event == "os.mkdir" and os.path.isdir(path)
+        is_public = is_installed(path) or (
+            _is_within(path, _PUBLIC) and os.path.basename(path) not in _PRIVATE
+        )
+        return is_public or _is_within(path, may_read) or path in use.read_outside
 
     def check(event: str, args: tuple[Any, ...]) -> None:
         if on and event in ("tempfile.mkstemp", "tempfile.mkdtemp"):
             may_change.append(os.path.realpath(args[0]))
         elif on and event in EVENTS and sys._getframe(1).f_globals.get("__name__") != "tempfile":
             how, paths = touched(event, args, sys._getframe(1))
-            for path in (_really(each, follows=how != "changed" or event == "open") for each in paths):
-                if _is_within(path, may_change) or path in use.changed_outside:
-                    continue
-                is_readable = _is_within(path, may_read) or path in use.read_outside or is_installed(path)
-                is_idle = event == "os.mkdir" and os.path.isdir(path)
-                if not (is_idle or (is_readable and how != "changed")):
-                    raise JudgeFault("the test would use a file that the student's code may have chosen")
+            follows = how != "changed" or event == "open"
+            if not all(allows(event, how, _really(path, follows)) for path in paths):
+                raise JudgeFault("the test would use a file that the student's code may have chosen")
 
     sys.addaudithook(check)
     try:

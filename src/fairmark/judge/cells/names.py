@@ -145,25 +145,7 @@ class Names:
         own = flow.statements(key.source)
         sequence = [*(each.statement for each in replayed), *own]
         reached = self._reach(flow.needed(sequence) | named_in_text(own) | patched_globals(own))
-        students = {name for name, origin in reached.items() if origin.kind == "answer"}
-        students |= {name for name in reached.keys() & self._changed_by_calls if not reached[name].is_code}
-        # A class can be made only where its bases are.
-        students |= {name for name, o in reached.items() if self._reach(o.bases).keys() & students}
-        subjects: set[Answer] = set()
-        only_given: set[str] = set()
-        # The test sets a count back, for the student's code to add to.
-        counters = shared_globals.reset(own) & (self._changed_by_calls | self._changed_by_given)
-        for _, check in looked_at(sequence, len(replayed)):
-            names = self._reach(check)
-            if not any(origin.kind == "answer" for origin in names.values()):
-                # It looks only at what given cells made of the answers, and the solution's could never fail.
-                counters |= {n for n in check & self._changed_by_given & names.keys() if not names[n].is_code}
-                students |= counters | {name for name, origin in names.items() if origin.rests_on}
-                only_given |= set() if names.keys() & students else {n for n in names if not names[n].is_code}
-            subjects |= self.last_of(self.answers_behind(names.keys() & students))
-        students = students or {
-            n for n, origin in reached.items() if origin.rests_on or origin.kind == "import"
-        }
+        students, subjects, counters, only_given = self._whose(reached, sequence, len(replayed))
         if reach:
             wanted_there = reached.keys() & (self._read_by_answers | passed_on(sequence, students))
             students |= {name for name in wanted_there - students if not notebook.can_cross(name)}
@@ -219,6 +201,33 @@ class Names:
             unsent=rebound & in_calls - pushed - self._imported(),
             may_change=(variables & in_calls - live) | key.guarded,
         )
+
+    def _whose(
+        self, reached: dict[str, Origin], sequence: list[Statement], start: int
+    ) -> tuple[set[str], set[Answer], set[str], set[str]]:
+        """For the checks from the statement `start` on: the student's names, the answers under test, the
+        counts that calls add to, and the given data that a check looks at with nothing of the student's.
+        """
+        students = {name for name, origin in reached.items() if origin.kind == "answer"}
+        students |= {name for name in reached.keys() & self._changed_by_calls if not reached[name].is_code}
+        # A class can be made only where its bases are.
+        students |= {name for name, o in reached.items() if self._reach(o.bases).keys() & students}
+        subjects: set[Answer] = set()
+        only_given: set[str] = set()
+        # The test sets a count back, for the student's code to add to.
+        counters = shared_globals.reset(sequence[start:]) & (self._changed_by_calls | self._changed_by_given)
+        for _, check in looked_at(sequence, start):
+            names = self._reach(check)
+            if not any(origin.kind == "answer" for origin in names.values()):
+                # It looks only at what given cells made of the answers, and the solution's could never fail.
+                counters |= {n for n in check & self._changed_by_given & names.keys() if not names[n].is_code}
+                students |= counters | {name for name, origin in names.items() if origin.rests_on}
+                only_given |= set() if names.keys() & students else {n for n in names if not names[n].is_code}
+            subjects |= self.last_of(self.answers_behind(names.keys() & students))
+        students = students or {
+            n for n, origin in reached.items() if origin.rests_on or origin.kind == "import"
+        }
+        return students, subjects, counters, only_given
 
     def _read_in_calls(self, names: Iterable[str]) -> set[str]:
         """The globals that the solution may read while the code behind these names is being called."""
