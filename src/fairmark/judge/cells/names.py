@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from numbers import Number
 
 from ...checks.cells import flow
 from ...checks.cells.flow import Statement
@@ -14,44 +15,9 @@ from .aliasing import needs_shared_data
 from .figure_use import needs_shared_figures
 from .looked_at import is_assertion, looked_at, named_in_text, passed_on
 from .notebook import Notebook
+from .origin import Answer, Origin
 from .patches import patched_globals
-
-# A name as one answer cell left it: the cell's grade id, and the name.
-Answer = tuple[str, str]
-
-
-@dataclass
-class Origin:
-    """Where a name was last set, other than by a judged cell."""
-
-    kind: str  # answer, import (in an answer cell), or given
-    cell: str
-    position: int
-    statement: Statement | None = None
-    rests_on: set[Answer] = field(default_factory=set)  # the answers from which a given value was computed
-    hidden: bool = False
-
-    @property
-    def is_definition(self) -> bool:
-        return bool(self.statement and self.statement.is_definition)
-
-    @property
-    def is_code(self) -> bool:
-        return bool(self.statement and self.statement.is_code)
-
-    @property
-    def bases(self) -> list[str]:
-        node = self.statement and self.statement.node
-        return [flow.root_name(base) for base in node.bases] if isinstance(node, ast.ClassDef) else []
-
-
-@dataclass
-class Earlier:
-    """A statement of an earlier judged cell. What it did is gone, unless it is run again."""
-
-    statement: Statement
-    position: int
-    hidden: bool
+from .replay import Earlier, outdated, to_replay
 
 
 @dataclass
@@ -62,6 +28,7 @@ class Plan:
     unguarded: set[str]  # given data that a check seems to guard against changes, which it cannot see
     unsent: set[str]  # what the cell sets for its own use, though the solution reads a global of that name
     may_change: set[str]  # variables that it uses, and that the solution's functions might change
+    outdated: tuple[Statement, str] | None  # a statement that cannot run again, and the name at fault
 
 
 class Names:
@@ -69,6 +36,7 @@ class Names:
         self.origins: dict[str, Origin] = {}
         self._earlier: list[Earlier] = []
         self._positions: dict[str, int] = {}  # of the answer cells
+        self._used_at: dict[str, int] = {}  # the last cell that used each name, other than a judged one
         self._read_by_answers: set[str] = set()
         self._changed_by_calls: set[str] = set()  # globals that the solution's functions may change
         self._changed_by_given: set[str] = set()  # the same for given functions, such as a count of calls
@@ -86,10 +54,12 @@ class Names:
             for name in statement.binds:
                 kind = "import" if _imports(statement, name) else "answer"
                 self.origins[name] = Origin(kind, cell, position, statement)
+        self._note_use(statements, position)
 
     def after_given(
-        self, cell: str, position: int, statements: Iterable[Statement], hidden_from: int
+        self, cell: str, position: int, statements: Sequence[Statement], hidden_from: int
     ) -> None:
+        self._note_use(statements, position)
         for statement in statements:
             rests_on = set() if statement.is_definition else self.answers_behind(statement.reads)
             self._changed_by_given |= flow.changed_by_calls(statement)
@@ -131,9 +101,9 @@ class Names:
     def plans(self, key: CellKey, public: bool, notebook: Notebook) -> Iterator[Plan]:
         """Ways of running the cell, each of which shares more with the student's process than the last."""
         earlier = [each for each in self._earlier if not (public and each.hidden)]
-        tried = []
+        needed, tried = flow.needed(flow.statements(key.source)), []
         for reach, share in ((0, False), (0, True), (1, False), (2, False), (3, False)):
-            replayed = self._replayed(earlier, flow.needed(flow.statements(key.source)), wide=reach > 1)
+            replayed = to_replay(earlier, needed | self._reach(needed).keys(), self.origins, wide=reach > 1)
             plan = self._plan(key, replayed, notebook, reach, share)
             if plan.key not in tried:
                 tried.append(replace(plan.key))
@@ -200,6 +170,7 @@ class Names:
             unguarded=only_given & self._read_by_answers - students - inputs - key.guarded,
             unsent=rebound & in_calls - pushed - self._imported(),
             may_change=(variables & in_calls - live) | key.guarded,
+            outdated=next(outdated(replayed, self._changed_at(notebook), self._with_calls), None),
         )
 
     def _whose(
@@ -244,24 +215,25 @@ class Names:
         statement = self.origins[function].statement
         return bool(statement and flow.changed_by_calls(statement) & names)
 
-    def _replayed(self, earlier: list[Earlier], names: set[str], wide: bool) -> list[Earlier]:
-        """The earlier judged cells' statements that set these names. If `wide`, all that mention them."""
-        wanted, kept = names | self._reach(names).keys(), []
-        code = {name for name, origin in self.origins.items() if origin.is_code}
-        code |= {name for each in earlier if each.statement.is_code for name in each.statement.binds}
-        for each in reversed(earlier):
-            statement = each.statement
-            used = statement.reads if wide else set() if is_assertion(statement.node) else statement.writes
-            current = {
-                name
-                for name in ((used - code) | statement.binds) & wanted
-                if name not in self.origins or self.origins[name].position < each.position
-            }
-            if current or "*" in statement.binds:
-                kept.append(each)
-                wanted -= set() if isinstance(statement.node, ast.If | ast.Try) else statement.binds
-                wanted |= statement.reads
-        return kept[::-1]
+    def _with_calls(self, names: set[str]) -> set[str]:
+        """These names, and the globals that the functions and objects among them read."""
+        return names | self._read_in_calls(names)
+
+    def _note_use(self, statements: Iterable[Statement], position: int) -> None:
+        for statement in statements:
+            if not (statement.is_code or is_assertion(statement.node)):
+                self._used_at.update(dict.fromkeys(self._with_calls(statement.reads), position))
+
+    def _changed_at(self, notebook: Notebook) -> dict[str, int]:
+        """The last cell that set each name, or that used a value of the student's which can be altered."""
+        imported = self._imported()
+        found = {name: origin.position for name, origin in self.origins.items() if name not in imported}
+        for name, position in self._used_at.items():
+            origin = self.origins.get(name)
+            is_theirs = origin and origin.kind == "answer" and not origin.is_code
+            if is_theirs and not isinstance(notebook.names.get(name), Number | str | bytes):
+                found[name] = max(found.get(name, position), position)
+        return found
 
     def _reach(self, names: Iterable[str]) -> dict[str, Origin]:
         """These names, and all that the given functions and classes among them read."""

@@ -31,11 +31,12 @@ from .exports import exported_lines
 from .file_use import FileUse, FileWatch, changed_since, stamps
 from .files import own_folder
 from .forks import cpu_limit, limit_fork, result_of
-from .names import Answer, Names, Plan
+from .names import Names, Plan
 from .notebook import Brief, Notebook
+from .origin import Answer
 from .plain_run import lines_that_differ
 from .record import Recording, share_points
-from .refusals import python_of, require_exportable, require_possible
+from .refusals import cannot_replay, python_of, require_exportable, require_possible
 from .right_answers import RightAnswers
 from .side_effects import RandomState
 from .solution_cell import SolutionCell
@@ -210,6 +211,9 @@ class Walkthrough:
     ) -> tuple[Plan, dict[str, Any]]:
         errors = []
         for plan in self._names.plans(blank, public, self.notebook):
+            if plan.outdated:
+                errors.append(cannot_replay(plan.key, *plan.outdated))
+                continue
             recorded = result_of(lambda: self._record(plan.key, cell, public, plan.may_change))  # noqa: B023
             if changed := (recorded or {}).get("changed"):  # perhaps by the test itself
                 recorded = result_of(lambda: self._record(plan.key, cell, public, changed, closely=True))  # noqa: B023

@@ -11,6 +11,7 @@ from ...checks.cells import flow
 from ...checks.cells.key import CellKey
 from ...checks.cells.options import AuthorError
 from ...checks.cells.tools import TOOLS
+from ...checks.show import shorten
 from .looked_at import calls_in
 from .patches import patched
 
@@ -156,3 +157,15 @@ def require_exportable(statement: flow.Statement) -> None:
             "Rename the variable, or put `%%judge` above that cell too.",
             statement.node.lineno,
         )
+
+
+def cannot_replay(key: CellKey, earlier: flow.Statement, name: str) -> AuthorError:
+    own = flow.statements(key.source)
+    line = next((each.node.lineno for each in own if each.reads & earlier.writes), 0)
+    code = shorten(earlier.source.strip().splitlines()[0], 60)
+    return AuthorError(
+        f"It builds on `{code}` in an earlier judged cell. The judge would run that again here, when "
+        f"`{name}` may have changed. If the present `{name}` will do, repeat the statement in this cell, "
+        f"{AS_BEFORE}.",
+        line,
+    )

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...checks.cells import flow
-from .names import Answer, Names
+from .names import Names
 from .notebook import Notebook
+from .origin import Answer
 from .solution_cell import SolutionCell
 
 

@@ -1,0 +1,59 @@
+"""Which statements of earlier judged cells must run again, for a later one that builds on them."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ...checks.cells.flow import Statement
+from .looked_at import is_assertion
+from .origin import Origin
+
+
+@dataclass
+class Earlier:
+    statement: Statement
+    position: int  # of the cell after its own
+    hidden: bool
+
+
+def to_replay(
+    earlier: Sequence[Earlier], wanted: set[str], origins: Mapping[str, Origin], wide: bool
+) -> list[Earlier]:
+    """The statements that set the wanted names. If `wide`, all that mention them."""
+    wanted, kept = set(wanted), []
+    code = {name for name, origin in origins.items() if origin.is_code}
+    code |= {name for each in earlier if each.statement.is_code for name in each.statement.binds}
+    for each in reversed(earlier):
+        statement = each.statement
+        used = statement.reads if wide else set() if is_assertion(statement.node) else statement.writes
+        current = {
+            name
+            for name in ((used - code) | statement.binds) & wanted
+            if name not in origins or origins[name].position < each.position
+        }
+        if current or "*" in statement.binds:
+            kept.append(each)
+            wanted -= set() if isinstance(statement.node, ast.If | ast.Try) else statement.binds
+            wanted |= statement.reads
+    return kept[::-1]
+
+
+def outdated(
+    replayed: Sequence[Earlier], changed_at: Mapping[str, int], with_calls: Callable[[set[str]], set[str]]
+) -> Iterator[tuple[Statement, str]]:
+    """Each statement that reads a name which may have changed since it first ran, with that name.
+
+    Run again, `before = list(rows)` would see the rows as they are now, and `rows == before` could not fail.
+    `with_calls` adds the names that the notebook's functions read.
+    """
+    helpers: dict[str, set[str]] = {}
+    for each in replayed:
+        statement = each.statement
+        reads = statement.reads.union(*(helpers.get(name, ()) for name in statement.reads))
+        if statement.is_code:
+            helpers.update(dict.fromkeys(statement.binds, reads))
+            continue
+        names = (name for name in sorted(with_calls(reads)) if changed_at.get(name, -1) >= each.position)
+        yield from ((statement, name) for name in names)
