@@ -85,3 +85,14 @@ def test_what_cannot_have_changed_is_computed_again(tmp_path):
     room.run("release", "hw", "--skip-audit")
     grade_class(room, {"right": {}, "wrong": {"t-2": "more = 4"}})
     assert (lost(room, "right"), lost(room, "wrong")) == ({}, {"t": 0})
+
+
+def test_an_earlier_statement_that_saves_nothing_is_no_obstacle(tmp_path):
+    first, again = "def show(x):\n    return len(x)\ngrid = [1, 2]", "def size():\n    return len(copy(grid))"
+    sources = [
+        *cells("t", first, "show(grid)", "n = len(grid)", "assert n == len(grid)"),
+        *cells(
+            "u", "size = lambda: 1", "print(size())", again, "from copy import copy\nprint()\nassert size()"
+        ),
+    ]
+    assert "The solution passes" in course(tmp_path, [SETUP, *sources]).run("release", "hw")
