@@ -22,10 +22,13 @@ from ...checks.compare import difference
 _MOST_OF_A_LINE = 5
 
 
+def can_be_compared(key: CellKey) -> bool:
+    """Random values differ by design, and `printed` and `plotted` need the judge."""
+    return bool(key.comparisons) and not key.mentions(r"random|\b(printed|plotted)\(")
+
+
 def lines_that_differ(key: CellKey, names: dict[str, Any], graders: Path) -> list[int]:
     """It changes `names`, so call it in a fork."""
-    if key.mentions(r"random|\b(printed|plotted)\("):  # these differ by design, or need the judge
-        return []
     recorded = defaultdict(list)
     seen: dict[int, list[bool]] = defaultdict(list)
     for each in key.comparisons:

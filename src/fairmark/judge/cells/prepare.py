@@ -34,7 +34,7 @@ from .forks import cpu_limit, limit_fork, result_of
 from .names import Names, Plan
 from .notebook import Brief, Notebook
 from .origin import Answer
-from .plain_run import lines_that_differ
+from .plain_run import can_be_compared, lines_that_differ
 from .record import Recording, share_points
 from .refusals import cannot_replay, python_of, require_exportable, require_possible
 from .right_answers import RightAnswers
@@ -132,12 +132,8 @@ class Walkthrough:
         self.right.keep(cell, plan.subjects | named, set(recorded["returning_data"]))
         given_code = [origin.statement.source for origin in plan.given.values() if origin.statement]
         local = [name for name in plan.given if self.notebook.is_local(name)]
-        differing = (
-            result_of(lambda: self._run_plainly_and_compare(recorded["key"])) if self._with_public else []
-        )
-        warnings = blind_spots(
-            plan, self.notebook, files.looks_at_theirs, recorded["too_large"], differing or []
-        )
+        differing = self._differing_lines(recorded["key"]) if self._with_public else []
+        warnings = blind_spots(plan, self.notebook, files.looks_at_theirs, recorded["too_large"], differing)
         about = {
             "students": key.students,
             "subjects": self.right.subjects,
@@ -167,11 +163,16 @@ class Walkthrough:
         modules, generated = recorded["modules"], recorded["generated"]
         return Prepared(cell, None, recorded["key"], public, files, modules, generated, copy.deepcopy(about))
 
-    def _run_plainly_and_compare(self, stored: dict[str, Any]) -> list[int]:
+    def _differing_lines(self, stored: dict[str, Any]) -> list[int]:
         key = keys.load(stored)
+        if not can_be_compared(key):
+            return []
+        return result_of(lambda: self._run_plainly_and_compare(key)) or []
+
+    def _run_plainly_and_compare(self, key: CellKey) -> list[int]:
         limit_fork(self.brief.seconds, self.brief.memory_mb)
         with own_folder(self.scratch, None), suppress(Stopped), cpu_limit(self.brief.seconds):
-            return lines_that_differ(key, self.notebook.names, self.brief.graders) if key.comparisons else []
+            return lines_that_differ(key, self.notebook.names, self.brief.graders)
         return []
 
     def _public(self, cell: SolutionCell, blank: CellKey) -> dict[str, Any]:
