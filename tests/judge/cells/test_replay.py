@@ -26,6 +26,13 @@ SNAPSHOTS = {
         "assert size() == n",
         "box",
     ),
+    "by-a-helper-defined-below-its-caller": (
+        "bag = [1]",
+        "def outer():\n    return inner()\ndef inner():\n    return len(bag)\nheld = outer()",
+        "item = bag[0]",
+        "assert len(bag) == held",
+        "bag",
+    ),
     "by-a-call": (
         "log = [1]\ndef peek():\n    return log[-1]",
         "old = len(log)",

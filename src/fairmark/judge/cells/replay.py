@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from ...checks.cells.flow import Statement
 from .looked_at import is_assertion
 from .origin import Origin
+from .rerun import reach, read_by_calls
 
 
 @dataclass
@@ -51,12 +52,8 @@ def outdated(
     Run again, `before = list(rows)` would see the rows as they are now, and `rows == before` could not fail.
     `with_calls` adds the names that the notebook's functions read.
     """
-    helpers: dict[str, set[str]] = {}
-    for each in replayed:
-        statement = each.statement
-        reads = statement.reads.union(*(helpers.get(name, ()) for name in statement.reads))
-        if statement.is_code:
-            helpers.update(dict.fromkeys(statement.binds, reads))
-            continue
-        names = (name for name in sorted(with_calls(reads)) if changed_at.get(name, -1) >= each.position)
-        yield from ((statement, name) for name in names if each.needed_for - {name})
+    helpers = read_by_calls([[each.statement for each in replayed]])
+    for each in (each for each in replayed if not each.statement.is_code):
+        reads = with_calls(reach(each.statement.reads, helpers))
+        names = (name for name in sorted(reads) if changed_at.get(name, -1) >= each.position)
+        yield from ((each.statement, name) for name in names if each.needed_for - {name})
