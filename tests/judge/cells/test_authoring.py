@@ -40,7 +40,9 @@ SLIPS = {
     "import unittest as u; u.TestCase().assertLogs(); half(2)": "line 2: .* code logs",
     "import sqlite3; sqlite3.connect(':memory:').execute(text)": "line 2: `execute` would run a student's",
     "y = grader_file('key.csv').name; assert Box().score([1], y)": "line 2: `.score` would give the held-out",
-    "import pylab as p; same_as_solution(plotted(lambda _: half(2), p.gca()))": "2: .*on no new figure",
+    "import pylab as p; same_as_solution(plotted(lambda _: half(2), p.gca()))": (
+        "line 2: .*draws on no new figure"
+    ),
     "from unittest.mock import Mock; Box().keep(Mock())": "line 2: It passes an object such as a Mock",
     "assert np.pi > 3": "every student would pass",
     "same_as_solution(np.pi)": "every student would pass",
