@@ -69,6 +69,10 @@ def analyse(node: ast.stmt, source: str = "") -> Statement:
     return statement
 
 
+def nodes(sequence: Iterable[Statement]) -> list[ast.AST]:
+    return [node for statement in sequence for node in ast.walk(statement.node)]
+
+
 def needed(sequence: Iterable[Statement]) -> set[str]:
     """The names that these statements read and have not bound themselves."""
     names: set[str] = set()

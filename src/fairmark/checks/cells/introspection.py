@@ -18,13 +18,16 @@ INSPECTING = {"hasattr", "getattr", "isinstance", "issubclass", "getsizeof", *_O
 _OF_HANDLES = {f"__{name}__" for name in (*SPECIAL_METHODS, "eq", "ne", "class")}
 
 
+def is_special(name: Any) -> bool:
+    return type(name) is str and name.startswith("__") and name.endswith("__")
+
+
 def special(value: Any, name: str) -> Any:
     """An attribute such as `__init__`, which the mirror has too."""
     if name == "__dict__" and _is_class(value):
         return dict(remote_of(value).student.use("Reading your class", "dict", attribute(value, name)))
-    is_special = type(name) is str and name.startswith("__") and name.endswith("__")
     is_theirs = _is_class(value) or (is_handle(value) and name not in _OF_HANDLES)
-    return attribute(value, name) if is_special and is_theirs else getattr(value, name)
+    return attribute(value, name) if is_special(name) and is_theirs else getattr(value, name)
 
 
 def inspecting(function: Any) -> Any:

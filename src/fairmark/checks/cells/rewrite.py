@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from types import CodeType
 
 from .flow import analyse
-from .introspection import INSPECTING
+from .introspection import INSPECTING, is_special
 
 FILE = "<judged cell>"
 HOOK = "__judged__"  # the name under which the running attempt is found
@@ -113,10 +113,8 @@ class _AskStudent(ast.NodeTransformer):
 
     def visit_Attribute(self, node: ast.Attribute) -> ast.expr:
         self.generic_visit(node)
-        is_special = (
-            node.attr.startswith("__") and node.attr.endswith("__") and isinstance(node.ctx, ast.Load)
-        )
-        return _hook("special", node, node.value, ast.Constant(node.attr)) if is_special else node
+        reads_special = is_special(node.attr) and isinstance(node.ctx, ast.Load)
+        return _hook("special", node, node.value, ast.Constant(node.attr)) if reads_special else node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         self.generic_visit(node)

@@ -77,7 +77,7 @@ def _labels_passed_on(sequence: Sequence[Statement], students: Sequence[str]) ->
         for argument in call.args
         if isinstance(argument, ast.Name)
     }
-    tests = (test for each in sequence for node in ast.walk(each.node) for test in conditions(node))
+    tests = (test for node in flow.nodes(sequence) for test in conditions(node))
     parts = (part for test in tests for part in ast.walk(test))
     return [
         ast.unparse(part)
@@ -93,11 +93,11 @@ def _only_of_libraries(plan: Plan, sequence: Sequence[Statement], own: Sequence[
         name for name, origin in plan.given.items() if origin.statement and origin.statement.is_import
     }
     imported |= {name for each in sequence if each.is_import for name in each.binds}
-    nodes = [node for each in sequence for node in ast.walk(each.node)]
+    nodes = flow.nodes(sequence)
     variables = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)}
     variables |= {n.arg for n in nodes if isinstance(n, ast.arg)} | {*plan.key.students, *plan.given}
     outside = imported | (vars(builtins).keys() - variables)
-    for test in (test for each in own for node in ast.walk(each.node) for test in conditions(node)):
+    for test in (test for node in flow.nodes(own) for test in conditions(node)):
         check = flow.analyse(ast.Expr(test))
         calls = any(isinstance(part, ast.Call | ast.Subscript) for part in ast.walk(test))
         if calls and check.reads <= outside and named_in_text([check]).isdisjoint(plan.key.students):

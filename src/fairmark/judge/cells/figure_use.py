@@ -15,7 +15,7 @@ _MAKING = ("figure", "subplots", "subplot", "subplot_mosaic", "axes")
 
 def needs_shared_figures(sequence: Sequence[Statement], students: set[str]) -> bool:
     """A test that only shows a plot keeps it to itself, since that may have the right answer on it."""
-    nodes = [node for statement in sequence for node in ast.walk(statement.node)]
+    nodes = flow.nodes(sequence)
     figures: set[str] = set()  # the variables that hold a figure, or something taken from one
 
     def is_of_figure(node: ast.AST) -> bool:

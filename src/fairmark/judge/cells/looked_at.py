@@ -62,9 +62,7 @@ def named_in_text(statements: Sequence[Statement]) -> set[str]:
     """The names in a test such as `assert "total" in globals()`."""
     if not {"globals", "locals", "vars", "dir", "eval"} & {n for each in statements for n in each.reads}:
         return set()
-    constants = [
-        node for each in statements for node in ast.walk(each.node) if isinstance(node, ast.Constant)
-    ]
+    constants = [node for node in flow.nodes(statements) if isinstance(node, ast.Constant)]
     texts = [node.value for node in constants if isinstance(node.value, str)]
     return {name for text in texts for each in flow.statements(text) for name in each.reads}
 

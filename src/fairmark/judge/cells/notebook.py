@@ -157,7 +157,7 @@ class Notebook:
 
 def _may_be_changed(source: str) -> set[str]:
     statements = [statement for statement in flow.statements(source) if not statement.is_definition]
-    calls = [node for each in statements for node in ast.walk(each.node) if isinstance(node, ast.Call)]
+    calls = [node for node in flow.nodes(statements) if isinstance(node, ast.Call)]
     owners = {flow.root_name(call.func) for call in calls if isinstance(call.func, ast.Attribute)}
     return owners | {name for statement in statements for name in statement.acts_on}
 

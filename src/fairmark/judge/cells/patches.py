@@ -9,6 +9,7 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from ...checks import forbidden
+from ...checks.cells import flow
 from ...checks.cells.flow import Statement, root_name
 
 # The first reaches the student's process. The others are replaced to keep a test quiet or quick.
@@ -18,7 +19,7 @@ _NOTEBOOK = "__main__."
 
 def patched(sequence: Sequence[Statement]) -> Iterator[tuple[str, int]]:
     """The name of each built-in, library or library function that is replaced, with its line."""
-    nodes = [node for statement in sequence for node in ast.walk(statement.node)]
+    nodes = flow.nodes(sequence)
     saved = {id(node.value) for node in nodes if isinstance(node, ast.Assign)}
     used = {
         node.id
@@ -36,14 +37,12 @@ def patched(sequence: Sequence[Statement]) -> Iterator[tuple[str, int]]:
 
 def patched_globals(sequence: Sequence[Statement]) -> set[str]:
     """The notebook's names in the likes of `mock.patch("__main__.roll")`."""
-    nodes = (node for statement in sequence for node in ast.walk(statement.node))
-    return {_global_in(name) for node in nodes for name in _replaced(node)} - {""}
+    return {_global_in(name) for node in flow.nodes(sequence) for name in _replaced(node)} - {""}
 
 
 def patched_objects(sequence: Sequence[Statement]) -> set[str]:
     """The variables in the likes of `mock.patch.dict(stock, ...)`."""
-    nodes = (node for statement in sequence for node in ast.walk(statement.node))
-    calls = (node for node in nodes if isinstance(node, ast.Call) and node.args)
+    calls = (node for node in flow.nodes(sequence) if isinstance(node, ast.Call) and node.args)
     patching = ("patch.dict", "patch.object", "patch.multiple")
     return {root_name(call.args[0]) for call in calls if ast.unparse(call.func).endswith(patching)} - {""}
 

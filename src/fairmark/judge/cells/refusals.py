@@ -77,7 +77,7 @@ def require_possible(key: CellKey, by_id: bool, variables: Collection[str]) -> N
         raise AuthorError(f"--forbid names `{name}`, which is no built-in, method or library. Correct it.", 1)
     own = flow.statements(key.source)
     earlier = [statement for source in key.prelude for statement in flow.statements(source)]
-    mine = {id(node) for statement in own for node in ast.walk(statement.node)}
+    mine = {id(node) for node in flow.nodes(own)}
     for call, function, arguments in calls_in([*earlier, *own]):
         *owners, name = ast.unparse(call.func).split(".")
         line = call.lineno if id(call) in mine else 0

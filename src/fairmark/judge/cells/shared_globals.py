@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from ...checks.cells import flow
 from ...checks.cells.flow import Statement
@@ -26,13 +26,15 @@ def changed_in_place(own: Sequence[Statement]) -> set[str]:
 
 def reset(own: Sequence[Statement]) -> set[str]:
     """The names that it sets to 0 or to something empty."""
-    nodes = (node for node in _nodes(own) if isinstance(node, ast.Assign))
+    nodes = (node for node in flow.nodes(own) if isinstance(node, ast.Assign))
     targets = (each for node in nodes if ast.unparse(node.value) in _NOTHING for each in node.targets)
     return {target.id for target in targets if isinstance(target, ast.Name)}
 
 
 def deleted(own: Sequence[Statement]) -> set[str]:
-    return {node.id for node in _nodes(own) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del)}
+    return {
+        node.id for node in flow.nodes(own) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del)
+    }
 
 
 def used_by_test(sequence: Sequence[Statement], students: set[str]) -> set[str]:
@@ -40,11 +42,11 @@ def used_by_test(sequence: Sequence[Statement], students: set[str]) -> set[str]:
 
     A test that sets any other name can only mean it for the answer.
     """
-    parts = [part for node in _nodes(sequence) for check in conditions(node) for part in _deciding(check)]
+    parts = [part for node in flow.nodes(sequence) for check in conditions(node) for part in _deciding(check)]
     for call, function, _ in calls_in(sequence):
         parts += [*call.args, *(each.value for each in call.keywords)] if function & students else []
     used, count = _read(parts), -1
-    assignments = [_assignment(node) for node in _nodes(sequence)]
+    assignments = [_assignment(node) for node in flow.nodes(sequence)]
     while count != len(used):
         count = len(used)
         used |= {name for targets, sources in assignments if targets & used for name in sources}
@@ -93,7 +95,3 @@ def _mentioned(node: ast.AST) -> set[str]:
 
 def _read(parts: Iterable[ast.expr]) -> set[str]:
     return {name for part in parts for name in flow.analyse(ast.Expr(part)).reads}
-
-
-def _nodes(sequence: Sequence[Statement]) -> Iterator[ast.AST]:
-    return (node for statement in sequence for node in ast.walk(statement.node))
