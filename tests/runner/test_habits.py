@@ -28,6 +28,7 @@ TESTS = {
     "content": "name = 'data.csv'\nfor path in ('/content/data.csv', f'/content/{name}', "
     "'/content/drive/MyDrive/week 1/data.csv'):\n    assert open(path).read() == '7'\n"
     "!cp /content/data.csv /content/copy.csv\nassert open('copy.csv').read() == '7'",
+    "wide-table": "import pandas as pd\nassert '...' not in str(pd.DataFrame([['long text'] * 20]))",
     "not-colab": "try:\n    import google.colab\n    found = True\nexcept ImportError:\n    found = False\n"
     "assert not found and '/con' + 'tent/a' == '/content/a'",
 }

@@ -24,6 +24,7 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from ...basics.jupyter_like import KernelToPandas
 from ...checks.answers import describe_error
 from ...checks.values import all_kinds
 from ..channel import Message
@@ -101,7 +102,7 @@ class _Displays(DisplayPublisher):
         shell.publish({"output_type": "clear_output", "wait": bool(wait)})
 
 
-class ZMQInteractiveShell(InteractiveShell):
+class ZMQInteractiveShell(KernelToPandas, InteractiveShell):
     """Libraries choose notebook output by this name, or by finding ipykernel.zmqshell imported."""
 
     publish: Callable[[Message], None] = staticmethod(lambda _: None)
@@ -176,6 +177,7 @@ class ShellEngine(InShell):
         self._shell.register_magics(KernelMagics)
         self._shell.run_line_magic("load_ext", "storemagic")
         self._store = self._shell.db
+        self._shell.builtin_trap.__enter__()  # libraries that are loaded ahead look for `get_ipython` too
         randomness.seed_all("")  # for generators that libraries make as they load
         with warnings.catch_warnings(record=True):
             filters = self._import(preload)
