@@ -5,8 +5,10 @@ from __future__ import annotations
 import io
 import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
+from .displays import displays_as_text
 from .figures import Drawing
 from .values.plots import Plot
 from .values.text import Printed
@@ -25,11 +27,14 @@ class Capture(io.TextIOBase):
     def write(self, text: str) -> int:
         if not isinstance(text, str):
             raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        self.keep(text)
+        return len(text) if self.stream is None else self.stream.write(text)
+
+    def keep(self, text: str) -> None:
         if kept := text[: self._room]:
             self._parts.append(kept)
             self._room -= len(kept)
         self._lost += len(text) - len(kept)
-        return len(text) if self.stream is None else self.stream.write(text)
 
     def flush(self) -> None:
         if self.stream is not None and not getattr(self.stream, "closed", False):
@@ -53,22 +58,25 @@ class Capture(io.TextIOBase):
 
 
 _cells: dict[str, dict[str, Printed | Plot]] = {}
-_open: list[tuple[str, Capture, Drawing]] = []
+_open = ExitStack()
 
 
 def start_cell(name: str) -> None:
     """Keep what is printed and drawn from now until `end_cell`. The cell's output appears as usual."""
     end_cell()
     sys.stdout = capture = Capture(stream=sys.stdout)
-    _open.append((name, capture, Drawing()))
+    _open.callback(_record, name, capture, Drawing())
+    _open.enter_context(displays_as_text(capture.keep, shown=True))
 
 
 def end_cell() -> None:
-    while _open:
-        name, capture, drawing = _open.pop()
-        if sys.stdout is capture:
-            sys.stdout = capture.stream
-        _cells[name] = {"printed": Printed(capture.take()), "plotted": drawing.finish()}
+    _open.close()
+
+
+def _record(name: str, capture: Capture, drawing: Drawing) -> None:
+    if sys.stdout is capture:
+        sys.stdout = capture.stream
+    _cells[name] = {"printed": Printed(capture.take()), "plotted": drawing.finish()}
 
 
 def recorded(name: str, what: str) -> Printed | Plot | None:

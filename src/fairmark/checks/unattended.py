@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
+from .displays import displays_as_text
 from .requests import MOST_WARNINGS
 
 
@@ -46,7 +47,12 @@ def unattended(printed: Any, errors: Any) -> Iterator[None]:
     """Prints could reveal scored inputs, so only the judge may have them. Warnings cost nothing."""
     real_input, builtins.input = builtins.input, refuse_input
     try:
-        with redirect_stdout(printed), redirect_stderr(errors), warnings.catch_warnings():
+        with (
+            redirect_stdout(printed),
+            redirect_stderr(errors),
+            displays_as_text(printed.keep, shown=False),
+            warnings.catch_warnings(),
+        ):
             warnings.simplefilter("ignore")
             yield
     finally:

@@ -5,6 +5,7 @@ import io
 import json
 import sys
 
+from IPython.core.displayhook import DisplayHook
 from IPython.core.interactiveshell import InteractiveShell
 
 if __name__ == "__main__":
@@ -13,6 +14,10 @@ if __name__ == "__main__":
         sys.modules["fairmark"] = None
     sys.path[0] = ""
     InteractiveShell.enable_gui = lambda *_: None
+    # As in Jupyter, pandas lays tables out for a notebook, and a last line's value is not on stdout.
+    InteractiveShell.kernel = None
+    DisplayHook.write_output_prompt = lambda _: None
+    DisplayHook.write_format_data = lambda _, data, __: print(data["text/plain"], file=sys.stderr)
     shell, shown = InteractiveShell.instance(), []
     for source in told["cells"]:
         with contextlib.redirect_stdout(io.StringIO()) as output, contextlib.redirect_stderr(output):

@@ -41,7 +41,7 @@ SLIPS = {
     "import sqlite3; sqlite3.connect(':memory:').execute(text)": "line 2: `execute` would run a student's",
     "y = grader_file('key.csv').name; assert Box().score([1], y)": "line 2: `.score` would give the held-out",
     "import pylab as p; same_as_solution(plotted(lambda _: half(2), p.gca()))": (
-        "line 2: .*draws on no new figure"
+        "line 2: .*draws no data on a new figure"
     ),
     "from unittest.mock import Mock; Box().keep(Mock())": "line 2: It passes an object such as a Mock",
     "assert np.pi > 3": "every student would pass",

@@ -92,7 +92,7 @@ def printed(target: Any, /, *args: Any, **kwargs: Any) -> Any:
 
     Returns
     -------
-    Text, which ignores space at the ends of lines when it is compared.
+    Text, which ignores space at the ends of lines when it is compared. What `display` shows is part of it.
 
     Examples
     --------

@@ -19,6 +19,7 @@ import numpy as np
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
+from ...basics.jupyter_like import KernelToPandas
 from ...checks import recording, wire
 from ...checks.cells import flow
 from ...checks.cells.chance import fix_chance
@@ -48,7 +49,7 @@ class Brief:
     readable: list[str]  # the copy of the course, and the data that is linked into it
 
 
-class _Shell(InteractiveShell):
+class _Shell(KernelToPandas, InteractiveShell):
     def enable_gui(self, gui: Any = None) -> None:
         pass
 
@@ -66,6 +67,8 @@ class Notebook:
         shell: Any = _Shell.instance(config=config)
         self.shell = shell
         shell.display_formatter.format = lambda *_, **__: ({}, {})  # drawing a figure is slow
+        shell.displayhook.write_output_prompt = lambda: None  # or a cell would seem to print "Out[1]:"
+        shell.builtin_trap.__enter__()  # libraries find `get_ipython` when a test imports them, too
         shell.set_hook("show_in_pager", lambda *_, **__: None, 99)
         shell.system = self.shell.system_raw
         self.names: dict[str, Any] = self.shell.user_ns

@@ -39,6 +39,14 @@ _ONLY_CALLED = (
     "It passes an object such as a Mock or a database connection, which the answer can only call. Make it in "
     "a read-only cell, or pass an object of a class that this cell defines."
 )
+_NOTHING_DRAWN = (
+    "The solution draws no data on a new figure here, so there is nothing to compare. Make a figure for each "
+    "`plotted`, in the answer or in this cell."
+)
+_NOTHING_PRINTED = (
+    "The solution's cell prints nothing, and a value on its last line does not count. Ask for `print` or "
+    "`display`, or compare a variable."
+)
 _LARGEST_CALL = 200_000  # characters
 
 
@@ -62,6 +70,9 @@ class Recording(Attempt):
             raise AuthorError(
                 f"The solution itself uses `{name}`. Rewrite it, or take that out of --forbid.", 1
             )
+        plots = [each for each in key.comparisons if isinstance(each.value, Plot)]
+        if plots and not any(each.value for each in plots):
+            raise AuthorError(_NOTHING_DRAWN, plots[0].line)
         self.returning_data -= self._returning_other
         self._require_silence()
         # Of the instructor's values that the test might have changed, it turned out to change these.
@@ -115,7 +126,9 @@ class Recording(Attempt):
                 "This draws and returns nothing. Write `same_as_solution(plotted(f, ...))`.", line
             )
         elif self.key.shares_figures and isinstance(data, Plot) and not data.axes:
-            raise AuthorError("The solution draws on no new figure here. Make one for each `plotted`.", line)
+            raise AuthorError(_NOTHING_DRAWN, line)
+        elif isinstance(data, Printed) and not data.strip() and _is_of_a_cell(node):
+            raise AuthorError(_NOTHING_PRINTED, line)
         else:
             comparison.value = frozen(data, outline(node, self.key.students), line)
         self.key.comparisons.append(comparison)
@@ -142,6 +155,11 @@ class Recording(Attempt):
 def _is_nothing(value: Any) -> bool:
     """None, or a list of several calls' None."""
     return value is None or (type(value) in (list, tuple) and bool(value) and all(map(_is_nothing, value)))
+
+
+def _is_of_a_cell(node: ast.AST | None) -> bool:
+    """Whether it is `printed("id")`."""
+    return node is not None and bool(re.fullmatch(r"printed\('[^']*'\)", ast.unparse(node)))
 
 
 def share_points(key: CellKey) -> None:
