@@ -1,5 +1,7 @@
 """Plots, compared as data."""
 
+from itertools import permutations
+
 import matplotlib
 import pytest
 
@@ -9,12 +11,15 @@ from tests.checks.notebook import run, student_with
 
 matplotlib.use("agg")
 DATA = """
-import matplotlib.pyplot as plt, numpy as np, pandas as pd
+import matplotlib.pyplot as plt, numpy as np, pandas as pd, seaborn as sns
 x, y = np.array([1.0, 2, 3, 4]), np.array([2.0, 1, 4, 4])
 counts, edges = np.histogram(y, 3)
 GRID = np.meshgrid(x, x)
 named = pd.Series([3, 1], ["a", "b"])
 monthly = pd.Series(y, pd.date_range("2024-01-31", periods=4, freq="ME"))
+long = pd.DataFrame({"town": list("bacabcabcacb"), "n": [3, 1, 4, 1, 5, 9, 2, 6, 5, 3, 5, 30]})
+long["t"] = [0, 1, 2] * 4
+means = long.groupby("town").n.mean()
 """
 SOLID = "plt.subplot(projection='3d')"
 
@@ -58,6 +63,42 @@ def drawn(body):
         ("plt.plot(x, y, 'o-')", "plt.plot(x, y); plt.scatter(x, y)"),
         ("plt.plot(x, y, drawstyle='steps')", "plt.step(x, y)"),
         ("plt.axhline(2, 0.1, 0.9)", "plt.axhline(2)"),
+        *[
+            (f"{data}; {got}", f"{data}; {expected}")
+            for data, ways in (
+                ("plt.plot(x, y)", ["plt.axhline(3)", "plt.hlines(3, 0, 4)", "plt.plot(x, [3] * 4)"]),
+                (
+                    "plt.hist(y)",
+                    ["plt.axvline(3)", "plt.plot([3, 3], plt.ylim())", "plt.axline((3, 0), (3, 1))"],
+                ),
+                (
+                    "plt.scatter(x, y)",
+                    ["plt.axline((0, 1), slope=2)", "plt.plot(x, 2 * x + 1)", "plt.plot([0, 9], [1, 19])"],
+                ),
+            )
+            for got, expected in permutations(ways, 2)
+        ],
+        ("plt.axline((1, 3), (2, 5))", "plt.axline((0, 1), slope=2)"),
+        ("plt.plot(x, y); plt.axhline(0); plt.axvline(0)", "plt.plot(x, y); plt.hlines(0, 1, 4)"),
+        ("plt.scatter(long.town[::-1], long.n[::-1])", "plt.scatter(long.town, long.n)"),
+        ("sns.stripplot(long, x='town', y='n')", "plt.scatter(long.town, long.n)"),
+        ("plt.plot(['A', 'Bee', 'C'], means)", "means.plot(xlabel='')"),
+        (
+            "plt.bar(x, x, 0.3); plt.bar(x + 0.3, y, 0.3)",
+            "plt.bar(x - 0.2, x, 0.4); plt.bar(x + 0.2, y, 0.4)",
+        ),
+        ("plt.hist([x, y], rwidth=0.5)", "plt.hist([x, y])"),
+        ("pd.Series(y, x).plot.area()", "plt.fill_between(x, y)"),
+        ("plt.fill_between(x, y)", "pd.Series(y, x).plot.area()"),
+        ("plt.boxplot([x, y], widths=0.7, showcaps=False, notch=True)", "plt.boxplot([x, y])"),
+        (
+            "sns.boxplot(long, x='town', y='n', order=list('abc'))",
+            "long.boxplot('n', by='town', xlabel=' ', ylabel=' '); plt.suptitle(''); plt.title('')",
+        ),
+        ("sns.barplot(means)", "plt.bar(means.index, means)"),
+        ("sns.barplot(long, x='town', y='n', order=list('abc'), capsize=0.1)", "means.plot.bar()"),
+        ("sns.regplot(x=x, y=y)", "plt.scatter(x, y); plt.axline((0, 0.5), slope=0.9)"),
+        ("sns.lineplot(long, x='t', y='n')", "sns.lineplot(long[::-1], x='t', y='n', errorbar=('ci', 50))"),
         (
             "plt.subplot(122).plot(x); plt.subplot(121).plot(y)",
             "_, (a, b) = plt.subplots(1, 2); a.plot(y); b.plot(x)",
@@ -80,6 +121,33 @@ def test_other_ways_to_draw_the_same_data_agree(got, expected):
         ("plt.plot(x, y)", "plt.plot(x, y); plt.scatter(x, y)", "has no points"),
         ("plt.plot(x, y); plt.scatter(y, x)", "plt.plot(x, y)", "has 4 points"),
         ("plt.plot(x, y); plt.axhline(1)", "plt.plot(x, y)", "has 2 lines"),
+        ("plt.plot(x, y); plt.hlines(2, 1, 4)", "plt.plot(x, y); plt.axhline(3)", "has a line"),
+        ("plt.plot(x, y); plt.hlines(3, 1, 2)", "plt.plot(x, y); plt.hlines(3, 1, 4)", "has a line"),
+        ("plt.plot(x, y); plt.axhline(3)", "plt.plot(x, y); plt.hlines(3, 1, 2)", "has a line"),
+        ("plt.plot(x, y); plt.axvline(3)", "plt.plot(x, y); plt.axhline(3)", "has a line"),
+        ("plt.axline((0, 1), slope=3)", "plt.axline((0, 1), slope=2)", "has a line"),
+        ("plt.plot(2 * x, 2 * x, 2 * x, 4 * x)", "plt.plot(x, x, x, 2 * x)", "has a line"),
+        ("plt.plot(['c', 'b', 'a'], means)", "means.plot()", "has a line"),
+        ("plt.scatter(['b', 'a'], named)", "plt.scatter(['a', 'b'], named)", "has a point at"),
+        (
+            "plt.bar(x + 0.8, x, 0.4); plt.bar(x + 1.2, y, 0.4)",
+            "plt.bar(x - 0.2, x, 0.4); plt.bar(x + 0.2, y, 0.4)",
+            "wrong places",
+        ),
+        ("named[::-1].plot.bar()", "named.plot.bar()", "the right bars, but in the wrong order"),
+        ("plt.boxplot([x, x])", "plt.boxplot([x, y])", "median of box 2 at 2.5, but it should be at 3.0"),
+        ("plt.boxplot([x, y])", "plt.boxplot(y)", "has 2 boxes, but should have 1"),
+        ("sns.boxplot(x=y)", "plt.boxplot(y)", "should have upright boxes"),
+        (
+            "plt.boxplot([x, y], tick_labels='ba')",
+            "plt.boxplot([x, y], tick_labels='ab')",
+            "boxes in the wrong places",
+        ),
+        (
+            "sns.barplot(long, x='town', y='n')",
+            "sns.barplot(long, x='town', y='n', errorbar='sd')",
+            "no lines",
+        ),
         ("plt.plot(x, y)", "plt.step(x, y)", "has a line through"),
         ("plt.step(x, y, where='post')", "plt.step(x, y)", "has a line through"),
         ("plt.plot(x, y)", "plt.polar(x, y)", "should be on polar axes"),
@@ -112,6 +180,14 @@ def test_other_ways_to_draw_the_same_data_agree(got, expected):
 )
 def test_it_says_what_differs(got, expected, words):
     assert words in difference(drawn(got), drawn(expected), Tolerance())
+
+
+@pytest.mark.parametrize("kind", ["barplot", "boxplot"])
+def test_categories_may_come_in_any_order_on_request(kind):
+    got, expected = (drawn(f"sns.{kind}(long, x='town', y='n', order=list('{o}'))") for o in ("cab", "abc"))
+    assert "in the wrong order" in difference(got, expected, Tolerance())
+    assert difference(got, expected, Tolerance(order=False)) == ""
+    assert difference(drawn(f"sns.{kind}(long, x='town', y='t')"), expected, Tolerance(order=False))
 
 
 def test_a_whole_cell_is_recorded_and_still_shown(capsys):

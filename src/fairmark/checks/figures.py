@@ -9,6 +9,7 @@ from typing import Any
 
 from .plots.axes import Axes
 from .plots.reading import read_figure
+from .plots.tags import tag_from_now_on
 from .values.plots import Plot
 
 _drawings: list[Drawing] = []
@@ -84,4 +85,5 @@ def _follow_figures() -> bool:
 
     made.tells = _drawings  # type: ignore[attr-defined]
     cls.__init__, cls.clear = made, cleared
+    tag_from_now_on(sys.modules["matplotlib.axes"].Axes)
     return True

@@ -5,6 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..compare import Fault
+
+# What can be drawn, and the word for one of each.
+PARTS = {
+    "lines": "line",
+    "points": "point",
+    "bars": "bar",
+    "boxes": "box",
+    "images": "image",
+    "slices": "slice",
+    "shapes": "shape",
+}
+
 
 @dataclass(eq=False)
 class Axes:
@@ -13,8 +26,12 @@ class Axes:
     lines: list[Any] = field(default_factory=list)
     points: Any = None  # all the bare markers, whether from `scatter` or from `plot`
     marked: list[Any] = field(default_factory=list)  # the lines that have markers too
+    endless: list[Any] = field(default_factory=list)  # the lines from `axline`, as two points on each
     bars: Any = None  # a row of (middle, base, height) for each, in order along the axis
     bar_labels: list[str] = field(default_factory=list)
+    bar_slack: float = 0.0  # bars that stand side by side may be this far from their group's place
+    boxes: Any = None  # a row of (place, lowest, lower quartile, median, upper quartile, highest) for each
+    box_labels: list[str] = field(default_factory=list)
     horizontal: bool = False
     images: list[Any] = field(default_factory=list)
     slices: list[float] = field(default_factory=list)  # of a pie, as shares of the whole
@@ -22,6 +39,8 @@ class Axes:
     polar: bool = False
     xscale: str = "linear"
     yscale: str = "linear"
+    xnames: list[str] = field(default_factory=list)  # of the categories at 0, 1, 2 and so on
+    ynames: list[str] = field(default_factory=list)
     xlabel: str = ""
     ylabel: str = ""
     title: str = ""
@@ -29,9 +48,13 @@ class Axes:
     x_slack: float = 0.0  # pandas moves a date to the start of its month or year, by up to this many days
 
     def is_empty(self) -> bool:
-        drawn = (self.lines, self.points, self.bars, self.images, self.slices, self.shapes)
-        return not any(map(count, drawn))
+        return not any(count(getattr(self, name)) for name in PARTS)
 
 
 def count(things: Any) -> int:
     return 0 if things is None else len(things)
+
+
+def plot_fault(detail: str, outline: str = "") -> str:
+    """Without its subject, which the caller adds."""
+    return Fault("", detail, outline)

@@ -5,53 +5,40 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from ..compare import Fault, Tolerance, close, difference, first, wrong_count
+from ..compare import Tolerance, close, difference, first
 from ..rows import row_orders
 from ..show import counted, show
-from .axes import Axes, count
+from .axes import PARTS, Axes, count, plot_fault
+from .bars import bars_fault, boxes_fault
+from .style import in_one_style
 
 # Pairing off lines takes quadratic time when they are in another order.
 _MOST_TRIES = 20_000
 
 
-def _fault(detail: str, outline: str = "") -> str:
-    """Without its subject, which the caller adds."""
-    return Fault("", detail, outline)
-
-
-def _in_style_of(expected: Axes, got: Axes) -> Axes:
-    """The answer without spare lines along an axis, and with markers on lines read as the solution's are."""
-    import numpy as np
-
-    if len(got.lines) > len(expected.lines):
-        got = replace(got, lines=[xy for xy in got.lines if xy.any(axis=0).all() or not np.isinf(xy).any()])
-    if count(expected.points) and not count(got.points) and {xy.shape[1] for xy in got.marked} == {2}:
-        return replace(got, points=np.concatenate(got.marked))
-    if count(got.points) and not count(expected.points):
-        on_lines = {tuple(point) for xy in got.lines for point in xy.tolist()}
-        return replace(got, points=None) if on_lines.issuperset(map(tuple, got.points.tolist())) else got
-    return got
-
-
 def axes_fault(got: Axes, expected: Axes, tolerance: Tolerance) -> str:
-    got = _in_style_of(expected, got)
-    for name in ("lines", "points", "bars", "images", "slices", "shapes"):
-        given, wanted = count(getattr(got, name)), count(getattr(expected, name))
+    any_order, tolerance = not tolerance.order, replace(tolerance, order=True)
+    got, expected = in_one_style(got, expected, tolerance)
+    counts = {name: (count(getattr(got, name)), count(getattr(expected, name))) for name in PARTS}
+    for name, (given, wanted) in counts.items():
         if wanted and not given:
-            return _fault(f"has no {name}, but should have some")
-    for name in ("lines", "points", "bars", "images", "slices", "shapes"):
-        given, wanted = count(getattr(got, name)), count(getattr(expected, name))
+            return plot_fault(f"has no {name}, but should have some")
+    for name, (given, wanted) in counts.items():
         if given != wanted:
-            return wrong_count(given, wanted, name[:-1], "")
+            outline = f"has too {'few' if given < wanted else 'many'} {name}"
+            return plot_fault(
+                f"has {given:,} {PARTS[name] if given == 1 else name}, but should have {wanted:,}", outline
+            )
     slack = max(got.x_slack, expected.x_slack)
     return (
         _pair_off(got.lines, expected.lines, lambda a, b: _line_fault(a, b, tolerance, slack))
         or _points_fault(got.points, expected.points, tolerance, "point")
-        or _bars_fault(got, expected, tolerance)
+        or bars_fault(got, expected, tolerance, any_order)
+        or boxes_fault(got, expected, tolerance, any_order)
         or first(_image_fault(*pair, tolerance) for pair in zip(got.images, expected.images, strict=True))
         or (
             difference(sorted(got.slices), sorted(expected.slices), replace(tolerance, atol=1e-5))
-            and _fault("has slices of the wrong sizes")
+            and plot_fault("has slices of the wrong sizes")
         )
         or _pair_off(got.shapes, expected.shapes, lambda a, b: _points_fault(a, b, tolerance, "corner"))
         or _markings_fault(got, expected)
@@ -60,20 +47,20 @@ def axes_fault(got: Axes, expected: Axes, tolerance: Tolerance) -> str:
 
 def _markings_fault(got: Axes, expected: Axes) -> str:
     if got.polar != expected.polar:
-        return _fault(f"should {'' if expected.polar else 'not '}be on polar axes")
+        return plot_fault(f"should {'' if expected.polar else 'not '}be on polar axes")
     for axis in "xy":
         wanted = getattr(expected, f"{axis}scale")
         if getattr(got, f"{axis}scale") != wanted:
-            return _fault(f"should have a {wanted} scale on its {axis} axis")
+            return plot_fault(f"should have a {wanted} scale on its {axis} axis")
     for name, words in (
         ("xlabel", "label on its x axis"),
         ("ylabel", "label on its y axis"),
         ("title", "title"),
     ):
         if getattr(expected, name).strip() and not getattr(got, name).strip():
-            return _fault(f"has no {words}")
+            return plot_fault(f"has no {words}")
     # A legend of one entry explains nothing, and pandas adds it unasked.
-    return _fault("has no legend") if len(expected.legend) > 1 and not got.legend else ""
+    return plot_fault("has no legend") if len(expected.legend) > 1 and not got.legend else ""
 
 
 def _pair_off(given: list[Any], wanted: list[Any], fault_of: Any) -> str:
@@ -108,12 +95,12 @@ def _line_fault(got: Any, expected: Any, tolerance: Tolerance, slack: float) -> 
         return ""
     outline = "has a line that does not go through the right points"
     if got.shape != expected.shape:
-        return _fault(
+        return plot_fault(
             f"has a line through {counted(len(got), 'point')}, which should go through {len(expected):,}",
             outline,
         )
     row = agree[0].all(axis=1).argmin()
-    return _fault(
+    return plot_fault(
         f"has a line through {_point(got[row])}, which should go through {_point(expected[row])}", outline
     )
 
@@ -145,49 +132,21 @@ def _points_fault(got: Any, expected: Any, tolerance: Tolerance, noun: str) -> s
         return ""
     outline = f"has {noun}s in the wrong places"
     if got.shape != expected.shape:
-        return _fault(outline)
+        return plot_fault(outline)
     theirs, ours = row_orders(list(got.T), list(expected.T), tolerance)
     agree = close(got[theirs], expected[ours], tolerance).all(axis=1)
     if agree.all():
         return ""
     given, wanted = got[theirs[agree.argmin()]], expected[ours[agree.argmin()]]
-    return _fault(f"has a {noun} at {_point(given)} where it should have one at {_point(wanted)}", outline)
-
-
-def _bars_fault(got: Axes, expected: Axes, tolerance: Tolerance) -> str:
-    if not count(expected.bars):
-        return ""
-    if got.horizontal != expected.horizontal:
-        return _fault(f"should have {'horizontal' if expected.horizontal else 'upright'} bars")
-    agree = close(got.bars[:, 1:], expected.bars[:, 1:], tolerance)
-    if not agree.all():
-        row = agree.all(axis=1).argmin()
-        given, wanted = (
-            f"{show(bars[row, 1])} to {show(bars[row, 1:].sum())}" for bars in (got.bars, expected.bars)
-        )
-        detail = f"has bar {row + 1} going from {given}, but it should go from {wanted}"
-        return _fault(detail, "has bars of the wrong heights, or in the wrong order")
-    theirs, ours = _places(got), _places(expected)
-    # Other names for the categories are a matter of wording. The same names under other bars are not.
-    numbers = all(type(place) is float for place in (*theirs, *ours))
-    if (numbers or set(theirs) == set(ours)) and difference(theirs, ours, tolerance):
-        outline = "has bars in the wrong places"
-        return _fault(f"{outline}: they stand at {show(theirs)}, and should stand at {show(ours)}", outline)
-    return ""
-
-
-def _places(axes: Axes) -> list[Any]:
-    """Where each bar stands: its category, or its place on the scale."""
-    try:
-        return [float(label) for label in axes.bar_labels] or axes.bars[:, 0].tolist()
-    except ValueError:
-        return [label.strip().casefold() for label in axes.bar_labels]
+    return plot_fault(
+        f"has a {noun} at {_point(given)} where it should have one at {_point(wanted)}", outline
+    )
 
 
 def _image_fault(got: Any, expected: Any, tolerance: Tolerance) -> str:
     if got.shape != expected.shape:
-        return _fault(
+        return plot_fault(
             f"has an image of shape {got.shape}, which should be {expected.shape}",
             "has an image of the wrong shape",
         )
-    return "" if close(got, expected, tolerance).all() else _fault("has an image with the wrong values")
+    return "" if close(got, expected, tolerance).all() else plot_fault("has an image with the wrong values")

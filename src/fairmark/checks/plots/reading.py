@@ -7,8 +7,10 @@ import sys
 from typing import Any
 
 from .axes import Axes
+from .tags import is_style, whiskers_of
 
 _log = logging.getLogger(__name__)
+_MOST_CATEGORIES = 1000
 
 
 def read_figure(figure: Any) -> list[Axes]:
@@ -43,6 +45,8 @@ def _read_axes(axes: Any, figure: Any) -> Axes:
         xlabel=axes.get_xlabel() or whole("_supxlabel"),
         ylabel=axes.get_ylabel() or whole("_supylabel"),
         title="".join(map(axes.get_title, ("left", "center", "right"))) or whole("_suptitle"),
+        xnames=_names(axes.xaxis),
+        ynames=_names(axes.yaxis),
         legend=[text.get_text() for legend in legends for text in legend.get_texts()],
     )
     points: list[Any] = []
@@ -55,16 +59,20 @@ def _read_axes(axes: Any, figure: Any) -> Axes:
     for collection in _visible(axes.collections):
         _read_collection(collection, read, points)
     _read_patches(axes, read)
+    _read_boxes(axes, read)
     read.images += [_floats(image.get_array()) for image in _visible(axes.images)]
     if points:
         width = max(part.shape[1] for part in points)
         read.points = np.concatenate([np.pad(part, [(0, 0), (0, width - part.shape[1])]) for part in points])
         read.points = read.points[np.isfinite(read.points).all(axis=1)]
+        for column, axis in enumerate((axes.xaxis, axes.yaxis)):
+            if _is_categorical(axis):  # points may be moved aside, often at random, so that all can be seen
+                read.points[:, column] = read.points[:, column].round() + 0.0
     return read
 
 
 def _visible(artists: Any) -> list[Any]:
-    return [artist for artist in artists if artist.get_visible()]
+    return [artist for artist in artists if artist.get_visible() and not is_style(artist)]
 
 
 def _floats(values: Any) -> Any:
@@ -79,7 +87,7 @@ def _read_line(line: Any, axes: Any, read: Axes, points: list[Any]) -> None:
     from matplotlib.dates import date2num
 
     xy = _floats(np.transpose(line.get_data_3d()) if hasattr(line, "get_data_3d") else line.get_xydata())
-    if not len(xy):
+    if np.isnan(xy).any(axis=1).all():
         return
     if getattr(axes, "freq", None) and line.get_transform() == axes.transData:
         # pandas draws regular dates as numbered periods.
@@ -94,8 +102,10 @@ def _read_line(line: Any, axes: Any, read: Axes, points: list[Any]) -> None:
         xy[:, 1] = -np.inf, np.inf
     elif hasattr(line, "get_slope"):  # axline
         (x, y), other = line.get_xy1(), line.get_xy2()
-        slope = line.get_slope() if other is None else np.divide(other[1] - y, other[0] - x)
-        xy = _floats([[0, y - slope * x], [1, y + slope * (1 - x)]])
+        with np.errstate(divide="ignore"):
+            slope = line.get_slope() if other is None else np.divide(other[1] - y, other[0] - x)
+        xy = _floats([[x, -np.inf], [x, np.inf]] if np.isinf(slope) else [[x, y], [x + 1, y + slope]])
+        read.endless.append(xy)
     is_stepped = line.get_drawstyle() != "default"
     has_markers = line.get_marker() not in ("None", "none", "", " ", None)
     if line.get_linestyle() not in ("None", "", " ") and line.get_linewidth() > 0 and len(xy) > 1:
@@ -168,8 +178,6 @@ def _read_patches(axes: Any, read: Axes) -> None:
             bars.append((patch.get_x() + patch.get_width() / 2, patch.get_y(), patch.get_height()))
         elif isinstance(patch, patches.Wedge):
             read.slices.append(float(patch.theta2 - patch.theta1) / 360)
-        elif _is_filled_box(patch):
-            read.lines.append(_floats(patch.get_path().vertices[:-1]))
         elif (steps := _steps(patch)) is not None:
             bars += steps
         elif not isinstance(patch, patches.Shadow | patches.FancyArrowPatch):
@@ -180,14 +188,40 @@ def _read_patches(axes: Any, read: Axes) -> None:
         bars.sort(key=lambda bar: [float(f"{number:.12g}") for number in bar])  # whatever the rounding errors
         read.bars, read.horizontal = np.array(bars), bool(lying)
         read.bar_labels = _categories(axes.yaxis if lying else axes.xaxis, read.bars[:, 0])
+        read.bar_slack = _room_in_groups(axes)
 
 
-def _is_filled_box(patch: Any) -> bool:
-    """A box plot draws each box as a line, unless it is coloured. The path then ends twice at its start."""
-    if type(patch).__name__ != "PathPatch":
-        return False
-    corners = patch.get_path().vertices
-    return len(corners) in (6, 12) and bool((corners[0] == corners[-2:]).all())
+def _room_in_groups(axes: Any) -> float:
+    """Half of the distance between groups, if several series of bars stand side by side. Otherwise 0."""
+    import numpy as np
+
+    series = [
+        [bar.get_center()[int(each.orientation == "horizontal")] for bar in each]
+        for each in axes.containers
+        if getattr(each, "orientation", None) and len(each) > 1
+    ]
+    if len(series) < 2 or len(set(map(len, series))) > 1:
+        return 0.0
+    offsets, gap = np.subtract(series, series[0]), np.diff(np.sort(series[0])).min()
+    side_by_side = np.allclose(offsets, offsets[:, :1]) and 0 < np.ptp(offsets[:, 0]) < gap
+    return float(gap / 2) if side_by_side else 0.0
+
+
+def _read_boxes(axes: Any, read: Axes) -> None:
+    import numpy as np
+
+    rows = []
+    for median in axes.lines:
+        if (whiskers := whiskers_of(median)) and np.isfinite(xy := _floats(median.get_xydata())).all():
+            up = int(xy[0, 1] == xy[1, 1])  # the axis of the values
+            (lower, lowest), (upper, highest) = (_floats(each.get_xydata())[:, up] for each in whiskers)
+            rows.append([xy[:, 1 - up].mean(), lowest, lower, xy[0, up], upper, highest])
+            read.horizontal = not up
+    if rows:
+        read.boxes = np.array(sorted(rows))
+        labels = _categories(axes.yaxis if read.horizontal else axes.xaxis, read.boxes[:, 0])
+        # Unless they are given names, Matplotlib numbers the boxes from 1.
+        read.box_labels = [] if labels == [str(n + 1) for n in range(len(rows))] else labels
 
 
 def _steps(patch: Any) -> list[tuple[float, float, float]] | None:
@@ -203,15 +237,26 @@ def _steps(patch: Any) -> list[tuple[float, float, float]] | None:
     return [((a[0] + b[0]) / 2, 0, a[1]) for a, b in tops if b[0] > a[0]]
 
 
+def _is_categorical(axis: Any) -> bool:
+    return type(axis.get_major_formatter()).__name__ == "StrCategoryFormatter"
+
+
+def _names(axis: Any) -> list[str]:
+    """Of the categories at 0, 1, 2 and so on, if each has a name of its own."""
+    last = max(axis.get_data_interval())
+    names = _categories(axis, range(round(last) + 1)) if 0 < last < _MOST_CATEGORIES else []
+    return [name.strip().casefold() for name in names] if len(set(names)) == len(names) else []
+
+
 def _categories(axis: Any, places: Any) -> list[str]:
     """The name under each bar, if the axis is marked with names rather than with a scale."""
     import numpy as np
 
     formatter = axis.get_major_formatter()
-    ticks = np.asarray(axis.get_majorticklocs())
-    if type(formatter).__name__ not in ("StrCategoryFormatter", "FixedFormatter", "FuncFormatter") or (
-        type(axis.get_major_locator()).__name__ not in ("StrCategoryLocator", "FixedLocator")
-        or not len(ticks)
+    if (
+        type(formatter).__name__ not in ("StrCategoryFormatter", "FixedFormatter", "FuncFormatter")
+        or type(axis.get_major_locator()).__name__ not in ("StrCategoryLocator", "FixedLocator")
+        or not len(ticks := np.asarray(axis.get_majorticklocs()))
     ):
         return []
     names = formatter.format_ticks(ticks)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from ..compare import Fault, Tolerance, difference, fingerprint, wrong_count, wrong_type
-from ..plots.axes import Axes, count
+from ..plots.axes import PARTS, Axes, count
 from ..plots.faults import axes_fault
 from ..show import counted
 from ..wire import Decoder, Encoder, require
@@ -43,9 +43,9 @@ class Drawn(Kind):
             return Fault(what, "is empty: nothing was drawn", "")
         if len(got.axes) != len(expected.axes):
             return wrong_count(len(got.axes), len(expected.axes), "subplot", what)
-        ordered, spare = replace(tolerance, order=True, exact_type=False), list(got.axes)
+        any_type, spare = replace(tolerance, exact_type=False), list(got.axes)
         for number, axes in enumerate(expected.axes, start=1):
-            faults = [axes_fault(each, axes, ordered) for each in (spare[:1] if tolerance.order else spare)]
+            faults = [axes_fault(each, axes, any_type) for each in (spare[:1] if tolerance.order else spare)]
             if all(faults):
                 place = f" in subplot {number}" if len(expected.axes) > 1 else ""
                 fault: Any = faults[0]
@@ -60,7 +60,7 @@ class Drawn(Kind):
         return f"<a plot on {counted(len(value.axes), 'set')} of axes>"
 
     def fingerprint(self, value: Any) -> Any:
-        return [fingerprint([axes.lines, axes.points, axes.bars, axes.images]) for axes in value.axes[:16]]
+        return [fingerprint([getattr(axes, name) for name in PARTS]) for axes in value.axes[:16]]
 
 
 def _checked(axes: Axes) -> Axes:
@@ -69,12 +69,14 @@ def _checked(axes: Axes) -> Axes:
     blank = Axes()
     for name in (each.name for each in fields(Axes)):
         require(getattr(blank, name) is None or type(getattr(axes, name)) is type(getattr(blank, name)))
-    tables = [*axes.lines, *axes.marked, *axes.shapes]
-    tables += [each for each in (axes.points, axes.bars) if each is not None]
+    tables = [*axes.lines, *axes.marked, *axes.endless, *axes.shapes]
+    tables += [each for each in (axes.points, axes.bars, axes.boxes) if each is not None]
     require(all(type(array) is np.ndarray and array.dtype == float for array in (*tables, *axes.images)))
     require(all(array.ndim == 2 and array.shape[1] >= 2 for array in tables) and all(map(len, axes.lines)))
-    require(axes.bars is None or axes.bars.shape[1] == 3)
-    require(len(axes.bar_labels) in (0, count(axes.bars)) and 0 <= axes.x_slack <= 367)
-    require(all(type(text) is str for text in (*axes.bar_labels, *axes.legend)))
+    for rows, labels, width in ((axes.bars, axes.bar_labels, 3), (axes.boxes, axes.box_labels, 6)):
+        require((rows is None or rows.shape[1] == width) and len(labels) in (0, count(rows)))
+    require(0 <= axes.x_slack <= 367)
+    texts = (*axes.bar_labels, *axes.box_labels, *axes.xnames, *axes.ynames, *axes.legend)
+    require(all(type(text) is str for text in texts))
     require(all(type(share) is float for share in axes.slices))
     return axes

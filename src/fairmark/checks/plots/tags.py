@@ -1,0 +1,60 @@
+"""Noting, as they are drawn, what some lines and shapes are for. Their coordinates alone would not tell."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from collections.abc import Callable
+from types import FrameType
+from typing import Any
+
+_STYLE, _WHISKERS = "_selfcheck_is_style", "_selfcheck_whiskers"
+
+
+def is_style(artist: Any) -> bool:
+    return hasattr(artist, _STYLE)
+
+
+def whiskers_of(line: Any) -> list[Any] | None:
+    """The lower and the upper one, if this is the median of a box plot."""
+    return getattr(line, _WHISKERS, None)
+
+
+def tag_from_now_on(axes_class: Any) -> None:
+    draw_boxes = axes_class.bxp  # behind the box plots of pyplot, pandas and seaborn
+
+    @functools.wraps(draw_boxes)
+    def bxp(*args: Any, **kwargs: Any) -> Any:
+        parts = draw_boxes(*args, **kwargs)
+        for artist in (artist for each in parts.values() for artist in each):
+            setattr(artist, _STYLE, True)
+        for number, median in enumerate(parts["medians"]):
+            setattr(median, _WHISKERS, parts["whiskers"][2 * number : 2 * number + 2])
+        return parts
+
+    axes_class.bxp = bxp
+    axes_class.add_line = _tagging(axes_class.add_line)
+    axes_class.add_collection = _tagging(axes_class.add_collection)
+
+
+def _tagging(add: Callable[..., Any]) -> Callable[..., Any]:
+    @functools.wraps(add)
+    def tagged(axes: Any, *args: Any, **kwargs: Any) -> Any:
+        artist = add(axes, *args, **kwargs)
+        if "seaborn" in sys.modules and _is_resampled_interval(artist, sys._getframe(1)):
+            setattr(artist, _STYLE, True)
+        return artist
+
+    return tagged
+
+
+def _is_resampled_interval(artist: Any, frame: FrameType | None) -> bool:
+    """Unless told otherwise, seaborn adds confidence intervals, which it finds by resampling at random."""
+    is_band = type(artist).__name__.endswith("PolyCollection")
+    is_interval, method = False, "ci"
+    while frame and (module := frame.f_globals.get("__name__", "")).startswith(("matplotlib", "seaborn")):
+        is_interval |= frame.f_code.co_name == "plot_errorbars"
+        is_interval |= is_band and module in ("seaborn.regression", "seaborn.relational")
+        method = frame.f_locals.get("errorbar", method)
+        frame = frame.f_back
+    return is_interval and (method[0] if isinstance(method, tuple) else method) == "ci"
