@@ -82,6 +82,8 @@ class NotebookRunner:
                 seed = f"{job.student}/{bundle.assignment}/{name}"
                 with Session(launcher, workspace, seed, self._launchers.openings.get(name)) as session:
                     yield (notebook := RunningNotebook(self, name, steps, session))
+                    if job.pictures or number + 1 < len(job.notebooks):
+                        session.restore_files()
                 notebook.done.afresh = session.why_afresh
                 notebook.done.saved_files = read_saved(workspace.root, workspace.folder, job.pictures)
 

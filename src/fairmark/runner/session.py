@@ -121,6 +121,12 @@ class Session:
                 self._end_copy()
             self._uncounted += copy.seconds_used
 
+    def restore_files(self) -> None:
+        """Before the notebook's files are read: a replay undoes what a copy did to those that were there."""
+        self._end_copy()
+        if not self.copies_are_cheap:
+            self._living()
+
     def _close(self) -> None:
         self._end_copy()
         if self._process:
