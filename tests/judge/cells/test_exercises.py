@@ -66,6 +66,13 @@ EXERCISES = {
     "uses-any-order": Exercise(
         "first = towns[0].upper()", "same_as_solution(first)", "first = towns[0]", "`first`"
     ),
+    "column-types": Exercise(
+        "typed_sales = sales.astype({'town': 'category', 'n': 'Int64'})",
+        "same_as_solution(typed_sales.dtypes)",
+        "typed_sales = sales.astype({'town': 'string', 'n': 'Int64'})",
+        "differs in its values",
+        also_right="typed_sales = sales.convert_dtypes().assign(town=pd.Categorical(sales.town))",
+    ),
     "raises-nothing": Exercise(
         "def parse(text):\n    return json.loads(text)",
         "with pytest.raises(ValueError):\n    parse('{')",

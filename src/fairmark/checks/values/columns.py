@@ -242,6 +242,31 @@ class Index(Column):
         return f"pd.Index({show(list(value))}{'' if value.name is None else f', name={show(value.name)}'})"
 
 
+class ColumnType(Kind):
+    """One of pandas' own dtypes, as `DataFrame.dtypes` holds. It crosses as an empty column of that type."""
+
+    types = ("pandas.api.extensions:ExtensionDtype",)
+    tags = ("column type",)
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        import pandas as pd
+
+        return ["column type", out.one(pd.array([], dtype=value))]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        return decode_column(body[0], source).dtype
+
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        same = kind_of(got) is self and str(got) == str(expected)
+        return "" if same else wrong_value(got, expected, what)
+
+    def describe(self, value: Any) -> str:
+        return "a dtype"
+
+    def show(self, value: Any) -> str:
+        return f"pd.api.types.pandas_dtype({str(value)!r})"
+
+
 class Missing(Kind):
     types = ("pandas._libs.missing:NAType",)
     tags = ("NA",)
