@@ -26,7 +26,7 @@ def audit_judged_cells(bundle: Bundle, solutions: Solutions, config: Config) -> 
 
 
 def weak_checks(blueprint: Blueprint, solutions: Solutions) -> dict[str, list[str]]:
-    """For each judged cell, a sentence on each check that cannot fail, or that a guess would pass."""
+    """For each judged cell, a sentence on each check that could pass a wrong answer or fail a right one."""
     name = blueprint.name
     return {
         test: [*solutions.about(name, test).warnings, *solutions.ask(name, test, "guesses")["guesses"]]
@@ -36,14 +36,13 @@ def weak_checks(blueprint: Blueprint, solutions: Solutions) -> dict[str, list[st
 
 def _guesses(blueprint: Blueprint, solutions: Solutions) -> Finding:
     tests = solutions.controls[blueprint.name]
-    guesses = weak_checks(blueprint, solutions)
-    remarks = [f"warning, in {test}: {text}" for test in tests for text in guesses[test]]
+    weak = weak_checks(blueprint, solutions)
+    guessed = sum(bool(solutions.ask(blueprint.name, test, "guesses")["guesses"]) for test in tests)
+    remarks = [f"warning, in {test}: {text}" for test in tests for text in weak[test]]
     remarks += [
         f"in {test}: {text}" for test in tests for text in solutions.about(blueprint.name, test).remarks
     ]
-    return Finding(
-        f"a guess passes {sum(map(bool, guesses.values()))} of {len(tests)} judged cells", [], remarks
-    )
+    return Finding(f"a guess passes {guessed} of {len(tests)} judged cells", [], remarks)
 
 
 def _mutants(

@@ -229,6 +229,27 @@ def test_release_warns_of_what_the_judge_cannot_see(tmp_path):
         assert len(said) == bool(expected) and re.search(expected, "".join(said)), (number, said)
 
 
+def test_release_warns_of_ties_in_sorted_rows(tmp_path):
+    columns = {"town": list("abcab"), "n": [3, 1, 3, 2, 5], "id": [4, 1, 2, 9, 3]}
+    sources = [SETUP + f"import pandas as pd\nt = pd.DataFrame({columns})"]
+    for name, solution, options in (
+        ("rows", "t.sort_values('n')", ""),
+        ("counts", "t.town.value_counts()", ""),
+        ("any_order", "t.town.value_counts()", ", order=False"),
+        ("no_ties", "t.sort_values('id')", ""),
+        ("two_keys", "t.sort_values(['n', 'id'])", ""),
+        ("alike", "t.n.sort_values()", ""),
+        ("as_given", "t[['town', 'n']].iloc[[0, 3, 1]]", ""),
+    ):
+        test = judged(f"test-{name}", 1, hidden=f"same_as_solution({name}{options})")
+        sources += [solved(name, f"{name} = {solution}"), test]
+    said = re.findall(
+        "cell `test-(.*)`: Line 3 .* sorted by (.*), with ties",
+        course(tmp_path, sources).run("release", "hw"),
+    )
+    assert said == [("rows", "column 'n'"), ("counts", "their values")]
+
+
 def test_a_given_helper_that_reads_the_answers_source_is_refused_too(tmp_path):
     helper = "import inspect\ndef is_short():\n    return len(inspect.getsource(half)) < 99"
     room = course(tmp_path, [SETUP, HALF, helper, judged("t", 1, "assert is_short()")])

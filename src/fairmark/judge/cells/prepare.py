@@ -40,6 +40,7 @@ from .refusals import cannot_replay, python_of, require_exportable, require_poss
 from .right_answers import RightAnswers
 from .side_effects import RandomState
 from .solution_cell import SolutionCell
+from .ties import tie_warnings
 
 _LARGEST_INPUT = 300_000  # characters of a given value that the self-check carries
 _MOST_REQUESTS_TO_SHARE = 50  # shared values are looked over at each, which would slow a long test
@@ -132,8 +133,6 @@ class Walkthrough:
         self.right.keep(cell, plan.subjects | named, set(recorded["returning_data"]))
         given_code = [origin.statement.source for origin in plan.given.values() if origin.statement]
         local = [name for name in plan.given if self.notebook.is_local(name)]
-        differing = self._differing_lines(recorded["key"]) if self._with_public else []
-        warnings = blind_spots(plan, self.notebook, files.looks_at_theirs, recorded["too_large"], differing)
         about = {
             "students": key.students,
             "subjects": self.right.subjects,
@@ -150,7 +149,7 @@ class Walkthrough:
             "functions": [name for name in key.students if callable(self.notebook.names.get(name))],
             # Whether equal replies from two students must give equal verdicts.
             "repeatable": not (local or _CLOCKS.search(" ".join([key.source, *key.prelude, *given_code]))),
-            "warnings": list(warnings),
+            "warnings": self._warnings(plan, files, recorded),
             "remarks": [
                 f"`{name}` is computed from an answer by a given cell, so here it has the solution's value."
                 for name, origin in plan.given.items()
@@ -163,11 +162,19 @@ class Walkthrough:
         modules, generated = recorded["modules"], recorded["generated"]
         return Prepared(cell, None, recorded["key"], public, files, modules, generated, copy.deepcopy(about))
 
-    def _differing_lines(self, stored: dict[str, Any]) -> list[int]:
-        key = keys.load(stored)
-        if not can_be_compared(key):
-            return []
-        return result_of(lambda: self._run_plainly_and_compare(key)) or []
+    def _warnings(self, plan: Plan, files: FileUse, recorded: dict[str, Any]) -> list[str]:
+        """Only a release, or an audit, pays for those that need the solution's values."""
+        differing: list[int] = []
+        ties: list[str] = []
+        if self._with_public:
+            key, tested = keys.load(recorded["key"]), {cell for cell, _ in plan.subjects}
+            if can_be_compared(key):
+                differing = result_of(lambda: self._run_plainly_and_compare(key)) or []
+            ties = list(tie_warnings(key, [cell.source for cell in self.brief.cells if cell.name in tested]))
+        return [
+            *blind_spots(plan, self.notebook, files.looks_at_theirs, recorded["too_large"], differing),
+            *ties,
+        ]
 
     def _run_plainly_and_compare(self, key: CellKey) -> list[int]:
         limit_fork(self.brief.seconds, self.brief.memory_mb)

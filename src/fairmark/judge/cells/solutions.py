@@ -44,7 +44,7 @@ class About:
     given_data: list[str]  # the variables that everyone is given, and that the solution leaves alone
     forbids: bool
     repeatable: bool
-    warnings: list[str]  # of checks that cannot fail
+    warnings: list[str]  # of checks that cannot fail, or that could fail a right answer
     remarks: list[str]
 
 
