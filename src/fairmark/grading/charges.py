@@ -71,6 +71,8 @@ class Charges:
                     f"Your {_listed(accepted)} was accepted, though it differs from the solution's in order, "
                     "index, type or rounding. So this answer was marked with the solution's in its place."
                 )
+        if rewritten := _with_right_files(verdict, about, cells, mark, charged):
+            return rewritten
         if restored := self._without_side_effects(verdict, about, cells, mark, charged):
             return restored
         probing = plan_stand_ins(cells, charged | trusted - settled, about, settled)
@@ -112,6 +114,22 @@ class Charges:
             return helped, f"{cause} A mistake is charged only once, so it was marked with the given data."
         self._changed_data.update(changed)
         return verdict, f"{cause} Work on a copy. It is charged here, and only here."
+
+
+def _with_right_files(
+    verdict: Verdict, about: About, cells: list[Ran], mark: Callable[..., Verdict], charged: set[Answer]
+) -> tuple[Verdict, str] | None:
+    """None unless the answer does better with the solution's files, from cells that have lost marks."""
+    writers = {cell for cell, _ in charged} - {cell for cell, _ in about.subjects}
+    if not (files := sorted(path for path, cell in about.files.items() if cell in writers and path != ".")):
+        return None
+    helped = mark(stand_ins=plan_stand_ins(cells, charged, about, files=files).actions)
+    if helped.score <= verdict.score:
+        return None
+    return helped, (
+        f"This answer depends on a file that an earlier one should write: {_listed(files[:3], 'or')}. A "
+        "mistake is charged only once, so it was marked with a correct file in place of yours."
+    )
 
 
 def _steps_behind(charged: set[Answer], about: About) -> set[Answer]:

@@ -78,3 +78,32 @@ def test_through_a_step_a_model_and_a_copy(tmp_path):
     assert list(lost(room, "step-and-model")) == ["rows-test", "model-test"]
     assert list(lost(room, "pasted")) == ["double-test"]
     assert "eight-test" not in lost(room, "own-meaning")
+
+
+def test_through_a_file(tmp_path):
+    save = "Path('out').mkdir(exist_ok=True)\nPath('out/kept.txt').write_text('{}')"
+    load = "kept = Path('out', 'kept' + '.txt').read_text().split()"
+    sources = [SETUP + "from pathlib import Path"]
+    for name, solution, test in (
+        ("save", save.format("4 5 6"), "Path('out/kept.txt').read_text()"),
+        ("load", load, "kept"),
+        ("size", "size = len(kept)", "size"),
+        ("first", "def first(path):\n    return open(path).read()[0]", "first('out/kept.txt')"),
+    ):
+        sources += [solved(name, solution), judged(f"test-{name}", 1, hidden=f"same_as_solution({test})")]
+    room = course(tmp_path, sources)
+    room.run("release", "hw", "--skip-audit")
+    students = {
+        "wrong": {"save": save.format("7 8")},
+        "missing": {"save": "raise NotImplementedError()"},
+        "both": {"save": save.format("7 8"), "load": load + "[1:]"},
+        "later": {"load": load + "[1:]"},
+    }
+    grade_class(room, students)
+    assert {student: sorted(lost(room, student)) for student in students} == {
+        "wrong": ["test-save"],
+        "missing": ["test-save"],
+        "both": ["test-load", "test-save"],
+        "later": ["test-load"],
+    }
+    assert "`out/kept.txt`" in room.cells("wrong")["test-load"]["message"]

@@ -18,6 +18,7 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import asdict, replace
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 from ...checks.cells import key as keys
@@ -26,6 +27,7 @@ from ...checks.cells.failure import JudgeFault
 from ...checks.cells.mark import add_example, finish, solution_cases, verdict_of
 from ...checks.compare import difference
 from ...checks.explanation import calls_to, judged
+from ...checks.folder import content_of
 from ...checks.proxy import Link, Message, Stopped
 from ...checks.results import Where
 from ...checks.variations import fresh_cases
@@ -116,6 +118,8 @@ class CellJudge:
             attempt.student.run(action["run"], record=action["record"])
         elif "draws" in action:
             self._walkthrough.random_states[action["draws"]].send(attempt.student)
+        elif "file" in action:
+            attempt.student.write_files({action["file"]: content_of(Path(action["file"]))})
         elif "given" in action:
             with suppress(WireError):  # it is too large, or holds something that is not data
                 attempt.student.bind({action["given"]: self._names[action["given"]]})

@@ -70,7 +70,8 @@ class Walkthrough:
         self.right = RightAnswers(brief.cells, self.notebook, self._names)
         self._exported = exported_lines(brief.cells)
         self._settled: set[Answer] = set()
-        self._answers_files: set[str] = set()
+        # The files that answers have changed, each with the last answer cell that had a part in that.
+        self._answers_files: dict[str, str] = {}
 
     def judged_cells(self) -> Iterator[Prepared]:
         """While each is yielded, the notebook is as it stands just above that cell."""
@@ -94,8 +95,8 @@ class Walkthrough:
             if cell.role == "test":
                 asked_for = set(re.findall(r"""selfcheck\.judge\(\s*["'](\w+)""", cell.source))
                 self.right.keep(cell, names.last_of(behind | names.answers_behind(asked_for)), None)
-            if cell.role == "answer" or behind:
-                self._answers_files |= changed_since(before)
+            if writers := [cell.name] if cell.role == "answer" else [a for a, _ in names.last_of(behind)]:
+                self._answers_files |= dict.fromkeys(changed_since(before), writers[0])
 
     def run_plainly(self, cell: SolutionCell) -> None:
         """Do to the notebook what this cell does to a student's, and no more."""
@@ -130,6 +131,8 @@ class Walkthrough:
         plan, recorded = self._first_that_works(blank, cell, public=False)
         key, files = plan.key, FileUse(**recorded["files"])
         named = {(name, "") for name in cell.cells_named}
+        writers = {(self._answers_files[path], "") for path in files.fetched if path in self._answers_files}
+        named |= writers & self._names.last_of(plan.subjects | writers)
         self.right.keep(cell, plan.subjects | named, set(recorded["returning_data"]))
         given_code = [origin.statement.source for origin in plan.given.values() if origin.statement]
         local = [name for name in plan.given if self.notebook.is_local(name)]
@@ -142,6 +145,7 @@ class Walkthrough:
             "exports": [statement.source for statement in self._exports(cell)],
             "settled": sorted(self._settled),
             "draws": list(self.random_states),
+            "files": self._answers_files,
             "given_data": [
                 name for name in self._names.given_variables() if self.notebook.looks_like_data(name)
             ],
@@ -273,7 +277,7 @@ class Walkthrough:
                     recording.link.stopped = stopped
                 if changed := sorted(changes.by_solution if closely else changes.since_last_look()):
                     return {"changed": changed}
-                files = watch.use(self._answers_files, key.source)
+                files = watch.use(set(self._answers_files), key.source)
                 recording.finish(shares_files=files.any)
                 if not public:
                     require_possible(key, bool(cell.cells_named or files.fetched), self._names.origins)

@@ -33,7 +33,7 @@ class About:
 
     students: list[str]  # the names that it reads from the student
     functions: list[str]  # those of them that can be called
-    subjects: list[Answer]  # what it tests. The name is empty for what a cell printed or drew
+    subjects: list[Answer]  # what it tests. The name is empty for what a cell printed, drew or wrote
     earlier_subjects: dict[str, list[Answer]]  # the same, of each test above it
     steps: dict[str, list[Answer]]  # for each test, what its subjects were made from in their own cell
     needs: dict[Answer, list[str]]  # the names that are read when a right answer is rebuilt from source
@@ -41,6 +41,7 @@ class About:
     exports: list[str]  # its statements that ordinary cells below it need
     settled: list[Answer]  # variables that a test above compared whole, so that passing it proves them right
     draws: list[str]  # the answer cells above it in which the solution drew seeded random numbers
+    files: dict[str, str]  # those that the answer cells above it write, each with the last that does
     given_data: list[str]  # the variables that everyone is given, and that the solution leaves alone
     forbids: bool
     repeatable: bool

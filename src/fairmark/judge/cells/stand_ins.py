@@ -31,8 +31,8 @@ class Ran:
 @dataclass
 class StandIns:
     names: list[str]  # of the answers that are replaced
-    # Each is {"right": answer, "spare": names to leave alone}, {"given": name}, {"draws": answer cell}, or
-    # {"run": source, "record": id}.
+    # Each is {"right": answer, "spare": names to leave alone}, {"given": name}, {"draws": answer cell},
+    # {"file": path} or {"run": source, "record": id}.
     actions: list[Message]
 
 
@@ -44,11 +44,13 @@ def plan_stand_ins(
     *,
     changed: Mapping[str, int] = {},
     redraw: bool = False,
+    files: Collection[str] = (),
 ) -> StandIns:
     """Put in the right value of each wrong answer that the test depends on, and run again what used it.
 
     The variables in `right` are known to be so, whatever they were computed with. `changed` has given
     data to put back, each after the cell at its position. With `redraw`, answers draw the solution's numbers.
+    `files` are put back as the solution wrote them.
     """
     owners = {cell.name: position for position, cell in enumerate(cells) if cell.role == "answer"}
     wrong = [answer for answer in wrong if answer[1] and answer[0] in owners and answer not in about.subjects]
@@ -64,6 +66,9 @@ def plan_stand_ins(
     calls = read_by_calls(parts)
     wrong = [each for each in wrong if each[1] in wanted and _is_used(each, cells, tested, wanted, calls)]
     draws = about.draws if redraw else []
+    written_at = {path: owners[about.files[path]] for path in files if about.files[path] in owners}
+    # Any later cell may read a file, under a name that it works out.
+    first_write = min(written_at.values(), default=len(cells))
 
     again, spoilt = set(), set()
     for position, statements in enumerate(parts):
@@ -72,7 +77,8 @@ def plan_stand_ins(
         reads = reach({name for each in statements if not each.is_code for name in each.reads}, calls)
         for each in (each for each in statements if each.is_definition):
             reads |= (each.reads - calls.keys()) | reach(read_by_defining(each), calls)
-        if position in needed and (reads & spoilt or replaced or cells[position].name in draws):
+        is_affected = reads & spoilt or replaced or cells[position].name in draws or position > first_write
+        if position in needed and is_affected:
             again.add(position)
             spoilt |= {name for statement in statements for name in statement.writes}
         spoilt |= {name for name, at in changed.items() if at == position}
@@ -92,6 +98,7 @@ def plan_stand_ins(
             source = cell.source if whole else "\n".join(statement.source for statement in kept[position])
             actions += [{"draws": cell.name}] * (cell.name in draws)
             actions.append({"run": source, "record": cell.name if cell.name in about.recorded else ""})
+        actions += [{"file": path} for path, at in written_at.items() if at == position]
         actions += [{"given": name} for name, at in changed.items() if at == position]
     return StandIns(sorted({name for _, name in wrong}), actions)
 
