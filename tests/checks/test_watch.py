@@ -110,6 +110,7 @@ def used(body, earlier=""):
         ("return s(x)", "s = sorted", "sorted"),
         ("return list(map(sorted, [x]))", "", "sorted"),
         ("return list(map(s, [x]))", "s = functools.partial(sorted)", "sorted"),
+        ("return s(tuple(x))", "s = functools.cache(sorted)", "sorted"),
         ("return list(map(ways['a'], [x]))", "ways = {'a': sorted}", "sorted"),
         ("return getattr(builtins, 'sor' + ''.join('ted'))(x)", "", "sorted"),
         ("return list(map(getattr(builtins, 'sorted'), [x]))", "", "sorted"),

@@ -34,6 +34,8 @@ _USUAL_NAMES = {
 _ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD")
 _VARIABLES = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST")
 _BY_TEXT = {"getattr", "methodcaller", "attrgetter", "__getattribute__", "vars", "__dict__", "__builtins__"}
+# These call the function that they hold without a line of the student's, by the attribute that holds it.
+_COMPILED_WRAPPERS = {"vectorize": "pyfunc", "_lru_cache_wrapper": "__wrapped__"}
 _TYPE_TESTS = {"isinstance", "issubclass", "type", "__annotations__"}
 
 
@@ -162,7 +164,8 @@ class Forbidden:
     def _name_of(self, value: Any) -> str:
         self._refresh()
         value = _bare(value)
-        if type(value).__name__ == "vectorize" and (name := self._name_of(getattr(value, "pyfunc", None))):
+        inner = _COMPILED_WRAPPERS.get(type(value).__name__)
+        if inner and (name := self._name_of(getattr(value, inner, None))):
             return name
         compiled = type(value) is BuiltinFunctionType
         for name, owner, thing in self._things:
