@@ -73,6 +73,13 @@ EXERCISES = {
         "differs in its values",
         also_right="typed_sales = sales.convert_dtypes().assign(town=pd.Categorical(sales.town))",
     ),
+    "dict-view": Exercise(
+        "def names(d):\n    return d.keys()",
+        "same_as_solution(names({'a': 1, 'b': 2}))",
+        "def names(d):\n    return d.values()",
+        "A hidden check of `names(…)` failed.",
+        also_right="names = sorted",
+    ),
     "raises-nothing": Exercise(
         "def parse(text):\n    return json.loads(text)",
         "with pytest.raises(ValueError):\n    parse('{')",

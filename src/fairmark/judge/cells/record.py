@@ -219,7 +219,7 @@ def _small_copy(value: list[Any]) -> list[Any] | None:
     items = [*value[0], *value[1].values()] if len(value) == 2 else value
     if any(is_larger_than(item, _LARGEST_CALL) for item in items):
         return None
-    with suppress(wire.WireError):
+    with suppress(wire.WireError, TypeError):  # `dict.keys()` crosses, but cannot be copied
         if len(json.dumps(wire.encode(value))) <= _LARGEST_CALL:
             return copy.deepcopy(value)
     return None
