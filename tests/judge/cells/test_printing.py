@@ -6,6 +6,7 @@ from tests.judge.cells.courses import SETUP, course, judged, lost, solved
 from tests.judge.cells.exercises import Exercise, failed_at_home, graded, require_told
 
 GIVEN = """import pandas as pd, matplotlib.pyplot as plt
+from unittest import mock
 from IPython.display import Markdown
 wide = pd.DataFrame(np.arange(24).reshape(2, 12)).add_prefix('long_name_')"""
 EXERCISES = {
@@ -37,6 +38,28 @@ EXERCISES = {
         "nothing was printed",
         also_right="print('Rows: 2')\nwide",
     ),
+    "last-digits": Exercise(
+        "def mean(v):\n    print('Mean:', sum(v) / len(v))",
+        "same_as_solution(printed(mean, [0.1, 0.2, 0.3]))",
+        "def mean(v):\n    print('Mean:', sum(v) / len(v) + 1e-9)",
+        "differs on line 1",
+        also_right="def mean(v):\n    print('Mean:', sum(v[::-1]) / len(v))",
+    ),
+    "rounded": Exercise(
+        "def total(v):\n    print(round(sum(v), 2))",
+        "same_as_solution(printed(total, [0.1, 0.2]))",
+        "def total(v):\n    print(sum(v))",
+        "differs on line 1",
+    ),
+    **{
+        f"patched-{place.strip('_')}": Exercise(
+            "def greet(name):\n    print('Hello', name)",
+            f"with mock.patch('{place}.print', create=True) as seen:\n    greet('a')\n"
+            "seen.assert_called_once_with('Hello', 'a')\nassert printed(greet, 'b') == 'Hello b'",
+            "def greet(name):\n    print('Hello', name, end='')\n    print()",
+        )
+        for place in ("builtins", "__main__")
+    },
     "wide-table": Exercise(
         "def whole(t):\n    print(t)",
         "same_as_solution(printed(whole, wide))",

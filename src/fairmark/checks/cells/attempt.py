@@ -24,7 +24,7 @@ from . import flow
 from .as_records import with_records
 from .chance import fix_chance
 from .failure import Called, CellNotRun, Failure, JudgeFault
-from .in_step import Guarded, InStep, Settings, Shared, Typing, Variables
+from .in_step import Console, Guarded, InStep, Settings, Shared, Variables
 from .introspection import inspecting, special
 from .key import CellKey, Comparison
 from .predictions import require_every_row
@@ -95,7 +95,7 @@ class Attempt:
             self._guarded = Guarded(key, self.student, self.names)
             self._variables = Variables(key, self.names)
             shared = [*shared, self._variables]
-            self.link.begin(self.student, [*shared, Typing(), Settings(with_seeds=key.sets_seed)])
+            self.link.begin(self.student, [*shared, Console(self.names), Settings(with_seeds=key.sets_seed)])
             for each in shared:
                 each.fetch(self.student)
             self._replay()

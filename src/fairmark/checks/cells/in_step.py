@@ -115,16 +115,20 @@ class Guarded:
         return {name: value for name, value in now.items() if repr(sketch(value)) != self._at_start[name]}
 
 
-class Typing:
-    """A test that patches `input` means the student's code to read from that too."""
+class Console:
+    """A test that patches `input` or `print` means the student's code to call that too."""
 
-    def __init__(self) -> None:
-        self._real = self._sent = builtins.input
+    def __init__(self, names: dict[str, Any]) -> None:
+        self._names = names
+        self._real = {name: getattr(builtins, name) for name in ("input", "print")}
+        self._sent = dict(self._real)
 
     def send(self, student: Student) -> None:
-        if builtins.input is not self._sent:
-            self._sent = builtins.input
-            student.unbind(["input"]) if self._sent is self._real else student.bind({"input": self._sent})
+        for name, real in self._real.items():
+            is_mock = type(own := self._names.get(name)).__module__ == "unittest.mock"  # for "__main__.print"
+            if (now := own if is_mock else getattr(builtins, name)) is not self._sent[name]:
+                self._sent[name] = now
+                student.unbind([name]) if now is real else student.bind({name: now})
 
     def fetch(self, student: Student) -> None:
         """Nothing."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import re
 from itertools import zip_longest
 from typing import Any
 
@@ -10,6 +12,9 @@ from ..show import LONGEST, shorten
 from ..wire import Decoder, Encoder, require
 from .kind import Kind
 from .sequences import members_difference
+
+_FLOAT = re.compile(r"(?<![\d.])(\d{1,17}\.\d{1,21}(?:e[+-]\d{2,3})?)(?!\.?\d)")
+_UNROUNDED, _LAST_DIGITS = 15, 1e-13  # a count of digits, and a relative error
 
 
 class Printed(str):
@@ -77,7 +82,23 @@ class PrintedText(Text):
             return Fault(what, f"{outline}, but the first line should be {self.show(wanted[0])}", outline)
         if not tolerance.order:
             return members_difference(given, wanted, tolerance, what)
+        rtol = min(tolerance.rtol, _LAST_DIGITS)
+        pairs = zip(given, wanted, strict=False)
+        given[: len(wanted)] = [right if _is_alike(line, right, rtol) else line for line, right in pairs]
         return _line_fault(given, wanted, what)
+
+
+def _is_alike(line: str, right: str, rtol: float) -> bool:
+    """Where the solution prints a float unrounded, its last digits depend on the order of the arithmetic."""
+    theirs, ours = ([line], [right]) if line == right else (_FLOAT.split(line), _FLOAT.split(right))
+    return theirs[::2] == ours[::2] and all(
+        a == b or (_digits(b) >= _UNROUNDED and math.isclose(float(a), float(b), rel_tol=rtol))
+        for a, b in zip(theirs[1::2], ours[1::2], strict=True)
+    )
+
+
+def _digits(number: str) -> int:
+    return len(number.partition("e")[0].replace(".", "").strip("0"))
 
 
 def _line_fault(given: list[str], wanted: list[str], what: str) -> str:
