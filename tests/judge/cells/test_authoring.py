@@ -25,6 +25,9 @@ SLIPS = {
     "np.divide = None; assert half(2)": "line 2: Replacing `np.divide` would not .*--forbid np.divide",
     "kept = sum; sum = None; assert half(2)": "line 2: Replacing `sum`",
     "from unittest.mock import patch; patch('math.sqrt').start(); half(2)": "line 2: Replacing `math.sqrt`",
+    "from unittest.mock import patch\nwith patch('time.sleep') as s: half(2), s.assert_not_called()": (
+        "line 3: Replacing `time.sleep`"
+    ),
     "setattr(np, 'sort', None); assert half(2)": "line 2: Replacing `np.sort`",
     "assert half(2) and 'for' not in In[-2]": "line 2: The judge cannot read the student's source",
     "import sys; assert half(2) and 'scipy' not in sys.modules": "line 2: The judge cannot see what",
@@ -229,7 +232,7 @@ def test_release_warns_of_what_the_judge_cannot_see(tmp_path):
         assert len(said) == bool(expected) and re.search(expected, "".join(said)), (number, said)
 
 
-def test_release_warns_of_ties_in_sorted_rows(tmp_path):
+def test_release_warns_of_an_order_that_is_by_chance(tmp_path):
     columns = {"town": list("abcab"), "n": [3, 1, 3, 2, 5], "id": [4, 1, 2, 9, 3]}
     sources = [SETUP + f"import pandas as pd\nt = pd.DataFrame({columns})"]
     for name, solution, options in (
@@ -238,16 +241,16 @@ def test_release_warns_of_ties_in_sorted_rows(tmp_path):
         ("any_order", "t.town.value_counts()", ", order=False"),
         ("no_ties", "t.sort_values('id')", ""),
         ("two_keys", "t.sort_values(['n', 'id'])", ""),
+        ("from_set", "list(set(t.town) - {'a'})", ""),
+        ("sorted_set", "sorted(list(set(t.town)))", ""),
         ("alike", "t.n.sort_values()", ""),
         ("as_given", "t[['town', 'n']].iloc[[0, 3, 1]]", ""),
     ):
         test = judged(f"test-{name}", 1, hidden=f"same_as_solution({name}{options})")
         sources += [solved(name, f"{name} = {solution}"), test]
-    said = re.findall(
-        "cell `test-(.*)`: Line 3 .* sorted by (.*), with ties",
-        course(tmp_path, sources).run("release", "hw"),
-    )
-    assert said == [("rows", "column 'n'"), ("counts", "their values")]
+    output = course(tmp_path, sources).run("release", "hw")
+    said = re.findall("cell `test-(.*)`: Line 3 .* (?:sorted by|takes them from) (.*?),", output)
+    assert said == [("rows", "column 'n'"), ("counts", "their values"), ("from_set", "a set")]
 
 
 def test_a_given_helper_that_reads_the_answers_source_is_refused_too(tmp_path):

@@ -12,8 +12,8 @@ from ...checks import forbidden
 from ...checks.cells import flow
 from ...checks.cells.flow import Statement, root_name
 
-# The first reaches the student's process. The others are replaced to keep a test quiet or quick.
-_HARMLESS = ("input", "print", "show", "display", "sleep")
+_SENT = ("input", "print")  # these reach the student's process
+_QUIETENED = ("show", "display", "sleep")  # harmless, unless the test goes on to look at their calls
 _NOTEBOOK = "__main__."
 
 
@@ -26,11 +26,14 @@ def patched(sequence: Sequence[Statement]) -> Iterator[tuple[str, int]]:
         for node in nodes
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and id(node) not in saved
     }
+    items = (node for node in nodes if isinstance(node, ast.withitem))
+    watched = {id(item.context_expr) for item in items if getattr(item.optional_vars, "id", "") in used}
     for node in nodes:
+        harmless = _SENT if id(node) in watched else _SENT + _QUIETENED
         for name in _replaced(node):
             name = name.removeprefix("__builtins__.").removeprefix("builtins.")
             # A name that the test goes on to use is its own variable, such as `max = None`.
-            is_harmless = name in used or name.split(".")[-1] in _HARMLESS or _global_in(name)
+            is_harmless = name in used or name.split(".")[-1] in harmless or _global_in(name)
             if not is_harmless and forbidden.is_code(name):
                 yield name, getattr(node, "lineno", 0)
 

@@ -26,6 +26,7 @@ from ...checks.proxy import Stopped
 from ...checks.shared_data import is_larger_than
 from .aliasing import gains_by_shared_data, too_large
 from .blind_spots import blind_spots
+from .chance_order import order_warnings
 from .change_watch import ChangeWatch
 from .exports import exported_lines
 from .file_use import FileUse, FileWatch, changed_since, stamps
@@ -40,7 +41,6 @@ from .refusals import cannot_replay, python_of, require_exportable, require_poss
 from .right_answers import RightAnswers
 from .side_effects import RandomState
 from .solution_cell import SolutionCell
-from .ties import tie_warnings
 
 _LARGEST_INPUT = 300_000  # characters of a given value that the self-check carries
 _MOST_REQUESTS_TO_SHARE = 50  # shared values are looked over at each, which would slow a long test
@@ -169,15 +169,17 @@ class Walkthrough:
     def _warnings(self, plan: Plan, files: FileUse, recorded: dict[str, Any]) -> list[str]:
         """Only a release, or an audit, pays for those that need the solution's values."""
         differing: list[int] = []
-        ties: list[str] = []
+        orders: list[str] = []
         if self._with_public:
             key, tested = keys.load(recorded["key"]), {cell for cell, _ in plan.subjects}
             if can_be_compared(key):
                 differing = result_of(lambda: self._run_plainly_and_compare(key)) or []
-            ties = list(tie_warnings(key, [cell.source for cell in self.brief.cells if cell.name in tested]))
+            orders = list(
+                order_warnings(key, [cell.source for cell in self.brief.cells if cell.name in tested])
+            )
         return [
             *blind_spots(plan, self.notebook, files.looks_at_theirs, recorded["too_large"], differing),
-            *ties,
+            *orders,
         ]
 
     def _run_plainly_and_compare(self, key: CellKey) -> list[int]:

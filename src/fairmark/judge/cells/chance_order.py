@@ -1,4 +1,4 @@
-"""Noticing a comparison that depends on the order in which pandas happens to leave tied rows."""
+"""Noticing a comparison that depends on an order that the solution got by chance."""
 
 from __future__ import annotations
 
@@ -15,13 +15,20 @@ from ...checks.show import show
 _SORTS = ("sort_values", "value_counts", "nlargest", "nsmallest")
 
 
-def tie_warnings(key: CellKey, answers: Sequence[str]) -> Iterator[str]:
+def order_warnings(key: CellKey, answers: Sequence[str]) -> Iterator[str]:
     """`answers` are the solution's cells that the test is about."""
-    calls = [node for source in answers for node in flow.nodes(flow.statements(source)) if _is_sort(node)]
-    if not calls or any(map(_has_several_keys, calls)):
-        return
+    nodes = [node for source in answers for node in flow.nodes(flow.statements(source))]
+    sorts = [node for node in nodes if _called(node) in _SORTS]
+    may_tie = sorts and not any(map(_has_several_keys, sorts))
+    lists_a_set = any(map(_lists_a_set, nodes)) and not any("sort" in _called(node) for node in nodes)
     for comparison in (each for each in key.comparisons if each.tolerance.order):
-        if tied := _tied_part(comparison.value):
+        if lists_a_set and type(comparison.value) in (list, tuple) and len(comparison.value) > 1:
+            yield (
+                f"Line {comparison.line} compares items in order, but the solution takes them from a set, "
+                "which has none. Pass `order=False`, or ask for them sorted."
+            )
+            return
+        if may_tie and (tied := _tied_part(comparison.value)):
             yield (
                 f"Line {comparison.line} compares rows that are sorted by {tied}, with ties, which a right "
                 "answer may put in another order. Say how to break ties, or pass `order=False` and assert "
@@ -30,8 +37,20 @@ def tie_warnings(key: CellKey, answers: Sequence[str]) -> Iterator[str]:
             return
 
 
-def _is_sort(node: ast.AST) -> bool:
-    return isinstance(node, ast.Call) and getattr(node.func, "attr", "") in _SORTS
+def _called(node: ast.AST) -> str:
+    """The name of the function or method, if this is a call."""
+    function = node.func if isinstance(node, ast.Call) else None
+    return getattr(function, "attr", "") or getattr(function, "id", "")
+
+
+def _lists_a_set(node: Any) -> bool:
+    return _called(node) in ("list", "tuple") and any(map(_is_set, node.args))
+
+
+def _is_set(node: ast.AST) -> bool:
+    if isinstance(node, ast.BinOp):
+        return _is_set(node.left)
+    return isinstance(node, ast.Set | ast.SetComp) or _called(node) in ("set", "union", "intersection")
 
 
 def _has_several_keys(call: Any) -> bool:
