@@ -122,24 +122,14 @@ class Names:
 
         in_calls = self._read_in_calls(students)
         used = shared_globals.used_by_test(sequence, students)
-        rebound, altered = shared_globals.rebound(own), shared_globals.changed_in_place(own)
-        # What is changed in place is the very value that the answer reads, unless it may be held-out labels.
-        held_out = any("grader_file" in statement.reads for statement in sequence)
-        altered = {n for n in altered & in_calls - rebound if not self.origins[n].is_code}
-        altered -= used if held_out else set()
+        rebound, altered = shared_globals.rebound(own), self._altered(own, sequence, in_calls, used)
         for_answer = (rebound & in_calls - used) | set(filter(notebook.looks_like_data, altered))
         # An object cannot be kept alike in two processes, so the test changes the student's.
         students |= {name for name in altered - for_answer if name in reached}
         students |= {name for name in reached.keys() - used if self._sets_any(name, in_calls)}
 
         given = {name: origin for name, origin in reached.items() if name not in students}
-        # A given function finds its names in the notebook, where the answers are the solution's. So it is
-        # defined again, where they are the student's.
-        helpers = {n: o for n, o in given.items() if o.is_definition and self._reach([n]).keys() & students}
-        in_order = sorted(
-            helpers.values(), key=lambda o: (o.position, o.statement and o.statement.node.lineno)
-        )
-        definitions = [origin.statement for origin in in_order if origin.statement]
+        helpers, definitions = self._helpers(given, students)
         written = {name for statement in sequence for name in statement.writes}
         # Deleting a name tells no secret, and is how a test finds out that an answer does without it.
         pushed = for_answer | (shared_globals.deleted(own) & reached.keys()) | (written & counters)
@@ -172,6 +162,23 @@ class Names:
             may_change=(variables & in_calls - live) | key.guarded,
             outdated=next(outdated(replayed, self._changed_at(notebook), self._with_calls), None),
         )
+
+    def _altered(
+        self, own: Sequence[Statement], sequence: list[Statement], in_calls: set[str], used: set[str]
+    ) -> set[str]:
+        """What the test changes in place is the very value that the answer reads, unless it may be labels."""
+        names = shared_globals.changed_in_place(own) & in_calls - shared_globals.rebound(own)
+        held_out = any("grader_file" in statement.reads for statement in sequence)
+        return {name for name in names if not (self.origins[name].is_code or (held_out and name in used))}
+
+    def _helpers(self, given: dict[str, Origin], students: set[str]) -> tuple[set[str], list[Statement]]:
+        """The given functions and classes that use an answer, and their definitions in order.
+
+        In the notebook they would find the solution's, so they are defined again where it is the student's.
+        """
+        found = {n: o for n, o in given.items() if o.is_definition and self._reach([n]).keys() & students}
+        in_order = sorted(found.values(), key=lambda o: (o.position, o.statement and o.statement.node.lineno))
+        return set(found), [origin.statement for origin in in_order if origin.statement]
 
     def _whose(
         self, reached: dict[str, Origin], sequence: list[Statement], start: int
