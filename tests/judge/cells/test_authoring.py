@@ -7,7 +7,9 @@ import pytest
 from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
 
 HALF = solved(
-    "half", "def half(x):\n    return x / 2\nclass Box:\n    keep = lambda _, m: m.send()\ntext = '1 + 1'"
+    "half",
+    "def half(x):\n    return x / 2\nclass Box:\n    keep = lambda _, m: m.send()\ntext = '1 + 1'\n"
+    "import pylab\naxes, letters = lambda: pylab.gca(), lambda: (c for c in 'ab')",
 )
 # Each is the second line of its cell.
 SLIPS = {
@@ -15,6 +17,8 @@ SLIPS = {
     "assert half(2) == 2": "line 2: The solution fails this check",
     "same_as_solution(hlaf(2), half)": "line 2: This line raised NameError",
     "same_as_solution(Box())": "line 2: `Box\\(\\)` gives an object of type Box.*Compare what it holds",
+    "same_as_solution(axes())": "line 2: .*type Axes.*Compare what is drawn: `plotted",
+    "same_as_solution(letters())": "line 2: .*type generator.*Compare its items",
     "same_as_solution(half(2), tol=1)": "line 2: .*has no option `tol`",
     "same_as_solution(half(2), points=5)": "line 2: .*add up to 5, but the cell is worth 1",
     "same_as_solution(half(2)": "line 2: This is not valid Python",

@@ -10,6 +10,7 @@ import numbers
 import re
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from ...checks.cells.options import AuthorError
 from ...checks.cells.rewrite import is_comparison
 from ...checks.cells.wording import outline
 from ...checks.compare import Tolerance
+from ...checks.handles import remote_of
 from ...checks.proxy import Handle, Link, outcome_of
 from ...checks.shared_data import is_larger_than
 from ...checks.show import shorten
@@ -202,10 +204,8 @@ def frozen(value: Any, code: str, line: int) -> Any:
     def refuse(thing: Any) -> Any:
         kind = thing.__name__ if isinstance(thing, type) else type(thing).__name__
         raise AuthorError(
-            f"{f'`{code}`' if code else 'This'} gives an object of type {kind}, which cannot be "
-            "compared as a "
-            "whole. Compare what it holds or does: an attribute, a method's result, `str(...)` "
-            "or `list(...)`.",
+            f"{f'`{code}`' if code else 'This'} gives an object of type {kind}, which cannot be compared as "
+            f"a whole. {_how_to_compare(thing)}",
             line,
         )
 
@@ -213,6 +213,18 @@ def frozen(value: Any, code: str, line: int) -> Any:
         return wire.decode(wire.encode(value, refuse))
     except wire.WireError as error:
         raise AuthorError(f"The solution's value cannot be compared: {error}", line) from None
+
+
+def _how_to_compare(thing: Any) -> str:
+    cls = type(thing)
+    library = remote_of(cls).module if isinstance(thing, Handle) else cls.__module__
+    if library.startswith(("matplotlib", "seaborn")):
+        return 'Compare what is drawn: `plotted(f, ...)` for a call, or `plotted("id")` for an answer cell.'
+    if library.startswith("sympy"):
+        return "Right answers take many forms, so compare values, as in `float(formula.subs(x, 2))`."
+    if isinstance(thing, Iterator):
+        return "Compare its items, with `list(...)`."
+    return "Compare what it holds or does: an attribute, a method's result, `str(...)` or `list(...)`."
 
 
 def _small_copy(value: list[Any]) -> list[Any] | None:
