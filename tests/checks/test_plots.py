@@ -3,10 +3,13 @@
 from itertools import permutations
 
 import matplotlib
+import numpy as np
 import pytest
 
-from fairmark.checks import recording
+from fairmark.checks import recording, wire
 from fairmark.checks.compare import Tolerance, difference
+from fairmark.checks.plots.axes import Axes
+from fairmark.checks.values.plots import Plot
 from tests.checks.notebook import run, student_with
 
 matplotlib.use("agg")
@@ -21,6 +24,7 @@ long = pd.DataFrame({"town": list("bacabcabcacb"), "n": [3, 1, 4, 1, 5, 9, 2, 6,
 long["t"] = [0, 1, 2] * 4
 means = long.groupby("town").n.mean()
 """
+NAMED = "plt.plot({}, label='{}'); plt.plot({}, label='{}'); plt.legend()"
 SOLID = "plt.subplot(projection='3d')"
 
 
@@ -87,6 +91,8 @@ def drawn(body):
             "plt.bar(x, x, 0.3); plt.bar(x + 0.3, y, 0.3)",
             "plt.bar(x - 0.2, x, 0.4); plt.bar(x + 0.2, y, 0.4)",
         ),
+        ("plt.imshow(np.full((2, 2, 3), 51))", "plt.imshow(np.full((2, 2, 3), 0.2))"),
+        *[(NAMED.format(*way), NAMED.format("x", "a", "y", "b")) for way in ("ybxa", "xbyc")],
         ("plt.hist([x, y], rwidth=0.5)", "plt.hist([x, y])"),
         ("pd.Series(y, x).plot.area()", "plt.fill_between(x, y)"),
         ("plt.fill_between(x, y)", "pd.Series(y, x).plot.area()"),
@@ -125,6 +131,13 @@ def test_other_ways_to_draw_the_same_data_agree(got, expected):
         ("plt.plot(x, y); plt.hlines(3, 1, 2)", "plt.plot(x, y); plt.hlines(3, 1, 4)", "has a line"),
         ("plt.plot(x, y); plt.axhline(3)", "plt.plot(x, y); plt.hlines(3, 1, 2)", "has a line"),
         ("plt.plot(x, y); plt.axvline(3)", "plt.plot(x, y); plt.axhline(3)", "has a line"),
+        (
+            "plt.plot([0, 4], [0, 0], [3, 0], [4, 0])",
+            "plt.plot([0, 3], [0, 0], [3, 0], [4, 0])",
+            "has a line",
+        ),
+        (NAMED.format(*"xbya"), NAMED.format(*"xayb"), "gives the name 'a' to what should be named 'b'"),
+        ("plt.pie(named, labels=['b', 'a'])", "named.plot.pie(ylabel='')", "gives the name 'a'"),
         ("plt.axline((0, 1), slope=3)", "plt.axline((0, 1), slope=2)", "has a line"),
         ("plt.plot(2 * x, 2 * x, 2 * x, 4 * x)", "plt.plot(x, x, x, 2 * x)", "has a line"),
         ("plt.plot(['c', 'b', 'a'], means)", "means.plot()", "has a line"),
@@ -205,3 +218,24 @@ def test_a_whole_cell_is_recorded_and_still_shown(capsys):
     assert student.cell_printed("answer") == "hello"
     with pytest.raises(LookupError, match="has not been run"):
         student.cell_printed("other")
+
+
+def test_any_two_plots_can_be_compared_and_each_equals_itself():
+    rng = np.random.default_rng(0)
+
+    def table(width=2):
+        return rng.choice(
+            [0, 1, 2, 3.5, np.nan, np.inf], (rng.integers(1, 4), width), p=[0.23] * 4 + [0.04] * 2
+        )
+
+    def plot():
+        lines = [table(rng.choice([2, 2, 2, 3])) for _ in range(rng.integers(3))]
+        parts = {"endless": lines[:1], "marked": lines[1:], "points": table(), "shapes": [table()]}
+        parts |= {"bars": table(3), "boxes": table(6), "xnames": rng.permutation(["a", "b"]).tolist()}
+        chosen = {name: part for name, part in parts.items() if rng.random() < 0.25}
+        return wire.decode(wire.encode(Plot([Axes(lines, **chosen)])))
+
+    for _ in range(1500):
+        one, other = plot(), plot()
+        assert difference(one, wire.decode(wire.encode(one)), Tolerance()) == ""
+        assert difference(one, other, Tolerance())[:11] in ("", "The result ")

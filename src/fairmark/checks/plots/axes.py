@@ -45,6 +45,8 @@ class Axes:
     ylabel: str = ""
     title: str = ""
     legend: list[str] = field(default_factory=list)
+    # For each line, set of points or slice that is named on the plot, enough to tell it from the others.
+    named: dict[str, list[float]] = field(default_factory=dict)
     x_slack: float = 0.0  # pandas moves a date to the start of its month or year, by up to this many days
 
     def is_empty(self) -> bool:

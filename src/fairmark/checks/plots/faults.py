@@ -14,6 +14,7 @@ from .style import in_one_style
 
 # Pairing off lines takes quadratic time when they are in another order.
 _MOST_TRIES = 20_000
+_MOST_NAMES = 30
 
 
 def axes_fault(got: Axes, expected: Axes, tolerance: Tolerance) -> str:
@@ -42,7 +43,19 @@ def axes_fault(got: Axes, expected: Axes, tolerance: Tolerance) -> str:
         )
         or _pair_off(got.shapes, expected.shapes, lambda a, b: _points_fault(a, b, tolerance, "corner"))
         or _markings_fault(got, expected)
+        or _names_fault(got, expected, tolerance)
     )
+
+
+def _names_fault(got: Axes, expected: Axes, tolerance: Tolerance) -> str:
+    """Other names are a matter of wording. The solution's own names on the wrong data are not."""
+    names = list(expected.named)[:_MOST_NAMES] if got.named.keys() == expected.named.keys() else []
+    for name in names:
+        fitting = [n for n in names if not difference(got.named[name], expected.named[n], tolerance)]
+        if fitting and name not in fitting:
+            detail = f"gives the name {show(name)} to what should be named {show(fitting[0])}"
+            return plot_fault(detail, "has names on the wrong data")
+    return ""
 
 
 def _markings_fault(got: Axes, expected: Axes) -> str:

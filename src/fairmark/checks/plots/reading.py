@@ -60,7 +60,8 @@ def _read_axes(axes: Any, figure: Any) -> Axes:
         _read_collection(collection, read, points)
     _read_patches(axes, read)
     _read_boxes(axes, read)
-    read.images += [_floats(image.get_array()) for image in _visible(axes.images)]
+    read.images += [_pixels(image.get_array()) for image in _visible(axes.images)]
+    read.named = _named_series(axes, read.legend)
     if points:
         width = max(part.shape[1] for part in points)
         read.points = np.concatenate([np.pad(part, [(0, 0), (0, width - part.shape[1])]) for part in points])
@@ -79,6 +80,25 @@ def _floats(values: Any) -> Any:
     import numpy as np
 
     return np.ma.filled(np.ma.array(values, dtype=float, copy=True), np.nan)
+
+
+def _pixels(image: Any) -> Any:
+    """Colours may be given from 0 to 255, or from 0 to 1."""
+    return _floats(image) / (255 if image.ndim == 3 and image.dtype.kind in "iu" else 1)
+
+
+def _named_series(axes: Any, legend: list[str]) -> dict[str, list[float]]:
+    """The mean of each series that the legend names, and the angle of each slice that has a label."""
+    import numpy as np
+
+    found = {}
+    for artist in (each for each in (*axes.lines, *axes.collections) if each.get_label() in legend):
+        xy = _floats(artist.get_xydata() if hasattr(artist, "get_xydata") else artist.get_offsets())
+        if len(xy := xy[np.isfinite(xy).all(axis=1)]):
+            found[artist.get_label()] = xy.mean(axis=0).tolist()
+    for wedge in (each for each in axes.patches if hasattr(each, "theta2") and each.get_label()):
+        found[wedge.get_label()] = [round(float(wedge.theta2 - wedge.theta1), 2)]
+    return {name.strip().casefold(): numbers for name, numbers in found.items()}
 
 
 def _read_line(line: Any, axes: Any, read: Axes, points: list[Any]) -> None:

@@ -113,16 +113,18 @@ def _lies_along(points: Any, line: Any, tolerance: Tolerance) -> bool:
     (start, first), (end, last) = _ends(line)[:, [along, 1 - along]]
     with np.errstate(all="ignore"):
         rise = 0 if first == last else (points[:, along] - start) * (last - first) / (end - start)
-    return bool(close(points[:, 1 - along], np.full(len(points), first) + rise, tolerance).all())
+        on_line = np.full(len(points), first) + rise
+    return bool(close(points[:, 1 - along], on_line, tolerance).all())
 
 
 def _extent_beside(line: Any, axes: Axes, tolerance: Tolerance) -> tuple[float, float] | None:
     """How far the other data reaches, in the direction of a line."""
     import numpy as np
 
-    # Two sloping lines may each be the data, whose range then matters.
+    # The ends matter in a drawing made of segments, and of two sloping lines, which may each be the data.
     is_level = (line == line[0]).all(axis=0).any()
-    parts = [xy for xy in axes.lines if xy is not line and (is_level or not _is_straight(xy, tolerance))]
+    others = (xy for xy in axes.lines if xy is not line and len(xy) > 2)
+    parts = [xy for xy in others if is_level or not _is_straight(xy, tolerance)]
     parts += [axes.points] if count(axes.points) else []
     if count(axes.bars):
         middle, base, height = axes.bars.T

@@ -76,7 +76,8 @@ def _checked(axes: Axes) -> Axes:
     for rows, labels, width in ((axes.bars, axes.bar_labels, 3), (axes.boxes, axes.box_labels, 6)):
         require((rows is None or rows.shape[1] == width) and len(labels) in (0, count(rows)))
     require(0 <= axes.x_slack <= 367)
-    texts = (*axes.bar_labels, *axes.box_labels, *axes.xnames, *axes.ynames, *axes.legend)
+    texts = (*axes.bar_labels, *axes.box_labels, *axes.xnames, *axes.ynames, *axes.legend, *axes.named)
     require(all(type(text) is str for text in texts))
-    require(all(type(share) is float for share in axes.slices))
+    for numbers in (axes.slices, *axes.named.values()):
+        require(type(numbers) is list and all(type(number) is float for number in numbers))
     return axes
