@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from .running_shell import running_shell
 from .values.kind import NOT_DATA, kind_of
 
 
 @contextmanager
 def displays_as_text(keep: Callable[[str], object], *, shown: bool) -> Iterator[None]:
     """Give `keep` what `print` would write of each thing that is displayed. With `shown`, it appears too."""
-    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    shell = running_shell()
     if shell is None:  # there, `display` prints
         yield
         return

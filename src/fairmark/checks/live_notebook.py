@@ -25,10 +25,10 @@ _LARGEST_NOTEBOOK = 20 * 2**20
 
 
 def answer_cell(bound: Sequence[str], names: dict[str, Any]) -> AnswerCell:
-    """The cell run most lately that defines one of these names, and how it ended."""
+    """The cell run most lately that defines one of these names, and how it ended. There may be no name."""
     source = next((cell for cell in _history(names)[::-1] if any(_binds(cell, name) for name in bound)), "")
     if not source:
-        with suppress(OSError, TypeError, KeyError):  # outside IPython there is no history
+        with suppress(OSError, TypeError, LookupError):  # outside IPython there is no history
             return AnswerCell(inspect.getsource(names[bound[0]]))
         return AnswerCell()
     try:

@@ -56,6 +56,7 @@ def failed_at_home(root, given, exercises):
     for student, cells in answers(exercises).items():
         folder = shutil.copytree(room.release.parent, root / student)
         shown = run_cells(folder, [cell.source for cell in room.filled(cells).cells])
-        passed = re.findall(r"([\w-]+)-test: passed", "".join(shown))
-        failed[student] = [name for name in exercises if name not in passed]
+        said = dict(re.findall(r"([\w-]+)-test: (passed|not|cannot)", "".join(shown)))
+        assert list(said) == list(exercises), "a check ended in a traceback"
+        failed[student] = [name for name in exercises if said[name] != "passed"]
     return failed

@@ -16,6 +16,7 @@ import numpy as np
 from .. import live_notebook, recording, wire
 from ..hints import add_hints
 from ..proxy import Stopped
+from ..running_shell import running_shell
 from ..selfcheck import quoted_prints, report
 from ..time_limit import time_limit
 from ..verdict import Verdict
@@ -33,14 +34,9 @@ ANSWER_LINE = '# Keep this line: it tells the checks that this cell is the answe
 _ANSWER_LINE = re.compile(r'this cell is the answer "([\w-]+)"|SOLUTION.*--id[ =]([\w-]+)')
 
 
-def shell() -> Any:
-    """The running notebook's IPython shell, if there is one."""
-    return getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
-
-
 def install(magic: Any, answer_ids: dict[str, str] | None) -> None:
     """`answer_ids` gives the grade id of each cell to record, by the cell's own id. None records nothing."""
-    if not (running := shell()):
+    if not (running := running_shell()):
         return
     running.register_magic_function(magic, "cell", "judge")
     for name, tool in TOOLS.items():
@@ -79,7 +75,7 @@ class CellChecks:
         if stored is None:
             print(_CHANGED)
             return
-        names = shell().user_ns
+        names = running_shell().user_ns
         passed, headline, lines = self._check(stored, names, explain=True)
         # `nbgrader validate` counts a cell that writes to stderr as failed.
         failed = os.environ.get("NBGRADER_VALIDATING") and not passed

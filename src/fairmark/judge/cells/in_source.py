@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from ...checks.answers import in_process
-from ...checks.cells.at_home import shell
 from ...checks.cells.attempt import LATEST_CELL, Attempt
 from ...checks.cells.options import MAGIC, AuthorError, split_cell
 from ...checks.cells.rewrite import FILE, HOOK, prepare
 from ...checks.cells.tools import judging, path_in
 from ...checks.proxy import Student
+from ...checks.running_shell import running_shell
 from .record import RAISE, checked_options, frozen
 from .refusals import python_of
 
@@ -30,7 +30,7 @@ def judge(line: str, cell: str) -> None:
     """
     from IPython.core.error import UsageError
 
-    running = shell()
+    running = running_shell()
     names, trial = running.user_ns, _Trial(running.user_ns)
     try:
         source = python_of(split_cell(f"{MAGIC} {line}\n{cell}")[1], running.transform_cell)
