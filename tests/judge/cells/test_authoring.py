@@ -17,6 +17,7 @@ SLIPS = {
     "assert half(2) == 2": "line 2: The solution fails this check",
     "same_as_solution(hlaf(2), half)": "line 2: This line raised NameError",
     "same_as_solution(Box())": "line 2: `Box\\(\\)` gives an object of type Box.*Compare what it holds",
+    "same_as_solution(Box)": "line 2: `Box` gives an object of type Box.*Compare what it holds",
     "same_as_solution(axes())": "line 2: .*type Axes.*Compare what is drawn: `plotted",
     "same_as_solution(letters())": "line 2: .*type generator.*Compare its items",
     "same_as_solution(half(2), tol=1)": "line 2: .*has no option `tol`",

@@ -10,6 +10,7 @@ from ..rows import row_orders
 from ..show import counted, show
 from .axes import PARTS, Axes, count, plot_fault
 from .bars import bars_fault, boxes_fault
+from .straight_lines import equation, is_straight, lies_along
 from .style import in_one_style
 
 # Pairing off lines takes quadratic time when they are in another order.
@@ -107,6 +108,11 @@ def _line_fault(got: Any, expected: Any, tolerance: Tolerance, slack: float) -> 
     if _same_curve(got, expected, tolerance):
         return ""
     outline = "has a line that does not go through the right points"
+    are_straight = is_straight(got, tolerance) and is_straight(expected, tolerance)
+    if are_straight and not lies_along(got, expected, tolerance):
+        return plot_fault(
+            f"has a line along {equation(got)}, which should be along {equation(expected)}", outline
+        )
     if got.shape != expected.shape:
         return plot_fault(
             f"has a line through {counted(len(got), 'point')}, which should go through {len(expected):,}",

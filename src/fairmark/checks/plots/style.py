@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from ..compare import Tolerance, close
+from ..compare import Tolerance
 from .axes import Axes, count
+from .straight_lines import direction, is_straight, lies_along
 
 # A straight line that runs across this much of the other data is a guide, such as a mean or a fit.
 _ACROSS = 0.75
@@ -68,13 +69,13 @@ def _with_guides_of(expected: Axes, got: Axes, tolerance: Tolerance) -> Axes:
 
     lines = list(got.lines)
     spare = list(range(len(lines))) if len(expected.lines) <= _MOST_GUIDES else []
-    for wanted in (xy for xy in expected.lines if spare and _is_straight(xy, tolerance)):
+    for wanted in (xy for xy in expected.lines if spare and is_straight(xy, tolerance)):
         endless = _is_endless(wanted, expected)
         extent = _extent_beside(wanted, expected, tolerance)
         for number in spare if endless or _runs_across(wanted, extent) else ():
             line = lines[number]
             is_long = endless or _is_endless(line, got) or _runs_across(line, extent)
-            if is_long and _is_straight(line, tolerance) and _lies_along(line, wanted, tolerance):
+            if is_long and is_straight(line, tolerance) and lies_along(line, wanted, tolerance):
                 lines[number] = wanted
                 spare.remove(number)
                 break
@@ -90,33 +91,6 @@ def _is_endless(line: Any, axes: Axes) -> bool:
     return bool(np.isinf(line).any()) or any(np.array_equal(line, each) for each in axes.endless)
 
 
-def _direction(line: Any) -> int:
-    """The axis along which a straight line is measured: y if it is upright, and otherwise x."""
-    return int((line[:, 0] == line[0, 0]).all())
-
-
-def _ends(line: Any) -> Any:
-    along = line[:, _direction(line)]
-    return line[[along.argmin(), along.argmax()]]
-
-
-def _is_straight(line: Any, tolerance: Tolerance) -> bool:
-    if line.shape[1] != 2 or (line == line[0]).all():
-        return False
-    return len(line) == 2 or _lies_along(line, _ends(line), tolerance)
-
-
-def _lies_along(points: Any, line: Any, tolerance: Tolerance) -> bool:
-    import numpy as np
-
-    along = _direction(line)
-    (start, first), (end, last) = _ends(line)[:, [along, 1 - along]]
-    with np.errstate(all="ignore"):
-        rise = 0 if first == last else (points[:, along] - start) * (last - first) / (end - start)
-        on_line = np.full(len(points), first) + rise
-    return bool(close(points[:, 1 - along], on_line, tolerance).all())
-
-
 def _extent_beside(line: Any, axes: Axes, tolerance: Tolerance) -> tuple[float, float] | None:
     """How far the other data reaches, in the direction of a line."""
     import numpy as np
@@ -124,13 +98,13 @@ def _extent_beside(line: Any, axes: Axes, tolerance: Tolerance) -> tuple[float, 
     # The ends matter in a drawing made of segments, and of two sloping lines, which may each be the data.
     is_level = (line == line[0]).all(axis=0).any()
     others = (xy for xy in axes.lines if xy is not line and len(xy) > 2)
-    parts = [xy for xy in others if is_level or not _is_straight(xy, tolerance)]
+    parts = [xy for xy in others if is_level or not is_straight(xy, tolerance)]
     parts += [axes.points] if count(axes.points) else []
     if count(axes.bars):
         middle, base, height = axes.bars.T
         bars = np.column_stack([[*middle, *middle], [*base, *(base + height)]])
         parts.append(bars[:, ::-1] if axes.horizontal else bars)
-    values = np.concatenate([[], *(xy[:, _direction(line)] for xy in parts)])
+    values = np.concatenate([[], *(xy[:, direction(line)] for xy in parts)])
     values = values[np.isfinite(values)]
     return (values.min(), values.max()) if len(values) and np.ptp(values) else None
 
@@ -138,5 +112,5 @@ def _extent_beside(line: Any, axes: Axes, tolerance: Tolerance) -> tuple[float, 
 def _runs_across(line: Any, extent: tuple[float, float] | None) -> bool:
     if extent is None:
         return False
-    along, (low, high) = line[:, _direction(line)], extent
+    along, (low, high) = line[:, direction(line)], extent
     return bool(min(along.max(), high) - max(along.min(), low) >= _ACROSS * (high - low))

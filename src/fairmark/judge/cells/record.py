@@ -23,7 +23,7 @@ from ...checks.cells.options import AuthorError
 from ...checks.cells.rewrite import is_comparison
 from ...checks.cells.wording import outline
 from ...checks.compare import Tolerance
-from ...checks.handles import remote_of
+from ...checks.handles import is_handle, remote_of
 from ...checks.proxy import Handle, Link, outcome_of
 from ...checks.shared_data import is_larger_than
 from ...checks.show import shorten
@@ -217,7 +217,7 @@ def frozen(value: Any, code: str, line: int) -> Any:
 
 def _how_to_compare(thing: Any) -> str:
     cls = type(thing)
-    library = remote_of(cls).module if isinstance(thing, Handle) else cls.__module__
+    library = remote_of(cls).module if is_handle(cls) else cls.__module__
     if library.startswith(("matplotlib", "seaborn")):
         return 'Compare what is drawn: `plotted(f, ...)` for a call, or `plotted("id")` for an answer cell.'
     if library.startswith("sympy"):
