@@ -193,3 +193,8 @@ def test_fresh_cases_are_new_allowed_and_repeatable():
     assert len(set(map(identity, made)) - set(map(identity, known))) == 30
     assert all(list(c.args[1]) == sorted(set(c.args[1])) and c.expected == search(*c.args) for c in made)
     assert made == fresh_cases(known, search, 30)
+
+
+def test_a_complex_result_is_not_judged_by_its_real_part(recwarn):
+    _, text = explained("f = lambda x: x + 1.0", lambda x: x + 1j, [(1,), (5,)])
+    assert "It goes wrong on" in text and "off by one" not in text and not recwarn

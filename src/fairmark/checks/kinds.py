@@ -133,7 +133,9 @@ def _numbers(value: Any) -> np.ndarray:
 
 def _side_by_side(pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
     arrays = [[_numbers(value).squeeze() for value in pair] for pair in pairs]
-    if any(got.shape != expected.shape or got.dtype.kind == "c" for got, expected in arrays):
+    if any(
+        got.shape != expected.shape or "c" in got.dtype.kind + expected.dtype.kind for got, expected in arrays
+    ):
         raise ValueError("not comparable")
     got, expected = (
         np.concatenate([a.ravel() for a in side]).astype(float) for side in zip(*arrays, strict=True)
