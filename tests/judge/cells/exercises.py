@@ -4,6 +4,8 @@ import re
 import shutil
 from dataclasses import dataclass, field
 
+import nbformat
+
 from tests.judge.cells.courses import SETUP, course, grade_class, judged, run_cells, solved
 
 
@@ -51,8 +53,14 @@ def require_told(room, name, exercise):
 
 
 def failed_at_home(root, given, exercises):
-    """The exercises that fail in each student's own notebook, if every test is public."""
+    """The exercises that fail in each student's own notebook, if every test is public.
+
+    None may fail in the instructor's.
+    """
     room, failed = released(root, given, exercises, public=True), {}
+    folder = shutil.copytree(room.source.parent, root / "instructor")
+    shown = run_cells(folder, [cell.source for cell in nbformat.read(room.source, 4).cells], as_student=False)
+    assert [text for text in shown if text.startswith("FAILED")] == []
     for student, cells in answers(exercises).items():
         folder = shutil.copytree(room.release.parent, root / student)
         shown = run_cells(folder, [cell.source for cell in room.filled(cells).cells])

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
+from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, run_cells, solved
 
 HALF = solved(
     "half",
@@ -262,3 +262,9 @@ def test_a_given_helper_that_reads_the_answers_source_is_refused_too(tmp_path):
     helper = "import inspect\ndef is_short():\n    return len(inspect.getsource(half)) < 99"
     room = course(tmp_path, [SETUP, HALF, helper, judged("t", 1, "assert is_short()")])
     assert "cell `t`: The judge cannot read the student's source" in room.run("release", "hw", code=1)
+
+
+def test_a_slip_is_named_in_the_instructors_own_notebook_too(tmp_path):
+    test = judged("t", 1, "assert type(Box()) is Box\nfor n in (1, 2):\n    same_as_solution(half(n), tol=1)")
+    shown = run_cells(tmp_path, [SETUP, HALF, test], as_student=False)
+    assert "Line 4: `same_as_solution` has no option `tol`" in shown[-1]

@@ -59,6 +59,12 @@ def prepare(
     return Program(steps, sites)
 
 
+def compile_for_author(source: str) -> CodeType:
+    """In the instructor's own notebook there is no student to ask, so only the comparisons change."""
+    tree = ast.fix_missing_locations(_Comparisons().visit(ast.parse(source)))
+    return compile(tree, FILE, "exec", dont_inherit=True, optimize=0)
+
+
 def is_comparison(node: ast.AST) -> bool:
     return (
         isinstance(node, ast.Call)
@@ -134,10 +140,40 @@ class _AskStudent(ast.NodeTransformer):
         return node
 
 
-class _Rewrite(_AskStudent):
+class _Comparisons(ast.NodeTransformer):
+    _catching = 0  # how many `try` and `with` blocks are open
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        self.generic_visit(node)
+        return self._deferred(node) if is_comparison(node) else node
+
+    def _deferred(self, node: ast.Call) -> ast.expr:
+        value = node.args[0]
+        # The judge evaluates it, so that an exception costs this comparison alone. But one that the
+        # author means to catch must reach them, and `:=` would bind nothing from inside a lambda.
+        if self._catching or any(isinstance(part, ast.NamedExpr) for part in ast.walk(value)):
+            evaluate = _hook("ready", node, value)
+        else:
+            evaluate = ast.Lambda(ast.arguments([], [], None, [], [], None, []), value)
+        return _hook("compare", node, ast.Constant(site_of(node)), evaluate, keywords=node.keywords)
+
+    def visit_Try(self, node: ast.Try) -> ast.AST:
+        return self._block(node, bool(node.handlers))
+
+    def visit_With(self, node: ast.With) -> ast.AST:
+        opened = " ".join(ast.unparse(item.context_expr).lower() for item in node.items)
+        return self._block(node, "raises" in opened or "suppress" in opened)
+
+    def _block(self, node: ast.stmt, catches: bool) -> ast.AST:
+        self._catching += catches
+        self.generic_visit(node)
+        self._catching -= catches
+        return node
+
+
+class _Rewrite(_AskStudent, _Comparisons):
     def __init__(self, students: Collection[str], guards: Mapping[str, list[str]]) -> None:
         self._students, self._guards = students, guards
-        self._catching = 0  # how many `try` and `with` blocks are open
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
         is_theirs = isinstance(node.func, ast.Name) and node.func.id in self._students
@@ -146,14 +182,7 @@ class _Rewrite(_AskStudent):
         site = ast.Constant(site_of(node))
         self.generic_visit(node)
         if is_comparison(node):
-            value = node.args[0]
-            # The judge evaluates it, so that an exception costs this comparison alone. But one that the
-            # author means to catch must reach them, and `:=` would bind nothing from inside a lambda.
-            if self._catching or any(isinstance(part, ast.NamedExpr) for part in ast.walk(value)):
-                evaluate = _hook("ready", node, value)
-            else:
-                evaluate = ast.Lambda(ast.arguments([], [], None, [], [], None, []), value)
-            return _hook("compare", node, site, evaluate, keywords=node.keywords)
+            return self._deferred(node)
         if isinstance(node.func, ast.Name) and node.func.id in self._students:
             node.func = _hook("watched", node, site, ast.Constant(node.func.id), node.func)
         return node
@@ -182,17 +211,4 @@ class _Rewrite(_AskStudent):
         if any(map(is_comparison, ast.walk(node))):
             node.iter = _hook("in_order", node.iter, node.iter)
         self.generic_visit(node)
-        return node
-
-    def visit_Try(self, node: ast.Try) -> ast.AST:
-        return self._block(node, bool(node.handlers))
-
-    def visit_With(self, node: ast.With) -> ast.AST:
-        opened = " ".join(ast.unparse(item.context_expr).lower() for item in node.items)
-        return self._block(node, "raises" in opened or "suppress" in opened)
-
-    def _block(self, node: ast.stmt, catches: bool) -> ast.AST:
-        self._catching += catches
-        self.generic_visit(node)
-        self._catching -= catches
         return node

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import linecache
+import sys
 import traceback
 from collections.abc import Callable
 from functools import cached_property
@@ -12,7 +13,7 @@ from typing import Any
 from ...checks.answers import in_process
 from ...checks.cells.attempt import LATEST_CELL, Attempt
 from ...checks.cells.options import MAGIC, AuthorError, split_cell
-from ...checks.cells.rewrite import FILE, HOOK, prepare
+from ...checks.cells.rewrite import FILE, HOOK, compile_for_author
 from ...checks.cells.tools import judging, path_in
 from ...checks.proxy import Student
 from ...checks.running_shell import running_shell
@@ -37,9 +38,7 @@ def judge(line: str, cell: str) -> None:
         linecache.cache[FILE] = (len(source), None, source.splitlines(keepends=True), FILE)
         names[HOOK] = trial
         with judging(trial):
-            for step in prepare(source, ()).steps:
-                trial.line = step.node.lineno
-                eval(step.code, names)
+            exec(compile_for_author(source), names)
     except AuthorError as error:
         raise UsageError(f"Line {error.line or 1}: {error}") from None
     finally:
@@ -49,18 +48,27 @@ def judge(line: str, cell: str) -> None:
 
 
 class _Trial:
-    ready, in_order = Attempt.ready, Attempt.in_order
+    ready = Attempt.ready
 
     def __init__(self, names: dict[str, Any]) -> None:
         self._names = names
-        self.count = self.line = 0
+        self.count = 0
+
+    @property
+    def line(self) -> int:
+        """That of the cell which is running now."""
+        return next(
+            (
+                line
+                for frame, line in traceback.walk_stack(sys._getframe())
+                if frame.f_code.co_filename == FILE
+            ),
+            0,
+        )
 
     @cached_property
     def _student(self) -> Student:
         return Student(in_process(self._names), at_home=True)
-
-    def left_side(self, value: Any) -> Any:
-        return value
 
     def compare(self, site: str, evaluate: Callable[[], Any], **options: Any) -> None:
         checked_options(options, self.line)
