@@ -9,7 +9,7 @@ from datetime import date
 from typing import Any
 
 from ..compare import Tolerance, close, difference, items_of, numeric, wrong_type, wrong_value
-from ..show import MOST_ITEMS, counted, show
+from ..show import MOST_ITEMS, counted, describe, show
 from ..wire import Decoder, Encoder, require
 from .arrays import decode_array, object_array
 from .dates import decode_zone, encode_zone
@@ -257,7 +257,8 @@ class ColumnType(Kind):
         return decode_column(body[0], source).dtype
 
     def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
-        same = kind_of(got) is self and str(got) == str(expected)
+        # By name, since before pandas 3 the dtype of text arrives as NumPy's "object".
+        same = describe(got) == self.describe(expected) and str(got) == str(expected)
         return "" if same else wrong_value(got, expected, what)
 
     def describe(self, value: Any) -> str:
