@@ -10,10 +10,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks import courses, floor
-from benchmarks.measure import Cost, measure, peak_memory_mb, prepare
+from benchmarks.measure import Cost, at_once, measure, peak_memory_mb, prepare
 from scripts.course_copy import ASSIGNMENTS, copy_course
 from scripts.synthetic_class import CLASS, hand_in
 
@@ -46,17 +47,25 @@ def compare(folder: Path, name: str, size: int, stock_size: int) -> None:
         wall, cpu = theirs.wall / mine.wall, theirs.cpu / mine.cpu
         print(f"  Times less: {wall:.1f} in wall time, {cpu:.1f} in CPU{aim}")
 
-    alone = measure(part_of(fresh, "one", 1), "fairmark", "grade", "hw")
-    each = 1000 * (mine.cpu - alone.cpu) / (size - 1)
-    least = 1000 * float(subprocess.check_output([sys.executable, floor.__file__, fresh])) / size
-    print(
-        f"  CPU: {alone.cpu:.1f} s for the first submission, {each:.1f} ms for each further one; "
-        f"the floor is {least:.1f} ms (target: within {FLOOR_TARGET_MS})"
-    )
+    beside_floor(fresh, size)
     if name == "large":
         crowd = part_of(fresh, "memory", min(size, 4 * MEMORY_JOBS))
         peak = peak_memory_mb(crowd, "fairmark", "grade", "hw", "--jobs", str(MEMORY_JOBS))
         print(f"  Memory of {MEMORY_JOBS} jobs in all, by PSS: {peak:.0f} MB (target {MEMORY_TARGET_MB})")
+
+
+def beside_floor(fresh: Path, size: int) -> None:
+    """All at once, as the machine's speed can change by more than the distance that this measures."""
+    whole, first, printed = at_once(
+        partial(measure, part_of(fresh, "whole", size), "fairmark", "grade", "hw"),
+        partial(measure, part_of(fresh, "one", 1), "fairmark", "grade", "hw"),
+        partial(subprocess.check_output, [sys.executable, floor.__file__, fresh], stderr=subprocess.DEVNULL),
+    )
+    each, least = 1000 * (whole.cpu - first.cpu) / (size - 1), 1000 * float(printed) / size
+    print(
+        f"  CPU: {first.cpu:.1f} s for the first submission, {each:.1f} ms for each further one; "
+        f"the floor is {least:.1f} ms (target: within {FLOOR_TARGET_MS})"
+    )
 
 
 def part_of(course: Path, name: str, size: int) -> Path:

@@ -11,9 +11,12 @@ import subprocess
 import sysconfig
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -59,9 +62,14 @@ def measure(root: Path, *command: str, alone: bool = True) -> Cost:
 
 
 def measure_together(roots: list[Path], *command: str) -> list[Cost]:
-    """The same command in each folder, all at once on one core, since each core's speed varies by itself."""
-    with multiprocessing.get_context("fork").Pool(len(roots), _start_measurer) as pool:
-        return pool.starmap(_measure_or_raise, [(root, command) for root in roots], chunksize=1)
+    """The same command in each folder."""
+    return at_once(*(partial(measure, root, *command) for root in roots))
+
+
+def at_once(*tasks: Callable[[], Any]) -> list[Any]:
+    """What each returns, when all share one core. Its speed varies, and so varies for all of them alike."""
+    with multiprocessing.get_context("fork").Pool(len(tasks), _start_measurer) as pool:
+        return pool.map(_run_or_raise, tasks, chunksize=1)
 
 
 def _start_measurer() -> None:
@@ -69,9 +77,9 @@ def _start_measurer() -> None:
     _adopt_orphans()
 
 
-def _measure_or_raise(root: Path, command: tuple[str, ...]) -> Cost:
+def _run_or_raise(task: Callable[[], Any]) -> Any:
     try:
-        return measure(root, *command)
+        return task()
     except SystemExit as failure:  # which a pool would wait on for ever
         raise RuntimeError(str(failure)) from None
 
