@@ -59,7 +59,7 @@ def beside_floor(fresh: Path, size: int) -> None:
     whole, first, printed = at_once(
         partial(measure, part_of(fresh, "whole", size), "fairmark", "grade", "hw"),
         partial(measure, part_of(fresh, "one", 1), "fairmark", "grade", "hw"),
-        partial(subprocess.check_output, [sys.executable, floor.__file__, fresh], stderr=subprocess.DEVNULL),
+        partial(subprocess.check_output, [sys.executable, floor.__file__, fresh]),
     )
     each, least = 1000 * (whole.cpu - first.cpu) / (size - 1), 1000 * float(printed) / size
     print(

@@ -37,7 +37,8 @@ def weak_checks(blueprint: Blueprint, solutions: Solutions) -> dict[str, list[st
 def _guesses(blueprint: Blueprint, solutions: Solutions) -> Finding:
     tests = solutions.controls[blueprint.name]
     weak = weak_checks(blueprint, solutions)
-    guessed = sum(bool(solutions.ask(blueprint.name, test, "guesses")["guesses"]) for test in tests)
+    # Whatever is there beyond a cell's warnings is a guess.
+    guessed = sum(weak[test] != solutions.about(blueprint.name, test).warnings for test in tests)
     remarks = [f"warning, in {test}: {text}" for test in tests for text in weak[test]]
     remarks += [
         f"in {test}: {text}" for test in tests for text in solutions.about(blueprint.name, test).remarks

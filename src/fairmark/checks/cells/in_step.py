@@ -118,9 +118,11 @@ class Guarded:
 class Console:
     """A test that patches `input` or `print` means the student's code to call that too."""
 
+    NAMES = ("input", "print")
+
     def __init__(self, names: dict[str, Any]) -> None:
         self._names = names
-        self._real = {name: getattr(builtins, name) for name in ("input", "print")}
+        self._real = {name: getattr(builtins, name) for name in self.NAMES}
         self._sent = dict(self._real)
 
     def send(self, student: Student) -> None:

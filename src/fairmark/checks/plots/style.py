@@ -24,16 +24,21 @@ def _with_categories_of(expected: Axes, got: Axes) -> Axes:
     """Matplotlib numbers categories as it meets them. Give the answer's the solution's numbers."""
     import numpy as np
 
+    pairs = enumerate(((got.xnames, expected.xnames), (got.ynames, expected.ynames)))
+    new_places = {
+        axis: np.array([ours.index(name) for name in theirs])
+        for axis, (theirs, ours) in pairs
+        if theirs != ours and sorted(theirs) == sorted(ours)
+    }
+
     def renumbered(xy: Any) -> Any:
         xy = xy.copy()
-        for axis, (theirs, ours) in enumerate(((got.xnames, expected.xnames), (got.ynames, expected.ynames))):
-            if theirs != ours and sorted(theirs) == sorted(ours):
-                places = {name: place for place, name in enumerate(ours)}
-                named = np.isin(xy[:, axis], range(len(theirs)))
-                xy[named, axis] = [places[theirs[int(place)]] for place in xy[named, axis]]
+        for axis, places in new_places.items():
+            named = np.isin(xy[:, axis], range(len(places)))
+            xy[named, axis] = places[xy[named, axis].astype(int)]
         return xy
 
-    if (got.xnames, got.ynames) == (expected.xnames, expected.ynames):
+    if not new_places:
         return got
     points = None if got.points is None else renumbered(got.points)
     lines, marked = list(map(renumbered, got.lines)), list(map(renumbered, got.marked))

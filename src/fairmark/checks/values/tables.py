@@ -70,7 +70,7 @@ class Table(Kind):
         pairs = [
             _Pair(f"column {show(name)}", given[name, n], column) for (name, n), column in wanted.items()
         ]
-        return _rows_fault(got.index, expected.index, _is_labelled(expected.index), pairs, tolerance, what)
+        return _rows_fault(got.index, expected.index, is_labelled(expected.index), pairs, tolerance, what)
 
     def describe(self, value: Any) -> str:
         return f"a table of {counted(len(value), 'row')} and {counted(value.shape[1], 'column')}"
@@ -110,7 +110,7 @@ class Series(Column):
     def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
         import pandas as pd
 
-        labelled = _is_labelled(expected.index) or _is_named(expected.name, _COUNTS)
+        labelled = is_labelled(expected.index) or _is_named(expected.name, _COUNTS)
         if kind_of(got) is not self:
             array, items = numeric(got), items_of(got)
             if items is None or labelled:
@@ -163,7 +163,7 @@ def _names_clash(given: Any, wanted: Any) -> bool:
     return given is not None and wanted is not None and show(given) != show(wanted)
 
 
-def _is_labelled(index: Any) -> bool:
+def is_labelled(index: Any) -> bool:
     """Whether an index means something. Row numbers do not, even those left by sorting or filtering."""
     return bool(len(index)) and (
         any(name is not None for name in index.names) or index.dtype.kind not in "iu"
@@ -173,7 +173,7 @@ def _is_labelled(index: Any) -> bool:
 def _is_default(index: Any) -> bool:
     import pandas as pd
 
-    return not len(index) or (not _is_labelled(index) and index.equals(pd.RangeIndex(len(index))))
+    return not len(index) or (not is_labelled(index) and index.equals(pd.RangeIndex(len(index))))
 
 
 def _shown_index(value: Any) -> str:

@@ -90,7 +90,9 @@ class PrintedText(Text):
 
 def _is_alike(line: str, right: str, rtol: float) -> bool:
     """Where the solution prints a float unrounded, its last digits depend on the order of the arithmetic."""
-    theirs, ours = ([line], [right]) if line == right else (_FLOAT.split(line), _FLOAT.split(right))
+    if line == right:
+        return True
+    theirs, ours = _FLOAT.split(line), _FLOAT.split(right)
     return theirs[::2] == ours[::2] and all(
         a == b or (_digits(b) >= _UNROUNDED and math.isclose(float(a), float(b), rel_tol=rtol))
         for a, b in zip(theirs[1::2], ours[1::2], strict=True)

@@ -11,6 +11,7 @@ from typing import Any
 from ...checks.cells import flow
 from ...checks.cells.key import CellKey
 from ...checks.show import show
+from ...checks.values.tables import is_labelled
 
 _SORTS = ("sort_values", "value_counts", "nlargest", "nsmallest")
 
@@ -63,8 +64,7 @@ def _tied_part(value: Any) -> str:
     pd = sys.modules.get("pandas")
     if pd and isinstance(value, pd.Series):
         # Equal values are alike in any order, unless their labels count.
-        has_labels = value.index.dtype.kind not in "iu" or any(value.index.names)
-        columns = {"their values": value} if has_labels else {}
+        columns = {"their values": value} if is_labelled(value.index) else {}
     elif pd and isinstance(value, pd.DataFrame):
         columns = {f"column {show(name)}": column for name, column in value.items()}
     else:

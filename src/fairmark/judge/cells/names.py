@@ -122,7 +122,8 @@ class Names:
 
         in_calls = self._read_in_calls(students)
         used = shared_globals.used_by_test(sequence, students)
-        rebound, altered = shared_globals.rebound(own), self._altered(own, sequence, in_calls, used)
+        rebound = shared_globals.rebound(own)
+        altered = self._altered(own, sequence, in_calls - rebound, used)
         for_answer = (rebound & in_calls - used) | set(filter(notebook.looks_like_data, altered))
         # An object cannot be kept alike in two processes, so the test changes the student's.
         students |= {name for name in altered - for_answer if name in reached}
@@ -167,7 +168,7 @@ class Names:
         self, own: Sequence[Statement], sequence: list[Statement], in_calls: set[str], used: set[str]
     ) -> set[str]:
         """What the test changes in place is the very value that the answer reads, unless it may be labels."""
-        names = shared_globals.changed_in_place(own) & in_calls - shared_globals.rebound(own)
+        names = shared_globals.changed_in_place(own) & in_calls
         held_out = any("grader_file" in statement.reads for statement in sequence)
         return {name for name in names if not (self.origins[name].is_code or (held_out and name in used))}
 

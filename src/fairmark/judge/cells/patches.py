@@ -11,8 +11,8 @@ from collections.abc import Iterator, Sequence
 from ...checks import forbidden
 from ...checks.cells import flow
 from ...checks.cells.flow import Statement, root_name
+from ...checks.cells.in_step import Console
 
-_SENT = ("input", "print")  # these reach the student's process
 _QUIETENED = ("show", "display", "sleep")  # harmless, unless the test goes on to look at their calls
 _NOTEBOOK = "__main__."
 
@@ -29,7 +29,7 @@ def patched(sequence: Sequence[Statement]) -> Iterator[tuple[str, int]]:
     items = (node for node in nodes if isinstance(node, ast.withitem))
     watched = {id(item.context_expr) for item in items if getattr(item.optional_vars, "id", "") in used}
     for node in nodes:
-        harmless = _SENT if id(node) in watched else _SENT + _QUIETENED
+        harmless = Console.NAMES if id(node) in watched else Console.NAMES + _QUIETENED
         for name in _replaced(node):
             name = name.removeprefix("__builtins__.").removeprefix("builtins.")
             # A name that the test goes on to use is its own variable, such as `max = None`.
