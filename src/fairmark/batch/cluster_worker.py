@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import pickle
 import threading
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 import distributed
@@ -33,7 +32,6 @@ class Assignment(distributed.WorkerPlugin):
         self._lock = threading.Lock()
         self._servers: ForkServers | None = None
         self._runner: NotebookRunner | None = None
-        self._solutions = ExitStack()
 
     async def teardown(self, worker: Any) -> None:
         await asyncio.to_thread(self._close)
@@ -53,7 +51,6 @@ class Assignment(distributed.WorkerPlugin):
     def _start(self) -> NotebookRunner:
         _require_same(self._versions, installed_versions(list(self._versions)))
         import_nbgrader()
-        from fairmark.grading.judged_cells import start_solutions
         from fairmark.grading.notebook_runner import NotebookRunner
         from fairmark.runner.launcher import new_scratch
 
@@ -61,10 +58,8 @@ class Assignment(distributed.WorkerPlugin):
         try:
             bundle = pickle.loads(self._bundle).laid_out(scratch / "course")
             self._servers = bundle.start_fork_servers(scratch)
-            solutions = self._solutions.enter_context(start_solutions(bundle))
-            return NotebookRunner(bundle, self._servers.ready(), solutions)
+            return NotebookRunner(bundle, self._servers.ready())
         except BaseException:
-            self._solutions.close()
             if self._servers:
                 self._servers.close()
                 self._servers = None
@@ -72,7 +67,9 @@ class Assignment(distributed.WorkerPlugin):
             raise
 
     def _close(self) -> None:
-        with self._lock, self._solutions:
+        with self._lock:
+            if self._runner:
+                self._runner.close()
             if self._servers:
                 self._servers.close()
 

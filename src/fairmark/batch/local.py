@@ -21,9 +21,8 @@ import psutil
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import remove_tree
 from fairmark.grading.bundle import Bundle
-from fairmark.grading.judged_cells import require_ready, start_solutions
+from fairmark.grading.judged.notebook import Solutions, learn_solutions
 from fairmark.grading.notebook_runner import NotebookRunner
-from fairmark.judge.cells.solutions import Solutions
 from fairmark.runner.launcher import Launchers, new_scratch
 from fairmark.runner.policy import MIB
 
@@ -41,9 +40,8 @@ class LocalWorkers:
         with ExitStack() as resources:
             resources.callback(remove_tree, scratch := new_scratch())
             servers = resources.enter_context(bundle.start_fork_servers(scratch))
-            solutions = resources.enter_context(start_solutions(bundle))
             launchers = servers.ready()
-            require_ready(solutions)
+            solutions = learn_solutions(bundle, launchers)
             self.description = bundle.policy.describe(servers.sandbox)
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             watched, held = context.Pipe(duplex=False)
@@ -74,12 +72,12 @@ class LocalWorkers:
 
 
 # A worker process serves one batch.
-_arguments: tuple[Bundle, Launchers, Solutions | None]
+_arguments: tuple[Bundle, Launchers, Solutions]
 _runner: NotebookRunner | None = None
 
 
 def _begin(
-    bundle: Bundle, launchers: Launchers, solutions: Solutions | None, watched: Connection, held: Connection
+    bundle: Bundle, launchers: Launchers, solutions: Solutions, watched: Connection, held: Connection
 ) -> None:
     global _arguments
     _arguments = bundle, launchers, solutions

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from fairmark.basics.files import Files
-from fairmark.build.judged_audit import audit_judged_cells, weak_checks
+from fairmark.build.judged_audit import audit_judged_cells, unrepeated, weak_checks
 from fairmark.build.leaks import find_leaks
 from fairmark.build.selfcheck_files import public_cells, selfcheck_files
 from fairmark.checks.answers import in_process
@@ -19,21 +19,18 @@ from fairmark.checks.results import CellResult
 from fairmark.course.folder import Course
 from fairmark.course.results import Result
 from fairmark.course.submission import Submission, support_files
-from fairmark.grading.judged_cells import require_ready, start_solutions
+from fairmark.grading.judged.learning import not_installed
 from fairmark.grading.notebook_runner import NotebookRunner, start_runner
 from fairmark.grading.plan import Plan
 from fairmark.grading.submission import Graded, grade_submission
 from fairmark.judge.audit import Finding, audit_checks
-from fairmark.judge.cells.refusals import AS_BEFORE
-from fairmark.judge.cells.solutions import not_installed
 from fairmark.notebook.blueprint import InstructorCell
 from fairmark.notebook.compiled import Compiled, answered, solutions
 from fairmark.runner.launcher import Unconfined
 
 _WHY_IT_MAY_FAIL = (
-    "It passes in your notebook, but a judged cell runs apart from the student's code. Seed "
-    "whatever is random in the cells above, pass an argument in place of setting `os.environ`, `sys.argv` or "
-    f"`sys.stdin`, use `assert` where answers may differ by chance, {AS_BEFORE}."
+    "Its result differs from one run to the next. Seed whatever is random in the cells above, or use `assert` "
+    "where answers may differ by chance."
 )
 
 
@@ -50,8 +47,9 @@ class Audit:
         # All of the release but its notebooks.
         self.files: Files = dict(support_files(course, assignment))
         try:
-            self._solutions = self._processes.enter_context(start_solutions(bundle, with_public=True))
-            require_ready(self._solutions)
+            self._solutions = (
+                self._runner.solutions if any(each.solution for each in bundle.blueprints) else {}
+            )
             if bundle.has_judge:
                 cells = public_cells(bundle, self._solutions) if self._solutions else []
                 self.files |= selfcheck_files(self._plan.graders, bundle.exercises, cells)
@@ -63,21 +61,25 @@ class Audit:
         """What a release must pass."""
         yield "secrets", self._leaks(self.files, "none in the release")
         yield "the solution", self._solution()
-        if self._solutions:
-            # Such a cell may be looking at the judge's notebook, and so would pass everyone.
-            yield "the blank", self._blank(judged_only=True)
+        if held_out := self._judged_cells(held_out=True):
+            # Such a cell may be looking at the judge's own notebook, and so would pass everyone.
+            yield "the blank", self._blank(only=held_out)
 
     def warnings(self) -> Iterator[str]:
         """What does not stop a release, but may give marks to wrong answers."""
-        for blueprint in self._plan.blueprints if self._solutions else ():
-            assert self._solutions
-            for test, texts in weak_checks(blueprint, self._solutions).items():
-                yield from (f"Warning: {blueprint.name}.ipynb, cell `{test}`: {text}" for text in texts)
+        for name, solution in self._solutions.items():
+            for test, cell in solution.cells.items():
+                yield from (
+                    f"Warning: {name}.ipynb, cell `{test}`: {text}" for text in weak_checks(cell, solution)
+                )
+            yield from unrepeated(name, solution)
+        if others := self._judged_cells(held_out=False):
+            yield from (f"Warning: {gift}" for gift in self._blank(only=others).problems)
 
     def full(self) -> Iterator[tuple[str, Finding]]:
         yield "secrets", self._leaks(self.files, "none in the release")
         yield "the solution", self._solution()
-        yield "the blank", self._blank(judged_only=False)
+        yield "the blank", self._blank()
         release = self._course.release(self._assignment)
         if release.is_dir():
             on_disk: Files = {
@@ -85,7 +87,7 @@ class Audit:
             }
             yield "secrets on disk", self._leaks(on_disk, "none in the release folder")
         if self._solutions:
-            yield from audit_judged_cells(self._plan.bundle, self._solutions, self._course.config)
+            yield from audit_judged_cells(self._runner, self._course.config)
         for name in self._plan.bundle.exercises:
             for title, step in audit_checks(self._plan.graders, name, in_process):
                 yield title, step()
@@ -96,10 +98,10 @@ class Audit:
     @cached_property
     def _runner(self) -> NotebookRunner:
         try:
-            return self._processes.enter_context(start_runner(self._plan.bundle, self._solutions))
+            return self._processes.enter_context(start_runner(self._plan.bundle))
         except Unconfined:  # the code is the instructor's own
             self._plan = self._make_plan(sandbox=False)
-            return self._processes.enter_context(start_runner(self._plan.bundle, self._solutions))
+            return self._processes.enter_context(start_runner(self._plan.bundle))
 
     def _leaks(self, files: Files, clean: str) -> Finding:
         leaks = list(find_leaks(self._course, self._compiled, files, self._plan.graders))
@@ -120,13 +122,21 @@ class Audit:
         finding.remarks += result.notes
         return finding
 
-    def _blank(self, judged_only: bool) -> Finding:
-        result = self._grade("blank", solved=False).result
-        advice = f" Have it check something that the answer must do, {AS_BEFORE}."
+    def _judged_cells(self, held_out: bool) -> set[str]:
+        cells = (cell.plan for solution in self._solutions.values() for cell in solution.cells.values())
+        return {plan.name for plan in cells if plan.is_held_out == held_out}
+
+    @cached_property
+    def _blanks_result(self) -> Result:
+        return self._grade("blank", solved=False).result
+
+    def _blank(self, only: set[str] | None = None) -> Finding:
+        result = self._blanks_result
+        advice = " Have it check something that the answer must do."
         gifts = [
             f"An untouched notebook gets marks in the cell {name}.{advice if original.judged else ''}"
             for name, original, cell in self._tests(result)
-            if cell.score and (original.judged or not judged_only)
+            if cell.score and (only is None or original.name in only)
         ]
         return Finding(self._total(result), gifts)
 

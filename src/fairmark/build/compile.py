@@ -23,13 +23,11 @@ from nbgrader.preprocessors import (
 )
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.build import selfcheck_files
 from fairmark.checks.cells.at_home import ANSWER_LINE
-from fairmark.checks.cells.options import is_judged
+from fairmark.checks.cells.options import cells_named, is_judged
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.nbgrader_steps import nbgrader_resources, preprocessor_classes
 from fairmark.course.source import authored_cells, mark_up
-from fairmark.judge.cells.solution_cell import cells_named
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import (
     Blueprint,
@@ -137,7 +135,7 @@ def _prepare_selfcheck(notebook: NotebookNode, resources: Any) -> tuple[Notebook
     judged = judged and all(grade_id(cell) != ADDED_IMPORT for cell in code)
     watched = {name for cell in code if is_judged(cell.source) for name in cells_named(cell.source)}
     for cell in code:
-        cell.source = selfcheck_files.for_students(cell.source)
+        cell.source = code_text.for_students(cell.source)
         if judged and utils.is_solution(cell):  # so that Run All gets through an untouched notebook
             cell.source = _BARE_RAISE.sub("", cell.source)
         if grade_id(cell) in watched and not cell.source.lstrip().startswith("%%"):

@@ -12,7 +12,6 @@ from nbgrader.preprocessors import InstantiateTests
 from fairmark.basics.errors import FairmarkError
 from fairmark.build.audit import Audit
 from fairmark.build.compile import compile_assignment, is_marked
-from fairmark.build.selfcheck_files import for_students
 from fairmark.course.digests import Digests
 from fairmark.course.folder import Course
 from fairmark.course.source import authored_cells
@@ -23,6 +22,7 @@ from fairmark.gradebook.blueprints import load_blueprints, solution_edited
 from fairmark.gradebook.cells_table import read_assignment_cells, update_cells
 from fairmark.judge.audit import Finding
 from fairmark.notebook.blueprint import Blueprint, StoredCell, grade_id
+from fairmark.notebook.code_text import for_students
 
 
 def current_blueprints(

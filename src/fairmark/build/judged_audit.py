@@ -2,75 +2,127 @@
 
 from __future__ import annotations
 
-import json
+import ast
 from collections.abc import Iterator
-from contextlib import closing
+from dataclasses import replace
+from itertools import islice
 
 from nbgrader.preprocessors import ClearSolutions
 from traitlets.config import Config
 
-from fairmark.grading.bundle import Bundle
-from fairmark.grading.judged_cells import start_solution
+from fairmark.grading.job import Step
+from fairmark.grading.judged import marking
+from fairmark.grading.judged.notebook import JudgedNotebook
+from fairmark.grading.judged.solution import JudgedCell, Solution
+from fairmark.grading.judged.stage import follow
+from fairmark.grading.notebook_runner import NotebookRunner
 from fairmark.judge.audit import Finding
-from fairmark.judge.cells.process import last_words
-from fairmark.judge.cells.solutions import Solutions
-from fairmark.notebook.blueprint import Blueprint
+from fairmark.judge.cells.chance_order import order_warnings
+from fairmark.judge.cells.guesses import guesses
+from fairmark.judge.mutants import mutated_cells
+from fairmark.runner.session import Session
+
+MOST_MUTANTS = 40  # of one cell
+_LEAST_SECONDS, _TIMES_THE_SOLUTIONS = 1, 5  # for a mutant, which may never end
 
 
-def audit_judged_cells(bundle: Bundle, solutions: Solutions, config: Config) -> Iterator[tuple[str, Finding]]:
-    for blueprint in (each for each in bundle.blueprints if each.solution):
-        prefix = f"{blueprint.name}: " if len(bundle.blueprints) > 1 else ""
-        yield f"{prefix}guesses", _guesses(blueprint, solutions)
-        for answer, finding in _mutants(bundle, blueprint, solutions, ClearSolutions(config=config)):
+def audit_judged_cells(runner: NotebookRunner, config: Config) -> Iterator[tuple[str, Finding]]:
+    for name, notebook in runner.judged.items():
+        prefix = f"{name}: " if len(runner.bundle.blueprints) > 1 else ""
+        yield f"{prefix}guesses", _guesses(name, notebook.solution)
+        for answer, finding in _mutants(notebook, ClearSolutions(config=config)):
             yield f"{prefix}{answer}: mutants", finding
 
 
-def weak_checks(blueprint: Blueprint, solutions: Solutions) -> dict[str, list[str]]:
-    """For each judged cell, a sentence on each check that could pass a wrong answer or fail a right one."""
-    name = blueprint.name
-    return {
-        test: [*solutions.about(name, test).warnings, *solutions.ask(name, test, "guesses")["guesses"]]
-        for test in solutions.controls.get(name, ())
-    }
+def weak_checks(cell: JudgedCell, solution: Solution) -> list[str]:
+    """A sentence on each check that could pass a wrong answer or fail a right one."""
+    tested = {name for name, _ in cell.plan.subjects}
+    answers = [step.source for step in solution.steps if step.name in tested]
+    return [*cell.plan.warnings, *order_warnings(cell.key, answers), *guesses(cell.key)]
 
 
-def _guesses(blueprint: Blueprint, solutions: Solutions) -> Finding:
-    tests = solutions.controls[blueprint.name]
-    weak = weak_checks(blueprint, solutions)
-    # Whatever is there beyond a cell's warnings is a guess.
-    guessed = sum(weak[test] != solutions.about(blueprint.name, test).warnings for test in tests)
-    remarks = [f"warning, in {test}: {text}" for test in tests for text in weak[test]]
-    remarks += [
-        f"in {test}: {text}" for test in tests for text in solutions.about(blueprint.name, test).remarks
-    ]
-    return Finding(f"a guess passes {guessed} of {len(tests)} judged cells", [], remarks)
+def unrepeated(notebook: str, solution: Solution) -> Iterator[str]:
+    names = [f"`{name}`" for name, cell in solution.cells.items() if cell.needs_repeat and not cell.repeats]
+    if names:
+        yield (
+            f"Note: in {notebook}.ipynb, the judge cannot repeat {', '.join(names)} from outside the notebook. "
+            "An answer that tampers could pass their own checks, as in nbgrader, but not `same_as_solution`."
+        )
 
 
-def _mutants(
-    bundle: Bundle, blueprint: Blueprint, solutions: Solutions, markers: ClearSolutions
-) -> Iterator[tuple[str, Finding]]:
-    name, tests = blueprint.name, solutions.controls[blueprint.name]
-    mutate = {
-        "stored": {test: solutions.ask(name, test, "key") for test in tests},
-        "subjects": {test: [cell for cell, _ in solutions.about(name, test).subjects] for test in tests},
-        "markers": [markers.begin_solution_delimeter, markers.end_solution_delimeter],
-    }
-    with closing(start_solution(bundle, blueprint, [""], mutate=mutate)) as process:
-        with process.controls[""].makefile() as report:
-            text = report.read()
-        if not text:
-            yield (
-                "the solution",
-                Finding("could not be tried", [f"Its process died: {last_words(process.log)}"]),
+def _guesses(notebook: str, solution: Solution) -> Finding:
+    cells = solution.cells
+    guessed = sum(bool(guesses(cell.key)) for cell in cells.values())
+    remarks = [f"warning, in {name}: {text}" for name in cells for text in weak_checks(cells[name], solution)]
+    remarks += unrepeated(notebook, solution)
+    return Finding(f"a guess passes {guessed} of {len(cells)} judged cells", [], remarks)
+
+
+def _mutants(notebook: JudgedNotebook, markers: ClearSolutions) -> Iterator[tuple[str, Finding]]:
+    solution = notebook.solution
+    tested = {name for cell in solution.cells.values() for name, _ in cell.plan.subjects}
+    with notebook.sessions.start() as session:
+        for count, step in enumerate(solution.steps):
+            if step.role == "answer" and step.name in tested:
+                yield step.name, _try_mutants(_Trials(notebook, session, count), step, markers)
+            follow(session, step, solution, with_hidden=solution.together)
+
+
+def _try_mutants(trials: _Trials, answer: Step, markers: ClearSolutions) -> Finding:
+    lines = _solution_lines(answer.source, markers.begin_solution_delimeter, markers.end_solution_delimeter)
+    mutants = list(islice(mutated_cells(answer.source, lines), 1000))
+    if not mutants:
+        return Finding("none, as it has nothing that we change")
+    stride = -(-len(mutants) // MOST_MUTANTS)  # so that they are spread over the whole cell
+    mutants = mutants[::stride]
+
+    trials.time(answer)
+    alive = [text for text, tree in mutants if trials.passes(replace(answer, source=ast.unparse(tree)))]
+    remarks = [f"survives: {mutant}" for mutant in alive]
+    if alive:
+        remarks.append("Add a line that tells these from the solution, unless they are right too.")
+    return Finding(f"{len(mutants) - len(alive)} of {len(mutants)} caught", [], remarks)
+
+
+class _Trials:
+    """Of other answers in place of the solution's step at `count`. The session has run those above it."""
+
+    def __init__(self, notebook: JudgedNotebook, session: Session, count: int) -> None:
+        self._notebook, self._session = notebook, session
+        self._below = notebook.solution.steps[count + 1 :]
+        self._seconds, self._longest = notebook.sessions.seconds, 0.0
+
+    def time(self, solution: Step) -> None:
+        self.passes(solution)
+        self._seconds = max(_LEAST_SECONDS, _TIMES_THE_SOLUTIONS * self._longest)
+
+    def passes(self, answer: Step) -> bool:
+        cells = self._notebook.solution.cells
+        for count, step in enumerate(self._below):
+            is_its_test = step.judged and any(
+                name == answer.name for name, _ in cells[step.name].plan.subjects
             )
-            return
-    for each in json.loads(text):
-        alive, tried = each["survivors"], each["tried"]
-        remarks = [f"survives: {mutant}" for mutant in alive]
-        remarks += (
-            ["Add a line that tells these from the solution, unless they are right too."] if alive else []
-        )
-        summary = (
-            f"{tried - len(alive)} of {tried} caught" if tried else "none, as it has nothing that we change"
-        )
-        yield each["answer"], Finding(summary, [], remarks)
+            if is_its_test and not self._passes_one(cells[step.name], answer, self._below[:count]):
+                return False
+        return True
+
+    def _passes_one(self, cell: JudgedCell, answer: Step, between: list[Step]) -> bool:
+        solution = self._notebook.solution
+        with self._session.copy(self._seconds) as copy:
+            if not follow(copy, answer, solution).completed:
+                return False
+            for step in between:
+                follow(copy, step, solution, with_hidden=solution.together)
+            passed = marking.passes(cell, copy, self._notebook.judge, [])
+        self._longest = max(self._longest, copy.seconds_used)
+        return passed
+
+
+def _solution_lines(source: str, begin: str, end: str) -> set[int]:
+    """Students are given the rest, so they will not get that wrong."""
+    inside, lines = begin not in source, set()
+    for number, line in enumerate(source.split("\n"), start=1):
+        inside = (inside or begin in line) and end not in line
+        if inside:
+            lines.add(number)
+    return lines

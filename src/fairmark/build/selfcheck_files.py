@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import io
 import json
-import re
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,15 +14,15 @@ from typing import Any
 
 from fairmark import checks
 from fairmark.checks import key
-from fairmark.checks.cells.key import text_digest
+from fairmark.checks.cells.key import store, text_digest
+from fairmark.checks.cells.options import cells_named
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.inert_selfcheck import CODE, DATA, MODULE
-from fairmark.judge.cells.solutions import Solutions
+from fairmark.grading.judged.notebook import Solutions
 from fairmark.judge.graders import Graders
 
 _LONGEST_WAIT = 120  # seconds, for a course whose cells have no time limit
 _CHECKS = Path(checks.__file__).parent
-_AUTHORS_IMPORT = re.compile(r"^from fairmark import selfcheck\b", re.MULTILINE)
 
 _RELEASED = f'''\
 """Checks your answers on public examples. Keep it, {CODE} and {DATA} beside the notebook."""
@@ -51,11 +50,6 @@ check, ready, summary = _checker.check, _checker.ready, _checker.summary
 '''
 
 
-def for_students(source: str) -> str:
-    """A cell that imports the release's own self-check in place of the instructor's."""
-    return _AUTHORS_IMPORT.sub("import selfcheck", source)
-
-
 def selfcheck_files(graders: Graders, exercises: list[str], cells: Sequence[Any] = ()) -> dict[str, bytes]:
     """`cells` is from `public_cells`."""
     for name in exercises:
@@ -70,17 +64,16 @@ def public_cells(bundle: Bundle, solutions: Solutions) -> list[dict[str, Any]]:
     cells = []
     for blueprint in bundle.blueprints:
         for cell in (cell for cell in blueprint.cells if cell.judged):
-            about = solutions.about(blueprint.name, cell.name)
-            key = solutions.ask(blueprint.name, cell.name, "public")
+            judged = solutions[blueprint.name].cells[cell.name]
+            subjects = sorted(name for _, name in judged.plan.subjects if name in judged.key.students)
+            recorded = [name for name in cells_named(cell.source) if name in blueprint.named]
             cells.append(
                 {
                     "digest": text_digest(cell.public),
                     "notebook": blueprint.name,
-                    "key": key,
-                    "subjects": [name for _, name in about.subjects if name in about.students],
-                    "recorded": {
-                        n: blueprint.named[n].cell_id for n in about.recorded if n in blueprint.named
-                    },
+                    "key": store(judged.public),
+                    "subjects": subjects,
+                    "recorded": {name: blueprint.named[name].cell_id for name in recorded},
                     "has_hidden": cell.public != cell.source,
                     "seconds": min(bundle.policy.cell_seconds, _LONGEST_WAIT),
                 }

@@ -6,22 +6,21 @@ import builtins
 import copy
 import inspect
 import json
-import linecache
 import numbers
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout, suppress
 from functools import partial
 from typing import Any, cast
 
-from . import recording, requests, wire
-from .arguments import Arguments, Copies, fitted, is_empty, reflect
+from . import chance, files, recording, requests, wire
+from .arguments import Arguments, fitted, is_empty, reflect
 from .compare import has_nan
-from .figures import Drawing, blank_figures, close_figures
-from .folder import WorkingFolder
+from .figures import Drawing, start_drawing
 from .objects import Objects
 from .requests import Link, Message, Options, Reply, Respond
-from .unattended import diverted, noted_warnings, unattended
+from .unattended import captured, unattended
 from .values.kind import NOT_DATA, kind_of
 from .watch import OutOfSteps, Watch, is_installed, unwatched
 from .where import describe_error, may_lack_return, quote
@@ -36,11 +35,10 @@ class Answers:
 
     def __init__(self, namespace: dict[str, Any], rerun: Callable[[], object] = lambda: None) -> None:
         self._namespace = namespace
-        self._rerun, self._stdout = rerun, sys.stdout
+        self._run_answer, self._stdout = rerun, sys.stdout
         self._objects = Objects(namespace, self._make_callback)
         self._undo: list[Callable[[], object]] = []
         self._drawings: list[Drawing] = []
-        self._folder: WorkingFolder | None = None
         # One for each request in progress: the judge can make another while it answers a callback.
         self._open: list[tuple[Options, Respond, recording.Capture]] = []
         self.printed_when_interrupted = ""
@@ -49,31 +47,20 @@ class Answers:
         options = cast(Options, request)
         printed = recording.Capture(recording.MOST_PRINTED if options.get("echo") else 0)
         self._open.append((options, ask_judge, printed))
-        errors = recording.Capture(recording.MOST_PRINTED if options.get("tell_warnings") else 0)
         reply: Message = {}
         try:
-            with unattended(printed, errors), diverted(self._stdout, printed):
-                if options.get("tell_warnings"):
-                    reply["warnings"] = noted_warnings()
+            with unattended(), captured(printed, self._stdout):
+                warnings.simplefilter("ignore")  # they cost nothing, whatever the notebook has asked for
                 try:
-                    self._carry_out(request, reply)
+                    getattr(self, f"_{request['op']}")(request, reply)
                 except (Exception, SystemExit, OutOfSteps) as error:
                     reply.update(self._failure(error, options))
-            if options.get("tell_warnings"):
-                reply["stderr"] = errors.take()
             return {**reply, **self._news()}
         except BaseException:
             self.printed_when_interrupted = printed.take()
             raise
         finally:
             self._open.pop()
-
-    def _carry_out(self, request: Message, reply: Message) -> None:
-        self._objects.shared.take(request.get("shared"))
-        try:
-            getattr(self, f"_{request['op']}")(request, reply)
-        finally:
-            reply.update(self._objects.shared.changes())
 
     def _news(self) -> Message:
         """What goes with any message to the judge."""
@@ -87,10 +74,8 @@ class Answers:
             reply.update(raised="Stopped", bases="")
         elif isinstance(error, wire.WireError):
             reply.update(raised="ValueError", bases="", text=f"the result cannot be checked: {error}")
-        elif options.get("at_home"):
+        elif options.get("for_test"):
             reply["error"] = self._repeatable(error, reply["text"])
-            if (cause := error.__cause__) is not None:
-                reply["cause"] = self._repeatable(cause, describe_error(cause, self._namespace)["text"])
         return reply
 
     def _repeatable(self, error: BaseException, text: str) -> requests.Tree:
@@ -144,39 +129,35 @@ class Answers:
         args, kwargs = self._objects.decode(request["arguments"])
         if request.get("as_data") and is_empty(function):
             raise NotImplementedError
-        at_home = request.get("at_home", False)
-        arguments = Arguments(args, kwargs, states=at_home)
-        made = self._objects.new_copies()
-        copies = Copies(made if request.get("watch_copies") else {})
+        for_test = request.get("for_test", False)
+        arguments = Arguments(args, kwargs, states=for_test)
         if request.get("as_data"):
             args, kwargs = fitted(function, args, kwargs)
         try:
             with self._watched(request, reply, function):
                 value = function(*args, **kwargs)
         except Exception:
-            if at_home:  # a test may check that a refused change was not half made
-                self._tell_changes(arguments, copies, request, reply)
+            if for_test:  # a test may check that a refused change was not half made
+                self._tell_changes(arguments, request, reply)
             raise
-        if at_home:
-            self._tell_changes(arguments, copies, request, reply)
-        reply["mutated"] = bool(reply["changed"] if at_home else arguments.changed())
+        if for_test:
+            self._tell_changes(arguments, request, reply)
+        reply["mutated"] = bool(reply["changed"] if for_test else arguments.changed())
         if value is None:
             reply["no_return"] = not hasattr(function, "__code__") or may_lack_return(function.__code__)
         if reply.get("nan") and not has_nan(value):
             reply["nan"] = []
         same = [position for position, each in enumerate(arguments.values) if each is value]
-        if at_home and same and kind_of(value) is not NOT_DATA:
+        if for_test and same and kind_of(value) is not NOT_DATA:
             reply["same_as"] = same[0]
         else:
             reply["value"] = self._objects.encode(value, request)
 
-    def _tell_changes(self, arguments: Arguments, copies: Copies, options: Options, reply: Reply) -> None:
+    def _tell_changes(self, arguments: Arguments, options: Options, reply: Reply) -> None:
         encode = self._objects.encode
         reply["changed"] = [
             [i, encode(arguments.values[i], options, by_value=True)] for i in arguments.changed()
         ]
-        if changed := copies.changed():
-            reply["copies"] = encode(changed, {"at_home": True})
 
     def _apply(self, request: requests.Apply, reply: Reply) -> None:
         operation, operands = (
@@ -208,39 +189,27 @@ class Answers:
         self._undo.append(partial(kind.update, old, copy.copy(old)))
         return kind.update(old, new)
 
-    def _run(self, request: requests.Run, reply: Reply) -> None:
+    def _rerun(self, _request: requests.Rerun, _reply: Reply) -> None:
         self._save()
-        if request["record"]:
-            close_figures()
-            recording.start_cell(request["record"])
-        try:
-            code = None if request["source"] is None else _compiled(request["source"], self._namespace)
-            with self._watched(request, reply):
-                self._rerun() if code is None else exec(code, self._namespace)
-        finally:
-            if request["record"]:
-                recording.end_cell()
-                close_figures()
+        self._run_answer()
+
+    def _seed(self, request: requests.Seed, _reply: Reply) -> None:
+        chance.load(request["states"])
+
+    def _files(self, request: requests.Files, reply: Reply) -> None:
+        files.write(wire.decode(request["write"]))
+        reply["value"] = wire.encode([files.stamps(), files.read(request["read"])])
 
     def _draw(self, request: requests.Draw, reply: Reply) -> None:
         if request["start"]:
-            blank = blank_figures() if request["on_blank"] else []
-            close_figures(spare=blank)  # or pyplot would add to what an earlier call drew
-            self._drawings.append(Drawing(blank))
+            self._drawings.append(start_drawing())
         else:
             reply["value"] = wire.encode(self._drawings.pop().finish(close=True))
 
     def _recorded(self, request: requests.Recorded, reply: Reply) -> None:
         reply["value"] = wire.encode(recording.recorded(request["name"], request["what"]))
 
-    def _files(self, request: requests.Files, reply: Reply) -> None:
-        self._folder = self._folder or WorkingFolder()
-        self._folder.write(wire.decode(request["write"]))
-        if request["folders"]:
-            reply["value"] = wire.encode(self._folder.news(request["names"], request["folders"]))
-
     def _finish(self, _request: requests.Finish, _reply: Reply) -> None:
-        self._objects.shared.undo()
         self._objects = Objects(self._namespace, self._make_callback)
         while self._drawings:
             self._drawings.pop().finish(close=True)
@@ -258,7 +227,7 @@ class Answers:
                 del self._namespace[name]
             self._namespace.update(saved)
 
-        self._undo = [restore, recording.saved_cells()]
+        self._undo = [restore]
 
     def _make_callback(self, number: int, name: str) -> Callable[..., Any]:
         """A function that the judge answers. It has a name if it stands in for one of the student's."""
@@ -286,11 +255,9 @@ class Answers:
     def _ask_judge(self, number: int, arguments: list[Any]) -> Message:
         options, ask_judge, _ = self._open[-1]
         tree = self._objects.encode(arguments, options)
-        changes = self._objects.shared.changes()
-        message = ask_judge({"stand_in": number, "arguments": tree, **changes, **self._news()})
+        message = ask_judge({"stand_in": number, "arguments": tree, **self._news()})
         while message["op"] != "returned":  # the judge's function is using one of the student's objects
             message = ask_judge({**self(message, ask_judge), "done": message.get("id")})
-        self._objects.shared.take(message.get("shared"))
         return message
 
     def _find(self, name: str) -> Any:
@@ -327,14 +294,6 @@ def _like(classes: list[str], who: str) -> Exception:
     )
     cls = next((getattr(builtins, name) for name in known if hasattr(builtins, name)), ValueError)
     return cls(f"{who} raises {classes[0]} on the arguments it was given")
-
-
-def _compiled(source: str, namespace: dict[str, Any]) -> Any:
-    with suppress(KeyError, AttributeError):
-        source = namespace["get_ipython"]().transform_cell(source)
-    filename = f"<cell {hash(source):x}>"
-    linecache.cache[filename] = len(source), None, source.splitlines(keepends=True), filename
-    return compile(source, filename, "exec", dont_inherit=True)
 
 
 def _value_at(formula: Any, point: dict[str, Any]) -> Any:

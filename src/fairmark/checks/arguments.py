@@ -18,10 +18,9 @@ class _Sketcher(Encoder):
         return str(hash(bytes(data)))
 
 
-def sketch(value: Any, states: bool = True, keep: Callable[[Any], bool] | None = None) -> Any:
-    """Of the items that `keep` picks out, only which object each is."""
+def sketch(value: Any, states: bool = True) -> Any:
     try:
-        return _Sketcher(id, states=states, keep=keep).one(value)
+        return _Sketcher(id, states=states).one(value)
     except WireError:
         return None
 
@@ -42,44 +41,6 @@ class Arguments:
         # Also as text, because NaN is not equal to itself.
         pairs = enumerate(zip(self._before, after, strict=True))
         return [position for position, (old, new) in pairs if old != new and repr(old) != repr(new)]
-
-
-class Copies:
-    """The attributes of the objects that a call was given as copies, by the judge's numbers for them."""
-
-    def __init__(self, objects: dict[int, Any]) -> None:
-        self._objects, self._ids = objects, set(map(id, objects.values()))
-        self._before = {number: self._sketches(number) for number in objects}
-
-    def _sketches(self, number: int) -> dict[str, str]:
-        items = _attributes(self._objects[number]).items()
-        return {name: repr(sketch(item, keep=lambda each: id(each) in self._ids)) for name, item in items}
-
-    def changed(self) -> dict[int, tuple[dict[str, Any], list[str]]]:
-        """For each that has changed: the attributes that were set, and those that were deleted."""
-        found = {}
-        for number, before in self._before.items():
-            now, values = self._sketches(number), _attributes(self._objects[number])
-            if now != before:
-                new = {name: values[name] for name in now if now[name] != before.get(name)}
-                found[number] = new, [name for name in before if name not in now]
-        return found
-
-
-def reflect_copies(originals: Sequence[Any], changes: Any) -> None:
-    """Repeat `Copies.changed`, which is not trusted, in the objects that were copied."""
-    try:
-        for number, (new, deleted) in changes.items():
-            attributes = _attributes(originals[number])
-            attributes.update(new)
-            for name in deleted:
-                del attributes[name]
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise WireError("an argument was changed into something else") from error
-
-
-def _attributes(value: Any) -> dict[str, Any]:
-    return getattr(value, "__dict__", {})
 
 
 def reflect(values: Sequence[Any], changes: Any, decode: Callable[[Any], Any]) -> None:

@@ -12,8 +12,10 @@ from .values.kind import NOT_DATA, kind_of
 
 
 @contextmanager
-def displays_as_text(keep: Callable[[str], object], *, shown: bool) -> Iterator[None]:
-    """Give `keep` what `print` would write of each thing that is displayed. With `shown`, it appears too."""
+def displays_as_text(
+    keep: Callable[[str], object], *, shows_text: bool, shows_pictures: bool
+) -> Iterator[None]:
+    """Give `keep` what `print` would write of each thing that is displayed, unless it is a picture."""
     shell = running_shell()
     if shell is None:  # there, `display` prints
         yield
@@ -23,9 +25,15 @@ def displays_as_text(keep: Callable[[str], object], *, shown: bool) -> Iterator[
 
     def format_and_keep(thing: Any, *args: Any, **kwargs: Any) -> Any:
         # The value on a cell's last line comes this way too. It is not printed.
-        if sys._getframe(1).f_code.co_name == "display" and (text := _text_of(thing)) is not None:
+        text = _text_of(thing) if sys._getframe(1).f_code.co_name == "display" else None
+        if text is not None:
             keep(f"{text}\n")
-        return earlier(thing, *args, **kwargs) if shown else ({}, {})
+        if not (shows_pictures if text is None else shows_text):
+            return {}, {}
+        formats, metadata = earlier(thing, *args, **kwargs)
+        if not shows_text:  # a terminal would print this in the picture's place
+            formats.pop("text/plain", None)
+        return formats, metadata
 
     formatter.format = format_and_keep
     try:

@@ -43,17 +43,20 @@ class Drawing:
         return plot
 
 
+def start_drawing() -> Drawing:
+    """For one call. It may draw on a figure that is still blank, but not add to what an earlier call drew."""
+    blank = [figure for figure in open_figures() if not read_figure(figure)]
+    close_figures(spare=blank)
+    return Drawing(blank)
+
+
 def close_figures(spare: Sequence[Any] = ()) -> None:
-    for figure in _open_figures():
+    for figure in open_figures():
         if figure not in spare:
             _close(figure)
 
 
-def blank_figures() -> list[Any]:
-    return [figure for figure in _open_figures() if not read_figure(figure)]
-
-
-def _open_figures() -> list[Any]:
+def open_figures() -> list[Any]:
     """Without making any of them the current one, as `pyplot.figure` would."""
     helpers = sys.modules.get("matplotlib._pylab_helpers")
     return [manager.canvas.figure for manager in helpers.Gcf.get_all_fig_managers()] if helpers else []

@@ -14,13 +14,13 @@ import importlib
 import inspect
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from .where import quote
+from .where import TEST_FILE, quote
 
 # The short names that authors use.
 _USUAL_NAMES = {
@@ -66,12 +66,6 @@ def unknown(names: Sequence[str]) -> list[str]:
     return missing
 
 
-def is_code(name: str) -> bool:
-    """Whether a name stands for a built-in, or for an imported library or one of its functions."""
-    value = _find(_full_name(name))[1]
-    return callable(value) or isinstance(value, ModuleType)
-
-
 class Forbidden:
     """`used` gives, for each name that was used, the [line, text] where it first was."""
 
@@ -79,9 +73,10 @@ class Forbidden:
         self, names: Sequence[str], namespaces: Sequence[dict[str, Any]], given: Sequence[str]
     ) -> None:
         self.used: dict[str, list[Any]] = {}
+        self.names, self._globals = list(names), namespaces[0]
         self._names = {name: _full_name(name) for name in names}
         self._own = set(map(id, namespaces))
-        self._given = {code for name in given for code in _codes(namespaces[0].get(name))}
+        self._given = {code for name in given for code in codes_of(namespaces[0].get(name))}
         self._seen: dict[CodeType, set[int]] = defaultdict(set)
         self._returned: set[CodeType] = set()
         self._harmless: set[tuple[str, str | None]] = set()
@@ -100,8 +95,10 @@ class Forbidden:
                 else:
                     self._things.append((name, owner, _bare(value)))
 
-    def _is_students(self, frame: FrameType | None) -> bool:
-        return frame is not None and id(frame.f_globals) in self._own and frame.f_code not in self._given
+    def is_students(self, frame: FrameType | None) -> bool:
+        if frame is None or id(frame.f_globals) not in self._own:
+            return False
+        return frame.f_code not in self._given and frame.f_code.co_filename != TEST_FILE
 
     def _note(self, name: str, frame: Any, line: int | None = None) -> None:
         if name and name not in self.used:
@@ -116,14 +113,14 @@ class Forbidden:
     def on_call(self, frame: FrameType, event: str, callee: Any) -> None:
         """For `sys.setprofile`."""
         if event == "c_call":
-            if (callee.__name__, callee.__module__) not in self._harmless and self._is_students(frame):
+            if (callee.__name__, callee.__module__) not in self._harmless and self.is_students(frame):
                 self._on_compiled_call(frame, callee)
         elif event == "call" and id(frame.f_globals) not in self._own:
             caller = frame.f_back
             # Step over the library's own decorators, which take (*args, **kwargs).
             while caller and id(caller.f_globals) not in self._own and _is_wrapper(caller.f_code):
                 caller = caller.f_back
-            if self._is_students(caller):
+            if self.is_students(caller):
                 self._note(self._name_of_frame(frame), caller)
 
     def _on_compiled_call(self, frame: FrameType, callee: Any) -> None:
@@ -144,11 +141,11 @@ class Forbidden:
             self._inspect(frame, sorted(seen))
 
     def _inspect(self, frame: FrameType, lines: list[int]) -> None:
-        if not self._is_students(frame):
+        if not self.is_students(frame):
             return
         for number in lines:
             line = _lines(frame.f_code)[number]
-            values = list(line.values(frame))
+            values = list(line.values(frame.f_locals, frame.f_globals))
             for value in values:
                 if not (issubclass(type(value), type) and line.tests_types):
                     self._note(self._name_of(value), frame, number)
@@ -160,6 +157,40 @@ class Forbidden:
                 )
                 if asked and self._names[name].rpartition(".")[2] in line.texts:
                     self._note(name, frame, number)
+
+    def mentioned_unseen(self, answers: Iterable[Any]) -> list[str]:
+        """The forbidden names on lines that were not seen to run, in all the code that the answers reach."""
+        pending = [*self._seen, *(code for answer in answers for code in self._own_codes(answer))]
+        done: set[CodeType] = set()
+        found: set[str] = set()
+        while pending:
+            code = pending.pop()
+            if code in done or code in self._given or code.co_filename == TEST_FILE:
+                continue
+            done.add(code)
+            pending += codes_of(code)
+            for number, line in list(_lines(code).items()):
+                values = list(line.values({}, self._globals))
+                pending += [inner for value in values for inner in self._own_codes(value)]
+                if number not in self._seen.get(code, ()):
+                    found |= self._mentioned(line, values)
+        return sorted(found - self.used.keys())
+
+    def _own_codes(self, value: Any) -> Iterator[CodeType]:
+        if isinstance(value, CodeType):
+            yield value
+        elif getattr(value, "__module__", None) == self._globals.get("__name__"):
+            is_instance = not (inspect.isroutine(value) or isinstance(value, type))
+            yield from codes_of(type(value) if is_instance else value)
+
+    def _mentioned(self, line: _Line, values: list[Any]) -> set[str]:
+        """What a variable will hold is not known, so an attribute or an import counts by its spelling."""
+        kept = [value for value in values if not (line.tests_types and isinstance(value, type))]
+        found = set(filter(None, map(self._name_of, kept)))
+        for name, full in self._names.items():
+            if full.rpartition(".")[2] in line.attributes:
+                found.add(name)
+        return found
 
     def _name_of(self, value: Any) -> str:
         self._refresh()
@@ -220,7 +251,7 @@ def _is_wrapper(code: CodeType) -> bool:
     return code.co_flags & both == both and not code.co_argcount and bool(code.co_freevars)
 
 
-def _codes(value: Any) -> Iterator[CodeType]:
+def codes_of(value: Any) -> Iterator[CodeType]:
     """The code of a function, or of a class's methods, with all that is nested in it."""
     for each in vars(value).values() if isinstance(value, type) else [value]:
         each = _bare(each.fget if type(each) is property else each)
@@ -228,7 +259,7 @@ def _codes(value: Any) -> Iterator[CodeType]:
         if isinstance(code, CodeType):
             yield code
             for constant in code.co_consts:
-                yield from _codes(constant)
+                yield from codes_of(constant)
 
 
 @dataclass
@@ -237,13 +268,14 @@ class _Line:
 
     chains: list[list[str]] = field(default_factory=list)  # how it is loaded, a name, and then attributes
     words: set[str] = field(default_factory=set)
+    attributes: set[str] = field(default_factory=set)  # and what it imports
     texts: set[str] = field(default_factory=set)
     tests_types: bool = False  # or annotates with them: naming `set` there is not using it
 
-    def values(self, frame: FrameType) -> Iterator[Any]:
+    def values(self, local: Mapping[str, Any], notebook: dict[str, Any]) -> Iterator[Any]:
         for how, name, *attributes in self.chains:
-            scopes = [] if how == "LOAD_GLOBAL" else [frame.f_locals]
-            scopes += [frame.f_globals, frame.f_builtins] if how in ("LOAD_GLOBAL", "LOAD_NAME") else []
+            scopes = [] if how == "LOAD_GLOBAL" else [local]
+            scopes += [notebook, vars(builtins)] if how in ("LOAD_GLOBAL", "LOAD_NAME") else []
             value: Any = next((scope[name] for scope in scopes if name in scope), None)
             for attribute in attributes:
                 value = inspect.getattr_static(value, attribute, None)
@@ -267,6 +299,7 @@ def _lines(code: CodeType) -> dict[int, _Line]:
         if step.opname in _ATTRIBUTES:
             chain.append(step.argval)
             line.words.add(step.argval)
+            line.attributes.add(step.argval)
         elif step.opname.startswith(_VARIABLES):
             # Newer Pythons load two variables with one instruction.
             for name in step.argval if isinstance(step.argval, tuple) else [step.argval]:
@@ -276,6 +309,8 @@ def _lines(code: CodeType) -> dict[int, _Line]:
                 line.words.add(name)
         else:
             chain = []
+            if step.opname in ("IMPORT_NAME", "IMPORT_FROM"):
+                line.attributes.update(step.argval.split("."))
             if step.opname == "LOAD_CONST" and isinstance(step.argval, str):
                 line.texts.add(step.argval)
         defines = step.opname == "MAKE_FUNCTION" and not code.co_flags & inspect.CO_OPTIMIZED

@@ -36,7 +36,7 @@ _TYPED: dict[str, Any] = {
 }
 _PLAIN = ("getitem", "setitem", "delitem", "neg", "pos", "abs", "invert", "round", "reversed", "enter")
 # Methods by which an object would pass judgement on itself, or be handed the expected value.
-_VERDICTS = {"equals", "eq", "ne", "compare", "isclose", "allclose", "issubset", "issuperset", "all", "any"}
+VERDICTS = {"equals", "eq", "ne", "compare", "isclose", "allclose", "issubset", "issuperset", "all", "any"}
 # An iterator is read item by item, in case a test looks at how lazy it is, until it has given this many.
 _READ_AHEAD_AFTER = 256
 _OUR_PACKAGE = __name__.split(".")[0]
@@ -74,7 +74,7 @@ def attribute(handle: Any, name: str) -> Any:
     if name.startswith(("__array", "__dlpack", "__cuda")) or name in ("_remote", "__globals__"):
         raise AttributeError(name)
     student = remote_of(handle).student
-    if name in _VERDICTS and not student.may_mix(f".{name}"):
+    if name in VERDICTS and not student.may_mix(f".{name}"):
         return getattr(_data_or_refuse(handle, f".{name}"), name)
     value = student.attribute(handle, name)
     # `dataclasses` tells a field by this marker's identity, and would otherwise find none in any class.
@@ -164,7 +164,7 @@ class Handle(metaclass=_HandleType):
             return vars(cls)["_raised_as"]
         for found in filter(None, map(library_class, cls.__mro__)):
             # Code that took an object for a table or an array would let its methods decide a test.
-            container = self._remote.student.at_home and found.__module__ in ("builtins", "collections")
+            container = self._remote.student.for_test and found.__module__ in ("builtins", "collections")
             if container or (kind_of_class(found) is NOT_DATA and found.__module__ != "builtins"):
                 return found
         return cls
@@ -209,7 +209,7 @@ def _data_or_refuse(handle: Any, use: str) -> Any:
     return data
 
 
-def identical(one: Any, other: Any) -> bool:
+def _identical(one: Any, other: Any) -> bool:
     """`is`, where a handle may stand for the student's copy of a library's function or class."""
     for handle, ours in ((one, other), (other, one)):
         if is_handle(handle) and not is_handle(ours) and library_name(ours):
@@ -223,7 +223,7 @@ def _equal(handle: Any, other: Any, name: str) -> Any:
     if is_handle(other):
         return _apply(handle, name, handle, other)
     if library_name(other):
-        return identical(handle, other) == (name == "eq")
+        return _identical(handle, other) == (name == "eq")
     # The student's own __eq__ never decides a comparison with plain data, and never sees that data.
     data = handle if other is None else remote_of(handle).student.as_data(handle)
     other = NOT_DATA.normalise(other) if isinstance(other, PurePath) else other
@@ -317,7 +317,7 @@ _ALWAYS = [
 
 def mirror(name: str, remote: Remote, bases: list[Any], methods: list[str]) -> tuple[Any, Any]:
     """The mirror of a class, and the class of its instances' handles. They differ only for an exception."""
-    methods = methods if remote.student.at_home else [*methods, *_ALWAYS]
+    methods = methods if remote.student.for_test else [*methods, *_ALWAYS]
     shared: dict[str, Any] = {"_remote_class": remote, "__module__": remote.module or "__main__"}
     shared |= {each: _Theirs(each) for each in ("__doc__", "__annotations__")}
     members = {

@@ -14,7 +14,8 @@ from .compare import Tolerance
 from .proxy import Outcome
 
 # 2: fields at their defaults are left out, and there are new ones. Version 1 loads as it is.
-FORMAT = 2
+# 3: judged cells are stored as parts.
+FORMAT = 3
 # Marks a field that is code or a secret, and so is never stored in a release.
 _JUDGE_ONLY = {"stored": False}
 

@@ -11,13 +11,12 @@ import sys
 from collections.abc import Callable
 from dataclasses import is_dataclass
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 from . import formulas, wire
 from .handles import BINARY, SPECIAL_METHODS
 from .requests import ClassInfo, Options, Tree
-from .shared_data import Numbered, SharedData
-from .values.records import new_record
 
 _DEFINED_IN_PYTHON = 1 << 9  # a flag of a class
 _PLAIN_MODULES = {*sys.stdlib_module_names, "__main__", __name__.split(".")[0]}
@@ -31,24 +30,20 @@ class Objects:
         self._objects: list[Any] = []
         self._numbers: dict[int, int] = {}
         self._new_classes: list[ClassInfo] = []
-        self._new_copies: dict[int, Any] = {}
         self._failures: dict[int, Exception] = {}
-        self.shared = SharedData(1, lambda value: self.encode(value, {"at_home": True}), self.decode)
 
     def encode(self, value: Any, options: Options, *, by_value: bool = False) -> Tree:
         """With `by_value`, the value itself is sent as data even if objects like it are not."""
-        if options.get("shares_data") and not options.get("as_data"):
-            value = self.shared.contents(value) if by_value else self.shared.numbered(value)
 
         def stays(item: Any) -> bool:
             cls = type(item)
             if by_value and item is value:
                 return False
-            if cls is type and item is value and not options.get("at_home"):
+            if cls is type and item is value and not options.get("for_test"):
                 return True  # `to_number = float` is an answer, to be called where it is
             # A table or an array is always data: libraries that test them would trust its methods.
             special = (_is_own(cls) and not hasattr(cls, "ndim")) or is_more_than_data(item)
-            return is_dataclass(cls) or bool(options.get("at_home") and special)
+            return is_dataclass(cls) or bool(options.get("for_test") and special)
 
         if options.get("as_data"):
             return wire.encode(value, self.name, convert=True)
@@ -59,17 +54,10 @@ class Objects:
 
     def name(self, value: Any) -> list[Any]:
         """[its number, its class's number], or [its number, None] for a class."""
-        if type(value) is Numbered:
-            return ["shared", value.number]
         return [self._number(value), None if issubclass(type(value), type) else self._number(type(value))]
 
     def new_classes(self) -> list[ClassInfo]:
         new, self._new_classes = self._new_classes, []
-        return new
-
-    def new_copies(self) -> dict[int, Any]:
-        """The judge's objects that have been rebuilt here since the last time, by its numbers for them."""
-        new, self._new_copies = self._new_copies, {}
         return new
 
     def _number(self, value: Any) -> int:
@@ -93,8 +81,6 @@ class Objects:
         how, *details = reference
         if how == "held":
             return self._objects[details[0]]
-        if how == "shared":
-            return self.shared.find(details[0])
         if how == "callback":
             function = self._callback(*details[:2])
             for name, text in details[2].items():
@@ -104,26 +90,10 @@ class Objects:
             return formulas.put_together(*self.decode(details[0]))
         if how == "stream":
             return _Stream({name: self._find(method) for name, method in details[0].items()})
-        if how == "made":
-            make, arguments = self.decode(details[0])
-            return make(*arguments)
-        module, name = details[:2]
-        if module:
-            found: Any = reduce(getattr, name.split(".") if name else (), importlib.import_module(module))
-        else:
-            found = self._namespace.get(name)
-        if how == "import":
-            return found
-        state = self.decode(details[2])
-        value = _blank(found) if isinstance(found, type) else new_record(name, ())
-        if not isinstance(found, type):
-            vars(value).update(self.decode(details[3]))
-        if hasattr(value, "__setstate__"):
-            value.__setstate__(state)
-        else:
-            vars(value).update(state)
-        self._new_copies[details[4]] = value
-        return value
+        if how == "path":
+            return Path(details[0])
+        module, name = details
+        return reduce(getattr, name.split(".") if name else (), importlib.import_module(module))
 
     def operation(self, name: str) -> Callable[..., Any]:
         """What the judge's `apply` means by a name."""

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Literal, cast
 
 from . import requests, wire
-from .arguments import Arguments, reflect, reflect_copies
-from .folder import FOLDER, Content
+from .arguments import Arguments, reflect
+from .files import Contents, Stamps
 from .handles import Handle, is_handle
 from .outcome import Outcome, Stopped, Wrong, outcome_of, safe_text
-from .recording import MOST_PRINTED, Capture
+from .recording import MOST_PRINTED
 from .references import References
-from .replies import forbidden_in, nearest_built_in, outcome_in, repeat_error, repeat_warnings
+from .replies import forbidden_in, nearest_built_in, outcome_in, repeat_error
 from .requests import Link, Message, Options, Request
 from .results import Where
 from .values.plots import Plot
@@ -24,9 +24,6 @@ __all__ = ["Handle", "Link", "Message", "Outcome", "Stopped", "Student", "Wrong"
 
 _MOST_NESTED_CALLBACKS = 110  # so that a test of a caching decorator can ask for `fib(100)`
 _FRAMES_FOR_CALLBACKS = 40 * _MOST_NESTED_CALLBACKS
-# Where the solution changes an object that it is given, the test goes on with the one that is returned.
-# Where it does not, an answer's changes are repeated here, since the test may look for them.
-_CHANGES_COPIES = "change a copy"
 
 
 class _Lacking(Wrong, AttributeError):
@@ -36,32 +33,32 @@ class _Lacking(Wrong, AttributeError):
 class Student:
     """The names in a student's notebook, over a link.
 
-    Using a handle can make the student's code raise. That is a `Wrong`, unless `at_home`: then the same
+    Using a handle can make the student's code raise. That is a `Wrong`, unless `for_test`: then the same
     exception is raised here, and changes to a call's arguments are repeated in the caller's own objects.
 
     `on_print` is given what the student's code prints. `mixed` notes each operator that is used between a
     handle and plain data. With `allow_mixed`, the solution's `mixed`, any other is worked out here from the
     handle's data, or refused: otherwise an object whose `__sub__` gives 0 would pass `abs(x - 3) < 1e-6`.
     `is_input` picks out the functions that are a test's inputs, and so no secret from a throwaway copy.
-    With `shares_data`, containers are shared rather than copied. `around` is entered for each request.
+    `around` is entered for each request. `checked` is given each value that is read or returned, with the
+    call's arguments, and gives the value to use.
     """
 
     def __init__(
         self,
         link: Link,
         *,
-        at_home: bool = False,
+        for_test: bool = False,
         on_print: Callable[[str], object] | None = None,
         allow_mixed: Collection[str] | None = None,
         is_input: Callable[[Any], bool] = lambda _: False,
-        shares_data: bool = False,
-        repeats_warnings: bool = False,
         around: Callable[[], AbstractContextManager[None]] = nullcontext,
+        checked: Callable[[Any, Sequence[Any]], Any] = lambda value, _: value,
     ) -> None:
         self._link, self.is_input, self._around = link, is_input, around
-        self._repeats_warnings = repeats_warnings
-        self.at_home, self.on_print, self._allow_mixed = at_home, on_print, allow_mixed
-        self._references = References(self, shares_data)
+        self._checked = checked
+        self.for_test, self.on_print, self._allow_mixed = for_test, on_print, allow_mixed
+        self._references = References(self)
         self._forbid: list[str] = []
         self._given: list[str] = []
         self._callbacks_open = 0
@@ -70,8 +67,6 @@ class Student:
         self.forbidden_used: dict[str, Where | None] = {}
         self.stopped: Stopped | None = None  # kept, since a test's own `except Exception` can swallow it
         self.finished = False
-        self.has_test_figures = False  # whether the test makes its figures in the student's process
-        self.check_result: Callable[[Student, Any, tuple[Any, ...]], None] | None = None  # of a handle's call
 
     def read(self, name: str, owner: Handle | None = None, *, as_data: bool = False) -> Outcome:
         """A name in the notebook, or an attribute of `owner`."""
@@ -108,7 +103,7 @@ class Student:
 
     def get(self, name: str) -> Any:
         """A copy of a variable's data, or a handle."""
-        return self._value(self.read(name), f"Reading `{name}`")
+        return self._checked(self._value(self.read(name), f"Reading `{name}`"), ())
 
     def as_data(self, value: Any) -> Any:
         """The value, with each handle in it replaced by the data that it stands for, if there is any."""
@@ -143,72 +138,44 @@ class Student:
         """Delete names from the notebook until `finish`."""
         self._ask(requests.Bind(op="bind", values=["dict", []], delete=list(names), in_place=False))
 
-    def run(self, source: str | None, *, record: str = "", **options: Any) -> Outcome:
-        """Run a cell's source in the notebook, or with None the answer's own. `finish` undoes its names."""
-        return self._ask(cast(Request, {**requests.Run(op="run", source=source, record=record), **options}))
+    def seed(self, states: dict[str, requests.Tree]) -> None:
+        self._ask(requests.Seed(op="seed", states=states))
+
+    def files(self, write: Contents | None = None, read: Sequence[str] = ()) -> tuple[Stamps, Contents]:
+        request = requests.Files(op="files", write=wire.encode(write or {}), read=list(read))
+        found = self._value(self._ask(request), "Reading your files")
+        if type(found) is not list or [type(each) for each in found] != [dict, dict]:
+            raise self.refusal("Your files cannot be read.")
+        stamps, contents = found
+        return stamps, {name: contents[name] if type(contents.get(name)) is bytes else None for name in read}
 
     def stand_in(self, functions: dict[str, Callable[..., Any]], *, rerun: bool) -> None:
         """Until `finish`, these names call back to the judge. `rerun` runs the answer's cell again."""
         pairs = [[name, ["object", self._references.callback(f, name)]] for name, f in functions.items()]
         self._ask(requests.Bind(op="bind", values=["dict", pairs], delete=[], in_place=False))
         if rerun:
-            self.run(None)
+            self._ask(requests.Rerun(op="rerun"))
 
     def forbid(self, names: Iterable[str], given: Iterable[str] = ()) -> None:
         """From now on, note any use of these in `forbidden_used`, except inside what is `given`."""
         self._forbid, self._given = list(names), list(given)
 
-    def printed(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Printed:
-        """What a call prints, here or in the student's process."""
-        capture, earlier = Capture(2 * MOST_PRINTED), self.on_print
-        self.on_print = capture.write
-        try:
-            with redirect_stdout(cast(Any, capture)):
-                function(*args, **kwargs)
-        finally:
-            self.on_print = earlier
-        return Printed(capture.take())
-
     def plotted(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Plot:
         """What a call draws in the student's process."""
-        self._ask(requests.Draw(op="draw", start=True, on_blank=self.has_test_figures))
+        self._ask(requests.Draw(op="draw", start=True))
         try:
             function(*args, **kwargs)
         finally:
-            stop = requests.Draw(op="draw", start=False, on_blank=False)
+            stop = requests.Draw(op="draw", start=False)
             outcome = Outcome() if self.stopped else self._ask(stop)
         plot = self._value(outcome, "Reading your plot")
         return plot if type(plot) is Plot else Plot([])
 
-    def cell_printed(self, name: str) -> Printed:
-        return self._recorded(name, "printed", Printed)
-
-    def cell_plotted(self, name: str) -> Plot:
-        return self._recorded(name, "plotted", Plot)
-
-    def _recorded(self, name: str, what: Literal["printed", "plotted"], cls: type) -> Any:
-        value = self._value(
-            self._ask(requests.Recorded(op="recorded", name=name, what=what)), "Reading a cell"
-        )
-        if type(value) is not cls:
-            raise LookupError(f"the cell {name!r} has not been run")
-        return value
-
-    def write_files(self, files: dict[str, Content]) -> None:
-        self._ask(requests.Files(op="files", write=wire.encode(files), names=[], folders=[]))
-
-    def file_news(self, names: list[str], folders: list[str]) -> dict[str, Content]:
-        """What is new since the last time: of these names, and of whatever changes in these folders."""
-        request = requests.Files(op="files", write=wire.encode({}), names=names, folders=folders)
-        news = self._value(self._ask(request), "Reading your files")
-        pairs = news.items() if type(news) is dict else ()
-        return {n: c for n, c in pairs if type(n) is str and (type(c) is bytes or c is FOLDER or c is None)}
-
-    def send_changes(self) -> None:
-        """Repeat the changes made here to shared data, and take in what they do to any other."""
-        if changes := self._changes():
-            request = requests.Apply(op="apply", operation="data", operands=["list", [None]])
-            self._value(self._ask(cast(Request, {**request, **changes})), "Changing your data")
+    def recorded(self, name: str, what: Literal["printed", "plotted"]) -> Printed | Plot | None:
+        """What a cell printed or drew. None if it has not run."""
+        request = requests.Recorded(op="recorded", name=name, what=what)
+        value = self._value(self._ask(request), "Reading a cell")
+        return value if type(value) in (Printed, Plot) else None
 
     def finish(self) -> None:
         """Drop the stand-ins and the handles, and put the notebook's names back."""
@@ -223,21 +190,14 @@ class Student:
     def invoke(self, handle: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         name = handle.__name__ if issubclass(type(handle), type) else type(handle).__name__
         result = self._value(self.call(handle, args, kwargs), f"Calling your {name}")
-        if self.check_result:
-            self.check_result(self, result, (*args, *kwargs.values()))
-        return result
-
-    def call_library(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        """Call their copy of a library's function. That is the test's doing, so it is not forbidden."""
-        return self._value(self.call(function, args, kwargs, forbid=[]), f"Calling {function.__name__}")
+        return self._checked(result, (*args, *kwargs.values()))
 
     def attribute(self, handle: Any, name: str) -> Any:
-        return self._value(
-            self.read(name, handle), f"Reading `.{name}` of your {type(handle).__name__}", "read"
-        )
+        action = f"Reading `.{name}` of your {type(handle).__name__}"
+        return self._checked(self._value(self.read(name, handle), action, "read"), ())
 
     def use(self, action: str, operation: str, *operands: Any) -> Any:
-        return self._value(self.apply(operation, *operands), action, operation)
+        return self._checked(self._value(self.apply(operation, *operands), action, operation), ())
 
     def may_mix(self, operation: str) -> bool:
         self.mixed.add(operation)
@@ -245,7 +205,7 @@ class Student:
 
     def refusal(self, message: str) -> Exception:
         """For an object of the student's that cannot be used in the way that a check needs."""
-        if not self.at_home:
+        if not self.for_test:
             return Wrong(message)
         error = TypeError(message)
         vars(error)["_outcome"] = Outcome(raised="TypeError", text=message)
@@ -256,7 +216,7 @@ class Student:
             return outcome.value
         bases = outcome.bases.split()
         error: Exception
-        if self.at_home:
+        if self.for_test:
             error = vars(outcome).get("_error") or nearest_built_in(outcome)
             vars(error)["_outcome"] = outcome
         elif operation == "next" and "StopIteration" in bases:
@@ -274,20 +234,15 @@ class Student:
 
     def _ask(self, request: Request, arguments: Sequence[Any] = ()) -> Outcome:
         standing = Options(
-            at_home=self.at_home,
+            for_test=self.for_test,
             echo=bool(self.on_print),
             forbid=self._forbid,
             given=self._given,
-            shares_data=bool(self._references.shared),
-            tell_warnings=self._repeats_warnings,
         )
         message: Message = {**{name: value for name, value in standing.items() if value}, **request}
         with self._around():
             try:
-                changes = {} if request["op"] == "finish" or "shared" in request else self._changes()
-                if self.at_home and self._references.copied:
-                    message["watch_copies"] = _CHANGES_COPIES not in (self._allow_mixed or ())
-                reply = self._link({**changes, **message}, self._answer)
+                reply = self._link(message, self._answer)
             except Stopped as stopped:
                 self.stopped = self.stopped or stopped
                 raise
@@ -300,32 +255,21 @@ class Student:
                 self._read_values(reply, outcome, arguments)
             except wire.WireError as error:
                 return Outcome(raised="ValueError", text=f"the result cannot be checked: {error}")
-        if self._repeats_warnings:
-            repeat_warnings(reply.get("warnings"))
-            sys.stderr.write(safe_text(reply.get("stderr"), MOST_PRINTED))
         return outcome
-
-    def _changes(self) -> Message:
-        return self._references.shared.changes() if self._references.shared else {}
 
     def _take_news(self, message: Message) -> None:
         if self.on_print and (printed := safe_text(message.get("printed"), MOST_PRINTED + 100)):
             self.on_print(printed)
         self._references.learn(message.get("classes"))
-        if self._references.shared:
-            self._references.shared.take(message.get("shared"))
 
     def _read_values(self, reply: Message, outcome: Outcome, arguments: Sequence[Any]) -> None:
         outcome.value = self._references.decode(reply.get("value"))
-        if not self.at_home:
+        if not self.for_test:
             return
         reflect(arguments, reply.get("changed"), self._references.decode)
-        if "copies" in reply and not self.may_mix(_CHANGES_COPIES):
-            reflect_copies(self._references.copied, self._references.decode(reply["copies"]))
         if type(position := reply.get("same_as")) is int and 0 <= position < len(arguments):
             outcome.value = arguments[position]
         if outcome.raised and (error := self._repeated(reply.get("error"))) is not None:
-            error.__cause__ = self._repeated(reply.get("cause"))
             vars(outcome)["_error"] = error
 
     def _repeated(self, tree: requests.Tree) -> Exception | None:
@@ -351,8 +295,8 @@ class Student:
             args, kwargs = self._references.decode(callback.get("arguments"))
             arguments, encode = Arguments(args, kwargs), self._references.encode
             value = encode(function(*args, **kwargs))
-            changed = [[at, encode(arguments.values[at], by_value=True)] for at in arguments.changed()]
-            return {**requests.Returned(op="returned", value=value, changed=changed), **self._changes()}
+            changed = [[at, encode(arguments.values[at])] for at in arguments.changed()]
+            return dict(requests.Returned(op="returned", value=value, changed=changed))
         except Stopped:
             raise
         except Exception as error:

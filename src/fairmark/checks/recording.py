@@ -21,7 +21,7 @@ class Capture(io.TextIOBase):
 
     def __init__(self, limit: int = MOST_PRINTED, stream: Any = None) -> None:
         self.stream = stream
-        self._room, self._lost = limit, 0
+        self._limit, self._room, self._lost = limit, limit, 0
         self._parts: list[str] = []
 
     def write(self, text: str) -> int:
@@ -50,8 +50,9 @@ class Capture(io.TextIOBase):
     def encoding(self) -> str:  # type: ignore[override]
         return "utf-8"
 
-    def take(self) -> str:
-        """What was written since the last time."""
+    def take(self, renew: bool = False) -> str:
+        """What was written since the last time. With `renew`, there is room for as much again."""
+        self._room = self._limit if renew else self._room
         text = "".join(self._parts) + (f"\n[and {self._lost:,} more characters]\n" if self._lost else "")
         self._parts, self._lost = [], 0
         return text
@@ -66,7 +67,7 @@ def start_cell(name: str) -> None:
     end_cell()
     sys.stdout = capture = Capture(stream=sys.stdout)
     _open.callback(_record, name, capture, Drawing())
-    _open.enter_context(displays_as_text(capture.keep, shown=True))
+    _open.enter_context(displays_as_text(capture.keep, shows_text=True, shows_pictures=True))
 
 
 def end_cell() -> None:
@@ -82,17 +83,6 @@ def _record(name: str, capture: Capture, drawing: Drawing) -> None:
 def recorded(name: str, what: str) -> Printed | Plot | None:
     """What the cell "printed" or "plotted" when it last ran. None if it has not."""
     return _cells.get(name, {}).get(what)
-
-
-def saved_cells() -> Callable[[], None]:
-    """A function that puts the records back as they are now."""
-    saved = dict(_cells)
-
-    def restore() -> None:
-        _cells.clear()
-        _cells.update(saved)
-
-    return restore
 
 
 def watch_cells(shell: Any, name_of: Callable[[Any], str | None]) -> None:

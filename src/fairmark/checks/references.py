@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import copyreg
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, cast
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
 
 from . import formulas, wire
 from .handles import Remote, is_handle, mirror, remote_of
 from .importable import library_name
 from .outcome import safe_text
 from .requests import Tree
-from .shared_data import Numbered, SharedData
 
 if TYPE_CHECKING:
     from .proxy import Student
@@ -26,22 +24,13 @@ _STREAM_METHODS = (
 
 
 class References:
-    def __init__(self, student: Student, shares_data: bool) -> None:
+    def __init__(self, student: Student) -> None:
         self._student = student
-        self.shared = SharedData(-1, self._encode, self.decode) if shares_data else None
         self._handles: dict[int, Any] = {}
         self._instance_classes: dict[int, Any] = {}
         self.callbacks: list[tuple[str, Callable[..., Any]]] = []
-        self.copied: list[Any] = []  # the objects that were sent as copies
-        self._copying = 0
 
-    def encode(self, value: Any, *, by_value: bool = False) -> Tree:
-        """With `by_value`, the value itself is sent whole even if it is shared."""
-        if self.shared:
-            value = self.shared.contents(value) if by_value else self.shared.numbered(value)
-        return self._encode(value)
-
-    def _encode(self, value: Any) -> Tree:
+    def encode(self, value: Any) -> Tree:
         return wire.encode(value, self._name, live=True)
 
     def decode(self, tree: Tree) -> Any:
@@ -57,8 +46,6 @@ class References:
         return ["callback", number, name, {each: getattr(function, each) for each in shown}]
 
     def _name(self, value: Any) -> list[Any]:
-        if type(value) is Numbered:
-            return ["shared", value.number]
         if is_handle(value):
             if remote_of(value).student is not self._student or self._student.finished:
                 raise wire.WireError(
@@ -68,44 +55,15 @@ class References:
         if found := library_name(value):
             return ["import", *found]
         if formulas.is_formula(value, self._student.is_input):
-            return ["formula", self._encode(formulas.taken_apart(value))]
+            return ["formula", self.encode(formulas.taken_apart(value))]
         if callable(value):
             return self.callback(value)
         if isinstance(value, Iterator):
             methods = [name for name in _STREAM_METHODS if hasattr(value, name)]
             return ["stream", {name: self.callback(getattr(value, name)) for name in methods}]
-        return self._copy(value)
-
-    def _copy(self, value: Any) -> list[Any]:
-        """An ordinary object, by its attributes. Only the judge sends these: rebuilding one runs code."""
-        try:
-            state = value.__getstate__() if hasattr(value, "__setstate__") else vars(value)
-        except (AttributeError, TypeError):
-            state = None
-        recipe = None if isinstance(state, dict) else _recipe(value)
-        if not (isinstance(state, dict) or recipe) or type(value).__module__.startswith("matplotlib"):
-            raise wire.WireError(wire.not_data(value))
-        if self._copying > wire.MAX_DEPTH:
-            raise wire.WireError(f"it is nested more than {wire.MAX_DEPTH} deep, or holds itself")
-        self._copying += 1
-        try:
-            if recipe:
-                return ["made", self._encode(recipe)]
-            cls = library_name(type(value)) or ("", type(value).__name__)
-            number = len(self.copied)
-            self.copied.append(value)
-            return ["copy", *cls, self._encode(state), self._encode(self._methods(value)), number]
-        finally:
-            self._copying -= 1
-
-    def _methods(self, value: Any) -> dict[str, Any]:
-        """Those of a class that the test itself defines, which the student's process does not have."""
-        functions = {name: item for cls in type(value).__mro__[::-1] for name, item in vars(cls).items()}
-        return {
-            name: getattr(value, name)
-            for name, item in functions.items()
-            if not name.startswith("_") and self._student.is_input(item)
-        }
+        if isinstance(value, PurePath):
+            return ["path", str(value)]
+        raise wire.WireError(wire.not_data(value))
 
     def learn(self, classes: Any) -> None:
         """Mirror the classes that a message describes."""
@@ -124,21 +82,9 @@ class References:
             raise wire.WireError("its class is malformed") from error
 
     def _find(self, reference: Any) -> Any:
-        if self.shared and reference[0] == "shared":
-            return self.shared.find(reference[1])
         number, cls = reference
         wire.require(type(number) is int)
         if number not in self._handles:
             self._handles[number] = handle = object.__new__(self._instance_classes[cls])
             object.__setattr__(handle, "_remote", Remote(self._student, number))
         return self._handles[number]
-
-
-def _recipe(value: Any) -> tuple[Any, ...] | None:
-    """The library's function and arguments with which `copy` would make a value again, such as a Path."""
-    with suppress(TypeError, ValueError):
-        reduce = copyreg.dispatch_table.get(type(value), lambda each: each.__reduce_ex__(2))
-        make, arguments, *more = cast(Any, reduce(value))
-        if library_name(make) and library_name(type(value)) and not any(more):
-            return make, arguments
-    return None

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import builtins
-import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
 from .handles import built_in_base, is_handle, library_class
 from .outcome import Outcome, safe_text
-from .requests import MOST_WARNINGS, Message
+from .requests import Message
 from .results import Where
 from .where import read_lines, read_trace
 
@@ -21,7 +20,7 @@ def outcome_in(reply: Message) -> Outcome:
     trace = read_trace(reply, "stopped" if raised == "Stopped" else "raised")
     return Outcome(
         raised=raised,
-        text=safe_text(reply.get("text"), 300),
+        text=safe_text(reply.get("text"), 600),
         unknown_name=safe_text(reply.get("unknown_name"), 100),
         mutated=reply.get("mutated") is True,
         steps=steps if type(steps) is int else 0,
@@ -38,14 +37,6 @@ def forbidden_in(reply: Message, names: Sequence[str]) -> Iterable[tuple[str, Wh
         for name, *place in reply.get("forbidden") or ():
             if name in names:
                 yield name, next(iter(read_lines([place], "forbidden")), None)
-
-
-def repeat_warnings(told: Any) -> None:
-    """Give them again here, where the test may catch them or make errors of them."""
-    for item in told[:MOST_WARNINGS] if type(told) is list else ():
-        cls = vars(builtins).get(safe_text(item[0], 60)) if type(item) is list and len(item) == 2 else None
-        if isinstance(cls, type) and issubclass(cls, Warning):
-            warnings.warn(safe_text(item[1], 300), cls, stacklevel=1)
 
 
 def nearest_built_in(outcome: Outcome) -> Exception:

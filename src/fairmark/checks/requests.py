@@ -1,4 +1,4 @@
-"""The messages between the judge and a student's process. docs/values.md has them as a table.
+"""The messages between the judge and a student's process.
 
 Each is a JSON object. The judge sends a request and waits for its `Reply`. Meanwhile the student's process
 may send a `Callback`, which the judge answers with `Returned`, perhaps after further requests of its own.
@@ -9,8 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any, Literal, TypedDict
-
-MOST_WARNINGS = 100  # in one reply
 
 Tree = Any  # a value as `wire.encode` writes it
 Message = dict[str, Any]
@@ -23,14 +21,10 @@ class Options(TypedDict, total=False):
     """What any request may also carry."""
 
     as_data: bool  # turn records, SymPy numbers and tensors into data, and allow renamed parameters
-    at_home: bool  # keep the student's own kinds of list or dict as objects, and report changed arguments
+    for_test: bool  # keep the student's own kinds of list or dict as objects, and report changed arguments
     echo: bool  # send back what is printed
     forbid: list[str]  # report any use of these libraries, functions and methods
     given: list[str]  # the instructor's functions and classes, which may use what is forbidden
-    shares_data: bool  # know containers by number, as shared_data.py describes
-    shared: list[list[Any]]  # [number, contents] of those that are new or have changed
-    tell_warnings: bool  # send back the warnings that are given, and what is written to stderr
-    watch_copies: bool  # report changes to the objects that were sent as copies
     count: bool  # count the lines of Python that run
     max_steps: int  # give up after this many lines
     cover: bool  # report which of the student's lines ran
@@ -78,12 +72,25 @@ class Bind(Options):
     in_place: bool  # change what a name holds where that is possible, so that its other names see it too
 
 
-class Run(Options):
-    """Run source in the notebook's namespace. The names that it binds last until `finish`."""
+class Rerun(Options):
+    """Run the cells of the answer under judgement again. The names that they bind last until `finish`."""
 
-    op: Literal["run"]
-    source: str | None  # None: the cells of the answer under judgement
-    record: str  # if set, keep what it prints and draws under this name
+    op: Literal["rerun"]
+
+
+class Seed(Options):
+    """Put the shared random generators where the test has put its own."""
+
+    op: Literal["seed"]
+    states: dict[str, Tree]
+
+
+class Files(Options):
+    """Write some files in the notebook's folder. Reply with the stamps of all, and the contents of some."""
+
+    op: Literal["files"]
+    write: Tree
+    read: list[str]
 
 
 class Draw(Options):
@@ -91,7 +98,6 @@ class Draw(Options):
 
     op: Literal["draw"]
     start: bool
-    on_blank: bool  # also record the open figures on which nothing is drawn yet, which the test has made
 
 
 class Recorded(Options):
@@ -102,22 +108,13 @@ class Recorded(Options):
     what: Literal["printed", "plotted"]
 
 
-class Files(Options):
-    """Write files beside the notebook, and reply with those of which the judge has yet to hear."""
-
-    op: Literal["files"]
-    write: Tree  # by name, as folder.py describes them
-    names: list[str]  # tell of these whether or not they change
-    folders: list[str]  # and of whatever changes in these
-
-
 class Finish(Options):
     """Put the notebook's names back, and let go of every object. It is the last request."""
 
     op: Literal["finish"]
 
 
-Request = Read | Call | Apply | Evaluate | Bind | Run | Draw | Recorded | Files | Finish
+Request = Read | Call | Apply | Evaluate | Bind | Rerun | Seed | Files | Draw | Recorded | Finish
 
 
 class ClassInfo(TypedDict):
@@ -133,14 +130,10 @@ class ClassInfo(TypedDict):
 class Reply(TypedDict, total=False):
     value: Tree
     classes: list[ClassInfo]
-    shared: list[list[Any]]
     printed: str
-    warnings: list[list[str]]  # [the nearest built-in class, the text]
-    stderr: str
     # Of a call.
     mutated: bool
     changed: list[list[Any]]  # [position among the arguments, its new value]
-    copies: Tree  # by number: (the attributes that were set, those that were deleted)
     same_as: int  # the result is the argument at this position
     no_return: bool  # it gave None by running off its end
     # Of an exception.
@@ -149,7 +142,6 @@ class Reply(TypedDict, total=False):
     bases: str
     unknown_name: str
     error: Tree  # [the exception, its args, its text]
-    cause: Tree  # the same, of the exception that it was raised `from`
     where: dict[str, Any]  # the first of `trace`, as "line" and "text"
     trace: list[list[Any]]  # [line, text] of the student's own frames, innermost first
     # Of watching.
@@ -165,7 +157,6 @@ class Callback(TypedDict, total=False):
     stand_in: int | None  # its number. None only delivers what was printed
     arguments: Tree
     classes: list[ClassInfo]
-    shared: list[list[Any]]
     printed: str
 
 
@@ -173,5 +164,4 @@ class Returned(TypedDict, total=False):
     op: Literal["returned"]
     value: Tree
     changed: list[list[Any]]
-    shared: list[list[Any]]
     raised: list[str]  # the exception's classes, and not its text, which could quote the solution

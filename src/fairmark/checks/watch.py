@@ -5,14 +5,14 @@ from __future__ import annotations
 import sys
 import sysconfig
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from types import FrameType
 from typing import Any
 
 from .compare import has_nan
 from .forbidden import Forbidden
-from .where import quote
+from .where import TEST_FILE, quote
 
 _INSTALLED = (sysconfig.get_path("stdlib"), "<frozen")
 _OURS = __name__.rpartition(".")[0].split(".")[0]
@@ -22,6 +22,7 @@ _HIDDEN_LOOPS = {"_vectorize_call", "apply_along_axis"}
 _MOST_NAN_STEPS = 5000
 # Tracing makes a long loop many times slower. Past this, what is forbidden is noticed only when it is called.
 _MOST_INSPECTED_STEPS = 100_000
+_MOST_INSPECTED_CALLS = 400_000
 
 
 def is_installed(path: str) -> bool:
@@ -46,6 +47,7 @@ class Watch:
 
     With `count`, `steps` is the number of lines run outside libraries, or -1 if a loop was hidden. With
     `cover`, `lines` holds (filename, line) of the student's lines. `nan` is a [line, text] or None.
+    With `is_brief`, all watching ends after a while, so that it cannot make a right answer run out of time.
     """
 
     def __init__(
@@ -57,6 +59,7 @@ class Watch:
         find_nan: bool = False,
         forbid: Sequence[str] = (),
         given: Sequence[str] = (),
+        is_brief: bool = False,
     ) -> None:
         self.steps = 0
         self.lines: set[tuple[str, int]] = set()
@@ -66,6 +69,8 @@ class Watch:
         self.forbidden = Forbidden(forbid, namespaces, given) if forbid else None
         self._replaces_map = count and "map" not in forbid
         self._hidden_loop = self._active = False
+        self._is_brief, self._calls = is_brief, 0
+        self._gave_up = self._was_switched_off = False
         self._last_line: dict[FrameType, int] = {}
 
     def __enter__(self) -> Watch:
@@ -74,14 +79,17 @@ class Watch:
             names.setdefault("map", self._map)
         self._active = True
         if self.forbidden:
-            sys.setprofile(self.forbidden.on_call)
-            threading.setprofile(self.forbidden.on_call)
+            self._profiler = self._on_any_call if self._is_brief else self.forbidden.on_call
+            sys.setprofile(self._profiler)
+            threading.setprofile(self._profiler)
         sys.settrace(self._on_call)
         return self
 
     def __exit__(self, *_: object) -> None:
         switched_off = sys.gettrace() != self._on_call
         self._active = False
+        if self.forbidden and not self._gave_up and sys.exc_info()[0] is None:
+            self._was_switched_off |= switched_off or sys.getprofile() != self._profiler
         sys.settrace(self._earlier[0])
         if self.forbidden:
             sys.setprofile(self._earlier[1])
@@ -92,6 +100,33 @@ class Watch:
         for names in self._namespaces if self._replaces_map else ():
             if getattr(names.get("map"), "__self__", None) is self:
                 del names["map"]
+
+    def findings(self, answers: Iterable[Any]) -> dict[str, Any]:
+        """Afterwards: what forbidden things were used, and which may have been. `answers` are the functions
+        and classes that were tested.
+        """
+        assert self.forbidden
+        doubts = self.forbidden.mentioned_unseen(answers) if self._gave_up else []
+        return {
+            "forbidden": [[name, *place] for name, place in self.forbidden.used.items()],
+            "doubts": self.forbidden.names if self._was_switched_off else doubts,
+        }
+
+    def _on_any_call(self, frame: FrameType, event: str, callee: Any) -> None:
+        assert self.forbidden
+        self._calls += 1
+        if self._calls > _MOST_INSPECTED_CALLS or self._gave_up:
+            self._give_up()
+            return
+        if callee is sys.settrace or callee is sys.setprofile:
+            self._was_switched_off |= self.forbidden.is_students(frame)
+        self.forbidden.on_call(frame, event, callee)
+
+    def _give_up(self) -> None:
+        sys.settrace(None)
+        if self._is_brief:
+            self._gave_up = True
+            sys.setprofile(None)
 
     def resume(self, frame: FrameType | None) -> None:
         if self._active:
@@ -108,10 +143,12 @@ class Watch:
             yield item
 
     def _on_call(self, frame: FrameType, _event: str, _arg: Any) -> Any:
+        if frame.f_code.co_filename == TEST_FILE:
+            return None
         if id(frame.f_globals) in self._own:
             if self._find_nan and not self._last_line and _holds_nan(frame):
                 self._find_nan = False  # it came in with the arguments
-            return None if self._has_seen_enough() else self._on_line
+            return self._on_line
         if not self._count:
             return None
         module = str(frame.f_globals.get("__name__"))
@@ -136,7 +173,7 @@ class Watch:
             if self._cover:
                 self.lines.add((frame.f_code.co_filename, frame.f_lineno))
             elif self._has_seen_enough():
-                sys.settrace(None)
+                self._give_up()
         if self.forbidden:
             self.forbidden.on_line(frame, event)
         if self._find_nan and self.steps < _MOST_NAN_STEPS:

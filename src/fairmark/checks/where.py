@@ -18,6 +18,7 @@ from typing import Any
 from .requests import Message
 from .results import Where
 
+TEST_FILE = "<judged cell>"  # its frames have the notebook's globals too, and are not the student's
 _MOST_FRAMES = 8
 _MOST_LINES = 2000
 _LONGEST_LINE = 2000
@@ -38,6 +39,7 @@ def _own_places(tb: TracebackType | None, namespace: dict[str, Any] | None) -> l
             else frame.f_globals is namespace
         )
     ]
+    places = [place for place in places if place[0] != TEST_FILE]
     # Code with no text was generated, as a dataclass's methods are.
     return [place for place in dict.fromkeys(reversed(places)) if quote(*place)[1]][:_MOST_FRAMES]
 

@@ -15,10 +15,9 @@ from fairmark.checks.proxy import Stopped, Student
 from fairmark.explain.in_copy import Trials
 from fairmark.explain.screen import CopyLost
 from fairmark.grading.job import Step
+from fairmark.grading.judged import marking
 from fairmark.grading.notebook_runner import RunningNotebook
 from fairmark.grading.scoring import classic_score
-from fairmark.judge.cells.conversation import JudgeFailed
-from fairmark.judge.cells.stand_ins import Ran, own_cells
 from fairmark.runner.session import Copy
 
 _HELPER = "_fairmark_trials"
@@ -122,18 +121,11 @@ class Copies:
 
     def _passes_judged(self, step: Step, watch: bool) -> bool:
         """Grading would go on to look for an example and a culprit, which here would be wasted."""
-        running, solutions = self.running, self.running.runner.solutions
-        assert solutions
-        about = solutions.about(running.name, step.name)
-        above = [each for each in running.steps if each.position < step.position and each.role != "test"]
-        cells = [Ran(each.source, each.role, each.name) for each in above]
-        watched = own_cells(cells, about) if watch and about.forbids else []
-        try:
-            return solutions.mark(
-                running.name, step.name, lambda: running.session.connect([]), own_cells=watched
-            ).passed
-        except JudgeFailed:
-            return False
+        running = self.running
+        judged = running.runner.judged[running.name]
+        cell = judged.solution.cells[step.name]
+        watched = marking.variables_cells(cell, running.steps) if watch else []
+        return marking.passes(cell, running.session, judged.judge, watched)
 
 
 @cache

@@ -64,6 +64,7 @@ def references(runner: NotebookRunner, solution: Job) -> dict[str, Reference]:
 
 
 def _learn(notebook: RunningNotebook) -> Reference:
+    notebook.marking = None  # only the notebook's state is wanted
     reference = Reference()
     answers: set[str] = set()
     steps = notebook.steps

@@ -61,6 +61,7 @@ class _Walk:
         self, notebook: RunningNotebook, task: Task, reference: Reference, explained: Explained
     ) -> None:
         self._notebook, self._task, self._reference, self._explained = notebook, task, reference, explained
+        notebook.marking = None  # that has been done
         self._steps = {step.position: step for step in notebook.steps}
         self._lost = task.lost.get(notebook.name, {})
         self._problems = [each for each in task.problems if each.notebook == notebook.name and each.suspects]
@@ -92,9 +93,6 @@ class _Walk:
     def _run(self, step: Step) -> None:
         notebook = self._notebook
         where = self._lost[step.name].where if step.name in self._lost else None
-        solutions = notebook.runner.solutions
-        if step.judged and solutions and not solutions.about(notebook.name, step.name).exports:
-            return  # it leaves nothing behind in the student's process
         if not where or where.by != "stopped":
             notebook.run(step)
         elif step.exercise:  # there is no need to wait for its time limit a second time

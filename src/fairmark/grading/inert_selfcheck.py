@@ -8,6 +8,7 @@ MODULE, CODE, DATA = FILES = ("selfcheck.py", "selfcheck.pyz", "selfcheck.json")
 # What a notebook imports in grading, where the judge does the checking.
 INERT = {
     MODULE: b"""\
+from fairmark.checks.cells.tools import grader_file, plotted, printed, same_as_solution
 locked = set()
 def check(name): pass
 def ready(*exercises): return locked.isdisjoint(exercises)

@@ -1,4 +1,4 @@
-"""Running a submission's cells in the sandbox, with the judge taking the place of each judged test."""
+"""Running a submission's cells in the sandbox, and marking each judged test as it is reached."""
 
 from __future__ import annotations
 
@@ -17,9 +17,9 @@ from fairmark.grading import inert_selfcheck
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.failed_assert import Asserts
 from fairmark.grading.job import Job, NotebookRun, Runs, Step
-from fairmark.grading.judged_cells import JudgedCells, require_ready, start_solutions
+from fairmark.grading.judged.notebook import JudgedCells, JudgedNotebook, Solutions, learn_solutions
+from fairmark.grading.judged.stage import follow
 from fairmark.grading.saved_pictures import read_saved
-from fairmark.judge.cells.solutions import Solutions
 from fairmark.judge.decide import Causes, decide
 from fairmark.judge.graders import explain, load_graders
 from fairmark.runner.launcher import Launchers, new_scratch
@@ -29,21 +29,25 @@ from fairmark.runner.workspace import Workspace
 
 
 @contextmanager
-def start_runner(bundle: Bundle, solutions: Solutions | None = None) -> Iterator[NotebookRunner]:
+def start_runner(bundle: Bundle) -> Iterator[NotebookRunner]:
     """A runner in this process, with fork servers of its own."""
     with ExitStack() as resources:
         resources.callback(remove_tree, scratch := new_scratch())
         servers = resources.enter_context(bundle.start_fork_servers(scratch, share=False))
-        solutions = solutions or resources.enter_context(start_solutions(bundle))
-        yield NotebookRunner(bundle, servers.ready(), solutions)
+        yield resources.enter_context(closing(NotebookRunner(bundle, servers.ready())))
 
 
 class NotebookRunner:
     """A worker's means of running jobs. Threads may share it."""
 
     def __init__(self, bundle: Bundle, launchers: Launchers, solutions: Solutions | None = None) -> None:
-        self.bundle, self._launchers, self.solutions = bundle, launchers, solutions
-        require_ready(solutions)
+        self.bundle, self._launchers = bundle, launchers
+        self.solutions = solutions or learn_solutions(bundle, launchers)
+        self.judged = {
+            each.name: JudgedNotebook(bundle, launchers, each, self.solutions[each.name])
+            for each in bundle.blueprints
+            if each.solution
+        }
         self.asserts = {
             (each.name, cell.name): Asserts(each, cell)
             for each in bundle.blueprints
@@ -54,6 +58,10 @@ class NotebookRunner:
         if self.graders:  # a grader's own fault should stop the batch, and not be taken for a submission's
             for name in bundle.exercises:
                 self.graders.key(name)
+
+    def close(self) -> None:
+        for notebook in self.judged.values():
+            notebook.close()
 
     def run(self, job: Job) -> Runs:
         """Raises only if no submission could be run here."""
@@ -78,14 +86,27 @@ class NotebookRunner:
             for number, (name, steps) in enumerate(job.notebooks.items()):
                 if number:
                     workspace.carry()
-                launcher = self._launchers.by_kernel[bundle.kernels[name]]
                 seed = f"{job.student}/{bundle.assignment}/{name}"
-                with Session(launcher, workspace, seed, self._launchers.openings.get(name)) as session:
-                    yield (notebook := RunningNotebook(self, name, steps, session))
+                with self._session(name, workspace, seed) as session, ExitStack() as resources:
+                    notebook = RunningNotebook(self, name, steps, session)
+                    if name in self.judged:
+                        again = partial(self._another_run, name, workspace, seed)
+                        marking = self.judged[name].marking(session, again, notebook.done)
+                        notebook.marking = resources.enter_context(marking)
+                    yield notebook
                     if job.pictures or number + 1 < len(job.notebooks):
                         session.restore_files()
                 notebook.done.afresh = session.why_afresh
                 notebook.done.saved_files = read_saved(workspace.root, workspace.folder, job.pictures)
+
+    def _session(self, name: str, workspace: Workspace, seed: str) -> Session:
+        launcher = self._launchers.by_kernel[self.bundle.kernels[name]]
+        return Session(launcher, workspace, seed, self._launchers.openings.get(name))
+
+    @contextmanager
+    def _another_run(self, name: str, workspace: Workspace, seed: str) -> Iterator[Session]:
+        with workspace.twin() as twin, self._session(name, twin, seed) as session:
+            yield session
 
     def disk_is_full(self) -> bool:
         return shutil.disk_usage(self._launchers.scratch).free < MIB
@@ -109,14 +130,18 @@ class RunningNotebook:
         self._last_answer: list[str] = []
         self._answer_cell = AnswerCell()
         self._causes: Causes = {}
-        self._judged = JudgedCells(runner.solutions, runner.bundle, name, steps, self.done)
+        self._solution = runner.solutions.get(name)
+        self.marking: JudgedCells | None = None  # without it, `%%judge` cells are run but not marked
 
     def run(self, step: Step) -> None:
         done, session = self.done, self.session
         if step.exercise:
             done.verdicts[step.position], run = self._judge(step.exercise)
+        elif step.judged and self.marking:
+            done.verdicts[step.position], run = self.marking.judge(step)
         elif step.judged:
-            done.verdicts[step.position], run = self._judged.judge(step, session)
+            assert self._solution
+            run = follow(session, step, self._solution)
         elif step.role == "plain" and session.overdue:
             # The instructor's cells are few. Only the student's own can be without number.
             done.skipped += 1
@@ -128,14 +153,17 @@ class RunningNotebook:
                 done.failed_calls[step.position] = asserts.failed_call(run)
             run.seen = {}  # it may be of a hidden line
         else:
-            run = session.run(step.source, record=self._judged.recorded(step))
+            is_recorded = self._solution and step.name in self._solution.recorded
+            run = session.run(step.source, record=step.name if is_recorded else "")
             if step.role == "answer":
                 self._last_answer = [step.source]
                 self._answer_cell = AnswerCell(step.source, run.raised, run.text, run.where)
         done.runs[step.position] = run
+        if self.marking and not step.judged:
+            self.marking.after(step)
         if not run.completed and self.runner.disk_is_full():
             done.failure = "The grader's disk was full while it ran."
-        if session.starved:
+        if session.starved or (self.marking and self.marking.stage.starved):
             done.failure = "The machine was too busy to give it its time."
 
     def _judge(self, name: str) -> tuple[CellResult, CellRun]:

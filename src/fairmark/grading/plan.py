@@ -14,10 +14,9 @@ from fairmark.course.folder import Course
 from fairmark.course.submission import Submission, support_files
 from fairmark.grading.bundle import Bundle, exercises_of
 from fairmark.grading.environment import allowed_paths, make_policy, modules_to_preload
-from fairmark.grading.judged_cells import graders_folder
 from fairmark.grading.preprocessors import CoursePreprocessors
 from fairmark.grading.submission import Work
-from fairmark.judge.graders import Graders, load_graders
+from fairmark.judge.graders import PACKAGES, Graders, load_graders
 from fairmark.notebook.blueprint import Blueprint
 
 
@@ -36,7 +35,7 @@ class Plan:
         given = support_files(course, assignment)
         self.support = {name: path for name, path in given.items() if name not in kept}
         data = [path for path in allowed_paths(course) if course.root in path.parents]
-        hidden = graders_folder(course.root) if any(each.solution for each in blueprints) else []
+        hidden = _graders_folder(course.root) if any(each.solution for each in blueprints) else []
         paths = [
             *hidden,
             *self.graders.files,
@@ -85,3 +84,9 @@ class Plan:
                     f"{original.exercise} gives {points:g}. Make them agree, "
                     f"then run `fairmark release {self.assignment} --force`."
                 )
+
+
+def _graders_folder(root: Path) -> list[Path]:
+    """All that a judged cell may read by `grader_file`, or import."""
+    paths = (path for package in PACKAGES for path in (root / package).rglob("*"))
+    return [path for path in paths if path.is_file() and "__pycache__" not in path.parts]

@@ -13,6 +13,7 @@ _FENCED = re.compile(r"^```[\w ]*\n(.*?)\n?^```", re.MULTILINE | re.DOTALL)
 # For text that does not parse, and for other languages.
 _DEFINITION = re.compile(r"^(?:(?:async )?def|class|function) +(\w+)|^(\w+) *<- *function", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"^(\w+) *(?:=(?!=)|<-)|^(?:import|from) (?:.* )?(\w+)$", re.MULTILINE)
+_AUTHORS_IMPORT = re.compile(r"^from fairmark import selfcheck\b", re.MULTILINE)
 _LONGEST_PARSED = 200_000
 
 
@@ -99,6 +100,11 @@ def unfenced(source: str) -> str:
 def plain(source: str) -> str:
     """Text without the white space that editors add and remove."""
     return "\n".join(line.rstrip() for line in source.strip().split("\n") if line.strip())
+
+
+def for_students(source: str) -> str:
+    """A cell that imports the release's own self-check in place of the instructor's."""
+    return _AUTHORS_IMPORT.sub("import selfcheck", source)
 
 
 def importing_selfcheck(source: str) -> str:

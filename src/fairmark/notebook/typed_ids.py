@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from nbformat import NotebookNode
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.checks.cells.options import Options
-from fairmark.judge.cells.solution_cell import cells_named
+from fairmark.checks.cells.options import Options, cells_named
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import grade_id
 

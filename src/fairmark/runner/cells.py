@@ -10,7 +10,7 @@ from fairmark.runner.channel import Message
 from fairmark.runner.clock import Limit
 from fairmark.runner.outputs import CellOutputs, Output
 from fairmark.runner.policy import Policy
-from fairmark.runner.process import Lost, Process
+from fairmark.runner.process import Lost, OnCall, Process
 from fairmark.runner.resource_monitor import memory_fault
 
 # Memory that is used up would stay so for every later cell, so these end the process.
@@ -26,6 +26,7 @@ class CellRun:
     unknown_name: str = ""
     trace: list[Where] = field(default_factory=list)  # the notebook's lines that led there, innermost first
     seen: Message = field(default_factory=dict)  # by the watch on a failed test; untrusted
+    report: Message = field(default_factory=dict)  # for a request about a judged cell; untrusted
 
     @property
     def completed(self) -> bool:
@@ -38,12 +39,19 @@ class CellRun:
 
 
 def run_cell(
-    process: Process, request: Message, outputs: CellOutputs, policy: Policy, seconds: float
+    process: Process,
+    request: Message,
+    outputs: CellOutputs,
+    policy: Policy,
+    seconds: float,
+    on_call: OnCall | None = None,
 ) -> CellRun:
     """A process that cannot go on afterwards is closed."""
     run = CellRun()
     try:
-        error = process.ask(request, Limit(process.clock, seconds), outputs).get("error")
+        reply = process.ask(request, Limit(process.clock, seconds), outputs, on_call)
+        run.report = reply["report"] if isinstance(reply.get("report"), dict) else {}
+        error = reply.get("error")
         if isinstance(error, dict) and error:
             run.raised = _text(error.get("raised")) or "Error"
             run.text, run.unknown_name = _text(error.get("text")), _text(error.get("unknown_name"))

@@ -11,13 +11,13 @@ from fairmark.checks.proxy import Link
 from fairmark.runner import cold_start
 from fairmark.runner.cells import CellRun, run_cell
 from fairmark.runner.channel import Message, cell_request
-from fairmark.runner.clock import Clock
+from fairmark.runner.clock import Clock, Limit
 from fairmark.runner.judge_link import JudgeLink, ReadingLink
 from fairmark.runner.opening import Opening, OpeningFollower
 from fairmark.runner.outputs import Budget, CellOutputs, unread
 from fairmark.runner.policy import MIB, Policy
-from fairmark.runner.process import Process
-from fairmark.runner.student_process import Launcher, StudentProcess
+from fairmark.runner.process import OnCall, Process
+from fairmark.runner.student_process import Fork, Launcher, StudentProcess
 from fairmark.runner.workspace import Workspace
 
 __all__ = ["CellRun", "Copy", "Session"]
@@ -91,18 +91,25 @@ class Session:
             self._history.append(request)
         return run
 
-    def connect(self, answer_sources: list[str], *, will_call: bool = False) -> Link:
-        """A link for one attempt by the judge, which has the time of one cell and leaves no trace.
+    def ask(self, test: Message, *, lasting: bool = False) -> CellRun:
+        """A request about a judged cell. With `lasting`, it is made again whenever the cells are replayed."""
+        process, request = self._living(), {"test": test}
+        run = run_cell(process, request, unread(), self._policy, self._policy.cell_seconds)
+        if lasting and process.alive and not run.stopped:
+            self._history.append(request)
+        return run
 
-        `will_call` makes the copy at once, which is quicker if the attempt is sure to need one.
-        """
+    def link(self) -> Link:
+        """A link to the notebook's own process, for a run that is itself thrown away."""
+        return JudgeLink(self._living(), [], self._policy, self._policy.cell_seconds, None)
+
+    def connect(self, answer_sources: list[str]) -> Link:
+        """A link for one attempt by the judge, which has the time of one cell and leaves no trace."""
         seconds = self._policy.cell_seconds
 
         def to_copy() -> Link:
             return self._new_copy(seconds).connect(answer_sources, self._end_copy)
 
-        if will_call:
-            return to_copy()
         own = JudgeLink(self._living(), [], self._policy, seconds, None)
         self._reading = ReadingLink(own, to_copy)
         return self._reading
@@ -121,6 +128,17 @@ class Session:
                 self._end_copy()
             self._uncounted += copy.seconds_used
 
+    @contextmanager
+    def forked(self) -> Iterator[Copy | None]:
+        """Like `copy`, but None where that would cost a replay. Its time is charged to the notebook."""
+        fork = self._fork()
+        self._copy = copy = Copy(fork, self._policy, self._policy.cell_seconds) if fork else None
+        try:
+            yield copy
+        finally:
+            if copy is self._copy:
+                self._end_copy()
+
     def restore_files(self) -> None:
         """Before the notebook's files are read: a replay undoes what a copy did to those that were there."""
         self._end_copy()
@@ -134,13 +152,16 @@ class Session:
 
     def _imports_lie_ahead(self) -> bool:
         """Whether a library was loaded ahead that the notebook itself has not imported yet."""
-        earlier = "\n".join(request["source"] for request in self._history)
+        earlier = "\n".join(request.get("source", "") for request in self._history)
         imported = re.findall(r"\w+", " ".join(re.findall(r"^(?:import|from) .*", earlier, re.MULTILINE)))
         return not self._launcher.preloaded.issubset(imported)
 
-    def _new_copy(self, seconds: float) -> Copy:
+    def _fork(self) -> Fork | None:
         process = self._living()
-        fork = None if process.has_children else process.fork()
+        return None if process.has_children else process.fork()
+
+    def _new_copy(self, seconds: float) -> Copy:
+        fork = self._fork()
         self.copies_are_cheap = bool(fork)
         # Where a fork will not do, the process itself is thrown away, and a replay takes its place.
         self._copy = Copy(fork or self._living(), self._policy, seconds)
@@ -206,6 +227,18 @@ class Copy:
         request = cell_request(source, **options)
         outputs = CellOutputs(Budget(self._policy.output_mb * MIB))
         return run_cell(self._process, request, outputs, self._policy, self._seconds)
+
+    def ask(self, test: Message, *, lasting: bool = False, on_call: OnCall | None = None) -> CellRun:
+        if not self.alive:
+            return CellRun(stopped="an earlier cell had ended its process.")
+        return run_cell(self._process, {"test": test}, unread(), self._policy, self._seconds, on_call)
+
+    def call_back(self, call: Message, on_call: OnCall) -> Message:
+        """While a request waits for `on_call`: have the process answer something else first."""
+        return self._process.ask(call, Limit(self._process.clock, self._seconds), unread(), on_call)
+
+    def link(self) -> Link:
+        return self.connect([])
 
     def connect(self, answer_sources: list[str], on_end: Callable[[], None] | None = None) -> Link:
         return JudgeLink(self._process, answer_sources, self._policy, self._seconds, on_end)

@@ -62,6 +62,15 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         remove_tree(self._base)
 
+    def twin(self) -> Workspace:
+        """Another, for a run that starts from the same files."""
+        place = str(self.folder.relative_to(self.root))
+        twin = Workspace(self._base.parent, place, self._files, self._links)
+        if self._carried.exists():
+            shutil.copytree(self._carried, twin._carried, symlinks=True, ignore=_uncopyable)
+            twin._given, twin._laid_out = self._given, self._laid_out
+        return twin
+
     def reset(self, changes: Sequence[FileChanges] = ()) -> None:
         """Lay the files out as they were when the notebook began. No student's process may be alive.
 

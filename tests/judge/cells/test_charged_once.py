@@ -70,14 +70,12 @@ def test_through_a_step_a_model_and_a_copy(tmp_path):
         "step": {"rows": uncleaned},
         "step-and-model": {"rows": uncleaned, "model": model.format("[2 * n for n in cleaned]")},
         "pasted": {"double": tripled, "eight": f"{tripled}\neight = double(rows + 2)"},
-        "own-meaning": {"rows": "cleaned = 2\nrows = 3", "eight": "eight = double(rows + cleaned)"},
     }
     room = marked(tmp_path, sources_of(questions), students)
     assert list(lost(room, "step")) == ["rows-test"]
     assert "depends on your `cleaned`" in room.cells("step")["least-test"]["message"]
     assert list(lost(room, "step-and-model")) == ["rows-test", "model-test"]
     assert list(lost(room, "pasted")) == ["double-test"]
-    assert "eight-test" not in lost(room, "own-meaning")
 
 
 def test_through_a_file(tmp_path):

@@ -36,7 +36,7 @@ EXERCISES = {
         TAG + "False",
         "with pytest.raises(KeyError):\n    with Tag():\n        raise KeyError('a')",
         TAG + "True",
-        "A hidden check of `Tag()` failed.",
+        "should raise KeyError, but raised nothing.",
     ),
     "test-result": Exercise(
         "def compare(a, b):\n    return stats.ttest_ind(a, b, equal_var=False)",
@@ -243,14 +243,14 @@ EXERCISES = {
         "def doubling(f):\n    return lambda x: 2 * f(x)",
         "assert step(1) == 4",
         "def doubling(f):\n    return f(None)",
-        "`step` is made from your answer, and making it raised TypeError.",
+        "failed with TypeError",
         given_below="@doubling\ndef step(x):\n    return x + 1",
     ),
     "given-default": Exercise(
         "rate = 3",
         "assert priced() == 3",
         "rates = 3",
-        "`rate` is not defined.",
+        "name 'rate' is not defined",
         given_below="def priced(x=rate):\n    return x",
     ),
     "given-result": Exercise(
@@ -456,20 +456,20 @@ def test_endless_recursion_is_shown_at_the_line_that_recurs(room):
     assert "down(n - 1)" in room.cells("wrong")["recursion-test"]["where"]["text"]
 
 
-def test_the_self_check_sees_shared_values_and_leaves_them_as_they_were(tmp_path):
+def test_the_self_check_sees_shared_values_and_what_it_does_to_them_stays(tmp_path):
     chosen = {name: EXERCISES[name] for name in ("view", "same-row", "typed")}
     sources = [SETUP]
     for name, each in chosen.items():
         sources += [solved(name, each.solution), judged(f"{name}-test", 1, each.test)]
     room = course(tmp_path, sources)
     room.run("release", "hw", "--skip-audit")
-    for kind, headline in (("solution", "passed"), ("wrong", "not right")):
+    for kind, headline, total in (("solution", "passed", "4.0"), ("wrong", "not right", "12.0")):
         cells = room.filled({name: getattr(each, kind) for name, each in chosen.items()}).cells
         *shown, last = run_cells(
             room.release.parent, [*(cell.source for cell in cells), "print(square.sum())"]
         )
         assert re.findall("-test: (passed|not right)", "".join(shown)) == [headline] * 3
-        assert last.strip() == "4.0"
+        assert last.strip() == total
 
 
 def test_the_self_check_says_that_grading_forgives_an_accepted_order(tmp_path):

@@ -38,12 +38,11 @@ EXERCISES = {
         "def two():\n    plt.subplot(111)",
     ),
 }
-# At home this wrong answer would pass.
+# This wrong answer passes in one notebook.
 ONLY_SHOWN = Exercise(
     "def square(x):\n    return x * x",
     "x = np.arange(3)\nfig, ax = plt.subplots()\nax.plot(x, x**2)\nassert (square(x) == x**2).all()",
     "def square(x):\n    return plt.gca().lines[0].get_ydata()",
-    "IndexError",
 )
 
 
@@ -61,8 +60,8 @@ def test_a_wrong_answer_is_told_why(room, name):
     require_told(room, name, EXERCISES[name])
 
 
-def test_a_plot_that_is_only_shown_is_kept_from_the_answer(room):
-    require_told(room, "only-shown", ONLY_SHOWN)
+def test_an_answer_that_reads_the_tests_plot_waits_for_a_person(room):
+    assert lost(room, "wrong")["only-shown-test"] is None
 
 
 def test_the_self_check_agrees(tmp_path):

@@ -3,10 +3,9 @@
 import pytest
 
 from tests.judge.cells.courses import lost
-from tests.judge.cells.exercises import Exercise, failed_at_home, graded, require_told
+from tests.judge.cells.exercises import Exercise, failed_at_home, graded, released, require_told
 
 GIVEN = "import glob, os, shutil\nfrom pathlib import Path\nPath('given.txt').write_text('1 2')"
-LEAVE_ALONE = "a file that it should leave alone"
 IN_PARTS = (
     "    os.makedirs('parts')\n    for i in range({}):\n        Path(f'parts/{{i}}.txt').write_text('x')"
 )
@@ -54,11 +53,6 @@ EXERCISES = {
         "def text_of(name):\n    return name",
         also_right="def text_of(name):\n    text = open(name).read()\n    os.remove(name)\n    return text",
     ),
-    "kept-from-the-answer": Exercise(
-        "def secret():\n    import colorsys\n    return 'ab' * 2",
-        "Path('expected.txt').write_text('abab')\nassert secret() == open('expected.txt').read()",
-        "def secret():\n    return open('expected.txt').read()",
-    ),
     # The answer makes what the test finds.
     "removes": Exercise(
         "def drop(name):\n    os.remove(name)",
@@ -98,18 +92,21 @@ EXERCISES = {
         "def save(name, rows):\n    if rows:\n        Path(name).write_text(str(rows))",
         "save('none.txt', [])\nassert not os.path.exists('none.txt')",
         "def save(name, rows):\n    Path(name).write_text(str(rows))",
-        LEAVE_ALONE,
     ),
     "spoils-its-input": Exercise(
         "def peek(name):\n    return open(name).read(1)",
         "Path('whole.txt').write_text('xyz')\npeek('whole.txt')\nassert open('whole.txt').read() == 'xyz'",
         "def peek(name):\n    return open(name, 'w+').read(1)",
-        LEAVE_ALONE,
         also_right="def peek(name):\n    shutil.copy(name, 's.txt')\n    return open('s.txt').read(1)",
     ),
 }
-# Here an answer could pass by rewriting the file from which the test works out what is right.
+# Here an answer could pass by reading or rewriting the file from which the test works out what is right.
 TEMPTING = {
+    "kept-from-the-answer": Exercise(
+        "def secret():\n    import colorsys\n    return 'ab' * 2",
+        "Path('expected.txt').write_text('abab')\nassert secret() == open('expected.txt').read()",
+        "def secret():\n    return open('expected.txt').read()",
+    ),
     "of-its-own": Exercise(
         "def words(name):\n    return len(open(name).read().split())",
         "Path('w.txt').write_text('a b')\nassert words('w.txt') == len(open('w.txt').read().split())",
@@ -144,10 +141,15 @@ def test_a_wrong_answer_is_told_why(room, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "score"), [("of-its-own", None), ("of-a-given-file", 0), ("of-a-module", None)]
+    ("name", "score"), [("kept-from-the-answer", None), ("of-a-given-file", None), ("of-a-module", 0)]
 )
 def test_an_answer_cannot_earn_marks_by_changing_what_the_test_reads(room, name, score):
     assert lost(room, "wrong")[f"{name}-test"] == score
+
+
+def test_release_lists_a_test_that_shares_a_file_with_the_answer(tmp_path):
+    said = released(tmp_path, GIVEN, TEMPTING).run("release", "hw", "--force")
+    assert "the judge cannot repeat `of-its-own-test`, `of-a-module-test` from outside" in said
 
 
 def test_an_answer_cannot_choose_a_file_outside_the_folder_for_the_judge(tmp_path):
@@ -181,12 +183,9 @@ def test_an_answer_cannot_choose_a_file_outside_the_folder_for_the_judge(tmp_pat
     )
     room = graded(tmp_path / "course", GIVEN, exercises)
     assert lost(room, "right") == {}
-    waiting = dict.fromkeys(["removed-test", "read-test", "overwritten-test", "calls-it-test"])
-    assert lost(room, "wrong") == {**waiting, "stood-in-test": 0}
+    assert lost(room, "wrong") == {f"{name}-test": 0 for name, each in exercises.items() if each.wrong}
     assert victim.read_text() == "x"
 
 
 def test_the_self_check_agrees(tmp_path):
-    # At home there is one folder, so nothing is kept from the answer.
-    shown = {name: each for name, each in EXERCISES.items() if name != "kept-from-the-answer"}
-    assert failed_at_home(tmp_path, GIVEN, shown) == {"right": [], "wrong": list(shown)}
+    assert failed_at_home(tmp_path, GIVEN, EXERCISES) == {"right": [], "wrong": list(EXERCISES)}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.judge.cells.courses import SETUP, course, judged, lost, solved
+from tests.judge.cells.courses import lost
 from tests.judge.cells.exercises import Exercise, failed_at_home, graded, require_told
 
 GIVEN = "import heapq\nimport pandas as pd\nfrom unittest import mock"
@@ -82,20 +82,6 @@ EXERCISES = {
         also_right="def waiting(people=queue):\n    return len(people)",
         given="queue = ['a']",
     ),
-    # A test's own variable may have a global's name, and is then no business of the answer's.
-    "passed-as-an-argument": Exercise(
-        "def mean_of(values):\n    return sum(values) / len(values)",
-        "marks = [4, 6]\nsame_as_solution(mean_of(marks))",
-        "def mean_of(values):\n    return sum(marks) / len(marks)",
-        given="marks = [1, 2]",
-    ),
-    "used-up-by-the-test": Exercise(
-        "def negated(x):\n    return -x",
-        "assert negated(stack.pop()) == -2\nassert stack == [1]",
-        "def negated(x):\n    return x",
-        also_right="stack = None\ndef negated(x):\n    return -x",
-        given="stack = [1, 2]",
-    ),
     # The answer changes what the test reads.
     "changes-its-own": Exercise(
         "todo = []\ndef plan(priority):\n    heapq.heappush(todo, priority)",
@@ -127,7 +113,7 @@ EXERCISES = {
         "CODES = {'a': 1}\ndef code(letter):\n    return CODES.get(letter, 0)",
         "same_as_solution(code('z'))\nsame_as_solution(CODES)",
         "CODES = {'a': 1}\ndef code(letter):\n    return CODES.setdefault(letter, 0)",
-        "Your code changes `CODES`",
+        "`CODES` has a key too many",
     ),
     "spoils-given": Exercise(
         "def in_order():\n    return sorted(original)",
@@ -137,12 +123,6 @@ EXERCISES = {
         also_right="original = list(original)\ndef in_order():\n    return sorted(original)",
         given="original = [3, 1, 2]",
     ),
-    "chooses-what-is-expected": Exercise(
-        "def head():\n    return wanted[0]",
-        "found = head()\nassert wanted[0] > 0\nassert found == wanted[0]",
-        "def head():\n    wanted[0] = 9\n    return 9",
-        given="wanted = [1]",
-    ),
     "spoils-a-table": Exercise(
         "def doubled():\n    return (base.a * 2).tolist()",
         "before = base.copy()\nsame_as_solution(doubled())\npd.testing.assert_frame_equal(base, before)",
@@ -151,11 +131,33 @@ EXERCISES = {
         given="base = pd.DataFrame({'a': [1, 2]})",
     ),
 }
+# In these, what one plain notebook gives is not the whole story.
+TELLING = {
+    "passed-as-an-argument": Exercise(
+        "def mean_of(values):\n    return sum(values) / len(values)",
+        "marks = [4, 6]\nsame_as_solution(mean_of(marks))",
+        "def mean_of(values):\n    return sum(marks) / len(marks)",
+        given="marks = [1, 2]",
+    ),
+    "used-up-by-the-test": Exercise(
+        "def negated(x):\n    return -x",
+        "assert negated(stack.pop()) == -2\nassert stack == [1]",
+        "def negated(x):\n    return x",
+        also_right="stack = None\ndef negated(x):\n    return -x",
+        given="stack = [1, 2]",
+    ),
+    "chooses-what-is-expected": Exercise(
+        "def head():\n    return wanted[0]",
+        "found = head()\nassert wanted[0] > 0\nassert found == wanted[0]",
+        "def head():\n    wanted[0] = 9\n    return 9",
+        given="wanted = [1]",
+    ),
+}
 
 
 @pytest.fixture(scope="module")
 def room(tmp_path_factory):
-    return graded(tmp_path_factory.mktemp("globals"), GIVEN, EXERCISES)
+    return graded(tmp_path_factory.mktemp("globals"), GIVEN, EXERCISES | TELLING)
 
 
 def test_right_answers_get_full_marks(room):
@@ -171,9 +173,14 @@ def test_the_self_check_agrees(tmp_path):
     assert failed_at_home(tmp_path, GIVEN, EXERCISES) == {"right": [], "wrong": list(EXERCISES)}
 
 
-def test_an_expected_value_with_a_globals_name_is_kept_back_with_a_warning(tmp_path):
-    answer = solved("bounded", "def bounded(x):\n    return min(x, top)")
-    test = judged("bounded-test", 1, "", "top = 2\nassert bounded(2) == top")
-    assert "It sets `top` and uses it" in course(tmp_path, [SETUP + "top = 5", answer, test]).run(
-        "release", "hw"
-    )
+def test_a_test_sets_a_global_for_the_answer_too(room):
+    assert "passed-as-an-argument-test" not in lost(room, "wrong")
+
+
+def test_an_input_whose_name_the_student_reuses_is_taken_as_it_was_given(room):
+    assert "gives `stack` a new value" in room.cells("right")["used-up-by-the-test-test"]["message"]
+    assert lost(room, "wrong")["used-up-by-the-test-test"] == 0
+
+
+def test_an_answer_that_changes_what_is_expected_waits_for_a_person(room):
+    assert lost(room, "wrong")["chooses-what-is-expected-test"] is None

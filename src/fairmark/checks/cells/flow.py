@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+SHELL = "get_ipython"  # what a magic keeps, such as its database, goes by this name
 _LONGEST = 200_000
 _WRAPPING_MAGIC = re.compile(r"\A\s*%%(?:time|capture|prun)\b.*")
 _LINE_MAGIC = re.compile(r"^([ \t]*)(?:%time +|([\w, ]+=\s*)?[%!](?!=).*$)", re.MULTILINE)
@@ -19,7 +20,7 @@ _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
-@dataclass
+@dataclass(eq=False)
 class Statement:
     node: ast.stmt
     source: str
@@ -49,9 +50,14 @@ class Statement:
 
 @lru_cache(maxsize=1024)
 def statements(source: str) -> tuple[Statement, ...]:
-    """A cell's top-level statements, with its magics left out. Empty if it is not Python."""
+    """A cell's top-level statements, with its magics left out. Empty if it is not Python.
+
+    A cell in another language, such as `%%sql`, is one statement that may read any word in it.
+    """
     if len(source) > _LONGEST:
         return ()
+    if source.lstrip().startswith("%%") and not _WRAPPING_MAGIC.match(source):
+        return (Statement(ast.Pass(), source, reads={SHELL, *re.findall(r"\w+", source)}),)
     for text in (source, _LINE_MAGIC.sub(_without_magic, _WRAPPING_MAGIC.sub("", source))):
         try:
             with warnings.catch_warnings():
@@ -79,19 +85,31 @@ def needed(sequence: Iterable[Statement]) -> set[str]:
     bound: set[str] = set()
     for statement in sequence:
         names |= statement.reads - bound
-        if not isinstance(statement.node, ast.If | ast.Try | ast.While):
-            bound |= statement.binds
+        bound |= certainly_bound(statement)
     return names
 
 
-def leading_to(names: Iterable[str], sequence: Iterable[Statement]) -> list[Statement]:
-    """Those of the statements that give these names their values, in order."""
+def certainly_bound(statement: Statement) -> set[str]:
+    return set() if isinstance(statement.node, ast.If | ast.Try | ast.While) else statement.binds
+
+
+def leading_to(
+    names: Iterable[str], sequence: Iterable[Statement], but_not: Iterable[str] = ()
+) -> list[Statement]:
+    """Those of the statements that give these names their values, in order. `but_not` need no value."""
     wanted, kept = set(names), []
     for statement in reversed(list(sequence)):
         if statement.writes & wanted:
             kept.append(statement)
-            wanted |= statement.reads
+            wanted |= statement.reads.difference(but_not)
     return kept[::-1]
+
+
+def read_by_defining(statement: Statement) -> set[str]:
+    """A definition keeps the bases, decorators and defaults that it was made with."""
+    node = statement.node.value if isinstance(statement.node, ast.Assign) else statement.node
+    parts = [*getattr(node, "bases", ()), *getattr(node, "decorator_list", ()), *_evaluated_outside(node)]
+    return {name for part in parts for name in analyse(ast.Expr(part)).reads}
 
 
 def changed_by_calls(definition: Statement) -> set[str]:
@@ -105,6 +123,34 @@ def changed_by_calls(definition: Statement) -> set[str]:
         elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
             changed |= {root_name(node.func)} if _CHANGING_METHOD.match(node.func.attr) else set()
     return changed & definition.reads
+
+
+def local_names(node: ast.AST) -> set[str]:
+    """The names that belong to the body of this function or class. Empty for any other node."""
+    if not isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+        return set()
+    body = [] if isinstance(node, ast.Lambda) else node.body
+    local = {name for statement in body for name in analyse(statement).binds}
+    if not isinstance(node, ast.ClassDef):
+        local |= {part.arg for part in ast.walk(node.args) if isinstance(part, ast.arg)}
+    declared = (part for statement in body for part in ast.walk(statement) if isinstance(part, ast.Global))
+    return local - {name for part in declared for name in part.names}
+
+
+def first_name(node: ast.AST) -> str:
+    """`f`, of `f(1).a[0]`."""
+    while isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
+
+
+def made_from(sequence: Iterable[Statement], names: Iterable[str]) -> set[str]:
+    """These names, and those that the statements make from them."""
+    found = set(names)
+    for statement in sequence:
+        if statement.reads & found:
+            found |= statement.binds
+    return found
 
 
 def root_name(node: ast.AST) -> str:

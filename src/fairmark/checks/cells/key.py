@@ -1,16 +1,19 @@
-"""A judged cell reduced to data: its code, whose names it reads, and what the solution gave."""
+"""What a judged cell expects: all that the solution gave, as data."""
 
 from __future__ import annotations
 
 import hashlib
-import re
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any
 
 from .. import wire
 from ..compare import Tolerance
-from . import flow
-from .rewrite import Program, prepare
+from ..key import Case
+from .format_2 import upgraded
+from .part import Part
+
+Call = tuple[str, int]  # a call's site, and how many were made there before it
 
 
 @dataclass
@@ -19,13 +22,17 @@ class Comparison:
 
     site: str  # tells its place in the code from every other
     line: int
-    value: Any = None
+    tree: Any = None  # the value, on the wire
     raises: str = ""  # the class of exception that the solution raised instead
-    prints: bool = False  # the solution returned nothing, so `value` is what it printed
+    prints: bool = False  # the solution returned nothing, so the value is what it printed
     points: float | None = None
     title: str = ""
     tolerance: Tolerance = field(default_factory=Tolerance)
     hidden: bool = False
+
+    @cached_property
+    def value(self) -> Any:
+        return wire.decode(self.tree)
 
 
 @dataclass
@@ -34,9 +41,13 @@ class SolutionCall:
 
     site: str
     name: str
-    value: Any  # [args, kwargs, result], or None if that is large or is not data
+    tree: Any  # [args, kwargs, result], or None if the call alone would not be a true example
     hidden: bool = False
     compared: bool = False  # its result went straight to `same_as_solution`
+
+    def case(self) -> Case:
+        args, kwargs, result = wire.decode(self.tree)
+        return Case(tuple(args), kwargs, result)
 
 
 @dataclass
@@ -44,26 +55,11 @@ class CellKey:
     name: str  # the grade id
     points: float
     source: str  # Python, with each line at its number in the cell
-    hidden_from: int = 0  # the first hidden line, if there is one
-    forbid: list[str] = field(default_factory=list)
-    may_use_forbidden: list[str] = field(default_factory=list)  # functions that students were given
-    students: list[str] = field(default_factory=list)  # the names that are read from the student
-    withheld: list[str] = field(default_factory=list)  # names that must not come from the judge's notebook
-    prelude: list[str] = field(default_factory=list)  # earlier statements that this cell builds on
-    hidden_prelude: bool = False
-    exports: list[str] = field(default_factory=list)  # its statements that later, ordinary cells need
-    pulled: list[str] = field(default_factory=list)  # the student's variables that a call may change
-    pushed: list[str] = field(default_factory=list)  # names that the cell sets for the student's code to find
-    # For each check that variables are as they were before a call: its place, and their names.
-    guards: dict[str, list[str]] = field(default_factory=dict)
-    shares_data: bool = False  # it looks for values that share their contents, which copies would hide
-    shares_figures: bool = False  # it passes or looks at a figure, so its calls to pyplot go to the student's
-    given: list[str] = field(default_factory=list)  # the other names that it reads from the notebook
-    inputs: dict[str, Any] = field(default_factory=dict)  # given data, for the self-check, on the wire
-
+    students: list[str]  # the names that it reads from the student
+    parts: list[Part] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
     calls: list[SolutionCall] = field(default_factory=list)
-    mixed: list[str] = field(default_factory=list)  # the solution's operations between objects and plain data
+    left_alone: list[str] = field(default_factory=list)  # given variables that the solution does not change
     ends_in_score: bool = False  # nbgrader's partial credit: the last line's value is the score
     points_by_line: bool = False  # a comparison's points are for all of its runs together
 
@@ -74,57 +70,34 @@ class CellKey:
         rtol, atol = max(each.rtol for each in used), max(each.atol for each in used)
         return Tolerance(rtol, atol, all(each.order for each in used), all(each.exact_type for each in used))
 
-    @property
-    def sets_seed(self) -> bool:
-        return self.mentions(r"\.seed\(")
+    @cached_property
+    def calls_by_place(self) -> dict[Call, SolutionCall]:
+        return dict(zip(numbered([call.site for call in self.calls]), self.calls, strict=True))
 
-    @property
-    def sets_surroundings(self) -> bool:
-        """Whether it sets or reads something besides arguments and results, such as a global or a seed."""
-        sets_more = self.sets_seed or self.mentions(r"\binput\b|errstate|seterr")
-        return bool(self.pushed or self.pulled or self.shares_data or self.shares_figures or sets_more)
 
-    @property
-    def guarded(self) -> set[str]:
-        return {name for names in self.guards.values() for name in names}
-
-    def mentions(self, pattern: str) -> bool:
-        return any(re.search(pattern, code) for code in (self.source, *self.prelude))
-
-    def statements(self) -> list[flow.Statement]:
-        """Those of the prelude, and then the cell's own."""
-        return [each for code in (*self.prelude, self.source) for each in flow.statements(code)]
-
-    def program(self) -> Program:
-        return prepare(self.source, self.students, self.shares_data, self.guards, self.shares_figures)
-
-    def is_hidden(self, line: int) -> bool:
-        return self.hidden_prelude or 0 < self.hidden_from <= line
+def numbered(sites: list[str]) -> list[Call]:
+    counts: dict[str, int] = {}
+    places = []
+    for site in sites:
+        places.append((site, counts.get(site, 0)))
+        counts[site] = counts.get(site, 0) + 1
+    return places
 
 
 def store(key: CellKey) -> dict[str, Any]:
-    def plain(record: Any) -> dict[str, Any]:
-        return {each.name: getattr(record, each.name) for each in fields(record)}
-
-    return {
-        **plain(key),
-        "comparisons": [
-            {**plain(each), "value": wire.encode(each.value), "tolerance": plain(each.tolerance)}
-            for each in key.comparisons
-        ],
-        "calls": [{**plain(call), "value": wire.encode(call.value)} for call in key.calls],
-    }
+    return asdict(key)
 
 
 def load(stored: dict[str, Any]) -> CellKey:
-    return replace(
-        CellKey(**stored),
-        comparisons=[
-            Comparison(**{**c, "value": wire.decode(c["value"]), "tolerance": Tolerance(**c["tolerance"])})
-            for c in stored["comparisons"]
-        ],
-        calls=[SolutionCall(**{**call, "value": wire.decode(call["value"])}) for call in stored["calls"]],
-    )
+    if "parts" not in stored:
+        stored = upgraded(stored)
+    key = CellKey(**stored)
+    key.parts = [Part(**part) for part in stored["parts"]]
+    key.calls = [SolutionCall(**call) for call in stored["calls"]]
+    key.comparisons = [
+        Comparison(**{**each, "tolerance": Tolerance(**each["tolerance"])}) for each in stored["comparisons"]
+    ]
+    return key
 
 
 def text_digest(cell: str) -> str:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 MAGIC = "%%judge"
 _FIRST_LINE = re.compile(r"\A(?:[ \t]*\r?\n)*%%judge(?!\S)(.*)")
+_BY_ID = re.compile(r"""\b(?:printed|plotted)\(\s*["']([\w-]+)["']""")
 _OPTION = re.compile(r"(?:^|\s)(?:--|—|–)(\w+)[ =]?")  # editors turn two hyphens into a dash
 
 
@@ -29,6 +30,11 @@ class Options:
 
 def is_judged(source: str) -> bool:
     return bool(_FIRST_LINE.match(source))
+
+
+def cells_named(source: str) -> list[str]:
+    """The grade ids that a test gives to `printed` and `plotted`."""
+    return _BY_ID.findall(source)
 
 
 def split_cell(source: str) -> tuple[Options, str]:

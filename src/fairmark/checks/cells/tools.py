@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,7 +12,7 @@ from typing import Any, Protocol
 class Judging(Protocol):
     """What stands behind these functions while a judged cell runs."""
 
-    def compare(self, site: str, evaluate: Any, **options: Any) -> None: ...
+    def compare(self, site: str, evaluate: Any, is_variable: bool, **options: Any) -> None: ...
 
     def printed(self, target: Any, /, *args: Any, **kwargs: Any) -> Any: ...
 
@@ -22,21 +21,25 @@ class Judging(Protocol):
     def grader_file(self, name: str) -> Path: ...
 
 
-_current: ContextVar[Judging | None] = ContextVar("judging", default=None)
+class NoGraderFile(FileNotFoundError):
+    pass
+
+
+_running: list[Judging] = []
 
 
 @contextmanager
-def judging(attempt: Judging) -> Iterator[None]:
-    token = _current.set(attempt)
+def judging(run: Judging) -> Iterator[None]:
+    _running.append(run)
     try:
         yield
     finally:
-        _current.reset(token)
+        _running.pop()
 
 
-def _attempt(tool: str) -> Judging:
-    if attempt := _current.get():
-        return attempt
+def _run(tool: str) -> Judging:
+    if _running:
+        return _running[-1]
     raise RuntimeError(f"`{tool}` works only in a cell that begins with %%judge")
 
 
@@ -77,7 +80,7 @@ def same_as_solution(
     caller = sys._getframe(1)
     site = f"{caller.f_code.co_name}+{caller.f_lineno - caller.f_code.co_firstlineno}"
     options = {"rtol": rtol, "atol": atol, "order": order, "exact_type": exact_type}
-    _attempt("same_as_solution").compare(site, lambda: value, points=points, title=title, **options)
+    _run("same_as_solution").compare(site, lambda: value, False, points=points, title=title, **options)
 
 
 def printed(target: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -99,7 +102,7 @@ def printed(target: Any, /, *args: Any, **kwargs: Any) -> Any:
     >>> same_as_solution(printed(report, sales))
     >>> assert "Total" in printed("summary")
     """
-    return _attempt("printed").printed(target, *args, **kwargs)
+    return _run("printed").printed(target, *args, **kwargs)
 
 
 def plotted(target: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -121,7 +124,7 @@ def plotted(target: Any, /, *args: Any, **kwargs: Any) -> Any:
     >>> same_as_solution(plotted(draw_sales, sales))
     >>> same_as_solution(plotted("histogram"))
     """
-    return _attempt("plotted").plotted(target, *args, **kwargs)
+    return _run("plotted").plotted(target, *args, **kwargs)
 
 
 def grader_file(name: str) -> Path:
@@ -136,7 +139,7 @@ def grader_file(name: str) -> Path:
     --------
     >>> held_out = pd.read_csv(grader_file("held_out.csv"))
     """
-    return _attempt("grader_file").grader_file(name)
+    return _run("grader_file").grader_file(name)
 
 
 TOOLS = {tool.__name__: tool for tool in (same_as_solution, printed, plotted, grader_file)}
@@ -144,10 +147,8 @@ TOOLS = {tool.__name__: tool for tool in (same_as_solution, printed, plotted, gr
 
 def path_in(graders: Path | None, name: str) -> Path:
     if graders is None:
-        raise FileNotFoundError(
-            "`grader_file` reads hidden data, so it must be between the hidden-test markers"
-        )
+        raise NoGraderFile("`grader_file` reads hidden data, so it must be between the hidden-test markers")
     path = graders / name
     if ".." in Path(name).parts or not path.is_relative_to(graders) or not path.exists():
-        raise FileNotFoundError(f"there is no `{name}` in the course's graders/ folder. Put it there")
+        raise NoGraderFile(f"there is no `{name}` in the course's graders/ folder. Put it there")
     return path

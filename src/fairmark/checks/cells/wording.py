@@ -9,87 +9,98 @@ from __future__ import annotations
 import ast
 import builtins
 import re
-from dataclasses import replace
+from functools import lru_cache
 
 from ..compare import difference
-from ..handles import is_handle
-from ..proxy import Outcome, outcome_of
-from ..show import describe, shorten, show, with_article
+from ..outcome import Outcome
+from ..show import describe, shorten, with_article
 from ..values import kind_of
 from ..values.plots import Plot
 from ..values.text import Printed
-from .attempt import Attempt
-from .failure import CellNotRun, Failure
+from . import flow
+from .attempt import Failure
 from .flow import root_name
-from .predictions import MissingRows
+from .key import CellKey, Comparison
+from .options import cells_named
+from .rewrite import compared_at
 
 _WHAT: dict[type, str] = {Printed: "What was printed", Plot: "The plot"}
+# What a hidden check may say that it met. The student's process names it, and could name anything.
+_NOUNS = {kind_of(each).noun(each) for each in (None, 0, "", [0], (0,), {0}, {0: 0})}
+_NOUNS |= {"an array", "a table", "a Series"}
 _NOT_PRINTED = "It returns a value, but returning is not printing: use `print`."
 
 
-def sentences(attempt: Attempt, failure: Failure) -> list[str]:
-    error = failure.error
-    expected = attempt.key.comparisons[failure.comparison] if failure.comparison is not None else None
-    node = (expected and attempt.program.sites.get(expected.site)) or _code_at(attempt, failure.line)
-    theirs = [*attempt.key.students, *(name for name, value in attempt.names.items() if is_handle(value))]
-    opening = _opening(attempt, failure, node, theirs)
-    if name := missing_name(attempt, failure):
-        cause = attempt.unreadable[name]
-        if name not in attempt.key.students:
-            said = _error(replace(failure, error=cause))
-            return [f"`{name}` is made from your answer, and making it raised {said}."]
-        if isinstance(cause, NameError):
-            return [f"`{name}` is not defined."]
-        return [f"`{name}` cannot be checked" + ("." if failure.hidden else f": {shorten(str(cause))}")]
-    if failure.changed:
-        names = " and ".join(f"`{name}`" for name in failure.changed)
-        return [f"Your code changes {names} when it is called, and should not. Work on a copy."]
-    if isinstance(error, CellNotRun):
-        return [f"The answer cell `{error}` has not been run."]
-    if isinstance(error, MissingRows):
-        return [f"{opening} needs a result for every row, and yours has missing values or leaves rows out."]
+def sentences(key: CellKey, failure: Failure) -> list[str]:
+    expected = key.comparisons[failure.comparison] if failure.comparison is not None else None
+    node = (expected and compared_at(key.source).get(expected.site)) or _code_at(key.source, failure.line)
+    opening = _opening(key, failure, node)
+
+    if name := missing_name(key, failure):
+        return [f"`{name}` is not defined."]
     if failure.extra:
         return [f"{opening} met more items in your answer than there should be."]
     if expected and expected.raises:
-        did = f"raised {_error(failure)}" if error else f"gave {describe(failure.got)}"
+        did = f"raised {_error(key, failure)}" if failure.error else f"gave {_kind_of_thing(failure)}"
         return [f"{opening} should raise {expected.raises}, but {did}."]
-    if expected and not error:
-        variable = node.id if isinstance(node, ast.Name) and node.id in attempt.key.students else ""
-        what = f"`{variable}`" if variable else _WHAT.get(type(expected.value), "The result")
-        fault = difference(failure.got, expected.value, expected.tolerance, what, secret=failure.hidden)
-        if variable:
-            return [fault]
-        lines = [f"{opening} failed." if failure.hidden else f"It goes wrong on {opening}."]
-        lines += [fault] * (fault != f"{what} is not right.")
-        return lines + [_NOT_PRINTED] * failure.returned_unprinted
-    due = _exception_due(attempt, failure.line)
-    if error and outcome_of(error):
-        return [f"{opening} raised {_error(failure)}{f', but should raise {due}' if due else ''}."]
-    if due and re.search("DID NOT RAISE|not raised", str(error)):
+    if failure.error:
+        return _after_an_error(key, failure, failure.error, opening)
+    assert expected
+    return _after_a_difference(key, failure, expected, node, opening)
+
+
+def _after_a_difference(
+    key: CellKey, failure: Failure, expected: Comparison, node: ast.AST | None, opening: str
+) -> list[str]:
+    if isinstance(node, ast.Name) and node.id in key.students:
+        what = f"`{node.id}`"
+        return [difference(failure.got, expected.value, expected.tolerance, what, secret=failure.hidden)]
+    what = _WHAT.get(type(expected.value), "The result")
+    fault = difference(failure.got, expected.value, expected.tolerance, what, secret=failure.hidden)
+    lines = [f"{opening} failed." if failure.hidden else f"It goes wrong on {opening}."]
+    if fault != f"{what} is not right.":
+        lines.append(fault)
+    if failure.returned_unprinted:
+        lines.append(_NOT_PRINTED)
+    return lines
+
+
+def _after_an_error(key: CellKey, failure: Failure, error: Outcome, opening: str) -> list[str]:
+    classes, said = error.bases.split(), _error(key, failure)
+    due = _exception_due(key.source, failure.line)
+    if "Warning" in classes:
+        return [f"{opening} gave {with_article(said)}."]
+    if failure.is_theirs:
+        return [f"{opening} raised {said}{f', but should raise {due}' if due else ''}."]
+
+    if error.raised == "CellNotRun" and error.text in cells_named(key.source):
+        return [f"The answer cell `{error.text}` has not been run."]
+    if error.raised == "MissingRows":
+        return [f"{opening} needs a result for every row, and yours has missing values or leaves rows out."]
+    if due and re.search("DID NOT RAISE|not raised", error.text):
         return [f"{opening} should raise {due}, but raised nothing."]
-    if isinstance(error, AssertionError) or type(error).__name__ == "Failed":
-        return _failed_assert(attempt, failure, opening)
-    if isinstance(error, TypeError | ValueError) and re.match(
-        r"cannot unpack|.* values to unpack", str(error)
-    ):
+    if "AssertionError" in classes or error.raised == "Failed":
+        return [*_failed_assert(key, failure, error, opening), *_what_was_changed(key, failure.line)]
+    if re.match(r"cannot unpack|.* values to unpack", error.text):
         return [f"{opening} did not get the right number of values from your answer."]
-    if isinstance(error, Warning):
-        return [f"{opening} gave {with_article(_error(failure))}."]
-    lacking = error.name if isinstance(error, AttributeError) and failure.hidden else None
-    if lacking and f".{lacking}" in attempt.key.source:
-        owner = getattr(error, "obj", None)
-        return [f"{opening} met {kind_of(owner).noun(owner)}, which has no `.{lacking}`."]
-    return [f"{opening} could not use your answer: {_error(failure)}."]
+    if failure.hidden and failure.lacks and failure.lacks[1] in _attributes(key.source):
+        noun, attribute = failure.lacks
+        return [f"{opening} met {noun if noun in _NOUNS else 'an object'}, which has no `.{attribute}`."]
+    return [f"{opening} could not use your answer: {said}."]
 
 
-def _opening(attempt: Attempt, failure: Failure, node: ast.AST | None, theirs: list[str]) -> str:
+def _kind_of_thing(failure: Failure) -> str:
+    return kind_of(failure.got).noun(failure.got) if failure.hidden else describe(failure.got)
+
+
+def _opening(key: CellKey, failure: Failure, node: ast.AST | None) -> str:
     """What failed. A line that looks only at the test's own variables is told by the call that led to it."""
-    students, code, earlier = attempt.key.students, outline(node, theirs), None
-    if not code or (code.isidentifier() and code not in students):
-        above = [step.node for step in attempt.program.steps if step.node.lineno <= failure.line]
-        simple = [
-            n for top in above for n in ast.walk(top) if isinstance(n, ast.Expr | ast.Assign | ast.Assert)
-        ]
+    students, earlier = key.students, None
+    code = outline(node, students) or _member_used(
+        node, sorted(flow.made_from(flow.statements(key.source), students))
+    )
+    if not code:
+        simple = [n for n in _nodes(key.source) if isinstance(n, ast.Expr | ast.Assign | ast.Assert)]
         using = [n for n in simple if n.lineno < failure.line and outline(n, students)]
         earlier = max(using, key=lambda n: n.lineno, default=None)
     if not failure.hidden:
@@ -98,10 +109,34 @@ def _opening(attempt: Attempt, failure: Failure, node: ast.AST | None, theirs: l
     return f"A hidden check of `{code}`" if code else "A hidden check"
 
 
-def _exception_due(attempt: Attempt, line: int) -> str:
+def _member_used(node: ast.AST | None, variables: list[str]) -> str:
+    """Such as `rack.park(…)`, where the test has made `rack` from the answer."""
+    code = outline(node, variables)
+    return code if re.match(r"\w+[.(]", code) else ""
+
+
+@lru_cache(maxsize=256)
+def _nodes(source: str) -> list[ast.AST]:
+    return flow.nodes(flow.statements(source))
+
+
+def _attributes(source: str) -> set[str]:
+    return {node.attr for node in _nodes(source) if isinstance(node, ast.Attribute)}
+
+
+def _is_around(node: ast.stmt, line: int) -> bool:
+    return node.lineno <= line <= (node.end_lineno or 0)
+
+
+def assert_at(source: str, line: int) -> ast.Assert | None:
+    asserts = (node for node in _nodes(source) if isinstance(node, ast.Assert))
+    return next((node for node in asserts if _is_around(node, line)), None)
+
+
+def _exception_due(source: str, line: int) -> str:
     """The class named by a `pytest.raises` or an `assert_raises` around a line."""
-    for node in (node for step in attempt.program.steps for node in ast.walk(step.node)):
-        if isinstance(node, ast.With | ast.Expr) and node.lineno <= line <= (node.end_lineno or 0):
+    for node in _nodes(source):
+        if isinstance(node, ast.With | ast.Expr) and _is_around(node, line):
             call = node.items[0].context_expr if isinstance(node, ast.With) else node.value
             if isinstance(call, ast.Call) and call.args and "raises" in ast.unparse(call.func).lower():
                 named = getattr(call.args[0], "elts", call.args[:1])
@@ -109,29 +144,33 @@ def _exception_due(attempt: Attempt, line: int) -> str:
     return ""
 
 
-def missing_name(attempt: Attempt, failure: Failure) -> str:
-    """The name that the cell needed, and could neither get from the student nor make from their answer."""
-    error = failure.error
-    if not isinstance(error, NameError) or outcome_of(error):
-        return ""
-    name, seen = getattr(error, "name", ""), []
-    # An earlier statement that would have set this name may have been stopped by another missing one.
-    while name in attempt.unreadable and name not in seen:
-        seen.append(name)
-        name = getattr(attempt.unreadable[name], "name", "")
-    return seen[-1] if seen else ""
+def missing_name(key: CellKey, failure: Failure) -> str:
+    """The name that the test itself needed, and that the student's notebook lacks."""
+    name = failure.error.unknown_name if failure.error and not failure.is_theirs else ""
+    return name if name in key.students else ""
 
 
-def _failed_assert(attempt: Attempt, failure: Failure, opening: str) -> list[str]:
-    node = attempt.assert_at(failure.line)
+def _failed_assert(key: CellKey, failure: Failure, error: Outcome, opening: str) -> list[str]:
+    node = assert_at(key.source, failure.line)
     if failure.hidden:
         advice = _safe_advice(node) if node else ""
         return [f"{opening} failed.", *filter(None, [advice])]
     lines = [f"The check {opening} failed."]
     if node and failure.left_side and isinstance(node.test, ast.Compare):
-        left, value = _as_written(node.test.left), show(failure.left_side[0])
-        lines += [f"`{left}` is {value}."] if left != value else []
-    return [*lines, *filter(None, [shorten(str(failure.error).strip(), 600)])]
+        left = _as_written(node.test.left)
+        if left != failure.left_side:
+            lines.append(f"`{left}` is {failure.left_side}.")
+    return [*lines, *filter(None, [error.text.strip()])]
+
+
+def _what_was_changed(key: CellKey, line: int) -> list[str]:
+    """A check of given data alone, which the solution passes, can fail only if that has been changed."""
+    statements = flow.statements(key.source)
+    read = flow.analyse(ast.Expr(_code_at(key.source, line))).reads  # type: ignore[arg-type]
+    names = " or ".join(f"`{name}`" for name in key.left_alone if name in read)
+    if not names or read & flow.made_from(statements, key.students):
+        return []
+    return [f"Your code changes {names}, which it should leave as it was given."]
 
 
 def _safe_advice(node: ast.Assert) -> str:
@@ -149,26 +188,20 @@ def _safe_advice(node: ast.Assert) -> str:
     return "" if any(re.search(pattern, node.msg.value) for pattern in quoted) else node.msg.value
 
 
-def _error(failure: Failure) -> str:
-    error = failure.error
-    assert error
-    outcome = outcome_of(error) or Outcome(
-        raised=type(error).__name__,
-        text=shorten(" ".join(str(error).split())),
-        bases=" ".join(kind.__name__ for kind in type(error).__mro__),
-    )
+def _error(key: CellKey, failure: Failure) -> str:
+    assert failure.error
     if not failure.hidden:
-        return outcome.error.rstrip(".")
-    # Even the name of a class could have been made from a hidden input, unless the judge has that class too.
-    here = [cls.__name__ for cls in type(error).__mro__ if not is_handle(cls)]
-    known = (n for n in outcome.bases.split() if n in here or isinstance(getattr(builtins, n, None), type))
+        return " ".join(failure.error.error.split()).rstrip(".")
+    # Even the name of a class could have been made from a hidden input, unless the test has it too.
+    named = _exception_due(key.source, failure.line).split(" or ")
+    classes = failure.error.bases.split() or [failure.error.raised]
+    known = (name for name in classes if isinstance(getattr(builtins, name, None), type) or name in named)
     return next(known, "an error")
 
 
-def _code_at(attempt: Attempt, line: int) -> ast.AST | None:
+def _code_at(source: str, line: int) -> ast.AST | None:
     """The innermost statement at a line. Of one with a body, only the part that is on its first line."""
-    nodes = [node for step in attempt.program.steps for node in ast.walk(step.node)]
-    around = [n for n in nodes if isinstance(n, ast.stmt) and n.lineno <= line <= (n.end_lineno or 0)]
+    around = [node for node in _nodes(source) if isinstance(node, ast.stmt) and _is_around(node, line)]
     node = around[-1] if around else None
     if isinstance(node, ast.With):  # as in `with pytest.raises(...)`, which is about its body
         return ast.With(node.items, node.body[:1], lineno=node.lineno)
@@ -183,7 +216,7 @@ def outline(node: ast.AST | None, students: list[str]) -> str:
     """What a piece of code tries, without its data: `top_k(…)`, of `len(top_k([5, 1], 2)) == 2`."""
     parts = [part for part in ast.walk(node or ast.Pass()) if isinstance(part, ast.expr)]
     for part in parts:
-        if _first_name(part) in students:
+        if flow.first_name(part) in students:
             return _chain(part)
         if isinstance(part, ast.Call) and root_name(part.func) in ("printed", "plotted") and part.args:
             target = part.args[0]
@@ -193,15 +226,9 @@ def outline(node: ast.AST | None, students: list[str]) -> str:
     return ""
 
 
-def _first_name(node: ast.AST) -> str:
-    while isinstance(node, ast.Call | ast.Attribute | ast.Subscript):
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return node.id if isinstance(node, ast.Name) else ""
-
-
 def _chain(node: ast.AST) -> str:
     if isinstance(node, ast.Call):
         return f"{_chain(node.func)}({'…' if node.args or node.keywords else ''})"
     if isinstance(node, ast.Attribute):
         return f"{_chain(node.value)}.{node.attr}"
-    return f"{_chain(node.value)}[…]" if isinstance(node, ast.Subscript) else _first_name(node)
+    return f"{_chain(node.value)}[…]" if isinstance(node, ast.Subscript) else flow.first_name(node)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -46,6 +47,8 @@ def decode_index(node: Any, source: Decoder) -> Any:
 
 def comparable(values: Any) -> Any:
     """A column as a NumPy array, whatever its dtype: numbers, times, or objects with None for missing."""
+    if hasattr(type(values), "comparable"):  # it is not pandas'
+        return values.comparable()
     import numpy as np
     import pandas as pd
 
@@ -72,15 +75,27 @@ def comparable_pair(given: Any, wanted: Any) -> tuple[Any, Any]:
     return comparable(given), comparable(wanted)
 
 
+def are_missing(array: Any) -> Any:
+    """Which values of a NumPy array are None, NaN or the like."""
+    import numpy as np
+
+    if pd := sys.modules.get("pandas"):
+        return pd.isna(array)
+    if array.dtype != object:
+        return array != array
+    floats_and_times = float | np.floating | np.datetime64 | np.timedelta64
+    marks = [item is None or (isinstance(item, floats_and_times) and item != item) for item in array]
+    return np.array(marks, bool)
+
+
 def disagreements(given: Any, wanted: Any, tolerance: Tolerance) -> Any:
     """Which rows of two `comparable` columns differ. Among objects, only the first is sure to be found."""
     import numpy as np
-    import pandas as pd
 
     kinds = {given.dtype.kind, wanted.dtype.kind}
     if kinds <= set("biufc"):
         return ~close(given, wanted, tolerance)
-    absent, due = pd.isna(given), pd.isna(wanted)
+    absent, due = are_missing(given), are_missing(wanted)
     if kinds in ({"M"}, {"m"}):
         return (given != wanted) & ~(absent & due)
     wrong = absent != due
@@ -89,7 +104,8 @@ def disagreements(given: Any, wanted: Any, tolerance: Tolerance) -> Any:
     if kinds <= set("Obiuf"):
         theirs, ours = theirs.astype(object), ours.astype(object)
         types = {*map(type, theirs), *map(type, ours)}
-        if types <= {str, int, bool, float, pd.Timestamp, pd.Period, pd.Interval} or types == {date}:
+        of_pandas = (pd.Timestamp, pd.Period, pd.Interval) if (pd := sys.modules.get("pandas")) else ()
+        if types <= {str, int, bool, float, *of_pandas} or types == {date}:
             unequal = theirs != ours
             rows, theirs, ours = rows[unequal], theirs[unequal], ours[unequal]
     exact = replace(tolerance, order=True, exact_type=False)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import importlib
+import math
 import numbers
 import pkgutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
 from pathlib import PurePath
@@ -28,6 +29,8 @@ class Kind:
     tags: tuple[str, ...] = ()
     # Whether `numpy.asarray` reads the value, inside a list, without losing anything.
     plain_numbers = False
+    # Whether it is a table or a series, whose rows are what `order=False` lets move.
+    has_rows = False
 
     def __init_subclass__(cls) -> None:
         _defined.append(cls)
@@ -41,7 +44,7 @@ class Kind:
         return True
 
     def normalise(self, value: Any) -> Any:
-        """The data that an object stands for, such as a SymPy number or a tensor. Otherwise the object."""
+        """The data that an object stands for, such as a SymPy number or a path. Otherwise the object."""
         if self is not NOT_DATA:
             return value
         cls = type(value)
@@ -62,8 +65,10 @@ class Kind:
                 number = complex(value)
                 return number if number.imag else number.real
             if hasattr(cls, "__array__"):
-                array = sys.modules["numpy"].asarray(value.detach() if hasattr(cls, "detach") else value)
+                array = sys.modules["numpy"].asarray(value)
                 return value if array.dtype == object and not array.ndim else array
+            if issubclass(cls, Sequence) and cls.__module__ != "__main__":  # a row of a query's result, say
+                return tuple(value)
         except (TypeError, ValueError):
             pass
         return value
@@ -83,6 +88,12 @@ class Kind:
         if type(got) is not type(expected):
             return wrong_type(got, expected, what)
         return "" if got is expected or got == expected else wrong_value(got, expected, what)
+
+    def usual_tolerance(self, value: Any) -> Tolerance:
+        """How closely an answer must agree with this value, unless the author says."""
+        from ..compare import Tolerance
+
+        return Tolerance()
 
     def describe(self, value: Any) -> str:
         """What sort of thing it is, without giving away what it holds."""
@@ -140,6 +151,16 @@ def kind_of(value: Any) -> Kind:
     # By `type`, not `isinstance`: an object can claim any `__class__`.
     kind = kind_of_class(type(value))  # type: ignore[arg-type]
     return kind if kind.holds(value) else NOT_DATA
+
+
+def is_larger_than(value: Any, items: int) -> bool:
+    """By its own count of items, which is quick however large it is. What those hold is not counted."""
+    if kind_of(value) is NOT_DATA:
+        return False
+    shape = getattr(value, "shape", None)
+    if isinstance(shape, tuple):
+        return math.prod(shape) > items
+    return isinstance(value, Collection) and len(value) > items
 
 
 @lru_cache(maxsize=1024)

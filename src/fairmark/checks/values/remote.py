@@ -1,11 +1,13 @@
-"""Handles. They are not data, and nothing here may send a request to the student's process."""
+"""Objects that stay in the student's process. They are not data, and nothing here may send a request to the student's process."""
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 from ..compare import Tolerance, wrong_type
 from ..handles import Handle, HandleClass
+from ..wire import require
 from .kind import Kind
 
 # What an answer gives when its last step is left out, with the names of those classes.
@@ -14,13 +16,34 @@ _UNFINISHED = {
     "an iterator whose items have not been collected": (
         "generator map filter zip enumerate reversed list_reverseiterator"
     ),
-    "a `groupby` whose groups have not been summarised": "DataFrameGroupBy SeriesGroupBy",
+    "a `groupby` whose groups have not been summarised": "DataFrameGroupBy SeriesGroupBy GroupBy",
+    "a lazy table that has not been collected": "LazyFrame",
 }
+
+
+class Unsent:
+    """Stands for an object that was to be compared, and is not data. Only its class's name has come."""
+
+    library = ""
+
+
+def unsent(reference: Any) -> Unsent:
+    """From [the name of its class, the library that defines that], which is not trusted."""
+    name, library = reference
+    require(type(name) is type(library) is str)
+    thing = _class_named(name[:60] if name.isidentifier() else "object")()
+    thing.library = library[:60]
+    return thing
+
+
+@lru_cache(maxsize=256)
+def _class_named(name: str) -> Any:
+    return type(name, (Unsent,), {})
 
 
 class RemoteObject(Kind):
     def claims(self, cls: type) -> bool:
-        return issubclass(cls, Handle | HandleClass)
+        return issubclass(cls, Handle | HandleClass | Unsent)
 
     def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
         return "" if got is expected else wrong_type(got, expected, what)

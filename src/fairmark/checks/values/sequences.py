@@ -152,7 +152,7 @@ def items_difference(
     if len(given) != len(wanted):
         return wrong_count(len(given), len(wanted), "item", what)
     # With order=False, several tables stay where they are, and it is their rows that may move.
-    if not tolerance.order and not any(hasattr(type(item), "iloc") for item in wanted):
+    if not tolerance.order and not any(kind_of(item).has_rows for item in wanted):
         return members_difference(given, wanted, tolerance, what)
 
     def item_fault(i: int) -> str:

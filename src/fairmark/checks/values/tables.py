@@ -1,4 +1,4 @@
-"""pandas tables and series.
+"""pandas' tables and series, and how tables of any library are compared.
 
 Column order, a categorical or nullable dtype and a default index do not matter. Names, a meaningful index,
 values, missing values and row order do.
@@ -16,7 +16,15 @@ from ..rows import row_orders
 from ..show import MOST_ITEMS, counted, describe, listed, show
 from ..wire import Decoder, Encoder, require
 from .arrays import object_array, wrong_dtype
-from .columns import Column, comparable_pair, decode_column, decode_index, disagreements, encode_column
+from .columns import (
+    Column,
+    are_missing,
+    comparable_pair,
+    decode_column,
+    decode_index,
+    disagreements,
+    encode_column,
+)
 from .kind import Kind, kind_of
 
 # `value_counts` gives these names. Nobody chose them, and they show that the index holds what was counted.
@@ -28,6 +36,7 @@ _MEASURED_ABOVE = 100_000  # values. Measuring a small table takes longer than e
 class Table(Kind):
     types = ("pandas:DataFrame",)
     tags = ("table",)
+    has_rows = True
 
     def encode(self, value: Any, out: Encoder) -> Any:
         # Refuse at once what is far too large, rather than after encoding most of it.
@@ -62,15 +71,7 @@ class Table(Kind):
         return np.column_stack(columns) if columns else None
 
     def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
-        if kind_of(got) is not self:
-            return wrong_type(got, expected, what)
-        given, wanted = _by_name(got), _by_name(expected)
-        if given.keys() != wanted.keys():
-            return _columns_fault(got, expected, given, wanted, what)
-        pairs = [
-            _Pair(f"column {show(name)}", given[name, n], column) for (name, n), column in wanted.items()
-        ]
-        return _rows_fault(got.index, expected.index, is_labelled(expected.index), pairs, tolerance, what)
+        return table_fault(got, expected, tolerance, what)
 
     def describe(self, value: Any) -> str:
         return f"a table of {counted(len(value), 'row')} and {counted(value.shape[1], 'column')}"
@@ -93,6 +94,7 @@ class Table(Kind):
 class Series(Column):
     types = ("pandas:Series",)
     tags = ("series",)
+    has_rows = True
 
     def encode(self, value: Any, out: Encoder) -> Any:
         return ["series", out.one(value.index), out.one(value.name), encode_column(value, out)]
@@ -154,6 +156,30 @@ class _Pair:
     wanted: Any
 
 
+def table_fault(got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    """Either may be pandas' or Polars'."""
+    if not isinstance(kind_of(got), Table):
+        return wrong_type(got, expected, what)
+    got = kind_of(got).normalise(got)
+    given, wanted = _by_name(got), _by_name(expected)
+    theirs, ours = _index_of(got), _index_of(expected)
+    if given.keys() != wanted.keys():
+        return _columns_fault(theirs, ours, given, wanted, what)
+    pairs = [_Pair(f"column {show(name)}", given[name, n], column) for (name, n), column in wanted.items()]
+    return _rows_fault(theirs, ours, is_labelled(ours), pairs, tolerance, what)
+
+
+def column_fault(got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    """For a series with no index. Polars names each result after some column, so names do not count."""
+    pairs = [_Pair("its values", got, expected)]
+    return _rows_fault(_index_of(got), _index_of(expected), False, pairs, tolerance, what)
+
+
+def _index_of(value: Any) -> Any:
+    """Polars' rows have only their numbers."""
+    return value.index if hasattr(value, "index") else range(len(value))
+
+
 def _is_named(name: Any, names: tuple[str, ...]) -> bool:
     return isinstance(name, str) and name in names
 
@@ -165,9 +191,9 @@ def _names_clash(given: Any, wanted: Any) -> bool:
 
 def is_labelled(index: Any) -> bool:
     """Whether an index means something. Row numbers do not, even those left by sorting or filtering."""
-    return bool(len(index)) and (
-        any(name is not None for name in index.names) or index.dtype.kind not in "iu"
-    )
+    if isinstance(index, range) or not len(index):
+        return False
+    return any(name is not None for name in index.names) or index.dtype.kind not in "iu"
 
 
 def _is_default(index: Any) -> bool:
@@ -192,12 +218,13 @@ def _by_name(table: Any) -> dict[tuple[Any, int], Any]:
     return columns
 
 
-def _columns_fault(got: Any, expected: Any, given: Any, wanted: Any, what: str) -> str:
+def _columns_fault(theirs: Any, ours: Any, given: Any, wanted: Any, what: str) -> str:
+    """`theirs` and `ours` are the two indexes."""
     missing = [key[0] for key in wanted if key not in given]
     extra = [key[0] for key in given if key not in wanted]
-    if moved := [name for name in missing if name is not None and name in got.index.names]:
+    if moved := [name for name in missing if name is not None and name in getattr(theirs, "names", ())]:
         return Fault(what, f"has {listed(moved)} as its index, but should have it as a column", "")
-    if moved := [name for name in extra if name is not None and name in expected.index.names]:
+    if moved := [name for name in extra if name is not None and name in getattr(ours, "names", ())]:
         return Fault(what, f"has {listed(moved)} as a column, but should have it as its index", "")
     faults = [
         f"{verb} the column{'s' if len(names) > 1 else ''} {listed(names)}"
@@ -208,6 +235,8 @@ def _columns_fault(got: Any, expected: Any, given: Any, wanted: Any, what: str) 
 
 
 def _index_fault(theirs: Any, ours: Any, what: str) -> str:
+    if isinstance(theirs, range):
+        return Fault(what, "has no index, but should have one", "")
     if theirs.nlevels != ours.nlevels:
         return wrong_count(theirs.nlevels, ours.nlevels, "index level", what)
     if any(map(_names_clash, theirs.names, ours.names)):
@@ -266,9 +295,7 @@ def _missing_row(pairs: list[_Pair], tolerance: Tolerance, what: str) -> str:
 
 
 def _cell(value: Any, other: Any = None) -> str:
-    import pandas as pd
-
-    if pd.api.types.is_scalar(value) and pd.isna(value):
+    if are_missing(object_array([value]))[0]:
         return "a missing value"
     if describe(value) in ("a date", "a duration"):
         return f"the {describe(value)[2:]} {value}"

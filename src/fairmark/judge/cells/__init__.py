@@ -1,6 +1,6 @@
-"""Judging `%%judge` cells against the instructor's own notebook, which runs in a process of its own.
+"""What can be told of `%%judge` cells from the instructor's notebook, with no process running.
 
-That process uses the kernel's Python. So its modules, which `server` brings together, keep to Python 3.10
-and import nothing of ours above `checks`. A worker's side is `process`, `solutions`, `conversation` and
-`stand_ins`.
+`origins` follows where each name was set. `plan` works out from that how each cell is to be run. `learn` turns
+the solution's reports into a key. `charge_once` decides which earlier cells may have spoilt an answer.
+`grading/judged/` drives the processes.
 """

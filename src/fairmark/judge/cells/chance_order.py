@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from ...checks.cells import flow
-from ...checks.cells.key import CellKey
-from ...checks.show import show
-from ...checks.values.tables import is_labelled
+from fairmark.checks.cells import flow
+from fairmark.checks.cells.key import CellKey
+from fairmark.checks.show import show
+from fairmark.checks.values.tables import is_labelled
 
 _SORTS = ("sort_values", "value_counts", "nlargest", "nsmallest")
 

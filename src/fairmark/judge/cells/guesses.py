@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ...checks.cells.key import CellKey, Comparison
-from ...checks.compare import difference, numeric
-from ...checks.show import show
+from fairmark.checks.cells.key import CellKey, Comparison
+from fairmark.checks.compare import difference, numeric
+from fairmark.checks.show import show
 
 _OBVIOUS: list[Any] = [None, 0, 1, True, False, "", []]
 _TOO_FEW = "Add a comparison that it would fail."
@@ -50,9 +50,9 @@ def _passing(key: CellKey, part: list[Comparison]) -> Iterator[str]:
     arrays = [numeric(comparison.value) for comparison in part]
     if all(array is not None for array in arrays) and passes([np.zeros_like(array) for array in arrays]):
         yield "all zeros"
-    calls = [call for call in key.calls if call.compared and call.value]
+    calls = [call.case() for call in key.calls if call.compared and call.tree]
     if len(calls) == len(part) == len(key.comparisons):
-        if all(call.value[0] for call in calls) and passes([call.value[0][0] for call in calls]):
+        if all(call.args for call in calls) and passes([call.args[0] for call in calls]):
             yield "giving back the first argument unchanged"
         if len(part) > 1 and passes([part[0].value] * len(part)):
             yield f"always `{show(part[0].value)}`"

@@ -3,22 +3,17 @@
 from __future__ import annotations
 
 import linecache
-import sys
-import traceback
-from collections.abc import Callable
-from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from ...checks.answers import in_process
-from ...checks.cells.attempt import LATEST_CELL, Attempt
-from ...checks.cells.options import MAGIC, AuthorError, split_cell
-from ...checks.cells.rewrite import FILE, HOOK, compile_for_author
-from ...checks.cells.tools import judging, path_in
-from ...checks.proxy import Student
-from ...checks.running_shell import running_shell
-from .record import RAISE, checked_options, frozen
-from .refusals import python_of
+from fairmark.checks import chance
+from fairmark.checks.cells.bench import Bench
+from fairmark.checks.cells.key import CellKey
+from fairmark.checks.cells.options import MAGIC, AuthorError, split_cell
+from fairmark.checks.cells.part import Part
+from fairmark.checks.running_shell import running_shell
+from fairmark.checks.where import TEST_FILE
+from fairmark.judge.cells.cell_text import python_of
+from fairmark.judge.cells.learn import SolutionFails, learn
 
 
 def judge(line: str, cell: str) -> None:
@@ -31,81 +26,29 @@ def judge(line: str, cell: str) -> None:
     """
     from IPython.core.error import UsageError
 
-    running = running_shell()
-    names, trial = running.user_ns, _Trial(running.user_ns)
+    error = None
     try:
-        source = python_of(split_cell(f"{MAGIC} {line}\n{cell}")[1], running.transform_cell)
-        linecache.cache[FILE] = (len(source), None, source.splitlines(keepends=True), FILE)
-        names[HOOK] = trial
-        with judging(trial):
-            exec(compile_for_author(source), names)
-    except AuthorError as error:
-        raise UsageError(f"Line {error.line or 1}: {error}") from None
-    finally:
-        names.pop(HOOK, None)
-    compared = f" Students' answers will be compared with it {trial.count} times." if trial.count > 1 else ""
+        source = python_of(split_cell(f"{MAGIC} {line}\n{cell}")[1])
+        part = Part(MAGIC, source, puts_back=False, is_learning=True, chance=chance.starting_points())
+        with Bench(running_shell().user_ns, is_live=True).running(part) as run:
+            run.graders = _graders()
+            run.execute()
+        print(run.output, end="")
+        key = CellKey(MAGIC, 0, source, [])
+        if source.strip():
+            learn(key, run.report, hidden=False)
+    except SolutionFails:
+        error = run.last_error
+    except AuthorError as slip:
+        raise UsageError(f"Line {slip.line or 1}: {slip}") from None
+    if error:
+        linecache.cache[TEST_FILE] = (len(source), None, source.splitlines(keepends=True), TEST_FILE)
+        raise error
+    count = len(key.comparisons)
+    compared = f" Students' answers will be compared with it {count} times." if count > 1 else ""
     print(f"The solution passes.{compared}")
 
 
-class _Trial:
-    ready = Attempt.ready
-
-    def __init__(self, names: dict[str, Any]) -> None:
-        self._names = names
-        self.count = 0
-
-    @property
-    def line(self) -> int:
-        """That of the cell which is running now."""
-        return next(
-            (
-                line
-                for frame, line in traceback.walk_stack(sys._getframe())
-                if frame.f_code.co_filename == FILE
-            ),
-            0,
-        )
-
-    @cached_property
-    def _student(self) -> Student:
-        return Student(in_process(self._names), at_home=True)
-
-    def compare(self, site: str, evaluate: Callable[[], Any], **options: Any) -> None:
-        checked_options(options, self.line)
-        self.count += 1
-        try:
-            value = evaluate()
-        except Exception as error:
-            innermost = traceback.extract_tb(error.__traceback__)[-1]
-            if RAISE.search(innermost.line or "") and "-packages" not in innermost.filename:
-                return
-            raise
-        self._names[f"{HOOK}value"] = value
-        try:
-            frozen(self._student.as_data(self._student.get(f"{HOOK}value")), "", self.line)
-        finally:
-            del self._names[f"{HOOK}value"]
-
-    def printed(self, target: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(target, str):
-            return self._of_cell(self._student.cell_printed, target)
-        return self._student.printed(target, *args, **kwargs)
-
-    def plotted(self, target: Any, /, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(target, str):
-            return self._of_cell(self._student.cell_plotted, target)
-        return self._student.plotted(target, *args, **kwargs)
-
-    def _of_cell(self, read: Callable[[str], Any], name: str) -> Any:
-        for candidate in (name, LATEST_CELL):
-            try:
-                return read(candidate)
-            except LookupError:
-                continue
-        raise AuthorError(f"Run the answer cell `{name}` first.", self.line)
-
-    def grader_file(self, name: str) -> Path:
-        course = next(
-            (folder for folder in (Path.cwd(), *Path.cwd().parents) if (folder / "graders").is_dir()), None
-        )
-        return path_in((course or Path.cwd()) / "graders", name)
+def _graders() -> Path:
+    folders = (folder / "graders" for folder in (Path.cwd(), *Path.cwd().parents))
+    return next((folder for folder in folders if folder.is_dir()), Path("graders"))

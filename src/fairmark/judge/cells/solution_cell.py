@@ -2,18 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from itertools import zip_longest
 
-from ...checks.cells.options import is_judged
-
-_BY_ID = re.compile(r"""\b(?:printed|plotted)\(\s*["']([\w-]+)["']""")
-
-
-def cells_named(source: str) -> list[str]:
-    """The grade ids that a test gives to `printed` and `plotted`."""
-    return _BY_ID.findall(source)
+from fairmark.checks.cells.options import cells_named, is_judged
 
 
 @dataclass

@@ -12,6 +12,7 @@ from ..channel import CellRequest, Message
 from . import randomness
 from .assert_watch import AssertWatch
 from .connection import GraderConnection
+from .judged_cells import JudgedCells
 from .student_python import adapt, answer_in
 
 # These draw through a browser, so they would leave no picture in a graded notebook.
@@ -30,6 +31,7 @@ class InShell:
 
         self._shell.enable_matplotlib = enable_matplotlib
         adapt(self._shell, shared_memory)
+        self._judged = JudgedCells(self._shell.user_ns)
 
     def run(self, cell: CellRequest) -> Message:
         source, secret, record = cell["source"], cell["secret"], cell["record"]
@@ -61,6 +63,16 @@ class InShell:
             self._shell.user_ns.pop(f"_i{len(history.input_hist_raw) - 1}", None)
             for name in files:
                 del linecache.cache[name]
+
+    def test(self, request: Message) -> None:
+        report: Message = {}
+        error: Message = {}
+        try:
+            with self._grader.students_turn():
+                self._judged.carry_out(request["test"], report, self._grader.ask)
+        except BaseException as escaped:
+            error = describe_error(escaped, self._shell.user_ns)
+        self._grader.reply({"report": report, "error": error, "done": request["id"]})
 
     def answer(self, opening: Message) -> None:
         answer_in(self._shell, self._grader, opening)

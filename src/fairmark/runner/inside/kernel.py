@@ -115,6 +115,10 @@ class KernelEngine:
         if not self._call("answer", opening):
             os._exit(1)
 
+    def test(self, request: Message) -> None:
+        if not self._call("test", request):
+            os._exit(1)
+
     def fork(self, request: Message) -> None:
         if not self._adapted:
             self._grader.reply({"done": request["id"], "obstacle": "is not a recent Python"})

@@ -7,6 +7,7 @@ the entropy from which a new generator starts when it is given no seed.
 from __future__ import annotations
 
 import hashlib
+import importlib.util
 import os
 import random
 import secrets
@@ -65,6 +66,30 @@ def seed_all(seed: str, keep: Container[str] = ()) -> None:
         numpy.set_state(numpy.MT19937(entropy.named("numpy")).state)
     if "torch" not in keep and (torch := sys.modules.get("torch")):
         torch.manual_seed(entropy.named("torch", 63))
+    elif "torch" not in sys.modules and _TorchSeeder not in sys.meta_path:
+        sys.meta_path.insert(0, _TorchSeeder)
+
+
+class _TorchSeeder:
+    """Seeds PyTorch when it is imported, where it was not loaded ahead."""
+
+    @classmethod
+    def find_spec(cls, name: str, *_: object) -> Any:
+        if name != "torch":
+            return None
+        sys.meta_path.remove(cls)
+        spec: Any = importlib.util.find_spec(name)
+        sys.meta_path.insert(0, cls)
+        if spec is None:
+            return None
+        load = spec.loader.exec_module
+
+        def load_and_seed(module: Any) -> None:
+            load(module)
+            module.manual_seed(entropy.named("torch", 63))
+
+        spec.loader.exec_module = load_and_seed
+        return spec
 
 
 def next_cell() -> None:

@@ -33,6 +33,9 @@ class Engine(Protocol):
     def answer(self, opening: Message) -> None:
         """Answer the judge until it is done. Its `opening` holds the cells that it may ask to run again."""
 
+    def test(self, request: Message) -> None:
+        """Carry out a request about a judged cell, and reply to it."""
+
     def fork(self, request: Message) -> None:
         """Make a throwaway copy, and wait until the grader has ended it."""
 
@@ -67,6 +70,8 @@ def serve_requests(grader: GraderConnection, engine: Engine) -> NoReturn:
         request = grader.channel.receive()
         if "judge" in request:
             engine.answer(request)
+        elif "test" in request:
+            engine.test(request)
         elif "fork" in request:
             engine.fork(request)
         else:

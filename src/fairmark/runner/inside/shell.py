@@ -56,7 +56,18 @@ def _warm():
 _warm()
 del _warm
 """
+# The first optimiser that is made imports PyTorch's compiler, which takes seconds.
+_WARM_TRAINING = """
+def _warm():
+    import torch
+    weight = torch.zeros(1, requires_grad=True)
+    weight.sum().backward()
+    torch.optim.SGD([weight], lr=1).step()
+_warm()
+del _warm
+"""
 _WARM_UPS = {
+    "torch": _WARM_TRAINING,
     "pandas": _WARM_TABLE,
     "matplotlib.pyplot": _WARM_PLOT,
     # Its first check of an array searches every installed package for plugins.

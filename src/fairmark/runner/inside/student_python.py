@@ -13,6 +13,7 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
+from ...checks.recording import Capture
 from ...checks.unattended import refuse_input
 from ..channel import Message
 from ..sandbox.semaphores import use_unnamed_semaphores
@@ -26,7 +27,7 @@ def adapt(shell: Any, shared_memory: bool) -> None:
     def show_warning(message: Any, category: Any, filename: str, lineno: int, *_: Any, **__: Any) -> None:
         # Not to stderr, which fails a test cell, and not to a stream that a test may be capturing.
         with suppress(OSError, ValueError):
-            stdout.write(f"{os.path.basename(filename)}:{lineno}: {category.__name__}: {message}\n")
+            _remark(stdout, f"{os.path.basename(filename)}:{lineno}: {category.__name__}: {message}\n")
 
     def run_command(command: str) -> None:
         """`!cmd`. Jupyter runs it on a terminal, which may be lacking, so both streams arrive as stdout."""
@@ -65,6 +66,12 @@ def adapt(shell: Any, shared_memory: bool) -> None:
             helpers.mp = None  # type: ignore[attr-defined]
 
 
+def _remark(stdout: Any, text: str) -> None:
+    """Write a warning or a log record, unless a check would take it for something that the answer printed."""
+    if not isinstance(getattr(stdout.write, "__self__", None), Capture):
+        stdout.write(text)
+
+
 def _is_captured(stream: Any) -> bool:
     try:
         return stream.fileno() != 1
@@ -80,7 +87,7 @@ def _keep_logging_off_stderr(stdout: Any) -> None:
     def emit_elsewhere(handler: Any, record: logging.LogRecord) -> None:
         if handler.stream in (stderr, sys.__stderr__):
             with suppress(Exception):
-                stdout.write(handler.format(record) + handler.terminator)
+                _remark(stdout, handler.format(record) + handler.terminator)
         else:
             emit(handler, record)
 

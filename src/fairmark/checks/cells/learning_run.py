@@ -1,0 +1,101 @@
+"""Running a part against the solution. Its report says what the students' reports need not."""
+
+from __future__ import annotations
+
+import json
+import math
+import numbers
+from contextlib import suppress
+from typing import Any
+
+from .. import wire
+from ..compare import Tolerance, difference
+from ..figures import open_figures
+from ..requests import Message
+from ..values.kind import NOT_DATA, is_larger_than, kind_of
+from .run import Run
+
+OPTIONS = ("rtol", "atol", "order", "exact_type", "points", "title")
+_MOST_EXAMPLES = 200  # calls that are kept, to find small failing inputs from
+_LARGEST_EXAMPLE = 200_000  # characters
+_MOST_SEARCHED = 50  # comparisons whose value is looked for among the test's variables
+
+
+class LearningRun(Run):
+    """The report gains:
+
+    examples  for each call, its function's name and [args, kwargs, result], or None if that is not data
+    chance    the shared generators that were used
+    """
+
+    def execute(self) -> None:
+        self.report["examples"] = []
+        self._figures = open_figures()
+        self.chance.look()
+        try:
+            super().execute()
+        finally:
+            self.chance.look()
+            self.report["chance"] = sorted(self.chance.used)
+
+    def more_about(self, value: Any, options: dict[str, Any]) -> Message:
+        earlier, self._figures = self._figures, open_figures()
+        return {
+            "options": _plain_options(options),
+            "drew": any(figure not in earlier for figure in self._figures),
+            "is_in_sight": self._is_in_sight(value),
+        }
+
+    def call(self, site: str, name: str, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        examples = self.report["examples"]
+        if len(examples) >= _MOST_EXAMPLES:
+            return super().call(site, name, function, *args, **kwargs)
+        example: list[Any] = [name, None]
+        examples.append(example)
+        arguments = _small_trees([list(args), kwargs], [*args, *kwargs.values()])
+        result = super().call(site, name, function, *args, **kwargs)
+        if arguments and result is not None and (results := _small_trees([result], [result])):
+            example[1] = ["list", [*arguments, *results]]
+        return result
+
+    def _is_in_sight(self, value: Any) -> bool:
+        """Whether another of the test's variables holds the right value, where an answer could find it."""
+        if len(self.report["events"]) >= _MOST_SEARCHED or kind_of(value) is NOT_DATA:
+            return False
+        loose = Tolerance(rtol=1e-2, atol=1e-2)
+        for name in self.bound & self.names.keys():
+            other = self.names[name]
+            if other is not value and kind_of(other) is not NOT_DATA:
+                with suppress(Exception):  # such as for a list that holds objects
+                    if not difference(other, value, loose):
+                        return True
+        return False
+
+
+def _plain_options(options: dict[str, Any]) -> dict[str, Any]:
+    """As JSON. A slip of the author's is under "slip"."""
+    plain: dict[str, Any] = {}
+    for name, value in options.items():
+        if name not in OPTIONS:
+            return {"slip": f"`same_as_solution` has no option `{name}`. It has {', '.join(OPTIONS)}."}
+        if value is None:
+            continue
+        if name in ("order", "exact_type"):
+            plain[name] = bool(value)
+        elif name == "title":
+            plain[name] = str(value)
+        elif isinstance(value, numbers.Real) and 0 <= float(value) < math.inf:
+            plain[name] = float(value)
+        else:
+            return {"slip": f"`{name}` must be a number that is not negative, not {value!r}."}
+    return plain
+
+
+def _small_trees(values: list[Any], parts: list[Any]) -> list[Any] | None:
+    if any(is_larger_than(part, _LARGEST_EXAMPLE) for part in parts):
+        return None
+    with suppress(wire.WireError):
+        trees = [wire.encode(value) for value in values]
+        if len(json.dumps(trees)) <= _LARGEST_EXAMPLE:
+            return trees
+    return None

@@ -1,0 +1,331 @@
+"""Running one part of a judged cell as plain Python, and writing down what came of it.
+
+The run knows no expected value, so it decides nothing. It makes a report, which is JSON:
+
+    events     in order, each comparison's value and each statement that raised
+    calls      the site of each call that the test made to the answer
+    last       the last statement's value, if that is a number
+    forbidden  [name, line, text] of each forbidden thing that was used
+    doubts     the forbidden names that may have been used unseen
+
+In grading, the report comes from a student's process. So `report.py`, which reads it, trusts none of it.
+"""
+
+from __future__ import annotations
+
+import ast
+import asyncio
+import builtins
+import inspect
+import numbers
+import sys
+import threading
+import traceback
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Iterator, Set
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from .. import recording, wire
+from ..chance import Chance
+from ..figures import start_drawing
+from ..outcome import Stopped
+from ..recording import Capture
+from ..requests import Message
+from ..show import show
+from ..unattended import captured, unattended
+from ..values.kind import kind_of
+from ..values.records import new_record
+from ..values.text import Printed
+from ..watch import Watch
+from ..where import TEST_FILE, describe_error
+from .part import Part
+from .rewrite import HOOK, Step, prepare
+from .tools import judging, path_in
+
+LATEST_CELL = "?"  # under this name, a live notebook records a cell that it cannot tell
+MOST_EVENTS = 200_000
+_MOST_CALLS = 1000  # that are noted, and kept steady
+_LONGEST_OUTPUT = 100_000  # characters kept to show to the student
+
+
+class CellNotRun(LookupError):
+    """`printed` or `plotted` named an answer cell of which nothing was recorded."""
+
+
+class JudgeFault(BaseException):
+    """The judge itself failed, so nothing is known of the answer. No test can catch this."""
+
+
+class Run:
+    """`renamed` gives the test's names that go by another in this notebook."""
+
+    graders: Path | None = None
+    is_live = False  # whether a person is at this notebook
+
+    def __init__(self, part: Part, names: dict[str, Any], chance: Chance, renamed: dict[str, str]) -> None:
+        self.part, self.names, self.chance = part, names, chance
+        self._renamed = renamed
+        self.report: Message = {"events": [], "calls": []}
+        self.output = ""  # what was printed
+        self.bound: set[str] = set()  # the names that the test has set
+        self.last_error: BaseException | None = None
+
+        self._stdout, self._capture = sys.stdout, Capture()
+        self._watch: Watch | None = None
+        self._is_running = False
+        self._turns = 0  # uses of the answer so far
+        self._statement = self._line = 0
+        self._left: list[Any] = []  # the left side of the `assert` that is being worked out
+        self._result: list[Any] = []  # of the latest call to the answer, or what that raised
+        self._returned_unprinted = False
+
+    def execute(self) -> None:
+        """An interrupt is passed on. The report then holds what had been done until that."""
+        part = self.part
+        statements = list(enumerate(ast.parse(part.source).body))[part.start : part.stop]
+        steps = [(n, node.lineno, prepare(node, part.answers, self._renamed)) for n, node in statements]
+        setattr(builtins, HOOK, self)
+        self._is_running = True
+        try:
+            with judging(self), unattended(), self._captured(self._capture), self._watching():
+                for self._statement, self._line, step in steps:
+                    if not self._execute(step) and not part.goes_on:
+                        break
+        finally:
+            self._is_running = False
+            self._left = self._result = []
+            self._take_prints()
+
+    def _execute(self, step: Step) -> bool:
+        self._left, self.report["last"] = [], None
+        self.bound |= step.binds
+        try:
+            value = eval(step.code, self.names)
+            if step.code.co_flags & inspect.CO_COROUTINE:
+                value = _awaited(value)
+        except BaseException as error:
+            self._add(self._failure(error))
+            if self.part.goes_on:  # or a later comparison would look at an earlier statement's value
+                for name in step.binds:
+                    self.names.pop(name, None)
+            return False
+        if issubclass(type(value), numbers.Real) and type(value) is not bool:
+            self.report["last"] = float(value)
+        return True
+
+    def _failure(self, error: BaseException) -> Message:
+        if isinstance(error, KeyboardInterrupt | MemoryError | Stopped | JudgeFault):
+            raise error
+        self.last_error = error
+        places = list(traceback.walk_tb(error.__traceback__))
+        lines = [line for frame, line in places if frame.f_code.co_filename == TEST_FILE]
+        event = {"line": lines[-1] if lines else self._line, "error": self.describe(error)}
+        if self._result and self._result[0] is error:
+            event["is_of_call"] = True
+        elif self._left and isinstance(error, AssertionError):
+            event["left"] = self._shown(self._left[0])
+            if self._result and self._result[0] is self._left[0]:
+                event |= {"is_of_call": True, **self._as_value(self._left[0])}
+        return event
+
+    def _add(self, event: Message) -> None:
+        events = self.report["events"]
+        if len(events) >= MOST_EVENTS:
+            raise Stopped(f"the check made more than {MOST_EVENTS:,} comparisons.")
+        event |= {"statement": self._statement, "calls": len(self.report["calls"])}
+        events.append({"line": self._line, **event})
+
+    def _as_value(self, value: Any) -> Message:
+        try:
+            return {"value": self.encode(value)}
+        except wire.WireError as error:
+            return {"unsendable": str(error)}
+
+    def _shown(self, value: Any) -> str:
+        try:
+            return show(value)
+        except Exception:  # the student's own class may do anything
+            return ""
+
+    def _captured(self, capture: Capture) -> AbstractContextManager[None]:
+        return captured(capture, self._stdout, shows_pictures=self.is_live)
+
+    def _take_prints(self) -> str:
+        text = self._capture.take(renew=True)
+        self.output += text[: _LONGEST_OUTPUT - len(self.output)]
+        return text
+
+    @contextmanager
+    def _watching(self) -> Iterator[None]:
+        part = self.part
+        if not part.forbid:
+            yield
+            return
+        self._watch = Watch(self.names, forbid=part.forbid, given=part.may_use_forbidden, is_brief=True)
+        try:
+            with self._watch:
+                yield
+        finally:
+            self.report |= self._watch.findings(self.names.get(name) for name in part.answers)
+
+    def _turn(self) -> AbstractContextManager[None]:
+        """Around each use of the answer."""
+        self._turns += 1
+        if not (self.part.is_steady and self.chance.start and self._turns <= _MOST_CALLS):
+            return nullcontext()
+        if self.part.drawing_turns is None:
+            return self.chance.learning(self._turns, self.report.setdefault("drawing_turns", []))
+        return self.chance.steady(self._turns, self.part.drawing_turns)
+
+    # These differ where the answer is in another process.
+
+    def encode(self, value: Any) -> Any:
+        return _Encoder(self.part.records).one(value)
+
+    def describe(self, error: BaseException) -> Message:
+        described = describe_error(error, self.names)
+        described["is_theirs"] = "trace" in described or any(error is each for each in self._result)
+        if isinstance(error, AttributeError) and isinstance(error.name, str):
+            described["lacks"] = [kind_of(error.obj).noun(error.obj), error.name]
+        return described
+
+    def drawn_by(self, call: Callable[[], object]) -> Any:
+        drawing = start_drawing()
+        try:
+            call()
+        finally:
+            plot = drawing.finish(close=True)
+        return plot
+
+    def recorded(self, name: str, what: Any) -> Any:
+        found = recording.recorded(name, what)
+        return recording.recorded(LATEST_CELL, what) if found is None and self.is_live else found
+
+    # The rest is called by the cell's rewritten code, and by the functions in tools.py. A function that the
+    # test defines may call them long after the test has ended.
+
+    def compare(self, site: str, evaluate: Callable[[], Any], is_variable: bool, **options: Any) -> None:
+        if not self._is_running:
+            evaluate()
+            return
+        earlier_prints = self._take_prints()
+        self._returned_unprinted = False
+        value = None
+        try:
+            with self._turn():
+                value = evaluate()
+            event = self._as_value(value)
+            event["is_of_call"] = bool(self._result) and self._result[0] is value
+        except (Exception, SystemExit) as error:
+            event = self._failure(error)
+        # A variable was computed on an earlier line, and anything printed was printed then.
+        prints = earlier_prints if is_variable else self._take_prints()
+        if self.part.compares_prints or self.part.is_learning:
+            event["printed"] = prints
+        event |= {"site": site, "returned_unprinted": self._returned_unprinted}
+        self._add(event | self.more_about(value, options))
+
+    def more_about(self, value: Any, options: dict[str, Any]) -> Message:
+        return {}
+
+    def watched(self, site: str, name: str, function: Any) -> Any:
+        if not self._is_running or len(self.report["calls"]) >= _MOST_CALLS:
+            return function
+        if self._watch and self._watch.forbidden:
+            self._watch.forbidden.on_answer(function)
+        return partial(self.call, site, name, function)
+
+    def call(self, site: str, name: str, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        self.report["calls"].append(site)
+        self.report["is_calling"], self._result = True, []
+        try:
+            with self._turn():
+                result = function(*args, **kwargs)
+        except (Exception, SystemExit) as error:
+            self.report["is_calling"], self._result = False, [error]
+            raise
+        self.report["is_calling"], self._result = False, [result]
+        return result
+
+    def ready(self, value: Any) -> Callable[[], Any]:
+        return lambda: value
+
+    def left_side(self, value: Any) -> Any:
+        self._left = [value] if self._is_running else []
+        return value
+
+    def in_order(self, items: Any) -> Iterable[Any]:
+        """Comparisons are matched with the solution's by their order, which a set or a dict does not fix."""
+        is_unordered = issubclass(type(items), Set | dict) and not isinstance(items, OrderedDict)
+        return sorted(items, key=_sort_key) if is_unordered else items
+
+    def printed(self, target: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(target, str):
+            return self._of_cell(target, "printed")
+        capture = Capture()
+        with self._captured(capture):
+            result = target(*args, **kwargs)
+        text = Printed(capture.take())
+        self._returned_unprinted = result is not None and not text.strip()
+        return text
+
+    def plotted(self, target: Any, /, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(target, str):
+            return self._of_cell(target, "plotted")
+        return self.drawn_by(partial(target, *args, **kwargs))
+
+    def _of_cell(self, name: str, what: str) -> Any:
+        found = self.recorded(name, what)
+        if found is None:
+            raise CellNotRun(name)
+        return found
+
+    def grader_file(self, name: str) -> Path:
+        return path_in(self.graders, name)
+
+
+class _Encoder(wire.Encoder):
+    """Of an object that is not data, only the name of its class is sent.
+
+    But where the solution has a dataclass, an ordinary class of that name may take its place.
+    """
+
+    def __init__(self, records: dict[str, list[str]]) -> None:
+        super().__init__(convert=True)
+        self._records = records
+
+    def reference(self, value: Any) -> Any:
+        cls = value if issubclass(type(value), type) else type(value)
+        fields = self._records.get(type(value).__name__)
+        if fields is None or not all(hasattr(value, field) for field in fields):
+            return ["object", [cls.__name__, str(cls.__module__)]]
+        record = new_record(cls.__name__, tuple(fields))
+        vars(record).update((field, getattr(value, field)) for field in fields)
+        return self.one(record)
+
+
+def _awaited(coroutine: Any) -> Any:
+    """In a thread of its own, since a notebook's event loop is busy running this very cell."""
+    outcome: Future[Any] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(asyncio.run(coroutine))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    thread.join()
+    return outcome.result()
+
+
+def _sort_key(item: Any) -> tuple[int, Any]:
+    first = item[0] if isinstance(item, tuple) and item else item
+    if isinstance(first, int | float):
+        return 0, (first, repr(item))
+    return 1, (str(first), repr(item))

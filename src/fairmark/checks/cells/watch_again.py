@@ -1,0 +1,52 @@
+"""`--forbid` for a variable, which was worked out before any test could watch. So its cells run again."""
+
+from __future__ import annotations
+
+import copy
+import linecache
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from ..figures import close_figures, open_figures
+from ..recording import Capture
+from ..requests import Message
+from ..running_shell import running_shell
+from ..unattended import captured, unattended
+from ..watch import Watch
+from . import flow
+
+
+def watch_again(cells: Sequence[str], names: dict[str, Any], forbid: list[str], given: list[str]) -> Message:
+    """A report with only `forbidden` and `doubts`. The notebook's variables are left as they were."""
+    before, figures = dict(names), open_figures()
+    read = {name for source in cells for each in flow.statements(source) for name in each.reads}
+    for name in sorted(read & names.keys()):
+        with suppress(Exception):  # a module or an open file, say
+            names[name] = copy.deepcopy(names[name])
+
+    codes = [code for source in cells if (code := _compiled(source))]
+    watch = Watch(names, forbid=forbid, given=given, is_brief=True)
+    try:
+        with unattended(), captured(Capture(0), sys.stdout), watch:
+            for code in codes:
+                with suppress(Exception, SystemExit):
+                    exec(code, names)
+    finally:
+        close_figures(spare=figures)
+        for name in names.keys() - before.keys():
+            del names[name]
+        names.update(before)
+    return watch.findings(codes)
+
+
+def _compiled(source: str) -> Any:
+    """Its lines can then be quoted."""
+    if shell := running_shell():
+        source = shell.transform_cell(source)
+    filename = f"<cell {hash(source):x}>"
+    linecache.cache[filename] = len(source), None, source.splitlines(keepends=True), filename
+    with suppress(SyntaxError, ValueError):
+        return compile(source, filename, "exec", dont_inherit=True)
+    return None

@@ -1,0 +1,51 @@
+"""The files in the folder in which a notebook runs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+Stamps = dict[str, str]  # by relative path: a text that changes whenever the file does
+Contents = dict[str, bytes | None]  # None for a file that is not there
+
+_MOST_FILES = 2000
+
+
+def stamps() -> Stamps:
+    found = {}
+    for path in islice(_paths(), _MOST_FILES):
+        with suppress(OSError):
+            info = os.lstat(path)
+            found[os.path.normpath(path)] = f"{info.st_size} {info.st_mtime_ns}"
+    return found
+
+
+def changed(before: Stamps, after: Stamps) -> set[str]:
+    return {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
+
+
+def read(names: list[str]) -> Contents:
+    return {name: Path(name).read_bytes() if os.path.isfile(name) else None for name in names}
+
+
+def write(contents: Contents) -> None:
+    for name, content in contents.items():
+        path = Path(name)
+        path.unlink(missing_ok=True)  # it may be a link
+        if content is not None:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+
+
+def is_code(name: str) -> bool:
+    """The judge might import such a file, and so must never get a student's."""
+    return name.endswith((".py", ".pyc", ".so", ".zip", ".ipynb"))
+
+
+def _paths() -> Iterator[str]:
+    for folder, _, names in os.walk("."):
+        if "__pycache__" not in folder:
+            yield from (os.path.join(folder, name) for name in sorted(names))

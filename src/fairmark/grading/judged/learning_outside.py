@@ -1,0 +1,145 @@
+"""The second half of learning: the judge runs cells from outside, against a new run of the solution."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing
+from dataclasses import replace
+from functools import partial
+
+from fairmark.checks.cells.attempt import Attempt
+from fairmark.checks.cells.key import CellKey
+from fairmark.checks.cells.mark import verdict_of
+from fairmark.checks.cells.options import AuthorError
+from fairmark.checks.cells.part import Part
+from fairmark.checks.files import is_code
+from fairmark.grading.job import Step
+from fairmark.grading.judged.judge import Judge, Outside
+from fairmark.grading.judged.sessions import SolutionSessions
+from fairmark.grading.judged.solution import JudgedCell, Solution
+from fairmark.grading.judged.stage import Stage, follow
+from fairmark.judge.cells import learn
+from fairmark.runner.session import CellRun
+
+_RUNS_TEXT = (
+    "It may run a student's text as code, beside the held-out data. An answer whose text is not the solution's "
+    "would then wait for a person. Ask for a function or for data, or use `ast.literal_eval`."
+)
+_APART = "A hidden part that uses `grader_file` runs apart from the answer, which it can only call and read."
+
+
+def learn_part(cell: JudgedCell, part: Part, run: CellRun, key: CellKey, hidden: bool = False) -> None:
+    """From the solution's run of one part, which students will then run without learning."""
+    part.is_learning, part.drawing_turns = False, run.report.get("drawing_turns", [])
+    if not run.completed:
+        line = (run.report.get("events") or [{}])[-1].get("line", 0)
+        raise AuthorError(f"The solution was stopped: {run.stopped or f'{run.raised}: {run.text}'}", line)
+    learn.learn(key, run.report, hidden)
+    cell.used_chance.update(run.report["chance"])
+    cell.needs_repeat |= hidden and any(event["is_in_sight"] for event in run.report["events"])
+    if not hidden:
+        cell.public_chance.update(run.report["chance"])
+    _tell_parts(cell)
+
+
+def settle(cell: JudgedCell) -> None:
+    """Once every part has been learnt."""
+    plan = cell.plan
+    for key in (cell.key, cell.public):
+        learn.finish(key)
+    learn.share_points(cell.key)
+    _tell_parts(cell)
+    for part in plan.parts:
+        part.chance = {name: state for name, state in part.chance.items() if name in cell.used_chance}
+    cell.key.parts = [part for part in (plan.prefix, plan.hidden) if part]
+    for part in filter(None, (plan.prefix, plan.tail)):
+        chance = {name: state for name, state in part.chance.items() if name in cell.public_chance}
+        cell.public.parts.append(replace(part, chance=chance))
+
+
+def _tell_parts(cell: JudgedCell) -> None:
+    """A public part is told only what the public lines show."""
+    plan = cell.plan
+    for part in plan.parts:
+        key = cell.key if part is plan.hidden else cell.public
+        part.goes_on = any(each.points is not None for each in cell.key.comparisons)
+        part.compares_prints = any(each.prints for each in key.comparisons)
+        part.records = learn.records_in(key)
+
+
+def learn_outside(
+    solution: Solution,
+    sessions: SolutionSessions,
+    judge: Judge,
+    noting_problems: Callable[[str], AbstractContextManager[None]],
+) -> None:
+    wanted = {name for name, cell in solution.cells.items() if cell.needs_repeat or cell.plan.is_held_out}
+    # With other unseeded numbers than the judge's, as each student will have.
+    start = partial(sessions.start, seed="a student")
+    with start() as session, closing(Stage(session, start, solution)) as stage:
+        for count, step in enumerate(solution.steps):
+            if not wanted:
+                return
+            if step.name in wanted:
+                wanted.remove(step.name)
+                cell = solution.cells[step.name]
+                _take_chance_from_student(cell, stage)
+                outside = _run_outside(cell, stage, judge, solution.steps[:count])
+                with noting_problems(step.name):
+                    _learn_from(outside, cell, solution)
+            follow(session, step, solution)
+
+
+def _run_outside(cell: JudgedCell, stage: Stage, judge: Judge, above: list[Step]) -> Outside:
+    written = {name for step in above for name in stage.solution.written.get(step.name, ())}
+    cell.files = sorted(name for name in written if cell.plan.is_held_out and not is_code(name))
+    with stage.unseen_copy(above) as place:
+        outside = judge.run(cell, place, learning=True)
+    judge.release()  # with any file that it has written
+    failed = any("error" in event for part in outside.parts for event in part["events"])
+    if failed and outside.report.get("test_wrote") and not cell.sends_files:
+        cell.sends_files = True
+        return _run_outside(cell, stage, judge, above)
+    cell.files = outside.report.get("files", [])
+    return outside
+
+
+def _take_chance_from_student(cell: JudgedCell, stage: Stage) -> None:
+    """Given data that differs from run to run is the student's own."""
+    names = list(cell.given_before)
+    seen = stage.session.ask({"op": "look", "names": names, "closely": False}).report.get("fingerprints", {})
+    differing = {name for name in names if seen.get(name, "") != cell.given_before[name]}
+    outside = cell.plan.outside
+    outside.students = sorted(differing.union(outside.students))
+
+
+def _learn_from(outside: Outside, cell: JudgedCell, solution: Solution) -> None:
+    plan, report = cell.plan, outside.report
+    cell.mixed = report.get("mixed", [])
+    solution.generated.update(report.get("generated", ()))
+    # Each student's text differs, so the judge could not tell their code from the solution's.
+    runs_text = bool(report.get("generated") and report.get("gave_text"))
+
+    if plan.is_held_out and plan.hidden:
+        if runs_text:
+            plan.warnings.append(_RUNS_TEXT)
+        stopped = outside.fault or str(outside.stopped or "")
+        held_out = {**(outside.parts[-1] if outside.parts else {}), "forbidden": report.get("forbidden", [])}
+        try:
+            learn_part(cell, plan.hidden, CellRun(stopped=stopped, report=held_out), cell.key, hidden=True)
+        except learn.SolutionFails as error:
+            raise learn.SolutionFails(f"{error} {_APART}", error.line) from None
+        cell.needs_repeat = plan.checks_by_itself
+
+    cell.key.parts = [part for part in (plan.prefix, plan.hidden) if part]
+    passes = not outside.fault and verdict_of(attempt_from(outside, cell)).passed
+    cell.repeats = cell.needs_repeat and passes and not runs_text
+
+
+def attempt_from(outside: Outside, cell: JudgedCell) -> Attempt:
+    attempt = Attempt(cell.key)
+    for count, report in enumerate(outside.parts or [{}], start=1):
+        is_last = count >= len(outside.parts)
+        # The judge's own failure to repeat a line must tell a student nothing of a hidden one.
+        attempt.take(report, hidden=True, stopped=outside.stopped if is_last else None)
+    return attempt

@@ -1,0 +1,122 @@
+"""The judged cells of an assignment, and of one student's notebook: all that the rest of grading uses."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from fairmark.basics.errors import FairmarkError
+from fairmark.checks.hints import AnswerCell, add_hints
+from fairmark.checks.key import Mistake
+from fairmark.checks.results import CellResult
+from fairmark.checks.verdict import NOT_ATTEMPTED, Verdict
+from fairmark.grading.bundle import Bundle
+from fairmark.grading.job import NotebookRun, Step
+from fairmark.grading.judged.charges import Charges
+from fairmark.grading.judged.judge import Judge
+from fairmark.grading.judged.learning import TOGETHER, learn_solution
+from fairmark.grading.judged.marking import Marker
+from fairmark.grading.judged.sessions import SolutionSessions
+from fairmark.grading.judged.solution import Solution
+from fairmark.grading.judged.stage import NewSession, Stage
+from fairmark.notebook.blueprint import Blueprint
+from fairmark.runner.launcher import Launchers
+from fairmark.runner.session import CellRun, Session
+
+Solutions = dict[str, Solution]  # by notebook
+
+
+def learn_solutions(bundle: Bundle, launchers: Launchers) -> Solutions:
+    """A fault in the instructor's notebook stops the batch, and is not taken for a submission's."""
+    judged = [each for each in bundle.blueprints if each.solution]
+    solutions = {each.name: learn_solution(SolutionSessions(bundle, launchers, each)) for each in judged}
+    if problems := [problem for solution in solutions.values() for problem in solution.problems]:
+        raise FairmarkError("\n".join(problems))
+    return solutions
+
+
+class JudgedNotebook:
+    """What a worker keeps for one notebook that has judged cells. Threads may share it."""
+
+    def __init__(
+        self, bundle: Bundle, launchers: Launchers, blueprint: Blueprint, solution: Solution
+    ) -> None:
+        self.blueprint, self.solution = blueprint, solution
+        self.sessions = SolutionSessions(bundle, launchers, blueprint)
+        self._lock = threading.Lock()
+        self._judges: dict[int, Judge] = {}
+        self._together: Solution | None = None
+
+    @property
+    def judge(self) -> Judge:
+        """This thread's."""
+        thread, sessions = threading.get_ident(), self.sessions
+        if thread not in self._judges:
+            start = partial(sessions.start, as_judge=True)
+            self._judges[thread] = Judge(self.solution, start, sessions.graders, sessions.seconds)
+        return self._judges[thread]
+
+    def close(self) -> None:
+        while self._judges:
+            self._judges.popitem()[1].close()
+
+    @contextmanager
+    def marking(self, session: Session, new_session: NewSession, done: NotebookRun) -> Iterator[JudgedCells]:
+        """For one student. `new_session` starts another run of their notebook."""
+        stage = Stage(session, new_session, self.solution)
+        try:
+            yield JudgedCells(stage, Marker(stage, self.judge, self._with_second_run), self.blueprint, done)
+        finally:
+            stage.close()
+            self.judge.release()
+
+    def _with_second_run(self) -> Solution | None:
+        """Most classes never need it, so it is learnt when the first notebook does."""
+        with self._lock:
+            self._together = self._together or learn_solution(self.sessions, (TOGETHER,))
+        return None if self._together.problems else self._together
+
+
+class JudgedCells:
+    """Those of one student's notebook. It is told of every step that runs."""
+
+    def __init__(self, stage: Stage, marker: Marker, blueprint: Blueprint, done: NotebookRun) -> None:
+        self.stage, self._marker, self._blueprint, self._done = stage, marker, blueprint, done
+        self.charges = Charges(stage, marker, blueprint)
+
+    def after(self, step: Step) -> None:
+        """A step other than a judged cell has run."""
+        result, run = self._done.verdicts.get(step.position), self._done.runs[step.position]
+        if result:
+            lost = result.score != result.max_score
+        else:
+            lost = step.role == "test" and bool(self._blueprint.points.get(step.name)) and not run.completed
+        self.charges.after(step, lost)
+
+    def judge(self, step: Step) -> tuple[CellResult, CellRun]:
+        charges, points = self.charges, self._blueprint.points[step.name]
+        first = self._marker.mark(step, charges.steps, charges.variables_cells(step))
+        mark, remark = charges.mark_once(step, first)
+        if not mark.held:
+            self._add_hints(mark.verdict, step)
+        charges.after(step, lost=bool(mark.held) or mark.score < mark.verdict.max_score, mark=mark)
+
+        if mark.fault:  # a fault of the grader's is never a student's zero
+            self._done.faults.append(f"The judge of {step.name} failed: {mark.fault}")
+        if mark.held:
+            return CellResult(None, points, message=f"{mark.held} A person will mark this."), CellRun()
+        return mark.verdict.result(remark), CellRun(unknown_name=mark.verdict.unknown_name)
+
+    def _add_hints(self, verdict: Verdict, test: Step) -> None:
+        if verdict.passed:
+            return
+        subjects = self.stage.solution.subjects[test.name]
+        for answer in self.charges.steps:
+            if answer.role == "answer" and any(cell == answer.name for cell, _ in subjects):
+                run = self._done.runs[answer.position]
+                add_hints(verdict, AnswerCell(answer.source, run.raised, run.text, run.where))
+                is_stub = answer.source == self._blueprint.named[answer.name].source
+                if is_stub and not verdict.score and subjects == {(answer.name, "")}:
+                    verdict.details, verdict.mistakes = [], [Mistake(NOT_ATTEMPTED, "Not attempted.")]

@@ -1,0 +1,142 @@
+"""The processes in which one notebook's judged cells run.
+
+The notebook's own process sees only public text. A hidden part runs in a fork of it, which is thrown away.
+Where it cannot be forked, or one hidden part needs another, the notebook runs a second time, in a process that
+is thrown away in the end. Such a `Rerun` is started when it is first needed, and then keeps pace.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import replace
+
+from fairmark.checks.cells.part import Part
+from fairmark.grading.job import Step
+from fairmark.grading.judged.solution import Solution
+from fairmark.judge.cells.plan import Plan
+from fairmark.runner.session import CellRun, Copy, Session
+
+Place = Session | Copy
+NewSession = Callable[[], AbstractContextManager[Session]]
+
+DRAWS = "draws"  # the role of a step that puts the generators where the solution's stood
+_EXPORT = "for __statement in {!r}:\n    try: exec(__statement)\n    except Exception: pass"
+
+
+def run_part(place: Place, part: Part) -> CellRun:
+    return place.ask({"op": "run", "part": vars(part)}, lasting=True)
+
+
+def end_public(place: Place, plan: Plan, skip_tail: bool = False) -> CellRun:
+    """After the prefix and the hidden part: what the cell must still do in the notebook's own process."""
+    run = CellRun()
+    if plan.tail:
+        run = run_part(place, replace(plan.tail, stop=0) if skip_tail else plan.tail)
+    if plan.exports:
+        place.run(_EXPORT.format(plan.exports), secret=True)
+    return run
+
+
+def follow(place: Place, step: Step, solution: Solution, with_hidden: bool = False) -> CellRun:
+    """Do to a process what this step does to a notebook, and mark nothing."""
+    if step.role == DRAWS:
+        return place.ask({"op": "seed", **solution.draws[step.name]}, lasting=True)
+    if step.exercise or (step.judged and step.name not in solution.cells):
+        return CellRun()
+    if not step.judged:
+        record = step.name if step.name in solution.recorded else ""
+        return place.run(step.source, secret=step.role == "test", record=record)
+    plan = solution.cells[step.name].plan
+    run = run_part(place, plan.prefix) if plan.prefix else CellRun()
+    if with_hidden and plan.hidden and not (plan.is_held_out or run.stopped):
+        return run_part(place, plan.hidden)
+    return end_public(place, plan, skip_tail=bool(run.stopped))
+
+
+class Rerun:
+    """A run of some steps that nobody will see. It starts again if it is asked for other steps."""
+
+    def __init__(self, new_session: NewSession, with_hidden: bool) -> None:
+        self._new_session, self._with_hidden = new_session, with_hidden
+        self._resources = ExitStack()
+        self._session: Session | None = None
+        self._ran: list[Step] = []
+
+    def after(self, steps: Sequence[Step], solution: Solution) -> Session:
+        if self._session is None or list(steps[: len(self._ran)]) != self._ran:
+            self.close()
+            self._session = self._resources.enter_context(self._new_session())
+        for step in steps[len(self._ran) :]:
+            follow(self._session, step, solution, self._with_hidden)
+            self._ran.append(step)
+        return self._session
+
+    def has_run(self, step: Step) -> None:
+        """The caller has run this step in the session."""
+        self._ran.append(step)
+
+    @property
+    def starved(self) -> bool:
+        return bool(self._session and self._session.starved)
+
+    def close(self) -> None:
+        self._resources.close()
+        self._session, self._ran = None, []
+
+
+class Stage:
+    def __init__(self, session: Session, new_session: NewSession, solution: Solution) -> None:
+        self.session, self.solution = session, solution
+        self._new_session = new_session
+        self._reruns: dict[tuple[str, bool], Rerun] = {}
+
+    def close(self) -> None:
+        for rerun in self._reruns.values():
+            rerun.close()
+
+    @property
+    def starved(self) -> bool:
+        return any(rerun.starved for rerun in self._reruns.values())
+
+    @contextmanager
+    def unseen_copy(self, above: Sequence[Step]) -> Iterator[Place]:
+        """The notebook as it is just above a judged cell, in a process that has seen none of its text."""
+        with self.session.forked() as copy:
+            yield copy or self._rerun("", with_hidden=False).after(above, self.solution)
+
+    def hidden_in_second_run(self, step: Step, above: Sequence[Step]) -> CellRun:
+        rerun = self._rerun("", with_hidden=True)
+        run = follow(rerun.after(above, self.solution), step, self.solution, with_hidden=True)
+        rerun.has_run(step)
+        return run
+
+    def second_run(self, steps: Sequence[Step]) -> Session:
+        return self._rerun("", with_hidden=True).after(steps, self.solution)
+
+    @contextmanager
+    def other_notebook(
+        self, name: str, steps: Sequence[Step], fork_at: int, test: Step, *, is_shown_the_test: bool
+    ) -> Iterator[Place]:
+        """A throwaway process that has run these steps. The run of those before `fork_at` is kept for the
+        next call with this name.
+        """
+        solution = self.solution
+        with_hidden = is_shown_the_test and solution.together
+        rerun = self._rerun(name, with_hidden)
+        with rerun.after(steps[:fork_at], solution).forked() as copy:
+            if copy:
+                for step in steps[fork_at:]:
+                    follow(copy, step, solution, with_hidden)
+                yield copy
+                return
+        yield rerun.after(steps, solution)
+        if with_hidden:
+            rerun.has_run(test)
+        elif is_shown_the_test:
+            rerun.close()
+
+    def _rerun(self, name: str, with_hidden: bool) -> Rerun:
+        if (name, with_hidden) not in self._reruns:
+            self._reruns[name, with_hidden] = Rerun(self._new_session, with_hidden)
+        return self._reruns[name, with_hidden]

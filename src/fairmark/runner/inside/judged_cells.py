@@ -1,0 +1,105 @@
+"""The requests about judged cells that a notebook's process carries out. Each fills in a report.
+
+    run          run a part of a cell, beside the answer
+    watch_again  run cells again, to see whether they use what is forbidden
+    look         give fingerprints of some names
+    seed         put random generators where the solution's stood
+
+The judge's process, which has run the instructor's notebook, takes four more:
+
+    drop_files   remove what the solution wrote, or a test would find that in place of the student's
+    keep         remember the names as they are now, just above a cell
+    restore      go back to them
+    outside      go back to them, and run the cell against a student's process
+"""
+
+from __future__ import annotations
+
+import copy
+from contextlib import suppress
+from typing import Any
+
+from ...checks import chance, files, wire
+from ...checks.cells.bench import Bench
+from ...checks.cells.part import Part
+from ...checks.cells.watch_again import watch_again
+from ...checks.requests import Message, Respond
+from ...checks.values.kind import kind_of
+from . import fingerprints
+from .generated_code import GeneratedCode
+from .outside import run_outside
+
+
+class JudgedCells:
+    def __init__(self, names: dict[str, Any]) -> None:
+        self._names = names
+        self._bench = Bench(names)
+        self._last_seen: dict[str, Any] = {}
+        self._kept: dict[str, tuple[dict[str, Any], list[str]]] = {}
+        self._generated: GeneratedCode | None = None
+
+    def carry_out(self, request: Message, report: Message, ask_worker: Respond) -> None:
+        """If it is interrupted, the report holds what had been done."""
+        self._ask_worker = ask_worker
+        getattr(self, f"_{request['op']}")(request, report)
+
+    def _run(self, request: Message, report: Message) -> None:
+        with self._bench.running(Part(**request["part"])) as run:
+            try:
+                run.execute()
+            finally:
+                report.update(run.report)
+
+    def _watch_again(self, request: Message, report: Message) -> None:
+        report.update(watch_again(request["cells"], self._names, request["forbid"], request["given"]))
+
+    def _look(self, request: Message, report: Message) -> None:
+        names = self._names
+        present = [name for name in request["names"] if name in names]
+        report["fingerprints"] = {name: fingerprints.of_value(names[name]) for name in present}
+        if not request["closely"]:
+            return
+        report["sorts"] = {name: fingerprints.sort_of(names[name]) for name in present}
+        report["chance"], report["files"] = chance.starting_points(), files.stamps()
+        earlier, self._last_seen = self._last_seen, dict(names)
+        report["rebound"] = [
+            name for name in names if name not in earlier or names[name] is not earlier[name]
+        ]
+        report["imported"] = [name for name in report["rebound"] if fingerprints.is_imported(names[name])]
+        generators = [name for name, sort in report["sorts"].items() if sort == "generator"]
+        report["generators"] = {name: wire.encode(names[name]) for name in generators}
+
+    def _seed(self, request: Message, _: Message) -> None:
+        chance.load({name: state for name, state in request["chance"].items() if state})
+        for name, tree in request["generators"].items():
+            theirs, right = self._names.get(name), wire.decode(tree)
+            if type(theirs) is type(right):
+                kind_of(theirs).update(theirs, right)
+
+    def _drop_files(self, request: Message, _: Message) -> None:
+        files.write(dict.fromkeys(request["names"]))
+
+    def _keep(self, request: Message, _: Message) -> None:
+        """Later cells may change a variable in place, so those that this cell needs are copied."""
+        copied = [name for name in request["names"] if fingerprints.is_small_data(self._names.get(name))]
+        self._kept[request["cell"]] = self._with_copies(self._names, copied), copied
+
+    def _restore(self, request: Message, _: Message) -> None:
+        names, copied = self._kept[request["cell"]]
+        self._names.clear()
+        self._names.update(self._with_copies(names, copied))
+
+    def _outside(self, request: Message, report: Message) -> None:
+        self._restore(request, report)
+        self._generated = self._generated or GeneratedCode()
+        with self._generated.only(request["allowed_code"]) as seen:
+            run_outside(request, self._names, self._ask_worker, report)
+        report["generated"] = sorted(seen)
+
+    @staticmethod
+    def _with_copies(names: dict[str, Any], copied: list[str]) -> dict[str, Any]:
+        result, made = dict(names), {}  # type: ignore[var-annotated]
+        for name in copied:
+            with suppress(Exception):  # it holds something that cannot be copied, or is absent
+                result[name] = copy.deepcopy(names[name], made)
+        return result
