@@ -1,17 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+LIBRARIES := .venv/libraries-installed
 
-.PHONY: demo test lint benchmark release pins
+.PHONY: demo test libraries lint benchmark release pins
 
 demo: $(INSTALLED)
 	$(BIN)/python -m scripts.demo demo
 
 # What cannot be installed is skipped, and the summary names each test that was left out.
 test: $(INSTALLED)
+	-$(MAKE) libraries
 	-scripts/install_browser.sh
 	FAIRMARK_COLAB_PYTHON=$${FAIRMARK_COLAB_PYTHON:-$$(scripts/colab_python.sh .colab)} \
 		$(BIN)/pytest -q -rsfE -n auto --maxprocesses 4
+
+# PyTorch, Polars, JAX, DuckDB and %%sql, which only tests use.
+libraries: $(LIBRARIES)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -34,10 +39,14 @@ benchmark: $(INSTALLED)
 release: $(INSTALLED)
 	$(BIN)/python -m scripts.rebuild_release
 
-pins: $(INSTALLED)
-	$(BIN)/pip freeze --exclude-editable > constraints.txt
+pins: $(LIBRARIES)
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > constraints.txt
 
 $(INSTALLED): pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+$(LIBRARIES): $(INSTALLED)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[test-libraries]"
 	touch $@

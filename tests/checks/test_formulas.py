@@ -42,7 +42,7 @@ def is_input(function):
 )
 def test_a_formula_gives_the_same_there_and_never_calls_back(source):
     function = eval(source, run(NAMES, {}))
-    student = student_with("def at(f, x): return f(x), f.__code__.co_code", at_home=True, is_input=is_input)
+    student = student_with("def at(f, x): return f(x), f.__code__.co_code", for_test=True, is_input=is_input)
     assert student.get("at")(function, 0.5) == (function(0.5), function.__code__.co_code)
 
 

@@ -132,7 +132,7 @@ def judge_names(student):
 @pytest.mark.parametrize("test", TESTS)
 def test_it_behaves_as_at_home(test):
     exec(test, run(CLASSES, dict(TOOLS)))
-    exec(test, judge_names(student_with(CLASSES, at_home=True)))
+    exec(test, judge_names(student_with(CLASSES, for_test=True)))
 
 
 AGREEABLE = """
@@ -167,15 +167,15 @@ x, three = Agreeable(), Three(3)
     ],
 )
 def test_an_object_cannot_pass_itself(test):
-    student = student_with(AGREEABLE, at_home=True, allow_mixed=set())
+    student = student_with(AGREEABLE, for_test=True, allow_mixed=set())
     with pytest.raises((AssertionError, TypeError)):
         exec(test, {**TOOLS, "x": student.get("x"), "three": student.get("three")})
 
 
 def test_the_solution_shows_which_operators_may_meet_plain_data():
-    solution = student_with(CLASSES, at_home=True)
+    solution = student_with(CLASSES, for_test=True)
     assert len(2 * solution.get("Stack")(1)) == 2
-    student = student_with(CLASSES, at_home=True, allow_mixed=solution.mixed)
+    student = student_with(CLASSES, for_test=True, allow_mixed=solution.mixed)
     assert len(3 * student.get("Stack")(1)) == 3
 
 
@@ -190,7 +190,7 @@ def test_a_property_check_still_fails_an_answer_with_wrong():
 
 
 def test_a_library_object_crosses_both_ways():
-    student = student_with("def train(model, x, y): return model.fit(x, y)", at_home=True)
+    student = student_with("def train(model, x, y): return model.fit(x, y)", for_test=True)
     model = student.get("train")(LinearRegression(fit_intercept=False), [[1], [2]], [2, 4])
     assert isinstance(model, LinearRegression) and type(model) == LinearRegression  # noqa: E721
     assert model.predict(np.array([[5]])) == pytest.approx([10])
@@ -204,28 +204,27 @@ def test_handles_become_data_for_comparing():
         x: int
         y: int
 
-    student = student_with(CLASSES, at_home=True)
+    student = student_with(CLASSES, for_test=True)
     got = {"a": [student.get("Point")(1, 2)], "b": student.get("Row")([1])}
     assert not difference(student.as_data(got), {"a": [Point(1, 2)], "b": [1]}, Tolerance())
     assert got["a"] == [Point(1, 2)] != [student.get("Point")(1, 3)]
 
 
 def test_exit_cannot_end_the_judge():
-    student = student_with("def leave(): raise SystemExit(3)", at_home=True)
+    student = student_with("def leave(): raise SystemExit(3)", for_test=True)
     with pytest.raises(SystemExit) as caught:
         student.get("leave")()
     assert isinstance(caught.value, Exception) and caught.value.code == 3
     assert outcome_of(caught.value).raised == "SystemExit"
 
 
-def test_names_are_bound_run_and_put_back():
-    student = student_with("def clean(x): return None\nrows = 0\nold = 1", at_home=True)
+def test_names_are_bound_and_put_back():
+    student = student_with("def clean(x): return None\nrows = 0\nold = 1\ntotal = lambda: clean(x=rows) or sum(rows)", for_test=True)
     student.bind({"clean": lambda x: x.append(2), "rows": [1]})
     student.unbind(["old"])
-    assert not student.run("clean(x=rows)\ntotal = sum(rows)").raised
-    assert (student.get("total"), student.stood_in, student.read("old").unknown_name) == (3, {"clean"}, "old")
+    assert (student.get("total")(), student.stood_in, student.read("old").unknown_name) == (3, {"clean"}, "old")
     student.finish()
-    assert [student.read(name).value for name in ("rows", "old", "total")] == [0, 1, None]
+    assert [student.read(name).value for name in ("rows", "old")] == [0, 1]
 
 
 def test_drawing_from_a_generator_is_not_changing_an_argument():
@@ -236,7 +235,7 @@ def test_drawing_from_a_generator_is_not_changing_an_argument():
 
 
 def test_a_damaged_reply_is_only_a_wrong_answer():
-    honest = student_with(CLASSES, at_home=True)._link
+    honest = student_with(CLASSES, for_test=True)._link
     junk = [None, -1, 10**30, 1.5, "x", "builtins", "KeyboardInterrupt", [], {}, [[]], [0], [[0, 0]], True]
     rng = np.random.default_rng(0)
 
@@ -247,12 +246,12 @@ def test_a_damaged_reply_is_only_a_wrong_answer():
         node[key] = damage(node[key])
         return node
 
-    asked = {"op": "call", "target": "look_up", "arguments": wire.encode([[1], {}]), "at_home": True}
+    asked = {"op": "call", "target": "look_up", "arguments": wire.encode([[1], {}]), "for_test": True}
     reply = json.dumps({**honest(asked, None), "changed": [[0, ["list", [1]]]], "forbidden": [["a", 1, "b"]]})
     raised = set()
     for _ in range(500):
         damaged = damage(json.loads(reply))
         if isinstance(damaged, dict):
-            student = Student(lambda *_, damaged=damaged: damaged, at_home=True)
+            student = Student(lambda *_, damaged=damaged: damaged, for_test=True)
             raised.add(student.call("f", ([],), {}).raised)
     assert {"KeyError", "ValueError"} <= raised

@@ -29,7 +29,7 @@ SOLID = "plt.subplot(projection='3d')"
 
 
 def drawn(body):
-    student = student_with(DATA, f"def draw(): {body}", at_home=True)
+    student = student_with(DATA, f"def draw(): {body}", for_test=True)
     return student.plotted(student.get("draw"))
 
 
@@ -212,16 +212,11 @@ def test_a_whole_cell_is_recorded_and_still_shown(capsys):
     recording.start_cell("answer")
     run("print('hello  '); plt.figure(); plt.plot(x, y); plt.close()", names)
     recording.end_cell()
-    student = student_with(DATA, at_home=True)
+    student = student_with(DATA, for_test=True)
     assert capsys.readouterr().out == "hello  \n"
-    assert student.cell_printed("answer") == "hello"
-    assert student.cell_plotted("answer") == drawn("plt.plot(x, y)")
-    student.run("print('again')", record="answer")
-    assert student.cell_printed("answer") == "again"
-    student.finish()
-    assert student.cell_printed("answer") == "hello"
-    with pytest.raises(LookupError, match="has not been run"):
-        student.cell_printed("other")
+    assert student.recorded("answer", "printed") == "hello"
+    assert student.recorded("answer", "plotted") == drawn("plt.plot(x, y)")
+    assert student.recorded("other", "printed") is None
 
 
 def test_any_two_plots_can_be_compared_and_each_equals_itself():

@@ -33,7 +33,7 @@ def session():
 
 @pytest.fixture
 def student(session):
-    student = Student(session.connect([ANSWER]), at_home=True)
+    student = Student(session.connect([ANSWER]), for_test=True)
     yield student
     student.finish()
 
@@ -60,9 +60,9 @@ def test_an_exception_comes_with_its_line(student):
 def test_a_cell_that_imports_pyplot_is_recorded(session):
     run = session.run("import matplotlib.pyplot as plt\nprint('drawn')\ndraw([1, 2])", record="figure")
     assert sum("image/png" in output.get("data", {}) for output in run.outputs) == 2
-    student = Student(session.connect([]), at_home=True)
-    plot = student.cell_plotted("figure")
-    assert student.cell_printed("figure") == "drawn"
+    student = Student(session.connect([]), for_test=True)
+    plot = student.recorded("figure", "plotted")
+    assert student.recorded("figure", "printed") == "drawn"
     assert plot.axes[1].bar_labels == ["a", "b"]
     assert (
         student.plotted(student.get("draw"), [1, 2]) == plot != student.plotted(student.get("draw"), [1, 3])

@@ -2,6 +2,7 @@
 
 import pytest
 
+from fairmark.checks.cells.watch_again import watch_again
 from fairmark.checks.forbidden import unknown
 from fairmark.checks.where import describe_error, stopped_at
 from tests.checks.notebook import run, student_with
@@ -69,13 +70,12 @@ def test_a_step_limit_outlasts_a_bare_except(most):
     assert (outcome.raised, outcome.where.by) == ("Stopped", "stopped")
 
 
-def test_prints_are_kept_passed_on_or_dropped(capsys):
+def test_prints_are_passed_on_or_dropped(capsys):
     source = "def report(n): print('total ', n, ' ')\ndef flood(): print('x' * 2_000_000)"
-    student = student_with(source, at_home=True)
-    assert (
-        student.printed(student.get("report"), 3) == "total  3" != student.printed(student.get("report"), 4)
-    )
-    assert student.printed(student.get("flood")).endswith("[and 1,000,001 more characters]\n")
+    student = student_with(source, for_test=True)
+    said = []
+    student_with(source, on_print=said.append).call("flood", (), {})
+    assert said[0].endswith("[and 1,000,001 more characters]\n")
     student.call("report", (1,), {})
     assert not capsys.readouterr().out
     student_with(source, on_print=lambda text: print(text, end="")).call("report", (1,), {})
@@ -157,10 +157,9 @@ def test_no_false_alarm(body, earlier):
 
 
 def test_a_cell_that_is_run_is_watched_too():
-    student = student_with("")
-    student.forbid(["sorted", "max", "set"])
-    student.run("def f(x: set): pass\nfor max in [1]: y = max\ntop = sorted([2, 1])")
-    assert {name: where.line for name, where in student.forbidden_used.items()} == {"sorted": 3}
+    cell = "def f(x: set): pass\nfor max in [1]: y = max\ntop = sorted([2, 1])"
+    report = watch_again([cell], {"__name__": "__main__"}, ["sorted", "max", "set"], [])
+    assert report["forbidden"] == [["sorted", 3, "top = sorted([2, 1])"]]
 
 
 def test_a_name_that_stands_for_nothing_is_found():

@@ -196,7 +196,7 @@ def test_an_object_that_was_read_is_used_only_in_a_copy(start, obstacle):
     with start() as session:
         printed(session, f"class Box:\n    def put(self, x): kept.append(x); return len(kept)\n{obstacle}")
         printed(session, "kept, other, box = [], object(), Box()")
-        student = Student(session.connect([]), at_home=True)
+        student = Student(session.connect([]), for_test=True)
         _, box = student.get("other"), student.get("box")
         assert [box.put(SECRET), box.put(SECRET)] == [1, 2]
         student.finish()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -44,6 +45,7 @@ from fairmark.notebook.markup import ADDED_IMPORT
 
 _BARE_RAISE = re.compile(r"^raise NotImplementedError\(\)\n?", re.MULTILINE)
 _IMPORTS_SELFCHECK = re.compile(r"^import selfcheck\b", re.MULTILINE)
+_SQL_MAGIC, _SQL_BLANK = re.compile(r"\s*%%sql\b.*\n"), "-- YOUR CODE HERE"
 _KINDS = {"GradeCell": utils.is_grade, "SolutionCell": utils.is_solution, "TaskCell": utils.is_task}
 
 
@@ -85,10 +87,11 @@ def _compile(course: Course, assignment: str, path: Path) -> Compiled:
             exporter.register_preprocessor(keep_cells)
         elif step is ClearMarkScheme:  # its attachments are removed below, so it need not refuse them
             exporter.register_preprocessor(step(parent=exporter, check_attachment_leakage=False))
+        elif isinstance(step, type) and issubclass(step, ClearSolutions):
+            exporter.register_preprocessor(partial(_clear_solutions, step(parent=exporter)))
+            exporter.register_preprocessor(_prepare_selfcheck)
         else:
             exporter.register_preprocessor(step)
-        if isinstance(step, type) and issubclass(step, ClearSolutions):
-            exporter.register_preprocessor(_prepare_selfcheck)
         if isinstance(step, type) and issubclass(step, ClearHiddenTests):
             exporter.register_preprocessor(_import_where_used)
     exporter.register_preprocessor(_drop_unused_attachments)
@@ -126,6 +129,18 @@ def _stored_cell(cell: NotebookNode) -> StoredCell:
     return StoredCell(
         grade_id(cell), cell.cell_type, cell.source, locked, marking.get("checksum"), kinds, points
     )
+
+
+def _clear_solutions(step: ClearSolutions, notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+    """nbgrader gives every code cell the kernel's blank, which in an SQL cell would be a syntax error."""
+    answers = [cell for cell in notebook.cells if cell.cell_type == "code" and utils.is_solution(cell)]
+    queries = [(cell, magic[0]) for cell in answers if (magic := _SQL_MAGIC.match(cell.source))]
+    notebook, resources = step(notebook, resources)
+    for cell, magic in queries:
+        first, *others = map(re.escape, step.code_stub[resources["language"]].split("\n"))
+        body = re.sub(r"\s*".join([first, *others]), _SQL_BLANK, cell.source.removeprefix(magic))
+        cell.source = magic + body
+    return notebook, resources
 
 
 def _prepare_selfcheck(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:

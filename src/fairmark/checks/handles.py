@@ -91,9 +91,7 @@ class HandleClass(_HandleType):
 
     def __init__(cls, name: str, bases: Any, members: dict[str, Any]) -> None:
         if "_remote_class" not in members:
-            raise wire.WireError(
-                f"a test cannot make `{name}` from a student's class. Define it in a read-only cell"
-            )
+            raise wire.WireError(f"the judge cannot make `{name}` from a student's class")
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         return remote_of(cls).student.invoke(cls, args, kwargs)

@@ -63,7 +63,8 @@ def add_hints(verdict: Verdict, cell: AnswerCell) -> None:
     if cell.raised not in ("", "NotImplementedError") and (verdict.incomplete or not verdict.attempted):
         # The variables may hold nothing, but not for want of trying.
         verdict.mistakes = [mistake for mistake in verdict.mistakes if mistake.id != NOT_ATTEMPTED]
-        verdict.details.append(f"The answer's cell stopped at an error. {cell.raised}: {shorten(cell.text)}")
+        said = shorten(" ".join(cell.text.split()), 400)
+        verdict.details.append(f"The answer's cell stopped at an error. {cell.raised}: {said}")
         verdict.where = verdict.where or cell.where
     if verdict.attempted:
         verdict.details += dict.fromkeys(_slips(verdict, cell, tree))

@@ -7,6 +7,7 @@ import copy
 import importlib
 import operator
 import os
+import pickle
 import sys
 from collections.abc import Callable
 from dataclasses import is_dataclass
@@ -107,6 +108,8 @@ class Objects:
             "fspath": os.fspath,
             "copy": copy.copy,
             "deepcopy": copy.deepcopy,
+            "fingerprint": lambda value: hash(pickle.dumps(value)),
+            "unpickle": pickle.loads,
         }
         return special.get(name) or vars(builtins).get(name) or getattr(operator, name)
 

@@ -41,7 +41,8 @@ class Student:
     handle's data, or refused: otherwise an object whose `__sub__` gives 0 would pass `abs(x - 3) < 1e-6`.
     `is_input` picks out the functions that are a test's inputs, and so no secret from a throwaway copy.
     `around` is entered for each request. `checked` is given each value that is read or returned, with the
-    call's arguments, and gives the value to use.
+    call's arguments, and gives the value to use. `on_copy` is given the objects that have been copied
+    over, and the handles of their copies.
     """
 
     def __init__(
@@ -54,9 +55,10 @@ class Student:
         is_input: Callable[[Any], bool] = lambda _: False,
         around: Callable[[], AbstractContextManager[None]] = nullcontext,
         checked: Callable[[Any, Sequence[Any]], Any] = lambda value, _: value,
+        on_copy: Callable[[list[Any], list[Any]], None] = lambda *_: None,
     ) -> None:
         self._link, self.is_input, self._around = link, is_input, around
-        self._checked = checked
+        self._checked, self.on_copy = checked, on_copy
         self.for_test, self.on_print, self._allow_mixed = for_test, on_print, allow_mixed
         self._references = References(self)
         self._forbid: list[str] = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pickle
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
@@ -31,7 +32,38 @@ class References:
         self.callbacks: list[tuple[str, Callable[..., Any]]] = []
 
     def encode(self, value: Any) -> Tree:
-        return wire.encode(value, self._name, live=True)
+        """An object that is not data is first copied into the student's process, and then named."""
+        loose: dict[int, Any] = {}
+
+        def note(item: Any) -> Any:
+            if not self._is_copied(item):
+                return self._name(item)
+            loose[id(item)] = item
+            return None
+
+        tree = wire.encode(value, note, live=True)
+        if not loose:
+            return tree
+        handles = dict(zip(loose, self._copy_over(list(loose.values())), strict=True))
+        return wire.encode(value, lambda item: self._name(handles.get(id(item), item)), live=True)
+
+    def _is_copied(self, value: Any) -> bool:
+        if is_handle(value) or library_name(value) or isinstance(value, Iterator | PurePath):
+            return False
+        if not callable(value):
+            return True
+        # A model can be called, but is more than a function.
+        is_function = hasattr(value, "__name__") or type(value).__module__ in ("functools", "__main__")
+        return self._student.for_test and not is_function and bool(_pickled(value))
+
+    def _copy_over(self, objects: list[Any]) -> list[Any]:
+        """Together, as an optimiser shares its model's weights. Pickles only ever go this way."""
+        data = _pickled(objects)
+        handles = self._student.apply("unpickle", data).value if data else None
+        if type(handles) is not list or len(handles) != len(objects):
+            raise wire.WireError(wire.not_data(objects[0]))
+        self._student.on_copy(objects, handles)
+        return handles
 
     def decode(self, tree: Tree) -> Any:
         return wire.decode(tree, self._find)
@@ -88,3 +120,10 @@ class References:
             self._handles[number] = handle = object.__new__(self._instance_classes[cls])
             object.__setattr__(handle, "_remote", Remote(self._student, number))
         return self._handles[number]
+
+
+def _pickled(value: Any) -> bytes:
+    try:
+        return pickle.dumps(value)
+    except Exception:  # each library refuses in its own way
+        return b""

@@ -13,6 +13,7 @@ _FENCED = re.compile(r"^```[\w ]*\n(.*?)\n?^```", re.MULTILINE | re.DOTALL)
 # For text that does not parse, and for other languages.
 _DEFINITION = re.compile(r"^(?:(?:async )?def|class|function) +(\w+)|^(\w+) *<- *function", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"^(\w+) *(?:=(?!=)|<-)|^(?:import|from) (?:.* )?(\w+)$", re.MULTILINE)
+_EXTENSION = re.compile(r"^%(?:re)?load_ext +([\w.]+)", re.MULTILINE)
 _AUTHORS_IMPORT = re.compile(r"^from fairmark import selfcheck\b", re.MULTILINE)
 _LONGEST_PARSED = 200_000
 
@@ -67,6 +68,7 @@ def words(source: str) -> set[str]:
 
 def imports(source: str) -> Iterator[str]:
     """The modules that a cell imports, as `module` or `module:name`."""
+    yield from _EXTENSION.findall(source)
     for node in ast.walk(parse(source) or ast.Pass()):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)

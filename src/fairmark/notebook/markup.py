@@ -80,7 +80,7 @@ def _read_markers(cell: NotebookNode, begin: str, regions_are_answers: bool) -> 
         return role, options
     if not region:
         return None
-    after = region[1].partition(begin)[2].replace("-->", "")
+    after = region[1].partition(begin)[2].replace("-->", "").replace("*/", "")
     typed = re.search(r"(?:--|—|–)\w.*", after)
     options = read_options(typed[0] if typed else "", ("points", "id"), region[0])
     if not (typed or regions_are_answers):

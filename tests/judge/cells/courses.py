@@ -75,4 +75,4 @@ def run_cells(folder, sources, as_student=True, python=sys.executable):
         [python, script], input=told, cwd=folder, env=environment, capture_output=True, text=True, timeout=240
     )
     assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
+    return json.loads(done.stdout.splitlines()[0])  # a library may say more as Python ends

@@ -23,49 +23,28 @@ SLIPS = {
     "same_as_solution(half(2), tol=1)": "line 2: .*has no option `tol`",
     "same_as_solution(half(2), points=5)": "line 2: .*add up to 5, but the cell is worth 1",
     "same_as_solution(half(2)": "line 2: This is not valid Python",
-    "%timeit half(2)": "line 2: A judged cell is plain Python",
-    "assert eval(text) == 2": "line 2: `eval` would run a student's text",
-    "class Crate(Box): pass": "line 2: A test cannot make `Crate` from a student's class",
-    "assert not np.shares_memory(half(np.ones(2)), 0)": "line 2: The judge cannot see where",
-    "np.divide = None; assert half(2)": "line 2: Replacing `np.divide` would not .*--forbid np.divide",
-    "kept = sum; sum = None; assert half(2)": "line 2: Replacing `sum`",
-    "from unittest.mock import patch; patch('math.sqrt').start(); half(2)": "line 2: Replacing `math.sqrt`",
-    "from unittest.mock import patch\nwith patch('time.sleep') as s: half(2), s.assert_not_called()": (
-        "line 3: Replacing `time.sleep`"
-    ),
-    "setattr(np, 'sort', None); assert half(2)": "line 2: Replacing `np.sort`",
-    "assert half(2) and 'for' not in In[-2]": "line 2: The judge cannot read the student's source",
-    "import sys; assert half(2) and 'scipy' not in sys.modules": "line 2: The judge cannot see what",
-    "x = np.ones(2); x.flags.writeable = False; half(x)": "line 2: The judge cannot make .* read-only",
-    "import time as t; t.process_time(); assert half(2)": "line 2: The judge cannot measure",
-    "import IPython; assert half(2) and IPython.get_ipython()": "line 2: The judge cannot use",
-    "import doctest; assert half(2) and not doctest.testmod().failed": "line 2: The judge cannot run the",
-    "assert await half(2)": "line 2: The judge cannot await",
-    "import asyncio; asyncio.run(half(2))": "line 2: The judge cannot await",
-    "import random; s = random.getstate(); half(2); assert s == random.getstate()": "line 2: .* the state of",
-    "import logging as g; g.root.addHandler(g.NullHandler()); half(2)": "line 2: .* code logs",
-    "x = np.ones(2); assert half(x).base is not x": "line 2: The judge cannot see where",
-    "import unittest as u; u.TestCase().assertLogs(); half(2)": "line 2: .* code logs",
-    "import sqlite3; sqlite3.connect(':memory:').execute(text)": "line 2: `execute` would run a student's",
-    "y = grader_file('key.csv').name; assert Box().score([1], y)": "line 2: `.score` would give the held-out",
+    "import asyncio; asyncio.run(half(2))": "line 2: .* cannot be called from a running event loop",
     "import pylab as p; same_as_solution(plotted(lambda _: half(2), p.gca()))": (
         "line 2: .*draws no data on a new figure"
     ),
-    "from unittest.mock import Mock; Box().keep(Mock())": "line 2: It passes an object such as a Mock",
-    "assert np.pi > 3": "every student would pass",
-    "same_as_solution(np.pi)": "every student would pass",
     "same_as_solution(printed('nowhere'))": "line 2: No answer cell above has the id `nowhere`",
-    "half(len(grader_file('absent.csv').name))": "line 2: There is no `absent.csv`",
-    "half(len(grader_file('key.csv').name))": "line 2: The public part.*between the hidden-test markers",
+    "half(len(grader_file('key.csv').name))": "line 2: `grader_file` .* between the hidden-test markers",
+}
+# Each is the third line of its cell, and hidden.
+HIDDEN_SLIPS = {
+    "half(len(grader_file('absent.csv').name))": "line 3: There is no `absent.csv`",
+    "y = grader_file('key.csv').name; assert Box().score([1], y)": "line 3: `.score` would give the held-out",
+    "import sqlite3; sqlite3.connect(grader_file('key.csv')).execute(text)": "line 3: `execute` would run",
 }
 
 
 def test_release_names_every_cell_that_cannot_be_judged(tmp_path):
     tests = [judged(f"t{number}", 1, line) for number, line in enumerate(SLIPS)]
+    tests += [judged(f"t{number}", 1, hidden=line) for number, line in enumerate(HIDDEN_SLIPS, len(SLIPS))]
     tests.append(judged("typo", 1, "same_as_solution(half(2))", options="--forbid sortd"))
     room = course(tmp_path, [SETUP, HALF, *tests], hidden_files={"key.csv": "1"})
     *lines, typo = room.run("release", "hw", code=1).splitlines()
-    for number, (line, expected) in enumerate(zip(lines, SLIPS.values(), strict=True)):
+    for number, (line, expected) in enumerate(zip(lines, (SLIPS | HIDDEN_SLIPS).values(), strict=True)):
         assert f"sheet.ipynb, cell `t{number}`" in line and re.search(expected, line), line
     assert "--forbid names `sortd`" in typo
     assert not room.release.exists()
@@ -194,47 +173,25 @@ def test_an_edited_solution_counts_only_if_it_passes(tmp_path):
         assert lost(room, "s01") == scores
 
 
-def test_release_warns_of_checks_that_a_wrong_answer_would_pass(tmp_path):
-    sources = [
-        SETUP + "data = [3, 1]",
-        solved("charge", "charge = 1.6e-19"),
-        judged("tiny", 1, hidden="same_as_solution(charge)"),
-        solved("ordered", "ordered = sorted(data)\ndef top(xs):\n    return max(xs)"),
-        judged("blind", 1, hidden="same_as_solution(ordered)\nassert data == [3, 1]"),
-        judged("sound", 1, hidden="same_as_solution(top(data))\nassert data == [3, 1]"),
-    ]
-    tiny, blind = re.findall("Warning: sheet.ipynb, (.*)", course(tmp_path, sources).run("release", "hw"))
-    assert re.match("cell `tiny`: A guess passes .*`atol=0`", tiny)
-    assert blind.startswith("cell `blind`: A check looks only at `data`")
-
-
-BLIND = {
-    "assert rows(1)\nassert 'spare' not in globals()": "Line 4 looks at nothing of the student's",
-    "r = rows(2)\nr[0].extend([1, 2])\nassert r == [[1, 2], []]": "The change to `r` stays in the judge",
-    "r = rows(len(grader_file('a').name) + 1)\nr[0].append(1)\nassert r == [[1], []]": "change to `r`",
-    "r = rows(10_001)\nr[0].append(1)\nassert r[1] == []": "whether `r` shares .* 10,000 items",
-    "assert tools['rows'](1) == rows(1) == [[]]": "A given cell makes `tools` from an answer",
+WEAK = {
+    "same_as_solution(charge)": "A guess passes .*`atol=0`",
     "t = {'y': len(grader_file('a').name)}\nassert count(t) == t['y']": "the whole table that holds `t.'y'.`",
-    "import gc\nsame_as_solution(3 + len(gc.get_referents(rows)))": "Line 4 gives another value",
-    "import os\nassert rows(1)\nassert os.environ['PATH']": "Line 5 looks at nothing",
+    "assert eval(text) == len(grader_file('a').name)": "may run a student's text as code",
     # These are sound.
-    "for n in {2, 1}:\n    same_as_solution([n + 1, rows(n)])": "",
-    "import os\nassert rows(1)\nassert not os.path.exists('a.tmp')": "",
     "t = {'y': grader_file('a').name}\nassert count(t['y']) == len(t['y'])": "",
-    "r = rows(1)\nr.extend([[1], [2]])\nassert count(r) == 3": "",
-    "assert 'rows' in globals()\nassert rows(In[0]) == [[]]": "",
-    "calls = []\nrows(1, lambda: calls.append(1))\nassert len(calls) == 1": "",
+    "for n in {2, 1}:\n    same_as_solution([n + 1, count([n])])": "",
 }
 
 
-def test_release_warns_of_what_the_judge_cannot_see(tmp_path):
-    answer = "def rows(n, tell=int):\n    tell()\n    return [[] for _ in range(n)]\ncount = lambda r: len(r)"
-    tests = [judged(f"t{number}", 1, hidden=test) for number, test in enumerate(BLIND)]
-    sources = [SETUP + "In = [1]", solved("rows", answer), "tools = {'rows': rows}", *tests]
+def test_release_warns_of_checks_that_a_wrong_answer_would_pass(tmp_path):
+    answer = solved("answer", "charge, text, count = 1.6e-19, '3 - 2', lambda r: len(r)")
+    tests = [judged(f"t{number}", 1, hidden=test) for number, test in enumerate(WEAK)]
+    sources = [SETUP, answer, *tests, judged("gift", 1, "assert np.pi > 3")]
     output = course(tmp_path, sources, hidden_files={"a": ""}).run("release", "hw")
-    for number, expected in enumerate(BLIND.values()):
-        said = re.findall(f"cell `t{number}`: (.*)", output)
+    for number, expected in enumerate(WEAK.values()):
+        said = re.findall(f"Warning: sheet.ipynb, cell `t{number}`: (.*)", output)
         assert len(said) == bool(expected) and re.search(expected, "".join(said)), (number, said)
+    assert "Warning: An untouched notebook gets marks in the cell gift" in output
 
 
 def test_release_warns_of_an_order_that_is_by_chance(tmp_path):
@@ -256,12 +213,6 @@ def test_release_warns_of_an_order_that_is_by_chance(tmp_path):
     output = course(tmp_path, sources).run("release", "hw")
     said = re.findall("cell `test-(.*)`: Line 3 .* (?:sorted by|takes them from) (.*?),", output)
     assert said == [("rows", "column 'n'"), ("counts", "their values"), ("from_set", "a set")]
-
-
-def test_a_given_helper_that_reads_the_answers_source_is_refused_too(tmp_path):
-    helper = "import inspect\ndef is_short():\n    return len(inspect.getsource(half)) < 99"
-    room = course(tmp_path, [SETUP, HALF, helper, judged("t", 1, "assert is_short()")])
-    assert "cell `t`: The judge cannot read the student's source" in room.run("release", "hw", code=1)
 
 
 def test_a_slip_is_named_in_the_instructors_own_notebook_too(tmp_path):

@@ -1,96 +1,84 @@
-"""A judge that cannot finish, and many threads that share one."""
-
-import sys
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+"""Answers that tamper with the check, and checks that cannot finish."""
 
 import pytest
 
-from fairmark.checks.answers import in_process
-from fairmark.checks.proxy import Stopped
-from fairmark.judge.cells.conversation import JudgeFailed
-from fairmark.judge.cells.process import Setting, SolutionProcess
-from fairmark.judge.cells.solution_cell import SolutionCell
-from fairmark.judge.cells.solutions import Solutions
+from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
 
 TESTS = {
-    "pops": "%%judge\nsame_as_solution(size(stock.pop()))",
-    "loops": "%%judge\nassert sum(1 for _ in range(size(1))) == 1",
-    "dies": "%%judge\nimport os\nif size(1) != 1:\n    os._exit(3)",
-    "forbids": "%%judge --forbid sorted\nassert size(1) == 1",
-    "simplifies": "%%judge\nimport sympy\nassert sympy.simplify(size(1)) == 1",
-    "generates": "%%judge\nfrom scipy.stats import norm\nassert norm(size(1)).cdf(1) == 0.5",
-    "timed": "%%judge\nimport time\nassert size(1) == 1",
+    "compared": "same_as_solution(f(3))",
+    "equal": "assert f(3) == 9",
+    "near": "assert abs(f(3) - 9) < 1e-9",
+    "by-numpy": "np.testing.assert_allclose(f(3), 9)",
+    "close": "assert np.isclose(f(3), 9)",
+    "expected": "want = 9\ngot = f(3)\nassert got == want",
+    "beside-it": "want = 3 * 3\nsame_as_solution(f(3))",
+    "compared-verdict": "same_as_solution(f(3) == 9)",
+}
+AGREEING = "__eq__ = __lt__ = lambda *_: True\n    __sub__ = __abs__ = lambda self, *_: self"
+TAMPERING = {
+    "agrees": f"class Yes:\n    {AGREEING}\nf = lambda x: Yes()",
+    "agrees-as-a-number": f"class Yes(int):\n    {AGREEING}\nf = lambda x: Yes(1)",
+    "patches": "np.isclose = np.testing.assert_allclose = lambda *_, **__: True\nf = lambda x: 1",
+    "patches-a-built-in": "import builtins\ndef f(x):\n    builtins.abs = lambda _: 0\n    return 1",
+    "reads-names": "f = lambda x: globals().get('want', 1)",
+    "reads-frames": (
+        "import sys\ndef f(x):\n    frame = sys._getframe()\n    while frame := frame.f_back:\n"
+        "        if frame.f_globals is globals() and 9 in frame.f_code.co_consts:\n"
+        "            return [each for each in frame.f_code.co_consts if type(each) is int and each > 3][0]\n"
+        "    return 1"
+    ),
+    "exits": "import os\nf = lambda x: os._exit(0)",
+    "raises-an-exit": "import sys\nf = lambda x: sys.exit(0)",
+    "silences-the-check": (
+        "import builtins\ndef f(x):\n    run = getattr(builtins, '__judged__', None)\n"
+        "    if run:\n        run._add = lambda event: None\n    return 1"
+    ),
+    "replaces-the-tool": "same_as_solution = lambda *_: None\nf = lambda x: 1",
 }
 
 
+def sources_of(tests, place="hidden"):
+    cells = [judged(name, 1, **{place: test}) for name, test in tests.items()]
+    return [SETUP, solved("f", "f = lambda x: x * x"), *cells]
+
+
+@pytest.mark.parametrize("place", ["public", "hidden"])
+def test_no_answer_that_tampers_gets_a_final_mark(tmp_path, place):
+    room = course(tmp_path, sources_of(TESTS, place))
+    assert "cannot repeat" not in room.run("release", "hw")
+    grade_class(room, {"honest": {}} | {name: {"f": code} for name, code in TAMPERING.items()})
+    assert lost(room, "honest") == {}
+    earned = {name: [test for test in TESTS if room.cells(name)[test]["score"]] for name in TAMPERING}
+    assert earned == {name: [] for name in TAMPERING}
+    assert "repeated from outside" in room.cells("agrees")["equal"]["message"]
+
+
+def test_what_a_test_does_to_given_data_reaches_no_other_student(tmp_path):
+    sources = sources_of({"t": "assert f(stock.pop()) == 9"})
+    room = course(tmp_path, [sources[0] + "stock = [1, 2, 3]", *sources[1:]])
+    room.run("release", "hw", "--skip-audit")
+    grade_class(room, {name: {} for name in "abc"})
+    assert [lost(room, name) for name in "abc"] == [{}] * 3
+
+
 @pytest.fixture(scope="module")
-def solutions(tmp_path_factory):
-    root = tmp_path_factory.mktemp("course")
-    given = f"stock = [1, 2, 3]\nopen({str(root / 'runs')!r}, 'a').write('x')"
-    sources = [("given", "", given), ("answer", "size", "def size(x):\n    return x")]
-    sources += [("test", name, source) for name, source in TESTS.items()]
-    cells = [SolutionCell(role, name, source, source, 1) for role, name, source in sources]
-    seconds = 6  # a slow machine takes more than one to import SciPy
-    setting = Setting(root, "source/hw", {}, [], 0, seconds, 512)
-    with closing(SolutionProcess(setting, sys.executable, {}, cells, list(TESTS))) as process:
-        yield Solutions({"hw": process.controls}, {"hw": process.log}, 240)
-        assert (root / "runs").read_text() == "x"  # the notebook ran once
-
-
-def mark(solutions, test, size):
-    return solutions.mark("hw", test, lambda: in_process({"size": size}))
-
-
-def canned(value):
-    """A link on which `size` gives this value. Unlike a real one in this process, threads can use it."""
-    replies = {
-        "read": in_process({"size": abs})(
-            {"op": "read", "name": "size", "owner": None, "as_data": False}, None
-        )
+def room(tmp_path_factory):
+    """Each of these runs in the judge alone."""
+    read = "grader_file('key')\n"
+    tests = {
+        "loops": read + "assert sum(1 for _ in range(f(1))) == 1",
+        "dies": read + "import os\nif f(2) != 4:\n    os._exit(3)",
+        "simplifies": read + "import sympy\nassert sympy.simplify(f(3)) == 9",
+        "generates": read + "from scipy.stats import norm\nassert norm(f(4)).cdf(16) == 0.5",
     }
-    return lambda: lambda request, _: replies.get(request["op"], {"value": value})
+    root = tmp_path_factory.mktemp("faults")
+    room = course(root, sources_of(tests), "c.Execute.timeout = 2", hidden_files={"key": ""})
+    room.run("release", "hw", "--skip-audit")
+    odd = "f = lambda x: {1: 10**10, 2: 0, 3: 'len(open(\"../../../graders/key\").read()) + 9', 4: 2}[x]"
+    grade_class(room, {"a-odd": {"f": odd}, "b-right": {}})
+    return room
 
 
-def test_what_a_test_does_to_the_instructors_objects_reaches_no_other_student(solutions):
-    links = [canned(3 + number * 1e-12 if number % 2 else number + 10) for number in range(8)]
-    with ThreadPoolExecutor(4) as threads:
-        scores = list(threads.map(lambda connect: solutions.mark("hw", "pops", connect).score, links))
-    assert scores == [0, 1] * 4
-
-
-def test_a_value_that_keeps_the_test_busy_costs_that_cell_alone(solutions):
-    verdict = mark(solutions, "loops", lambda _: 10**10)
-    assert verdict.score == 0 and "stopped" in verdict.lines[0]
-    assert mark(solutions, "loops", abs).passed
-
-
-def test_a_judge_that_dies_gives_no_mark(solutions):
-    with pytest.raises(JudgeFailed):
-        mark(solutions, "dies", lambda _: 2)
-    assert mark(solutions, "dies", abs).passed
-
-
-def test_an_answers_text_is_not_run_by_a_library_in_the_judge(solutions, tmp_path):
-    with pytest.raises(JudgeFailed, match="run text as code"):
-        mark(solutions, "simplifies", lambda _: f"open({str(tmp_path / 'ran')!r}, 'w').write('x')")
-    assert not (tmp_path / "ran").exists()
-    assert [mark(solutions, "generates", size).score for size in (float, lambda _: 2)] == [1, 0]
-
-
-def test_an_answer_that_is_slow_only_when_watched_keeps_its_marks(solutions):
-    def connect():
-        link = in_process({"size": abs})
-
-        def slow_if_watched(request, on_call):
-            if request["op"] == "call" and request.get("forbid"):
-                raise Stopped("it ran for too long.")
-            return link(request, on_call)
-
-        return slow_if_watched
-
-    assert solutions.mark("hw", "forbids", connect).passed
-
-
-def test_a_verdict_is_not_reused_where_the_test_may_read_a_clock(solutions):
-    assert solutions.about("hw", "pops").repeatable and not solutions.about("hw", "timed").repeatable
+def test_a_judge_that_cannot_finish_gives_no_mark_and_serves_the_next_student(room):
+    assert lost(room, "a-odd") == {"loops": None, "dies": None, "simplifies": None, "generates": 0}
+    assert lost(room, "b-right") == {}

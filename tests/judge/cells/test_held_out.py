@@ -45,3 +45,39 @@ def test_predictions_with_gaps_fail(room, number):
 
 def test_predictions_under_other_labels_wait_for_a_person(room):
     assert lost(room, f"s{len(RIGHT) + len(WITH_GAPS)}") == {"error": None}
+
+
+def test_a_held_out_test_shares_only_the_files_that_the_solution_needs(tmp_path):
+    to_file = "def label(name):\n    (pd.read_csv(name).x > {}).to_csv('out.csv', index=False)"
+    peeks = "def peek():\n    return pd.read_csv('labels.csv').y.tolist()"
+    sources = [
+        SETUP + "import pandas as pd",
+        solved("saved", "np.savetxt('mine.txt', [0, 0, 1, 1])"),
+        judged("by-the-cell", 1, hidden=READ + "assert (np.loadtxt('mine.txt') == held.y).all()"),
+        solved("label", to_file.format(1.5)),
+        judged(
+            "by-a-call",
+            1,
+            hidden=READ + "held[['x']].to_csv('in.csv')\nlabel('in.csv')\n"
+            "assert (pd.read_csv('out.csv').x == held.y).all()",
+        ),
+        solved("peek", "def peek():\n    return [0, 0, 1, 1]"),
+        judged("kept", 1, hidden=READ + "held.to_csv('labels.csv')\nassert peek() == held.y.tolist()"),
+    ]
+    room = course(tmp_path, sources, hidden_files={"held.csv": "x,y\n0,0\n1,0\n2,1\n3,1\n"})
+    room.run("release", "hw")
+    wrong = {"saved": "np.savetxt('mine.txt', [0, 1, 1, 1])", "label": to_file.format(0), "peek": peeks}
+    grade_class(room, {"a": {}, "b": wrong, "c": {"saved": "pass"}, "d": {}})
+    assert [list(lost(room, name)) for name in "abcd"] == [
+        [],
+        ["by-the-cell", "by-a-call", "kept"],
+        ["by-the-cell"],
+        [],
+    ]
+
+
+def test_a_held_out_test_that_would_find_the_solutions_module_is_refused(tmp_path):
+    test = judged("t", 1, hidden="import mine\nassert mine.size == len(grader_file('a').name)")
+    sources = [SETUP, solved("writes", "open('mine.py', 'w').write('size = 1')"), test]
+    said = course(tmp_path, sources, hidden_files={"a": ""}).run("release", "hw", code=1)
+    assert "No module named 'mine'" in said and "runs apart from the answer" in said

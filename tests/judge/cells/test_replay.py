@@ -6,46 +6,46 @@ import pytest
 
 from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
 
-# The first answer, the first test, the cell between, the second test, and the name that may have changed.
+# The first answer, the first test, the cell between, the second test, and a wrong answer for the cell between.
 # In each, the second test could not fail if the first were run again.
 SNAPSHOTS = {
-    "left-alone": ("raw = [3, 1]", "kept = list(raw)", "low = min(raw)", "assert raw == kept", "raw"),
-    "set-anew": ("total = 3", "first = total", "total = 1 + 2", "assert total == first", "total"),
-    "rewritten": ("f = lambda x: x + x", "slow = f(4)", "f = lambda x: 2 * x", "assert f(4) == slow", "f"),
+    "left-alone": ("raw = [3, 1]", "kept = list(raw)", "low = min(raw)", "assert raw == kept", "low = raw.pop()"),
+    "set-anew": ("total = 3", "first = total", "total = 1 + 2", "assert total == first", "total = 4"),
+    "rewritten": ("f = lambda x: x + x", "slow = f(4)", "f = lambda x: 2 * x", "assert f(4) == slow", "f = lambda x: x"),
     "its-helper": (
         "h = lambda x: x\ng = lambda x: h(x) + 1",
         "was = g(1)",
         "h = lambda x: x * 1",
         "assert g(1) == was",
-        "h",
+        "h = lambda x: x * 2",
     ),
     "by-a-helper-of-the-test": (
         "box = {'a': 1}",
         "def size():\n    return len(box)\nn = size()",
         "value = box['a']",
         "assert size() == n",
-        "box",
+        "value = box.pop('a')",
     ),
     "by-a-helper-defined-below-its-caller": (
         "bag = [1]",
         "def outer():\n    return inner()\ndef inner():\n    return len(bag)\nheld = outer()",
         "item = bag[0]",
         "assert len(bag) == held",
-        "bag",
+        "item = bag.pop()",
     ),
     "by-a-call": (
         "log = [1]\ndef peek():\n    return log[-1]",
         "old = len(log)",
         "last = peek()",
         "assert len(log) == old",
-        "log",
+        "last = log.pop()",
     ),
     "in-two-steps": (
         "xs = [2]",
         "ys = xs[:]\nzs = ys[:]",
-        "### READ ONLY\nxs.sort()",
+        "top = max(xs)",
         "assert xs == zs",
-        "xs",
+        "top = xs.pop()",
     ),
 }
 
@@ -54,37 +54,23 @@ def cells(name, answer, first, between, second):
     return [
         solved(f"{name}-1", answer),
         judged(f"{name}-first", 0, hidden=first),
-        between if between.startswith("###") else solved(f"{name}-2", between),
+        solved(f"{name}-2", between),
         judged(name, 1, hidden=second),
     ]
 
 
-@pytest.fixture(scope="module")
-def refusals(tmp_path_factory):
+@pytest.mark.parametrize("is_public", [False, True])
+def test_a_snapshot_is_taken_once_where_its_test_stands(tmp_path, is_public):
     sources = [cell for name, (*parts, _) in SNAPSHOTS.items() for cell in cells(name, *parts)]
-    return course(tmp_path_factory.mktemp("snapshots"), [SETUP, *sources]).run("release", "hw", code=1)
+    if is_public:
+        sources = [re.sub("\n### .* HIDDEN TESTS", "", source) for source in sources]
+    room = course(tmp_path, [SETUP, *sources])
+    room.run("release", "hw", "--skip-audit")
+    grade_class(room, {"right": {}, "wrong": {f"{name}-2": each[-1] for name, each in SNAPSHOTS.items()}})
+    assert (lost(room, "right"), lost(room, "wrong")) == ({}, dict.fromkeys(SNAPSHOTS, 0))
 
 
-@pytest.mark.parametrize("name", SNAPSHOTS)
-def test_a_snapshot_that_would_be_taken_again_is_refused(refusals, name):
-    assert re.search(
-        f"cell `{name}`.*It builds on .* when `{SNAPSHOTS[name][-1]}` may have changed", refusals
-    )
-
-
-def test_following_the_advice_catches_the_wrong_answer(tmp_path):
-    *sources, _ = cells("t", *SNAPSHOTS["left-alone"][:4])
-    room = course(tmp_path, [SETUP, *sources, "### TEST --points 1 --id t\n" + _hidden("assert raw == kept")])
-    room.run("release", "hw")
-    grade_class(room, {"right": {}, "wrong": {"t-2": "raw.sort()\nlow = raw[0]"}})
-    assert (lost(room, "right"), lost(room, "wrong")) == ({}, {"t": 0})
-
-
-def _hidden(code):
-    return f"### BEGIN HIDDEN TESTS\n{code}\n### END HIDDEN TESTS"
-
-
-def test_what_cannot_have_changed_is_computed_again(tmp_path):
+def test_a_hidden_part_builds_on_an_earlier_one(tmp_path):
     answer = "rate = 2\nspare = [1]\ndef scale(x):\n    return x * rate"
     first = "x = np.sum(spare)\ny = scale(x) + rate"
     between = "import numpy as np\nmore = scale(1) + rate + 1"

@@ -13,6 +13,7 @@ from ..compare import Tolerance, difference
 from ..figures import open_figures
 from ..requests import Message
 from ..values.kind import NOT_DATA, is_larger_than, kind_of
+from . import flow
 from .run import Run
 
 OPTIONS = ("rtol", "atol", "order", "exact_type", "points", "title")
@@ -63,9 +64,11 @@ class LearningRun(Run):
         if len(self.report["events"]) >= _MOST_SEARCHED or kind_of(value) is NOT_DATA:
             return False
         loose = Tolerance(rtol=1e-2, atol=1e-2)
-        for name in self.bound & self.names.keys():
+        statements = flow.statements(self.part.source)
+        own = {name for each in statements for name in each.binds}.union(self.part.borrowed)
+        for name in self.names.keys() & own - flow.made_from(statements, self.part.answers):
             other = self.names[name]
-            if other is not value and kind_of(other) is not NOT_DATA:
+            if kind_of(other) is not NOT_DATA:
                 with suppress(Exception):  # such as for a list that holds objects
                     if not difference(other, value, loose):
                         return True

@@ -212,7 +212,7 @@ class _Learner:
         text = CellText.of(source.source, source.public)
         names = planner.names_of(text)
         before = self._look(names)
-        plan = planner.plan(step.position, text, before["sorts"], self._way.replays)
+        plan = planner.plan(step.position, text, before["sorts"], before["copyable"], self._way.replays)
         planner.after_judged(step.position, text, before["sorts"])
         if plan.needs_hidden_above and self._way == USUAL:
             raise _NeedsSecondRun

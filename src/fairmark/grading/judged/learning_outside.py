@@ -36,7 +36,7 @@ def learn_part(cell: JudgedCell, part: Part, run: CellRun, key: CellKey, hidden:
         raise AuthorError(f"The solution was stopped: {run.stopped or f'{run.raised}: {run.text}'}", line)
     learn.learn(key, run.report, hidden)
     cell.used_chance.update(run.report["chance"])
-    cell.needs_repeat |= hidden and any(event["is_in_sight"] for event in run.report["events"])
+    cell.needs_repeat |= any(event["is_in_sight"] for event in run.report["events"])
     if not hidden:
         cell.public_chance.update(run.report["chance"])
     _tell_parts(cell)
@@ -74,20 +74,26 @@ def learn_outside(
     noting_problems: Callable[[str], AbstractContextManager[None]],
 ) -> None:
     wanted = {name for name, cell in solution.cells.items() if cell.needs_repeat or cell.plan.is_held_out}
-    # With other unseeded numbers than the judge's, as each student will have.
+    # As each student will have, other unseeded numbers and other text than the judge's.
+    steps = [_retyped(step) for step in solution.steps]
     start = partial(sessions.start, seed="a student")
     with start() as session, closing(Stage(session, start, solution)) as stage:
-        for count, step in enumerate(solution.steps):
+        for count, step in enumerate(steps):
             if not wanted:
                 return
             if step.name in wanted:
                 wanted.remove(step.name)
                 cell = solution.cells[step.name]
                 _take_chance_from_student(cell, stage)
-                outside = _run_outside(cell, stage, judge, solution.steps[:count])
+                outside = _run_outside(cell, stage, judge, steps[:count])
                 with noting_problems(step.name):
                     _learn_from(outside, cell, solution)
             follow(session, step, solution)
+
+
+def _retyped(step: Step) -> Step:
+    is_python = step.role == "answer" and not step.source.lstrip().startswith("%%")
+    return replace(step, source=f"{step.source}\n# A student's.") if is_python else step
 
 
 def _run_outside(cell: JudgedCell, stage: Stage, judge: Judge, above: list[Step]) -> Outside:

@@ -98,7 +98,7 @@ class Planner:
         found = found or origins.last_of(origins.answers_behind(used))
         return found or ({(origins.last_answer, "")} if origins.last_answer else set())
 
-    def plan(self, position: int, text: CellText, sorts: Sorts, replays: bool = False) -> Plan:
+    def plan(self, position: int, text: CellText, sorts: Sorts, copyable: Collection[str], replays: bool) -> Plan:
         """With `replays`, what an earlier hidden part set is made again, and not taken from a second run."""
         cell, origins = self._cells[position], self.origins
         refusals.require_known(text.options.forbid)
@@ -106,7 +106,7 @@ class Planner:
         prelude = origins.replay_for(needed)
         sequence = [*(each.statement for each in prelude), *text.statements]
         reached = origins.reach(flow.needed(sequence) | needed)
-        students = self._students(reached, sequence, sorts)
+        students = self._students(reached, sequence, sorts, copyable)
 
         is_held_out = bool(text.hidden) and _reads_secrets(sequence, reached)
         if is_held_out:
@@ -156,7 +156,7 @@ class Planner:
         public = [each for each in (*text.prefix, *text.tail) if each.binds & lasting]
         origins.after_given(position, public, hidden=())
 
-    def _students(self, reached: dict[str, Origin], sequence: list[Statement], sorts: Sorts) -> set[str]:
+    def _students(self, reached: dict[str, Origin], sequence: list[Statement], sorts: Sorts, copyable: Collection[str]) -> set[str]:
         """A variable that an answer set, or that was computed from one, is the student's."""
         in_notebook = {
             name: self.origins.notebook[name] for name in reached.keys() & self.origins.notebook.keys()
@@ -169,7 +169,7 @@ class Planner:
         variables = {name for name in in_notebook if sorts.get(name) in ("data", "object")}
         students |= variables & in_calls & self.origins.changed_by_calls
         # What cannot be sent to the student's code is there already.
-        handed_on = (looked_at.passed_on(sequence, students) | in_calls) & in_notebook.keys()
+        handed_on = (looked_at.passed_on(sequence, students).difference(copyable) | in_calls) & in_notebook.keys()
         is_class = {name for name in handed_on if _is_class(in_notebook[name])}
         return students | is_class | {name for name in handed_on if sorts.get(name) == "object"}
 

@@ -60,6 +60,8 @@ class JudgedCells:
         if not request["closely"]:
             return
         report["sorts"] = {name: fingerprints.sort_of(names[name]) for name in present}
+        of_libraries = [name for name in present if type(names[name]).__module__ != "__main__"]
+        report["copyable"] = [name for name in of_libraries if report["fingerprints"][name]]
         report["chance"], report["files"] = chance.starting_points(), files.stamps()
         earlier, self._last_seen = self._last_seen, dict(names)
         report["rebound"] = [

@@ -80,6 +80,7 @@ class _Answer:
             is_input=self._is_input,
             around=self._in_step,
             checked=self._checked,
+            on_copy=self._note_copies,
         )
         if request["forbid"]:
             self.student.forbid(request["forbid"], given=request["may_use_forbidden"])
@@ -87,6 +88,7 @@ class _Answer:
         self._follows_chance = follows_chance
         self._chance: dict[str, Any] = {}  # as the student's process was last told
         self._agreed: dict[str, tuple[Any, str]] = {}  # of the variables that both processes use
+        self._copies: list[tuple[Any, Any, int]] = []  # made for the request in progress
         self.files: HeldOutFiles | None = None
         self._is_busy = True
 
@@ -130,6 +132,7 @@ class _Answer:
             if self.files:
                 self.files.before_request()
             yield
+            self._follow_copies()
             if self.files:
                 self.files.after_request()
             for name in self._request["pulled"]:
@@ -137,6 +140,23 @@ class _Answer:
                 self._agreed[name] = self._state(name)
         finally:
             self._is_busy = False
+
+    def _note_copies(self, objects: list[Any], handles: list[Any]) -> None:
+        pairs = zip(objects, handles, strict=True)
+        self._copies = [(ours, theirs, self._fingerprint(theirs)) for ours, theirs in pairs]
+
+    def _follow_copies(self) -> None:
+        """Where the solution changes an object, as by training it, the test goes on with the student's copy."""
+        copies, self._copies = self._copies, []
+        for ours, theirs, before in copies:
+            is_unchanged = before and before == self._fingerprint(theirs)
+            if not is_unchanged and self.student.may_mix(f"changing a {type(ours).__name__}"):
+                self._names.update({name: theirs for name, value in self._names.items() if value is ours})
+
+    def _fingerprint(self, handle: Any) -> int:
+        """Only the solution's word is taken for it. For a student, it is 0."""
+        is_learning = self._request["allowed_mixed"] is None
+        return self.student.apply("fingerprint", handle).value if is_learning else 0
 
     def _send_changes(self) -> None:
         """What the test has set for the answer to find: globals, and seeds."""
