@@ -75,6 +75,16 @@ VARIABLES = {
     "smooth": ("days['rides'].rolling(7).mean()", "days['rides'].rolling({n} + 8).mean()"),
     "summary": ("days[['temperature', 'rides']].describe()", "days[['rides']].describe()"),
 }
+# Six functions of a table `t`. For each: the solution's result, and a wrong one.
+FUNCTIONS = {
+    "complete": ("t.dropna(subset='rides')", "t.fillna({n})"),
+    "warm": ("t[t['temperature'] > 12]", "t[t['temperature'] < {n} - 30]"),
+    "kinds": ("t['weather'].str.lower().value_counts()", "t['weather'].str.upper().value_counts()"),
+    "means": ("t.groupby('weather')['rides'].mean()", "t.groupby('weather')['rides'].sum()"),
+    "busiest": ("t.nlargest(3, 'rides')", "t.nsmallest(3, 'rides')"),
+    "link": ("t['rides'].corr(t['temperature'])", "t['rides'].cov(t['temperature'])"),
+}
+_SETUP = "### READ ONLY\nimport numpy as np, pandas as pd\nraw = pd.read_csv('rides.csv')"
 _ASSERT_SAME = """
 def assert_same(given, right):
     if isinstance(right, pd.DataFrame): pd.testing.assert_frame_equal(given, right)
@@ -109,8 +119,7 @@ def variables(root: Path, size: int, wrong: float, judged: bool) -> None:
     """Each answer is a table, a series or a number."""
     measure(root.parent, "fairmark", "init", root.name)
     source = root / "source" / "ps1" / "bikes.ipynb"
-    setup = "### READ ONLY\nimport numpy as np, pandas as pd\nraw = pd.read_csv('rides.csv')"
-    texts = [setup + ("\nfrom fairmark import selfcheck" if judged else _ASSERT_SAME)]
+    texts = [_SETUP + ("\nfrom fairmark import selfcheck" if judged else _ASSERT_SAME)]
     for name, (right, _) in VARIABLES.items():
         heading, test = (
             ("%%judge", f"same_as_solution({name})")
@@ -121,6 +130,23 @@ def variables(root: Path, size: int, wrong: float, judged: bool) -> None:
         texts.append(f"{heading} --points 1\n### BEGIN HIDDEN TESTS\n{test}\n### END HIDDEN TESTS")
     write_notebook(source, texts)
     choices = {name: ([f"{name} = {right}"], [f"{name} = {bad}"]) for name, (right, bad) in VARIABLES.items()}
+    _hand_in(root, source, choices, size, wrong)
+
+
+def functions(root: Path, size: int, wrong: float, judged: bool, keeps_asserts: bool = False) -> None:
+    """Each answer is a function of a table, with a public check and a hidden one."""
+    measure(root.parent, "fairmark", "init", root.name)
+    source = root / "source" / "ps1" / "bikes.ipynb"
+    texts, choices = [_SETUP + _ASSERT_SAME], {}
+    for name, (right, bad) in FUNCTIONS.items():
+        compares = judged and not keeps_asserts
+        check = f"same_as_solution({name}(t))" if compares else f"assert_same({name}(t), {right})"
+        hidden = f"### BEGIN HIDDEN TESTS\nt = raw.copy()\n{check}\n### END HIDDEN TESTS"
+        solution, mistake = (f"def {name}(t):\n    return {result}" for result in (right, bad))
+        texts.append(f"### BEGIN SOLUTION --id {name}\n{solution}\n### END SOLUTION")
+        texts.append(f"{'%%judge' if judged else '### TEST'} --points 1\nt = raw.head(9)\n{check}\n{hidden}")
+        choices[name] = [solution], [mistake]
+    write_notebook(source, texts)
     _hand_in(root, source, choices, size, wrong)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -162,18 +162,18 @@ _CHANGED = (
 def _mark(key: CellKey, bench: Bench, seconds: float, explain: bool) -> tuple[Verdict, str]:
     """The verdict, and what the student's code printed."""
     attempt, names, printed = Attempt(key), bench.names, ""
-    for part in key.parts:
-        stopped = None
-        try:
-            with time_limit(seconds, names), bench.running(part) as run:
-                run.execute()
-        except Stopped as error:
-            stopped = error
-        attempt.take(run.report, hidden=False, stopped=stopped)
-        printed += run.output
-        if attempt.is_over:
-            bench.close(part)
-            break
+    with closing(bench):
+        for part in key.parts:
+            stopped = None
+            try:
+                with time_limit(seconds, names), bench.running(part) as run:
+                    run.execute()
+            except Stopped as error:
+                stopped = error
+            attempt.take(run.report, hidden=False, stopped=stopped)
+            printed += run.output
+            if attempt.is_over:
+                break
 
     if not attempt.stopped and (cells := _cells_of_variables(key, names)):
         first = key.parts[0]

@@ -1,6 +1,6 @@
 """Where judged cells run in a notebook's process: among its own names, which are put back afterwards.
 
-A cell runs in one or more parts. From its first part to its last, the test's names lie in the notebook like
+A cell runs in one or more parts. From its first part until it is closed, the test's names lie in the notebook like
 any others, so that the answer sees them as it would in Jupyter. Then each gets its old value again, and the
 test's value is kept here, for a later test to borrow.
 
@@ -37,7 +37,7 @@ class Bench:
         self.kept: dict[str, Any] = {}  # what earlier tests set
 
         # Of the cell that is open.
-        self._cell = ""
+        self._first: Part | None = None
         self._before: dict[str, Any] = {}
         self._ready: set[str] = set()  # the names that have the test's values
         self._aside: set[str] = set()  # those that had to be made free for it
@@ -45,22 +45,18 @@ class Bench:
 
     @contextmanager
     def running(self, part: Part, kind: type[Run] | None = None) -> Iterator[Run]:
-        """A run that is ready to execute. If it is interrupted, its cell ends there."""
-        if self._cell != part.cell:
-            self.close(part)
+        """A run that is ready to execute. Any other cell that is still open is closed first."""
+        if not (part.start and self._first and self._first.cell == part.cell):
+            self.close()
             self._open(part)
         self._lay_out(part)
         kind = kind or (LearningRun if part.is_learning else Run)
         run = kind(part, self.names, self._chance, dict(self._renamed))
         run.is_live = self._is_live
-        is_over = True
         try:
             yield run
-            is_over = part.is_last
         finally:
             self._ready |= run.bound
-            if is_over:
-                self.close(part)
 
     def lacking(self, parts: list[Part]) -> list[str]:
         """The variables that these parts would borrow, and that no test has set yet."""
@@ -69,7 +65,7 @@ class Bench:
         return [name for name in wanted if name not in self.kept and name not in self.names]
 
     def _open(self, part: Part) -> None:
-        self._cell, self._before = part.cell, dict(self.names)
+        self._first, self._before = part, dict(self.names)
         self._ready, self._aside, self._renamed = set(), set(), {}
         self._chance = Chance(part.cell, part.chance)
         self._figures = open_figures()
@@ -111,11 +107,11 @@ class Bench:
         self.names[self._as(name)] = value
         self._ready.add(self._as(name))
 
-    def close(self, part: Part) -> None:
-        """End the cell, if that has not been done."""
-        if not self._cell:
+    def close(self) -> None:
+        """End the open cell, if there is one."""
+        part, self._first = self._first, None
+        if not part:
             return
-        self._cell = ""
         self._chance.end(put_back=part.puts_back)
         if not self._is_live:  # there, Jupyter shows them
             close_figures(spare=self._figures)

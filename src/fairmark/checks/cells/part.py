@@ -12,7 +12,6 @@ class Part:
     source: str  # Python, with each line at its number in the cell
     start: int = 0  # the top-level statements to run, as in a slice
     stop: int | None = None
-    is_last: bool = True  # of its cell in this process, so that names are put back afterwards
 
     # Names.
     answers: list[str] = field(default_factory=list)  # the student's, whose calls are noted

@@ -257,7 +257,7 @@ class _Learner:
             cell.key.ends_in_score = cell.public.ends_in_score and not plan.hidden
         if plan.hidden and hidden:
             learn_part(cell, plan.hidden, hidden, cell.key, hidden=True)
-        if plan.tail and plan.text.tail:
+        if plan.tail:
             with _in_public(True):
                 learn_part(cell, plan.tail, tail, cell.public)
 
@@ -267,7 +267,7 @@ class _Learner:
         if plan.needs_second_run(self._way.together):
             return self._stage.hidden_in_second_run(step, above)
         if plan.only_reads:
-            return run_part(session, plan.hidden_at_home)
+            return run_part(session, plan.hidden)
         with ExitStack() as resources:
             copy = resources.enter_context(session.forked())
             if not copy and self._way == USUAL:

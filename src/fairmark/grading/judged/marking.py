@@ -98,7 +98,7 @@ class Marker:
         if plan.needs_second_run(stage.solution.together):
             return stage.hidden_in_second_run(step, above)
         if plan.only_reads:
-            return run_part(session, plan.hidden_at_home)
+            return run_part(session, plan.hidden)
         with session.forked() as copy:
             if copy:
                 return run_part(copy, plan.hidden)

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import replace
 
 from fairmark.checks.cells.part import Part
 from fairmark.grading.job import Step
@@ -30,9 +29,7 @@ def run_part(place: Place, part: Part) -> CellRun:
 
 def end_public(place: Place, plan: Plan, skip_tail: bool = False) -> CellRun:
     """After the prefix and the hidden part: what the cell must still do in the notebook's own process."""
-    run = CellRun()
-    if plan.tail:
-        run = run_part(place, replace(plan.tail, stop=0) if skip_tail else plan.tail)
+    run = run_part(place, plan.tail) if plan.tail and not skip_tail else CellRun()
     if plan.exports:
         place.run(_EXPORT.format(plan.exports), secret=True)
     return run

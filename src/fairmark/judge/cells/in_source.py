@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import linecache
+from contextlib import closing
 from pathlib import Path
 
 from fairmark.checks import chance
@@ -30,7 +31,7 @@ def judge(line: str, cell: str) -> None:
     try:
         source = python_of(split_cell(f"{MAGIC} {line}\n{cell}")[1])
         part = Part(MAGIC, source, puts_back=False, is_learning=True, chance=chance.starting_points())
-        with Bench(running_shell().user_ns, is_live=True).running(part) as run:
+        with closing(Bench(running_shell().user_ns, is_live=True)) as bench, bench.running(part) as run:
             run.graders = _graders()
             run.execute()
         print(run.output, end="")

@@ -60,12 +60,6 @@ class Plan:
     def parts(self) -> list[Part]:
         return [part for part in (self.prefix, self.hidden, self.tail) if part]
 
-    @property
-    def hidden_at_home(self) -> Part:
-        """For one that only reads, and so runs in the notebook's own process."""
-        assert self.hidden
-        return replace(self.hidden, is_last=not self.tail)
-
     def needs_second_run(self, together: bool) -> bool:
         return together and bool(self.hidden) and not self.is_held_out
 
@@ -213,9 +207,9 @@ class Planner:
         public = self._with_names(common, (*text.prefix, *text.tail), sorts, students, lasting, public=True)
         hidden = self._with_names(common, text.statements, sorts, students, lasting, public=False)
         return (
-            replace(public, stop=text.split, is_last=not text.hidden) if text.prefix else None,
+            replace(public, stop=text.split) if text.prefix else None,
             replace(hidden, source=text.source, start=text.split) if text.hidden else None,
-            replace(public, start=text.split) if text.hidden and (text.prefix or text.tail) else None,
+            replace(public, start=text.split) if text.tail else None,
         )
 
     def _with_names(

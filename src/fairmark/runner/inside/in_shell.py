@@ -34,6 +34,7 @@ class InShell:
         self._judged = JudgedCells(self._shell.user_ns)
 
     def run(self, cell: CellRequest) -> Message:
+        self._judged.end_cell()
         source, secret, record = cell["source"], cell["secret"], cell["record"]
         cached = set(linecache.cache) if secret else set()
         randomness.next_cell()
@@ -75,4 +76,5 @@ class InShell:
         self._grader.reply({"report": report, "error": error, "done": request["id"]})
 
     def answer(self, opening: Message) -> None:
+        self._judged.end_cell()
         answer_in(self._shell, self._grader, opening)

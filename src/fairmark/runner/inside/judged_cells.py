@@ -41,7 +41,13 @@ class JudgedCells:
     def carry_out(self, request: Message, report: Message, ask_worker: Respond) -> None:
         """If it is interrupted, the report holds what had been done."""
         self._ask_worker = ask_worker
+        if request["op"] != "run":
+            self.end_cell()
         getattr(self, f"_{request['op']}")(request, report)
+
+    def end_cell(self) -> None:
+        """A cell stays open for its next part, which may run in a fork, until anything else is asked."""
+        self._bench.close()
 
     def _run(self, request: Message, report: Message) -> None:
         with self._bench.running(Part(**request["part"])) as run:
@@ -105,3 +111,12 @@ class JudgedCells:
             with suppress(Exception):  # it holds something that cannot be copied, or is absent
                 result[name] = copy.deepcopy(names[name], made)
         return result
+
+
+def warm_up() -> None:
+    """Python rewrites a function once it has run a few times. In a fork, that would copy its pages."""
+    cells = JudgedCells({"f": abs})
+    part = Part("", "x = [1]\nfor n in x:\n    same_as_solution([f(n)])\nassert f(1) == 1", answers=["f"])
+    for _ in range(10):
+        cells.carry_out({"op": "run", "part": vars(part)}, {}, dict)
+    cells.end_cell()

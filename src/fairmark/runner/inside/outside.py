@@ -48,6 +48,8 @@ def run_outside(request: Message, names: dict[str, Any], ask_worker: Respond, re
                 answer.run(run)
     except Stopped:  # the worker knows why
         pass
+    finally:
+        bench.close()
     forbidden = answer.student.forbidden_used.items()
     report["forbidden"] = [[name, at.line, at.text] if at else [name, 0, ""] for name, at in forbidden]
     report["mixed"], report["gave_text"] = sorted(answer.student.mixed), answer.gave_text
