@@ -35,7 +35,8 @@ def against_asserts(folder: Path, name: str, size: int, wrong: float) -> None:
     (asserts, each_asserted), (judged, each_judged) = (grading_cpu(root, size) for root in roots)
     print(
         f"{name}, {size} submissions, {wrong:.0%} of answers wrong: {asserts:.1f} s of CPU with asserts and "
-        f"{judged:.1f} s judged. Each further one costs {each_asserted * 1000:.0f} and {each_judged * 1000:.0f} ms, "
+        f"{judged:.1f} s judged. Each further one costs "
+        f"{each_asserted * 1000:.0f} and {each_judged * 1000:.0f} ms, "
         f"{each_judged / each_asserted:.2f} times as much (target {TARGET}); "
         f"{points(roots[0]):g} and {points(roots[1]):g} points"
     )
@@ -55,7 +56,7 @@ def write_course(root: Path, sources: list[str]) -> None:
 
 
 def large_table(root: Path, rows: int) -> float:
-    """The CPU of grading one submission whose test passes a table to the answer, and compares what returns."""
+    """The CPU of grading one submission whose test compares a table that the answer returns."""
     sources = [
         "### READ ONLY\nimport numpy as np, pandas as pd\nfrom fairmark import selfcheck",
         "def total(t):\n    ### BEGIN SOLUTION\n    return t.assign(total=t.a + t.b)\n    ### END SOLUTION",

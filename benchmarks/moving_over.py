@@ -1,6 +1,6 @@
 """The share of an nbgrader course's test cells that work with `%%judge` above them, and why the rest do not.
 
-Give it source notebooks, with their solutions. They are copied, and they are RUN, in the sandbox if there is one.
+Give it source notebooks, with their solutions. They are copied and RUN, in the sandbox if there is one.
 A cell counts only if it is a working test as it stands: the solution passes it, and a blank fails it.
 """
 

@@ -219,10 +219,17 @@ def test_exit_cannot_end_the_judge():
 
 
 def test_names_are_bound_and_put_back():
-    student = student_with("def clean(x): return None\nrows = 0\nold = 1\ntotal = lambda: clean(x=rows) or sum(rows)", for_test=True)
+    student = student_with(
+        "def clean(x): return None\nrows = 0\nold = 1\ntotal = lambda: clean(x=rows) or sum(rows)",
+        for_test=True,
+    )
     student.bind({"clean": lambda x: x.append(2), "rows": [1]})
     student.unbind(["old"])
-    assert (student.get("total")(), student.stood_in, student.read("old").unknown_name) == (3, {"clean"}, "old")
+    assert (student.get("total")(), student.stood_in, student.read("old").unknown_name) == (
+        3,
+        {"clean"},
+        "old",
+    )
     student.finish()
     assert [student.read(name).value for name in ("rows", "old")] == [0, 1]
 

@@ -29,8 +29,8 @@ from fairmark.notebook.compiled import Compiled, answered, solutions
 from fairmark.runner.launcher import Unconfined
 
 _WHY_IT_MAY_FAIL = (
-    "Its result differs from one run to the next. Seed whatever is random in the cells above, or use `assert` "
-    "where answers may differ by chance."
+    "Its result differs from one run to the next. Seed whatever is random in the cells above, or use "
+    "`assert` where answers may differ by chance."
 )
 
 

@@ -131,10 +131,12 @@ def _stored_cell(cell: NotebookNode) -> StoredCell:
     )
 
 
-def _clear_solutions(step: ClearSolutions, notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
+def _clear_solutions(
+    step: ClearSolutions, notebook: NotebookNode, resources: Any
+) -> tuple[NotebookNode, Any]:
     """nbgrader gives every code cell the kernel's blank, which in an SQL cell would be a syntax error."""
     answers = [cell for cell in notebook.cells if cell.cell_type == "code" and utils.is_solution(cell)]
-    queries = [(cell, magic[0]) for cell in answers if (magic := _SQL_MAGIC.match(cell.source))]
+    queries = [(cell, found[0]) for cell in answers if (found := _SQL_MAGIC.match(cell.source))]
     notebook, resources = step(notebook, resources)
     for cell, magic in queries:
         first, *others = map(re.escape, step.code_stub[resources["language"]].split("\n"))

@@ -36,8 +36,7 @@ def audit_judged_cells(runner: NotebookRunner, config: Config) -> Iterator[tuple
 
 def weak_checks(cell: JudgedCell, solution: Solution) -> list[str]:
     """A sentence on each check that could pass a wrong answer or fail a right one."""
-    tested = {name for name, _ in cell.plan.subjects}
-    answers = [step.source for step in solution.steps if step.name in tested]
+    answers = [step.source for step in solution.steps if step.name in cell.plan.tested_cells]
     return [*cell.plan.warnings, *order_warnings(cell.key, answers), *guesses(cell.key)]
 
 
@@ -45,8 +44,9 @@ def unrepeated(notebook: str, solution: Solution) -> Iterator[str]:
     names = [f"`{name}`" for name, cell in solution.cells.items() if cell.needs_repeat and not cell.repeats]
     if names:
         yield (
-            f"Note: in {notebook}.ipynb, the judge cannot repeat {', '.join(names)} from outside the notebook. "
-            "An answer that tampers could pass their own checks, as in nbgrader, but not `same_as_solution`."
+            f"Note: in {notebook}.ipynb, the judge cannot repeat {', '.join(names)} from outside the "
+            "notebook. An answer that tampers could pass an assert there, as in nbgrader, but not "
+            "`same_as_solution`."
         )
 
 
@@ -60,7 +60,7 @@ def _guesses(notebook: str, solution: Solution) -> Finding:
 
 def _mutants(notebook: JudgedNotebook, markers: ClearSolutions) -> Iterator[tuple[str, Finding]]:
     solution = notebook.solution
-    tested = {name for cell in solution.cells.values() for name, _ in cell.plan.subjects}
+    tested = {name for cell in solution.cells.values() for name in cell.plan.tested_cells}
     with notebook.sessions.start() as session:
         for count, step in enumerate(solution.steps):
             if step.role == "answer" and step.name in tested:
@@ -99,9 +99,7 @@ class _Trials:
     def passes(self, answer: Step) -> bool:
         cells = self._notebook.solution.cells
         for count, step in enumerate(self._below):
-            is_its_test = step.judged and any(
-                name == answer.name for name, _ in cells[step.name].plan.subjects
-            )
+            is_its_test = step.judged and answer.name in cells[step.name].plan.tested_cells
             if is_its_test and not self._passes_one(cells[step.name], answer, self._below[:count]):
                 return False
         return True
@@ -113,7 +111,7 @@ class _Trials:
                 return False
             for step in between:
                 follow(copy, step, solution, with_hidden=solution.together)
-            passed = marking.passes(cell, copy, self._notebook.judge, [])
+            passed = marking.passes(cell, copy, self._notebook.judge)
         self._longest = max(self._longest, copy.seconds_used)
         return passed
 

@@ -124,8 +124,7 @@ class Copies:
         running = self.running
         judged = running.runner.judged[running.name]
         cell = judged.solution.cells[step.name]
-        watched = marking.variables_cells(cell, running.steps) if watch else []
-        return marking.passes(cell, running.session, judged.judge, watched)
+        return marking.passes(cell, running.session, judged.judge, running.steps if watch else ())
 
 
 @cache

@@ -138,7 +138,8 @@ class RunningNotebook:
         if step.exercise:
             done.verdicts[step.position], run = self._judge(step.exercise)
         elif step.judged and self.marking:
-            done.verdicts[step.position], run = self.marking.judge(step)
+            below = [each for each in self.steps if each.position > step.position]
+            done.verdicts[step.position], run = self.marking.judge(step, below)
         elif step.judged:
             assert self._solution
             run = follow(session, step, self._solution)

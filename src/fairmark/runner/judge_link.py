@@ -86,7 +86,7 @@ class ReadingLink:
     def __call__(self, request: Message, on_call: OnCall) -> Message:
         if self._in_own_process:
             reads = request["op"] == "recorded" or (request["op"] == "read" and request["owner"] is None)
-            if reads and "shared" not in request:
+            if reads:
                 self._reads.append(request)
             elif request["op"] != "finish":
                 self._move_to_copy(on_call)

@@ -218,6 +218,14 @@ class Copy:
         return self._process.alive
 
     @property
+    def was_stopped(self) -> bool:
+        """In its latest request."""
+        return self._process.timed_out or not self.alive
+
+    def hurry(self, seconds: float) -> None:
+        self._seconds = min(seconds, self._seconds)
+
+    @property
     def seconds_used(self) -> float:
         return (self._process.clock.read() if self._ended is None else self._ended) - self._began
 

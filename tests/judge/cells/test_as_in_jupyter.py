@@ -171,7 +171,9 @@ def test_given_data_that_is_drawn_from_an_answer_is_the_students(tmp_path):
         judged("t", 1, hidden="assert np.isclose(m, data.mean())"),
     ]
     typed_in = "m = np.random.default_rng(1).random(9).mean()"
-    room = marked(tmp_path, sources, {"right": {"sid": "SID = 7"}, "typed": {"sid": "SID = 7", "m": typed_in}})
+    room = marked(
+        tmp_path, sources, {"right": {"sid": "SID = 7"}, "typed": {"sid": "SID = 7", "m": typed_in}}
+    )
     assert (lost(room, "right"), lost(room, "typed")) == ({}, {"t": 0})
 
 
@@ -202,8 +204,17 @@ def test_no_mark_depends_on_a_classmate(tmp_path):
 
 def test_using_up_or_replacing_what_was_given_is_charged_once(tmp_path):
     sources = [SETUP + "tickets = iter(range(9))\ndef half(x):\n    return x / 2"]
-    for name, code in {"a": "1", "b": "next(tickets)", "c": "next(tickets)", "d": "half(8)", "e": "half(6)"}.items():
-        sources += [solved(name, f"{name} = {code}"), judged(f"t{name}", 1, hidden=f"same_as_solution({name})")]
+    for name, code in {
+        "a": "1",
+        "b": "next(tickets)",
+        "c": "next(tickets)",
+        "d": "half(8)",
+        "e": "half(6)",
+    }.items():
+        sources += [
+            solved(name, f"{name} = {code}"),
+            judged(f"t{name}", 1, hidden=f"same_as_solution({name})"),
+        ]
     students = {
         "uses-up": {"a": "a = list(tickets)[1]"},
         "uses-up-wrongly": {"a": "a = list(tickets)[2]"},
@@ -216,7 +227,11 @@ def test_using_up_or_replacing_what_was_given_is_charged_once(tmp_path):
 
 def test_missing_values_do_not_pass_by_being_skipped(tmp_path):
     test = "s, want = pd.Series([1.0, 2.0]), pd.Series([2.0, 4.0])\nassert (f(s) - want).abs().sum() < 1e-9"
-    sources = [SETUP + "import pandas as pd", solved("f", "def f(s):\n    return 2 * s"), judged("t", 1, hidden=test)]
+    sources = [
+        SETUP + "import pandas as pd",
+        solved("f", "def f(s):\n    return 2 * s"),
+        judged("t", 1, hidden=test),
+    ]
     room = marked(tmp_path, sources, {"right": {}, "nan": {"f": "def f(s):\n    return s * np.nan"}})
     assert (lost(room, "right"), lost(room, "nan")) == ({}, {"t": None})
 
@@ -240,7 +255,12 @@ def test_what_is_forbidden_is_not_missed_in_a_long_or_unwatched_run(tmp_path):
 
 def test_a_students_own_names_do_not_spoil_a_test_and_are_not_spoilt_by_it(tmp_path):
     test = "xs = [1, 2]\nassert sum(plus(x) for x in xs) == len(xs) + 3"
-    sources = [SETUP, solved("plus", "def plus(x):\n    return x + 1"), judged("t", 1, test), solved("n", "n = 1")]
+    sources = [
+        SETUP,
+        solved("plus", "def plus(x):\n    return x + 1"),
+        judged("t", 1, test),
+        solved("n", "n = 1"),
+    ]
     room = course(tmp_path, [*sources, judged("u", 1, "same_as_solution(n)")])
     room.run("release", "hw", "--skip-audit")
     notebook = room.filled({"plus": "sum, xs = 0, 1\ndef plus(x):\n    return x + xs", "n": "n = xs + sum"})
@@ -254,7 +274,9 @@ def test_a_students_own_names_do_not_spoil_a_test_and_are_not_spoilt_by_it(tmp_p
 
 def test_a_magic_runs_in_a_judged_cell(tmp_path):
     test = judged("t", 1, hidden="took = %timeit -q -o -n1 -r1 f()\nassert took.best < 5 and f() == 1")
-    room = marked(tmp_path, [SETUP, solved("f", "f = lambda: 1"), test], {"right": {}, "wrong": {"f": "f = int"}})
+    room = marked(
+        tmp_path, [SETUP, solved("f", "f = lambda: 1"), test], {"right": {}, "wrong": {"f": "f = int"}}
+    )
     assert (lost(room, "right"), lost(room, "wrong")) == ({}, {"t": 0})
 
 

@@ -1,4 +1,4 @@
-"""For each exercise, and for mutants of its solution, the judged verdict is that of one plain Python process."""
+"""For each exercise, and for mutants of its solution, the verdict is that of one plain Python process."""
 
 import ast
 import json
@@ -37,7 +37,9 @@ def answers_to(name, exercise):
 
 def plain_verdicts(folder, given, exercises, answers):
     """For each answer: True, False, or None if it does not end."""
-    told = {name: {**vars(each), "answers": [each.solution, *answers[name]]} for name, each in exercises.items()}
+    told = {
+        name: {**vars(each), "answers": [each.solution, *answers[name]]} for name, each in exercises.items()
+    }
     done = subprocess.run(
         [sys.executable, Path(__file__).with_name("plain_python.py")],
         input=json.dumps({"given": f"import numpy as np\n{given}", "exercises": told}),

@@ -154,7 +154,9 @@ def test_a_model_is_scored_on_held_out_tensors(room):
 
 @EVERYTHING
 def test_an_sql_answer_gets_an_sql_blank(room):
-    assert "%%sql totals <<\n-- YOUR CODE HERE" in [cell.source for cell in nbformat.read(room.release, 4).cells]
+    assert "%%sql totals <<\n-- YOUR CODE HERE" in [
+        cell.source for cell in nbformat.read(room.release, 4).cells
+    ]
     assert "not-attempted" in room.cells("blank")["totals-test"]["mistakes"]
 
 

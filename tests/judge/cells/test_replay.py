@@ -6,12 +6,24 @@ import pytest
 
 from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
 
-# The first answer, the first test, the cell between, the second test, and a wrong answer for the cell between.
+# The first answer, the first test, the cell between, the second test, and a wrong text for the cell between.
 # In each, the second test could not fail if the first were run again.
 SNAPSHOTS = {
-    "left-alone": ("raw = [3, 1]", "kept = list(raw)", "low = min(raw)", "assert raw == kept", "low = raw.pop()"),
+    "left-alone": (
+        "raw = [3, 1]",
+        "kept = list(raw)",
+        "low = min(raw)",
+        "assert raw == kept",
+        "low = raw.pop()",
+    ),
     "set-anew": ("total = 3", "first = total", "total = 1 + 2", "assert total == first", "total = 4"),
-    "rewritten": ("f = lambda x: x + x", "slow = f(4)", "f = lambda x: 2 * x", "assert f(4) == slow", "f = lambda x: x"),
+    "rewritten": (
+        "f = lambda x: x + x",
+        "slow = f(4)",
+        "f = lambda x: 2 * x",
+        "assert f(4) == slow",
+        "f = lambda x: x",
+    ),
     "its-helper": (
         "h = lambda x: x\ng = lambda x: h(x) + 1",
         "was = g(1)",

@@ -1,8 +1,8 @@
 """Where judged cells run in a notebook's process: among its own names, which are put back afterwards.
 
-A cell runs in one or more parts. From its first part until it is closed, the test's names lie in the notebook like
-any others, so that the answer sees them as it would in Jupyter. Then each gets its old value again, and the
-test's value is kept here, for a later test to borrow.
+A cell runs in one or more parts. Until it is closed, the test's names lie in the notebook like any others, so
+that the answer sees them as it would in Jupyter. Then each gets its old value again, and the test's value is
+kept here, for a later test to borrow.
 
 One thing differs from Jupyter. A student cannot know what a hidden test calls its variables, and a test
 cannot know that a student has a number named `sum`. So a name of the student's that the instructor's notebook

@@ -29,7 +29,7 @@ def add_example(
     if not (wrong and verdict.attempted):
         return
     first = known[next(iter(wrong))]
-    cases = {at: call.case() for at, call in known.items() if call.name == first.name and call.tree}
+    cases = {at: call.case for at, call in known.items() if call.name == first.name and call.tree}
 
     def differs(got: Any, expected: Any) -> str:
         return difference(got, expected, key.tolerance)

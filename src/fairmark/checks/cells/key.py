@@ -45,6 +45,7 @@ class SolutionCall:
     hidden: bool = False
     compared: bool = False  # its result went straight to `same_as_solution`
 
+    @cached_property
     def case(self) -> Case:
         args, kwargs, result = wire.decode(self.tree)
         return Case(tuple(args), kwargs, result)

@@ -1,4 +1,4 @@
-"""A judged cell's code, changed so that the running test hears of each comparison and each call to the answer."""
+"""A judged cell's code, changed so that the run hears of each comparison and each call to the answer."""
 
 from __future__ import annotations
 
@@ -71,7 +71,7 @@ def _rename(node: ast.AST, renamed: dict[str, str]) -> None:
     elif isinstance(node, ast.alias):
         node.asname = renamed.get(node.asname or node.name, node.asname)
     elif isinstance(node, ast.ExceptHandler | ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        node.name = renamed.get(node.name or "", node.name)  # type: ignore[assignment]
+        node.name = renamed.get(node.name or "", node.name)
 
     body = getattr(node, "body", [])
     body = body if isinstance(body, list) else [body]

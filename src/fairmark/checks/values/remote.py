@@ -1,4 +1,4 @@
-"""Objects that stay in the student's process. They are not data, and nothing here may send a request to the student's process."""
+"""Objects that stay in the student's process. They are not data, and nothing here may use them."""
 
 from __future__ import annotations
 

@@ -12,9 +12,10 @@ from dataclasses import dataclass, field, replace
 
 from fairmark.checks.cells import flow
 from fairmark.grading.job import Step
-from fairmark.grading.judged.marking import Mark, Marker
+from fairmark.grading.judged.marking import Marker
 from fairmark.grading.judged.solution import JudgedCell, label
 from fairmark.grading.judged.stage import DRAWS, Stage
+from fairmark.grading.judged.tried import Mark
 from fairmark.judge.cells import charge_once
 from fairmark.judge.cells.charge_once import CHANCE, FILES, Cell
 from fairmark.notebook import code_text
@@ -85,7 +86,7 @@ class Charges:
                 own.add(at)
         return own
 
-    def variables_cells(self, test: Step) -> list[str]:
+    def to_watch(self, test: Step) -> list[str]:
         """Those of a test's own cells that work something out when they run, if it forbids anything."""
         plan = self._stage.solution.cells[test.name].plan
         if not plan.watches_again:
@@ -103,7 +104,7 @@ class Charges:
 
         def marked(name: str, replaced: set[int]) -> Mark:
             steps, fork_at = self._notebook(replaced, own, reused)
-            return self._marker.mark_elsewhere(name, steps, fork_at, test, self.variables_cells(test))
+            return self._marker.mark_elsewhere(name, steps, fork_at, test, self.to_watch(test))
 
         mark, remark = first, ""
         if suspects.charged or suspects.other_forms or suspects.drew or reused:
@@ -209,7 +210,10 @@ class Charges:
     def _why_forgiven(self, suspects: _Suspects, reused: Collection[str]) -> str:
         once = "A mistake is charged only once, so it was marked with"
         if names := self._answers_named(suspects.charged):
-            return f"This answer depends on your {names}, which lets it down. {once} a correct {names} in place of yours."
+            return (
+                f"This answer depends on your {names}, which lets it down. "
+                f"{once} a correct {names} in place of yours."
+            )
         if names := self._answers_named(suspects.other_forms):
             return (
                 f"Your {names} was accepted, though it differs from the solution's in order, index, type or "
@@ -217,7 +221,7 @@ class Charges:
             )
         if reused:
             names = " and ".join(f"`{name}`" for name in sorted(reused))
-            return f"Your code gives {names} a new value, so the check took its input from the one that was given."
+            return f"Your code gives {names} a new value, so the check's input was the one that was given."
         if suspects.drew:
             return (
                 "Your earlier cells left the random numbers at another point than the solution's did. So "

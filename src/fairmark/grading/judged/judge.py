@@ -58,6 +58,7 @@ class Judge:
         self._copy: Copy | None = None
         self._linked: tuple[str, Student] | None = None
         self._results: dict[str, Any] = {}  # of the solution's functions, by call
+        self._is_faithful: dict[tuple[str, str], bool] = {}  # by cell and function
         self._room = _CACHED_CHARACTERS
 
     def release(self) -> None:
@@ -97,24 +98,26 @@ class Judge:
         else:
             outside.report, outside.parts = run.report, run.report.get("parts", [])
             outside.fault = run.stopped or (run.raised and f"{run.raised}: {run.text}")
-        if isinstance(place, Session):  # it goes on to the next cell
-            with suppress(Stopped):
-                link({"op": "finish"}, dict)
+        with suppress(Stopped):
+            link({"op": "finish"}, dict)
         return outside
 
     def reference(self, cell: JudgedCell, name: str) -> Callable[..., Any]:
         """The solution's function. It raises if it does not give here what it gave in the test."""
         known = [call for call in cell.key.calls if call.name == name and call.tree][:3]
+        which = cell.plan.name, name
 
         def function(*args: Any, **kwargs: Any) -> Any:
-            if not all(self._repeats(cell, call) for call in known):
+            if which not in self._is_faithful:
+                self._is_faithful[which] = all(self._repeats(cell, call) for call in known)
+            if not self._is_faithful[which]:
                 raise LookupError
             return self._call(cell, name, args, kwargs)
 
         return function
 
     def _repeats(self, cell: JudgedCell, call: SolutionCall) -> bool:
-        case = call.case()
+        case = call.case
         return not difference(
             self._call(cell, call.name, case.args, case.kwargs), case.expected, cell.key.tolerance
         )

@@ -1,13 +1,14 @@
 """Running the instructor's notebook as a student's would run, to learn what each judged cell expects.
 
-The usual way gives each hidden part a copy of its own, and puts a test's names back afterwards. Some notebooks
-rely on more than that: on what an earlier hidden part did, or on a name that an earlier test overwrote. So if
-the solution fails, it is tried in ways that come closer to one plain notebook. Students are then graded in the
-way that it passed.
+The usual way gives each hidden part a copy of the process, and puts a test's names back afterwards. Some
+notebooks rely on more than that: on what an earlier hidden part did, or on a name that an earlier test
+overwrote. So if the solution fails, it is tried in ways that come closer to one plain notebook. Students are
+then graded in the way that it passed.
 """
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -34,6 +35,7 @@ from fairmark.judge.cells.plan import Planner
 from fairmark.runner.session import CellRun
 
 _MOST_EXAMPLES, _EXAMPLE_SECONDS = 40, 1  # of one cell's calls that are tried again by themselves
+_QUICK_SECONDS = 0.04
 _PACKAGE_NAMES = {
     "sklearn": "scikit-learn",
     "skimage": "scikit-image",
@@ -150,7 +152,8 @@ class _Learner:
         used = flow.needed(statements)
         before = self._look(sorted(used | origins.read_in_calls(used))) if is_watched else {}
 
-        self._note_error(step, follow(self._stage.session, step, solution))
+        with self._timing(step):
+            self._note_error(step, follow(self._stage.session, step, solution))
 
         changed = self._changes(step, before) if is_watched else set()
         if step.role == "answer":
@@ -162,6 +165,13 @@ class _Learner:
         self._ran.append(
             charge_once.Cell(step.source, solution_sets=solution.sets.get(label(step), frozenset()))
         )
+
+    @contextmanager
+    def _timing(self, step: Step) -> Iterator[None]:
+        began = time.monotonic()
+        yield
+        if time.monotonic() - began > _QUICK_SECONDS:
+            self._solution.slow.add(label(step))
 
     def _look(self, names: list[str], place: Place | None = None) -> Message:
         self._has_looked = True
@@ -188,6 +198,7 @@ class _Learner:
             changed.add(CHANCE)
         if written := files.changed(before["files"], after["files"]):
             changed.add(FILES)
+            self._solution.slow.add(label(step))  # to undo that may take a replay
         if written and step.role == "answer":
             self._solution.written[step.name] = written
         if generators or CHANCE in changed:
@@ -237,16 +248,20 @@ class _Learner:
             second = self._stage.second_run([*above, step])
             cell.fingerprints_after_hidden = self._look(taken, second)["fingerprints"]
         cell.key.left_alone = self._left_alone(cell)
-        cell.public.left_alone = sorted(flow.needed(flow.statements(text.public)).intersection(cell.key.left_alone))
+        cell.public.left_alone = sorted(
+            flow.needed(flow.statements(text.public)).intersection(cell.key.left_alone)
+        )
         if written := files.changed(before["files"], after["files"]):
             solution.sets[step.name], solution.written[step.name] = frozenset([FILES]), written
+            solution.slow.add(step.name)
         self._ran[-1] = charge_once.Cell(text.source)
         self._keep_true_examples(cell)
 
     def _try(self, cell: JudgedCell, step: Step, above: list[Step]) -> None:
         """Every part is run before any is learnt from, so that a slip does not leave the cell half done."""
         plan, session = cell.plan, self._stage.session
-        prefix = run_part(session, plan.prefix) if plan.prefix else None
+        with self._timing(step):
+            prefix = run_part(session, plan.prefix) if plan.prefix else None
         hidden = self._hidden(cell, step, above) if plan.hidden and not plan.is_held_out else None
         tail = end_public(session, plan)
 
@@ -274,7 +289,8 @@ class _Learner:
                 raise _NeedsSecondRun
             copy = copy or resources.enter_context(session.copy())
             before = self._look(cell.names, copy)
-            run = run_part(copy, plan.hidden)
+            with self._timing(step):
+                run = run_part(copy, plan.hidden)
             after = self._look(cell.names, copy)["fingerprints"] if run.completed else {}
         variables = [name for name, sort in before["sorts"].items() if sort in ("data", "object")]
         changed = {
@@ -289,8 +305,7 @@ class _Learner:
         return sorted(same - self._planner.changed_in_hidden)
 
     def _taken(self, cell: JudgedCell, above: list[Step]) -> list[str]:
-        tested = {name for name, _ in cell.plan.subjects}
-        own = [position for position, step in enumerate(above) if step.name in tested]
+        own = [position for position, step in enumerate(above) if step.name in cell.plan.tested_cells]
         return sorted(charge_once.taken(self._ran[:-1], own, cell.plan.text.statements))
 
     def _keep_true_examples(self, cell: JudgedCell) -> None:
@@ -311,7 +326,7 @@ class _Learner:
 
 def _gives_the_same(student: Student, call: SolutionCall, key: CellKey) -> bool:
     """Twice, as a function may have a memory."""
-    case = call.case()
+    case = call.case
     outcomes = (student.call(call.name, case.args, case.kwargs, as_data=True) for _ in range(2))
     return not any(each.raised or difference(each.value, case.expected, key.tolerance) for each in outcomes)
 

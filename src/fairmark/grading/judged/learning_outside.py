@@ -7,9 +7,7 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from functools import partial
 
-from fairmark.checks.cells.attempt import Attempt
 from fairmark.checks.cells.key import CellKey
-from fairmark.checks.cells.mark import verdict_of
 from fairmark.checks.cells.options import AuthorError
 from fairmark.checks.cells.part import Part
 from fairmark.checks.files import is_code
@@ -18,12 +16,13 @@ from fairmark.grading.judged.judge import Judge, Outside
 from fairmark.grading.judged.sessions import SolutionSessions
 from fairmark.grading.judged.solution import JudgedCell, Solution
 from fairmark.grading.judged.stage import Stage, follow
+from fairmark.grading.judged.tried import passes_outside
 from fairmark.judge.cells import learn
 from fairmark.runner.session import CellRun
 
 _RUNS_TEXT = (
-    "It may run a student's text as code, beside the held-out data. An answer whose text is not the solution's "
-    "would then wait for a person. Ask for a function or for data, or use `ast.literal_eval`."
+    "It may run a student's text as code, beside the held-out data. An answer whose text is not the "
+    "solution's would then wait for a person. Ask for a function or for data, or use `ast.literal_eval`."
 )
 _APART = "A hidden part that uses `grader_file` runs apart from the answer, which it can only call and read."
 
@@ -138,14 +137,4 @@ def _learn_from(outside: Outside, cell: JudgedCell, solution: Solution) -> None:
         cell.needs_repeat = plan.checks_by_itself
 
     cell.key.parts = [part for part in (plan.prefix, plan.hidden) if part]
-    passes = not outside.fault and verdict_of(attempt_from(outside, cell)).passed
-    cell.repeats = cell.needs_repeat and passes and not runs_text
-
-
-def attempt_from(outside: Outside, cell: JudgedCell) -> Attempt:
-    attempt = Attempt(cell.key)
-    for count, report in enumerate(outside.parts or [{}], start=1):
-        is_last = count >= len(outside.parts)
-        # The judge's own failure to repeat a line must tell a student nothing of a hidden one.
-        attempt.take(report, hidden=True, stopped=outside.stopped if is_last else None)
-    return attempt
+    cell.repeats = cell.needs_repeat and passes_outside(outside, cell) and not runs_text

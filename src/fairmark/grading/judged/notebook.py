@@ -95,9 +95,9 @@ class JudgedCells:
             lost = step.role == "test" and bool(self._blueprint.points.get(step.name)) and not run.completed
         self.charges.after(step, lost)
 
-    def judge(self, step: Step) -> tuple[CellResult, CellRun]:
+    def judge(self, step: Step, below: list[Step]) -> tuple[CellResult, CellRun]:
         charges, points = self.charges, self._blueprint.points[step.name]
-        first = self._marker.mark(step, charges.steps, charges.variables_cells(step))
+        first = self._marker.mark(step, charges.steps, below, charges.to_watch(step))
         mark, remark = charges.mark_once(step, first)
         if not mark.held:
             self._add_hints(mark.verdict, step)

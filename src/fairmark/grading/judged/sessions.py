@@ -1,4 +1,4 @@
-"""Starting the processes in which the instructor's own notebook runs. They are confined as a student's are."""
+"""The processes in which the instructor's own notebook runs. They are confined as a student's are."""
 
 from __future__ import annotations
 

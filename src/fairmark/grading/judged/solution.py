@@ -39,6 +39,11 @@ class JudgedCell:
     def goes_outside(self) -> bool:
         return self.repeats or self.plan.is_held_out
 
+    @property
+    def is_only_repeated(self) -> bool:
+        """The judge's run of it gives no mark."""
+        return self.repeats and not self.plan.is_held_out
+
 
 @dataclass
 class Solution:
@@ -51,6 +56,7 @@ class Solution:
 
     subjects: dict[str, set[Answer]] = field(default_factory=dict)  # of each test, judged or not
     sets: dict[str, frozenset[str]] = field(default_factory=dict)  # what each cell set or changed
+    slow: set[str] = field(default_factory=set)  # the cells that are not worth running twice to save a fork
     written: dict[str, set[str]] = field(default_factory=dict)  # the files that each answer or test changed
     draws: dict[str, Message] = field(default_factory=dict)  # the generators, above each cell that draws
 

@@ -1,8 +1,8 @@
 """The processes in which one notebook's judged cells run.
 
 The notebook's own process sees only public text. A hidden part runs in a fork of it, which is thrown away.
-Where it cannot be forked, or one hidden part needs another, the notebook runs a second time, in a process that
-is thrown away in the end. Such a `Rerun` is started when it is first needed, and then keeps pace.
+Where it cannot be forked, or one hidden part needs another, the notebook runs a second time, in a process
+that is thrown away in the end. Such a `Rerun` is started when it is first needed, and then keeps pace.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
 """Which earlier cells may have spoilt an answer, and the notebook in which to mark it again.
 
-A cell that has lost marks is marked again in a notebook where the earlier answers are the instructor's, and its
-own answer is the student's. Running those cells for real is what makes this one rule: it holds alike for
+A cell that has lost marks is marked again in a notebook where the earlier answers are the instructor's, and
+its own answer is the student's. Running those cells for real is what makes this one rule: it holds alike for
 variables, functions, models, files and random numbers.
 
 That costs a run, so it is done only if something that the answer takes from above may differ from the
@@ -40,7 +40,10 @@ def taken(cells: Sequence[Cell], own: Collection[int], test: Sequence[Statement]
     """The names that an answer and its test take from other cells, or that the functions among those do."""
     statements = [each for position in sorted(own) for each in own_work(cells, position)] + list(test)
     # A function's body reads its names only when it is called, and so finds what its own cell has set.
-    at_once = [replace(each, reads=flow.read_by_defining(each)) if each.is_definition else each for each in statements]
+    at_once = [
+        replace(each, reads=flow.read_by_defining(each)) if each.is_definition else each
+        for each in statements
+    ]
     in_calls = _through_calls({name for each in statements for name in each.reads}, _definitions(cells))
     names = flow.needed(at_once) | in_calls.difference(*(each.binds for each in statements))
     if any(CHANCE in cells[position].solution_sets for position in own):
@@ -59,7 +62,7 @@ def own_work(cells: Sequence[Cell], position: int) -> list[Statement]:
 def suspects(
     cells: Sequence[Cell], own: Collection[int], differing: set[str], same: set[str]
 ) -> dict[int, set[str]]:
-    """The student's other cells that may have made these names differ, each with the names that it touched."""
+    """The student's other cells that may have made these names differ, each with those that it touched."""
     definitions = _definitions(cells)
     code = definitions.keys() | _imported(cells)
     bound = {name for cell in cells for each in cell.statements for name in each.binds}
@@ -87,7 +90,7 @@ def suspects(
 
 
 def reused(cells: Sequence[Cell], inputs: Collection[str]) -> dict[str, int]:
-    """Those of a test's given inputs whose names the student took for something else, and where they first did."""
+    """The given inputs whose names the student took for something else, and where they first did."""
     found: dict[str, int] = {}
     for position, cell in enumerate(cells):
         for name in sorted({name for each in cell.statements for name in each.binds}.intersection(inputs)):

@@ -50,7 +50,7 @@ def _passing(key: CellKey, part: list[Comparison]) -> Iterator[str]:
     arrays = [numeric(comparison.value) for comparison in part]
     if all(array is not None for array in arrays) and passes([np.zeros_like(array) for array in arrays]):
         yield "all zeros"
-    calls = [call.case() for call in key.calls if call.compared and call.tree]
+    calls = [call.case for call in key.calls if call.compared and call.tree]
     if len(calls) == len(part) == len(key.comparisons):
         if all(call.args for call in calls) and passes([call.args[0] for call in calls]):
             yield "giving back the first argument unchanged"

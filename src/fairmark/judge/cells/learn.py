@@ -54,7 +54,10 @@ def learn(key: CellKey, report: Message, hidden: bool) -> None:
             1,
         )
     # Only the first calls are kept, and the rest are there so that each is counted rightly.
-    examples = [*report["examples"], *[["", None]] * (len(report["calls"]) - len(report["examples"]))]
+    examples: list[Any] = [
+        *report["examples"],
+        *[["", None]] * (len(report["calls"]) - len(report["examples"])),
+    ]
     named = zip(report["calls"], examples, strict=True)
     calls = [SolutionCall(site, name, tree, hidden) for site, (name, tree) in named]
     for event in report["events"]:

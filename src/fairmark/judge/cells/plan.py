@@ -60,6 +60,14 @@ class Plan:
     def parts(self) -> list[Part]:
         return [part for part in (self.prefix, self.hidden, self.tail) if part]
 
+    @property
+    def tested_cells(self) -> set[str]:
+        return {cell for cell, _ in self.subjects}
+
+    @property
+    def needs_copy(self) -> bool:
+        return bool(self.hidden) and not (self.only_reads or self.is_held_out)
+
     def needs_second_run(self, together: bool) -> bool:
         return together and bool(self.hidden) and not self.is_held_out
 
@@ -92,7 +100,9 @@ class Planner:
         found = found or origins.last_of(origins.answers_behind(used))
         return found or ({(origins.last_answer, "")} if origins.last_answer else set())
 
-    def plan(self, position: int, text: CellText, sorts: Sorts, copyable: Collection[str], replays: bool) -> Plan:
+    def plan(
+        self, position: int, text: CellText, sorts: Sorts, copyable: Collection[str], replays: bool
+    ) -> Plan:
         """With `replays`, what an earlier hidden part set is made again, and not taken from a second run."""
         cell, origins = self._cells[position], self.origins
         refusals.require_known(text.options.forbid)
@@ -150,7 +160,9 @@ class Planner:
         public = [each for each in (*text.prefix, *text.tail) if each.binds & lasting]
         origins.after_given(position, public, hidden=())
 
-    def _students(self, reached: dict[str, Origin], sequence: list[Statement], sorts: Sorts, copyable: Collection[str]) -> set[str]:
+    def _students(
+        self, reached: dict[str, Origin], sequence: list[Statement], sorts: Sorts, copyable: Collection[str]
+    ) -> set[str]:
         """A variable that an answer set, or that was computed from one, is the student's."""
         in_notebook = {
             name: self.origins.notebook[name] for name in reached.keys() & self.origins.notebook.keys()
@@ -163,7 +175,9 @@ class Planner:
         variables = {name for name in in_notebook if sorts.get(name) in ("data", "object")}
         students |= variables & in_calls & self.origins.changed_by_calls
         # What cannot be sent to the student's code is there already.
-        handed_on = (looked_at.passed_on(sequence, students).difference(copyable) | in_calls) & in_notebook.keys()
+        handed_on = (
+            looked_at.passed_on(sequence, students).difference(copyable) | in_calls
+        ) & in_notebook.keys()
         is_class = {name for name in handed_on if _is_class(in_notebook[name])}
         return students | is_class | {name for name in handed_on if sorts.get(name) == "object"}
 

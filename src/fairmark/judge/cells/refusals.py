@@ -41,7 +41,7 @@ def require_labels_kept(sequence: Sequence[Statement], students: Collection[str]
 
 
 def labels_passed_on(sequence: Sequence[Statement], students: Collection[str]) -> Iterator[str]:
-    """A warning, if a check reads a column of a held-out table that was passed whole to the student's code."""
+    """A warning, if a check reads a column of a held-out table that was passed whole to the answer."""
     passed = set()
     for call, function, behind in calls_in(sequence):
         if function.intersection(students) and "grader_file" in behind:

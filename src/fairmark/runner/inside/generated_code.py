@@ -31,7 +31,7 @@ class GeneratedCode:
 
     @contextmanager
     def only(self, allowed: Collection[str] | None) -> Iterator[set[str]]:
-        """Gives the digests of what is run meanwhile. Any other than `allowed` raises, unless that is None."""
+        """Gives the digests of what is run meanwhile. Any but `allowed` raises, unless that is None."""
         self._seen, self._allowed = set(), allowed
         try:
             yield self._seen

@@ -20,6 +20,7 @@ class HeldOutFiles:
         self.names = set(names)
         self.test_wrote = False
         self._idle = 0
+        self._ours: files.Stamps = {}
         self._theirs = student.files()[0]
         self._fetch(self.names)
 

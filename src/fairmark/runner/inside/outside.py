@@ -148,7 +148,7 @@ class _Answer:
         self._copies = [(ours, theirs, self._fingerprint(theirs)) for ours, theirs in pairs]
 
     def _follow_copies(self) -> None:
-        """Where the solution changes an object, as by training it, the test goes on with the student's copy."""
+        """Where the solution changes an object, as by training it, the test goes on with the copy."""
         copies, self._copies = self._copies, []
         for ours, theirs, before in copies:
             is_unchanged = before and before == self._fingerprint(theirs)

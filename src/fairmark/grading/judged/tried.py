@@ -1,0 +1,124 @@
+"""The runs of one judged cell for one student, and the mark that they make."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from fairmark.checks.cells.attempt import Attempt
+from fairmark.checks.cells.mark import verdict_of
+from fairmark.checks.proxy import Stopped
+from fairmark.checks.verdict import Verdict
+from fairmark.grading.judged.judge import Outside
+from fairmark.grading.judged.solution import JudgedCell
+from fairmark.grading.judged.stage import Place, end_public, run_part
+from fairmark.runner.session import CellRun
+
+_UNREPEATED = "It passes in your notebook, but not when the check is repeated from outside it."
+_UNWATCHED = "It may use `{}`, which this exercise forbids, but it could not be watched to its end."
+_FAULT = "The check itself failed."
+# What can end a run, other than a limit of ours.
+_STOPS = {
+    "KeyboardInterrupt": "it raised KeyboardInterrupt.",
+    "Stopped": "it gave too many values to compare.",
+}
+
+
+@dataclass
+class Mark:
+    verdict: Verdict
+    held: str = ""  # why a person must decide, if so
+    fault: str = ""  # of the grader's, for the instructor
+    ran_hidden: bool = False
+
+    @property
+    def score(self) -> float:
+        return self.verdict.score
+
+
+class Tried:
+    """`outside` is the judge's run, if the cell has one."""
+
+    def __init__(self, cell: JudgedCell, outside: Outside | None = None) -> None:
+        self._cell, self.outside = cell, outside or Outside()
+        self.attempt = Attempt(cell.key)
+        self.fault = ""
+        self.public_run: CellRun | None = None
+        self.hidden_run: CellRun | None = None
+
+    @property
+    def wants_hidden(self) -> bool:
+        return bool(self._cell.plan.hidden) and not (self.attempt.is_over or self.fault)
+
+    @property
+    def passed(self) -> bool:
+        """Leaving the repeat aside."""
+        return not (self.fault or self.attempt.failures) and verdict_of(self.attempt).passed
+
+    def run_prefix(self, place: Place) -> None:
+        if self._cell.plan.prefix:
+            self.public_run = run_part(place, self._cell.plan.prefix)
+            self._take(self.public_run, hidden=False)
+
+    def take_hidden(self, run: CellRun, cell: JudgedCell) -> None:
+        """`cell` is another than ours if the notebook has turned out to need a second run."""
+        if cell is not self._cell:
+            self.attempt = Attempt(cell.key)
+            if self.public_run:
+                self._take(self.public_run, hidden=False)
+        self.hidden_run = run
+        self._take(run, hidden=True)
+
+    def take_held_out(self) -> None:
+        outside = self.outside
+        reached = len(outside.parts) == len(self._cell.key.parts)
+        self.fault = outside.fault
+        self.attempt.take(outside.parts[-1] if reached else {}, hidden=True, stopped=outside.stopped)
+        self.attempt.take_findings(outside.report)
+
+    def run_in_throwaway(self, place: Place) -> None:
+        """All that runs beside the answer."""
+        plan = self._cell.plan
+        self.run_prefix(place)
+        if plan.hidden and self.wants_hidden and not plan.is_held_out:
+            self.take_hidden(run_part(place, plan.hidden), self._cell)
+        else:
+            end_public(place, plan, skip_tail=self.attempt.is_over)
+
+    def watch_again(self, place: Place, cells: list[str]) -> None:
+        """Run the cells that worked out the tested variables again, for --forbid to watch."""
+        if cells and not self.attempt.stopped:
+            part = self._cell.key.parts[0]
+            request = {"cells": cells, "forbid": part.forbid, "given": part.may_use_forbidden}
+            self.attempt.take_findings(place.ask({"op": "watch_again", **request}).report)
+
+    def mark(self, secret: bool = False) -> Mark:
+        verdict = verdict_of(self.attempt, secret=secret)
+        mark = Mark(verdict, ran_hidden=self.attempt.hidden)
+        if self.fault and not self.attempt.is_over:
+            mark.held, mark.fault = _FAULT, self.fault
+        elif verdict.score and self.attempt.doubts:
+            mark.held = _UNWATCHED.format(self.attempt.doubts[0])
+        elif verdict.score and self._cell.repeats:
+            repeated = _verdict_outside(self.outside, self._cell)
+            if self.outside.fault or repeated.score < verdict.score:
+                mark.held = " ".join([_UNREPEATED, *repeated.lines[:1]])
+        return mark
+
+    def _take(self, run: CellRun, hidden: bool) -> None:
+        stopped = run.stopped or _STOPS.get(run.raised, "")
+        if run.raised and not stopped:
+            self.fault = f"{run.raised}: {run.text}"
+        self.attempt.take(run.report, hidden=hidden, stopped=Stopped(stopped, run.where) if stopped else None)
+
+
+def passes_outside(outside: Outside, cell: JudgedCell) -> bool:
+    return not outside.fault and _verdict_outside(outside, cell).passed
+
+
+def _verdict_outside(outside: Outside, cell: JudgedCell) -> Verdict:
+    attempt = Attempt(cell.key)
+    for count, report in enumerate(outside.parts or [{}], start=1):
+        is_last = count >= len(outside.parts)
+        # The judge's own failure to repeat a line must tell a student nothing of a hidden one.
+        attempt.take(report, hidden=True, stopped=outside.stopped if is_last else None)
+    return verdict_of(attempt)
