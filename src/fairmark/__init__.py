@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fairmark.checks.proxy import Wrong
     from fairmark.plugin import configure
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["Call", "Exercise", "Question", "Wrong", "as_array", "configure"]
 
 _HOMES = {

@@ -1,11 +1,23 @@
-"""A course that version 0.1.0 released, collected, graded and marked. Never edit the sample."""
+"""Courses that earlier versions released, graded and marked. Never edit the samples."""
 
 import csv
+import re
 import shutil
 
-from tests.classroom import REPOSITORY, Classroom
+import nbformat
+import pytest
 
-SAMPLE = REPOSITORY / "tests" / "stored" / "course-0.1.0"
+from fairmark.build.selfcheck_files import selfcheck_files
+from fairmark.judge.graders import Graders
+from tests.classroom import REPOSITORY, Classroom
+from tests.judge.cells.courses import lost, run_cells
+
+STORED = REPOSITORY / "tests" / "stored"
+# By version: the assignment, its notebook, the totals, and a marker's comment with its student.
+SAMPLES = {
+    "0.1.0": ("ps1", "spread", ["10", "6.25", "8.1", "", "", ""], "s02", "Name the outlier."),
+    "0.2.0": ("hw", "sheet", ["7", "4.5", "1"], "s01", "Names the outlier"),
+}
 
 
 def marks(path):
@@ -13,19 +25,40 @@ def marks(path):
     return {row["student_id"]: row for row in rows}
 
 
-def test_it_opens_and_regrades_to_the_same_marks(tmp_path):
-    room = Classroom(shutil.copytree(SAMPLE, tmp_path / "course"), "ps1", "spread")
-    stored = marks(SAMPLE / "marks.csv")
-    assert [row["total"] for row in stored.values()] == ["10", "6.25", "8.1", "", "", ""]
+@pytest.mark.parametrize("version", SAMPLES)
+def test_it_opens_and_regrades_to_the_same_marks(tmp_path, version):
+    assignment, notebook, totals, student, comment = SAMPLES[version]
+    sample = STORED / f"course-{version}"
+    room = Classroom(shutil.copytree(sample, tmp_path / "course"), assignment, notebook)
+    stored = marks(sample / "marks.csv")
+    assert [row["total"] for row in stored.values()] == totals
 
     def exported():
-        room.run("export", "ps1", "--to", tmp_path / "marks.csv")
+        room.run("export", assignment, "--to", tmp_path / "marks.csv")
         return {
             id: {key: row[key] for key in stored[id]} for id, row in marks(tmp_path / "marks.csv").items()
         }
 
     assert exported() == stored
-    assert "Graded 5" in room.grade("--force")
+    assert f"Graded {len(list(sample.glob('submitted/*')))}" in room.grade("--force")
     assert exported() == stored
-    room.run("feedback", "ps1")
-    assert "Name the outlier." in (room.root / "feedback/s02/ps1/spread.html").read_text()
+    room.run("feedback", assignment)
+    assert comment in (room.root / "feedback" / student / assignment / f"{notebook}.html").read_text()
+
+
+def test_the_stored_solution_is_graded_by_when_the_source_is_broken(tmp_path):
+    room = Classroom(shutil.copytree(STORED / "course-0.2.0", tmp_path / "course"))
+    room.source.write_text(room.source.read_text().replace("max(xs) - min(xs)", "1 / 0"))
+    assert "by the released tests" in room.grade("--force")
+    assert [lost(room, student) for student in ("s01", "s02")] == [{"why": None}, {"kept-test": 0, "why": None}]
+
+
+@pytest.mark.parametrize(("student", "headline"), [("s01", "passed"), ("s03", "not right")])
+def test_a_self_check_of_format_2_still_marks_judged_cells(tmp_path, student, headline):
+    sample = STORED / "course-0.2.0"
+    for name, content in selfcheck_files(Graders(sample, 0, {}, []), []).items():
+        (tmp_path / name).write_bytes(content)
+    shutil.copy(sample / "release/hw/selfcheck.json", tmp_path)
+    cells = nbformat.read(sample / "submitted" / student / "hw/sheet.ipynb", 4).cells
+    shown = run_cells(tmp_path, [cell.source for cell in cells if cell.cell_type == "code"])
+    assert re.findall("-test: (passed|not right)", "".join(shown)) == ["passed", headline, headline]

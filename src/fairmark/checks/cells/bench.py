@@ -84,7 +84,7 @@ class Bench:
         for source in part.setup:
             statement = ast.parse(source).body[0]
             step = prepare(statement, part.answers, self._renamed)
-            if not step.binds <= self._ready:
+            if not (flow.statements(source)[0].is_code and step.binds <= self._ready):
                 self._ready |= step.binds
                 with suppress(Exception):  # the line that needs it will fail, and say why
                     exec(step.code, self.names)

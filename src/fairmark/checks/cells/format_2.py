@@ -19,7 +19,7 @@ def upgraded(old: dict[str, Any]) -> dict[str, Any]:
         old["name"],
         old["source"],
         answers=old["students"],
-        borrowed=_bound_by(old["prelude"]),
+        setup=old["prelude"],
         lasting=_bound_by(old["exports"]),
         forbid=old["forbid"],
         may_use_forbidden=old["may_use_forbidden"],

@@ -16,7 +16,7 @@ class Part:
     # Names.
     answers: list[str] = field(default_factory=list)  # the student's, whose calls are noted
     borrowed: list[str] = field(default_factory=list)  # set by an earlier judged cell
-    setup: list[str] = field(default_factory=list)  # imports and definitions from above, run if lacking
+    setup: list[str] = field(default_factory=list)  # statements from above, to run again first
     own: list[str] = field(default_factory=list)  # the test's, even if the student has one so named
     lasting: list[str] = field(default_factory=list)  # not put back, since ordinary cells below use them
     puts_back: bool = True  # False if the notebook works only when all that a test does stays done

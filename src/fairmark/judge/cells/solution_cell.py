@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import zip_longest
 
 from fairmark.checks.cells.options import cells_named, is_judged
 
@@ -23,9 +22,3 @@ class SolutionCell:
     @property
     def cells_named(self) -> list[str]:
         return cells_named(self.source) if self.judged else []
-
-    @property
-    def hidden_from(self) -> int:
-        """The first line that students do not see, or 0."""
-        pairs = zip_longest(self.source.split("\n"), self.public.split("\n"))
-        return next((number for number, (line, seen) in enumerate(pairs, start=1) if line != seen), 0)
