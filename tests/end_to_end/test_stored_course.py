@@ -50,7 +50,10 @@ def test_the_stored_solution_is_graded_by_when_the_source_is_broken(tmp_path):
     room = Classroom(shutil.copytree(STORED / "course-0.2.0", tmp_path / "course"))
     room.source.write_text(room.source.read_text().replace("max(xs) - min(xs)", "1 / 0"))
     assert "by the released tests" in room.grade("--force")
-    assert [lost(room, student) for student in ("s01", "s02")] == [{"why": None}, {"kept-test": 0, "why": None}]
+    assert [lost(room, student) for student in ("s01", "s02")] == [
+        {"why": None},
+        {"kept-test": 0, "why": None},
+    ]
 
 
 @pytest.mark.parametrize(("student", "headline"), [("s01", "passed"), ("s03", "not right")])

@@ -120,24 +120,28 @@ class Session:
 
         Each cell or link in it has `seconds`, which are not charged to the notebook.
         """
-        copy = self._new_copy(seconds or self._policy.cell_seconds)
+        with self._throwing_away(self._new_copy(seconds or self._policy.cell_seconds)) as copy:
+            yield copy
+
+    @contextmanager
+    def forked(self) -> Iterator[Copy | None]:
+        """Like `copy`, but None where that would cost a replay."""
+        fork = self._fork()
+        if not fork:
+            yield None
+            return
+        self._copy = Copy(fork, self._policy, self._policy.cell_seconds)
+        with self._throwing_away(self._copy) as copy:
+            yield copy
+
+    @contextmanager
+    def _throwing_away(self, copy: Copy) -> Iterator[Copy]:
         try:
             yield copy
         finally:
             if copy is self._copy:
                 self._end_copy()
             self._uncounted += copy.seconds_used
-
-    @contextmanager
-    def forked(self) -> Iterator[Copy | None]:
-        """Like `copy`, but None where that would cost a replay. Its time is charged to the notebook."""
-        fork = self._fork()
-        self._copy = copy = Copy(fork, self._policy, self._policy.cell_seconds) if fork else None
-        try:
-            yield copy
-        finally:
-            if copy is self._copy:
-                self._end_copy()
 
     def restore_files(self) -> None:
         """Before the notebook's files are read: a replay undoes what a copy did to those that were there."""

@@ -2,10 +2,18 @@
 
 # ruff: noqa: E501
 import re
+from dataclasses import replace
 
+import nbformat
 import pytest
 from nbformat.v4 import new_code_cell
 
+from fairmark.build.compile import compile_assignment
+from fairmark.course.folder import Course
+from fairmark.course.submission import Submission
+from fairmark.grading.plan import Plan
+from fairmark.grading.submission import grade_submission
+from fairmark.runner.student_process import StudentProcess
 from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, run_cells, solved
 from tests.judge.cells.exercises import Exercise, failed_at_home, graded, require_told
 
@@ -288,3 +296,49 @@ def test_the_courses_seed_decides_a_tests_unseeded_inputs(tmp_path):
         room.run("release", "hw", "--skip-audit")
         stored.append((room.release.parent / "selfcheck.json").read_text())
     assert stored[0] == stored[1] != stored[2]
+
+
+def test_public_and_hidden_lines_share_their_names(tmp_path):
+    test = judged("t", 1, "def check(v):\n    same_as_solution(f(v))\nn = 1\ncheck(n)", "n += 4\ncheck(n)")
+    sources = [SETUP, solved("f", "f = lambda x: x + 1"), f"{test}\ncheck(n * 2)"]
+    students = {"right": {}, "wrong": {"f": "f = lambda x: x + 1 if x < 9 else 0"}}
+    room = marked(tmp_path, sources, students)
+    assert (lost(room, "right"), lost(room, "wrong")) == ({}, {"t": 0})
+    assert (
+        "t: passed"
+        in run_cells(room.release.parent, [c.source for c in room.filled(students["wrong"]).cells])[-1]
+    )
+
+
+@pytest.mark.parametrize("whose", ["given", "student"])
+def test_a_notebook_that_cannot_be_forked_runs_a_fixed_number_of_times(tmp_path, monkeypatch, whose):
+    thread = (
+        "import threading\nthreading.Thread(target=threading.Event().wait, args=[99], daemon=True).start()\n"
+    )
+    started, start = [], StudentProcess.__init__
+    monkeypatch.setattr(StudentProcess, "__init__", lambda *a, **k: started.append(1) or start(*a, **k))
+
+    def runs(cells):
+        sources = [SETUP + (thread if whose == "given" else "")]
+        for n in range(cells):
+            sources += [
+                solved(f"f{n}", f"f{n} = abs"),
+                judged(f"t{n}", 1, f"f{n}(1)", f"assert f{n}(-2) == 2"),
+            ]
+        room = course(tmp_path / str(cells), sources)
+        room.run("release", "hw", "--skip-audit")
+        answers = {f"f{n}": f"f{n} = {'abs' if n % 2 else 'int'}" for n in range(cells)}
+        notebook = room.filled(answers | {"f0": f"{thread}f0 = int"})
+        started.clear()
+        plan = Plan(
+            opened := Course.open(room.root), "hw", [compile_assignment(opened, "hw")[0].blueprint], True
+        )
+        work = replace(
+            plan.work("s", Submission()), files={"sheet.ipynb": nbformat.writes(notebook).encode()}
+        )
+        graded = grade_submission(plan.bundle, work)
+        scores = [graded.result.notebooks["sheet"][f"t{n}"].score for n in range(cells)]
+        assert scores == [n % 2 for n in range(cells)]
+        return len(started)
+
+    assert runs(3) == runs(9)

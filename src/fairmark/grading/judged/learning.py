@@ -173,9 +173,10 @@ class _Learner:
         if time.monotonic() - began > _QUICK_SECONDS:
             self._solution.slow.add(label(step))
 
-    def _look(self, names: list[str], place: Place | None = None) -> Message:
+    def _look(self, names: list[str], place: Place | None = None, within_cell: bool = False) -> Message:
         self._has_looked = True
-        run = (place or self._stage.session).ask({"op": "look", "names": names, "closely": True})
+        request = {"op": "look", "names": names, "closely": True, "within_cell": within_cell}
+        run = (place or self._stage.session).ask(request)
         if not run.completed:
             raise AuthorError(f"The solution's variables cannot be read: {run.stopped or run.raised}")
         return run.report
@@ -288,10 +289,10 @@ class _Learner:
             if not copy and self._way == USUAL:
                 raise _NeedsSecondRun
             copy = copy or resources.enter_context(session.copy())
-            before = self._look(cell.names, copy)
+            before = self._look(cell.names, copy, within_cell=True)
             with self._timing(step):
                 run = run_part(copy, plan.hidden)
-            after = self._look(cell.names, copy)["fingerprints"] if run.completed else {}
+            after = self._look(cell.names, copy, within_cell=True)["fingerprints"] if run.completed else {}
         variables = [name for name, sort in before["sorts"].items() if sort in ("data", "object")]
         changed = {
             name for name in variables if name in after and after[name] != before["fingerprints"][name]

@@ -100,7 +100,8 @@ def _run_outside(cell: JudgedCell, stage: Stage, judge: Judge, above: list[Step]
     cell.files = sorted(name for name in written if cell.plan.is_held_out and not is_code(name))
     with stage.unseen_copy(above) as place:
         outside = judge.run(cell, place, learning=True)
-    judge.release()  # with any file that it has written
+    if cell.plan.is_held_out:
+        judge.release()  # with any file that it has written
     failed = any("error" in event for part in outside.parts for event in part["events"])
     if failed and outside.report.get("test_wrote") and not cell.sends_files:
         cell.sends_files = True

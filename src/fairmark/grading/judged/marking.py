@@ -35,8 +35,9 @@ class Marker:
         stage, session = self._stage, self._stage.session
         cell = stage.solution.cells[step.name]
         plan = cell.plan
-        # The judge goes first, since the public part will change what it looks at.
-        tried = Tried(cell, self._outside(cell, above, below) if cell.goes_outside else None)
+        # A public part would change what the judge looks at. Without one, only a pass need be repeated.
+        judge_goes_first = plan.is_held_out or (cell.repeats and bool(plan.prefix))
+        tried = Tried(cell, self._outside(cell, above, below) if judge_goes_first else None)
 
         tried.run_prefix(session)
         skip_tail = tried.attempt.is_over
@@ -45,6 +46,8 @@ class Marker:
         elif tried.wants_hidden:
             run = self._hidden(step, above, below)
             tried.take_hidden(run, stage.solution.cells[step.name])
+        if cell.repeats and not (judge_goes_first or tried.attempt.is_over):
+            tried.outside = self._outside(cell, above, below)
         end_public(session, plan, skip_tail)
 
         if to_watch:

@@ -41,7 +41,7 @@ class JudgedCells:
     def carry_out(self, request: Message, report: Message, ask_worker: Respond) -> None:
         """If it is interrupted, the report holds what had been done."""
         self._ask_worker = ask_worker
-        if request["op"] != "run":
+        if request["op"] != "run" and not request.get("within_cell"):
             self.end_cell()
         getattr(self, f"_{request['op']}")(request, report)
 
