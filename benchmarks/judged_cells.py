@@ -29,7 +29,7 @@ def points(root: Path) -> float:
 
 
 def against_asserts(folder: Path, name: str, size: int, wrong: float) -> None:
-    roots = [folder / f"{name}-asserts", folder / f"{name}-judged"]
+    roots = [folder / f"{name}-{wrong}-asserts", folder / f"{name}-{wrong}-judged"]
     for root in roots:
         ASSIGNMENTS[name](root, size, wrong, root is roots[1])
     (asserts, each_asserted), (judged, each_judged) = (grading_cpu(root, size) for root in roots)
@@ -47,6 +47,14 @@ def grading_cpu(root: Path, size: int) -> tuple[float, float]:
     first = measure(root, "fairmark", "grade", "ps1", "--student", "s000").cpu
     everyone = measure(root, "fairmark", "grade", "ps1", "--force").cpu
     return everyone, (everyone - first) / (size - 1)
+
+
+def stock_nbgrader(root: Path, size: int) -> None:
+    functions(root, size, 0, judged=False)
+    settings = root / "nbgrader_config.py"
+    settings.write_text("c = get_config()\n")  # so that fairmark does not take the command over
+    cpu = measure(root, "nbgrader", "autograde", "ps1").cpu - measure(root, "nbgrader", "--version").cpu
+    print(f"functions, stock nbgrader: {1000 * cpu / size:.0f} ms of CPU for each")
 
 
 def write_course(root: Path, sources: list[str]) -> None:
@@ -107,14 +115,18 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=100, help="submissions; 0 leaves that part out")
     parser.add_argument("--assignments", nargs="+", choices=ASSIGNMENTS, default=list(ASSIGNMENTS))
-    parser.add_argument("--wrong", type=float, default=0.2, help="the share of answers that are wrong")
+    parser.add_argument("--wrong", type=float, nargs="+", default=[0, 0.2], help="shares of wrong answers")
     parser.add_argument("--rows", type=int, default=1_000_000, help="0 leaves that part out")
     parser.add_argument("--cells", type=int, default=150, help="to release; 0 leaves that part out")
+    parser.add_argument("--stock", type=int, default=10, help="submissions for nbgrader; 0 leaves it out")
     options = parser.parse_args()
     prepare()
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.assignments if options.size else ():
-            against_asserts(Path(scratch), name, options.size, options.wrong)
+            for wrong in options.wrong:
+                against_asserts(Path(scratch), name, options.size, wrong)
+        if options.stock:
+            stock_nbgrader(Path(scratch) / "stock", options.stock)
         if options.rows:
             growth(Path(scratch), options.rows)
         if options.cells:

@@ -101,3 +101,20 @@ def test_an_earlier_statement_that_saves_nothing_is_no_obstacle(tmp_path):
         ),
     ]
     assert "The solution passes" in course(tmp_path, [SETUP, *sources]).run("release", "hw")
+
+
+def test_public_lines_may_rely_on_hidden_ones_as_under_nbgrader(tmp_path):
+    sources = [
+        SETUP,
+        solved("push", "pile = []\ndef push(x):\n    pile.append(x)"),
+        judged("first", 1, hidden="from math import isclose\npush(1)\nlimit = 2"),
+        judged("by-an-import", 1, "assert isclose(1, 1) and push"),
+        judged("by-an-effect", 1, "push(2)\nassert len(pile) == 2"),
+        judged("by-a-variable", 1, "assert len(pile) == limit"),
+        judged("by-its-body", 1, "for x in pile:", "assert x").replace("assert x", "    assert x"),
+    ]
+    room = course(tmp_path, sources)
+    said = re.findall("cell `(.*)`: Its public lines need a hidden one", room.run("release", "hw"))
+    assert said == ["by-an-effect", "by-a-variable", "by-its-body"]
+    grade_class(room, {"right": {}, "wrong": {"push": "pile = [0]\npush = pile.append"}})
+    assert (lost(room, "right"), list(lost(room, "wrong"))) == ({}, said)

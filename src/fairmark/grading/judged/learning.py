@@ -28,7 +28,7 @@ from fairmark.grading.judged.sessions import SolutionSessions
 from fairmark.grading.judged.solution import JudgedCell, Solution, label
 from fairmark.grading.judged.stage import Place, Stage, end_public, follow, run_part
 from fairmark.judge.cells import charge_once
-from fairmark.judge.cells.cell_text import CellText, not_by_itself
+from fairmark.judge.cells.cell_text import CellText, NeedsHidden
 from fairmark.judge.cells.charge_once import CHANCE, FILES
 from fairmark.judge.cells.learn import SolutionFails
 from fairmark.judge.cells.plan import Planner
@@ -49,6 +49,7 @@ class Way:
     together: bool = False
     puts_back: bool = True
     replays: bool = False  # it does without a second run, even where a hidden part builds on another
+    hides: frozenset[str] = frozenset()  # the cells whose public lines run only with their hidden ones
 
 
 USUAL, TOGETHER, REPLAYING, PLAIN = Way(), Way(together=True), Way(replays=True), Way(True, puts_back=False)
@@ -59,8 +60,8 @@ class _NeedsSecondRun(Exception):
 
 
 def learn_solution(sessions: SolutionSessions, ways: tuple[Way, ...] = (USUAL, TOGETHER, PLAIN)) -> Solution:
-    """If it passes in no way, the result has the `problems` of the first."""
-    waiting, failed = list(ways), []
+    """If it passes in no way, the result has `problems`."""
+    waiting, failed = list(ways), list[_Learner]()
     while waiting:
         learner = _Learner(sessions, waiting.pop(0))
         try:
@@ -70,10 +71,12 @@ def learn_solution(sessions: SolutionSessions, ways: tuple[Way, ...] = (USUAL, T
             continue
         if not solution.problems:
             return solution
-        failed.append(solution)
+        failed.append(learner)
         if not learner.may_pass_another_way:
             break
-    return failed[0]
+    if hides := failed[0].may_need_hidden:
+        return _Learner(sessions, Way(together=True, hides=frozenset(hides))).learn()
+    return failed[0].solution
 
 
 def not_installed(notebook: str, module: str) -> str:
@@ -89,21 +92,22 @@ class _Learner:
         self._sessions, self._way = sessions, way
         self._cells = cells = sessions.blueprint.solution
         recorded = {name for cell in cells for name in cell.cells_named}
-        self._solution = Solution(sessions.steps(), recorded, way.together)
+        self.solution = Solution(sessions.steps(), recorded, way.together)
         self._planner = Planner(cells, way.puts_back)
         self._ran: list[charge_once.Cell] = []
         self._has_looked = self._is_seeded = False
         self._error_above = self._missing_package = ""
         self.may_pass_another_way = True
+        self.may_need_hidden: set[str] = set()  # the cells whose public lines failed
 
     def learn(self) -> Solution:
-        sessions, solution = self._sessions, self._solution
+        sessions, solution = self._sessions, self.solution
         with ExitStack() as resources:
             session = resources.enter_context(sessions.start(as_judge=True))
             self._stage = resources.enter_context(closing(Stage(session, sessions.start, solution)))
             for count, step in enumerate(solution.steps):
                 if step.judged:
-                    with self._noting_problems(step.name):
+                    with self._noting_problems(step.name), self._in_public(step, NeedsHidden):
                         self._judged(step, solution.steps[:count])
                 else:
                     self._ordinary(step)
@@ -129,18 +133,27 @@ class _Learner:
         try:
             yield
         except AuthorError as error:
-            is_first = name == next(step.name for step in self._solution.steps if step.judged)
+            is_first = name == next(step.name for step in self.solution.steps if step.judged)
             self.may_pass_another_way &= isinstance(error, SolutionFails) and not is_first
             line = f", line {error.line}" if error.line else ""
             above = self._error_above if " raised " in str(error) else ""
             problem = f"{notebook}.ipynb, cell `{name}`{line}: {error}{above}"
             if self._missing_package:
                 problem, self.may_pass_another_way = not_installed(notebook, self._missing_package), False
-            self._solution.problems.append(problem)
-            self._solution.cells.pop(name, None)
+            self.solution.problems.append(problem)
+            self.solution.cells.pop(name, None)
+
+    @contextmanager
+    def _in_public(self, step: Step, fault: type[AuthorError]) -> Iterator[None]:
+        try:
+            yield
+        except fault:
+            if any(cell.source != cell.public for cell in self._cells[: step.position + 1]):
+                self.may_need_hidden.add(step.name)
+            raise
 
     def _ordinary(self, step: Step) -> None:
-        origins, solution = self._planner.origins, self._solution
+        origins, solution = self._planner.origins, self.solution
         statements = flow.statements(step.source)
         if step.role == "test":
             solution.subjects[step.name] = self._planner.subjects(
@@ -171,7 +184,7 @@ class _Learner:
         began = time.monotonic()
         yield
         if time.monotonic() - began > _QUICK_SECONDS:
-            self._solution.slow.add(label(step))
+            self.solution.slow.add(label(step))
 
     def _look(self, names: list[str], place: Place | None = None, within_cell: bool = False) -> Message:
         self._has_looked = True
@@ -199,13 +212,13 @@ class _Learner:
             changed.add(CHANCE)
         if written := files.changed(before["files"], after["files"]):
             changed.add(FILES)
-            self._solution.slow.add(label(step))  # to undo that may take a replay
+            self.solution.slow.add(label(step))  # to undo that may take a replay
         if written and step.role == "answer":
-            self._solution.written[step.name] = written
+            self.solution.written[step.name] = written
         if generators or CHANCE in changed:
             named = {name: before["generators"][name] for name in generators}
-            self._solution.draws[label(step)] = {"chance": before["chance"], "generators": named}
-        self._solution.sets[label(step)] = frozenset(changed)
+            self.solution.draws[label(step)] = {"chance": before["chance"], "generators": named}
+        self.solution.sets[label(step)] = frozenset(changed)
         return changed - set(after["imported"])
 
     def _note_error(self, step: Step, run: CellRun) -> None:
@@ -219,12 +232,14 @@ class _Learner:
             self._error_above = f" Before it, the cell {which} {what.rstrip('.')}."
 
     def _judged(self, step: Step, above: list[Step]) -> None:
-        source, planner, solution = self._cells[step.position], self._planner, self._solution
+        source, planner, solution = self._cells[step.position], self._planner, self.solution
         self._ran.append(charge_once.Cell(""))
-        text = CellText.of(source.source, source.public)
+        text = CellText.of(source.source, source.public, hides_all=step.name in self._way.hides)
         names = planner.names_of(text)
         before = self._look(names)
         plan = planner.plan(step.position, text, before["sorts"], before["copyable"], self._way.replays)
+        if step.name in self._way.hides:
+            plan.warnings.append("Its public lines need a hidden one, so students cannot try them.")
         planner.after_judged(step.position, text, before["sorts"])
         if plan.needs_hidden_above and self._way == USUAL:
             raise _NeedsSecondRun
@@ -267,14 +282,14 @@ class _Learner:
         tail = end_public(session, plan)
 
         if plan.prefix and prefix:
-            with _in_public(bool(plan.hidden)):
+            with self._in_public(step, SolutionFails):
                 learn_part(cell, plan.prefix, prefix, cell.public)
             cell.key.comparisons, cell.key.calls = list(cell.public.comparisons), list(cell.public.calls)
             cell.key.ends_in_score = cell.public.ends_in_score and not plan.hidden
         if plan.hidden and hidden:
             learn_part(cell, plan.hidden, hidden, cell.key, hidden=True)
         if plan.tail:
-            with _in_public(True):
+            with self._in_public(step, SolutionFails):
                 learn_part(cell, plan.tail, tail, cell.public)
 
     def _hidden(self, cell: JudgedCell, step: Step, above: list[Step]) -> CellRun:
@@ -330,12 +345,3 @@ def _gives_the_same(student: Student, call: SolutionCall, key: CellKey) -> bool:
     case = call.case
     outcomes = (student.call(call.name, case.args, case.kwargs, as_data=True) for _ in range(2))
     return not any(each.raised or difference(each.value, case.expected, key.tolerance) for each in outcomes)
-
-
-@contextmanager
-def _in_public(has_hidden: bool) -> Iterator[None]:
-    try:
-        yield
-    except AuthorError as error:
-        needs_hidden = has_hidden and "NameError" in str(error)
-        raise (not_by_itself(error) if needs_hidden else error) from None

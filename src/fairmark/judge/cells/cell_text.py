@@ -17,6 +17,10 @@ from fairmark.checks.cells.flow import Statement
 from fairmark.checks.cells.options import AuthorError, Options, split_cell
 
 
+class NeedsHidden(AuthorError):
+    """The public lines do not work without a hidden one."""
+
+
 @dataclass
 class CellText:
     options: Options
@@ -25,13 +29,13 @@ class CellText:
     split: int  # how many statements the prefix has
 
     @classmethod
-    def of(cls, cell: str, public: str) -> CellText:
+    def of(cls, cell: str, public: str, hides_all: bool = False) -> CellText:
         options, body = split_cell(cell)
         source = python_of(body)
         try:
-            public = python_of(split_cell(public)[1])
+            public = "" if hides_all else python_of(split_cell(public)[1])
         except AuthorError as error:
-            raise not_by_itself(error) from None
+            raise NeedsHidden(str(error), error.line) from None
         split = 0
         for one, other in zip(flow.statements(source), flow.statements(public), strict=False):
             if ast.dump(one.node, include_attributes=True) != ast.dump(other.node, include_attributes=True):
@@ -54,10 +58,6 @@ class CellText:
     @property
     def tail(self) -> tuple[Statement, ...]:
         return flow.statements(self.public)[self.split :]
-
-
-def not_by_itself(error: AuthorError) -> AuthorError:
-    return type(error)(f"The public part must work by itself, as the self-check. {error}", error.line)
 
 
 def python_of(body: str) -> str:

@@ -10,6 +10,7 @@ from fairmark.checks.cells import flow
 from fairmark.checks.cells.flow import Statement
 from fairmark.checks.cells.rewrite import is_comparison
 from fairmark.checks.handles import VERDICTS
+from fairmark.judge.graders import PACKAGES
 
 # For each name that the test sets, the names from outside that its value may depend on.
 Sources = dict[str, set[str]]
@@ -70,6 +71,18 @@ def named_in_text(statements: Sequence[Statement]) -> set[str]:
     constants = [node for node in flow.nodes(statements) if isinstance(node, ast.Constant)]
     texts = [node.value for node in constants if isinstance(node.value, str)]
     return {name for text in texts for each in flow.statements(text) for name in each.reads}
+
+
+def imports_secrets(statement: Statement) -> bool:
+    return any(module.split(".")[0] in PACKAGES for module in _imported(statement.node))
+
+
+def _imported(statement: ast.AST) -> Iterator[str]:
+    for node in ast.walk(statement):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module or ""
 
 
 def only_reads(statement: Statement) -> bool:

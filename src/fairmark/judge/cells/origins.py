@@ -9,7 +9,7 @@ from typing import Literal
 from fairmark.checks.cells import flow
 from fairmark.checks.cells.flow import Statement
 from fairmark.judge.cells.cell_text import CellText
-from fairmark.judge.cells.looked_at import is_assertion
+from fairmark.judge.cells.looked_at import imports_secrets, is_assertion
 
 # A name as one answer cell left it: the cell's grade id, and the name. The name is empty for anything else
 # that the cell did, such as print.
@@ -105,6 +105,7 @@ class Origins:
             self._after_test_statement(position, statement, is_hidden=False)
 
     def _after_test_statement(self, position: int, statement: Statement, is_hidden: bool) -> None:
+        is_hidden &= not statement.is_import or imports_secrets(statement)  # a library's name is no secret
         origin = Origin("judged", position, statement, self._behind(statement), is_hidden)
         for name in _altered(statement):
             old = self.find(name)

@@ -14,11 +14,10 @@ from fairmark.checks.cells.part import Part
 from fairmark.checks.cells.rewrite import compared_at
 from fairmark.checks.cells.tools import TOOLS
 from fairmark.judge.cells import looked_at, refusals
-from fairmark.judge.cells.cell_text import CellText, not_by_itself
+from fairmark.judge.cells.cell_text import CellText, NeedsHidden
 from fairmark.judge.cells.origins import Answer, Origin, Origins
 from fairmark.judge.cells.solution_cell import SolutionCell
 from fairmark.judge.cells.uses_below import UsesBelow
-from fairmark.judge.graders import PACKAGES
 
 # For each name that the solution's notebook has now: code, generator, data or object.
 Sorts = Mapping[str, str]
@@ -238,7 +237,7 @@ class Planner:
         needed = flow.needed(statements)
         reached = self.origins.reach(needed | looked_at.named_in_text(statements), public)
         for name in (name for name, origin in reached.items() if public and origin.hidden):
-            raise not_by_itself(AuthorError(f"It uses `{name}`, which a hidden test sets. Set it in public."))
+            raise NeedsHidden(f"It uses `{name}`, which a hidden test sets.")
         borrowed = {name: origin for name, origin in reached.items() if origin.kind == "judged"}
         # The student need not have imported what the solution's cell did.
         imported = {
@@ -297,12 +296,8 @@ def _reads_secrets(sequence: Sequence[Statement], reached: dict[str, Origin]) ->
     helpers = [origin.statement for origin in reached.values() if origin.statement and origin.is_definition]
     if any("grader_file" in each.reads for each in (*sequence, *helpers)):
         return True
-    for node in flow.nodes(sequence):
-        modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        modules += [node.module or ""] if isinstance(node, ast.ImportFrom) else []
-        if getattr(node, "attr", "") == "grader_file" or any(m.split(".")[0] in PACKAGES for m in modules):
-            return True
-    return False
+    by_attribute = any(getattr(node, "attr", "") == "grader_file" for node in flow.nodes(sequence))
+    return by_attribute or any(map(looked_at.imports_secrets, sequence))
 
 
 def _is_class(origin: Origin) -> bool:
