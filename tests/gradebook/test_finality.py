@@ -92,8 +92,8 @@ def test_an_override_outlives_its_test_and_is_listed_until_it_is_confirmed(marke
     assert "1 / 4 The question" in text_of(marked.page("s02"), "exercise-3")
     assert "A marker set this score" in text_of(marked.page("s02"), "exercise-3")
 
-    marked.edit(settling.confirm_override, "s02", "sheet", "root-check")
-    marked.by_hand("s01", "root-check", 3)  # saving it again in the formgrader confirms it too
+    marked.by_hand("s02", "root-check", 1)
+    marked.by_hand("s01", "root-check", 3)  # saving it again in the formgrader confirms it
     assert not any(student.concerns for student in marked.marks().values())
 
 

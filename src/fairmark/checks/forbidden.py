@@ -262,6 +262,10 @@ def codes_of(value: Any) -> Iterator[CodeType]:
                 yield from codes_of(constant)
 
 
+def instructions(value: Any) -> Iterator[dis.Instruction]:
+    return (step for code in codes_of(value) for step in dis.get_instructions(code))
+
+
 @dataclass
 class _Line:
     """What one line of code mentions."""

@@ -6,12 +6,12 @@ time. Only the judge sends these: rebuilding one runs code.
 
 from __future__ import annotations
 
-import dis
 import marshal
-from collections.abc import Callable, Iterator
-from types import CellType, CodeType, FunctionType
+from collections.abc import Callable
+from types import CellType, FunctionType
 from typing import Any
 
+from .forbidden import instructions
 from .importable import library_name
 
 _LIBRARIES = {"math", "cmath", "numpy", "scipy"}
@@ -34,7 +34,7 @@ def is_formula(
     if type(function) is not FunctionType or function in callers or not is_input(function):
         return False
     closed_over = function.__code__.co_freevars
-    for step in _instructions(function.__code__):
+    for step in instructions(function.__code__):
         name = step.argval if isinstance(step.argval, str) else ""
         if step.opname in _SIDE_EFFECTS or name in _RANDOM:
             return False
@@ -53,9 +53,7 @@ def is_formula(
 def taken_apart(function: FunctionType) -> list[Any]:
     """The arguments of `put_together`."""
     code, names = function.__code__, function.__globals__
-    used = sorted(
-        {step.argval for step in _instructions(code) if step.opname == "LOAD_GLOBAL"} & names.keys()
-    )
+    used = sorted({step.argval for step in instructions(code) if step.opname == "LOAD_GLOBAL"} & names.keys())
     return [
         marshal.dumps(code),
         {name: names[name] for name in used},
@@ -79,10 +77,3 @@ def _is_constant(value: Any) -> bool:
         return parts[0] in _LIBRARIES and _RANDOM.isdisjoint(parts)
     is_numpy_number = type(value).__module__ == "numpy" and type(value).__name__.startswith(("float", "int"))
     return value is None or type(value) in (bool, int, float, complex) or is_numpy_number
-
-
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)

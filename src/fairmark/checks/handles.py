@@ -6,7 +6,6 @@ Every use of a mirror or of its instances is a request to the student's process.
 
 from __future__ import annotations
 
-import dataclasses
 import operator
 import sys
 import types
@@ -17,7 +16,6 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from . import wire
-from .importable import library_name
 from .outcome import Stopped, Wrong, outcome_of
 from .values.kind import NOT_DATA, kind_of_class
 
@@ -76,9 +74,7 @@ def attribute(handle: Any, name: str) -> Any:
     student = remote_of(handle).student
     if name in VERDICTS and not student.may_mix(f".{name}"):
         return getattr(_data_or_refuse(handle, f".{name}"), name)
-    value = student.attribute(handle, name)
-    # `dataclasses` tells a field by this marker's identity, and would otherwise find none in any class.
-    return vars(dataclasses)["_FIELD"] if name == "_field_type" and value.name == "_FIELD" else value
+    return student.attribute(handle, name)
 
 
 class _HandleType(type):
@@ -207,21 +203,9 @@ def _data_or_refuse(handle: Any, use: str) -> Any:
     return data
 
 
-def _identical(one: Any, other: Any) -> bool:
-    """`is`, where a handle may stand for the student's copy of a library's function or class."""
-    for handle, ours in ((one, other), (other, one)):
-        if is_handle(handle) and not is_handle(ours) and library_name(ours):
-            if issubclass(type(handle), type):
-                return library_class(handle) is ours
-            return _apply(handle, "is_", handle, ours) is True
-    return one is other
-
-
 def _equal(handle: Any, other: Any, name: str) -> Any:
     if is_handle(other):
         return _apply(handle, name, handle, other)
-    if library_name(other):
-        return _identical(handle, other) == (name == "eq")
     # The student's own __eq__ never decides a comparison with plain data, and never sees that data.
     data = handle if other is None else remote_of(handle).student.as_data(handle)
     other = NOT_DATA.normalise(other) if isinstance(other, PurePath) else other

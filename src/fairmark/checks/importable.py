@@ -20,9 +20,7 @@ def library_name(value: Any) -> tuple[str, str] | None:
         module = getattr(owner, "__module__", None) or "numpy"  # and nor has a ufunc
         name = getattr(value, "__qualname__", None) or getattr(value, "__name__", "")
     else:
-        module, name = type(value).__module__, _marker_name(value)
-        if not name:
-            return None
+        return None
     home = sys.modules.get(module)
     if home is None or module.split(".")[0] in (_OUR_PACKAGE, "__main__"):
         return None
@@ -32,11 +30,3 @@ def library_name(value: Any) -> tuple[str, str] | None:
     for part in filter(None, name.split(".")):
         found = getattr(found, part, None)
     return (module, name) if found is value else None
-
-
-def _marker_name(value: Any) -> str:
-    """Of an object that is known only by its identity, such as `dataclasses.MISSING`."""
-    if value is None or type(value).__eq__ is not object.__eq__ or getattr(value, "__dict__", None):
-        return ""
-    members = getattr(sys.modules.get(type(value).__module__), "__dict__", {})
-    return next((name for name, item in members.items() if item is value and name != "_"), "")

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import ast
 import builtins
-import dis
 import inspect
 import json
 import linecache
 import re
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from types import CodeType, FrameType
+from types import FrameType
 from typing import Any
 
+from .cells import flow
+from .forbidden import instructions
 from .hints import AnswerCell, parsed
 from .results import Where
 from .show import shorten
@@ -50,7 +51,7 @@ def missing_names(frame: FrameType) -> list[str]:
     """The globals that a running statement would read, and that nothing has defined."""
     if frame.f_locals is not frame.f_globals:
         return []
-    steps = list(_instructions(frame.f_code))
+    steps = list(instructions(frame.f_code))
     made = {step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")}
     read = dict.fromkeys(step.argval for step in steps if step.opname in ("LOAD_NAME", "LOAD_GLOBAL"))
     unknown = [name for name in read if name not in made and name not in frame.f_globals]
@@ -99,25 +100,6 @@ def _binds(source: str, name: str) -> bool:
 
 
 def _binding_line(source: str, name: str) -> str:
-    """The first line that gives the global `name` a value."""
-    waiting: list[ast.AST] = [parsed(source)]
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            found = node.name == name
-        elif isinstance(node, ast.alias):
-            found = (node.asname or node.name.split(".")[0]) == name
-        else:
-            found = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.id == name
-            if not isinstance(node, ast.comprehension):
-                waiting += reversed(list(ast.iter_child_nodes(node)))
-        if found:
-            return source.split("\n")[getattr(node, "lineno", 1) - 1].strip()
-    return ""
-
-
-def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
-    yield from dis.get_instructions(code)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)
+    """The first line of the first statement that gives the global `name` a value."""
+    binding = (each.source for each in flow.statements(source) if name in each.binds)
+    return next(binding, "").partition("\n")[0].strip()

@@ -26,6 +26,8 @@ _MALFORMED = (
     *(ArithmeticError, AssertionError, AttributeError, LookupError),
     *(OSError, RuntimeError, TypeError, ValueError),
 )
+FindObject = Callable[[Any], Any] | None
+Classes = Mapping[str, Any] | None
 
 
 class WireError(Exception):
@@ -115,10 +117,9 @@ class Encoder(_Budget):
 class Decoder(_Budget):
     """Decodes one tree, within the limits. A record is rebuilt as its namesake in `classes`, if that fits."""
 
-    def __init__(
-        self, find_object: Callable[[Any], Any] | None = None, classes: Mapping[str, Any] | None = None
-    ) -> None:
+    def __init__(self, find_object: FindObject = None, classes: Classes = None, live: bool = True) -> None:
         super().__init__()
+        self.live = live  # whether a library may be imported in order to rebuild its value
         self._find_object, self.classes = find_object, classes or {}
         self.seen: set[Any] = set()  # what a handler has checked once already
 
@@ -181,16 +182,14 @@ def encode(value: Any, name_object: Callable[[Any], Any] | None = None, **option
     return Encoder(name_object, **options).one(value)
 
 
-def decode(
-    tree: Any, find_object: Callable[[Any], Any] | None = None, classes: Mapping[str, Any] | None = None
-) -> Any:
+def decode(tree: Any, find_object: FindObject = None, classes: Classes = None, live: bool = True) -> Any:
     """The value that a tree holds, or else `WireError`."""
     if type(tree) in _LEAVES:
         return tree
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return Decoder(find_object, classes).one(tree)
+            return Decoder(find_object, classes, live).one(tree)
     except ImportError as error:
         raise WireError(f"it needs {error.name}, which is not installed here. Install it") from error
     except _MALFORMED as error:

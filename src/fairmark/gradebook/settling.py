@@ -68,12 +68,6 @@ def restore_flag(edit: Edit, student: str, flagged: bool, note: str | None) -> N
     edit.log(student, edit.cause)
 
 
-def confirm_override(edit: Edit, student: str, notebook: str, cell: str) -> None:
-    """A person's score stands, though its test has changed."""
-    _confirm(edit, student, notebook, cell)
-    edit.log(student, f"The score that a person set for `{cell}` was confirmed.")
-
-
 def open_second_look(edit: Edit, look: SecondLook) -> None:
     edit.gradebook.store.prepare(edit.store, SCHEMA)
     row = {"assignment": edit.assignment, **look._asdict()}

@@ -8,6 +8,8 @@ import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 
+from fairmark.checks.cells import flow
+
 _MAGIC = re.compile(r"^([ \t]*+)(?:[%!](?!=)|[\w, ]+=\s*[%!]).*$", re.MULTILINE)
 _FENCED = re.compile(r"^```[\w ]*\n(.*?)\n?^```", re.MULTILINE | re.DOTALL)
 # For text that does not parse, and for other languages.
@@ -37,29 +39,14 @@ def functions_defined(source: str) -> set[str]:
 
 @lru_cache(maxsize=512)
 def _names_bound(source: str) -> frozenset[str]:
-    tree = parse(source)
-    if tree is None:
+    if parse(source) is None:
         return frozenset(functions_defined(source) | {a or b for a, b in _ASSIGNMENT.findall(source)})
-    return frozenset(_bindings(tree))
+    return frozenset(name for each in flow.statements(source) for name in each.binds)
 
 
 def names_bound(source: str) -> frozenset[str]:
     """The global names that running the cell may set."""
     return _names_bound(source[:_LONGEST_PARSED])
-
-
-def _bindings(tree: ast.AST) -> Iterator[str]:
-    pending = [tree]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            yield node.name
-        elif isinstance(node, ast.alias):
-            yield node.asname or node.name.split(".")[0]
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            yield node.id
-        elif not isinstance(node, ast.Lambda | ast.comprehension):
-            pending += ast.iter_child_nodes(node)
 
 
 def words(source: str) -> set[str]:

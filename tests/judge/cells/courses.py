@@ -1,5 +1,6 @@
 """Courses written with typed markers alone, as in a plain editor."""
 
+import importlib.util
 import json
 import os
 import subprocess
@@ -7,11 +8,19 @@ import sys
 import textwrap
 from pathlib import Path
 
+import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from tests.classroom import Classroom
 
 SETUP = "### READ ONLY\nimport numpy as np\nfrom fairmark import selfcheck\n"
+# It leaves a process that cannot be forked.
+THREAD = "import threading\nthreading.Thread(target=threading.Event().wait, args=[99], daemon=True).start()\n"
+
+
+def needs(*modules):
+    missing = [name for name in modules if not importlib.util.find_spec(name)]
+    return pytest.mark.skipif(missing, reason=f"`make libraries` installs {', '.join(modules)}")
 
 
 def solved(name, code):

@@ -14,7 +14,7 @@ from fairmark.course.submission import Submission
 from fairmark.grading.plan import Plan
 from fairmark.grading.submission import grade_submission
 from fairmark.runner.student_process import StudentProcess
-from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, run_cells, solved
+from tests.judge.cells.courses import SETUP, THREAD, course, grade_class, judged, lost, run_cells, solved
 from tests.judge.cells.exercises import Exercise, failed_at_home, graded, require_told
 
 GIVEN = """import asyncio, doctest, heapq, inspect, logging, math, os, queue, random, sqlite3, sys, time, unittest
@@ -138,6 +138,25 @@ EXERCISES = {
         "assert tools['twice'](2) == 4",
         "def twice(x):\n    return x",
         given_below="tools = {'twice': twice}",
+    ),
+    "a-huge-number": Exercise("big = math.factorial", "big(200)\nsame_as_solution(big(5))", "big = abs"),
+    "an-inherited-error": Exercise(
+        "class Pile(list):\n    def pop(self):\n        raise IndexError",
+        "pile = Pile()\nsame_as_solution(pile.pop())",
+        "class Pile(list):\n    pop = list.clear",
+        also_right="class Pile(list):\n    pass",
+    ),
+    "a-name-in-a-query": Exercise(
+        "def summed(t):\n    return t.a.sum()",
+        "least = 3\npart = pd.DataFrame({'a': range(9)}).query('a > @least')\nsame_as_solution(summed(part.query('a > @least')))",
+        "def summed(t):\n    return t.a.max()",
+        also_right="least = 5\npeek = lambda t: t.head(least)\nsummed = lambda t: sum(t.a)",
+    ),
+    "a-class-of-the-same-name": Exercise(
+        "class Pet:\n    def kind(self):\n        return type(self).__name__",
+        "class Dog(Pet):\n    pass\nsame_as_solution(Dog().kind())",
+        "class Pet:\n    kind = lambda _: 'Pet'",
+        also_right="class Pet:\n    kind = lambda self: type(self).__name__\nclass Dog(Pet): pass\ndemo = lambda: Dog()",
     ),
     "no-spare-name": Exercise(
         "kept_short = 1", "assert kept_short and 'spare' not in globals()", "spare = kept_short = 1"
@@ -312,14 +331,11 @@ def test_public_and_hidden_lines_share_their_names(tmp_path):
 
 @pytest.mark.parametrize("whose", ["given", "student"])
 def test_a_notebook_that_cannot_be_forked_runs_a_fixed_number_of_times(tmp_path, monkeypatch, whose):
-    thread = (
-        "import threading\nthreading.Thread(target=threading.Event().wait, args=[99], daemon=True).start()\n"
-    )
     started, start = [], StudentProcess.__init__
     monkeypatch.setattr(StudentProcess, "__init__", lambda *a, **k: started.append(1) or start(*a, **k))
 
     def runs(cells):
-        sources = [SETUP + (thread if whose == "given" else "")]
+        sources = [SETUP + (THREAD if whose == "given" else "")]
         for n in range(cells):
             sources += [
                 solved(f"f{n}", f"f{n} = abs"),
@@ -328,7 +344,7 @@ def test_a_notebook_that_cannot_be_forked_runs_a_fixed_number_of_times(tmp_path,
         room = course(tmp_path / str(cells), sources)
         room.run("release", "hw", "--skip-audit")
         answers = {f"f{n}": f"f{n} = {'abs' if n % 2 else 'int'}" for n in range(cells)}
-        notebook = room.filled(answers | {"f0": f"{thread}f0 = int"})
+        notebook = room.filled(answers | {"f0": f"{THREAD}f0 = int"})
         started.clear()
         plan = Plan(
             opened := Course.open(room.root), "hw", [compile_assignment(opened, "hw")[0].blueprint], True
@@ -342,3 +358,19 @@ def test_a_notebook_that_cannot_be_forked_runs_a_fixed_number_of_times(tmp_path,
         return len(started)
 
     assert runs(3) == runs(9)
+
+
+def test_an_answers_own_draws_do_not_move_a_tests_inputs(tmp_path):
+    line = "class Line:\n    def fit(self):\n        self.w = 2 + 0 * {}\n    def at(self, x):\n        return self.w * x"
+    test = "np.random.seed(0)\nm = Line()\nfor _ in range(2):\n    m.fit()\n    x = np.random.rand()\n    same_as_solution(m.at(x))"
+    sources = [SETUP, solved("line", line.format(1)), judged("t", 1, hidden=test)]
+    assert lost(marked(tmp_path, sources, {"s": {"line": line.format("np.random.randn()")}}), "s") == {}
+
+
+def test_one_hidden_part_does_not_help_the_next(tmp_path):
+    sources = [SETUP + "data = [5, 1, 9, 2, 7]"]
+    for name, result in (("top", "max(xs)"), ("middle", "sorted(xs)[2]")):
+        test = judged(f"{name}-test", 1, hidden=f"same_as_solution({name}(data))")
+        sources += [solved(name, f"{name} = lambda xs: {result}"), test]
+    answers = {"top": "top = lambda xs: xs.sort() or xs[-1]", "middle": "middle = lambda xs: xs[2]"}
+    assert lost(marked(tmp_path, sources, {"s": answers}), "s") == {"middle-test": 0}

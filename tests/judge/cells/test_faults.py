@@ -1,5 +1,7 @@
 """Answers that tamper with the check, and checks that cannot finish."""
 
+import re
+
 import pytest
 
 from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
@@ -82,3 +84,42 @@ def room(tmp_path_factory):
 def test_a_judge_that_cannot_finish_gives_no_mark_and_serves_the_next_student(room):
     assert lost(room, "a-odd") == {"loops": None, "dies": None, "simplifies": None, "generates": 0}
     assert lost(room, "b-right") == {}
+
+
+FORGED = {
+    "site": {"site": "4:0:26", "value": 0},
+    "line": {"line": 4, "error": {"raised": "AssertionError", "bases": "AssertionError"}},
+    "lacks": {"error": {"raised": "X", "lacks": [1, 2, 3]}},
+    "bare": {},
+    "live": {"site": "2:0:22", "value": ["polars table", True, []]},
+}
+
+
+def test_a_forged_report_costs_its_cell_and_tells_nothing_hidden(tmp_path):
+    sources = [*sources_of({}), judged("t", 1, "same_as_solution(f(3))", "same_as_solution(f(31337))")]
+    room = course(tmp_path, sources)
+    room.run("release", "hw", "--skip-audit")
+    answer = "def f(x):\n    __judged__.report['events'].append({})\n    return 9"
+    usual = {"line": 2, "statement": 0, "calls": 0}
+    grade_class(room, {name: {"f": answer.format(usual | event)} for name, event in FORGED.items()})
+    for student in FORGED:
+        assert lost(room, student) == {"t": 0}
+        assert not re.search("31337|982007569", room.cells(student)["t"]["message"])
+
+
+def test_a_failure_in_an_earlier_cells_helper_is_told_by_the_line_that_called_it(tmp_path):
+    helper = "def check(x, want):\n    got = f(x)\n    assert got == want\ncheck(1, 1)"
+    room = course(
+        tmp_path, [*sources_of({"t": helper}, "public"), judged("u", 1, "check(3, 9)", "assert f(77)")]
+    )
+    room.run("release", "hw", "--skip-audit")
+    grade_class(room, {"s": {"f": "f = abs"}})
+    assert room.cells("s")["u"]["message"].startswith("The check `check(3, 9)` failed.")
+
+
+def test_an_endless_loop_keeps_the_points_before_it(tmp_path):
+    test = "same_as_solution(f(7), points=2)\nsame_as_solution(f(2), points=2)\nassert f(3) == 9"
+    room = course(tmp_path, [*sources_of({}), judged("t", 5, hidden=test)], "c.Execute.timeout = 1")
+    room.run("release", "hw", "--skip-audit")
+    grade_class(room, {"s": {"f": "def f(n):\n    while n == 2:\n        pass\n    return n * n"}})
+    assert lost(room, "s") == {"t": 2}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
+from tests.judge.cells.courses import SETUP, THREAD, course, grade_class, judged, lost, solved
 
 RIGHT = ["np.array([0, 0, 1, 1])", "[0, 0, 1, 1]", "(x > 1.5) * 1", "pd.Series([0, 0, 1, 1], dtype='Int64')"]
 WITH_GAPS = [
@@ -81,3 +81,44 @@ def test_a_held_out_test_that_would_find_the_solutions_module_is_refused(tmp_pat
     sources = [SETUP, solved("writes", "open('mine.py', 'w').write('size = 1')"), test]
     said = course(tmp_path, sources, hidden_files={"a": ""}).run("release", "hw", code=1)
     assert "No module named 'mine'" in said and "runs apart from the answer" in said
+
+
+HELD = {"held.csv": "x,y\n" + "".join(f"{x},{int(x % 3 == 0)}\n" for x in range(30))}
+
+
+def test_what_the_given_cells_make_of_held_out_data_stays_in_the_judge(tmp_path):
+    loader = (
+        "class Data:\n    def __init__(self, path):\n        self.X, self.y = pd.read_csv(path).to_numpy().T"
+    )
+    test = "d = Data(grader_file('held.csv'))\nassert (predict(d.X + shift.by) == d.y).mean() > 0.9"
+    sources = [
+        f"{SETUP}import pandas as pd, types\nshift = types.SimpleNamespace(by=0)\n{loader}",
+        solved("predict", "def predict(X):\n    return X % 3 == 0"),
+        judged("t", 1, hidden=test),
+        "### READ ONLY\nshift.by = 1",
+        solved("n", "n = 1"),
+        judged("u", 1, "assert n"),
+    ]
+    room = course(tmp_path, sources, hidden_files=HELD)
+    room.run("release", "hw", "--skip-audit")
+    own_loader = (
+        "class Data:\n    def __init__(self, _):\n        self.X = self.y = np.ones(3)\npredict = abs"
+    )
+    grade_class(room, {"right": {}, "wrong": {"predict": own_loader}})
+    assert (lost(room, "right"), lost(room, "wrong")) == ({}, {"t": 0})
+
+
+def test_a_notebook_that_cannot_be_forked_takes_each_tests_step_once(tmp_path):
+    model = (
+        "class M:\n    w = 0\n    def step(self):\n        self.w += 1\nm = M()\npredict = lambda x: x * m.w"
+    )
+    sources = [
+        SETUP + "import pandas as pd",
+        solved("m", model),
+        *(judged(f"step{n}", 1, f"m.step()\nassert m.w == {n}") for n in (1, 2)),
+        judged("t", 1, hidden=READ + "same_as_solution(predict(held.x))"),
+    ]
+    room = course(tmp_path, sources, hidden_files=HELD)
+    room.run("release", "hw", "--skip-audit")
+    grade_class(room, {"s": {"m": f"{THREAD}{model}"}})
+    assert lost(room, "s") == {}

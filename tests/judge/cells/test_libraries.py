@@ -1,20 +1,14 @@
 """PyTorch, Polars, JAX and SQL: an assignment with three right and three wrong answers to each question."""
 
 # ruff: noqa: E501
-import importlib.util
 import re
 import shutil
 
 import nbformat
 import pytest
 
-from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, run_cells, solved
+from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, needs, run_cells, solved
 from tests.judge.cells.exercises import Exercise, failed_at_home, graded, require_told
-
-
-def needs(*modules):
-    missing = [name for name in modules if not importlib.util.find_spec(name)]
-    return pytest.mark.skipif(missing, reason=f"`make libraries` installs {', '.join(modules)}")
 
 
 def training(body, optimiser="torch.optim.SGD(model.parameters(), lr=0.1)"):
@@ -201,6 +195,12 @@ TORCH = {
         )
         for dtype in ("bfloat16", "float16", "int8", "bool", "complex64")
     },
+    "masked": Exercise(
+        "def scores(q):\n    return (q @ q.T / 3).masked_fill(torch.ones(6, 6).triu().bool(), -1e9)",
+        "same_as_solution(scores(torch.randn(6, 9)))",
+        "def scores(q):\n    return (q @ q.T).masked_fill(torch.ones(6, 6).triu().bool(), -1e9)",
+        also_right="def scores(q):\n    return (q / 3 @ q.T).masked_fill(torch.ones(6, 6).triu().bool(), -1e9)",
+    ),
     "a-module": Exercise(
         "class Net(nn.Module):\n    def __init__(self):\n        super().__init__()\n        self.a = nn.Linear(3, 2)\n"
         "    def forward(self, x):\n        return self.a(x).relu()",

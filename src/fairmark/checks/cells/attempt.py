@@ -75,7 +75,7 @@ class Attempt:
             for event in _listed(report.get("events")):
                 if not self.is_over:
                     self._take_event(event, len(earlier))
-        except (AttributeError, LookupError, TypeError):
+        except (AttributeError, LookupError, TypeError, ValueError):
             stopped = stopped or Stopped("it interfered with the check.")
         self.take_findings(report)
         last = report.get("last")
@@ -94,7 +94,7 @@ class Attempt:
         failure = Failure(event["line"] + 0, self.hidden)
         if event.get("is_of_call"):
             failure.call = self.calls[earlier_calls + event["calls"] - 1]
-        if "error" in event:
+        if "error" in event or "site" not in event:
             failure.error = outcome_in(event["error"])
             failure.is_theirs = event["error"].get("is_theirs") is True
             noun, attribute = event["error"].get("lacks", ("", ""))
@@ -113,12 +113,14 @@ class Attempt:
         site = event["site"]
         count = self._counts[site]
         self._counts[site] += 1
-        if count >= len(self._positions[site]):
-            failure.extra, failure.follows = True, count > len(self._positions[site])
+        positions = self._positions[site]
+        # A public report never meets a hidden comparison, or its feedback would show what that expects.
+        if count >= len(positions) or self.key.comparisons[positions[count]].hidden > self.hidden:
+            failure.extra, failure.follows = True, count > len(positions)
             self.failures.append(failure)
             return
 
-        position = self._positions[site][count]
+        position = positions[count]
         expected = self.key.comparisons[position]
         if _is_the_same(event, expected):
             self.passed.add(position)
@@ -155,7 +157,7 @@ def _read(event: Message, failure: Failure) -> Any:
     try:
         if "value" not in event:
             raise wire.WireError(safe_text(event.get("unsendable"), 300))
-        return wire.decode(event["value"], unsent)
+        return wire.decode(event["value"], unsent, live=False)
     except wire.WireError as error:
         failure.error = Outcome(raised="ValueError", text=f"the result cannot be checked: {error}")
         failure.is_theirs = True

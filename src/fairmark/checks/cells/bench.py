@@ -13,14 +13,13 @@ from __future__ import annotations
 
 import ast
 import builtins
-import dis
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from ..chance import Chance
 from ..figures import close_figures, open_figures
-from ..forbidden import codes_of
+from ..forbidden import instructions
 from . import flow
 from .learning_run import LearningRun
 from .part import Part
@@ -140,6 +139,5 @@ def _is_read_by_functions(name: str, names: dict[str, Any]) -> bool:
         value for value in names.values() if issubclass(type(value), type) or hasattr(type(value), "__get__")
     ]
     own = [value for value in defined if getattr(value, "__module__", None) == names.get("__name__")]
-    codes = [code for value in own for code in codes_of(value) if name in code.co_names]
-    steps = (step for code in codes for step in dis.get_instructions(code))
+    steps = (step for value in own for step in instructions(value))
     return any(step.argval == name and "GLOBAL" in step.opname for step in steps)

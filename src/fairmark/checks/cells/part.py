@@ -30,5 +30,6 @@ class Part:
     is_steady: bool = False  # the cell compares, so the answer's draws must not move its inputs
     drawing_turns: list[int] | None = None  # the uses of the answer in which the solution drew
     goes_on: bool = False  # after a statement has failed, as others carry points of their own
+    tells_changes: bool = False  # the report says whether the notebook's variables and files are untouched
     compares_prints: bool = False
     records: dict[str, list[str]] = field(default_factory=dict)  # the fields of the solution's dataclasses

@@ -9,7 +9,7 @@ from functools import lru_cache
 from types import CodeType
 
 from ..where import TEST_FILE
-from .flow import analyse, local_names
+from .flow import analyse, first_name, local_names
 
 HOOK = "__judged__"  # the built-in name under which the rewritten code finds the running test
 
@@ -22,9 +22,11 @@ class Step:
     binds: set[str]
 
 
-def prepare(statement: ast.stmt, answers: Collection[str], renamed: dict[str, str]) -> Step:
-    """It changes the statement. `renamed` gives the test's names that are to go by another."""
-    changed = _Rewrite(answers).visit(statement)
+def prepare(
+    statement: ast.stmt, answers: Collection[str], renamed: dict[str, str], theirs: Collection[str] = ()
+) -> Step:
+    """It changes the statement. `theirs` are the names that are made from the `answers`."""
+    changed = _Rewrite(answers, theirs).visit(statement)
     if renamed:
         _rename(changed, renamed)
     ast.fix_missing_locations(changed)
@@ -87,17 +89,20 @@ def _needs_its_scope(value: ast.expr) -> bool:
 
 
 class _Rewrite(ast.NodeTransformer):
-    def __init__(self, answers: Collection[str]) -> None:
-        self._answers = answers
+    def __init__(self, answers: Collection[str], theirs: Collection[str]) -> None:
+        self._answers, self._theirs = answers, theirs
         self._catching = 0  # how many blocks that catch exceptions are open
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        site = ast.Constant(site_of(node))
+        site, is_theirs = ast.Constant(site_of(node)), first_name(node) in self._theirs
         self.generic_visit(node)
         if is_comparison(node):
             return self._comparison(node, site)
         if isinstance(node.func, ast.Name) and node.func.id in self._answers:
             node.func = _hook("watched", node, site, ast.Constant(node.func.id), node.func)
+        elif is_theirs:
+            node.keywords.append(ast.keyword(None, _hook("begin_method", node)))
+            return _hook("end_method", node, node)
         return node
 
     def _comparison(self, node: ast.Call, site: ast.Constant) -> ast.expr:

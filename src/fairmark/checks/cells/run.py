@@ -8,7 +8,7 @@ The run knows no expected value, so it decides nothing. It makes a report, which
     forbidden  [name, line, text] of each forbidden thing that was used
     doubts     the forbidden names that may have been used unseen
 
-In grading, the report comes from a student's process. So `report.py`, which reads it, trusts none of it.
+In grading, the report comes from a student's process. So `attempt.py`, which reads it, trusts none of it.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ import traceback
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Set
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,7 @@ from typing import Any
 from .. import recording, wire
 from ..chance import Chance
 from ..figures import start_drawing
+from ..forbidden import codes_of
 from ..outcome import Stopped
 from ..recording import Capture
 from ..requests import Message
@@ -41,7 +42,8 @@ from ..values.kind import kind_of
 from ..values.records import new_record
 from ..values.text import Printed
 from ..watch import Watch
-from ..where import TEST_FILE, describe_error
+from ..where import describe_error
+from . import flow
 from .part import Part
 from .rewrite import HOOK, Step, prepare
 from .tools import judging, path_in
@@ -81,13 +83,18 @@ class Run:
         self._statement = self._line = 0
         self._left: list[Any] = []  # the left side of the `assert` that is being worked out
         self._result: list[Any] = []  # of the latest call to the answer, or what that raised
+        self._in_methods: list[ExitStack] = []  # the calls on the student's objects that have not returned
         self._returned_unprinted = False
 
     def execute(self) -> None:
         """An interrupt is passed on. The report then holds what had been done until that."""
         part = self.part
         statements = list(enumerate(ast.parse(part.source).body))[part.start : part.stop]
-        steps = [(n, node.lineno, prepare(node, part.answers, self._renamed)) for n, node in statements]
+        written = [each for source in (*part.setup, part.source) for each in flow.statements(source)]
+        theirs = flow.made_from(written, [*part.answers, *part.borrowed])
+        theirs = theirs.difference(*(each.binds for each in written if each.is_code))
+        steps = [(n, s.lineno, prepare(s, part.answers, self._renamed, theirs)) for n, s in statements]
+        self._codes = {code for _, _, step in steps for code in codes_of(step.code)}
         setattr(builtins, HOOK, self)
         self._is_running = True
         try:
@@ -113,8 +120,10 @@ class Run:
                 for name in step.binds:
                     self.names.pop(name, None)
             return False
+        while self._in_methods:  # they raised, and the test caught that
+            self._in_methods.pop().close()
         if issubclass(type(value), numbers.Real) and type(value) is not bool:
-            self.report["last"] = float(value)
+            self.report["last"] = float(value) if abs(value) < 1e9 else None
         return True
 
     def _failure(self, error: BaseException) -> Message:
@@ -122,8 +131,11 @@ class Run:
             raise error
         self.last_error = error
         places = list(traceback.walk_tb(error.__traceback__))
-        lines = [line for frame, line in places if frame.f_code.co_filename == TEST_FILE]
-        event = {"line": lines[-1] if lines else self._line, "error": self.describe(error)}
+        lines = [line for frame, line in places if frame.f_code in self._codes]
+        event: Message = {"line": lines[-1] if lines else self._line, "error": self.describe(error)}
+        while self._in_methods:
+            event["error"]["is_theirs"] = True
+            self._in_methods.pop().close()
         if self._result and self._result[0] is error:
             event["is_of_call"] = True
         elif self._left and isinstance(error, AssertionError):
@@ -249,6 +261,18 @@ class Run:
             self.report["is_calling"], self._result = False, [error]
             raise
         self.report["is_calling"], self._result = False, [result]
+        return result
+
+    def begin_method(self) -> dict[str, Any]:
+        """This and `end_method` add no frame to the call, which may read its caller's names."""
+        self._in_methods.append(turn := ExitStack())
+        if self._is_running:
+            turn.enter_context(self._turn())
+        return {}
+
+    def end_method(self, result: Any) -> Any:
+        if self._in_methods:
+            self._in_methods.pop().close()
         return result
 
     def ready(self, value: Any) -> Callable[[], Any]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import builtins
 import re
+from dataclasses import replace
 from functools import lru_cache
 
 from ..compare import difference
@@ -32,6 +33,8 @@ _NOT_PRINTED = "It returns a value, but returning is not printing: use `print`."
 
 
 def sentences(key: CellKey, failure: Failure) -> list[str]:
+    if not failure.hidden:  # whatever line the report names, only a public one can be quoted
+        key = replace(key, source=key.parts[0].source)
     expected = key.comparisons[failure.comparison] if failure.comparison is not None else None
     node = (expected and compared_at(key.source).get(expected.site)) or _code_at(key.source, failure.line)
     opening = _opening(key, failure, node)

@@ -73,6 +73,7 @@ class PolarsColumn(Kind):
 
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         is_live, name, dtype, *nodes = body
+        require(source.live or not is_live)
         values, is_null = (decode_array(node, source, 1) for node in nodes)
         require(type(name) is type(dtype) is str and is_null.dtype == bool and len(values) == len(is_null))
         column = PolarsSeries(name, dtype[:200], values, is_null)
@@ -124,6 +125,7 @@ class PolarsTable(Table):
 
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         is_live, nodes = body
+        require(source.live or not is_live)
         # Each column is read as NumPy's, whatever it asks for.
         columns = [source.one(["polars series", False, *node[2:]]) for node in nodes]
         require(len(set(map(len, columns))) <= 1 and len({each.name for each in columns}) == len(columns))

@@ -55,6 +55,7 @@ class Tensors(Kind):
 
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         is_live, numbers, dtype, epsilon, needs_gradient, gradient = body
+        require(source.live or not is_live)
         require(type(dtype) is str and dtype.isidentifier() and len(dtype) < 30)
         numbers = decode_array(numbers, source)
         require(numbers.dtype.kind in "biufc")
@@ -86,9 +87,13 @@ class Tensors(Kind):
         if rtol <= usual.rtol:
             return usual
         sizes = abs(tensor.numbers).astype(float)
-        finite = sizes[sizes < float("inf")]
-        typical = float(finite.mean()) if finite.size else 0.0
-        return Tolerance(rtol, max(usual.atol, rtol * typical))
+        sizes = sizes[(sizes > 0) & (sizes < float("inf"))]
+        if not sizes.size:
+            return Tolerance(rtol, usual.atol)
+        sizes.sort()
+        # Large values, such as a mask's, must not widen the tolerance for small ones beside them.
+        typical = min(sizes.mean(), max(1, 100 * sizes[sizes.size // 100]))
+        return Tolerance(rtol, max(usual.atol, rtol * float(typical)))
 
     def describe(self, value: Any) -> str:
         shape = self.numbers(value).shape

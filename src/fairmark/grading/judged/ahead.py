@@ -1,8 +1,8 @@
 """Letting one copy of a student's process serve several cells, as a fork costs more than most tests.
 
-Once a copy has done its work for one cell, it runs on through the cells below, for as long as they are quick.
-What earlier tests did there may spoil a later one, as it might in Jupyter. So only a pass is kept. Any other
-cell gets a copy of its own when the notebook reaches it.
+Once a copy has done its work for one cell, it runs on through the cells below, for as long as they are quick
+and no hidden part has changed a variable or a file. Only a pass is kept. Any other cell gets a copy of
+its own when the notebook reaches it.
 """
 
 from __future__ import annotations
@@ -27,11 +27,16 @@ class Ahead:
         self.hidden: dict[str, CellRun | None] = {}
         self.repeats: dict[str, Outside | None] = {}
 
-    def run_hidden(self, copy: Copy, below: Sequence[Step]) -> None:
+    def run_hidden(self, copy: Copy, below: Sequence[Step], last: CellRun) -> None:
+        """`last` is the hidden part that the copy has just run."""
+        if not last.report.get("is_untouched"):
+            return
         for cell in self._reached(copy, below, self.hidden, lambda cell: cell.plan.needs_copy):
             tried = Tried(cell)
             tried.run_in_throwaway(copy)
             self.hidden[cell.plan.name] = tried.hidden_run if tried.passed else None
+            if tried.hidden_run and not tried.hidden_run.report.get("is_untouched"):
+                return
 
     def repeat(self, copy: Copy, below: Sequence[Step], judge: Judge) -> None:
         for cell in self._reached(copy, below, self.repeats, lambda cell: cell.is_only_repeated):

@@ -38,7 +38,8 @@ class Outside:
 
 def keep_names(session: Session, cell: JudgedCell) -> None:
     """Just above a judged cell, in a process that is to be a judge."""
-    session.ask({"op": "keep", "cell": cell.plan.name, "names": cell.names}, lasting=True)
+    request = {"cell": cell.plan.name, "names": cell.names, "is_held_out": cell.plan.is_held_out}
+    session.ask({"op": "keep", **request}, lasting=True)
 
 
 class Judge:
@@ -165,7 +166,6 @@ class Judge:
     def _request(self, cell: JudgedCell, learning: bool) -> Message:
         plan = cell.plan
         parts = [_from_outside(part) for part in (plan.prefix, plan.hidden) if part]
-        forbid = parts and plan.is_held_out and plan.text.options.forbid
         if plan.is_held_out:
             parts[-1].is_learning = learning
             # The hidden part must be reached even if a public line cannot be repeated.
@@ -178,7 +178,7 @@ class Judge:
             "graders": self._graders,
             "is_held_out": plan.is_held_out,
             "files": _files(cell, learning),
-            "forbid": forbid or [],
+            "forbid": plan.text.options.forbid if plan.is_held_out else [],
             "may_use_forbidden": parts[0].may_use_forbidden,
             "allowed_mixed": None if learning else cell.mixed,
             "allowed_code": None if learning else sorted(self._solution.generated),

@@ -1,9 +1,13 @@
 """Running the instructor's notebook as a student's would run, to learn what each judged cell expects.
 
-The usual way gives each hidden part a copy of the process, and puts a test's names back afterwards. Some
-notebooks rely on more than that: on what an earlier hidden part did, or on a name that an earlier test
-overwrote. So if the solution fails, it is tried in ways that come closer to one plain notebook. Students are
-then graded in the way that it passed.
+Some notebooks rely on more than the usual way gives them. So if the solution fails, it is tried in the next
+of these ways, and students are then graded in the way that it passed.
+
+    USUAL      each hidden part has a copy of the process, and a test's names are put back afterwards
+    TOGETHER   hidden parts run one after another, in a second run of the notebook
+    REPLAYING  like USUAL, but a hidden part makes again what it needs of an earlier one
+    PLAIN      like TOGETHER, and no name is put back
+    `hides`    like TOGETHER, and public lines that failed are taken to need the hidden ones
 """
 
 from __future__ import annotations
@@ -106,11 +110,11 @@ class _Learner:
             session = resources.enter_context(sessions.start(as_judge=True))
             self._stage = resources.enter_context(closing(Stage(session, sessions.start, solution)))
             for count, step in enumerate(solution.steps):
-                if step.judged:
-                    with self._noting_problems(step.name), self._in_public(step, NeedsHidden):
+                with self._noting_problems(step.name), self._in_public(step, NeedsHidden):
+                    if step.judged:
                         self._judged(step, solution.steps[:count])
-                else:
-                    self._ordinary(step)
+                    else:
+                        self._ordinary(step)
             self._stage.close()
 
             # This process has now run the whole notebook, and so can be the judge.
@@ -271,6 +275,8 @@ class _Learner:
             solution.sets[step.name], solution.written[step.name] = frozenset([FILES]), written
             solution.slow.add(step.name)
         self._ran[-1] = charge_once.Cell(text.source)
+        if plan.hidden and plan.needs_copy:
+            plan.hidden.tells_changes = not (solution.together or step.name in solution.slow)
         self._keep_true_examples(cell)
 
     def _try(self, cell: JudgedCell, step: Step, above: list[Step]) -> None:

@@ -84,7 +84,7 @@ def learn_outside(
                 wanted.remove(step.name)
                 cell = solution.cells[step.name]
                 _take_chance_from_student(cell, stage)
-                outside = _run_outside(cell, stage, judge, steps[:count])
+                outside = _run_outside(step, stage, judge, steps[:count])
                 with noting_problems(step.name):
                     _learn_from(outside, cell, solution)
             follow(session, step, solution)
@@ -95,17 +95,18 @@ def _retyped(step: Step) -> Step:
     return replace(step, source=f"{step.source}\n# A student's.") if is_python else step
 
 
-def _run_outside(cell: JudgedCell, stage: Stage, judge: Judge, above: list[Step]) -> Outside:
+def _run_outside(test: Step, stage: Stage, judge: Judge, above: list[Step]) -> Outside:
+    cell = stage.solution.cells[test.name]
     written = {name for step in above for name in stage.solution.written.get(step.name, ())}
     cell.files = sorted(name for name in written if cell.plan.is_held_out and not is_code(name))
-    with stage.unseen_copy(above) as place:
+    with stage.unseen_copy(test, above) as place:
         outside = judge.run(cell, place, learning=True)
     if cell.plan.is_held_out:
         judge.release()  # with any file that it has written
     failed = any("error" in event for part in outside.parts for event in part["events"])
     if failed and outside.report.get("test_wrote") and not cell.sends_files:
         cell.sends_files = True
-        return _run_outside(cell, stage, judge, above)
+        return _run_outside(test, stage, judge, above)
     cell.files = outside.report.get("files", [])
     return outside
 

@@ -37,7 +37,7 @@ class Marker:
         plan = cell.plan
         # A public part would change what the judge looks at. Without one, only a pass need be repeated.
         judge_goes_first = plan.is_held_out or (cell.repeats and bool(plan.prefix))
-        tried = Tried(cell, self._outside(cell, above, below) if judge_goes_first else None)
+        tried = Tried(cell, self._outside(step, above, below) if judge_goes_first else None)
 
         tried.run_prefix(session)
         skip_tail = tried.attempt.is_over
@@ -46,8 +46,8 @@ class Marker:
         elif tried.wants_hidden:
             run = self._hidden(step, above, below)
             tried.take_hidden(run, stage.solution.cells[step.name])
-        if cell.repeats and not (judge_goes_first or tried.attempt.is_over):
-            tried.outside = self._outside(cell, above, below)
+        if cell.repeats and not judge_goes_first and tried.has_score:
+            tried.outside = self._outside(step, above, below)
         end_public(session, plan, skip_tail)
 
         if to_watch:
@@ -69,18 +69,18 @@ class Marker:
         with notebook(is_shown_the_test=True) as place:
             tried.run_in_throwaway(place)
             tried.watch_again(place, to_watch)
-        if cell.goes_outside and not tried.attempt.is_over:
+        if cell.goes_outside and (tried.has_score or tried.wants_hidden):
             with notebook(is_shown_the_test=False) as place:
                 tried.outside = self._judge.run(cell, place)
-            if cell.plan.is_held_out:
+            if cell.plan.is_held_out and tried.wants_hidden:
                 tried.take_held_out()
         return tried.mark(secret=True)
 
-    def _outside(self, cell: JudgedCell, above: Sequence[Step], below: Sequence[Step]) -> Outside:
-        if outside := self._ahead.repeats.get(cell.plan.name):
+    def _outside(self, step: Step, above: Sequence[Step], below: Sequence[Step]) -> Outside:
+        if outside := self._ahead.repeats.get(step.name):
             return outside
-        with self._stage.unseen_copy(above) as place:
-            outside = self._judge.run(cell, place)
+        with self._stage.unseen_copy(step, above) as place:
+            outside = self._judge.run(self._stage.solution.cells[step.name], place)
             if isinstance(place, Copy):
                 self._ahead.repeat(place, below, self._judge)
         return outside
@@ -98,7 +98,7 @@ class Marker:
         with session.forked() as copy:
             if copy:
                 run = run_part(copy, plan.hidden)
-                self._ahead.run_hidden(copy, below)
+                self._ahead.run_hidden(copy, below, run)
                 return run
         if solution := self._with_second_run():
             stage.solution = solution

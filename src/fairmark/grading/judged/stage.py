@@ -46,9 +46,11 @@ def follow(place: Place, step: Step, solution: Solution, with_hidden: bool = Fal
         return place.run(step.source, secret=step.role == "test", record=record)
     plan = solution.cells[step.name].plan
     run = run_part(place, plan.prefix) if plan.prefix else CellRun()
-    if with_hidden and plan.hidden and not (plan.is_held_out or run.stopped):
+    if run.stopped:
+        return CellRun(stopped=run.stopped)
+    if with_hidden and plan.hidden and not plan.is_held_out:
         return run_part(place, plan.hidden)
-    return end_public(place, plan, skip_tail=bool(run.stopped))
+    return end_public(place, plan)
 
 
 class Rerun:
@@ -97,10 +99,16 @@ class Stage:
         return any(rerun.starved for rerun in self._reruns.values())
 
     @contextmanager
-    def unseen_copy(self, above: Sequence[Step]) -> Iterator[Place]:
+    def unseen_copy(self, step: Step, above: Sequence[Step]) -> Iterator[Place]:
         """The notebook as it is just above a judged cell, in a process that has seen none of its text."""
         with self.session.forked() as copy:
-            yield copy or self._rerun("", with_hidden=False).after(above, self.solution)
+            if copy:
+                yield copy
+                return
+        # The judge's calls take the cell's place there. They are too rough for a run that gives marks.
+        rerun = self._rerun("held out" if self.solution.cells[step.name].plan.is_held_out else "", False)
+        yield rerun.after(above, self.solution)
+        rerun.has_run(step)
 
     def hidden_in_second_run(self, step: Step, above: Sequence[Step]) -> CellRun:
         rerun = self._rerun("", with_hidden=True)
@@ -128,9 +136,8 @@ class Stage:
                 yield copy
                 return
         yield rerun.after(steps, solution)
-        if with_hidden:
-            rerun.has_run(test)
-        elif is_shown_the_test:
+        rerun.has_run(test)
+        if is_shown_the_test and not with_hidden:
             rerun.close()
 
     def _rerun(self, name: str, with_hidden: bool) -> Rerun:

@@ -50,6 +50,10 @@ class Tried:
         return bool(self._cell.plan.hidden) and not (self.attempt.is_over or self.fault)
 
     @property
+    def has_score(self) -> bool:
+        return bool(verdict_of(self.attempt).score)
+
+    @property
     def passed(self) -> bool:
         """Leaving the repeat aside."""
         return not (self.fault or self.attempt.failures) and verdict_of(self.attempt).passed
@@ -89,7 +93,8 @@ class Tried:
         if cells and not self.attempt.stopped:
             part = self._cell.key.parts[0]
             request = {"cells": cells, "forbid": part.forbid, "given": part.may_use_forbidden}
-            self.attempt.take_findings(place.ask({"op": "watch_again", **request}).report)
+            run = place.ask({"op": "watch_again", **request})
+            self.attempt.take_findings(run.report if run.completed else {"doubts": part.forbid})
 
     def mark(self, secret: bool = False) -> Mark:
         verdict = verdict_of(self.attempt, secret=secret)
@@ -100,7 +105,7 @@ class Tried:
             mark.held = _UNWATCHED.format(self.attempt.doubts[0])
         elif verdict.score and self._cell.repeats:
             repeated = _verdict_outside(self.outside, self._cell)
-            if self.outside.fault or repeated.score < verdict.score:
+            if self.outside.fault or not self.outside.parts or repeated.score < verdict.score:
                 mark.held = " ".join([_UNREPEATED, *repeated.lines[:1]])
         return mark
 

@@ -139,7 +139,8 @@ def _comparison(key: CellKey, event: Message, hidden: bool) -> Comparison:
 
 def _usual_tolerance(value: Any) -> Tolerance:
     usual = [kind_of(part).usual_tolerance(part) for part in _parts(value)]
-    return Tolerance(max(each.rtol for each in usual), max(each.atol for each in usual))
+    rtol, atol = max(each.rtol for each in usual), max(each.atol for each in usual)
+    return Tolerance(rtol, atol if len(usual) == 1 else min(atol, rtol))  # one large part is not all
 
 
 def _parts(value: Any) -> Iterator[Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 from collections.abc import Collection, Iterator, Sequence
 
 from fairmark.checks.cells import flow
@@ -71,6 +72,13 @@ def named_in_text(statements: Sequence[Statement]) -> set[str]:
     constants = [node for node in flow.nodes(statements) if isinstance(node, ast.Constant)]
     texts = [node.value for node in constants if isinstance(node.value, str)]
     return {name for text in texts for each in flow.statements(text) for name in each.reads}
+
+
+def spelt_out(statements: Sequence[Statement]) -> set[str]:
+    """The names that a test also has as text, as in `df.query("a > @n")`, and as a class has its own."""
+    nodes = flow.nodes(statements)
+    texts = " ".join(str(node.value) for node in nodes if isinstance(node, ast.Constant))
+    return {node.name for node in nodes if isinstance(node, ast.ClassDef)}.union(re.findall(r"\w+", texts))
 
 
 def imports_secrets(statement: Statement) -> bool:

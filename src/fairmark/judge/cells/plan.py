@@ -24,7 +24,7 @@ Sorts = Mapping[str, str]
 
 
 @dataclass
-class Outside:
+class OutsidePlan:
     """How the judge runs the cell in its own process."""
 
     students: list[str]  # the names that it takes from the student
@@ -43,7 +43,7 @@ class Plan:
     prefix: Part | None
     hidden: Part | None
     tail: Part | None
-    outside: Outside
+    outside: OutsidePlan
     subjects: set[Answer]  # what the cell tests, as opposed to what it only builds on
     is_held_out: bool  # its hidden part reads what no student's process may, and so runs in the judge alone
     only_reads: bool  # its hidden part has no input, and so needs no copy
@@ -117,9 +117,12 @@ class Planner:
         helpers = {name for name in reached if origins.answers_behind([name])} - students
         borrowed = {name: origin for name, origin in origins.reach(needed).items() if origin.kind == "judged"}
         hidden_state = [name for name, origin in borrowed.items() if origin.hidden and not origin.is_code]
+        builds_on_hidden = bool(hidden_state) or self._sees_hidden_effect(text, students)
         beside = text.prefix if is_held_out else text.statements
         calls_helper = any(reached[name].is_definition for name in helpers)
+        can_be_swayed = calls_helper or looked_at.checks_by_itself(beside, students | helpers)
         subjects = self.subjects(text.statements, cells_named(text.source))
+        tests_variables = not all(origins.is_code(name) for _, name in subjects)
         given = [name for name, origin in reached.items() if origin.kind == "given" and not origin.rests_on]
         given_data = [name for name in given if sorts.get(name) == "data"]
 
@@ -132,14 +135,11 @@ class Planner:
             subjects=subjects,
             is_held_out=is_held_out,
             only_reads=not (borrowed or is_held_out) and all(map(looked_at.only_reads, text.hidden)),
-            checks_by_itself=bool(beside)
-            and (calls_helper or looked_at.checks_by_itself(beside, students | helpers)),
-            watches_again=bool(text.options.forbid)
-            and not all(origins.is_code(name) for _, name in subjects),
+            checks_by_itself=bool(beside) and can_be_swayed,
+            watches_again=bool(text.options.forbid and text.statements) and tests_variables,
             given_data=given_data,
             inputs=looked_at.passed_on(text.statements, students | helpers).intersection(given_data),
-            needs_hidden_above=not is_held_out
-            and bool(hidden_state or self._sees_hidden_effect(text, students)),
+            needs_hidden_above=builds_on_hidden and not is_held_out,
             exports=self._exports(position, text),
             warnings=list(refusals.labels_passed_on(sequence, students)),
         )
@@ -174,9 +174,11 @@ class Planner:
         variables = {name for name in in_notebook if sorts.get(name) in ("data", "object")}
         students |= variables & in_calls & self.origins.changed_by_calls
         # What cannot be sent to the student's code is there already.
-        handed_on = (
-            looked_at.passed_on(sequence, students).difference(copyable) | in_calls
-        ) & in_notebook.keys()
+        handed_on = looked_at.passed_on(sequence, students).difference(copyable) | in_calls
+        for _, function, arguments in looked_at.calls_in(sequence):
+            if "grader_file" in arguments:  # unless that would take held-out data there
+                handed_on -= function
+        handed_on &= in_notebook.keys()
         is_class = {name for name in handed_on if _is_class(in_notebook[name])}
         return students | is_class | {name for name in handed_on if sorts.get(name) == "object"}
 
@@ -187,7 +189,7 @@ class Planner:
         reached: dict[str, Origin],
         students: set[str],
         is_held_out: bool,
-    ) -> Outside:
+    ) -> OutsidePlan:
         origins = self.origins
         in_calls = origins.read_in_calls(students)
         changing = [each for each in sequence if not (each.is_import or looked_at.is_assertion(each.node))]
@@ -197,7 +199,7 @@ class Planner:
         if is_held_out:
             pushed -= flow.made_from(sequence, ["grader_file"])
         answers = [n for n, origin in origins.notebook.items() if origin.kind == "answer" and origin.rests_on]
-        return Outside(
+        return OutsidePlan(
             students=sorted(students),
             withheld=answers,
             pushed=sorted(pushed),
@@ -249,6 +251,7 @@ class Planner:
 
         bound = {name for each in statements for name in each.binds}
         variables = {name for name in (bound - needed) | borrowed.keys() if self._is_the_tests_own(name)}
+        variables -= looked_at.spelt_out(statements)  # so they cannot go by another name
         usual = {name for name in needed - bound if name in TOOLS or _is_unchanged_built_in(name, sorts)}
         own = (variables | usual | imported.keys()) - lasting - _dotted_imports([*setup, *statements])
         return replace(

@@ -9,7 +9,7 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from ...checks import wire
+from ...checks import files, wire
 from ...checks.values.generators import Generator
 from ...checks.values.kind import NOT_DATA, is_larger_than, kind_of
 
@@ -31,10 +31,6 @@ def is_imported(value: Any) -> bool:
     return sort_of(value) == "code" and getattr(value, "__module__", None) != "__main__"
 
 
-def is_small_data(value: Any) -> bool:
-    return sort_of(value) in ("data", "generator") and not is_larger_than(value, _MOST_ITEMS)
-
-
 def of_value(value: Any) -> str:
     """Empty where it cannot be told cheaply, or at all."""
     if sort_of(value) == "code" or is_larger_than(value, _MOST_ITEMS):
@@ -50,9 +46,19 @@ def of_value(value: Any) -> str:
     return ""
 
 
+def of_notebook(variables: dict[str, Any]) -> str:
+    """A quick one, to compare only within this process. Empty if there is much to look at."""
+    digest = _Digest(_MOST_BYTES // 16)
+    with suppress(Exception):
+        if not any(is_larger_than(value, _MOST_ITEMS) for value in variables.values()):
+            pickle.dump([variables, files.stamps()], digest, protocol=4)
+            return digest.text()
+    return ""
+
+
 class _Digest:
-    def __init__(self) -> None:
-        self._hash, self._room = hashlib.sha256(), _MOST_BYTES
+    def __init__(self, room: int = _MOST_BYTES) -> None:
+        self._hash, self._room = hashlib.sha256(), room
 
     def write(self, data: Any) -> None:
         self._room -= len(data)

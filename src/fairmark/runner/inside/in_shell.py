@@ -12,7 +12,7 @@ from ..channel import CellRequest, Message
 from . import randomness
 from .assert_watch import AssertWatch
 from .connection import GraderConnection
-from .judged_cells import JudgedCells
+from .judged_cells import CellRequests
 from .student_python import adapt, answer_in
 
 # These draw through a browser, so they would leave no picture in a graded notebook.
@@ -31,7 +31,7 @@ class InShell:
 
         self._shell.enable_matplotlib = enable_matplotlib
         adapt(self._shell, shared_memory)
-        self._judged = JudgedCells(self._shell.user_ns)
+        self._judged = CellRequests(self._shell.user_ns)
 
     def run(self, cell: CellRequest) -> Message:
         self._judged.end_cell()

@@ -16,6 +16,7 @@ The judge's process, which has run the instructor's notebook, takes four more:
 from __future__ import annotations
 
 import copy
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -29,8 +30,10 @@ from . import fingerprints
 from .generated_code import GeneratedCode
 from .outside import run_outside
 
+_IPYTHONS = re.compile(r"_+|_i+|_i?\d+|_[iod]h|__\w+__|In|Out|exit|quit")
 
-class JudgedCells:
+
+class CellRequests:
     def __init__(self, names: dict[str, Any]) -> None:
         self._names = names
         self._bench = Bench(names)
@@ -51,10 +54,19 @@ class JudgedCells:
 
     def _run(self, request: Message, report: Message) -> None:
         with self._bench.running(Part(**request["part"])) as run:
+            watched = self._variables() if run.part.tells_changes else None
+            before = watched is not None and fingerprints.of_notebook(watched)
             try:
                 run.execute()
             finally:
                 report.update(run.report)
+        if before and watched is not None:
+            now = {name: old if name in run.bound else self._names.get(name) for name, old in watched.items()}
+            report["is_untouched"] = fingerprints.of_notebook(now) == before
+
+    def _variables(self) -> dict[str, Any]:
+        own = {name: value for name, value in self._names.items() if not _IPYTHONS.fullmatch(name)}
+        return {name: value for name, value in own.items() if fingerprints.sort_of(value) != "code"}
 
     def _watch_again(self, request: Message, report: Message) -> None:
         report.update(watch_again(request["cells"], self._names, request["forbid"], request["given"]))
@@ -89,7 +101,10 @@ class JudgedCells:
 
     def _keep(self, request: Message, _: Message) -> None:
         """Later cells may change a variable in place, so those that this cell needs are copied."""
-        copied = [name for name in request["names"] if fingerprints.is_small_data(self._names.get(name))]
+        names = {name: self._names[name] for name in request["names"] if name in self._names}
+        copied = [name for name, value in names.items() if fingerprints.sort_of(value) != "code"]
+        if not request["is_held_out"]:  # a repeat is not worth much memory
+            copied = [name for name in copied if fingerprints.of_value(names[name])]
         self._kept[request["cell"]] = self._with_copies(self._names, copied), copied
 
     def _restore(self, request: Message, _: Message) -> None:
@@ -115,7 +130,7 @@ class JudgedCells:
 
 def warm_up() -> None:
     """Python rewrites a function once it has run a few times. In a fork, that would copy its pages."""
-    cells = JudgedCells({"f": abs})
+    cells = CellRequests({"f": abs})
     part = Part("", "x = [1]\nfor n in x:\n    same_as_solution([f(n)])\nassert f(1) == 1", answers=["f"])
     for _ in range(10):
         cells.carry_out({"op": "run", "part": vars(part)}, {}, dict)

@@ -24,7 +24,6 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from ...basics.jupyter_like import KernelToPandas
 from ...checks.answers import describe_error
 from ...checks.values import all_kinds
 from ..channel import Message
@@ -114,10 +113,16 @@ class _Displays(DisplayPublisher):
         shell.publish({"output_type": "clear_output", "wait": bool(wait)})
 
 
-class ZMQInteractiveShell(KernelToPandas, InteractiveShell):
+class ZMQInteractiveShell(InteractiveShell):
     """Libraries choose notebook output by this name, or by finding ipykernel.zmqshell imported."""
 
     publish: Callable[[Message], None] = staticmethod(lambda _: None)
+
+    @property
+    def kernel(self) -> None:
+        """pandas cuts printed tables to 80 columns unless it finds this. Other libraries would use it."""
+        if not sys._getframe(1).f_globals.get("__name__", "").startswith("pandas."):
+            raise AttributeError("this shell has no kernel")
 
     def _showtraceback(self, etype: Any, evalue: Any, stb: list[str]) -> None:
         error = describe_error(evalue)
