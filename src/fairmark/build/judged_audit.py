@@ -45,8 +45,8 @@ def unrepeated(notebook: str, solution: Solution) -> Iterator[str]:
     if names:
         yield (
             f"Note: in {notebook}.ipynb, the judge cannot repeat {', '.join(names)} from outside the "
-            "notebook. An answer that tampers could pass an assert there, as in nbgrader, but not "
-            "`same_as_solution`."
+            "notebook. An answer that tampers could sway an assert or a calculation there, as in nbgrader, "
+            "but not the comparison that `same_as_solution` makes."
         )
 
 

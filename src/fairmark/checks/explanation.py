@@ -44,6 +44,7 @@ class Subject:
     difference: Difference = default_difference
     parameters: Sequence[str] = ()  # the arguments' names, for sentences
     run: Run | None = None  # the function in a copy that is already open, which saves making one
+    trials_are_exact: bool = True  # False if the student's calls may have had other arguments than these
 
 
 @dataclass
@@ -263,7 +264,7 @@ class Search:
                     trial.fault = f"{_SECOND_CALL} {trial.fault}"
             if trial and trial.fault:
                 yield trial
-        if not self._others:
+        if not self._others and self._subject.trials_are_exact:
             yield from found
 
     def _kinds(self, failures: list[Trial], example: Trial) -> list[str]:

@@ -1,8 +1,9 @@
 """Students lose the marks of the answers that they got wrong, and of no others."""
 
+
 import pytest
 
-from tests.judge.cells.courses import SETUP, course, grade_class, judged, lost, solved
+from tests.judge.cells.courses import SETUP, THREAD, course, grade_class, judged, lost, needs, solved
 from tests.judge.cells.random_notebooks import random_class, random_notebook
 
 
@@ -105,3 +106,49 @@ def test_through_a_file(tmp_path):
         "later": ["test-load"],
     }
     assert "`out/kept.txt`" in room.cells("wrong")["test-load"]["message"]
+
+
+@pytest.mark.parametrize("setup", ["", THREAD], ids=["forked", "run-twice"])
+def test_whatever_an_earlier_hidden_part_did(tmp_path, setup):
+    sources = [
+        f"{SETUP}{setup}data = [1, 2, 3]",
+        solved("trim", "data.remove(1)"),
+        judged("trim-test", 1, hidden="data.append(99)\nsame_as_solution(data)"),
+        solved("size", "def size(d):\n    return len(d)"),
+        judged("size-test", 1, "same_as_solution(size(data))", "same_as_solution(size(data * 2))"),
+    ]
+    room = marked(tmp_path, sources, {"s": {"trim": "del data[:2]"}})
+    assert lost(room, "s") == {"trim-test": 0}
+
+
+@needs("sql")
+def test_through_a_database(tmp_path):
+    view = "create view v as select * from t where n {} 2"
+    sources = [
+        SETUP + "%load_ext sql\n%sql sqlite://\n%sql create table t as select 2 n union select 3",
+        f"%%sql\n-- BEGIN SOLUTION --id view\n{view.format('>=')}\n-- END SOLUTION",
+        judged("view-test", 1, hidden="rows = %sql select * from v\nsame_as_solution(rows.DataFrame())"),
+        "%%sql total <<\n/* BEGIN SOLUTION --id total */\nselect sum(n) s from v\n/* END SOLUTION */",
+        judged("total-test", 1, hidden="same_as_solution(total.DataFrame())"),
+    ]
+    room = marked(tmp_path, sources, {"s": {"view": f"%%sql\n{view.format('>')}"}})
+    assert lost(room, "s") == {"view-test": 0}
+
+
+def test_reused_names_cost_nothing_and_only_what_an_answer_uses_is_blamed(tmp_path):
+    sources = sources_of([("mean", "mean = lambda xs: sum(xs) / len(xs)", "mean(scores)")])
+    sources += sources_of([("half", "half = lambda x: x / 2", "[half(x) for x in np.array(scores) + 1]")])[1:]
+    sources += sources_of([("first", "first = scores[0]", "first")])[1:]
+    sources[0] += "scores = [3, 1]"
+    students = {
+        "reuses": {"half": "half = lambda x: x / 2\nnp = scores = [3]"},
+        "sorts": {
+            "half": "half = lambda x: x / 2",
+            "mean": "mean = lambda xs: sum(xs) / len(xs)\nscores.sort()",
+        },
+    }
+    room = marked(tmp_path, sources, students)
+    assert lost(room, "reuses") == {}
+    assert list(lost(room, "sorts")) == ["half-test"]
+    said = room.cells("sorts")["half-test"]["message"]
+    assert "changes `scores`" in said and "`mean`" not in said

@@ -123,3 +123,10 @@ def test_an_endless_loop_keeps_the_points_before_it(tmp_path):
     room.run("release", "hw", "--skip-audit")
     grade_class(room, {"s": {"f": "def f(n):\n    while n == 2:\n        pass\n    return n * n"}})
     assert lost(room, "s") == {"t": 2}
+
+
+def test_a_slow_answer_has_its_whole_time_in_the_repeat(tmp_path):
+    room = course(tmp_path, sources_of({"t": "assert f(3) == 9"}, "public"))
+    room.run("release", "hw", "--skip-audit")
+    grade_class(room, {"s": {"f": "import time\nf = lambda x: time.sleep(2.2) or x * x"}})
+    assert lost(room, "s") == {}

@@ -47,6 +47,7 @@ def add_example(
     verdict.trials = trials
 
     subject = Subject(first.name, calls_to(first.name, connect), references(first.name), differs)
+    subject.trials_are_exact = False
     unscored = [case for at, case in cases.items() if not known[at].hidden]
     untried = [case for at, case in cases.items() if at not in made]
     found = explain_failure(subject, trials, unscored=unscored, untried=untried)

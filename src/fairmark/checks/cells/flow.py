@@ -50,7 +50,7 @@ class Statement:
 
 @lru_cache(maxsize=1024)
 def statements(source: str) -> tuple[Statement, ...]:
-    """A cell's top-level statements, with its magics left out. Empty if it is not Python.
+    """A cell's top-level statements, with SHELL for each magic. Empty if it is not Python.
 
     A cell in another language, such as `%%sql`, is one statement that may read any word in it.
     """
@@ -161,7 +161,7 @@ def root_name(node: ast.AST) -> str:
 
 
 def _without_magic(match: re.Match[str]) -> str:
-    return match[1] + ("" if match[0].lstrip().startswith("%time ") else f"{match[2] or ''}None")
+    return match[1] + ("" if match[0].lstrip().startswith("%time ") else f"{match[2] or ''}{SHELL}")
 
 
 def _text(node: ast.stmt, lines: list[str]) -> str:

@@ -46,7 +46,7 @@ from ..where import describe_error
 from . import flow
 from .part import Part
 from .rewrite import HOOK, Step, prepare
-from .tools import judging, path_in
+from .tools import path_in
 
 LATEST_CELL = "?"  # under this name, a live notebook records a cell that it cannot tell
 MOST_EVENTS = 200_000
@@ -78,7 +78,7 @@ class Run:
 
         self._stdout, self._capture = sys.stdout, Capture()
         self._watch: Watch | None = None
-        self._is_running = False
+        self.is_running = False
         self._turns = 0  # uses of the answer so far
         self._statement = self._line = 0
         self._left: list[Any] = []  # the left side of the `assert` that is being worked out
@@ -96,14 +96,14 @@ class Run:
         steps = [(n, s.lineno, prepare(s, part.answers, self._renamed, theirs)) for n, s in statements]
         self._codes = {code for _, _, step in steps for code in codes_of(step.code)}
         setattr(builtins, HOOK, self)
-        self._is_running = True
+        self.is_running = True
         try:
-            with judging(self), unattended(), self._captured(self._capture), self._watching():
+            with unattended(), self._captured(self._capture), self._watching():
                 for self._statement, self._line, step in steps:
                     if not self._execute(step) and not part.goes_on:
                         break
         finally:
-            self._is_running = False
+            self.is_running = False
             self._left = self._result = []
             self._take_prints()
 
@@ -221,7 +221,7 @@ class Run:
     # test defines may call them long after the test has ended.
 
     def compare(self, site: str, evaluate: Callable[[], Any], is_variable: bool, **options: Any) -> None:
-        if not self._is_running:
+        if not self.is_running:
             evaluate()
             return
         earlier_prints = self._take_prints()
@@ -245,7 +245,7 @@ class Run:
         return {}
 
     def watched(self, site: str, name: str, function: Any) -> Any:
-        if not self._is_running or len(self.report["calls"]) >= _MOST_CALLS:
+        if not self.is_running or len(self.report["calls"]) >= _MOST_CALLS:
             return function
         if self._watch and self._watch.forbidden:
             self._watch.forbidden.on_answer(function)
@@ -266,7 +266,7 @@ class Run:
     def begin_method(self) -> dict[str, Any]:
         """This and `end_method` add no frame to the call, which may read its caller's names."""
         self._in_methods.append(turn := ExitStack())
-        if self._is_running:
+        if self.is_running:
             turn.enter_context(self._turn())
         return {}
 
@@ -279,7 +279,7 @@ class Run:
         return lambda: value
 
     def left_side(self, value: Any) -> Any:
-        self._left = [value] if self._is_running else []
+        self._left = [value] if self.is_running else []
         return value
 
     def in_order(self, items: Any) -> Iterable[Any]:

@@ -2,44 +2,23 @@
 
 from __future__ import annotations
 
+import builtins
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
-
-class Judging(Protocol):
-    """What stands behind these functions while a judged cell runs."""
-
-    def compare(self, site: str, evaluate: Any, is_variable: bool, **options: Any) -> None: ...
-
-    def printed(self, target: Any, /, *args: Any, **kwargs: Any) -> Any: ...
-
-    def plotted(self, target: Any, /, *args: Any, **kwargs: Any) -> Any: ...
-
-    def grader_file(self, name: str) -> Path: ...
+from .rewrite import HOOK
 
 
 class NoGraderFile(FileNotFoundError):
     pass
 
 
-_running: list[Judging] = []
-
-
-@contextmanager
-def judging(run: Judging) -> Iterator[None]:
-    _running.append(run)
-    try:
-        yield
-    finally:
-        _running.pop()
-
-
-def _run(tool: str) -> Judging:
-    if _running:
-        return _running[-1]
+def _run(tool: str) -> Any:
+    """The `Run` of the judged cell that is running."""
+    run = getattr(builtins, HOOK, None)
+    if run and run.is_running:
+        return run
     raise RuntimeError(f"`{tool}` works only in a cell that begins with %%judge")
 
 

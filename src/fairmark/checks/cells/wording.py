@@ -99,11 +99,12 @@ def _kind_of_thing(failure: Failure) -> str:
 def _opening(key: CellKey, failure: Failure, node: ast.AST | None) -> str:
     """What failed. A line that looks only at the test's own variables is told by the call that led to it."""
     students, earlier = key.students, None
-    code = outline(node, students) or _member_used(
-        node, sorted(flow.made_from(flow.statements(key.source), students))
-    )
+    made = flow.made_from(flow.statements(key.source), [*students, *key.parts[-1].borrowed])
+    code = outline(node, students) or _member_used(node, sorted(made))
     if not code:
-        simple = [n for n in _nodes(key.source) if isinstance(n, ast.Expr | ast.Assign | ast.Assert)]
+        simple = [
+            n for n in _nodes(key.source) if isinstance(n, ast.Expr | ast.Assign | ast.AugAssign | ast.Assert)
+        ]
         using = [n for n in simple if n.lineno < failure.line and outline(n, students)]
         earlier = max(using, key=lambda n: n.lineno, default=None)
     if not failure.hidden:

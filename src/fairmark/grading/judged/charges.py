@@ -21,6 +21,8 @@ from fairmark.judge.cells.charge_once import CHANCE, FILES, Cell
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint
 
+_UNNAMED = {CHANCE, FILES, flow.SHELL}
+
 
 @dataclass
 class _Suspects:
@@ -99,7 +101,7 @@ class Charges:
         if first.verdict.passed or first.held or not self._is_answered(cell, own):
             return first, ""
         suspects = self._suspects(test, own, first)
-        reused = charge_once.reused(self._cells, cell.plan.inputs)
+        reused = charge_once.reused(self._cells, cell.plan.inputs, self._stage.solution.given_statements)
         forgiven = (self._charged | suspects.other_forms.keys()) - own
 
         def marked(name: str, replaced: set[int]) -> Mark:
@@ -147,8 +149,8 @@ class Charges:
         taken = charge_once.taken(self._cells, own, cell.plan.text.statements)
         same = self._same_as_the_solutions(test, taken, first)
         random = {CHANCE, *cell.generators}
-        found = _Suspects()
-        for at, names in charge_once.suspects(self._cells, own, taken - same, same).items():
+        found, touched = _Suspects(), charge_once.suspects(self._cells, own, taken - same, same)
+        for at, names in touched.items():
             found.drew |= bool(names & random)
             if self._cells[at].solution and at not in self._tested:
                 continue  # an answer that no test marks, such as the student's number, is theirs to choose
@@ -158,6 +160,9 @@ class Charges:
                 found.other_forms[at] = names & self._other_forms[at]
             elif unproved := names - random - self._settled.get(at, set()):
                 found.unproved[at] = unproved
+        if taken & set().union(*touched.values()) - _UNNAMED:  # then name only what the answer itself uses
+            for names in (*found.charged.values(), *found.unproved.values()):
+                names &= taken
         return found
 
     def _same_as_the_solutions(self, test: Step, names: set[str], first: Mark) -> set[str]:
@@ -186,7 +191,9 @@ class Charges:
                 steps += [
                     replace(step, source=s, name=step.name if s == cell.solution else "") for s in sources
                 ]
-            elif at in own and len(work := charge_once.own_work(self._cells, at)) < len(cell.statements):
+            elif cell.is_students and len(work := charge_once.own_work(self._cells, at)) < len(
+                cell.statements
+            ):
                 steps.append(replace(step, source="\n".join(each.source for each in work)))
             else:
                 steps.append(step)
@@ -202,9 +209,7 @@ class Charges:
 
     @staticmethod
     def _named(suspects: dict[int, set[str]], chosen: Callable[[int, str], bool], joining: str) -> str:
-        names = {
-            name for at, names in suspects.items() for name in names - {CHANCE, FILES} if chosen(at, name)
-        }
+        names = {name for at, names in suspects.items() for name in names - _UNNAMED if chosen(at, name)}
         return f" {joining} ".join(f"`{name}`" for name in sorted(names))
 
     def _why_forgiven(self, suspects: _Suspects, reused: Collection[str]) -> str:
@@ -221,7 +226,7 @@ class Charges:
             )
         if reused:
             names = " and ".join(f"`{name}`" for name in sorted(reused))
-            return f"Your code gives {names} a new value, so the check's input was the one that was given."
+            return f"Your code gives {names} a new value, so the check used the one that was given."
         if suspects.drew:
             return (
                 "Your earlier cells left the random numbers at another point than the solution's did. So "
@@ -231,8 +236,8 @@ class Charges:
             return f"{_CHANGES.format(names)} {once} that as it was given."
         written = self._stage.solution.written
         files = sorted(name for at in suspects.charged for name in written.get(self.steps[at].name, ()))
-        file = f"`{files[0]}`, which" if files else "a file that"
-        return f"This answer depends on {file} an earlier one should write. {once} a correct file."
+        what = f"`{files[0]}`, which an earlier one should write" if files else "what an earlier one does"
+        return f"This answer depends on {what}. {once} a correct earlier answer."
 
     def _why_charged(self, suspects: _Suspects) -> str:
         causes = []

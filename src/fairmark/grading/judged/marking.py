@@ -14,9 +14,11 @@ from fairmark.grading.job import Step
 from fairmark.grading.judged.ahead import Ahead
 from fairmark.grading.judged.judge import Judge, Outside
 from fairmark.grading.judged.solution import JudgedCell, Solution
-from fairmark.grading.judged.stage import Place, Stage, end_public, run_part
+from fairmark.grading.judged.stage import Place, Stage, end_public, follow, run_part
 from fairmark.grading.judged.tried import Mark, Tried
 from fairmark.runner.session import CellRun, Copy
+
+_REPEAT_SECONDS = 2  # at first, or an endless loop would cost the time limit twice
 
 
 class _CannotFork(Exception):
@@ -48,6 +50,9 @@ class Marker:
             tried.take_hidden(run, stage.solution.cells[step.name])
         if cell.repeats and not judge_goes_first and tried.has_score:
             tried.outside = self._outside(step, above, below)
+        if cell.is_only_repeated and tried.outside.stopped and tried.has_score:  # it may only be slow
+            with stage.other_notebook("unhurried", above, len(above), step) as place:
+                tried.outside = self._judge.run(cell, place)
         end_public(session, plan, skip_tail)
 
         if to_watch:
@@ -64,13 +69,16 @@ class Marker:
     ) -> Mark:
         """In another notebook, as `Stage.other_notebook` makes it. Nothing that is seen there is told."""
         cell = self._stage.solution.cells[test.name]
-        notebook = partial(self._stage.other_notebook, name, steps, fork_at, test)
-        tried = Tried(cell)
-        with notebook(is_shown_the_test=True) as place:
-            tried.run_in_throwaway(place)
+        notebook = partial(self._stage.other_notebook, steps=steps, fork_at=fork_at, test=test)
+        tried, is_apart = Tried(cell), cell.plan.needs_second_run(self._stage.solution.together)
+        with notebook(name) as place:
+            tried.run_in_throwaway(place, with_hidden=not is_apart)
             tried.watch_again(place, to_watch)
+        if is_apart and tried.wants_hidden:
+            with notebook(name, with_hidden=True) as place:
+                tried.take_hidden(follow(place, test, self._stage.solution, with_hidden=True), cell)
         if cell.goes_outside and (tried.has_score or tried.wants_hidden):
-            with notebook(is_shown_the_test=False) as place:
+            with notebook(f"{name}, unseen") as place:
                 tried.outside = self._judge.run(cell, place)
             if cell.plan.is_held_out and tried.wants_hidden:
                 tried.take_held_out()
@@ -79,8 +87,15 @@ class Marker:
     def _outside(self, step: Step, above: Sequence[Step], below: Sequence[Step]) -> Outside:
         if outside := self._ahead.repeats.get(step.name):
             return outside
+        cell = self._stage.solution.cells[step.name]
         with self._stage.unseen_copy(step, above) as place:
-            outside = self._judge.run(self._stage.solution.cells[step.name], place)
+            if (
+                isinstance(place, Copy)
+                and cell.is_only_repeated
+                and step.name not in self._stage.solution.slow
+            ):
+                place.hurry(_REPEAT_SECONDS)
+            outside = self._judge.run(cell, place)
             if isinstance(place, Copy):
                 self._ahead.repeat(place, below, self._judge)
         return outside

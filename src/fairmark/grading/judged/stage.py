@@ -121,14 +121,12 @@ class Stage:
 
     @contextmanager
     def other_notebook(
-        self, name: str, steps: Sequence[Step], fork_at: int, test: Step, *, is_shown_the_test: bool
+        self, name: str, steps: Sequence[Step], fork_at: int, test: Step, with_hidden: bool = False
     ) -> Iterator[Place]:
         """A throwaway process that has run these steps. The run of those before `fork_at` is kept for the
         next call with this name.
         """
-        solution = self.solution
-        with_hidden = is_shown_the_test and solution.together
-        rerun = self._rerun(name, with_hidden)
+        solution, rerun = self.solution, self._rerun(name, with_hidden)
         with rerun.after(steps[:fork_at], solution).forked() as copy:
             if copy:
                 for step in steps[fork_at:]:
@@ -137,8 +135,6 @@ class Stage:
                 return
         yield rerun.after(steps, solution)
         rerun.has_run(test)
-        if is_shown_the_test and not with_hidden:
-            rerun.close()
 
     def _rerun(self, name: str, with_hidden: bool) -> Rerun:
         if (name, with_hidden) not in self._reruns:

@@ -79,11 +79,11 @@ class Tried:
         self.attempt.take(outside.parts[-1] if reached else {}, hidden=True, stopped=outside.stopped)
         self.attempt.take_findings(outside.report)
 
-    def run_in_throwaway(self, place: Place) -> None:
+    def run_in_throwaway(self, place: Place, with_hidden: bool = True) -> None:
         """All that runs beside the answer."""
         plan = self._cell.plan
         self.run_prefix(place)
-        if plan.hidden and self.wants_hidden and not plan.is_held_out:
+        if with_hidden and plan.hidden and self.wants_hidden and not plan.is_held_out:
             self.take_hidden(run_part(place, plan.hidden), self._cell)
         else:
             end_public(place, plan, skip_tail=self.attempt.is_over)

@@ -65,7 +65,7 @@ def suspects(
     """The student's other cells that may have made these names differ, each with those that it touched."""
     definitions = _definitions(cells)
     code = definitions.keys() | _imported(cells)
-    bound = {name for cell in cells for each in cell.statements for name in each.binds}
+    bound = {name for cell in cells for each in cell.statements for name in each.binds} | {flow.SHELL}
     variables = (differing & bound) - code
     wanted, found = set(differing), dict[int, set[str]]()
     for position in reversed(range(len(cells))):
@@ -89,11 +89,12 @@ def suspects(
     return found
 
 
-def reused(cells: Sequence[Cell], inputs: Collection[str]) -> dict[str, int]:
+def reused(cells: Sequence[Cell], inputs: Collection[str], given: Collection[str]) -> dict[str, int]:
     """The given inputs whose names the student took for something else, and where they first did."""
     found: dict[str, int] = {}
     for position, cell in enumerate(cells):
-        for name in sorted({name for each in cell.statements for name in each.binds}.intersection(inputs)):
+        new = [each for each in cell.statements if not (cell.is_students and each.source in given)]
+        for name in sorted({name for each in new for name in each.binds}.intersection(inputs)):
             if cell.is_students:
                 found.setdefault(name, position)
             elif not cell.tested:  # it is given anew

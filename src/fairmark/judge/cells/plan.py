@@ -50,7 +50,7 @@ class Plan:
     checks_by_itself: bool  # in a part that runs beside the answer
     watches_again: bool  # it forbids something, and tests what was worked out before it could watch
     given_data: list[str]  # the variables that it takes from given cells
-    inputs: set[str]  # those of them that it passes to the answer
+    inputs: set[str]  # those of them that it checks the answer on, and the given imports
     needs_hidden_above: bool  # it looks at what an earlier hidden part has left behind
     exports: list[str]  # its hidden statements that an ordinary test below needs
     warnings: list[str] = field(default_factory=list)
@@ -125,6 +125,8 @@ class Planner:
         tests_variables = not all(origins.is_code(name) for _, name in subjects)
         given = [name for name, origin in reached.items() if origin.kind == "given" and not origin.rests_on]
         given_data = [name for name in given if sorts.get(name) == "data"]
+        checks = [names for names in looked_at.looked_at(text.statements) if names & (students | helpers)]
+        with_answers = set[str]().union(*checks)
 
         plan = Plan(
             cell.name,
@@ -138,7 +140,7 @@ class Planner:
             checks_by_itself=bool(beside) and can_be_swayed,
             watches_again=bool(text.options.forbid and text.statements) and tests_variables,
             given_data=given_data,
-            inputs=looked_at.passed_on(text.statements, students | helpers).intersection(given_data),
+            inputs=with_answers.intersection(given_data) | {n for n in given if reached[n].is_import},
             needs_hidden_above=builds_on_hidden and not is_held_out,
             exports=self._exports(position, text),
             warnings=list(refusals.labels_passed_on(sequence, students)),
@@ -152,6 +154,7 @@ class Planner:
         students = [name for name, origin in origins.reach(sorts).items() if origin.rests_on]
         exposed = looked_at.passed_on(text.hidden, students)
         exposed |= origins.read_in_calls(flow.needed(text.hidden))
+        exposed |= {name for name in flow.needed(text.hidden) if sorts.get(name) == "object"} & set(students)
         self._passed_in_hidden |= {name for name in exposed if sorts.get(name) in ("data", "object")}
 
         origins.after_judged(position, text)
@@ -271,7 +274,8 @@ class Planner:
 
     def _sees_hidden_effect(self, text: CellText, students: set[str]) -> bool:
         origins = self.origins
-        if self.changed_in_hidden & origins.reach(flow.needed(text.statements)).keys():
+        by_answers = self.changed_in_hidden & self._passed_in_hidden
+        if by_answers & origins.reach(flow.needed(text.hidden)).keys():
             return True
         # A check of given data alone can only be asking whether a call has left that unchanged.
         checks = (names for names in looked_at.looked_at(text.hidden) if not origins.answers_behind(names))

@@ -17,7 +17,7 @@ _RUN_QUERY = {"query", "sql", "read_sql", "read_sql_query", "execute", "executem
 
 def require_known(forbid: Sequence[str]) -> None:
     for name in forbidden.unknown(forbid):
-        raise AuthorError(f"--forbid names `{name}`, which is no built-in, method or library. Correct it.", 1)
+        raise AuthorError(f"--forbid names `{name}`, which is no built-in, method or library's full name.", 1)
 
 
 def require_labels_kept(sequence: Sequence[Statement], students: Collection[str]) -> None:
