@@ -1,6 +1,5 @@
 """Students lose the marks of the answers that they got wrong, and of no others."""
 
-
 import pytest
 
 from tests.judge.cells.courses import SETUP, THREAD, course, grade_class, judged, lost, needs, solved
