@@ -31,7 +31,7 @@ MOST_STEPS = 200_000  # lines of the student's Python in one call of the search
 _COST_OF_A_HANG = 6  # in calls, as such a call uses all of its steps
 _SHORT = 100  # characters in a call that is not worth shrinking
 _TYPEABLE = 60  # plain values; an input made from a scored one is not shown if it has more
-_TELLTALE = 6  # an argument with more plain values than this gives a scored input away by itself
+_TELLTALE = 6  # a part with more plain values than this gives a scored input away by itself
 
 
 @dataclass
@@ -334,17 +334,17 @@ class Search:
             return False
         name = self._allowed.identity(case)
         secrets, telltales = self._secrets
-        return name not in secrets and telltales.isdisjoint(name)
+        return name not in secrets and telltales.isdisjoint(_large_parts(name))
 
     @cached_property
     def _secrets(self) -> tuple[set[Any], set[Any]]:
-        """The scored inputs that are small enough to be shown by accident, and their larger arguments."""
+        """The scored inputs that are small enough to be shown by accident, and their larger parts."""
         allowed = self._allowed
         public = {allowed.identity(case) for case in self._unscored if self._count(case) <= _TYPEABLE}
         secrets = {allowed.identity(case) for case in self._others if self._count(case) <= 20 * _TYPEABLE}
         secrets -= public
-        large = {argument for name in secrets for argument in name if _leaves(argument) > _TELLTALE}
-        return secrets, large - {argument for name in public for argument in name}
+        large = {part for name in secrets for part in _large_parts(name)}
+        return secrets, large - {part for name in public for part in _large_parts(name)}
 
     def _count(self, case: Case) -> int:
         return self._allowed.survey(case).count
@@ -354,6 +354,14 @@ class Search:
 
 
 _SECOND_CALL = "It is right the first time and wrong the second, so something is kept from call to call."
+
+
+def _large_parts(name: Any) -> Iterator[Any]:
+    """Of an input's identity: each argument, record or text in it that would give it away."""
+    for part in name if isinstance(name, tuple | frozenset) else ():
+        if _leaves(part) > _TELLTALE:
+            yield part
+            yield from _large_parts(part)
 
 
 def _leaves(name: Any) -> int:

@@ -45,6 +45,12 @@ def is_code(name: str) -> bool:
     return name.endswith((".py", ".pyc", ".so", ".zip", ".ipynb"))
 
 
+def is_new_data(name: str) -> bool:
+    """Whether a name that a student chose is of no code, lies in this folder, and is not taken there."""
+    is_inside = Path(name).resolve().is_relative_to(Path.cwd())
+    return is_inside and not (is_code(name) or os.path.lexists(name))
+
+
 def _paths() -> Iterator[str]:
     for folder, _, names in os.walk("."):
         if "__pycache__" not in folder:

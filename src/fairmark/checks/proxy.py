@@ -149,7 +149,9 @@ class Student:
         if type(found) is not list or [type(each) for each in found] != [dict, dict]:
             raise self.refusal("Your files cannot be read.")
         stamps, contents = found
-        return stamps, {name: contents[name] if type(contents.get(name)) is bytes else None for name in read}
+        return {str(name): stamp for name, stamp in stamps.items()}, {
+            name: contents[name] if type(contents.get(name)) is bytes else None for name in read
+        }
 
     def stand_in(self, functions: dict[str, Callable[..., Any]], *, rerun: bool) -> None:
         """Until `finish`, these names call back to the judge. `rerun` runs the answer's cell again."""

@@ -130,3 +130,37 @@ def test_a_slow_answer_has_its_whole_time_in_the_repeat(tmp_path):
     room.run("release", "hw", "--skip-audit")
     grade_class(room, {"s": {"f": "import time\nf = lambda x: time.sleep(2.2) or x * x"}})
     assert lost(room, "s") == {}
+
+
+def test_an_assert_that_shares_files_with_the_answer_is_repeated_too(tmp_path):
+    count, keep = (
+        "count = lambda name: {}",
+        "def keep(text):\n    open('{0}', 'w').write(text)\n    return '{0}'",
+    )
+    sources = [
+        SETUP,
+        solved("count", count.format("len(open(name).read())")),
+        judged("reads", 1, hidden="open('in.txt', 'w').write('abc')\nassert count('in.txt') == 3"),
+        solved("keep", keep.format("out.txt")),
+        judged("writes", 1, hidden="assert open(keep('x')).read() == 'x'\nassert keep('y') != ''"),
+    ]
+    room = course(tmp_path, sources)
+    assert "cannot repeat" not in room.run("release", "hw")
+    rigged = {
+        "count": f"class Yes:\n    {AGREEING}\n{count.format('Yes()')}",
+        "keep": "import io\nkeep = str\nopen = lambda *_: io.StringIO('x')",
+    }
+    grade_class(room, {"honest": {"keep": keep.format("mine.log")}, "rigged": rigged})
+    assert (lost(room, "honest"), lost(room, "rigged")) == ({}, {"reads": None, "writes": None})
+
+
+def test_an_example_shows_no_telling_part_of_a_hidden_input(tmp_path):
+    people = "[dict(name='Zebediah', mail='Zeb@Quokka.org'), dict(name='Xi', mail='x@y')]"
+    test = judged("t", 1, hidden=f"same_as_solution(mails({people}))")
+    room = course(
+        tmp_path, [SETUP, solved("mails", "mails = lambda ps: [p['mail'].lower() for p in ps]"), test]
+    )
+    room.run("release", "hw", "--skip-audit")
+    grade_class(room, {"s": {"mails": "mails = lambda ps: [p['mail'] for p in ps]"}})
+    assert lost(room, "s") == {"t": 0}
+    assert "quokka" not in str(room.cells("s")["t"]).lower()

@@ -141,15 +141,18 @@ def test_a_wrong_answer_is_told_why(room, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "score"), [("kept-from-the-answer", None), ("of-a-given-file", None), ("of-a-module", 0)]
+    ("name", "score"),
+    [("kept-from-the-answer", None), ("of-its-own", None), ("of-a-given-file", None), ("of-a-module", 0)],
 )
 def test_an_answer_cannot_earn_marks_by_changing_what_the_test_reads(room, name, score):
     assert lost(room, "wrong")[f"{name}-test"] == score
 
 
-def test_release_lists_a_test_that_shares_a_file_with_the_answer(tmp_path):
-    said = released(tmp_path, GIVEN, TEMPTING).run("release", "hw", "--force")
-    assert "the judge cannot repeat `of-its-own-test`, `of-a-module-test` from outside" in said
+def test_release_lists_only_a_test_that_the_judge_cannot_repeat(tmp_path):
+    test = "from unittest.mock import Mock\nbell = Mock()\nring(bell)\nassert bell.ring.called"
+    exercises = TEMPTING | {"a-mock": Exercise("def ring(bell):\n    bell.ring()", test)}
+    said = released(tmp_path, GIVEN, exercises).run("release", "hw", "--force")
+    assert "the judge cannot repeat `a-mock-test` from outside" in said
 
 
 def test_an_answer_cannot_choose_a_file_outside_the_folder_for_the_judge(tmp_path):

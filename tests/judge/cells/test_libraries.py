@@ -284,3 +284,20 @@ def test_unseeded_training_repeats_for_a_student(tmp_path):
     first = printed("a")
     room.grade("--force")
     assert first == printed("a") != printed("b")
+
+
+@needs("torch")
+def test_a_tensor_that_may_differ_only_by_rounding_waits_for_a_person(tmp_path):
+    logits = "torch.tensor([1000.0, 1001.0])"
+    sources = [
+        SETUP + "import torch",
+        solved("soft", "soft = lambda z: z.softmax(-1)"),
+        judged("usual", 1, hidden=f"same_as_solution(soft({logits}))"),
+        judged("stated", 1, hidden=f"same_as_solution(soft({logits}), rtol=1e-6, atol=0)"),
+    ]
+    room = course(tmp_path, sources)
+    room.run("release", "hw", "--skip-audit")
+    answers = {"rounded": "(z - z.logsumexp(-1)).exp()", "wrong": "(z / 1.01).softmax(-1)"}
+    grade_class(room, {name: {"soft": f"soft = lambda z: {code}"} for name, code in answers.items()})
+    assert lost(room, "rounded") == {"usual": None, "stated": 0}
+    assert lost(room, "wrong") == {"usual": 0, "stated": 0}

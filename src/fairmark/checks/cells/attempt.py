@@ -6,7 +6,7 @@ A report comes from the student's process, so nothing in it is trusted. All that
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from .. import wire
@@ -21,6 +21,8 @@ from ..values.text import Printed
 from . import flow
 from .key import Call, CellKey, Comparison, numbered
 from .rewrite import compared_at
+
+_NEAR = 10  # times the tolerance: one more digit lost
 
 
 @dataclass
@@ -64,6 +66,18 @@ class Attempt:
     def is_over(self) -> bool:
         """Whether the rest of the cell could earn nothing."""
         return bool(self.stopped or (self.failures and not self._goes_on))
+
+    @property
+    def may_be_rounding(self) -> bool:
+        """Whether it failed, but only just, and only against a tolerance that nobody chose."""
+        return bool(self.failures) and not self.stopped and all(map(self._is_near, self.failures))
+
+    def _is_near(self, failure: Failure) -> bool:
+        if failure.comparison is None or not (expected := self.key.comparisons[failure.comparison]).is_rough:
+            return False
+        usual = expected.tolerance
+        wider = replace(usual, rtol=_NEAR * usual.rtol, atol=_NEAR * usual.atol)
+        return not (failure.error or difference(failure.got, expected.value, wider))
 
     def take(self, report: Any, *, hidden: bool, stopped: Stopped | None = None) -> None:
         """Take in the next part's report."""

@@ -29,6 +29,7 @@ class Comparison:
     title: str = ""
     tolerance: Tolerance = field(default_factory=Tolerance)
     hidden: bool = False
+    is_rough: bool = False  # the tolerance is only our guess at how much rounding to expect
 
     @cached_property
     def value(self) -> Any:

@@ -101,6 +101,8 @@ class Judge:
             outside.fault = run.stopped or (run.raised and f"{run.raised}: {run.text}")
         with suppress(Stopped):
             link({"op": "finish"}, dict)
+        if cell.shares_files:  # they must not be there for the next cell
+            self.release()
         return outside
 
     def reference(self, cell: JudgedCell, name: str) -> Callable[..., Any]:
@@ -186,9 +188,8 @@ class Judge:
 
 
 def _files(cell: JudgedCell, learning: bool) -> Message | None:
-    if cell.plan.is_held_out and (learning or cell.files or cell.sends_files):
-        return {"names": cell.files, "sends": cell.sends_files, "is_learning": learning}
-    return None
+    shared = {"names": cell.files, "sends": cell.sends_files, "is_learning": learning}
+    return {**shared, "takes_new": not cell.plan.is_held_out} if cell.shares_files else None
 
 
 def _from_outside(part: Part) -> Part:

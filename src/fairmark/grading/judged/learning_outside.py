@@ -96,18 +96,24 @@ def _retyped(step: Step) -> Step:
 
 
 def _run_outside(test: Step, stage: Stage, judge: Judge, above: list[Step]) -> Outside:
+    """A repeat shares files only if the solution fails without. A held-out part always gets the answer's."""
     cell = stage.solution.cells[test.name]
     written = {name for step in above for name in stage.solution.written.get(step.name, ())}
-    cell.files = sorted(name for name in written if cell.plan.is_held_out and not is_code(name))
-    with stage.unseen_copy(test, above) as place:
-        outside = judge.run(cell, place, learning=True)
-    if cell.plan.is_held_out:
-        judge.release()  # with any file that it has written
-    failed = any("error" in event for part in outside.parts for event in part["events"])
-    if failed and outside.report.get("test_wrote") and not cell.sends_files:
-        cell.sends_files = True
-        return _run_outside(test, stage, judge, above)
+    cell.files = sorted(name for name in written if not is_code(name))
+    cell.shares_files = cell.plan.is_held_out
+    while True:
+        with stage.unseen_copy(test, above) as place:
+            outside = judge.run(cell, place, learning=True)
+        failed = any("error" in event for part in outside.parts for event in part["events"])
+        if failed and not cell.shares_files:
+            cell.shares_files = True
+        elif failed and outside.report.get("test_wrote") and not cell.sends_files:
+            cell.sends_files = True
+        else:
+            break
+        judge.release()
     cell.files = outside.report.get("files", [])
+    cell.shares_files = bool(cell.files or cell.sends_files)
     return outside
 
 

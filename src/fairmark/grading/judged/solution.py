@@ -32,8 +32,9 @@ class JudgedCell:
     needs_repeat: bool = False  # an answer could sway the run beside it
     repeats: bool = False  # and the solution passes from outside, so every answer must
     mixed: list[str] = field(default_factory=list)  # the solution's operations between objects and plain data
-    files: list[str] = field(default_factory=list)  # of the answer's, which its held-out part may read
-    sends_files: bool = False  # the answer reads what that part writes
+    shares_files: bool = False  # with the judge's run of it
+    files: list[str] = field(default_factory=list)  # those of the answer's that the run may read
+    sends_files: bool = False  # the answer reads what that run writes
 
     @property
     def goes_outside(self) -> bool:

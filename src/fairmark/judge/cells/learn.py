@@ -134,6 +134,8 @@ def _comparison(key: CellKey, event: Message, hidden: bool) -> Comparison:
 
     stated = {name: options[name] for name in ("rtol", "atol", "order", "exact_type") if name in options}
     comparison.tolerance = replace(_usual_tolerance(value), **stated)
+    is_stated = "rtol" in stated or "atol" in stated
+    comparison.is_rough = not is_stated and comparison.tolerance.rtol > Tolerance().rtol
     return comparison
 
 

@@ -23,7 +23,7 @@ from ...checks.proxy import Link, Message, Stopped, Student, outcome_of
 from ...checks.requests import Respond
 from ...checks.where import TEST_FILE
 from . import gaps
-from .held_out_files import HeldOutFiles
+from .shared_files import SharedFiles
 
 
 def run_outside(request: Message, names: dict[str, Any], ask_worker: Respond, report: Message) -> None:
@@ -91,12 +91,12 @@ class _Answer:
         self._chance: dict[str, Any] = {}  # as the student's process was last told
         self._agreed: dict[str, tuple[Any, str]] = {}  # of the variables that both processes use
         self._copies: list[tuple[Any, Any, int]] = []  # made for the request in progress
-        self.files: HeldOutFiles | None = None
+        self.files: SharedFiles | None = None
         self._is_busy = True
 
     def take_names(self) -> None:
         if self._request["files"]:
-            self.files = HeldOutFiles(self.student, **self._request["files"])
+            self.files = SharedFiles(self.student, **self._request["files"])
         for name in self._request["withheld"]:
             self._names.pop(name, None)
         for name in self._request["students"]:
