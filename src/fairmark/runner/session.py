@@ -234,16 +234,15 @@ class Copy:
         return (self._process.clock.read() if self._ended is None else self._ended) - self._began
 
     def run(self, source: str, **options: Any) -> CellRun:
-        if not self.alive:
-            return CellRun(stopped="an earlier cell had ended its process.")
-        request = cell_request(source, **options)
-        outputs = CellOutputs(Budget(self._policy.output_mb * MIB))
-        return run_cell(self._process, request, outputs, self._policy, self._seconds)
+        return self._run(cell_request(source, **options), CellOutputs(Budget(self._policy.output_mb * MIB)))
 
     def ask(self, test: Message, *, lasting: bool = False, on_call: OnCall | None = None) -> CellRun:
+        return self._run({"test": test}, unread(), on_call)
+
+    def _run(self, request: Message, outputs: CellOutputs, on_call: OnCall | None = None) -> CellRun:
         if not self.alive:
             return CellRun(stopped="an earlier cell had ended its process.")
-        return run_cell(self._process, {"test": test}, unread(), self._policy, self._seconds, on_call)
+        return run_cell(self._process, request, outputs, self._policy, self._seconds, on_call)
 
     def call_back(self, call: Message, on_call: OnCall) -> Message:
         """While a request waits for `on_call`: have the process answer something else first."""

@@ -222,9 +222,10 @@ def _columns_fault(theirs: Any, ours: Any, given: Any, wanted: Any, what: str) -
     """`theirs` and `ours` are the two indexes."""
     missing = [key[0] for key in wanted if key not in given]
     extra = [key[0] for key in given if key not in wanted]
-    if moved := [name for name in missing if name is not None and name in getattr(theirs, "names", ())]:
+    their_levels, our_levels = (set(getattr(index, "names", ())) - {None} for index in (theirs, ours))
+    if moved := [name for name in missing if name in their_levels]:
         return Fault(what, f"has {listed(moved)} as its index, but should have it as a column", "")
-    if moved := [name for name in extra if name is not None and name in getattr(ours, "names", ())]:
+    if moved := [name for name in extra if name in our_levels]:
         return Fault(what, f"has {listed(moved)} as a column, but should have it as its index", "")
     faults = [
         f"{verb} the column{'s' if len(names) > 1 else ''} {listed(names)}"

@@ -44,9 +44,7 @@ class Charges:
         self._tested: set[int] = set()
         self._charged: set[int] = set()
         self._settled: dict[int, set[str]] = {}  # variables that were compared whole, and so are right
-        self._other_forms: dict[
-            int, set[str]
-        ] = {}  # but differ in a way that can change what is made of them
+        self._other_forms: dict[int, set[str]] = {}  # those of them that differ in order, type or the like
 
         solution = stage.solution
         self._answers = {step.name: step.source for step in solution.steps if step.role == "answer"}
@@ -67,9 +65,11 @@ class Charges:
         self.steps.append(step)
         self._cells.append(cell)
         self._tested |= own
-        self._charged |= own if lost else set()
-        for position in own if judged and mark and not lost else ():
-            assert judged and mark
+        if lost:
+            self._charged |= own
+        if lost or not (judged and mark):
+            return
+        for position in own:
             self._settled.setdefault(position, set()).update(judged.plan.compared_whole)
             if names := self._cells[position].solution_sets.intersection(mark.verdict.other_forms):
                 self._other_forms[position] = set(names)
@@ -115,26 +115,22 @@ class Charges:
                 mark, remark = helped, self._why_forgiven(suspects, reused)
             elif names := self._answers_named(suspects.charged):
                 # Its own fault is what the student needs to hear of.
-                mark = first if first.verdict.attempted and not first.verdict.unknown_name else helped
-                mark = mark if mark.score == first.score else first
+                is_vague = first.verdict.unknown_name or not first.verdict.attempted
+                if is_vague and helped.score == first.score:
+                    mark = helped
                 remark = f"It depends on your {names}, but it goes wrong with a correct {names} too."
 
-        is_open = not (mark.verdict.passed or mark.held) and mark.verdict.attempted
-        if (
-            is_open
-            and suspects.unproved
-            and marked("probed", forgiven | suspects.unproved.keys()).score > mark.score
-        ):
+        if mark.verdict.passed or mark.held or not (mark.verdict.attempted and suspects.unproved):
+            return mark, remark
+        if marked("probed", forgiven | suspects.unproved.keys()).score > mark.score:
             self._charged |= suspects.unproved.keys()
             remark = self._why_charged(suspects)
         return mark, remark
 
     def _is_answered(self, cell: JudgedCell, own: set[int]) -> bool:
         """If not, an earlier answer of the instructor's that has the same name could pass for it."""
-        named = self._blueprint.named
-        if all(
-            self.steps[at].source == getattr(named.get(self.steps[at].name), "source", None) for at in own
-        ):
+        stubs = {name: cell.source for name, cell in self._blueprint.named.items()}
+        if all(self.steps[at].source == stubs.get(self.steps[at].name) for at in own):
             return False
 
         def bound_by(sources: Iterable[str]) -> set[str]:
@@ -186,14 +182,13 @@ class Charges:
             steps += [_code(f"__given_{name} = {name}") for name, where in reused.items() if where == at]
             if label(step) in solution.draws:
                 steps.append(Step(step.position, "", DRAWS, label(step)))
+            work = charge_once.own_work(self._cells, at) if cell.is_students else cell.statements
             if at in replaced:
                 sources = charge_once.put_right(self._cells, at, solution.shared, solution.given_statements)
-                steps += [
-                    replace(step, source=s, name=step.name if s == cell.solution else "") for s in sources
-                ]
-            elif cell.is_students and len(work := charge_once.own_work(self._cells, at)) < len(
-                cell.statements
-            ):
+                for source in sources:
+                    name = step.name if source == cell.solution else ""
+                    steps.append(replace(step, source=source, name=name))
+            elif len(work) < len(cell.statements):
                 steps.append(replace(step, source="\n".join(each.source for each in work)))
             else:
                 steps.append(step)

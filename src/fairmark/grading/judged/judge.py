@@ -120,10 +120,8 @@ class Judge:
         return function
 
     def _repeats(self, cell: JudgedCell, call: SolutionCall) -> bool:
-        case = call.case
-        return not difference(
-            self._call(cell, call.name, case.args, case.kwargs), case.expected, cell.key.tolerance
-        )
+        result = self._call(cell, call.name, call.case.args, call.case.kwargs)
+        return not difference(result, call.case.expected, cell.key.tolerance)
 
     def _call(self, cell: JudgedCell, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         call = json.dumps([cell.plan.name, name, wire.encode([args, kwargs])])
@@ -167,7 +165,7 @@ class Judge:
 
     def _request(self, cell: JudgedCell, learning: bool) -> Message:
         plan = cell.plan
-        parts = [_from_outside(part) for part in (plan.prefix, plan.hidden) if part]
+        parts = [_from_outside(part) for part in plan.graded_parts]
         if plan.is_held_out:
             parts[-1].is_learning = learning
             # The hidden part must be reached even if a public line cannot be repeated.

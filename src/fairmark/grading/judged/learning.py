@@ -15,18 +15,17 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 from itertools import islice
 
 from fairmark.checks import files
 from fairmark.checks.cells import flow
 from fairmark.checks.cells.key import CellKey, SolutionCall
-from fairmark.checks.cells.options import AuthorError
+from fairmark.checks.cells.options import AuthorError, cells_named
 from fairmark.checks.compare import difference
 from fairmark.checks.proxy import Message, Stopped, Student
 from fairmark.grading.job import Step
-from fairmark.grading.judged.judge import Judge, keep_names
+from fairmark.grading.judged.judge import keep_names
 from fairmark.grading.judged.learning_outside import learn_outside, learn_part, settle
 from fairmark.grading.judged.sessions import SolutionSessions
 from fairmark.grading.judged.solution import JudgedCell, Solution, label
@@ -95,7 +94,7 @@ class _Learner:
     def __init__(self, sessions: SolutionSessions, way: Way) -> None:
         self._sessions, self._way = sessions, way
         self._cells = cells = sessions.blueprint.solution
-        recorded = {name for cell in cells for name in cell.cells_named}
+        recorded = {name for cell in cells if cell.judged for name in cells_named(cell.source)}
         self.solution = Solution(sessions.steps(), recorded, way.together)
         self._planner = Planner(cells, way.puts_back)
         self._ran: list[charge_once.Cell] = []
@@ -118,9 +117,7 @@ class _Learner:
             self._stage.close()
 
             # This process has now run the whole notebook, and so can be the judge.
-            judge = Judge(
-                solution, partial(sessions.start, as_judge=True), sessions.graders, sessions.seconds, session
-            )
+            judge = sessions.judge(solution, session)
             with closing(judge):
                 learn_outside(solution, sessions, judge, self._noting_problems)
         for name, cell in list(solution.cells.items()):
@@ -160,9 +157,8 @@ class _Learner:
         origins, solution = self._planner.origins, self.solution
         statements = flow.statements(step.source)
         if step.role == "test":
-            solution.subjects[step.name] = self._planner.subjects(
-                flow.statements(step.exercise or step.source)
-            )
+            asked = flow.statements(step.exercise or step.source)
+            solution.subjects[step.name] = self._planner.subjects(asked)
         self._is_seeded |= "seed(" in step.source
         # A look ends the sharing of the opening cells, and nothing of a student's comes before them.
         is_watched = self._has_looked or step.role == "answer"
@@ -179,9 +175,8 @@ class _Learner:
             public = {each.source for each in flow.statements(self._cells[step.position].public)}
             hidden = [each for each in statements if each.source not in public]
             origins.after_given(step.position, statements, hidden, changed - {CHANCE, FILES})
-        self._ran.append(
-            charge_once.Cell(step.source, solution_sets=solution.sets.get(label(step), frozenset()))
-        )
+        sets = solution.sets.get(label(step), frozenset())
+        self._ran.append(charge_once.Cell(step.source, solution_sets=sets))
 
     @contextmanager
     def _timing(self, step: Step) -> Iterator[None]:
@@ -229,9 +224,8 @@ class _Learner:
         if run.raised == "ModuleNotFoundError" and "'" in run.text:
             self._missing_package = self._missing_package or run.text.split("'")[1]
         if not run.completed:
-            which = (
-                f"`{step.name}`" if step.name else f"that begins `{step.source.strip().splitlines()[0][:40]}`"
-            )
+            first_line = step.source.strip().splitlines()[0][:40]
+            which = f"`{step.name}`" if step.name else f"that begins `{first_line}`"
             what = f"was stopped: {run.stopped}" if run.stopped else f"raised {run.raised}: {run.text[:200]}"
             self._error_above = f" Before it, the cell {which} {what.rstrip('.')}."
 
@@ -248,11 +242,9 @@ class _Learner:
         if plan.needs_hidden_above and self._way == USUAL:
             raise _NeedsSecondRun
 
-        key = CellKey(plan.name, plan.points, text.source, plan.outside.students)
-        cell = JudgedCell(
-            plan, key, replace(key, source=text.public, parts=[], comparisons=[], calls=[]), names
-        )
-        cell.needs_repeat = plan.checks_by_itself
+        key = CellKey(plan.name, plan.points, text.source, plan.outside.students, plan.graded_parts)
+        public = CellKey(plan.name, plan.points, text.public, plan.outside.students)
+        cell = JudgedCell(plan, key, public, names, needs_repeat=plan.checks_by_itself)
         cell.given_before = {name: before["fingerprints"][name] for name in plan.given_data}
         solution.cells[step.name], solution.subjects[step.name] = cell, plan.subjects
         for part in plan.parts:
@@ -260,7 +252,8 @@ class _Learner:
         keep_names(self._stage.session, cell)
         self._try(cell, step, above)
 
-        taken = self._taken(cell, above)
+        own = [position for position, each in enumerate(above) if each.name in plan.tested_cells]
+        taken = sorted(charge_once.taken(self._ran, own, text.statements))
         after = self._look(taken)
         cell.fingerprints = after["fingerprints"]
         cell.generators = {name for name, sort in after["sorts"].items() if sort == "generator"}
@@ -268,9 +261,7 @@ class _Learner:
             second = self._stage.second_run([*above, step])
             cell.fingerprints_after_hidden = self._look(taken, second)["fingerprints"]
         cell.key.left_alone = self._left_alone(cell)
-        cell.public.left_alone = sorted(
-            flow.needed(flow.statements(text.public)).intersection(cell.key.left_alone)
-        )
+        cell.public.left_alone = sorted(flow.needed(flow.statements(text.public)) & set(cell.key.left_alone))
         if written := files.changed(before["files"], after["files"]):
             solution.sets[step.name], solution.written[step.name] = frozenset([FILES]), written
             solution.slow.add(step.name)
@@ -315,9 +306,7 @@ class _Learner:
                 run = run_part(copy, plan.hidden)
             after = self._look(cell.names, copy, within_cell=True)["fingerprints"] if run.completed else {}
         variables = [name for name, sort in before["sorts"].items() if sort in ("data", "object")]
-        changed = {
-            name for name in variables if name in after and after[name] != before["fingerprints"][name]
-        }
+        changed = {name for name in after.keys() & variables if after[name] != before["fingerprints"][name]}
         self._planner.changed_in_hidden |= changed - {n for each in plan.text.statements for n in each.binds}
         return run
 
@@ -325,10 +314,6 @@ class _Learner:
         after = cell.fingerprints | cell.fingerprints_after_hidden
         same = {name for name, was in cell.given_before.items() if was and after.get(name) == was}
         return sorted(same - self._planner.changed_in_hidden)
-
-    def _taken(self, cell: JudgedCell, above: list[Step]) -> list[str]:
-        own = [position for position, step in enumerate(above) if step.name in cell.plan.tested_cells]
-        return sorted(charge_once.taken(self._ran[:-1], own, cell.plan.text.statements))
 
     def _keep_true_examples(self, cell: JudgedCell) -> None:
         """A result may depend on more than the arguments, such as a seed. The call is then no example."""

@@ -50,7 +50,6 @@ def settle(cell: JudgedCell) -> None:
     _tell_parts(cell)
     for part in plan.parts:
         part.chance = {name: state for name, state in part.chance.items() if name in cell.used_chance}
-    cell.key.parts = [part for part in (plan.prefix, plan.hidden) if part]
     for part in filter(None, (plan.prefix, plan.tail)):
         chance = {name: state for name, state in part.chance.items() if name in cell.public_chance}
         cell.public.parts.append(replace(part, chance=chance))
@@ -144,5 +143,4 @@ def _learn_from(outside: Outside, cell: JudgedCell, solution: Solution) -> None:
             raise learn.SolutionFails(f"{error} {_APART}", error.line) from None
         cell.needs_repeat = plan.checks_by_itself
 
-    cell.key.parts = [part for part in (plan.prefix, plan.hidden) if part]
     cell.repeats = cell.needs_repeat and passes_outside(outside, cell) and not runs_text

@@ -88,12 +88,9 @@ class Marker:
         if outside := self._ahead.repeats.get(step.name):
             return outside
         cell = self._stage.solution.cells[step.name]
+        is_hurried = cell.is_only_repeated and step.name not in self._stage.solution.slow
         with self._stage.unseen_copy(step, above) as place:
-            if (
-                isinstance(place, Copy)
-                and cell.is_only_repeated
-                and step.name not in self._stage.solution.slow
-            ):
+            if isinstance(place, Copy) and is_hurried:
                 place.hurry(_REPEAT_SECONDS)
             outside = self._judge.run(cell, place)
             if isinstance(place, Copy):

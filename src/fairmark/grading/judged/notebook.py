@@ -5,7 +5,6 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.checks.hints import AnswerCell, add_hints
@@ -52,10 +51,9 @@ class JudgedNotebook:
     @property
     def judge(self) -> Judge:
         """This thread's."""
-        thread, sessions = threading.get_ident(), self.sessions
+        thread = threading.get_ident()
         if thread not in self._judges:
-            start = partial(sessions.start, as_judge=True)
-            self._judges[thread] = Judge(self.solution, start, sessions.graders, sessions.seconds)
+            self._judges[thread] = self.sessions.judge(self.solution)
         return self._judges[thread]
 
     def close(self) -> None:

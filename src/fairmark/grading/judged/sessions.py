@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from nbformat import v4
@@ -13,6 +14,8 @@ from nbformat import v4
 from fairmark.basics.files import Files
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.job import Step
+from fairmark.grading.judged.judge import Judge
+from fairmark.grading.judged.solution import Solution
 from fairmark.judge.graders import PACKAGES
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint, judged_exercise
@@ -30,10 +33,9 @@ class SolutionSessions:
         self.seconds = max(_SLACK * bundle.policy.cell_seconds, _LEAST_SECONDS)
         self._root = os.path.relpath(".", bundle.place)
 
-    @property
-    def graders(self) -> str:
-        """Where a judge finds its copy of that folder."""
-        return f"{self._root}/graders"
+    def judge(self, solution: Solution, session: Session | None = None) -> Judge:
+        start = partial(self.start, as_judge=True)
+        return Judge(solution, start, f"{self._root}/graders", self.seconds, session)
 
     def steps(self) -> list[Step]:
         """The instructor's notebook as a student would hand it in, up to its last judged cell."""

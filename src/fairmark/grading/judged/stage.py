@@ -111,9 +111,8 @@ class Stage:
         rerun.has_run(step)
 
     def hidden_in_second_run(self, step: Step, above: Sequence[Step]) -> CellRun:
-        rerun = self._rerun("", with_hidden=True)
-        run = follow(rerun.after(above, self.solution), step, self.solution, with_hidden=True)
-        rerun.has_run(step)
+        run = follow(self.second_run(above), step, self.solution, with_hidden=True)
+        self._rerun("", with_hidden=True).has_run(step)
         return run
 
     def second_run(self, steps: Sequence[Step]) -> Session:

@@ -190,7 +190,8 @@ def _require_silence(key: CellKey) -> None:
     for positions in (found for call, found in by_call.items() if call):
         group = {position: key.comparisons[position] for position in positions}
         others = {position: each for position, each in group.items() if not (each.prints or each.raises)}
-        if any(each.prints for each in group.values()) and all(each.tree is None for each in others.values()):
+        ever_prints = any(each.prints for each in group.values())
+        if ever_prints and all(each.tree is None for each in others.values()):
             for position, each in others.items():
                 key.comparisons[position] = replace(each, tree=wire.encode(Printed("")), prints=True)
 

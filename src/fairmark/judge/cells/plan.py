@@ -46,18 +46,22 @@ class Plan:
     outside: OutsidePlan
     subjects: set[Answer]  # what the cell tests, as opposed to what it only builds on
     is_held_out: bool  # its hidden part reads what no student's process may, and so runs in the judge alone
-    only_reads: bool  # its hidden part has no input, and so needs no copy
-    checks_by_itself: bool  # in a part that runs beside the answer
-    watches_again: bool  # it forbids something, and tests what was worked out before it could watch
-    given_data: list[str]  # the variables that it takes from given cells
-    inputs: set[str]  # those of them that it checks the answer on, and the given imports
-    needs_hidden_above: bool  # it looks at what an earlier hidden part has left behind
-    exports: list[str]  # its hidden statements that an ordinary test below needs
+    only_reads: bool = False  # its hidden part has no input, and so needs no copy
+    checks_by_itself: bool = False  # in a part that runs beside the answer
+    watches_again: bool = False  # it forbids something, and tests what was worked out before it could watch
+    needs_hidden_above: bool = False  # it looks at what an earlier hidden part has left behind
+    given_data: list[str] = field(default_factory=list)  # the variables that it takes from given cells
+    inputs: set[str] = field(default_factory=set)  # those that it checks the answer on, and the given imports
+    exports: list[str] = field(default_factory=list)  # its hidden statements that a classic test below needs
     warnings: list[str] = field(default_factory=list)
 
     @property
     def parts(self) -> list[Part]:
         return [part for part in (self.prefix, self.hidden, self.tail) if part]
+
+    @property
+    def graded_parts(self) -> list[Part]:
+        return [part for part in (self.prefix, self.hidden) if part]
 
     @property
     def tested_cells(self) -> set[str]:
@@ -115,37 +119,31 @@ class Planner:
         if is_held_out:
             refusals.require_labels_kept(sequence, students)
         helpers = {name for name in reached if origins.answers_behind([name])} - students
-        borrowed = {name: origin for name, origin in origins.reach(needed).items() if origin.kind == "judged"}
-        hidden_state = [name for name, origin in borrowed.items() if origin.hidden and not origin.is_code]
-        builds_on_hidden = bool(hidden_state) or self._sees_hidden_effect(text, students)
-        beside = text.prefix if is_held_out else text.statements
-        calls_helper = any(reached[name].is_definition for name in helpers)
-        can_be_swayed = calls_helper or looked_at.checks_by_itself(beside, students | helpers)
-        subjects = self.subjects(text.statements, cells_named(text.source))
-        tests_variables = not all(origins.is_code(name) for _, name in subjects)
-        given = [name for name, origin in reached.items() if origin.kind == "given" and not origin.rests_on]
-        given_data = [name for name in given if sorts.get(name) == "data"]
-        checks = [names for names in looked_at.looked_at(text.statements) if names & (students | helpers)]
-        with_answers = set[str]().union(*checks)
+        borrowed = [origin for origin in origins.reach(needed).values() if origin.kind == "judged"]
+        borrows_hidden = any(origin.hidden and not origin.is_code for origin in borrowed)
 
-        plan = Plan(
-            cell.name,
-            cell.points,
-            text,
-            *self._parts(position, text, sorts, students),
-            outside=self._outside(sequence, len(prelude), reached, students, is_held_out),
-            subjects=subjects,
-            is_held_out=is_held_out,
-            only_reads=not (borrowed or is_held_out) and all(map(looked_at.only_reads, text.hidden)),
-            checks_by_itself=bool(beside) and can_be_swayed,
-            watches_again=bool(text.options.forbid and text.statements) and tests_variables,
-            given_data=given_data,
-            inputs=with_answers.intersection(given_data) | {n for n in given if reached[n].is_import},
-            needs_hidden_above=builds_on_hidden and not is_held_out,
-            exports=self._exports(position, text),
-            warnings=list(refusals.labels_passed_on(sequence, students)),
-        )
-        if replays and plan.hidden and hidden_state:
+        prefix, hidden, tail = self._parts(position, text, sorts, students)
+        outside = self._outside(sequence, len(prelude), reached, students, is_held_out)
+        subjects = self.subjects(text.statements, cells_named(text.source))
+        plan = Plan(cell.name, cell.points, text, prefix, hidden, tail, outside, subjects, is_held_out)
+        plan.exports = self._exports(position, text)
+        plan.warnings += refusals.labels_passed_on(sequence, students)
+        if not is_held_out:
+            plan.only_reads = not borrowed and all(map(looked_at.only_reads, text.hidden))
+            plan.needs_hidden_above = borrows_hidden or self._sees_hidden_effect(text, students)
+        if beside := text.prefix if is_held_out else text.statements:
+            calls_helper = any(reached[name].is_definition for name in helpers)
+            plan.checks_by_itself = calls_helper or looked_at.checks_by_itself(beside, students | helpers)
+        if text.options.forbid and text.statements:
+            plan.watches_again = not all(origins.is_code(name) for _, name in subjects)
+
+        given = [name for name, origin in reached.items() if origin.kind == "given" and not origin.rests_on]
+        plan.given_data = [name for name in given if sorts.get(name) == "data"]
+        plan.inputs = {name for name in given if reached[name].is_import}
+        for names in looked_at.looked_at(text.statements):
+            if names & (students | helpers):
+                plan.inputs |= names.intersection(plan.given_data)
+        if replays and plan.hidden and borrows_hidden:
             plan.hidden.setup += [each.statement.source for each in prelude if each.hidden]
         return plan
 

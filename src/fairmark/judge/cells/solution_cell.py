@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from fairmark.checks.cells.options import cells_named, is_judged
+from fairmark.checks.cells.options import is_judged
 
 
 @dataclass
@@ -18,7 +18,3 @@ class SolutionCell:
     @property
     def judged(self) -> bool:
         return self.role == "test" and is_judged(self.source)
-
-    @property
-    def cells_named(self) -> list[str]:
-        return cells_named(self.source) if self.judged else []

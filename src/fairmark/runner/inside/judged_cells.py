@@ -16,7 +16,6 @@ The judge's process, which has run the instructor's notebook, takes four more:
 from __future__ import annotations
 
 import copy
-import re
 from contextlib import suppress
 from typing import Any
 
@@ -25,12 +24,11 @@ from ...checks.cells.bench import Bench
 from ...checks.cells.part import Part
 from ...checks.cells.watch_again import watch_again
 from ...checks.requests import Message, Respond
+from ...checks.running_shell import running_shell
 from ...checks.values.kind import kind_of
 from . import fingerprints
 from .generated_code import GeneratedCode
 from .outside import run_outside
-
-_IPYTHONS = re.compile(r"_+|_i+|_i?\d+|_[iod]h|__\w+__|In|Out|exit|quit")
 
 
 class CellRequests:
@@ -54,19 +52,19 @@ class CellRequests:
 
     def _run(self, request: Message, report: Message) -> None:
         with self._bench.running(Part(**request["part"])) as run:
-            watched = self._variables() if run.part.tells_changes else None
-            before = watched is not None and fingerprints.of_notebook(watched)
+            watched = self._variables() if run.part.tells_changes else {}
+            before = run.part.tells_changes and fingerprints.of_notebook(watched)
             try:
                 run.execute()
             finally:
                 report.update(run.report)
-        if before and watched is not None:
+        if before:
             now = {name: old if name in run.bound else self._names.get(name) for name, old in watched.items()}
             report["is_untouched"] = fingerprints.of_notebook(now) == before
 
     def _variables(self) -> dict[str, Any]:
-        own = {name: value for name, value in self._names.items() if not _IPYTHONS.fullmatch(name)}
-        return {name: value for name, value in own.items() if fingerprints.sort_of(value) != "code"}
+        own = sorted(self._names.keys() - running_shell().user_ns_hidden.keys())
+        return {name: self._names[name] for name in own if fingerprints.sort_of(self._names[name]) != "code"}
 
     def _watch_again(self, request: Message, report: Message) -> None:
         report.update(watch_again(request["cells"], self._names, request["forbid"], request["given"]))
@@ -121,17 +119,8 @@ class CellRequests:
 
     @staticmethod
     def _with_copies(names: dict[str, Any], copied: list[str]) -> dict[str, Any]:
-        result, made = dict(names), {}  # type: ignore[var-annotated]
+        result, made = dict(names), dict[int, Any]()
         for name in copied:
             with suppress(Exception):  # it holds something that cannot be copied, or is absent
                 result[name] = copy.deepcopy(names[name], made)
         return result
-
-
-def warm_up() -> None:
-    """Python rewrites a function once it has run a few times. In a fork, that would copy its pages."""
-    cells = CellRequests({"f": abs})
-    part = Part("", "x = [1]\nfor n in x:\n    same_as_solution([f(n)])\nassert f(1) == 1", answers=["f"])
-    for _ in range(10):
-        cells.carry_out({"op": "run", "part": vars(part)}, {}, dict)
-    cells.end_cell()

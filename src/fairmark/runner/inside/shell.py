@@ -31,7 +31,6 @@ from . import randomness
 from .connection import GraderConnection
 from .copies import Copier
 from .in_shell import InShell
-from .judged_cells import warm_up
 from .opening import SharedState, run_opening
 from .serve import serve_requests
 
@@ -203,7 +202,6 @@ class ShellEngine(InShell):
                 self._shell.run_cell(source)
         warnings.filters[:] = filters  # type: ignore[index]
         all_kinds()  # loads them, so that no student pays for it
-        warm_up()
         sys.stdout.flush()
         sys.stderr.flush()
 
