@@ -17,9 +17,9 @@ from scripts.course_copy import copy_course
 from scripts.synthetic_class import hand_in
 
 # A module in graders/ is imported by whichever process judges, so it can switch the search off there.
-SWITCH = "from fairmark.checks.attempts import Attempts\nAttempts.explain = {}\n"
+SWITCH = "from fairmark.checks.exercises.marker import ExerciseMarker\nAttempts.explain = {}\n"
 TARGET = 0.05
-SETTINGS = {"without": "lambda *_: None", "with": "Attempts.explain"}
+SETTINGS = {"without": "lambda *_: None", "with": "ExerciseMarker.explain"}
 
 
 def examples(root: Path) -> int:

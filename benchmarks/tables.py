@@ -13,9 +13,10 @@ import time
 import numpy as np
 import pandas as pd
 
-from fairmark.checks.answers import in_process
-from fairmark.checks.compare import Tolerance, difference
-from fairmark.checks.proxy import Student
+from fairmark.checks.remote.responder import in_process
+from fairmark.checks.remote.student import Student
+from fairmark.checks.values.compare import difference
+from fairmark.checks.values.tolerance import Tolerance
 
 
 def table_of(rows: int, numbers: int) -> pd.DataFrame:

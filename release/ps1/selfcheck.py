@@ -9,10 +9,10 @@ if not (_code.exists() and _data.exists()):
     raise ImportError("Put selfcheck.pyz and selfcheck.json from the assignment beside this notebook.")
 sys.path.append(str(_code))
 
-from _selfcheck.cells.at_home import CellChecks
+from _selfcheck.selfcheck.judged_cells import CellChecks
 from _selfcheck.cells.tools import grader_file, plotted, printed, same_as_solution
-from _selfcheck.key import load
-from _selfcheck.selfcheck import SelfCheck
+from _selfcheck.exercises.key import load
+from _selfcheck.selfcheck.checker import SelfCheck
 
 _stored = json.loads(_data.read_bytes())
 _cells = CellChecks(_stored.get("judged", []))

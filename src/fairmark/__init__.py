@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fairmark.authoring.exercise import Call, Exercise
     from fairmark.authoring.question import Question, as_array
-    from fairmark.checks.proxy import Wrong
+    from fairmark.checks.observe.outcome import Wrong
     from fairmark.plugin import configure
 
 __version__ = "0.3.0"
@@ -19,7 +19,7 @@ _HOMES = {
     "Call": "authoring.exercise",
     "Exercise": "authoring.exercise",
     "Question": "authoring.question",
-    "Wrong": "checks.proxy",
+    "Wrong": "checks.observe.outcome",
     "as_array": "authoring.question",
     "configure": "plugin",
 }

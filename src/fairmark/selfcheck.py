@@ -12,14 +12,14 @@ from functools import cache
 from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.checks.answers import in_process
-from fairmark.checks.cells.at_home import install
 from fairmark.checks.cells.tools import grader_file, plotted, printed, same_as_solution
-from fairmark.checks.key import PublicKey
-from fairmark.checks.selfcheck import SelfCheck
-from fairmark.judge.cells import in_source
-from fairmark.judge.decide import decide
+from fairmark.checks.exercises.key import PublicKey
+from fairmark.checks.remote.responder import in_process
+from fairmark.checks.selfcheck.checker import SelfCheck
+from fairmark.checks.selfcheck.judged_cells import install
+from fairmark.judge.charge_once.exercises import decide
 from fairmark.judge.graders import Graders, load_graders
+from fairmark.judge.solution import in_source
 
 __all__ = ["check", "grader_file", "judge", "plotted", "printed", "ready", "same_as_solution", "summary"]
 

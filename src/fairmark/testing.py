@@ -8,11 +8,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from fairmark.checks.answers import in_process
-from fairmark.checks.live_notebook import answer_cell
+from fairmark.checks.remote.responder import in_process
 from fairmark.checks.results import CellResult
-from fairmark.judge.audit import Finding, audit_checks
-from fairmark.judge.decide import decide
+from fairmark.checks.selfcheck.live_notebook import answer_cell
+from fairmark.judge.audit.exercises import Finding, audit_checks
+from fairmark.judge.charge_once.exercises import decide
 from fairmark.judge.graders import Graders, load_graders
 
 __all__ = ["judge", "parametrize_with_checks"]

@@ -3,8 +3,8 @@
 import linecache
 import textwrap
 
-from fairmark.checks.answers import in_process
-from fairmark.checks.proxy import Student
+from fairmark.checks.remote.responder import in_process
+from fairmark.checks.remote.student import Student
 
 
 def run(source, names):

@@ -2,7 +2,7 @@
 
 import shutil
 
-from tests.judge.cells.courses import SETUP, course, judged, lost, right_answers, solved
+from tests.grading.judged.courses import SETUP, course, judged, lost, right_answers, solved
 
 
 def test_they_release_validate_and_grade_it(tmp_path):

@@ -10,7 +10,7 @@ import pytest
 from fairmark.build.selfcheck_files import selfcheck_files
 from fairmark.judge.graders import Graders
 from tests.classroom import REPOSITORY, Classroom
-from tests.judge.cells.courses import lost, run_cells
+from tests.grading.judged.courses import lost, run_cells
 
 STORED = REPOSITORY / "tests" / "stored"
 # By version: the assignment, its notebook, the totals, and a marker's comment with its student.

@@ -12,7 +12,7 @@ import nbformat
 import numpy as np
 import pytest
 
-from fairmark.checks import wire
+from fairmark.checks.values import wire
 from tests.classroom import REPOSITORY, Classroom, finish, wait_until
 
 

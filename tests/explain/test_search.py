@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from fairmark.checks.compare import Tolerance
-from fairmark.checks.key import Case
+from fairmark.checks.examples.case import Case
+from fairmark.checks.values.tolerance import Tolerance
 from fairmark.explain import search
 from fairmark.explain.edits import Editor
 from fairmark.explain.in_copy import Trials

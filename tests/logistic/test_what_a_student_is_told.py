@@ -11,11 +11,12 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from fairmark.checks import key, live_marking
-from fairmark.checks.live_marking import LiveMarking
-from fairmark.checks.proxy import Stopped
-from fairmark.checks.selfcheck import SelfCheck
-from fairmark.checks.time_limit import time_limit
+from fairmark.checks.exercises import key
+from fairmark.checks.observe.outcome import Stopped
+from fairmark.checks.observe.time_limit import time_limit
+from fairmark.checks.selfcheck import live_marking
+from fairmark.checks.selfcheck.checker import SelfCheck
+from fairmark.checks.selfcheck.live_marking import LiveMarking
 from fairmark.testing import _graders, judge
 from tests.logistic.notebooks import ROOT
 from tests.logistic.test_answers import ANSWER_CELLS, notebook_with, table

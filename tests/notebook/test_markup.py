@@ -10,7 +10,7 @@ from fairmark.checks.cells.options import Options, split_cell
 from fairmark.notebook.blueprint import grade_id
 from fairmark.notebook.markup import apply_markup
 from tests.classroom import check, classic_cells
-from tests.judge.cells.courses import cells_of
+from tests.grading.judged.courses import cells_of
 
 SOURCES = [
     "### READ ONLY\nfrom fairmark import selfcheck",

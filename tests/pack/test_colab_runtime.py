@@ -98,4 +98,4 @@ for module in pkgutil.walk_packages(_selfcheck.__path__, "_selfcheck."):
         capture_output=True,
     )
     assert done.returncode == 0, done.stderr
-    assert "_selfcheck.selfcheck" in done.stdout.split()
+    assert "_selfcheck.selfcheck.checker" in done.stdout.split()

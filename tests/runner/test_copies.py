@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from fairmark.checks.proxy import Stopped, Student
+from fairmark.checks.observe.outcome import Stopped
+from fairmark.checks.remote.student import Student
 from fairmark.checks.results import Where
 from fairmark.runner.student_process import StudentProcess
 from tests.classroom import processes_with
@@ -160,7 +161,7 @@ def test_the_line_at_fault_is_reported_and_a_cell_can_be_recorded(runner):
         with pytest.raises(Stopped) as stopped:
             judge(session, 1)
         assert stopped.value.where == Where("", 4, "stopped", "time.sleep(60)")
-        recorded = "from fairmark.checks.recording import recorded; print(recorded('a', 'printed'))"
+        recorded = "from fairmark.checks.observe.recording import recorded; print(recorded('a', 'printed'))"
         assert printed(session, recorded) == "hi"
 
 

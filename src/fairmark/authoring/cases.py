@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from fairmark.checks import wire
-from fairmark.checks.key import Case
+from fairmark.checks.examples.case import Case
+from fairmark.checks.values import wire
 
 Function = Callable[..., Any]
 

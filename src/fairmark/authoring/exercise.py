@@ -7,17 +7,16 @@ import inspect
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Self
 
 import numpy as np
 
 from fairmark.authoring import cases
 from fairmark.authoring.cases import Call, CaseSource, Function, seeded
-from fairmark.checks import forbidden, wire
-from fairmark.checks.compare import Tolerance, difference
-from fairmark.checks.diagnosis import summarised
-from fairmark.checks.key import (
-    Case,
+from fairmark.authoring.graded import F, Graded, named_mistake
+from fairmark.checks.examples.case import Case
+from fairmark.checks.exercises.diagnosis import summarised
+from fairmark.checks.exercises.key import (
     FunctionKey,
     Group,
     Mistake,
@@ -25,15 +24,15 @@ from fairmark.checks.key import (
     PublicKey,
     in_order_of_showing,
 )
-from fairmark.checks.proxy import Outcome
-from fairmark.checks.side_conditions import LIBRARY_CALL, LOOP, MUTATES_INPUT
-
-if TYPE_CHECKING:
-    from fairmark.authoring.question import Question
+from fairmark.checks.exercises.side_conditions import LIBRARY_CALL, LOOP, MUTATES_INPUT
+from fairmark.checks.observe import forbidden
+from fairmark.checks.observe.outcome import Outcome
+from fairmark.checks.values import wire
+from fairmark.checks.values.compare import difference
+from fairmark.checks.values.tolerance import Tolerance
 
 __all__ = ["Call", "Exercise"]
 
-F = TypeVar("F", bound=Function)
 
 COSTS = {MUTATES_INPUT: 0.25, LOOP: 0.5, LIBRARY_CALL: 1.0}
 LOOP_SIZES = (6, 66)
@@ -43,7 +42,7 @@ _SCORED, _SPARE, _EXAMPLES, _PUBLIC_DRAWS = range(4)
 _LONGEST_RELEASED = 2000
 
 
-class Exercise:
+class Exercise(Graded[FunctionKey]):
     """A function that a student writes, compared with a reference on seeded inputs.
 
     Parameters
@@ -82,7 +81,7 @@ class Exercise:
         reference: Function,
         *,
         name: str = "",
-        uses: Sequence[Exercise | Question] = (),
+        uses: Sequence[Graded] = (),
         rtol: float = 1e-6,
         atol: float = 1e-9,
         order: bool = True,
@@ -93,9 +92,8 @@ class Exercise:
     ) -> None:
         if unknown := set(costs or ()) - set(COSTS):
             raise ValueError(f"costs names {', '.join(unknown)}; the conditions are {', '.join(COSTS)}")
-        self.name = name or reference.__name__
+        super().__init__(name or reference.__name__, uses)
         self._reference = reference
-        self._uses = checked_uses(uses)
         self._tolerance = Tolerance(rtol, atol, order, exact_type)
         self._forbid = [forbid] if isinstance(forbid, str) else list(forbid)
         self._costs = {**COSTS, **(costs or {})}
@@ -107,7 +105,6 @@ class Exercise:
         self._alternatives: list[Function] = []
         self._equivalents: dict[str, str] = {}
         self._sized: Function | None = None
-        self._keys: dict[int, FunctionKey] = {}
 
     def cases(
         self, *, points: float, draws: int = 4, raises: type[Exception] | None = None
@@ -250,11 +247,6 @@ class Exercise:
         twin._mistakes, twin._public_draws = [], False
         return twin
 
-    def _cached_key(self, seed: int) -> FunctionKey:
-        if seed not in self._keys:
-            self._keys[seed] = self._key(seed)
-        return self._keys[seed]
-
     def _key(self, seed: int) -> FunctionKey:
         def draw(source: CaseSource, stream: int, draws: int = 0) -> list[Case]:
             return source.draw(seeded(seed, self.name, source.label, stream), self._reference, draws)
@@ -321,20 +313,6 @@ class Exercise:
             else:
                 if case.raises or difference(value, case.expected, self._tolerance):
                     yield position, Outcome(value)
-
-
-def checked_uses(uses: Sequence[Any]) -> list[Exercise | Question]:
-    for used in uses:
-        if not hasattr(used, "_cached_key"):
-            raise TypeError(f"uses= takes each earlier Exercise or Question itself, not {used!r}")
-    return list(uses)
-
-
-def named_mistake(id: str, message: str, known: list[Mistake]) -> Mistake:
-    message = message or next((mistake.message for mistake in known if mistake.id == id), "")
-    if not message:
-        raise ValueError(f"the mistake {id!r} needs a message the first time that it is named")
-    return Mistake(id, message)
 
 
 def _registering(register: Callable[[Function], None]) -> Callable[[F], F]:

@@ -14,19 +14,19 @@ from typing import Any
 import numpy as np
 
 from fairmark.authoring.cases import Function, seeded, title_of
-from fairmark.authoring.exercise import Exercise, F, checked_uses, named_mistake
-from fairmark.checks.choices import chosen
-from fairmark.checks.compare import Tolerance
-from fairmark.checks.key import Mistake, Part, PublicKey, QuestionKey
-from fairmark.checks.mark_question import FORM_NAMES, as_array
-from fairmark.checks.show import describe
+from fairmark.authoring.graded import F, Graded, named_mistake
+from fairmark.checks.exercises.choices import chosen
+from fairmark.checks.exercises.key import Mistake, Part, PublicKey, QuestionKey
+from fairmark.checks.exercises.mark_question import FORM_NAMES, as_array
+from fairmark.checks.values.show import describe
+from fairmark.checks.values.tolerance import Tolerance
 
 __all__ = ["Question", "as_array"]
 
 _POINTS_PER_FORMULA = 8
 
 
-class Question:
+class Question(Graded[QuestionKey]):
     """Variables that a student fills in: values, choices, formulas and properties, each scored by itself.
 
     Parameters
@@ -43,14 +43,12 @@ class Question:
     >>> spread.choice("robust", "b", options="abc", points=1)
     """
 
-    def __init__(self, name: str, *, uses: Sequence[Exercise | Question] = ()) -> None:
-        self.name = name
-        self._uses = checked_uses(uses)
+    def __init__(self, name: str, *, uses: Sequence[Graded] = ()) -> None:
+        super().__init__(name, uses)
         self._parts: list[Part] = []
         self._forms: list[tuple[set[str], str]] = []  # the variables that each reads, and its source
         self._mistakes: list[tuple[Mistake, dict[str, Any]]] = []
         self._alternatives: list[Function] = []
-        self._keys: dict[int, QuestionKey] = {}
 
     def value(
         self,
@@ -248,11 +246,6 @@ class Question:
     def _right_values(self) -> dict[str, Any]:
         """What can stand in for the student's variables. A formula or a property has no one right value."""
         return {part.names[0]: part.expected for part in self._parts if part.kind in ("value", "choice")}
-
-    def _cached_key(self, seed: int) -> QuestionKey:
-        if seed not in self._keys:
-            self._keys[seed] = self._key(seed)
-        return self._keys[seed]
 
     def _key(self, seed: int, stream: str = "scored") -> QuestionKey:
         properties = [set(part.names) for part in self._parts if part.kind == "property"]

@@ -11,8 +11,8 @@ from dataclasses import replace
 import nbformat
 
 from fairmark.batch.workers import Workers, start_workers
+from fairmark.checks.exercises.verdict import NOT_ATTEMPTED
 from fairmark.checks.results import CellResult, Where
-from fairmark.checks.verdict import NOT_ATTEMPTED
 from fairmark.course.file_writer import FileWriter
 from fairmark.course.results import RESULT_FILE, Result, read_result
 from fairmark.course.source import authored_cells

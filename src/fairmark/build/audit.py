@@ -14,7 +14,7 @@ from fairmark.basics.files import Files
 from fairmark.build.judged_audit import audit_judged_cells, unrepeated, weak_checks
 from fairmark.build.leaks import find_leaks
 from fairmark.build.selfcheck_files import public_cells, selfcheck_files
-from fairmark.checks.answers import in_process
+from fairmark.checks.remote.responder import in_process
 from fairmark.checks.results import CellResult
 from fairmark.course.folder import Course
 from fairmark.course.results import Result
@@ -23,7 +23,7 @@ from fairmark.grading.judged.learning import not_installed
 from fairmark.grading.notebook_runner import NotebookRunner, start_runner
 from fairmark.grading.plan import Plan
 from fairmark.grading.submission import Graded, grade_submission
-from fairmark.judge.audit import Finding, audit_checks
+from fairmark.judge.audit.exercises import Finding, audit_checks
 from fairmark.notebook.blueprint import InstructorCell
 from fairmark.notebook.compiled import Compiled, answered, solutions
 from fairmark.runner.launcher import Unconfined

@@ -24,8 +24,8 @@ from nbgrader.preprocessors import (
 )
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.checks.cells.at_home import ANSWER_LINE
 from fairmark.checks.cells.options import cells_named, is_judged
+from fairmark.checks.selfcheck.judged_cells import ANSWER_LINE
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.nbgrader_steps import nbgrader_resources, preprocessor_classes
 from fairmark.course.source import authored_cells, mark_up

@@ -20,7 +20,7 @@ from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import changed_parts, in_words, read_basis, uses_graders
 from fairmark.gradebook.blueprints import load_blueprints, solution_edited
 from fairmark.gradebook.cells_table import read_assignment_cells, update_cells
-from fairmark.judge.audit import Finding
+from fairmark.judge.audit.exercises import Finding
 from fairmark.notebook.blueprint import Blueprint, StoredCell, grade_id
 from fairmark.notebook.code_text import for_students
 

@@ -16,10 +16,10 @@ from fairmark.grading.judged.notebook import JudgedNotebook
 from fairmark.grading.judged.solution import JudgedCell, Solution
 from fairmark.grading.judged.stage import follow
 from fairmark.grading.notebook_runner import NotebookRunner
-from fairmark.judge.audit import Finding
-from fairmark.judge.cells.chance_order import order_warnings
-from fairmark.judge.cells.guesses import guesses
-from fairmark.judge.mutants import mutated_cells
+from fairmark.judge.audit.chance_order import order_warnings
+from fairmark.judge.audit.exercises import Finding
+from fairmark.judge.audit.guesses import guesses
+from fairmark.judge.audit.mutants import mutated_cells
 from fairmark.runner.session import Session
 
 MOST_MUTANTS = 40  # of one cell

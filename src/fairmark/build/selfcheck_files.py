@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from fairmark import checks
-from fairmark.checks import key
 from fairmark.checks.cells.key import store, text_digest
 from fairmark.checks.cells.options import cells_named
+from fairmark.checks.exercises import key
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.inert_selfcheck import CODE, DATA, MODULE
 from fairmark.grading.judged.notebook import Solutions
@@ -36,10 +36,10 @@ if not (_code.exists() and _data.exists()):
     raise ImportError("Put {CODE} and {DATA} from the assignment beside this notebook.")
 sys.path.append(str(_code))
 
-from _selfcheck.cells.at_home import CellChecks
+from _selfcheck.selfcheck.judged_cells import CellChecks
 from _selfcheck.cells.tools import grader_file, plotted, printed, same_as_solution
-from _selfcheck.key import load
-from _selfcheck.selfcheck import SelfCheck
+from _selfcheck.exercises.key import load
+from _selfcheck.selfcheck.checker import SelfCheck
 
 _stored = json.loads(_data.read_bytes())
 _cells = CellChecks(_stored.get("judged", []))

@@ -11,7 +11,8 @@ from typing import Any
 
 from nbformat import from_dict
 
-from fairmark.checks.proxy import Stopped, Student
+from fairmark.checks.observe.outcome import Stopped
+from fairmark.checks.remote.student import Student
 from fairmark.explain.in_copy import Trials
 from fairmark.explain.screen import CopyLost
 from fairmark.grading.job import Step

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from fairmark.checks import wire
-from fairmark.checks.compare import difference
-from fairmark.checks.diagnosis import Trial
-from fairmark.checks.explanation import STOPPED, Explanation, Run, Subject, explain_failure
-from fairmark.checks.proxy import Outcome
-from fairmark.checks.show import show_call
+from fairmark.checks.examples.case import Trial
+from fairmark.checks.examples.search import STOPPED, Explanation, Run, Subject, explain_failure
+from fairmark.checks.observe.outcome import Outcome
+from fairmark.checks.values import wire
+from fairmark.checks.values.compare import difference
+from fairmark.checks.values.show import show_call
 from fairmark.explain.probes import EXACT, RIGHT, Probe, decoded
 from fairmark.explain.screen import Tried
 

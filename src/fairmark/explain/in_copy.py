@@ -25,7 +25,7 @@ from io import StringIO
 from types import CodeType, FrameType
 from typing import Any
 
-from fairmark.checks import wire
+from fairmark.checks.values import wire
 
 _CELL, _TEST = "<edited cell>", "<test>"
 _SPARE_MEMORY, _MOST_MEMORY = 48 * 2**20, 8 * 2**30

@@ -7,7 +7,7 @@ import builtins
 from dataclasses import replace
 from functools import cached_property
 
-from fairmark.checks.explanation import Explanation, Run, closely
+from fairmark.checks.examples.search import Explanation, Run, closely
 from fairmark.explain.copies import Copies
 from fairmark.explain.edits import Editor
 from fairmark.explain.example import failing_example

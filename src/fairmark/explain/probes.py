@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from fairmark.checks import wire
-from fairmark.checks.compare import Tolerance, difference
-from fairmark.checks.key import Case
+from fairmark.checks.examples.case import Case
+from fairmark.checks.values import wire
+from fairmark.checks.values.compare import difference
+from fairmark.checks.values.tolerance import Tolerance
 from fairmark.explain.program import tidied
 
 # What a probe gave, with each part as it crosses from the copy: `value`, the arguments if it `changed`

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from fairmark.checks import wire
+from fairmark.checks.values import wire
 
 _MOST_RECORDED, _LARGEST_RECORDED = 1000, 200_000
 

@@ -16,11 +16,12 @@ from itertools import islice
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from fairmark.checks import wire
-from fairmark.checks.allowed import Allowed
-from fairmark.checks.compare import Tolerance
-from fairmark.checks.key import Case, FunctionKey
-from fairmark.checks.variations import answered, fresh_cases, renamed, smaller
+from fairmark.checks.examples.allowed import Allowed
+from fairmark.checks.examples.case import Case
+from fairmark.checks.examples.variations import answered, fresh_cases, renamed, smaller
+from fairmark.checks.exercises.key import FunctionKey
+from fairmark.checks.values import wire
+from fairmark.checks.values.tolerance import Tolerance
 from fairmark.explain.copies import Copies
 from fairmark.explain.probes import Outcome, Probe, decoded
 from fairmark.explain.problems import names_used

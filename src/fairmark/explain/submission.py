@@ -8,9 +8,9 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.checks.hints import STUB_LEFT_IN
+from fairmark.checks.exercises.hints import STUB_LEFT_IN
+from fairmark.checks.exercises.verdict import NOT_ATTEMPTED
 from fairmark.checks.results import Where
-from fairmark.checks.verdict import NOT_ATTEMPTED
 from fairmark.explain.copies import Copies
 from fairmark.explain.edits import Editor
 from fairmark.explain.findings import Change, Finding, Pointer

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from fairmark.checks.exercises.verdict import NOT_ATTEMPTED
 from fairmark.checks.results import CellResult
-from fairmark.checks.verdict import NOT_ATTEMPTED
 from fairmark.notebook.blueprint import InstructorCell
 
 # From best to worst, as the report stacks them.

@@ -7,8 +7,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from fairmark.checks.exercises.verdict import NOT_ATTEMPTED
 from fairmark.checks.results import CellResult
-from fairmark.checks.verdict import NOT_ATTEMPTED
 from fairmark.course.folder import Course
 from fairmark.course.results import read_result
 from fairmark.feedback.exercise_mark import exercise_mark

@@ -17,7 +17,7 @@ from fairmark.checks.cells.options import MAGIC
 from fairmark.course.folder import Course
 from fairmark.course.source import authored_cells
 from fairmark.gradebook import tables as book
-from fairmark.judge.cells.solution_cell import SolutionCell
+from fairmark.judge.solution.solution_cell import SolutionCell
 from fairmark.notebook.blueprint import (
     Blueprint,
     grade_id,

@@ -6,11 +6,11 @@ import ast
 
 from nbformat import NotebookNode
 
-from fairmark.checks.diagnosis import label
-from fairmark.checks.hints import STUB_ADVICE, STUB_LEFT_IN
+from fairmark.checks.exercises.diagnosis import label
+from fairmark.checks.exercises.hints import STUB_ADVICE, STUB_LEFT_IN
+from fairmark.checks.exercises.verdict import NOT_ATTEMPTED
 from fairmark.checks.results import CellResult, Where
-from fairmark.checks.show import shorten
-from fairmark.checks.verdict import NOT_ATTEMPTED
+from fairmark.checks.values.show import shorten
 from fairmark.grading.failed_assert import FailedCall, failing_lines
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint, InstructorCell, grade_id

@@ -11,7 +11,7 @@ from functools import partial
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import remove_tree
-from fairmark.checks.hints import AnswerCell
+from fairmark.checks.exercises.hints import AnswerCell
 from fairmark.checks.results import CellResult
 from fairmark.grading import inert_selfcheck
 from fairmark.grading.bundle import Bundle
@@ -20,7 +20,7 @@ from fairmark.grading.job import Job, NotebookRun, Runs, Step
 from fairmark.grading.judged.notebook import JudgedCells, JudgedNotebook, Solutions, learn_solutions
 from fairmark.grading.judged.stage import follow
 from fairmark.grading.saved_pictures import read_saved
-from fairmark.judge.decide import Causes, decide
+from fairmark.judge.charge_once.exercises import Causes, decide
 from fairmark.judge.graders import explain, load_graders
 from fairmark.runner.launcher import Launchers, new_scratch
 from fairmark.runner.policy import MIB

@@ -8,9 +8,9 @@ from itertools import takewhile
 from nbformat import NotebookNode, from_dict
 from nbgrader.utils import compute_checksum, determine_grade
 
-from fairmark.checks.hints import STUB_LEFT_IN
+from fairmark.checks.exercises.hints import STUB_LEFT_IN
+from fairmark.checks.exercises.verdict import NOT_ATTEMPTED
 from fairmark.checks.results import CellResult
-from fairmark.checks.verdict import NOT_ATTEMPTED
 from fairmark.course.results import Result
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.classic_messages import Explainer

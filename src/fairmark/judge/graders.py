@@ -12,7 +12,7 @@ from pathlib import Path
 from fairmark.authoring.exercise import Exercise
 from fairmark.authoring.question import Question
 from fairmark.basics.errors import FairmarkError
-from fairmark.checks.key import FunctionKey, QuestionKey
+from fairmark.checks.exercises.key import FunctionKey, QuestionKey
 
 PACKAGES = ("graders", "reference")
 _importing = threading.Lock()

@@ -16,7 +16,7 @@ from traitlets.config import Config
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.checks.cells.options import is_judged
-from fairmark.judge.cells.solution_cell import SolutionCell
+from fairmark.judge.solution.solution_cell import SolutionCell
 from fairmark.nbcompat.regions import public_text
 from fairmark.notebook import code_text
 

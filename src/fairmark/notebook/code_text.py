@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 
-from fairmark.checks.cells import flow
+from fairmark.checks.source import flow
 
 _MAGIC = re.compile(r"^([ \t]*+)(?:[%!](?!=)|[\w, ]+=\s*[%!]).*$", re.MULTILINE)
 _FENCED = re.compile(r"^```[\w ]*\n(.*?)\n?^```", re.MULTILINE | re.DOTALL)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from fairmark.checks.observe.where import read_trace
 from fairmark.checks.results import Where
-from fairmark.checks.where import read_trace
 from fairmark.runner.channel import Message
 from fairmark.runner.clock import Limit
 from fairmark.runner.outputs import CellOutputs, Output

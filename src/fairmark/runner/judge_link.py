@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 
-from fairmark.checks.proxy import Link, Stopped
-from fairmark.checks.where import read_trace
+from fairmark.checks.observe.outcome import Stopped
+from fairmark.checks.observe.where import read_trace
+from fairmark.checks.remote.requests import Link
 from fairmark.runner.cells import MEMORY_ERRORS, too_slow
 from fairmark.runner.channel import Message
 from fairmark.runner.clock import Limit

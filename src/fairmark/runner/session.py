@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from fairmark.checks.proxy import Link
+from fairmark.checks.remote.requests import Link
 from fairmark.runner import cold_start
 from fairmark.runner.cells import CellRun, run_cell
 from fairmark.runner.channel import Message, cell_request

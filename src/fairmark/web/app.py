@@ -10,9 +10,9 @@ from werkzeug.exceptions import HTTPException
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.pages.templating import counted, number, template, with_code
-from fairmark.web import overview_views, question_views, student_views
 from fairmark.web.access import HEADERS
-from fairmark.web.context import Site
+from fairmark.web.marking import overview_views, question_views, student_views
+from fairmark.web.marking.context import Site
 
 log = logging.getLogger(__name__)
 

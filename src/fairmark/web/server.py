@@ -17,8 +17,8 @@ from fairmark.gradebook.history import current_user
 from fairmark.marking.assignment import OpenAssignment
 from fairmark.web.access import Access, is_loopback
 from fairmark.web.app import LARGEST_REQUEST, create_app
-from fairmark.web.context import Site
-from fairmark.web.names import Names
+from fairmark.web.marking.context import Site
+from fairmark.web.marking.names import Names
 
 log = logging.getLogger(__name__)
 

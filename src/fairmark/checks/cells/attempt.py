@@ -9,16 +9,16 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Any
 
-from .. import wire
-from ..compare import difference
-from ..outcome import Outcome, Stopped, safe_text
-from ..recording import MOST_PRINTED
-from ..replies import forbidden_in, outcome_in
-from ..requests import Message
+from ..observe.outcome import Outcome, Stopped, safe_text
+from ..observe.recording import MOST_PRINTED
+from ..remote.replies import forbidden_in, outcome_in
+from ..remote.requests import Message
 from ..results import Where
-from ..values.remote import unsent
-from ..values.text import Printed
-from . import flow
+from ..source import flow
+from ..values import wire
+from ..values.compare import difference
+from ..values.handlers.text import Printed
+from ..values.handlers.unsent import unsent
 from .key import Call, CellKey, Comparison, numbered
 from .rewrite import compared_at
 
@@ -41,7 +41,7 @@ class Failure:
     follows: bool = False  # from an earlier failure, so that it tells nothing new
 
 
-class Attempt:
+class CellAttempt:
     def __init__(self, key: CellKey) -> None:
         self.key = key
         self.failures: list[Failure] = []

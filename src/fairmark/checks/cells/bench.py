@@ -17,10 +17,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from ..chance import Chance
-from ..figures import close_figures, open_figures
-from ..forbidden import instructions
-from . import flow
+from ..observe.chance import Chance
+from ..observe.figures import close_figures, open_figures
+from ..source import flow
+from ..source.bytecode import instructions
 from .learning_run import LearningRun
 from .part import Part
 from .rewrite import prepare

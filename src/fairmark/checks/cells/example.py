@@ -6,13 +6,13 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from ..compare import difference
-from ..diagnosis import Trial
-from ..explanation import STOPPED, Subject, calls_to, explain_failure, judged
-from ..outcome import Outcome
-from ..requests import Link
-from ..verdict import Verdict
-from .attempt import Attempt, Failure
+from ..examples.case import Trial
+from ..examples.search import STOPPED, Subject, calls_to, explain_failure, judged
+from ..exercises.verdict import Verdict
+from ..observe.outcome import Outcome
+from ..remote.requests import Link
+from ..values.compare import difference
+from .attempt import CellAttempt, Failure
 from .key import Call
 from .mark import worth_telling
 from .wording import assert_at
@@ -22,7 +22,7 @@ References = Callable[[str], Callable[..., Any] | None]
 
 
 def add_example(
-    verdict: Verdict, attempt: Attempt, connect: Callable[[], Link], references: References
+    verdict: Verdict, attempt: CellAttempt, connect: Callable[[], Link], references: References
 ) -> None:
     key, known = attempt.key, attempt.key.calls_by_place
     wrong = {at: outcome for at, outcome in _wrong_calls(attempt).items() if at in known and known[at].tree}
@@ -63,7 +63,7 @@ def add_example(
     verdict.add(found)
 
 
-def _wrong_calls(attempt: Attempt) -> dict[Call, Outcome]:
+def _wrong_calls(attempt: CellAttempt) -> dict[Call, Outcome]:
     wrong = {}
     for failure in attempt.failures:
         if failure.call and failure.is_theirs and failure.error:
@@ -76,7 +76,7 @@ def _wrong_calls(attempt: Attempt) -> dict[Call, Outcome]:
     return wrong
 
 
-def _has_one_right_result(attempt: Attempt, failure: Failure) -> bool:
+def _has_one_right_result(attempt: CellAttempt, failure: Failure) -> bool:
     """An assert other than `==` may allow several, so that the solution's is not the only right one."""
     if failure.comparison is not None:
         return True

@@ -6,9 +6,9 @@ import random
 from dataclasses import asdict
 from typing import Any
 
-from .. import wire
-from ..chance import SEEDS
-from . import flow
+from ..observe.chance import SEEDS
+from ..source import flow
+from ..values import wire
 from .part import Part
 
 _UNCHANGED = ("name", "points", "source", "students", "ends_in_score", "points_by_line")

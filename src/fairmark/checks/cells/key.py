@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
-from .. import wire
-from ..compare import Tolerance
-from ..key import Case
+from ..examples.case import Case
+from ..values import wire
+from ..values.tolerance import Tolerance
 from .format_2 import upgraded
 from .part import Part
 

@@ -8,12 +8,13 @@ import numbers
 from contextlib import suppress
 from typing import Any
 
-from .. import wire
-from ..compare import Tolerance, difference
-from ..figures import open_figures
-from ..requests import Message
+from ..observe.figures import open_figures
+from ..remote.requests import Message
+from ..source import flow
+from ..values import wire
+from ..values.compare import difference
 from ..values.kind import NOT_DATA, is_larger_than, kind_of
-from . import flow
+from ..values.tolerance import Tolerance
 from .run import Run
 
 OPTIONS = ("rtol", "atol", "order", "exact_type", "points", "title")

@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 
-from ..diagnosis import label
-from ..key import Mistake
-from ..kinds import kind_of_result
-from ..outcome import Outcome
+from ..examples.patterns import kind_of_result
+from ..exercises.diagnosis import label
+from ..exercises.key import Mistake
+from ..exercises.side_conditions import LIBRARY_CALL
+from ..exercises.verdict import NOT_ATTEMPTED, Verdict
+from ..observe.outcome import Outcome
 from ..results import Check
-from ..side_conditions import LIBRARY_CALL
-from ..verdict import NOT_ATTEMPTED, Verdict
-from .attempt import Attempt, Failure
+from .attempt import CellAttempt, Failure
 from .key import CellKey
 from .wording import missing_name, sentences
 
 _MOST_FAULTS = 3  # told of in one cell
 
 
-def verdict_of(attempt: Attempt, *, secret: bool = False) -> Verdict:
+def verdict_of(attempt: CellAttempt, *, secret: bool = False) -> Verdict:
     """With `secret`, all is worded as if it were hidden, and no line of the student's is pointed to."""
     key, stopped = attempt.key, attempt.stopped
     failures = [replace(f, hidden=f.hidden or secret) for f in attempt.failures if not f.follows]
@@ -89,7 +89,7 @@ def _kind(key: CellKey, failure: Failure) -> list[str]:
     return [] if expected.raises else list(filter(None, [kind_of_result(failure.got, expected.value)]))
 
 
-def _checks(attempt: Attempt, failures: list[Failure]) -> list[Check]:
+def _checks(attempt: CellAttempt, failures: list[Failure]) -> list[Check]:
     key = attempt.key
     parts: dict[tuple[str, str], list[int]] = defaultdict(list)
     for position, comparison in enumerate(key.comparisons):
@@ -114,7 +114,7 @@ def _checks(attempt: Attempt, failures: list[Failure]) -> list[Check]:
     return checks
 
 
-def _part(attempt: Attempt, positions: list[int], number: int) -> Check:
+def _part(attempt: CellAttempt, positions: list[int], number: int) -> Check:
     comparisons = [attempt.key.comparisons[position] for position in positions]
     worth = [comparison.points or 0.0 for comparison in comparisons]
     earned = [points for points, position in zip(worth, positions, strict=True) if position in attempt.passed]

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from types import CodeType
 
-from ..where import TEST_FILE
-from .flow import analyse, first_name, local_names
+from ..observe.where import TEST_FILE
+from ..source.flow import analyse, first_name, local_names
 
 HOOK = "__judged__"  # the built-in name under which the rewritten code finds the running test
 

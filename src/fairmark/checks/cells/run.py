@@ -29,21 +29,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from .. import recording, wire
-from ..chance import Chance
-from ..figures import start_drawing
-from ..forbidden import codes_of
-from ..outcome import Stopped
-from ..recording import Capture
-from ..requests import Message
-from ..show import show
-from ..unattended import captured, unattended
+from ..observe import recording
+from ..observe.chance import Chance
+from ..observe.figures import start_drawing
+from ..observe.outcome import Stopped
+from ..observe.recording import Capture
+from ..observe.unattended import captured, unattended
+from ..observe.watch import Watch
+from ..observe.where import describe_error
+from ..remote.requests import Message
+from ..source import flow
+from ..source.bytecode import codes_of
+from ..values import wire
+from ..values.handlers.records import new_record
+from ..values.handlers.text import Printed
 from ..values.kind import kind_of
-from ..values.records import new_record
-from ..values.text import Printed
-from ..watch import Watch
-from ..where import describe_error
-from . import flow
+from ..values.show import show
 from .part import Part
 from .rewrite import HOOK, Step, prepare
 from .tools import path_in

@@ -9,13 +9,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from ..figures import close_figures, open_figures
-from ..recording import Capture
-from ..requests import Message
-from ..running_shell import running_shell
-from ..unattended import captured, unattended
-from ..watch import Watch
-from . import flow
+from ..observe.figures import close_figures, open_figures
+from ..observe.recording import Capture
+from ..observe.running_shell import running_shell
+from ..observe.unattended import captured, unattended
+from ..observe.watch import Watch
+from ..remote.requests import Message
+from ..source import flow
 
 
 def watch_again(cells: Sequence[str], names: dict[str, Any], forbid: list[str], given: list[str]) -> Message:

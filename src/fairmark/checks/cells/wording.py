@@ -12,15 +12,15 @@ import re
 from dataclasses import replace
 from functools import lru_cache
 
-from ..compare import difference
-from ..outcome import Outcome
-from ..show import describe, shorten, with_article
-from ..values import kind_of
-from ..values.plots import Plot
-from ..values.text import Printed
-from . import flow
+from ..observe.outcome import Outcome
+from ..source import flow
+from ..source.flow import root_name
+from ..values.compare import difference
+from ..values.handlers.plots import Plot
+from ..values.handlers.text import Printed
+from ..values.kind import kind_of
+from ..values.show import describe, shorten, with_article
 from .attempt import Failure
-from .flow import root_name
 from .key import CellKey, Comparison
 from .options import cells_named
 from .rewrite import compared_at

@@ -1,9 +1,7 @@
-"""One handler class for each kind of value that can be sent, compared and shown.
+"""Sending, comparing and showing data.
 
-To add a kind, add a file here that subclasses `Kind`. It is found without being listed. A handler imports
-NumPy, pandas or SciPy inside its methods, because a student's Python may lack them.
+Each kind of value has one handler in `handlers/`, a subclass of `kind.Kind`. The other modules are the ways
+in, and each asks the value's handler: `wire` turns a value into JSON and back, `compare` says how two values
+differ, and `show` writes one as it could be typed. A difference is data, a `fault.Fault`. Only `wording`
+turns it into a sentence.
 """
-
-from .kind import Kind, all_kinds, kind_of, kind_with_tag
-
-__all__ = ["Kind", "all_kinds", "kind_of", "kind_with_tag"]

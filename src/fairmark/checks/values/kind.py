@@ -14,8 +14,8 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ..compare import Tolerance
-    from ..wire import Decoder, Encoder
+    from .tolerance import Tolerance
+    from .wire import Decoder, Encoder
 
 _defined: list[type[Kind]] = []
 
@@ -52,7 +52,7 @@ class Kind:
             if cls.__name__ in ("BooleanTrue", "BooleanFalse"):  # SymPy's
                 return bool(value)
             if issubclass(cls, PurePath):
-                from .records import new_record
+                from .handlers.records import new_record
 
                 record = new_record("Path", ("text",))
                 record.text = value.as_posix()
@@ -83,7 +83,7 @@ class Kind:
 
     def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
         """Empty if `got`, of any kind, agrees with `expected`, of this kind. Otherwise one sentence."""
-        from ..compare import wrong_type, wrong_value
+        from .compare import wrong_type, wrong_value
 
         if type(got) is not type(expected):
             return wrong_type(got, expected, what)
@@ -91,7 +91,7 @@ class Kind:
 
     def usual_tolerance(self, value: Any) -> Tolerance:
         """How closely an answer must agree with this value, unless the author says."""
-        from ..compare import Tolerance
+        from .tolerance import Tolerance
 
         return Tolerance()
 
@@ -124,7 +124,7 @@ class Kind:
 
     def fingerprint(self, value: Any) -> Any:
         """A small summary, usually equal for values that agree."""
-        from ..compare import fingerprint, numbers_fingerprint
+        from .compare import fingerprint, numbers_fingerprint
 
         if (array := self.numbers(value)) is not None:
             return numbers_fingerprint(array)
@@ -142,8 +142,9 @@ NOT_DATA = Kind()
 
 @cache
 def all_kinds() -> tuple[Kind, ...]:
-    for module in pkgutil.iter_modules(sys.modules[__package__].__path__):
-        importlib.import_module(f"{__package__}.{module.name}")
+    handlers = importlib.import_module(f"{__package__}.handlers")
+    for module in pkgutil.iter_modules(handlers.__path__):
+        importlib.import_module(f"{handlers.__name__}.{module.name}")
     return tuple(kind() for kind in _defined)
 
 

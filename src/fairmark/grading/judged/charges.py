@@ -1,6 +1,6 @@
 """Marking a judged cell again, so that each of a student's mistakes is charged once.
 
-judge/cells/charge_once.py finds the earlier cells that may have spoilt it. Those that have cost marks already
+`earlier_cells` finds the cells that may have spoilt it. Those that have cost marks already
 are replaced by the instructor's, and the better mark counts. If that does not help, but replacing the others
 does, then an answer that passed its own test is at fault. It is charged here, and forgiven from here on.
 """
@@ -10,14 +10,14 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-from fairmark.checks.cells import flow
+from fairmark.checks.source import flow
 from fairmark.grading.job import Step
 from fairmark.grading.judged.marking import Marker
 from fairmark.grading.judged.solution import JudgedCell, label
 from fairmark.grading.judged.stage import DRAWS, Stage
 from fairmark.grading.judged.tried import Mark
-from fairmark.judge.cells import charge_once
-from fairmark.judge.cells.charge_once import CHANCE, FILES, Cell
+from fairmark.judge.charge_once import earlier_cells
+from fairmark.judge.charge_once.earlier_cells import CHANCE, FILES, Cell
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint
 
@@ -101,7 +101,7 @@ class Charges:
         if first.verdict.passed or first.held or not self._is_answered(cell, own):
             return first, ""
         suspects = self._suspects(test, own, first)
-        reused = charge_once.reused(self._cells, cell.plan.inputs, self._stage.solution.given_statements)
+        reused = earlier_cells.reused(self._cells, cell.plan.inputs, self._stage.solution.given_statements)
         forgiven = (self._charged | suspects.other_forms.keys()) - own
 
         def marked(name: str, replaced: set[int]) -> Mark:
@@ -142,10 +142,10 @@ class Charges:
 
     def _suspects(self, test: Step, own: set[int], first: Mark) -> _Suspects:
         cell = self._stage.solution.cells[test.name]
-        taken = charge_once.taken(self._cells, own, cell.plan.text.statements)
+        taken = earlier_cells.taken(self._cells, own, cell.plan.text.statements)
         same = self._same_as_the_solutions(test, taken, first)
         random = {CHANCE, *cell.generators}
-        found, touched = _Suspects(), charge_once.suspects(self._cells, own, taken - same, same)
+        found, touched = _Suspects(), earlier_cells.suspects(self._cells, own, taken - same, same)
         for at, names in touched.items():
             found.drew |= bool(names & random)
             if self._cells[at].solution and at not in self._tested:
@@ -182,9 +182,9 @@ class Charges:
             steps += [_code(f"__given_{name} = {name}") for name, where in reused.items() if where == at]
             if label(step) in solution.draws:
                 steps.append(Step(step.position, "", DRAWS, label(step)))
-            work = charge_once.own_work(self._cells, at) if cell.is_students else cell.statements
+            work = earlier_cells.own_work(self._cells, at) if cell.is_students else cell.statements
             if at in replaced:
-                sources = charge_once.put_right(self._cells, at, solution.shared, solution.given_statements)
+                sources = earlier_cells.put_right(self._cells, at, solution.shared, solution.given_statements)
                 for source in sources:
                     name = step.name if source == cell.solution else ""
                     steps.append(replace(step, source=source, name=name))

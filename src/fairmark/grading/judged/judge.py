@@ -12,12 +12,14 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from fairmark.checks import wire
 from fairmark.checks.cells.key import SolutionCall
 from fairmark.checks.cells.part import Part
-from fairmark.checks.compare import difference
-from fairmark.checks.explanation import MOST_STEPS
-from fairmark.checks.proxy import Message, Stopped, Student
+from fairmark.checks.examples.search import MOST_STEPS
+from fairmark.checks.observe.outcome import Stopped
+from fairmark.checks.remote.requests import Message
+from fairmark.checks.remote.student import Student
+from fairmark.checks.values import wire
+from fairmark.checks.values.compare import difference
 from fairmark.grading.judged.solution import JudgedCell, Solution
 from fairmark.grading.judged.stage import NewSession, Place, follow
 from fairmark.runner.session import Copy, Session

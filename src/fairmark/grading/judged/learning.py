@@ -18,23 +18,25 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from fairmark.checks import files
-from fairmark.checks.cells import flow
 from fairmark.checks.cells.key import CellKey, SolutionCall
 from fairmark.checks.cells.options import AuthorError, cells_named
-from fairmark.checks.compare import difference
-from fairmark.checks.proxy import Message, Stopped, Student
+from fairmark.checks.observe import files
+from fairmark.checks.observe.outcome import Stopped
+from fairmark.checks.remote.requests import Message
+from fairmark.checks.remote.student import Student
+from fairmark.checks.source import flow
+from fairmark.checks.values.compare import difference
 from fairmark.grading.job import Step
 from fairmark.grading.judged.judge import keep_names
 from fairmark.grading.judged.learning_outside import learn_outside, learn_part, settle
 from fairmark.grading.judged.sessions import SolutionSessions
 from fairmark.grading.judged.solution import JudgedCell, Solution, label
 from fairmark.grading.judged.stage import Place, Stage, end_public, follow, run_part
-from fairmark.judge.cells import charge_once
-from fairmark.judge.cells.cell_text import CellText, NeedsHidden
-from fairmark.judge.cells.charge_once import CHANCE, FILES
-from fairmark.judge.cells.learn import SolutionFails
-from fairmark.judge.cells.plan import Planner
+from fairmark.judge.charge_once import earlier_cells
+from fairmark.judge.charge_once.earlier_cells import CHANCE, FILES
+from fairmark.judge.solution.cell_text import CellText, NeedsHidden
+from fairmark.judge.solution.learn import SolutionFails
+from fairmark.judge.solution.plan import Planner
 from fairmark.runner.session import CellRun
 
 _MOST_EXAMPLES, _EXAMPLE_SECONDS = 40, 1  # of one cell's calls that are tried again by themselves
@@ -97,7 +99,7 @@ class _Learner:
         recorded = {name for cell in cells if cell.judged for name in cells_named(cell.source)}
         self.solution = Solution(sessions.steps(), recorded, way.together)
         self._planner = Planner(cells, way.puts_back)
-        self._ran: list[charge_once.Cell] = []
+        self._ran: list[earlier_cells.Cell] = []
         self._has_looked = self._is_seeded = False
         self._error_above = self._missing_package = ""
         self.may_pass_another_way = True
@@ -176,7 +178,7 @@ class _Learner:
             hidden = [each for each in statements if each.source not in public]
             origins.after_given(step.position, statements, hidden, changed - {CHANCE, FILES})
         sets = solution.sets.get(label(step), frozenset())
-        self._ran.append(charge_once.Cell(step.source, solution_sets=sets))
+        self._ran.append(earlier_cells.Cell(step.source, solution_sets=sets))
 
     @contextmanager
     def _timing(self, step: Step) -> Iterator[None]:
@@ -231,7 +233,7 @@ class _Learner:
 
     def _judged(self, step: Step, above: list[Step]) -> None:
         source, planner, solution = self._cells[step.position], self._planner, self.solution
-        self._ran.append(charge_once.Cell(""))
+        self._ran.append(earlier_cells.Cell(""))
         text = CellText.of(source.source, source.public, hides_all=step.name in self._way.hides)
         names = planner.names_of(text)
         before = self._look(names)
@@ -253,7 +255,7 @@ class _Learner:
         self._try(cell, step, above)
 
         own = [position for position, each in enumerate(above) if each.name in plan.tested_cells]
-        taken = sorted(charge_once.taken(self._ran, own, text.statements))
+        taken = sorted(earlier_cells.taken(self._ran, own, text.statements))
         after = self._look(taken)
         cell.fingerprints = after["fingerprints"]
         cell.generators = {name for name, sort in after["sorts"].items() if sort == "generator"}
@@ -265,7 +267,7 @@ class _Learner:
         if written := files.changed(before["files"], after["files"]):
             solution.sets[step.name], solution.written[step.name] = frozenset([FILES]), written
             solution.slow.add(step.name)
-        self._ran[-1] = charge_once.Cell(text.source)
+        self._ran[-1] = earlier_cells.Cell(text.source)
         if plan.hidden and plan.needs_copy:
             plan.hidden.tells_changes = not (solution.together or step.name in solution.slow)
         self._keep_true_examples(cell)

@@ -10,14 +10,14 @@ from functools import partial
 from fairmark.checks.cells.key import CellKey
 from fairmark.checks.cells.options import AuthorError
 from fairmark.checks.cells.part import Part
-from fairmark.checks.files import is_code
+from fairmark.checks.observe.files import is_code
 from fairmark.grading.job import Step
 from fairmark.grading.judged.judge import Judge, Outside
 from fairmark.grading.judged.sessions import SolutionSessions
 from fairmark.grading.judged.solution import JudgedCell, Solution
 from fairmark.grading.judged.stage import Stage, follow
 from fairmark.grading.judged.tried import passes_outside
-from fairmark.judge.cells import learn
+from fairmark.judge.solution import learn
 from fairmark.runner.session import CellRun
 
 _RUNS_TEXT = (

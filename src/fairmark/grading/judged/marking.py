@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 
-from fairmark.checks.cells.attempt import Attempt
+from fairmark.checks.cells.attempt import CellAttempt
 from fairmark.checks.cells.example import add_example
-from fairmark.checks.proxy import Link, Stopped
-from fairmark.checks.verdict import Verdict
+from fairmark.checks.exercises.verdict import Verdict
+from fairmark.checks.observe.outcome import Stopped
+from fairmark.checks.remote.requests import Link
 from fairmark.grading.job import Step
 from fairmark.grading.judged.ahead import Ahead
 from fairmark.grading.judged.judge import Judge, Outside
@@ -118,7 +119,7 @@ class Marker:
         with session.copy() as copy:  # which costs a replay
             return run_part(copy, plan.hidden)
 
-    def _add_example(self, verdict: Verdict, attempt: Attempt, cell: JudgedCell) -> None:
+    def _add_example(self, verdict: Verdict, attempt: CellAttempt, cell: JudgedCell) -> None:
         with ExitStack() as copies, suppress(Stopped, _CannotFork):
 
             def connect() -> Link:

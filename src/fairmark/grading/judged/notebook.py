@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.checks.hints import AnswerCell, add_hints
-from fairmark.checks.key import Mistake
+from fairmark.checks.exercises.hints import AnswerCell, add_hints
+from fairmark.checks.exercises.key import Mistake
+from fairmark.checks.exercises.verdict import NOT_ATTEMPTED, Verdict
 from fairmark.checks.results import CellResult
-from fairmark.checks.verdict import NOT_ATTEMPTED, Verdict
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.job import NotebookRun, Step
 from fairmark.grading.judged.charges import Charges

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from fairmark.checks.cells import flow
 from fairmark.checks.cells.key import CellKey
-from fairmark.checks.requests import Message
+from fairmark.checks.remote.requests import Message
+from fairmark.checks.source import flow
 from fairmark.grading.job import Step
-from fairmark.judge.cells.origins import Answer
-from fairmark.judge.cells.plan import Plan
+from fairmark.judge.solution.origins import Answer
+from fairmark.judge.solution.plan import Plan
 from fairmark.notebook import code_text
 
 

@@ -13,7 +13,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from fairmark.checks.cells.part import Part
 from fairmark.grading.job import Step
 from fairmark.grading.judged.solution import Solution
-from fairmark.judge.cells.plan import Plan
+from fairmark.judge.solution.plan import Plan
 from fairmark.runner.session import CellRun, Copy, Session
 
 Place = Session | Copy

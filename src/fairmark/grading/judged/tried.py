@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from fairmark.checks.cells.attempt import Attempt
+from fairmark.checks.cells.attempt import CellAttempt
 from fairmark.checks.cells.mark import verdict_of
-from fairmark.checks.proxy import Stopped
-from fairmark.checks.verdict import Verdict
+from fairmark.checks.exercises.verdict import Verdict
+from fairmark.checks.observe.outcome import Stopped
 from fairmark.grading.judged.judge import Outside
 from fairmark.grading.judged.solution import JudgedCell
 from fairmark.grading.judged.stage import Place, end_public, run_part
@@ -41,7 +41,7 @@ class Tried:
 
     def __init__(self, cell: JudgedCell, outside: Outside | None = None) -> None:
         self._cell, self.outside = cell, outside or Outside()
-        self.attempt = Attempt(cell.key)
+        self.attempt = CellAttempt(cell.key)
         self.fault = ""
         self.public_run: CellRun | None = None
         self.hidden_run: CellRun | None = None
@@ -67,7 +67,7 @@ class Tried:
     def take_hidden(self, run: CellRun, cell: JudgedCell) -> None:
         """`cell` is another than ours if the notebook has turned out to need a second run."""
         if cell is not self._cell:
-            self.attempt = Attempt(cell.key)
+            self.attempt = CellAttempt(cell.key)
             if self.public_run:
                 self._take(self.public_run, hidden=False)
         self.hidden_run = run
@@ -124,7 +124,7 @@ def passes_outside(outside: Outside, cell: JudgedCell) -> bool:
 
 
 def _verdict_outside(outside: Outside, cell: JudgedCell) -> Verdict:
-    attempt = Attempt(cell.key)
+    attempt = CellAttempt(cell.key)
     for count, report in enumerate(outside.parts or [{}], start=1):
         is_last = count >= len(outside.parts)
         # The judge's own failure to repeat a line must tell a student nothing of a hidden one.

@@ -13,7 +13,8 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from ...checks.show import show
+from fairmark.checks.values.show import show
+
 from ...checks.values.kind import NOT_DATA, kind_of
 from ..channel import Message
 

@@ -9,8 +9,10 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from ...checks import files, wire
-from ...checks.values.generators import Generator
+from fairmark.checks.observe import files
+from fairmark.checks.values import wire
+from fairmark.checks.values.handlers.generators import Generator
+
 from ...checks.values.kind import NOT_DATA, is_larger_than, kind_of
 
 _MOST_ITEMS = 200_000

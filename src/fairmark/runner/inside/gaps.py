@@ -11,15 +11,16 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from fairmark.checks.remote.handles import is_handle
+from fairmark.checks.remote.student import Student
+from fairmark.checks.values.compare import has_nan
+from fairmark.checks.values.handlers.arrays import Array
+from fairmark.checks.values.handlers.polars_tables import PolarsColumn
+from fairmark.checks.values.handlers.tables import Series, Table
+from fairmark.checks.values.handlers.tensors import Tensors
+from fairmark.checks.values.kind import kind_of
+
 from ...checks.cells.run import JudgeFault
-from ...checks.compare import has_nan
-from ...checks.handles import is_handle
-from ...checks.proxy import Student
-from ...checks.values import kind_of
-from ...checks.values.arrays import Array
-from ...checks.values.polars_tables import PolarsColumn
-from ...checks.values.tables import Series, Table
-from ...checks.values.tensors import Tensors
 
 _GAPS, _OTHER_RESULTS = "gaps", "not one result for each row"
 

@@ -7,8 +7,9 @@ import socket
 import sys
 from typing import Any
 
-from ...checks import recording
-from ...checks.where import describe_error
+from fairmark.checks.observe import recording
+from fairmark.checks.observe.where import describe_error
+
 from ..channel import Message
 from . import randomness
 from .assert_watch import AssertWatch

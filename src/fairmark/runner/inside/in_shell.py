@@ -6,8 +6,9 @@ import linecache
 from contextlib import suppress
 from typing import Any
 
-from ...checks import recording
-from ...checks.where import describe_error
+from fairmark.checks.observe import recording
+from fairmark.checks.observe.where import describe_error
+
 from ..channel import CellRequest, Message
 from . import randomness
 from .assert_watch import AssertWatch

@@ -19,12 +19,14 @@ import copy
 from contextlib import suppress
 from typing import Any
 
-from ...checks import chance, files, wire
+from fairmark.checks.observe import chance, files
+from fairmark.checks.observe.running_shell import running_shell
+from fairmark.checks.remote.requests import Message, Respond
+from fairmark.checks.values import wire
+
 from ...checks.cells.bench import Bench
 from ...checks.cells.part import Part
 from ...checks.cells.watch_again import watch_again
-from ...checks.requests import Message, Respond
-from ...checks.running_shell import running_shell
 from ...checks.values.kind import kind_of
 from . import fingerprints
 from .generated_code import GeneratedCode

@@ -13,15 +13,17 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ...checks import chance
-from ...checks.arguments import sketch
+from fairmark.checks.observe import chance
+from fairmark.checks.observe.outcome import Stopped, outcome_of
+from fairmark.checks.observe.where import TEST_FILE
+from fairmark.checks.remote.arguments import sketch
+from fairmark.checks.remote.requests import Link, Message, Respond
+from fairmark.checks.remote.student import Student
+
 from ...checks.cells.bench import Bench
 from ...checks.cells.learning_run import LearningRun
 from ...checks.cells.part import Part
 from ...checks.cells.run import Run
-from ...checks.proxy import Link, Message, Stopped, Student, outcome_of
-from ...checks.requests import Respond
-from ...checks.where import TEST_FILE
 from . import gaps
 from .shared_files import SharedFiles
 

@@ -9,7 +9,9 @@ import tempfile
 from collections.abc import Callable
 from typing import Any, NoReturn, Protocol, cast
 
-from ...checks.answers import Answers, describe_error
+from fairmark.checks.observe.where import describe_error
+from fairmark.checks.remote.responder import Responder
+
 from ..channel import CellRequest, Message
 from ..policy import MIB, Policy
 from ..sandbox.confine import Sandbox, apply_limits
@@ -82,7 +84,7 @@ def serve_requests(grader: GraderConnection, engine: Engine) -> NoReturn:
 def answer_judge(
     grader: GraderConnection, opening: Message, namespace: dict[str, Any], rerun: Callable[[], object]
 ) -> None:
-    answers = Answers(namespace, rerun)
+    answers = Responder(namespace, rerun)
     grader.reply({"done": opening["id"]})
     while True:
         request = grader.channel.receive()

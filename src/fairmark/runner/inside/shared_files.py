@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ...checks import files
-from ...checks.proxy import Student
+from fairmark.checks.observe import files
+from fairmark.checks.remote.student import Student
 
 _MOST_IDLE = 50  # requests without a file, after which learning stops looking for one
 

@@ -24,8 +24,9 @@ from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
-from ...checks.answers import describe_error
-from ...checks.values import all_kinds
+from fairmark.checks.observe.where import describe_error
+from fairmark.checks.values.kind import all_kinds
+
 from ..channel import Message
 from . import randomness
 from .connection import GraderConnection

@@ -13,8 +13,9 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-from ...checks.recording import Capture
-from ...checks.unattended import refuse_input
+from fairmark.checks.observe.recording import Capture
+from fairmark.checks.observe.unattended import refuse_input
+
 from ..channel import Message
 from ..sandbox.semaphores import use_unnamed_semaphores
 from .serve import GraderConnection, answer_judge

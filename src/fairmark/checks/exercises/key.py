@@ -1,0 +1,140 @@
+"""An exercise reduced to data: inputs, right results and the results of each named mistake.
+
+The judge and the self-check mark against the same kinds of key. A release stores public ones.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import MISSING, Field, dataclass, field, fields
+from typing import Any
+
+from ..examples.case import Case
+from ..observe.outcome import Outcome
+from ..values import wire
+from ..values.tolerance import Tolerance
+
+# 2: fields at their defaults are left out, and there are new ones. Version 1 loads as it is.
+# 3: judged cells are stored as parts.
+FORMAT = 3
+# Marks a field that is code or a secret, and so is never stored in a release.
+_JUDGE_ONLY = {"stored": False}
+
+
+@dataclass
+class Mistake:
+    id: str
+    message: str
+
+
+@dataclass
+class MistakeWithConstant:
+    """A mistake that takes a `constant` between two bounds. It is code, so never in a public key."""
+
+    mistake: Mistake
+    function: Callable[..., Any]
+    low: float
+    high: float
+
+
+@dataclass
+class Group:
+    title: str
+    points: float
+    cases: list[Case]
+    spares: list[Case] = field(default_factory=list)  # like the cases but never scored, so safe to show
+    # more of those, which the self-check is given
+    public: list[Case] = field(default_factory=list, metadata=_JUDGE_ONLY)
+
+
+def in_order_of_showing(examples: list[Case], draws: list[list[Case]]) -> list[Case]:
+    """The author's examples, then the smallest draws. So the self-check and the judge show the same one."""
+    return examples + sorted((case for cases in draws for case in cases), key=lambda c: len(repr(c.args)))
+
+
+@dataclass
+class FunctionKey:
+    name: str
+    groups: list[Group]
+    examples: list[Case]
+    mistakes: list[Mistake]
+    tolerance: Tolerance
+    costs: dict[str, float]  # by side condition, the share of the marks lost by breaking it
+    forbid: list[str]
+    growth: list[Case]  # a small and a large input, if loops are forbidden
+    families: list[MistakeWithConstant] = field(default_factory=list, metadata=_JUDGE_ONLY)
+    parameters: list[str] = field(default_factory=list)
+    seed: int = field(default=0, metadata=_JUDGE_ONLY)
+    reference: Callable[..., Any] | None = field(default=None, metadata=_JUDGE_ONLY)
+    # the code of each of `mistakes`
+    wrong: list[Callable[..., Any]] = field(default_factory=list, metadata=_JUDGE_ONLY)
+    # an `Allowed`, made when the first wrong answer needs it
+    allowed: Any = field(default=None, metadata=_JUDGE_ONLY)
+
+
+@dataclass
+class Part:
+    """One scored step of a question."""
+
+    kind: str  # value, choice, formula or property
+    names: list[str]
+    title: str
+    points: float
+    # value: a description; choice: the options; formula: where it is evaluated;
+    # property: the source of each public check of its form
+    form: Any = None
+    expected: Any = None  # None in a public key, unless a formula
+    tolerance: Tolerance = field(default_factory=Tolerance)
+    mistaken: list[tuple[Mistake, Any]] = field(default_factory=list)
+    check: Callable[..., None] | None = field(default=None, metadata=_JUDGE_ONLY)
+    # it earns marks only beside a part that shows work
+    guessable: bool = field(default=False, metadata=_JUDGE_ONLY)
+
+
+@dataclass
+class QuestionKey:
+    name: str
+    parts: list[Part]
+    seed: int = field(default=0, metadata=_JUDGE_ONLY)
+
+
+@dataclass
+class PublicKey:
+    """What a release knows of an exercise."""
+
+    key: FunctionKey | QuestionKey
+    hidden: list[str]  # the titles of the hidden checks
+    uses: list[str]
+
+
+_KINDS = (Tolerance, Outcome, Mistake, Case, Group, FunctionKey, Part, QuestionKey, PublicKey)
+
+
+def store(keys: list[PublicKey]) -> dict[str, Any]:
+    def record(item: Any) -> Any:
+        if not isinstance(item, _KINDS):
+            raise wire.WireError(f"a {type(item).__name__} is not data")
+        stored = [f for f in fields(item) if f.metadata.get("stored", True)]
+        values = {f.name: value for f in stored if not _is_default(value := getattr(item, f.name), f)}
+        return [type(item).__name__, {name: wire.encode(value, record) for name, value in values.items()}]
+
+    return {"format": FORMAT, "exercises": [wire.encode(key, record) for key in keys]}
+
+
+def _is_default(value: Any, of: Field[Any]) -> bool:
+    default = of.default if of.default_factory is MISSING else of.default_factory()
+    return type(value) is type(default) and value == default
+
+
+def load(stored: dict[str, Any]) -> list[PublicKey]:
+    if stored["format"] > FORMAT:
+        raise ImportError("The self-check's files come from different releases. Download all of them again.")
+    kinds = {kind.__name__: kind for kind in _KINDS}
+
+    def rebuild(record: Any) -> Any:
+        values = {name: wire.decode(tree, rebuild) for name, tree in record[1].items()}
+        if stored["format"] == 1 and record[0] == "Case":
+            values["foreseen"] = True
+        return kinds[record[0]](**values)
+
+    return [wire.decode(key, rebuild) for key in stored["exercises"]]

@@ -1,0 +1,175 @@
+"""Marking a student's variables against a key. A public key has no answers, and checks only their form."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from typing import Any
+
+import numpy as np
+
+from ..examples.patterns import kind_of_result, within
+from ..observe.outcome import Outcome, Stopped, Wrong
+from ..remote.student import Student
+from ..results import Check
+from ..values.compare import difference, has_form, numeric
+from ..values.show import describe, show
+from .choices import chosen
+from .diagnosis import behaviour
+from .key import Mistake, Part, QuestionKey
+from .verdict import NOT_ATTEMPTED, Verdict
+
+_YES_OR_NO = {"yes": True, "true": True, "no": False, "false": False}
+
+
+class _WrongForm(Wrong):
+    """A fault that the self-check sees too."""
+
+
+def as_array(value: Any, name: str) -> np.ndarray:
+    """The student's value as an array of floats, for use in a property.
+
+    Parameters
+    ----------
+    value
+        What the student gave: a number, a list, an array or a column of a table.
+    name
+        The variable's name, for the message.
+
+    Raises
+    ------
+    Wrong
+        If the value holds anything but finite, real numbers. That fails the property, and says why.
+
+    Example
+    -------
+    >>> as_array([1, 2], "sample")
+    array([1., 2.])
+    """
+    array = numeric(value)
+    if array is None or array.dtype.kind == "c" or not np.isfinite(array).all():
+        raise Wrong(f"`{name}` should hold finite numbers and nothing else.")
+    return array.astype(float)
+
+
+# All that a public check of form may use, besides Python's built-ins: it also runs on the student's machine.
+FORM_NAMES = {"np": np, "math": math, "Wrong": Wrong, "as_array": as_array}
+
+
+def mark_question(key: QuestionKey, student: Student) -> Verdict:
+    verdict = Verdict([Check(part.title, 0.0, part.points) for part in key.parts])
+    blanks: list[str] = []
+    unnamed: list[Outcome] = []
+    worked = False  # whether some part that cannot be guessed is right, or wrong in a known way
+    for part, check in zip(key.parts, verdict.checks, strict=True):
+        try:
+            found = {name: student.read(name, as_data=part.kind == "value") for name in part.names}
+            if missing := next((name for name in found if found[name].raised), ""):
+                verdict.unknown_name, verdict.incomplete = found[missing].unknown_name, True
+                reason = "is not defined" if verdict.unknown_name else f"is unusable: {found[missing].text}"
+                raise _WrongForm(f"`{missing}` {reason}.")
+            if empty := [name for name in found if found[name].value is None]:
+                blanks += empty
+                continue
+            _MARKERS[part.kind](part, student, *(outcome.value for outcome in found.values()))
+            check.score = part.points
+            worked |= not part.guessable
+        except Wrong as wrong:
+            verdict.fails_selfcheck |= isinstance(wrong, _WrongForm) or part.kind == "formula"
+            verdict.where = verdict.where or wrong.where
+            if wrong.mistake:
+                worked |= not part.guessable
+                verdict.mistakes.append(Mistake(wrong.mistake, str(wrong)))
+                if part.kind != "property":
+                    verdict.details.append(f"That is what {part.title} shows.")
+            else:
+                verdict.details.append(str(wrong))
+                unnamed.append(Outcome(str(wrong)))
+        except Stopped as stopped:
+            verdict.details.append(f"The check of {part.title} was stopped: {stopped}")
+            verdict.stopped, verdict.fails_selfcheck, verdict.where = True, True, stopped.where
+            break
+    if blanks:
+        verdict.incomplete = verdict.fails_selfcheck = True
+        names = ", ".join(f"`{name}`" for name in dict.fromkeys(blanks))
+        if verdict.passed and not verdict.score:
+            verdict.mistakes.append(Mistake(NOT_ATTEMPTED, f"Not attempted: no answer in {names}."))
+        else:
+            verdict.details.append(f"No answer in {names}.")
+    for part, check in zip(key.parts, verdict.checks, strict=True):
+        if part.guessable and check.score and not worked:
+            check.score = 0.0
+            verdict.details.append(
+                f"{part.title} could be a guess, so it counts only beside another right part."
+            )
+    verdict.behaviour = behaviour(unnamed) if unnamed else ""
+    return verdict
+
+
+def _fail(part: Part, matches: list[bool], otherwise: str) -> Wrong:
+    named = {mistake.id: mistake for (mistake, _), match in zip(part.mistaken, matches, strict=True) if match}
+    if len(named) != 1:
+        return Wrong(otherwise)
+    (mistake,) = named.values()
+    return Wrong(mistake.message, mistake.id)
+
+
+def _mark_value(part: Part, _: Student, value: Any) -> None:
+    if part.form == describe(True):
+        value = _YES_OR_NO.get(value.strip().casefold(), value) if isinstance(value, str) else value
+    if not has_form(value, part.form):
+        raise _WrongForm(f"{part.title} is {describe(value)}, but should be {part.form}.")
+    if part.expected is not None and difference(value, part.expected, part.tolerance):
+        matches = [not difference(value, wrong, part.tolerance) for _, wrong in part.mistaken]
+        # Not for one number, where "off by one" would give the answer away.
+        single = part.form in (describe(0), describe(True))
+        kind = "" if single else kind_of_result(value, part.expected, within(part.tolerance))
+        raise _fail(part, matches, f"{part.title} is {show(value)}, which is not right. {kind}".strip())
+
+
+def _mark_choice(part: Part, _: Student, value: Any) -> None:
+    choice = chosen(show(value) if isinstance(value, int) else value, part.form)
+    if not choice:
+        options = ", ".join(map(repr, part.form))
+        raise _WrongForm(f"{part.title} is {show(value)}, but the options are {options}.")
+    if part.expected is not None and choice != chosen(part.expected, part.form):
+        matches = [choice == chosen(wrong, part.form) for _, wrong in part.mistaken]
+        raise _fail(part, matches, f"{part.title} is {show(value)}, which is not the right choice.")
+
+
+def _mark_formula(part: Part, student: Student, _: Any) -> None:
+    outcome = student.evaluate(part.names[0], part.form)
+    if outcome.raised:
+        raise Wrong(f"{part.title} cannot be evaluated: {outcome.text or outcome.raised}.")
+    if difference(outcome.value, part.expected, part.tolerance):
+        matches = [not difference(outcome.value, wrong, part.tolerance) for _, wrong in part.mistaken]
+        # Show its value at a rounded point, as the key's own points are scored and secret.
+        point = {symbol: round(value, 2) for symbol, value in part.form[0].items()}
+        sample = numeric(student.evaluate(part.names[0], [point]).value)
+        where = ", ".join(f"{symbol} = {value}" for symbol, value in point.items())
+        gives = (
+            f" At {where}, yours is {sample.item():.4g}." if sample is not None and sample.size == 1 else ""
+        )
+        raise _fail(part, matches, f"{part.title} is not equal to the right expression.{gives}")
+
+
+def _mark_property(part: Part, _: Student, *values: Any) -> None:
+    given = dict(zip(part.names, values, strict=True))
+    for source in part.form or ():
+        defined: dict[str, Any] = {}
+        exec(source, dict(FORM_NAMES), defined)  # the instructor's code, never a student's
+        (check,) = defined.values()
+        try:
+            check(*(given[name] for name in inspect.signature(check).parameters))
+        except Wrong as wrong:
+            raise _WrongForm(str(wrong), wrong.mistake) from None
+    if part.check:
+        part.check(*values)
+
+
+_MARKERS: dict[str, Any] = {
+    "value": _mark_value,
+    "choice": _mark_choice,
+    "formula": _mark_formula,
+    "property": _mark_property,
+}

@@ -1,0 +1,81 @@
+"""The outcome of marking one exercise, as it is built up."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from ..examples.case import Trial
+from ..examples.search import Explanation
+from ..results import CellResult, Check, Where
+from .key import Mistake
+
+NOT_ATTEMPTED = "not-attempted"
+
+
+@dataclass
+class Verdict:
+    checks: list[Check]
+    mistakes: list[Mistake] = field(default_factory=list)
+    details: list[str] = field(default_factory=list)
+    kept: float = 1.0  # the share of the marks left by broken side conditions
+    behaviour: str = ""
+    unknown_name: str = ""  # lets the caller point to the cell that should have defined it
+    example: str = ""
+    where: Where | None = None
+    fails_selfcheck: bool = False  # so the experiments that need this answer did not run for the student
+    evidence: dict[str, Explanation] = field(default_factory=dict)  # by the id of the mistake that it shows
+    printed: str = ""  # by the examples' calls
+    stopped: bool = False  # it ran out of time or memory
+    incomplete: bool = False  # some variable of a question is blank or not defined
+    other_forms: list[str] = field(default_factory=list)  # variables that are right, but not the very same
+    trials: list[Trial] = field(default_factory=list, repr=False)  # the scored calls, which are secret
+    public_trials: list[Trial] = field(default_factory=list, repr=False)
+
+    @property
+    def score(self) -> float:
+        return round(self.kept * sum(check.score for check in self.checks), 6)
+
+    @property
+    def max_score(self) -> float:
+        return round(sum(check.max_score for check in self.checks), 6)
+
+    @property
+    def passed(self) -> bool:
+        return not (self.mistakes or self.details or any(trial.fault for trial in self.trials))
+
+    @property
+    def attempted(self) -> bool:
+        return all(mistake.id != NOT_ATTEMPTED for mistake in self.mistakes)
+
+    def add(self, found: Explanation, mistake: str = "") -> None:
+        """Take in an explanation: of the mistake with this id, or else of a fault that has no name."""
+        if mistake:
+            self.evidence[mistake] = found
+        else:
+            self.details += found.lines
+        if found.where and not self.where:
+            self.example, self.where = found.example or self.example, found.where
+        self.example = self.example or found.example
+        self.printed += found.printed
+
+    @property
+    def lines(self) -> list[str]:
+        """Each fault, followed by its own example."""
+        blocks = []
+        for mistake in {mistake.message: mistake for mistake in self.mistakes}.values():
+            found = self.evidence.get(mistake.id, Explanation())
+            blocks.append((bool(self.where) and found.where is self.where, [mistake.message, *found.lines]))
+        blocks.append((False, list(dict.fromkeys(self.details))))
+        # The student's line is quoted after the whole message, so the fault that it belongs to comes last.
+        return [line for _, lines in sorted(blocks, key=lambda block: block[0]) for line in lines]
+
+    def result(self, remark: str = "") -> CellResult:
+        advice = {mistake.id: mistake.message for mistake in self.mistakes}
+        message = "\n".join(
+            filter(
+                None, [*(self.lines or ["Right on every check." if self.passed else "Not right."]), remark]
+            )
+        )
+        result = CellResult(self.score, self.max_score, list(advice), message, self.checks, advice)
+        result.behaviour, result.example, result.where = self.behaviour, self.example, self.where
+        return result

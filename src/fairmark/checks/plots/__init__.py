@@ -1,1 +1,0 @@
-"""Reading Matplotlib's figures as data, and saying how two of them differ."""

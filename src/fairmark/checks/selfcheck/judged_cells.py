@@ -1,0 +1,194 @@
+"""`%%judge` in a student's own notebook: the public part of each cell, run and marked as in grading."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from ..cells import key as keys
+from ..cells.attempt import CellAttempt
+from ..cells.bench import Bench
+from ..cells.example import add_example
+from ..cells.key import CellKey, text_digest
+from ..cells.mark import verdict_of
+from ..cells.options import MAGIC
+from ..cells.run import LATEST_CELL
+from ..cells.tools import TOOLS
+from ..cells.watch_again import watch_again
+from ..exercises.hints import add_hints
+from ..exercises.verdict import Verdict
+from ..observe import recording
+from ..observe.outcome import Stopped
+from ..observe.running_shell import running_shell
+from ..observe.time_limit import time_limit
+from ..remote.responder import in_process
+from ..source import flow
+from . import live_notebook
+from .checker import quoted_prints, report
+
+# The line that tells an answer cell from the others, where the editor does not say which cell is running.
+ANSWER_LINE = '# Keep this line: it tells the checks that this cell is the answer "{}".'
+_ANSWER_LINE = re.compile(r'this cell is the answer "([\w-]+)"|SOLUTION.*--id[ =]([\w-]+)')
+
+
+def install(magic: Any, answer_ids: dict[str, str] | None) -> None:
+    """`answer_ids` gives the grade id of each cell to record, by the cell's own id. None records nothing."""
+    if not (running := running_shell()):
+        return
+    running.register_magic_function(magic, "cell", "judge")
+    for name, tool in TOOLS.items():
+        running.user_ns.setdefault(name, tool)
+
+    def name_of(cell: Any) -> str | None:
+        if cell.raw_cell.lstrip().startswith(MAGIC):
+            return None
+        marked = _ANSWER_LINE.search(cell.raw_cell)
+        by_id = (answer_ids or {}).get(getattr(cell, "cell_id", None) or "")
+        return by_id or (marked and (marked[1] or marked[2])) or LATEST_CELL
+
+    if answer_ids is not None:
+        recording.watch_cells(running, name_of)
+
+
+@dataclass
+class _Checked:
+    """How a cell stood when it was last run."""
+
+    headline: str
+    answers: list[Any]  # what the names that it tests held
+    failing: list[str]  # those names, unless it passed
+    other_forms: list[str]  # the variables that it accepted in another form
+
+
+class CellChecks:
+    """`stored` is what the release knows of each judged cell, in order."""
+
+    def __init__(self, stored: list[dict[str, Any]]) -> None:
+        self._cells = stored
+        self._checked: dict[str, _Checked] = {}
+        self._bench = Bench({})
+
+    def install(self) -> None:
+        ids = {cell_id: name for cell in self._cells for name, cell_id in cell["recorded"].items()}
+        if self._cells:
+            install(self.judge, ids or None)
+
+    def judge(self, line: str, cell: str) -> None:
+        """Try your answer on this cell's public checks, and say what passed and what did not."""
+        digest = text_digest(f"{MAGIC} {line}\n{cell}")
+        stored = next((each for each in self._cells if each["digest"] == digest), None)
+        if stored is None:
+            print(_CHANGED)
+            return
+        passed, headline, lines = self._check(stored, running_shell().user_ns, explain=True)
+        # `nbgrader validate` counts a cell that writes to stderr as failed.
+        failed = os.environ.get("NBGRADER_VALIDATING") and not passed
+        stream = sys.stderr if failed else sys.stdout
+        print(f"{stored['key']['name']}: {headline}", *lines, sep="\n  ", file=stream)
+
+    def headlines(self, names: dict[str, Any]) -> dict[str, str]:
+        """How each cell's public part stands now, for a summary.
+
+        What a test does to the notebook's objects stays done, so one that has passed runs again only if its
+        answer is new.
+        """
+        found = {}
+        for cell in self._cells:
+            last = self._checked.get(cell["key"]["name"])
+            now = [names.get(name) for name in cell["subjects"]]
+            stands = last and not last.failing and all(a is b for a, b in zip(last.answers, now, strict=True))
+            headline = last.headline if last and stands else self._check(cell, names, explain=False)[1]
+            found[cell["key"]["name"]] = headline
+        return found
+
+    def _check(
+        self, stored: dict[str, Any], names: dict[str, Any], explain: bool
+    ) -> tuple[bool, str, list[str]]:
+        key, subjects = keys.load(stored["key"]), stored["subjects"]
+        if self._bench.names is not names:
+            self._bench = Bench(names, is_live=True)
+        verdict, printed = _mark(key, self._bench, stored["seconds"], explain)
+        if all(statement.is_code for statement in flow.statements(key.source)):
+            return True, "its checks are hidden, and will run when your work is graded.", []
+
+        if verdict.passed:
+            more = " Hidden checks will also run when it is graded." if stored["has_hidden"] else ""
+            headline, lines = f"passed the public checks.{more}", quoted_prints("Your code printed:", printed)
+        else:
+            verdict.printed = verdict.printed or printed
+            headline, lines = self._why_not(stored, key, verdict, names)
+        failing = [] if verdict.passed else subjects or [""]
+        answers = [names.get(name) for name in subjects]
+        self._checked[key.name] = _Checked(headline, answers, failing, verdict.other_forms)
+        return verdict.passed, headline, lines
+
+    def _why_not(
+        self, stored: dict[str, Any], key: CellKey, verdict: Verdict, names: dict[str, Any]
+    ) -> tuple[str, list[str]]:
+        answer = live_notebook.answer_cell(stored["subjects"], names)
+        add_hints(verdict, answer)
+        if verdict.unknown_name in stored["subjects"] and not answer.raised:
+            return "not yet attempted, or its cell has not been run.", verdict.lines
+
+        used = {*key.students, *re.findall(r"\w+", answer.source)} - set(stored["subjects"])
+        above = [cell["key"]["name"] for cell in self._cells[: self._cells.index(stored)]]
+        earlier = [self._checked[name] for name in above if name in self._checked]
+        waits_for = dict.fromkeys(name for each in earlier for name in each.failing if name in used)
+        lines = [_BUILDS_ON.format(name) for name in waits_for]
+        if not verdict.attempted:
+            return "cannot be checked yet." if lines else "not yet attempted.", lines
+        if lacking := self._bench.lacking(key.parts):
+            return "cannot be checked yet.", [_BORROWS.format(lacking[0])]
+        reformed = dict.fromkeys(name for each in earlier for name in each.other_forms if name in used)
+        lines += [_OTHER_FORM.format(name) for name in reformed]
+        return "not right yet.", [*report(key.name, verdict, names), *lines]
+
+
+_BUILDS_ON = "It builds on `{}`, which does not pass yet. Look at that first: a mistake is charged only once."
+_BORROWS = "It needs `{}`, which a check above sets. Run that check, and see that it passes."
+_OTHER_FORM = (
+    "It builds on `{0}`, which was accepted, though it differs from the solution's in order, index, type or "
+    "rounding. If that is the only cause, it will cost nothing: grading then uses the solution's `{0}`."
+)
+_CHANGED = (
+    "This check is not as it was handed out, so its right results are not known here. Undo your change, or "
+    "fetch the assignment again. To try inputs of your own, call your code in a new cell, without %%judge."
+)
+
+
+def _mark(key: CellKey, bench: Bench, seconds: float, explain: bool) -> tuple[Verdict, str]:
+    """The verdict, and what the student's code printed."""
+    attempt, names, printed = CellAttempt(key), bench.names, ""
+    with closing(bench):
+        for part in key.parts:
+            stopped = None
+            try:
+                with time_limit(seconds, names), bench.running(part) as run:
+                    run.execute()
+            except Stopped as error:
+                stopped = error
+            attempt.take(run.report, hidden=False, stopped=stopped)
+            printed += run.output
+            if attempt.is_over:
+                break
+
+    if not attempt.stopped and (cells := _cells_of_variables(key, names)):
+        first = key.parts[0]
+        with suppress(Stopped), time_limit(seconds, names):
+            attempt.take_findings(watch_again(cells, names, first.forbid, first.may_use_forbidden))
+    verdict = verdict_of(attempt)
+    if explain and not attempt.stopped:
+        with suppress(Stopped), time_limit(seconds, names):
+            add_example(verdict, attempt, lambda: in_process(names), lambda _: None)
+    return verdict, "" if any(comparison.prints for comparison in key.comparisons) else printed
+
+
+def _cells_of_variables(key: CellKey, names: dict[str, Any]) -> list[str]:
+    """A variable was computed before --forbid could watch, so its cell must run again."""
+    forbids = any(part.forbid for part in key.parts)
+    variables = [name for name in key.students if forbids and not callable(names.get(name))]
+    return list(filter(None, [live_notebook.answer_cell(variables[-1:], names).source] if variables else []))

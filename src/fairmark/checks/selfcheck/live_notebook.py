@@ -1,0 +1,105 @@
+"""What the self-check can learn of the notebook around it: which cells have run, and how they ended."""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import inspect
+import json
+import linecache
+import re
+import sys
+import traceback
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from ..exercises.hints import AnswerCell, parsed
+from ..results import Where
+from ..source import flow
+from ..source.bytecode import instructions
+from ..values.show import shorten
+
+_LARGEST_NOTEBOOK = 20 * 2**20
+
+
+def answer_cell(bound: Sequence[str], names: dict[str, Any]) -> AnswerCell:
+    """The cell run most lately that defines one of these names, and how it ended. There may be no name."""
+    source = next((cell for cell in _history(names)[::-1] if any(_binds(cell, name) for name in bound)), "")
+    if not source:
+        with suppress(OSError, TypeError, LookupError):  # outside IPython there is no history
+            return AnswerCell(inspect.getsource(names[bound[0]]))
+        return AnswerCell()
+    try:
+        ast.parse(source)
+    except SyntaxError as error:
+        where = Where("", error.lineno or 1, "raised", error.text or "")
+        return AnswerCell(source, "SyntaxError", error.msg, where)
+    # IPython keeps the last error that any cell ended in.
+    error_of_a_cell = getattr(sys, "last_value", None)
+    for frame, line in traceback.walk_tb(getattr(sys, "last_traceback", None)):
+        lines = linecache.getlines(frame.f_code.co_filename)
+        if frame.f_code.co_name.startswith("<") and "".join(lines).strip() == source.strip():
+            where = Where("", line, "raised", lines[line - 1])
+            return AnswerCell(source, type(error_of_a_cell).__name__, str(error_of_a_cell), where)
+    return AnswerCell(source)
+
+
+def missing_names(frame: FrameType) -> list[str]:
+    """The globals that a running statement would read, and that nothing has defined."""
+    if frame.f_locals is not frame.f_globals:
+        return []
+    steps = list(instructions(frame.f_code))
+    made = {step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")}
+    read = dict.fromkeys(step.argval for step in steps if step.opname in ("LOAD_NAME", "LOAD_GLOBAL"))
+    unknown = [name for name in read if name not in made and name not in frame.f_globals]
+    return [name for name in unknown if not hasattr(builtins, name) and not name.startswith("__")]
+
+
+def cell_that_makes(name: str, names: dict[str, Any], above: str = "") -> str:
+    """A description of the unrun cell that defines a name, or "". With `above`, only before that name's cell.
+
+    It reads the saved notebook, which Colab does not have.
+    """
+    session = Path(str(names.get("__session__") or names.get("__vsc_ipynb_file__") or "")).name
+    for path in sorted(Path.cwd().glob("*.ipynb"), key=lambda path: path.name != session)[:5]:
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            cells = json.loads(path.read_bytes())["cells"] if path.stat().st_size <= _LARGEST_NOTEBOOK else []
+            for source in ("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"):
+                if above and _binding_line(source, above):
+                    break
+                if (line := _binding_line(source, name)) and not _has_run(line, names):
+                    return f"the cell with the line `{shorten(line, 60)}`"
+    return ""
+
+
+def calls_input(names: dict[str, Any], last: int = 0) -> bool:
+    """Whether a cell that has been run calls `input`. With `last`, only that many cells count."""
+    nodes = (node for source in _history(names)[-last:] for node in ast.walk(parsed(source)))
+    return any(isinstance(node, ast.Call) and getattr(node.func, "id", "") == "input" for node in nodes)
+
+
+def _has_run(line: str, names: dict[str, Any]) -> bool:
+    return any(line in cell for cell in _history(names))
+
+
+def _history(names: dict[str, Any]) -> list[str]:
+    history = names.get("_ih", names.get("In"))
+    return [cell for cell in history if isinstance(cell, str)] if isinstance(history, list) else []
+
+
+def _binds(source: str, name: str) -> bool:
+    """By its text if it has a syntax error, since the student must be told of that."""
+    if name not in source:
+        return False
+    if parsed(source).body:
+        return bool(_binding_line(source, name))
+    return bool(re.search(rf"(?m)^(def {re.escape(name)}\b|{re.escape(name)} *=)", source))
+
+
+def _binding_line(source: str, name: str) -> str:
+    """The first line of the first statement that gives the global `name` a value."""
+    binding = (each.source for each in flow.statements(source) if name in each.binds)
+    return next(binding, "").partition("\n")[0].strip()

@@ -1,0 +1,31 @@
+"""The compiled code behind a function or a class, for when there is no text to read."""
+
+from __future__ import annotations
+
+import dis
+import functools
+import inspect
+from collections.abc import Iterator
+from types import CodeType, MethodType
+from typing import Any
+
+
+def codes_of(value: Any) -> Iterator[CodeType]:
+    """The code of a function, or of a class's methods, with all that is nested in it."""
+    for each in vars(value).values() if isinstance(value, type) else [value]:
+        each = unwrapped(each.fget if type(each) is property else each)
+        code = getattr(inspect.unwrap(each), "__code__", None) if callable(each) else each
+        if isinstance(code, CodeType):
+            yield code
+            for constant in code.co_consts:
+                yield from codes_of(constant)
+
+
+def instructions(value: Any) -> Iterator[dis.Instruction]:
+    return (step for code in codes_of(value) for step in dis.get_instructions(code))
+
+
+def unwrapped(value: Any) -> Any:
+    while type(value) in (functools.partial, MethodType, staticmethod, classmethod):
+        value = value.func if type(value) is functools.partial else value.__func__
+    return value

@@ -1,0 +1,267 @@
+"""NumPy arrays of every dtype, masked or not."""
+
+from __future__ import annotations
+
+import math
+import re
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from ..compare import Fault, close, difference, items_of, numeric, wrong_type, wrong_value
+from ..kind import Kind, kind_of
+from ..rows import row_orders
+from ..show import MOST_ITEMS, show
+from ..tolerance import Tolerance
+from ..wire import MAX_BYTES, Decoder, Encoder, require
+from .sequences import items_difference
+
+_DTYPE = re.compile(
+    r"bool|u?int(8|16|32|64)|float(16|32|64|128)|complex(64|128|256)|[SU]\d{1,9}"
+    r"|(datetime|timedelta)64(\[\d{0,9}[a-zA-Z]{1,2}\])?"
+)
+
+
+def has_plain_dtype(dtype: Any) -> bool:
+    """Whether an array of this dtype is nothing but its bytes."""
+    return dtype.kind in "biufcSUMm"
+
+
+def dtype_name(dtype: Any) -> str:
+    return dtype.str[1:] if dtype.kind in "SU" else dtype.name
+
+
+def checked_dtype(name: str) -> Any:
+    import numpy as np
+
+    require(_DTYPE.fullmatch(name) and "[0" not in name)
+    return np.dtype(name)
+
+
+def encode_buffer(value: Any, out: Encoder) -> list[Any]:
+    import numpy as np
+
+    array = np.asarray(value)
+    out.spend(array.nbytes)
+    data = array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
+    return [dtype_name(array.dtype), list(array.shape), out.raw(data)]
+
+
+def decode_buffer(body: list[Any], source: Decoder) -> Any:
+    import numpy as np
+
+    name, shape, text = body
+    dtype, data = checked_dtype(name), source.raw(text)
+    if dtype.kind == "U":
+        require(np.frombuffer(data, "<u4").max(initial=0) <= 0x10FFFF)
+    stored = np.uint8 if dtype.kind == "b" else dtype.newbyteorder("<")
+    return np.frombuffer(data, stored).astype(dtype).reshape(_checked_shape(shape, source))
+
+
+def _checked_shape(shape: Any, source: Decoder) -> list[int]:
+    require(len(shape) <= 32 and all(type(length) is int and length >= 0 for length in shape))
+    if 0 in shape:
+        # Limit the shape too: (10**12, 0) has no bytes, so the byte budget would not stop it.
+        require(math.prod(length or 1 for length in shape) <= MAX_BYTES)
+        source.spend(math.prod(shape[: shape.index(0)]) * 64)
+    return shape
+
+
+def decode_array(node: Any, source: Decoder, dimensions: int | None = None) -> Any:
+    """A node that must be an ordinary array."""
+    import numpy as np
+
+    array = source.one(node)
+    require(type(array) is np.ndarray and dimensions in (None, array.ndim))
+    return array
+
+
+def object_array(items: Sequence[Any]) -> Any:
+    import numpy as np
+
+    return np.fromiter(items, object, len(items))
+
+
+class Array(Kind):
+    types: tuple[str, ...] = ("numpy:ndarray",)
+    tags: tuple[str, ...] = ("array", "objects", "strings", "fields", "matrix")
+    plain_numbers = True
+
+    def holds(self, value: Any) -> bool:
+        return value.dtype.kind != "V" or bool(value.dtype.names)
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        import numpy as np
+
+        array = np.asarray(value)
+        if isinstance(value, np.matrix):
+            return ["matrix", out.one(array)]
+        if has_plain_dtype(array.dtype):
+            return ["array", *encode_buffer(array, out)]
+        if names := array.dtype.names:
+            return ["fields", list(array.shape), list(names), [out.one(array[name]) for name in names]]
+        out.check(16 * array.size)  # before ravel copies an array that only seems large
+        return ["objects" if array.dtype == object else "strings", list(array.shape), out.each(array.ravel())]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        import numpy as np
+
+        if tag == "array":
+            return decode_buffer(body, source)
+        if tag == "matrix":
+            return np.asmatrix(decode_array(body[0], source, 2))
+        shape = _checked_shape(body[0], source)
+        if tag != "fields":
+            array = object_array(source.each(body[1])).reshape(shape)
+            return array if tag == "objects" else array.astype("T")
+        columns = dict(zip(body[1], (decode_array(node, source) for node in body[2]), strict=True))
+        require(columns and all(list(column.shape[: len(shape)]) == shape for column in columns.values()))
+        array = np.empty(shape, [(name, c.dtype, c.shape[len(shape) :]) for name, c in columns.items()])
+        for name, column in columns.items():
+            array[name] = column
+        return array
+
+    def numbers(self, value: Any) -> Any:
+        import numpy as np
+
+        if value.dtype == object:
+            return numeric(value.tolist())
+        return np.asarray(value) if value.dtype.kind in "biufc" else None
+
+    def items(self, value: Any) -> Sequence[Any] | None:
+        import numpy as np
+
+        if not value.ndim:
+            return None
+        # `tolist` would turn some dates into plain numbers.
+        return list(np.asarray(value)) if value.ndim > 1 or value.dtype.kind in "Mm" else value.tolist()
+
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        if tolerance.exact_type and got is not None and _dtype_family(got) != _dtype_family(expected):
+            return wrong_dtype(got.dtype, expected.dtype, what)
+        if expected.dtype.kind in "biufc":
+            return numbers_difference(got, expected, tolerance, what)
+        if not expected.ndim:
+            return difference(_only_item(got), _only_item(expected), tolerance, what)
+        names = getattr(getattr(got, "dtype", None), "names", None) if type(got) is type(expected) else None
+        if names and names != expected.dtype.names:
+            return f"{what} has the fields {show(names)}, but should have {show(expected.dtype.names)}."
+        if type(got) is type(expected) and got.shape != expected.shape:
+            if not (_is_vector(got.shape) and _is_vector(expected.shape) and got.size == expected.size):
+                return wrong_type(got, expected, what)
+            got = got.reshape(expected.shape)
+        given = items_of(got)
+        if given is None:
+            return wrong_type(got, expected, what)
+        return items_difference(given, self.items(expected) or [], tolerance, what)
+
+    def describe(self, value: Any) -> str:
+        if not value.ndim and value.dtype.kind in "biufc":
+            return "a single number"
+        return f"an array of shape {value.shape}"
+
+    def show(self, value: Any) -> str:
+        if value.size > MOST_ITEMS or not value.size:
+            return f"<{value.dtype} array of shape {value.shape}>"
+        if value.dtype.kind in "Mm":
+            return f"np.array({show(value.astype(str).tolist())}, dtype='{value.dtype}')"
+        plain = (
+            value.astype(complex if value.dtype.kind == "c" else float) if value.dtype.char in "gG" else value
+        )
+        return f"np.array({show(plain.tolist())})" if value.ndim else show(plain.item())
+
+    def update(self, value: Any, changed: Any) -> bool:
+        if value.size != changed.size or value.dtype != changed.dtype or not value.flags.writeable:
+            return False
+        if value.shape != changed.shape:
+            value.resize(changed.shape, refcheck=False)  # the size is the same, so nothing moves
+        value[...] = changed
+        return True
+
+
+class MaskedArray(Array):
+    """A masked value is compared as a missing one."""
+
+    types = ("numpy.ma:MaskedArray",)
+    tags = ("masked",)
+    plain_numbers = False
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        import numpy as np
+
+        return ["masked", out.one(np.asarray(value.data)), out.one(np.ma.getmaskarray(value))]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        import numpy as np
+
+        data, mask = (decode_array(node, source) for node in body)
+        require(data.shape == mask.shape)
+        return np.ma.MaskedArray(data, mask)
+
+    def numbers(self, value: Any) -> Any:
+        import numpy as np
+
+        array = super().numbers(value.data)
+        return np.where(value.mask, np.nan, array) if array is not None and np.any(value.mask) else array
+
+    def items(self, value: Any) -> Sequence[Any] | None:
+        return value.tolist() if value.ndim else None
+
+    def show(self, value: Any) -> str:
+        if value.size > MOST_ITEMS or not value.size:
+            return f"<masked array of shape {value.shape}>"
+        return f"np.ma.array({show(value.data.tolist())}, mask={show(value.mask.tolist())})"
+
+
+def wrong_dtype(given: Any, wanted: Any, what: str, place: str = "") -> str:
+    return Fault(
+        what,
+        f"has the dtype {given}{place}, but should have {wanted}",
+        f"should have the dtype {wanted}{place}",
+    )
+
+
+def _dtype_family(array: Any) -> str:
+    return array.dtype.kind if array.dtype.kind in "SU" else array.dtype.name
+
+
+def _only_item(value: Any) -> Any:
+    """What an array of no dimensions holds. Any other value is itself."""
+    if not isinstance(kind_of(value), Array) or value.ndim:
+        return value
+    return value.item() if value.dtype.names else value.view(type=sys.modules["numpy"].ndarray)[()]
+
+
+def _is_vector(shape: tuple[int, ...]) -> bool:
+    return len(shape) < 2 or (len(shape) == 2 and 1 in shape)
+
+
+def numbers_difference(got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    """How `got` differs from an array of numbers. A vector may be flat, a row or a column."""
+    import numpy as np
+
+    given: Any = numeric(got)
+    wanted: Any = numeric(expected)
+    if given is None:
+        return wrong_type(got, expected, what)
+    lenient = _is_vector(wanted.shape) and (_is_vector(given.shape) or given.size == 1)
+    if given.shape != wanted.shape and not (lenient and given.size == wanted.size):
+        return wrong_type(got if given.ndim < 2 else given, expected, what)
+    given = given.reshape(wanted.shape)
+    if not tolerance.order and wanted.size > 1:
+        rows = wanted.size if _is_vector(wanted.shape) else len(wanted)
+        given, wanted = given.reshape(rows, -1), wanted.reshape(rows, -1)
+        theirs, ours = row_orders(list(given.T), list(wanted.T), tolerance)
+        given, wanted = given[theirs].reshape(expected.shape), wanted[ours].reshape(expected.shape)
+    sorted_ = "" if tolerance.order else " once it is sorted"
+    agree = close(given, wanted, tolerance, whole=expected.dtype.kind in "biu")
+    if agree.all():
+        return ""
+    if wanted.size == 1:
+        return wrong_value(given.flat[0], wanted.flat[0], what)
+    at = tuple(map(int, np.unravel_index(agree.argmin(), agree.shape)))
+    detail = (
+        f"has the right shape, but {agree.size - agree.sum()} of its {wanted.size} values differ{sorted_}: "
+        f"at {list(at)} it holds {show(given[at])}, and should hold {show(wanted[at])}"
+    )
+    return Fault(what, detail, "has the right shape, but not the right values")

@@ -1,0 +1,337 @@
+"""What pandas tables are made of: columns of each dtype, indexes, and the single values in them."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from ..compare import close, difference, items_of, numeric, wrong_type, wrong_value
+from ..kind import Kind, kind_of
+from ..show import MOST_ITEMS, counted, describe, show
+from ..tolerance import Tolerance
+from ..wire import Decoder, Encoder, require
+from .arrays import decode_array, object_array
+from .dates import decode_zone, encode_zone
+from .sequences import items_difference
+
+_NULLABLE = {"b": "BooleanArray", "i": "IntegerArray", "u": "IntegerArray", "f": "FloatingArray"}
+# pandas is slow to build a column, so each counts as this many items.
+_COLUMN_COST = 25
+
+
+def encode_column(values: Any, out: Encoder) -> Any:
+    """The values of a Series or an Index."""
+    import numpy as np
+
+    out.spend(items=_COLUMN_COST)
+    return out.one(values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array)
+
+
+def decode_column(node: Any, source: Decoder) -> Any:
+    import numpy as np
+
+    source.spend(items=_COLUMN_COST)
+    column = source.one(node)
+    require((type(column) is np.ndarray or type(kind_of(column)) is Column) and column.ndim == 1)
+    return column
+
+
+def decode_index(node: Any, source: Decoder) -> Any:
+    index = source.one(node)
+    require(type(kind_of(index)) is Index)
+    return index
+
+
+def comparable(values: Any) -> Any:
+    """A column as a NumPy array, whatever its dtype: numbers, times, or objects with None for missing."""
+    if hasattr(type(values), "comparable"):  # it is not pandas'
+        return values.comparable()
+    import numpy as np
+    import pandas as pd
+
+    column = pd.Series(values.array if hasattr(values, "array") else values, dtype=values.dtype, copy=False)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufcMm":
+        return column.to_numpy()
+    array, missing = column.to_numpy(object, copy=True), column.isna().to_numpy()
+    array[missing] = None
+    content = pd.api.types.infer_dtype(array, skipna=True)
+    if content in ("integer", "boolean") and not missing.any():
+        plain = np.array(array.tolist())
+        return plain if plain.dtype.kind in "biu" else array
+    if content in ("floating", "mixed-integer-float") or missing.all():
+        return np.where(missing, np.nan, array).astype(float)
+    return array
+
+
+def comparable_pair(given: Any, wanted: Any) -> tuple[Any, Any]:
+    """Two columns as `comparable` makes them. If both have time zones, they are quicker to compare in UTC."""
+    import numpy as np
+
+    if all(getattr(column.dtype, "tz", None) is not None for column in (given, wanted)):
+        return np.asarray(given.array.tz_convert(None)), np.asarray(wanted.array.tz_convert(None))
+    return comparable(given), comparable(wanted)
+
+
+def are_missing(array: Any) -> Any:
+    """Which values of a NumPy array are None, NaN or the like."""
+    import numpy as np
+
+    if pd := sys.modules.get("pandas"):
+        return pd.isna(array)
+    if array.dtype != object:
+        return array != array
+    floats_and_times = float | np.floating | np.datetime64 | np.timedelta64
+    marks = [item is None or (isinstance(item, floats_and_times) and item != item) for item in array]
+    return np.array(marks, bool)
+
+
+def disagreements(given: Any, wanted: Any, tolerance: Tolerance) -> Any:
+    """Which rows of two `comparable` columns differ. Among objects, only the first is sure to be found."""
+    import numpy as np
+
+    kinds = {given.dtype.kind, wanted.dtype.kind}
+    if kinds <= set("biufc"):
+        return ~close(given, wanted, tolerance)
+    absent, due = are_missing(given), are_missing(wanted)
+    if kinds in ({"M"}, {"m"}):
+        return (given != wanted) & ~(absent & due)
+    wrong = absent != due
+    rows = np.flatnonzero(~absent & ~due)
+    theirs, ours = given[rows], wanted[rows]
+    if kinds <= set("Obiuf"):
+        theirs, ours = theirs.astype(object), ours.astype(object)
+        types = {*map(type, theirs), *map(type, ours)}
+        of_pandas = (pd.Timestamp, pd.Period, pd.Interval) if (pd := sys.modules.get("pandas")) else ()
+        if types <= {str, int, bool, float, *of_pandas} or types == {date}:
+            unequal = theirs != ours
+            rows, theirs, ours = rows[unequal], theirs[unequal], ours[unequal]
+    exact = replace(tolerance, order=True, exact_type=False)
+    for row, got, expected in zip(rows, theirs, ours, strict=True):
+        if difference(got, expected, exact) or (type(got) in (list, tuple) and items_of(expected) is None):
+            wrong[row] = True
+            break
+    return wrong
+
+
+class Column(Kind):
+    """A column of one of pandas' own dtypes, such as `Series.unique` returns."""
+
+    types: tuple[str, ...] = ("pandas.api.extensions:ExtensionArray",)
+    tags: tuple[str, ...] = ("column",)
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        import numpy as np
+        import pandas as pd
+
+        dtype = value.dtype
+        if isinstance(dtype, pd.CategoricalDtype):
+            parts = ["category", value.codes, value.categories, bool(value.ordered)]
+        elif isinstance(dtype, pd.DatetimeTZDtype):
+            parts = [
+                "zoned",
+                np.asarray(value.tz_convert(None)),
+                encode_zone(dtype.tz, dtype.tz.utcoffset(None)),
+            ]
+        elif isinstance(dtype, pd.PeriodDtype):
+            parts = ["period", value.asi8, dtype.name]
+        elif isinstance(dtype, pd.IntervalDtype):
+            parts = ["interval", np.zeros(0), value.left, value.right, value.closed]
+        elif isinstance(dtype, pd.StringDtype):
+            parts = [
+                "text",
+                value.to_numpy(object, na_value=None),
+                "string" if dtype.na_value is pd.NA else "str",
+            ]
+        elif isinstance(dtype, pd.SparseDtype):
+            parts = ["sparse", np.asarray(value), dtype.fill_value]
+        elif dtype.kind in _NULLABLE and hasattr(dtype, "numpy_dtype"):
+            blank = dtype.numpy_dtype.type(0).item()
+            parts = ["nullable", value.to_numpy(dtype.numpy_dtype, na_value=blank), np.asarray(value.isna())]
+        else:
+            parts = ["plain", np.asarray(value)]
+        return ["column", parts[0], *map(out.one, parts[1:])]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        import pandas as pd
+
+        layout, data, rest = body[0], decode_array(body[1], source, 1), body[2:]
+        if layout == "category":
+            return pd.Categorical.from_codes(data, decode_index(rest[0], source), rest[1] is True)
+        if layout == "zoned":
+            return pd.DatetimeIndex(data).tz_localize("UTC").tz_convert(decode_zone(rest[0])).array
+        if layout == "period":
+            require(data.dtype == "int64")
+            return pd.arrays.PeriodArray(data, dtype=pd.PeriodDtype(rest[0]))
+        if layout == "interval":
+            return pd.arrays.IntervalArray.from_arrays(*(decode_index(n, source) for n in rest[:2]), rest[2])
+        if layout == "text":
+            require(rest[0] in ("str", "string"))
+            # Before pandas 3, "str" names NumPy's text, which has no missing value.
+            known = isinstance(pd.api.types.pandas_dtype(rest[0]), pd.StringDtype)
+            return pd.array(data, dtype=rest[0] if known else object)
+        if layout == "sparse":
+            return pd.arrays.SparseArray(data, fill_value=source.one(rest[0]))
+        if layout == "nullable":
+            return getattr(pd.arrays, _NULLABLE[data.dtype.kind])(data, decode_array(rest[0], source, 1))
+        return pd.array(data, dtype=data.dtype)
+
+    def numbers(self, value: Any) -> Any:
+        import numpy as np
+
+        array = comparable(value)
+        if array.dtype == object:
+            array = numeric([np.nan if item is None else item for item in array])
+        return array if array is not None and array.dtype.kind in "biufc" and array.ndim == 1 else None
+
+    def items(self, value: Any) -> Sequence[Any]:
+        return list(value)
+
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        given = items_of(got)
+        if given is None:
+            return wrong_type(got, expected, what)
+        return items_difference(_blanked(given), _blanked(self.items(expected)), tolerance, what)
+
+    def describe(self, value: Any) -> str:
+        return f"an array of shape {value.shape}"
+
+    def show(self, value: Any) -> str:
+        return f"pd.array({show(list(value))})" if len(value) <= MOST_ITEMS else f"<{self.describe(value)}>"
+
+
+def _blanked(items: Sequence[Any]) -> list[Any]:
+    """With None for each of the ways to say that a value is missing."""
+    import pandas as pd
+
+    array = object_array(items)
+    array[pd.isna(array)] = None
+    return array.tolist()
+
+
+class Index(Column):
+    types = ("pandas:Index",)
+    tags = ("index", "range index", "multi index")
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        import pandas as pd
+
+        names = out.each(value.names)
+        if isinstance(value, pd.RangeIndex):
+            return ["range index", names, out.one(range(value.start, value.stop, value.step))]
+        if isinstance(value, pd.MultiIndex):
+            return ["multi index", names, out.each(value.levels), out.each(value.codes)]
+        timed = isinstance(value, pd.DatetimeIndex | pd.TimedeltaIndex)
+        return ["index", names, encode_column(value, out), value.freqstr if timed else None]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        import pandas as pd
+
+        source.spend(items=_COLUMN_COST)
+        names = source.keys(body[0])
+        if tag == "range index":
+            return pd.RangeIndex.from_range(source.one(body[1]), names[0])
+        if tag == "multi index":
+            levels = [decode_index(node, source) for node in body[1]]
+            return pd.MultiIndex(levels, [decode_array(node, source, 1) for node in body[2]], names=names)
+        values = decode_column(body[1], source)
+        index = pd.Index(values, dtype=values.dtype, name=names[0], tupleize_cols=False)
+        if body[2] is not None and isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
+            # A custom calendar has a name that does not describe it, and is then refused.
+            with suppress(ValueError):
+                index.freq = body[2]
+        return index
+
+    def numbers(self, value: Any) -> Any:
+        return super().numbers(value) if value.nlevels == 1 else None
+
+    def describe(self, value: Any) -> str:
+        return f"an Index of {counted(len(value), 'label')}"
+
+    def show(self, value: Any) -> str:
+        if len(value) > MOST_ITEMS:
+            return f"<{self.describe(value)}>"
+        if value.nlevels > 1:
+            return f"pd.MultiIndex.from_tuples({show(list(value))}, names={show(list(value.names))})"
+        return f"pd.Index({show(list(value))}{'' if value.name is None else f', name={show(value.name)}'})"
+
+
+class ColumnType(Kind):
+    """One of pandas' own dtypes, as `DataFrame.dtypes` holds. It crosses as an empty column of that type."""
+
+    types = ("pandas.api.extensions:ExtensionDtype",)
+    tags = ("column type",)
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        import pandas as pd
+
+        return ["column type", out.one(pd.array([], dtype=value))]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        return decode_column(body[0], source).dtype
+
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        # By name, since before pandas 3 the dtype of text arrives as NumPy's "object".
+        same = describe(got) == self.describe(expected) and str(got) == str(expected)
+        return "" if same else wrong_value(got, expected, what)
+
+    def describe(self, value: Any) -> str:
+        return "a dtype"
+
+    def show(self, value: Any) -> str:
+        return f"pd.api.types.pandas_dtype({str(value)!r})"
+
+
+class Missing(Kind):
+    types = ("pandas._libs.missing:NAType",)
+    tags = ("NA",)
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        return ["NA"]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        import pandas as pd
+
+        return pd.NA
+
+    def numbers(self, value: Any) -> Any:
+        return numeric(float("nan"))
+
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        return difference(got, float("nan"), replace(tolerance, exact_type=False)) and wrong_value(
+            got, expected, what
+        )
+
+    def describe(self, value: Any) -> str:
+        return "a missing value"
+
+    def show(self, value: Any) -> str:
+        return "pd.NA"
+
+
+class Span(Kind):
+    """A period of time, or an interval such as `pd.cut` makes."""
+
+    types = ("pandas:Period", "pandas:Interval")
+    tags = ("Period", "Interval")
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        if hasattr(value, "ordinal"):
+            return ["Period", value.ordinal, value.freqstr]
+        return ["Interval", *out.each([value.left, value.right, value.closed])]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        import pandas as pd
+
+        return (
+            pd.Period(ordinal=body[0], freq=body[1]) if tag == "Period" else pd.Interval(*source.each(body))
+        )
+
+    def describe(self, value: Any) -> str:
+        return "a period" if hasattr(value, "ordinal") else "an interval"
+
+    def show(self, value: Any) -> str:
+        return f"pd.{value!r}"

@@ -1,0 +1,185 @@
+"""Single numbers: Python's, NumPy's, fractions and decimals."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from ..compare import close, numeric, wrong_type, wrong_value
+from ..kind import Kind, kind_of
+from ..show import show
+from ..tolerance import Tolerance
+from ..wire import Decoder, Encoder, WireError, require
+from .arrays import decode_buffer, encode_buffer
+
+# Arithmetic on longer fractions and decimals takes quadratic time.
+_MOST_DIGITS = 20_000
+
+
+class Number(Kind):
+    """What all single numbers share."""
+
+    plain_numbers = True
+
+    def exact(self, value: Any) -> Fraction | None:
+        """The value as a fraction, if it is of a type that does not round."""
+        return None
+
+    def numbers(self, value: Any) -> Any:
+        import numpy as np
+
+        array = np.asarray(value)
+        try:
+            return array if array.dtype != object else np.asarray(float(value))
+        except (OverflowError, ValueError):
+            return None
+
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        kind = kind_of(got)
+        if type(got) is type(expected) and bool(got == expected):
+            return ""
+        if isinstance(kind, Number):
+            given, wanted = kind.exact(got), self.exact(expected)
+            if type(expected) is int and isinstance(got, float) and 2**53 < abs(got) < float("inf"):
+                given = Fraction(got)  # as a float, the right number would lose the same last digits
+            if given is not None and wanted is not None:
+                return "" if abs(given - wanted) <= tolerance.atol else wrong_value(got, expected, what)
+        array, target = numeric(got), self.numbers(expected)
+        if array is None or target is None:
+            return (wrong_value if isinstance(kind, Number) else wrong_type)(got, expected, what)
+        # An array of one number is that number. A list of one is too, but not for a count or a truth value.
+        if array.size != 1 or (type(got) in (list, tuple) and type(expected) in (int, bool)):
+            return wrong_type(got, expected, what)
+        if close(array.reshape(()), target, tolerance, whole=type(expected) is int):
+            return ""
+        return wrong_value(got if isinstance(kind, Number) else array.item(), expected, what)
+
+    def describe(self, value: Any) -> str:
+        return "a single number"
+
+
+class Truth(Number):
+    types = ("builtins:bool",)
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        return value
+
+    def describe(self, value: Any) -> str:
+        return "True or False"
+
+    def show(self, value: Any) -> str:
+        return repr(value)
+
+
+# These use the base classes' own methods, so that a subclass cannot send anything but its plain value.
+class Integer(Number):
+    types = ("builtins:int",)
+    tags = ("int",)
+
+    def exact(self, value: Any) -> Fraction:
+        return Fraction(int.__int__(value))
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        value = int.__int__(value)
+        out.spend(value.bit_length() // 4)
+        return value if value.bit_length() < 64 else ["int", hex(value)]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        source.spend(len(body[0]))
+        return int(body[0], 16)
+
+    def show(self, value: Any) -> str:
+        return "<a huge integer>" if value.bit_length() > 256 else int.__repr__(value)
+
+
+class Float(Number):
+    types = ("builtins:float",)
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        return float.__float__(value)
+
+    def show(self, value: Any) -> str:
+        return repr(float(f"{value:.8g}"))
+
+
+class Complex(Number):
+    types = ("builtins:complex",)
+    tags = ("complex",)
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        return ["complex", float(value.real), float(value.imag)]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        return complex(float(body[0]), float(body[1]))
+
+    def show(self, value: Any) -> str:
+        return repr(value)
+
+
+class NumpyNumber(Number):
+    types = ("numpy:number", "numpy:bool_")
+    tags = ("scalar",)
+
+    def exact(self, value: Any) -> Fraction | None:
+        return Fraction(int(value)) if value.dtype.kind in "iu" else None
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        return ["scalar", *encode_buffer(value, out)]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        require(body[1] == [])
+        return decode_buffer(body, source)[()]
+
+    def describe(self, value: Any) -> str:
+        return "True or False" if value.dtype.kind == "b" else "a single number"
+
+    def show(self, value: Any) -> str:
+        return show({"f": float, "c": complex, "b": bool}.get(value.dtype.kind, int)(value))
+
+
+class Ratio(Number):
+    types = ("fractions:Fraction",)
+    tags = ("fraction",)
+    plain_numbers = False
+
+    def exact(self, value: Any) -> Fraction:
+        return value
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        return ["fraction", out.one(value.numerator), out.one(value.denominator)]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        above, below = source.each(body)
+        _limit_digits(max(above.bit_length(), below.bit_length()) // 3)
+        return Fraction(above, below)
+
+    def show(self, value: Any) -> str:
+        return f"Fraction({show(value.numerator)}, {show(value.denominator)})"
+
+
+class DecimalNumber(Number):
+    types = ("decimal:Decimal",)
+    tags = ("decimal",)
+    plain_numbers = False
+
+    def exact(self, value: Any) -> Fraction | None:
+        return Fraction(value) if value.is_finite() else None
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        return ["decimal", out.one(Decimal.__str__(value))]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        require(type(body[0]) is str)
+        value = Decimal(source.one(body[0]))
+        require(not value.is_snan())  # it raises when it is compared
+        _limit_digits(max(len(body[0]), abs(value.adjusted())))
+        return value
+
+    def show(self, value: Any) -> str:
+        return repr(value)
+
+
+def _limit_digits(digits: int) -> None:
+    if digits > _MOST_DIGITS:
+        raise WireError(f"it holds a fraction or a decimal of more than {_MOST_DIGITS:,} digits")

@@ -1,0 +1,228 @@
+"""Lists, tuples, deques and ranges. Any of them, or an array or a column, can take another's place."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+from ..compare import (
+    Fault,
+    close,
+    difference,
+    fingerprint,
+    first,
+    items_of,
+    numeric,
+    unmatched,
+    wrong_count,
+    wrong_type,
+)
+from ..kind import Kind, kind_of, kind_of_class
+from ..show import inside, listed, show, sized
+from ..tolerance import Tolerance
+from ..wire import Decoder, Encoder
+
+
+class List(Kind):
+    types: tuple[str, ...] = ("builtins:list",)
+    tags: tuple[str, ...] = ("list",)
+    part = "Item"
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        return [self.tags[0], out.each(value)]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        return source.each(body[0])
+
+    def items(self, value: Any) -> Sequence[Any]:
+        return value
+
+    def numbers(self, value: Any) -> Any:
+        import numpy as np
+
+        items = self.items(value)
+        if (array := _plain_array(items)) is not None:
+            return array
+        arrays: list[Any] = []
+        for item in items:
+            arrays.append(array := numeric(item))
+            if array is None or array.shape != arrays[0].shape:
+                return None
+        return np.array(arrays)
+
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        given, wanted = items_of(got), self.items(expected)
+        if given is not None and not isinstance(kind_of(got), List):
+            # An array is judged as an array, so that a column can stand for a vector.
+            array = _plain_array(wanted)
+            if array is not None and array.size and not _rounded(array) and numeric(got) is not None:
+                return difference(got, array, tolerance, what)
+        if given is None:
+            return wrong_type(got, expected, what)
+        return items_difference(given, wanted, tolerance, what, self.part)
+
+    def describe(self, value: Any) -> str:
+        return sized(self.tags[0], len(value))
+
+    def show(self, value: Any) -> str:
+        return f"[{listed(value)}]"
+
+    def update(self, value: Any, changed: Any) -> bool:
+        value[:] = changed
+        return True
+
+
+class Tuple(List):
+    types: tuple[str, ...] = ("builtins:tuple",)
+    tags: tuple[str, ...] = ("tuple",)
+    part = "Part"
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        return tuple(source.each(body[0]))
+
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        # A tuple is several answers, each of which may take its own form.
+        given = items_of(got)
+        if given is None:
+            return wrong_type(got, expected, what)
+        return items_difference(given, expected, tolerance, what, self.part)
+
+    def show(self, value: Any) -> str:
+        return f"({listed(value)}{',' if len(value) == 1 else ''})"
+
+    def fingerprint(self, value: Any) -> Any:
+        return [fingerprint(item) for item in value[:64]]
+
+    def update(self, value: Any, changed: Any) -> bool:
+        for item, new in zip(value, changed, strict=False):
+            if kind_of(item) is kind_of(new):
+                kind_of(item).update(item, new)
+        return False
+
+
+class Deque(List):
+    types = ("collections:deque",)
+    tags = ("deque",)
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        return ["deque", out.each(value), value.maxlen]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        return deque(source.each(body[0]), body[1])
+
+    def items(self, value: Any) -> Sequence[Any]:
+        return list(value)
+
+    def show(self, value: Any) -> str:
+        return f"deque([{listed(value)}])"
+
+    def update(self, value: Any, changed: Any) -> bool:
+        value.clear()
+        value.extend(changed)
+        return True
+
+
+class Range(List):
+    types = ("builtins:range",)
+    tags = ("range",)
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        out.spend(16 * len(value[: 2**40]))
+        return ["range", *out.each([value.start, value.stop, value.step])]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        value = range(*source.each(body))
+        source.spend(16 * len(value))  # comparing it goes through every item
+        return value
+
+    def show(self, value: Any) -> str:
+        return repr(value)
+
+    def update(self, value: Any, changed: Any) -> bool:
+        return False
+
+
+def items_difference(
+    given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance, what: str, part: str = "Item"
+) -> str:
+    """How two runs of items differ."""
+    if len(given) != len(wanted):
+        return wrong_count(len(given), len(wanted), "item", what)
+    # With order=False, several tables stay where they are, and it is their rows that may move.
+    if not tolerance.order and not any(kind_of(item).has_rows for item in wanted):
+        return members_difference(given, wanted, tolerance, what)
+
+    def item_fault(i: int) -> str:
+        subject = inside(f"{part} {i + 1}", what)
+        if type(given[i]) in (list, tuple) and type(wanted[i]) is float and part == "Item":
+            return wrong_type(given[i], wanted[i], subject)
+        return difference(given[i], wanted[i], tolerance, subject)
+
+    fault = first(map(item_fault, _suspects(given, wanted, tolerance)))
+    if (
+        fault
+        and len(wanted) <= 1000
+        and _looks_shuffled(given, wanted)
+        and not any(unmatched(given, wanted, tolerance))
+    ):
+        outline = "has the right items in the wrong order"
+        return Fault(what, f"{outline}. {fault[:-1]}", outline)
+    return fault
+
+
+def _looks_shuffled(given: Sequence[Any], wanted: Sequence[Any]) -> bool:
+    """A quick first test. Pairing off items at every level of a deep nest would take exponential time."""
+    theirs, ours = (list(map(show, items)) for items in (given, wanted))
+    return theirs != ours and sorted(theirs) == sorted(ours)
+
+
+def members_difference(given: Any, wanted: Any, tolerance: Tolerance, what: str) -> str:
+    """How two collections differ, whatever their order."""
+    extra, missing = unmatched(given, wanted, tolerance)
+    if missing:
+        seen = any(not difference(item, missing[0], replace(tolerance, order=True)) for item in given)
+        return Fault(what, f"{'has too few of' if seen else 'lacks'} {show(missing[0])}", "lacks an item")
+    return Fault(what, f"holds {show(extra[0])}, but should not", "has an item too many") if extra else ""
+
+
+def _suspects(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance) -> Sequence[int]:
+    """The positions worth a closer look, found quickly in a long run of text or numbers."""
+    everything = range(len(wanted))
+    if tolerance.exact_type and list(map(type, given)) != list(map(type, wanted)):
+        return everything
+    types = {*map(type, given), *map(type, wanted)}
+    if types <= {str, int, bool, type(None)}:
+        return [i for i in everything if given[i] != wanted[i]]
+    if types <= {int, float, bool} or (len(wanted) > 1000 and not tolerance.exact_type):
+        ours, theirs = _plain_array(wanted), _plain_array(given)
+        if ours is not None and theirs is not None and ours.shape == theirs.shape and not _rounded(ours):
+            whole = int in set(map(type, wanted))
+            wrong: Any = ~close(theirs, ours, tolerance, whole)
+            return wrong.reshape(len(ours), -1).any(1).nonzero()[0].tolist()
+    return everything
+
+
+def _rounded(array: Any) -> bool:
+    """Whether making this array may have rounded a large whole number."""
+    return bool(array.dtype.kind == "f" and (abs(array) >= 2**53).any())
+
+
+def _plain_array(items: Sequence[Any]) -> Any:
+    """An array, if the items are a regular nest of lists, tuples, arrays and ordinary numbers."""
+    import numpy as np
+
+    level = items
+    while len(level):
+        types = set(map(type, level))
+        if not all(cls in (list, tuple) or kind_of_class(cls).plain_numbers for cls in types):
+            return None
+        nested = types & {list, tuple}
+        level = list(chain.from_iterable(item for item in level if type(item) in nested)) if nested else []
+    try:
+        array = np.asarray(items)
+    except (ValueError, TypeError, OverflowError):
+        return None
+    return array if array.dtype.kind in "biufc" else None

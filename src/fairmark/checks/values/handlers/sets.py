@@ -1,0 +1,65 @@
+"""Sets and frozensets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from ..compare import fingerprint, wrong_type
+from ..kind import Kind
+from ..show import MOST_ITEMS, listed, show, sized
+from ..tolerance import Tolerance
+from ..wire import Decoder, Encoder
+from .sequences import members_difference
+
+_SET_LIKE: tuple[type, ...] = (set, frozenset, type({}.keys()), type({}.items()))
+
+
+class Set(Kind):
+    types = ("builtins:set", "builtins:frozenset")
+    tags = ("set", "frozenset")
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        # Sorted, so that equal sets give equal trees.
+        return ["set" if isinstance(value, set) else "frozenset", sorted(out.each(value), key=repr)]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        return (set if tag == "set" else frozenset)(source.keys(body[0]))
+
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        if not issubclass(type(got), _SET_LIKE):
+            return wrong_type(got, expected, what)
+        if not tolerance.exact_type:
+            got, expected = (
+                [item for item in got if not _within(item, expected)],
+                expected.difference(item for item in got if _within(item, expected)),
+            )
+        return members_difference(got, expected, tolerance, what)
+
+    def describe(self, value: Any) -> str:
+        return sized("set", len(value))
+
+    def show(self, value: Any) -> str:
+        shown = sorted(map(show, islice(value, 4 * MOST_ITEMS)))
+        text = f"{{{listed(shown, str)}}}" if shown else ""
+        return (text or "set()") if isinstance(value, set) else f"frozenset({text})"
+
+    def parts(self, value: Any) -> Iterable[Any]:
+        return value
+
+    def fingerprint(self, value: Any) -> Any:
+        return sorted(repr(fingerprint(item)) for item in islice(value, 1000))
+
+    def update(self, value: Any, changed: Any) -> bool:
+        if isinstance(value, set):
+            value.clear()
+            value.update(changed)
+        return isinstance(value, set)
+
+
+def _within(item: Any, members: Any) -> bool:
+    try:
+        return item in members
+    except TypeError:  # a dict's item whose value is a list
+        return False

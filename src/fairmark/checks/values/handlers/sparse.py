@@ -1,0 +1,95 @@
+"""SciPy's sparse matrices and arrays. Their format does not matter, and a dense array can stand for one."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from ..compare import close, numbers_fingerprint, wrong_type
+from ..kind import Kind, kind_of
+from ..show import MOST_ITEMS, show
+from ..tolerance import Tolerance
+from ..wire import MAX_BYTES, Decoder, Encoder, require
+from .arrays import decode_array, numbers_difference
+
+# By format, the bytes that each row and column may take however empty it is.
+_OVERHEAD = {"coo": 0, "dok": 0, "csr": 4, "csc": 4, "bsr": 4, "dia": 0, "lil": 128}
+
+
+def _entries(matrix: Any) -> tuple[list[Any], Any]:
+    entries = matrix.tocoo(copy=True)
+    entries.sum_duplicates()
+    return list(getattr(entries, "coords", None) or (entries.row, entries.col)), entries.data
+
+
+class Sparse(Kind):
+    types = ("scipy.sparse:spmatrix", "scipy.sparse:sparray")
+    tags = ("sparse",)
+
+    def claims(self, cls: type) -> bool:
+        return cls.__name__.startswith("dok_") and cls.__module__.startswith("scipy.")  # it is a dict too
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        import scipy.sparse
+
+        places, data = _entries(value)
+        family = "matrix" if isinstance(value, scipy.sparse.spmatrix) else "array"
+        return ["sparse", value.format, family, list(map(int, value.shape)), out.each([data, *places])]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        import numpy as np
+        import scipy.sparse
+
+        layout, family, shape, nodes = body
+        data, *places = (decode_array(node, source, 1) for node in nodes)
+        require(
+            len(shape) <= 8 and all(type(n) is int and n >= 0 for n in shape) and math.prod(shape) < 2**62
+        )
+        require(data.dtype.kind in "biufc" and all(place.dtype.kind == "i" for place in places))
+        source.spend(sum(shape) * _OVERHEAD[layout], items=len(data) if layout in ("dok", "lil") else 0)
+        if layout == "dia":  # each diagonal is stored in full
+            source.spend(len(np.unique(places[1] - places[0])) * max(shape) * data.itemsize)
+        make = {"matrix": scipy.sparse.coo_matrix, "array": scipy.sparse.coo_array}[family]
+        matrix = make((data, tuple(places)), shape=tuple(shape))
+        return matrix.tobsr((1, 1)) if layout == "bsr" else matrix.asformat(layout)
+
+    def numbers(self, value: Any) -> Any:
+        return value.toarray() if math.prod(value.shape) * value.dtype.itemsize <= MAX_BYTES else None
+
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        import numpy as np
+
+        dense = self.numbers(expected) if kind_of(got) is not self or not tolerance.order else None
+        if dense is not None:
+            return numbers_difference(got, dense, tolerance, what)
+        if kind_of(got) is not self or got.shape != expected.shape:
+            return wrong_type(got, expected, what)
+        sides = [(np.ravel_multi_index(at, got.shape), data) for at, data in map(_entries, (got, expected))]
+        places = np.union1d(sides[0][0], sides[1][0])
+        given, wanted = (np.zeros(len(places), data.dtype) for _, data in sides)
+        for values, (at, data) in zip((given, wanted), sides, strict=True):
+            values[np.searchsorted(places, at)] = data
+        agree = close(given, wanted, tolerance)
+        if agree.all():
+            return ""
+        i = agree.argmin()
+        return (
+            f"{what} has the right shape, but at {list(map(int, np.unravel_index(places[i], got.shape)))} "
+            f"it holds {show(given[i])}, and should hold {show(wanted[i])}."
+        )
+
+    def describe(self, value: Any) -> str:
+        return f"a sparse matrix of shape {value.shape}"
+
+    def show(self, value: Any) -> str:
+        if not 0 < math.prod(value.shape) <= MOST_ITEMS:
+            return f"<{self.describe(value)}>"
+        return f"{type(value).__name__}({show(value.toarray().tolist())})"
+
+    def fingerprint(self, value: Any) -> Any:
+        return value.shape, numbers_fingerprint(_entries(value)[1])
+
+    def update(self, value: Any, changed: Any) -> bool:
+        if value.format != "dok":  # which is a dict underneath
+            vars(value).update(vars(changed))
+        return value.format != "dok"

@@ -1,0 +1,158 @@
+"""Text, bytes, and what was printed."""
+
+from __future__ import annotations
+
+import math
+import re
+from itertools import zip_longest
+from typing import Any
+
+from ..compare import Fault, wrong_type, wrong_value
+from ..kind import Kind
+from ..show import LONGEST, shorten
+from ..tolerance import Tolerance
+from ..wire import Decoder, Encoder, require
+from .sequences import members_difference
+
+_FLOAT = re.compile(r"(?<![\d.])(\d{1,17}\.\d{1,21}(?:e[+-]\d{2,3})?)(?!\.?\d)")
+_UNROUNDED, _LAST_DIGITS = 15, 1e-13  # a count of digits, and a relative error
+
+
+class Printed(str):
+    """What some code printed. It equals any text that differs from it only in trailing space."""
+
+    __slots__ = ()
+
+    def __eq__(self, other: object) -> bool:
+        return issubclass(type(other), str) and _trimmed(self) == _trimmed(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash("\n".join(_trimmed(self)))
+
+
+def _trimmed(text: Any) -> list[str]:
+    return [line.rstrip() for line in text.rstrip().splitlines()]
+
+
+class Text(Kind):
+    types = ("builtins:str",)
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        value = str.__str__(value)
+        out.spend(len(value) * (1 if value.isascii() else 4))
+        return value
+
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        if not issubclass(type(got), str):
+            return wrong_type(got, expected, what)
+        if str.__eq__(got, expected):
+            return ""
+        if "\n" in expected.rstrip("\n") and (
+            fault := _line_fault(got.split("\n"), expected.split("\n"), what)
+        ):
+            return fault
+        return Fault(what, _contrast(got, expected))
+
+    def describe(self, value: Any) -> str:
+        return "text"
+
+    def show(self, value: Any) -> str:
+        return repr(shorten(str.__str__(value)))
+
+
+class PrintedText(Text):
+    types = (f"{__name__}:Printed",)
+    tags = ("printed",)
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        return ["printed", super().encode(value, out)]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        require(type(body[0]) is str)
+        return Printed(source.one(body[0]))
+
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        if not issubclass(type(got), str):
+            return wrong_type(got, expected, what)
+        given, wanted = _trimmed(got), _trimmed(expected)
+        if wanted and not given:
+            outline = "is empty: nothing was printed"
+            return Fault(what, f"{outline}, but the first line should be {self.show(wanted[0])}", outline)
+        if not tolerance.order:
+            return members_difference(given, wanted, tolerance, what)
+        rtol = min(tolerance.rtol, _LAST_DIGITS)
+        pairs = zip(given, wanted, strict=False)
+        given[: len(wanted)] = [right if _is_alike(line, right, rtol) else line for line, right in pairs]
+        return _line_fault(given, wanted, what)
+
+
+def _is_alike(line: str, right: str, rtol: float) -> bool:
+    """Where the solution prints a float unrounded, its last digits depend on the order of the arithmetic."""
+    if line == right:
+        return True
+    theirs, ours = _FLOAT.split(line), _FLOAT.split(right)
+    return theirs[::2] == ours[::2] and all(
+        a == b or (_digits(b) >= _UNROUNDED and math.isclose(float(a), float(b), rel_tol=rtol))
+        for a, b in zip(theirs[1::2], ours[1::2], strict=True)
+    )
+
+
+def _digits(number: str) -> int:
+    return len(number.partition("e")[0].replace(".", "").strip("0"))
+
+
+def _line_fault(given: list[str], wanted: list[str], what: str) -> str:
+    for number, (line, right) in enumerate(zip_longest(given, wanted), start=1):
+        if line is None:
+            detail = f"ends after line {number - 1}, but line {number} should be {shorten(right)!r}"
+            return Fault(what, detail, "has too few lines")
+        if right is None:
+            return Fault(
+                what, f"should end before line {number}, which is {shorten(line)!r}", "has too many lines"
+            )
+        if line != right:
+            return Fault(
+                what, f"differs on line {number}, which {_contrast(line, right)}", f"differs on line {number}"
+            )
+    return ""
+
+
+def _contrast(got: str, expected: str) -> str:
+    if max(len(got), len(expected)) > LONGEST // 2:
+        at = next(i for i, pair in enumerate(zip_longest(got, expected)) if pair[0] != pair[1])
+        part = slice(max(at - 20, 0), at + 40)
+        return f"has {got[part]!r} near character {at + 1}, but should have {expected[part]!r}"
+    hint = " (look at the spaces)" if got.split() == expected.split() else ""
+    return f"is {str(got)!r}, but should be {str(expected)!r}{hint}"
+
+
+class Bytes(Kind):
+    types = ("builtins:bytes", "builtins:bytearray")
+    tags = ("bytes", "bytearray")
+
+    def encode(self, value: Any, out: Encoder) -> Any:
+        out.spend(len(value))
+        return ["bytes" if isinstance(value, bytes) else "bytearray", out.raw(value)]
+
+    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
+        data = source.raw(body[0])
+        return data if tag == "bytes" else bytearray(data)
+
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+        if not issubclass(type(got), bytes | bytearray):
+            return wrong_type(got, expected, what)
+        return "" if bytes(got) == bytes(expected) else wrong_value(got, expected, what)
+
+    def describe(self, value: Any) -> str:
+        return "bytes"
+
+    def show(self, value: Any) -> str:
+        return repr(bytes(value[:LONGEST]))
+
+    def update(self, value: Any, changed: Any) -> bool:
+        if isinstance(value, bytearray):
+            value[:] = changed
+        return isinstance(value, bytearray)

@@ -1,0 +1,67 @@
+"""Lining up the rows of two tables whose order does not matter."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from numbers import Real
+from typing import Any
+
+from .compare import fingerprint
+from .kind import kind_of
+from .tolerance import Tolerance
+
+
+def row_orders(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance) -> tuple[Any, Any]:
+    """For two tables of one size, each a list of NumPy columns: orders that bring agreeing rows level."""
+    import numpy as np
+
+    rows = len(wanted[0])
+    ranks = np.zeros(2 * rows, int)
+    for key in _keys(given, wanted, tolerance):
+        codes = np.unique(key, return_inverse=True)[1]
+        ranks = np.unique(ranks * 2 * rows + codes, return_inverse=True)[1]
+        if np.bincount(ranks[rows:]).max(initial=0) <= 1:
+            break  # the wanted rows are told apart already, so the other columns cannot move them
+    return np.argsort(ranks[:rows], kind="stable"), np.argsort(ranks[rows:], kind="stable")
+
+
+def _keys(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance) -> Iterator[Any]:
+    """What to sort by, each for the given rows and then the wanted ones. Exact columns come first."""
+    import numpy as np
+
+    inexact = []
+    for theirs, ours in zip(given, wanted, strict=True):
+        kinds = {theirs.dtype.kind, ours.dtype.kind}
+        if (kinds <= set("biu") and tolerance.atol < 1) or kinds in ({"M"}, {"m"}):
+            yield np.concatenate([theirs, ours])
+        elif kinds <= set("biufc"):
+            both = np.concatenate([theirs, ours])
+            inexact += [both.real, both.imag] if "c" in kinds else [both.astype(float)]
+        else:
+            labels: dict[Any, int] = {}
+            yield np.array(
+                [labels.setdefault(key, len(labels)) for key in map(_label, [*theirs, *ours])], int
+            )
+    yield from (_clusters(values, tolerance) for values in inexact)
+    yield from inexact
+
+
+def _clusters(values: Any, tolerance: Tolerance) -> Any:
+    """A rank shared by numbers that agree. Sorting by the numbers would let rounding errors set the order."""
+    import numpy as np
+
+    order = np.argsort(values)
+    ascending = values[order]
+    with np.errstate(all="ignore"):
+        apart = ~np.isclose(ascending[1:], ascending[:-1], tolerance.rtol, tolerance.atol, equal_nan=True)
+    ranks = np.zeros(len(values), int)
+    ranks[order[1:]] = np.cumsum(apart)
+    return ranks
+
+
+def _label(value: Any) -> Any:
+    if value is None or type(value) in (str, int, bool):
+        return value
+    if kind_of(value).plain_numbers and isinstance(value, Real) and (value != value or value % 1 == 0):
+        return value if value == value else None
+    return None if type(value).__name__.endswith("64") and value != value else (repr(fingerprint(value)),)

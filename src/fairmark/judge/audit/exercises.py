@@ -1,0 +1,176 @@
+"""Proving an exercise's checks: right answers pass, and wrong ones are caught and named."""
+
+from __future__ import annotations
+
+import inspect
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial, update_wrapper
+from typing import Any
+
+from fairmark.authoring.exercise import Exercise
+from fairmark.authoring.question import Question
+from fairmark.checks.exercises.key import FunctionKey, QuestionKey
+from fairmark.checks.exercises.marker import ExerciseMarker
+from fairmark.checks.exercises.verdict import Verdict
+from fairmark.checks.remote.requests import Link
+from fairmark.checks.remote.student import Student
+from fairmark.judge.audit.exercise_guesses import guesses_that_earn
+from fairmark.judge.audit.mutants import mutants
+from fairmark.judge.deadline import with_deadline
+from fairmark.judge.graders import Graders, explain
+
+SEEDS = 20
+_MUTANT_SECONDS = 1
+
+# Makes a link to a dictionary of names in this process. The audit runs only the instructor's code.
+Connect = Callable[[dict[str, Any]], Link]
+
+
+@dataclass
+class Finding:
+    summary: str
+    problems: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+
+def audit_checks(
+    graders: Graders, name: str, connect: Connect
+) -> Iterator[tuple[str, Callable[[], Finding]]]:
+    """An exercise's audit as titled steps, for `fairmark audit` and for pytest alike."""
+    audit = _Audit(graders, graders.find(name), connect)
+    steps = {"right answers": audit.right_answers, "named mistakes": audit.mistakes}
+    if isinstance(audit.exercise, Exercise):
+        steps["mutants"] = audit.mutants
+    for title, step in steps.items():
+        yield f"{name}: {title}", partial(_guarded, step, graders)
+
+
+def _guarded(step: Callable[[], Finding], graders: Graders) -> Finding:
+    try:
+        return step()
+    except Exception as error:
+        return Finding("could not run", [explain(error, graders.root)])
+
+
+@dataclass
+class _Audit:
+    graders: Graders
+    exercise: Any
+    connect: Connect
+
+    def right_answers(self) -> Finding:
+        exercise = self.exercise
+        if isinstance(exercise, Question):
+            answers = {other.__name__: other() for other in exercise._alternatives}
+        else:
+            answers = {other.__name__: {exercise.name: other} for other in exercise._alternatives}
+            answers["the reference"] = {exercise.name: exercise._reference}
+            exercise = exercise._without_mistakes()  # whose results are most of a key's cost
+        finding = Finding(f"{len(answers)} tried on {SEEDS} seeds")
+        for seed in range(self.graders.seed, self.graders.seed + SEEDS):
+            key = exercise._key(seed)
+            for label, names in list(answers.items()):
+                if not (verdict := self._judge(key, names, explain=True)).passed:
+                    finding.problems.append(f"{label} fails with seed {seed}: {' '.join(verdict.lines)}")
+                    del answers[label]
+        finding.remarks += guesses_that_earn(self.graders.key(exercise.name))
+        if isinstance(exercise, Exercise) and (unknown := exercise._unknown_forbidden()):
+            finding.remarks.append(
+                f"forbid names {', '.join(unknown)}, which is not known here. Is it misspelt?"
+            )
+        return finding
+
+    def mistakes(self) -> Finding:
+        exercise = self.exercise
+        key = self.graders.key(exercise.name)
+        mistakes = list(exercise._mistakes)
+        for varying in getattr(key, "families", []):
+            constant = varying.low**0.37 * varying.high**0.63  # somewhere between, and no round number
+            mistakes.append(
+                (
+                    varying.mistake,
+                    update_wrapper(partial(varying.function, constant=constant), varying.function),
+                )
+            )
+        finding = Finding(f"{len({mistake.id for mistake, _ in mistakes})} tried")
+        for mistake, wrong in mistakes:
+            # Each of a question's wrong answers must be recognised by itself.
+            singly = [{n: v} for n, v in wrong.items()] if isinstance(wrong, dict) else [{key.name: wrong}]
+            for names in singly:
+                verdict = self._judge(key, names)
+                label = f"{mistake.id} ({getattr(wrong, '__name__', None) or next(iter(names))})"
+                found = [named.id for named in verdict.mistakes]
+                if verdict.score == verdict.max_score:
+                    finding.problems.append(f"{label} loses no marks. Add a case that exposes it.")
+                elif mistake.id not in found or set(found) - {mistake.id, *getattr(key, "costs", ())}:
+                    taken = f"is taken for {', '.join(found)}" if found else "is not recognised"
+                    finding.problems.append(f"{label} {taken}. Add a case that tells it from the others.")
+        return finding
+
+    def mutants(self) -> Finding:
+        exercise = self.exercise
+        key = self.graders.key(exercise.name)
+        finding, caught, total = Finding(""), 0, 0
+        for description, mutant in mutants(exercise._reference):
+            total += 1
+            why = next((why for text, why in exercise._equivalents.items() if text in description), "")
+            if not self._judge(key, {exercise.name: _giving_up(mutant)}).passed:
+                caught += 1
+            elif why:
+                finding.remarks.append(f"survives: {description} ({why})")
+            else:
+                finding.problems.append(
+                    f"survives: {description}. Add a case that catches it, or explain it with .equivalent()."
+                )
+        finding.summary = f"{caught} of {total} caught" if total else "none could be made"
+        if not total:
+            finding.remarks.append(
+                f"{_why_no_mutants(exercise._reference)}, "
+                "so this has not shown that the cases catch small errors."
+            )
+        return finding
+
+    def _judge(self, key: FunctionKey | QuestionKey, names: dict[str, Any], explain: bool = False) -> Verdict:
+        if isinstance(key, QuestionKey):
+            # Parts that the answer leaves out are not its concern.
+            given = [replace(part, guessable=False) for part in key.parts if set(part.names) <= set(names)]
+            key = QuestionKey(key.name, given)
+            if not key.parts:
+                raise ValueError(f"{', '.join(names)} answers no part of {key.name}")
+        with (
+            warnings.catch_warnings(action="ignore"),
+            ExerciseMarker(lambda: Student(self.connect(dict(names)))) as attempts,
+        ):
+            attempt = attempts.mark(key)
+            if explain:
+                attempts.explain(key, attempt)
+        return attempt.verdict
+
+
+def _why_no_mutants(reference: Callable[..., Any]) -> str:
+    try:
+        inspect.getsource(reference)
+    except (OSError, TypeError):
+        return "The source of the reference cannot be read (write it with `def`, in reference/)"
+    if reference.__name__ == "<lambda>":
+        return "The source of a lambda cannot be read by itself (write the reference with `def`)"
+    return "The reference has no operator or constant to change"
+
+
+def _giving_up(mutant: Callable[..., Any]) -> Callable[..., Any]:
+    """A mutant may loop for ever. After one time-out it fails at once, so that each case need not wait."""
+    bounded = with_deadline(mutant, _MUTANT_SECONDS)
+    hung: list[bool] = []
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if hung:
+            raise TimeoutError
+        try:
+            return bounded(*args, **kwargs)
+        except TimeoutError:
+            hung.append(True)
+            raise
+
+    return call

@@ -1,0 +1,1 @@
+"""Charging a mistake once."""

@@ -1,0 +1,55 @@
+"""`%%judge` in the instructor's own notebook, where the answers are the solution and there is no judge."""
+
+from __future__ import annotations
+
+import linecache
+from contextlib import closing
+from pathlib import Path
+
+from fairmark.checks.cells.bench import Bench
+from fairmark.checks.cells.key import CellKey
+from fairmark.checks.cells.options import MAGIC, AuthorError, split_cell
+from fairmark.checks.cells.part import Part
+from fairmark.checks.observe import chance
+from fairmark.checks.observe.running_shell import running_shell
+from fairmark.checks.observe.where import TEST_FILE
+from fairmark.judge.solution.cell_text import python_of
+from fairmark.judge.solution.learn import SolutionFails, learn
+
+
+def judge(line: str, cell: str) -> None:
+    """Try this test on your own solution. `fairmark release` tries it as a student would meet it.
+
+    %%judge [--points N] [--id NAME] [--forbid NAME,NAME...]
+
+    The cell says what to try, with `same_as_solution(...)` or `assert`. The part outside
+    `### BEGIN HIDDEN TESTS` and `### END HIDDEN TESTS` is the students' self-check.
+    """
+    from IPython.core.error import UsageError
+
+    error = None
+    try:
+        source = python_of(split_cell(f"{MAGIC} {line}\n{cell}")[1])
+        part = Part(MAGIC, source, puts_back=False, is_learning=True, chance=chance.starting_points())
+        with closing(Bench(running_shell().user_ns, is_live=True)) as bench, bench.running(part) as run:
+            run.graders = _graders()
+            run.execute()
+        print(run.output, end="")
+        key = CellKey(MAGIC, 0, source, [])
+        if source.strip():
+            learn(key, run.report, hidden=False)
+    except SolutionFails:
+        error = run.last_error
+    except AuthorError as slip:
+        raise UsageError(f"Line {slip.line or 1}: {slip}") from None
+    if error:
+        linecache.cache[TEST_FILE] = (len(source), None, source.splitlines(keepends=True), TEST_FILE)
+        raise error
+    count = len(key.comparisons)
+    compared = f" Students' answers will be compared with it {count} times." if count > 1 else ""
+    print(f"The solution passes.{compared}")
+
+
+def _graders() -> Path:
+    folders = (folder / "graders" for folder in (Path.cwd(), *Path.cwd().parents))
+    return next((folder for folder in folders if folder.is_dir()), Path("graders"))

@@ -1,0 +1,48 @@
+"""What any version stored must always open. Add a file for a new version; never edit these."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from fairmark.basics.errors import FairmarkError
+from fairmark.checks.exercises import key
+from fairmark.checks.selfcheck.checker import SelfCheck
+from fairmark.course.results import read_result
+
+STORED = Path(__file__).parent / "stored"
+
+
+def test_result_json_version_1():
+    result = read_result(STORED / "v1")
+    cell = result.notebooks["spread"]["mean-check"]
+    assert (result.status, cell.score, cell.max_score, cell.mistakes) == ("graded", 0, 2, ["one-too-few"])
+    assert cell.checks[0].title == "Right on samples of several sizes"
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_self_check_data(capsys, version):
+    keys = key.load(json.loads((STORED / version / "selfcheck.json").read_text()))
+    names = {"check": SelfCheck(lambda: {public.key.name: public for public in keys}).check}
+    exec("mean = lambda x: x.sum()\ncheck('mean')", names)
+    assert "That is the total" in capsys.readouterr().out
+
+
+def test_a_newer_result_is_not_misread(tmp_path):
+    (tmp_path / "result.json").write_text('{"format": 99, "status": "graded", "notes": []}')
+    with pytest.raises(FairmarkError, match="newer fairmark"):
+        read_result(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"format": 2, "accuracy": 0.9}',
+        '{"format": 1, "status": "ok", "notes": [], "notebooks": {}}',
+        "[1]",
+        "",
+    ],
+)
+def test_a_students_own_result_json_is_not_taken_for_ours(tmp_path, text):
+    (tmp_path / "result.json").write_text(text)
+    assert read_result(tmp_path) is None
