@@ -17,6 +17,7 @@ from fairmark.checks.remote.responder import in_process
 from fairmark.checks.remote.student import Student
 from fairmark.checks.values.compare import difference
 from fairmark.checks.values.tolerance import Tolerance
+from fairmark.checks.values.wording import sentence
 
 
 def table_of(rows: int, numbers: int) -> pd.DataFrame:
@@ -42,7 +43,7 @@ def main() -> None:
         times.append(time.process_time())
         for expected, order in ((table[::-1], True), (table, False)):
             if fault := difference(got, expected, Tolerance(order=order)):
-                raise SystemExit(fault)
+                raise SystemExit(sentence(fault))
             times.append(time.process_time())
         trip, ordered, unordered = np.diff(times)
         size = table.memory_usage(deep=True).sum() / 1e6

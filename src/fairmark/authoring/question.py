@@ -18,6 +18,7 @@ from fairmark.authoring.graded import F, Graded, named_mistake
 from fairmark.checks.exercises.choices import chosen
 from fairmark.checks.exercises.key import Mistake, Part, PublicKey, QuestionKey
 from fairmark.checks.exercises.mark_question import FORM_NAMES, as_array
+from fairmark.checks.values.families import family_of
 from fairmark.checks.values.show import describe
 from fairmark.checks.values.tolerance import Tolerance
 
@@ -86,6 +87,7 @@ class Question(Graded[QuestionKey]):
         self._add(
             "value", variable, points, describe(expected), expected, Tolerance(rtol, atol, order, exact_type)
         )
+        self._parts[-1].family = family_of(expected)
         self._parts[-1].guessable = guessable
 
     def choice(

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from fairmark.checks.examples.case import Trial
-from fairmark.checks.examples.search import STOPPED, Explanation, Run, Subject, explain_failure
+from fairmark.checks.examples.case import STOPPED, Trial
+from fairmark.checks.examples.search import Explanation, Run, Subject, explain_failure
 from fairmark.checks.observe.outcome import Outcome
 from fairmark.checks.values import wire
-from fairmark.checks.values.compare import difference
+from fairmark.checks.values.fault import Fault, Problem
 from fairmark.checks.values.show import show_call
 from fairmark.explain.probes import EXACT, RIGHT, Probe, decoded
 from fairmark.explain.screen import Tried
@@ -53,14 +53,14 @@ def failing_example(
     subject = Subject(
         first.name,
         lambda: fresh(first.name),
-        difference=lambda got, right: difference(got, right, tolerance),
+        tolerance=tolerance,
         parameters=parameters.get(first.name, ()),
     )
-    trials = [
-        Trial(probes[number].case(), _outcome(tried.outcomes[number]), "wrong" * (number in failures))
-        for number in scored
-        if probes[number].name == first.name
-    ]
+    trials = []
+    for number in scored:
+        if probes[number].name == first.name:
+            fault = Fault(Problem.CALL) if number in failures else None
+            trials.append(Trial(probes[number].case(), _outcome(tried.outcomes[number]), fault))
     return explain_failure(subject, trials, unscored=[probes[number].case() for number in showable[:3]])
 
 

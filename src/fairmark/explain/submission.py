@@ -126,7 +126,7 @@ class _Walk:
                 finding = self._finding(test)
                 if self._lacks_an_example(test):
                     found = inquiry.example(test)
-                    finding.lines = "\n".join(found.lines).splitlines()  # as plain text, which can be sent
+                    finding.lines = "\n".join(found.all_lines).splitlines()
                     finding.example, finding.where = found.example, found.where
                 if not finding.where and len(problem.suspects) == 1 and (told := inquiry.telling_line(test)):
                     line, by, finding.remark = told

@@ -4,13 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairmark.checks.examples.case import Case
+from fairmark.checks.examples.case import Case, judged
 from fairmark.checks.examples.layout import identity
-from fairmark.checks.examples.patterns import default_difference, kind_of_result
-from fairmark.checks.examples.search import Subject, calls_to, explain_failure, judged
+from fairmark.checks.examples.patterns import kind_of_result
+from fairmark.checks.examples.search import Subject, calls_to, explain_failure
 from fairmark.checks.examples.variations import fresh_cases
 from fairmark.checks.observe.outcome import Outcome
 from fairmark.checks.remote.responder import in_process
+from fairmark.checks.values.tolerance import Tolerance
 
 RNG = np.random.default_rng(0)
 
@@ -31,12 +32,12 @@ def explained(source, reference, inputs, *, known=True):
 
     cases, fresh = cases_of(reference, inputs), calls_to("f", connect)
     run = fresh()
-    trials = [judged(case, run(case.args, {}), default_difference) for case in cases]
+    trials = [judged(case, run(case.args, {}), Tolerance()) for case in cases]
     found = explain_failure(Subject("f", fresh, reference if known else None, run=run), trials)
     assert len(calls) - len(cases) <= 70
     if found.case:
         assert identity(found.case) not in map(identity, cases)
-    return found, "\n".join(found.lines)
+    return found, "\n".join(found.all_lines)
 
 
 def search(x, seq):
@@ -127,8 +128,7 @@ def test_a_table_loses_rows_and_keeps_its_columns():
 
     tables = [(pd.DataFrame({"name": "x", "fare": RNG.integers(5, 900, n)}),) for n in (50_000, 90_000)]
     trials = [
-        judged(case, Outcome(case.args[0]["fare"].max()), default_difference)
-        for case in cases_of(total, tables)
+        judged(case, Outcome(case.args[0]["fare"].max()), Tolerance()) for case in cases_of(total, tables)
     ]
     subject = Subject("f", lambda: lambda args, _: Outcome(args[0]["fare"].max()), total)
     (table,) = explain_failure(subject, trials).case.args

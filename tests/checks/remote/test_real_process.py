@@ -6,8 +6,8 @@ import pytest
 
 from fairmark.checks.observe.outcome import outcome_of
 from fairmark.checks.remote.student import Student
-from fairmark.checks.values.compare import difference
 from fairmark.checks.values.tolerance import Tolerance
+from tests.checks.values.words import told
 from tests.runner.sessions import sessions
 
 ANSWER = """\
@@ -43,7 +43,7 @@ def student(session):
 def test_a_table_of_a_million_rows_crosses(student):
     n = 10**6
     table = pd.DataFrame({"x": np.arange(n) / 7, "name": ["ab", "c", None, "d"] * (n // 4)})
-    assert f"at row {n - 1} " in difference(student.get("mark_last")(table), table, Tolerance())
+    assert f"at row {n - 1} " in told(student.get("mark_last")(table), table, Tolerance())
 
 
 def test_a_callback_can_use_the_students_objects(student):

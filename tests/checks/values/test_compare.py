@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fairmark.checks.values.compare import difference
 from fairmark.checks.values.tolerance import Tolerance
+from tests.checks.values.words import told
 
 
 def differs(got, expected):
-    return difference(got, expected, Tolerance())
+    return told(got, expected, Tolerance())
 
 
 def forms(vector):
@@ -61,7 +61,7 @@ def test_a_large_count_is_exact():
 @pytest.mark.parametrize(
     ("got", "expected", "words"),
     [
-        (None, 1.0, "Is a `return` missing?"),
+        (None, 1.0, "is None, but should be a single number"),
         ("1", 1.0, "is text, but should be a single number"),
         (np.ones(3), 1.0, "is an array of shape (3,), but should be a single number"),
         (1.0, np.ones(3), "should be an array of shape (3,)"),

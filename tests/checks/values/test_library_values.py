@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from fairmark.checks.values import wire
-from fairmark.checks.values.compare import difference
 from fairmark.checks.values.tolerance import Tolerance
+from tests.checks.values.words import told
 from tests.grading.judged.courses import needs
 
 pytestmark = needs("torch", "polars")
@@ -53,18 +53,18 @@ def trees():
 )
 def test_a_tensor_is_its_numbers(trees, name, same):
     tensor = wire.decode(trees[name])
-    assert not difference(same, tensor, Tolerance()) and not difference(tensor, np.array(same), Tolerance())
-    assert difference(np.array(same) + 1, tensor, Tolerance())
+    assert not told(same, tensor, Tolerance()) and not told(tensor, np.array(same), Tolerance())
+    assert told(np.array(same) + 1, tensor, Tolerance())
 
 
 def test_a_polars_table_is_compared_as_a_pandas_one(trees):
     value = {name: wire.decode(tree) for name, tree in trees.items()}
     same = pd.DataFrame({"s": ["a", None], "d": pd.to_datetime(["2020-01-01", None]), "n": [1, None]})
-    assert not difference(same, value["table"], Tolerance())
-    assert not difference(value["table"], same, Tolerance())
-    assert "lacks the column 'n'" in difference(value["renamed"], value["table"], Tolerance())
-    assert "column 'n'" in difference(value["filled"], value["table"], Tolerance())
-    assert difference(value["series-off-by-one"], value["series"], Tolerance())
+    assert not told(same, value["table"], Tolerance())
+    assert not told(value["table"], same, Tolerance())
+    assert "lacks the column 'n'" in told(value["renamed"], value["table"], Tolerance())
+    assert "column 'n'" in told(value["filled"], value["table"], Tolerance())
+    assert told(value["series-off-by-one"], value["series"], Tolerance())
 
 
 @pytest.mark.parametrize("name", ["transposed", "table", "series"])
@@ -77,5 +77,5 @@ def test_a_damaged_one_is_refused_or_can_be_compared(trees, name):
             except wire.WireError:
                 refused += 1
             else:
-                assert isinstance(difference(value, right, Tolerance()), str)
+                assert isinstance(told(value, right, Tolerance()), str)
     assert refused

@@ -8,11 +8,11 @@ import pytest
 
 from fairmark.checks.observe import recording
 from fairmark.checks.values import wire
-from fairmark.checks.values.compare import difference
 from fairmark.checks.values.handlers.plots import Plot
 from fairmark.checks.values.plots.axes import Axes
 from fairmark.checks.values.tolerance import Tolerance
 from tests.checks.notebook import run, student_with
+from tests.checks.values.words import told
 
 matplotlib.use("agg")
 DATA = """
@@ -115,7 +115,7 @@ def drawn(body):
 )
 def test_other_ways_to_draw_the_same_data_agree(got, expected):
     assert drawn(expected)
-    assert difference(drawn(got), drawn(expected), Tolerance()) == ""
+    assert told(drawn(got), drawn(expected), Tolerance()) == ""
 
 
 @pytest.mark.parametrize(
@@ -198,15 +198,15 @@ def test_other_ways_to_draw_the_same_data_agree(got, expected):
     ],
 )
 def test_it_says_what_differs(got, expected, words):
-    assert words in difference(drawn(got), drawn(expected), Tolerance())
+    assert words in told(drawn(got), drawn(expected), Tolerance())
 
 
 @pytest.mark.parametrize("kind", ["barplot", "boxplot"])
 def test_categories_may_come_in_any_order_on_request(kind):
     got, expected = (drawn(f"sns.{kind}(long, x='town', y='n', order=list('{o}'))") for o in ("cab", "abc"))
-    assert "in the wrong order" in difference(got, expected, Tolerance())
-    assert difference(got, expected, Tolerance(order=False)) == ""
-    assert difference(drawn(f"sns.{kind}(long, x='town', y='t')"), expected, Tolerance(order=False))
+    assert "in the wrong order" in told(got, expected, Tolerance())
+    assert told(got, expected, Tolerance(order=False)) == ""
+    assert told(drawn(f"sns.{kind}(long, x='town', y='t')"), expected, Tolerance(order=False))
 
 
 def test_a_whole_cell_is_recorded_and_still_shown(capsys):
@@ -238,5 +238,5 @@ def test_any_two_plots_can_be_compared_and_each_equals_itself():
 
     for _ in range(1500):
         one, other = plot(), plot()
-        assert difference(one, wire.decode(wire.encode(one)), Tolerance()) == ""
-        assert difference(one, other, Tolerance())[:11] in ("", "The result ")
+        assert told(one, wire.decode(wire.encode(one)), Tolerance()) == ""
+        assert told(one, other, Tolerance())[:11] in ("", "The result ")

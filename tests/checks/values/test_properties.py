@@ -9,10 +9,11 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 from fairmark.checks.values import wire
-from fairmark.checks.values.compare import difference, fingerprint, has_nan
+from fairmark.checks.values.compare import fingerprint, has_nan
 from fairmark.checks.values.show import describe, show
 from fairmark.checks.values.tolerance import Tolerance
 from tests.checks.values.test_values import SAMPLES, sent
+from tests.checks.values.words import told
 
 seeded = settings(
     derandomize=True, database=None, deadline=None, max_examples=80, suppress_health_check=list(HealthCheck)
@@ -41,7 +42,7 @@ tables = st.lists(rows, min_size=1, max_size=6).map(lambda rows: pd.DataFrame(ro
 def use(value, other):
     """All that the judge does with a student's value."""
     for tolerance in (Tolerance(), Tolerance(order=False), Tolerance(exact_type=True)):
-        assert isinstance(difference(value, other, tolerance), str)
+        assert isinstance(told(value, other, tolerance), str)
     assert show(value) and describe(value) and repr(fingerprint(value)) and has_nan(value) in (True, False)
 
 
@@ -51,8 +52,8 @@ def test_a_value_crosses_whole_and_can_be_compared_with_any_other(value, other):
     back = sent(value)
     assert type(back) is type(value)
     assert json.dumps(wire.encode(back)) == json.dumps(wire.encode(value))
-    assert not difference(back, value, Tolerance())
-    assert not difference(back, value, Tolerance(order=False))
+    assert not told(back, value, Tolerance())
+    assert not told(back, value, Tolerance(order=False))
     use(back, other)
 
 
@@ -62,18 +63,18 @@ def test_a_shuffled_table_agrees_until_a_value_moves(table, rng):
     shuffled = table.iloc[rng.sample(range(len(table)), len(table))][rng.sample(list(table), 3)]
     shuffled = shuffled.assign(x=shuffled.x * [1 + rng.uniform(-1e-8, 1e-8) for _ in table.x])
     shuffled = sent(shuffled.astype({"n": rng.choice(["Int64", "category", float]), "s": "category"}))
-    assert not difference(shuffled, table, Tolerance(order=False))
+    assert not told(shuffled, table, Tolerance(order=False))
     moved = table.copy()
     moved.loc[rng.randrange(len(table)), "n"] += 1
-    assert difference(shuffled, moved, Tolerance(order=False))
+    assert told(shuffled, moved, Tolerance(order=False))
 
 
 @seeded
 @given(st.lists(st.tuples(st.integers(0, 2), words), max_size=5), st.data())
 def test_lists_agree_in_any_order_just_when_their_sorted_forms_are_equal(items, data):
     other = data.draw(st.lists(st.sampled_from(items), max_size=5)) if items else []
-    assert (not difference(other, items, Tolerance(order=False))) == (sorted(other) == sorted(items))
-    assert (not difference(other, items, Tolerance())) == (other == items)
+    assert (not told(other, items, Tolerance(order=False))) == (sorted(other) == sorted(items))
+    assert (not told(other, items, Tolerance())) == (other == items)
 
 
 def test_a_damaged_tree_of_any_kind_is_refused_or_is_safe_to_use():

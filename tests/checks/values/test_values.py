@@ -16,11 +16,14 @@ import pytest
 import scipy.sparse as sp
 import sympy
 
-from fairmark.checks.values import wire
-from fairmark.checks.values.compare import difference, fingerprint, flat_numbers, has_form, has_nan, numeric
+from fairmark.checks.values import wire, wording
+from fairmark.checks.values.compare import difference, fingerprint, flat_numbers, has_nan, numeric
+from fairmark.checks.values.families import family_of, fits
+from fairmark.checks.values.fault import Problem, Step, Way
 from fairmark.checks.values.handlers.text import Printed
 from fairmark.checks.values.show import describe, show
 from fairmark.checks.values.tolerance import Tolerance
+from tests.checks.values.words import told
 
 Point = namedtuple("Point", "x y")
 OSLO = ZoneInfo("Europe/Oslo")
@@ -37,7 +40,7 @@ def sent(value):
 
 
 def differs(got, expected, **options):
-    return difference(sent(got), sent(expected), Tolerance(**options))
+    return told(sent(got), sent(expected), Tolerance(**options))
 
 
 def every_dtype():
@@ -111,13 +114,13 @@ def test_it_crosses_whole_and_agrees_with_itself(value):
     assert type(back) is type(value)
     assert json.dumps(wire.encode(back)) == json.dumps(wire.encode(value))
     for options in ({}, {"order": False}, {"exact_type": True}):
-        assert difference(back, value, Tolerance(**options)) == ""
+        assert told(back, value, Tolerance(**options)) == ""
     assert (show(back), describe(back), repr(fingerprint(back))) == (
         show(value),
         describe(value),
         repr(fingerprint(value)),
     )
-    assert has_form(back, describe(value))
+    assert fits(back, family_of(value))
     has_nan(back)
 
 
@@ -125,7 +128,7 @@ def test_any_two_kinds_can_be_compared():
     """The only samples that are alike are the forms of some numbers."""
     for got in SAMPLES:
         for expected in SAMPLES:
-            if got is not expected and not difference(got, expected, Tolerance(), secret=True):
+            if got is not expected and not told(got, expected, Tolerance(), secret=True):
                 np.testing.assert_allclose(flat_numbers(got), flat_numbers(expected))
 
 
@@ -254,7 +257,7 @@ def test_fair_forms_agree(got, expected):
 )
 def test_it_says_what_differs(got, expected, words, outline):
     assert words in differs(got, expected)
-    assert outline in difference(got, expected, Tolerance(), secret=True)
+    assert outline in told(got, expected, Tolerance(), secret=True)
 
 
 def test_rows_in_any_order():
@@ -289,14 +292,22 @@ def test_exact_types_on_request(got, expected):
 
 def test_every_use_reads_a_value_alike():
     assert numeric(TRIPS.n).tolist() == flat_numbers({"a": TRIPS.n}).tolist() == [1, 2, 3, 4]
-    assert has_form(Fraction(1, 3), describe(Fraction(1, 3)))
+    assert fits(Fraction(1, 3), family_of(Fraction(1, 3)))
     assert (sent(np.array(["a", "b", "a"])) == "a").sum() == 2
     assert has_nan({"a": TRIPS})
-    assert not difference(0.5, sympy.Rational(1, 2), Tolerance())
+    assert not told(0.5, sympy.Rational(1, 2), Tolerance())
 
 
-def test_a_message_can_be_copied():
-    assert copy.deepcopy(differs(1, 2)) == "The result is 1, but should be 2."
+def test_a_fault_is_data():
+    fault = difference({"a": [1, (2, 3)]}, {"a": [1, (2, 4)]}, Tolerance())
+    assert (fault.problem, fault.got, fault.expected) == (Problem.VALUE, 3, 4)
+    assert fault.place == [Step(Way.ENTRY, "a"), Step(Way.ITEM, 2), Step(Way.PART, 2)]
+    assert wording.sentence(fault) == "Part 2 of item 2 of the result's entry 'a' is 3, but should be 4."
+    assert wording.secret_sentence(fault, "`x`") == "Something in `x` is not right."
+
+
+def test_every_problem_has_its_words():
+    assert set(wording._WORDS) == set(Problem)
 
 
 def test_keys_that_share_a_hash_are_refused():

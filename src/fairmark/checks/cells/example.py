@@ -6,12 +6,11 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from ..examples.case import Trial
-from ..examples.search import STOPPED, Subject, calls_to, explain_failure, judged
+from ..examples.case import STOPPED, Trial, judged
+from ..examples.search import Subject, calls_to, explain_failure
 from ..exercises.verdict import Verdict
 from ..observe.outcome import Outcome
 from ..remote.requests import Link
-from ..values.compare import difference
 from .attempt import CellAttempt, Failure
 from .key import Call
 from .mark import worth_telling
@@ -31,22 +30,21 @@ def add_example(
     first = known[next(iter(wrong))]
     cases = {at: call.case for at, call in known.items() if call.name == first.name and call.tree}
 
-    def differs(got: Any, expected: Any) -> str:
-        return difference(got, expected, key.tolerance)
-
     # Only what was compared has come out, so a call that led to no failure is taken to be right.
     made = attempt.calls[: attempt.calls.index(list(wrong)[-1]) + 1]
     trials = []
     for at in (at for at in made if at in cases):
         case = cases[at]
         trials.append(
-            judged(case, wrong[at], differs) if at in wrong else Trial(case, Outcome(case.expected), "")
+            judged(case, wrong[at], key.tolerance)
+            if at in wrong
+            else Trial(case, Outcome(case.expected), None)
         )
     if not any(trial.fault for trial in trials):
         return
     verdict.trials = trials
 
-    subject = Subject(first.name, calls_to(first.name, connect), references(first.name), differs)
+    subject = Subject(first.name, calls_to(first.name, connect), references(first.name), key.tolerance)
     subject.trials_are_exact = False
     unscored = [case for at, case in cases.items() if not known[at].hidden]
     untried = [case for at, case in cases.items() if at not in made]
@@ -56,8 +54,7 @@ def add_example(
     if found.example and is_only_fault and first.compared and not first.hidden:
         # It says the same, with the arguments' values where the test may have only their names.
         verdict.details = []
-    if not found.example:
-        del found.lines[0]  # that it fails on a hidden input, which has been said
+    found.summary = ""  # that it fails on a hidden input has been said
     if found.where and found.example:
         verdict.where = None
     verdict.add(found)

@@ -41,9 +41,9 @@ from ..remote.requests import Message
 from ..source import flow
 from ..source.bytecode import codes_of
 from ..values import wire
-from ..values.handlers.records import new_record
 from ..values.handlers.text import Printed
 from ..values.kind import kind_of
+from ..values.record import new_record
 from ..values.show import show
 from .part import Part
 from .rewrite import HOOK, Step, prepare

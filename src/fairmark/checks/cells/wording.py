@@ -20,6 +20,7 @@ from ..values.handlers.plots import Plot
 from ..values.handlers.text import Printed
 from ..values.kind import kind_of
 from ..values.show import describe, shorten, with_article
+from ..values.wording import NO_RETURN, RESULT, has_outline, secret_sentence, sentence
 from .attempt import Failure
 from .key import CellKey, Comparison
 from .options import cells_named
@@ -55,14 +56,18 @@ def sentences(key: CellKey, failure: Failure) -> list[str]:
 def _after_a_difference(
     key: CellKey, failure: Failure, expected: Comparison, node: ast.AST | None, opening: str
 ) -> list[str]:
+    fault = difference(failure.got, expected.value, expected.tolerance)
+    assert fault
+    in_words = secret_sentence if failure.hidden else sentence
     if isinstance(node, ast.Name) and node.id in key.students:
-        what = f"`{node.id}`"
-        return [difference(failure.got, expected.value, expected.tolerance, what, secret=failure.hidden)]
-    what = _WHAT.get(type(expected.value), "The result")
-    fault = difference(failure.got, expected.value, expected.tolerance, what, secret=failure.hidden)
+        return [in_words(fault, f"`{node.id}`")]
+
     lines = [f"{opening} failed." if failure.hidden else f"It goes wrong on {opening}."]
-    if fault != f"{what} is not right.":
-        lines.append(fault)
+    what = _WHAT.get(type(expected.value), RESULT)
+    if failure.got is None and what == RESULT:
+        lines.append(f"{in_words(fault, what)} {NO_RETURN}")
+    elif not failure.hidden or has_outline(fault):
+        lines.append(in_words(fault, what))
     if failure.returned_unprinted:
         lines.append(_NOT_PRINTED)
     return lines

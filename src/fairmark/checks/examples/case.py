@@ -6,6 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..observe.outcome import Outcome
+from ..values.compare import difference
+from ..values.fault import Fault, Problem
+from ..values.tolerance import Tolerance
+
+STOPPED = "Stopped"  # in `Outcome.raised`, for a call that did not finish
+MOST_STEPS = 200_000  # lines of the student's Python in one call of the search
 
 
 @dataclass
@@ -25,5 +31,20 @@ class Trial:
 
     case: Case
     outcome: Outcome
-    fault: str  # empty if the result was right
+    fault: Fault | None  # None if the result was right
     group: int = 0
+    on_second_call: bool = False  # the same call was right the first time
+
+
+def judged(case: Case, outcome: Outcome, tolerance: Tolerance, group: int = 0) -> Trial:
+    return Trial(case, outcome, _fault_of(case, outcome, tolerance), group)
+
+
+def _fault_of(case: Case, outcome: Outcome, tolerance: Tolerance) -> Fault | None:
+    if outcome.raised == STOPPED:
+        return Fault(Problem.CALL)
+    if case.raises:
+        return None if case.raises in outcome.bases.split() else Fault(Problem.CALL)
+    if outcome.raised:
+        return Fault(Problem.CALL)
+    return difference(outcome.value, case.expected, tolerance)

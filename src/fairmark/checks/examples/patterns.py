@@ -3,94 +3,91 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..remote.handles import is_handle
 from ..values import compare
+from ..values.compare import difference
+from ..values.tolerance import Tolerance
 from .allowed import Allowed, Trait, name_of
 from .case import Case, Trial
 from .layout import Axis, arguments, is_table
 
-Difference = Callable[[Any, Any], str]
 Pair = tuple[Any, Any]  # a result, and the right one
 
 
-def within(tolerance: compare.Tolerance) -> Difference:
-    """Values alone cannot show whether a `return` is missing, so that hint is left to the caller."""
-    return partial(compare.difference, tolerance=tolerance, no_return=False)
-
-
-default_difference = within(compare.Tolerance())
 # A pattern among the failures is mentioned only if luck would give it less often than this.
 _BY_CHANCE = 0.05
 
 
-def kind_of_result(got: Any, expected: Any, difference: Difference | None = None) -> str:
+def kind_of_result(got: Any, expected: Any, tolerance: Tolerance | None = None) -> str:
     """A sentence on how one wrong value is related to the right one, or ""."""
-    return kind_of_results([(got, expected)], difference or default_difference)
+    return kind_of_results([(got, expected)], tolerance or Tolerance())
 
 
-def kind_of_results(pairs: Sequence[Pair], difference: Difference, subject: str = "It") -> str:
+def kind_of_results(pairs: Sequence[Pair], tolerance: Tolerance, subject: str = "It") -> str:
     """The same, for a relation that holds in every one of these wrong results."""
     if any(is_handle(got) for got, _ in pairs):  # its process may have ended, so it cannot be asked anything
         return ""
     for relation in (_transposed, _reversed, _one_item_off, _off_by_one, _multiple):
         with suppress(TypeError, ValueError, OverflowError), np.errstate(all="ignore"):
-            if pairs and (sentence := relation(pairs, difference)):
+            if pairs and (sentence := relation(pairs, tolerance)):
                 return f"{subject} {sentence}."
     # Of several results in a tuple, often just one is wrong.
     sizes = {len(value) if isinstance(value, tuple) else 0 for pair in pairs for value in pair}
     for position in range(min(sizes) if len(sizes) == 1 and min(sizes) <= 4 else 0):
         parts = [(got[position], expected[position]) for got, expected in pairs]
-        wrong = [part for part in parts if difference(*part)]
-        if sentence := kind_of_results(wrong, difference, f"Part {position + 1}"):
+        wrong = [part for part in parts if difference(*part, tolerance)]
+        if sentence := kind_of_results(wrong, tolerance, f"Part {position + 1}"):
             return sentence
     return ""
 
 
-def _transposed(pairs: Sequence[Pair], difference: Difference) -> str:
+def _transposed(pairs: Sequence[Pair], tolerance: Tolerance) -> str:
     def turned(value: Any) -> Any:
         return value.T if is_table(value) else np.transpose(_numbers(value))
 
     # Making an array of a value can be enough to make it agree, with no turning.
-    if any(not is_table(got) and not difference(_numbers(got), expected) for got, expected in pairs):
+    if any(
+        not is_table(got) and not difference(_numbers(got), expected, tolerance) for got, expected in pairs
+    ):
         return ""
-    return _if_all(pairs, difference, turned, "is the right result, transposed")
+    return _if_all(pairs, tolerance, turned, "is the right result, transposed")
 
 
-def _reversed(pairs: Sequence[Pair], difference: Difference) -> str:
+def _reversed(pairs: Sequence[Pair], tolerance: Tolerance) -> str:
     def backwards(value: Any) -> Any:
         if is_table(value):
             return value.iloc[::-1].reset_index(drop=type(value.index).__name__ == "RangeIndex")
         return np.flip(value) if isinstance(value, np.ndarray) else _sequence(value)[::-1]
 
-    return _if_all(pairs, difference, backwards, "is the right result, in reverse order")
+    return _if_all(pairs, tolerance, backwards, "is the right result, in reverse order")
 
 
-def _if_all(pairs: Sequence[Pair], difference: Difference, undo: Callable[[Any], Any], sentence: str) -> str:
-    return "" if any(difference(undo(got), expected) for got, expected in pairs) else sentence
+def _if_all(pairs: Sequence[Pair], tolerance: Tolerance, undo: Callable[[Any], Any], sentence: str) -> str:
+    return "" if any(difference(undo(got), expected, tolerance) for got, expected in pairs) else sentence
 
 
-def _one_item_off(pairs: Sequence[Pair], difference: Difference) -> str:
+def _one_item_off(pairs: Sequence[Pair], tolerance: Tolerance) -> str:
     pairs = [(_sequence(got), _sequence(expected)) for got, expected in pairs]
     extra = {len(got) - len(expected) for got, expected in pairs}
     for end, rest in (("last", slice(-1)), ("first", slice(1, None))):
         if extra == {-1} and any(len(got) for got, _ in pairs):
-            if not any(difference(got, expected[rest]) for got, expected in pairs):
+            if not any(difference(got, expected[rest], tolerance) for got, expected in pairs):
                 return f"is off by one: the {end} item is missing"
-        elif extra == {1} and not any(difference(got[rest], expected) for got, expected in pairs):
+        elif extra == {1} and not any(difference(got[rest], expected, tolerance) for got, expected in pairs):
             return f"is off by one: the {end} item should not be there"
     return ""
 
 
-def _off_by_one(pairs: Sequence[Pair], _: Difference) -> str:
+def _off_by_one(pairs: Sequence[Pair], _: Tolerance) -> str:
     if any(
         compare.numeric(value) is None or _numbers(value).dtype == bool for pair in pairs for value in pair
     ):
@@ -102,7 +99,7 @@ def _off_by_one(pairs: Sequence[Pair], _: Difference) -> str:
     return ""
 
 
-def _multiple(pairs: Sequence[Pair], _: Difference) -> str:
+def _multiple(pairs: Sequence[Pair], _: Tolerance) -> str:
     got, expected = _side_by_side(pairs)
     # Any one number is some multiple of any other, so it takes two to show a pattern.
     if len(np.unique(np.abs(expected[expected != 0]).round(9))) < 2:
@@ -142,38 +139,63 @@ def _side_by_side(pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
     return got, expected
 
 
-# Each is the number of axes that an array has, what to do with it, and what to call the outcome.
-_RESHAPINGS: list[tuple[int, Callable[[np.ndarray], np.ndarray | None], str]] = [
-    (1, lambda a: a[None, :], "a row, of shape (1, n)"),
-    (2, lambda a: a.ravel() if 1 in a.shape else None, "flat, of shape (n,)"),
-    (2, lambda a: a.T, "transposed"),
-    (1, lambda a: a[:, None], "a column, of shape (n, 1)"),
+class _Layout(NamedTuple):
+    """Another way to lay out an array that has this many axes."""
+
+    axes: int
+    change: Callable[[np.ndarray], np.ndarray | None]  # None for an array that it does not suit
+    words: str
+
+
+_TRANSPOSED = _Layout(2, lambda array: array.T, "transposed")
+_LAYOUTS = [
+    _Layout(1, lambda array: array[None, :], "a row, of shape (1, n)"),
+    _Layout(2, lambda array: array.ravel() if 1 in array.shape else None, "flat, of shape (n,)"),
+    _TRANSPOSED,
+    _Layout(1, lambda array: array[:, None], "a column, of shape (n, 1)"),
 ]
 
 
-def reshapings(case: Case, parameters: Sequence[str]) -> Iterator[tuple[Callable[[Case], Case], str]]:
-    """Ways to lay the arrays out differently, each with the sentence to say if the answer is then right."""
-
-    def apply(axes: int, reshape: Callable[[Any], Any], places: tuple[Any, ...], case: Case) -> Case:
-        given = arguments(case)
-        for place in places:
-            if _has_axes(given.get(place), axes) and (new := reshape(given[place])) is not None:
-                given[place] = new
-        args = tuple(given[position] for position in range(len(case.args)))
-        return Case(args, {name: given[name] for name in case.kwargs}, case.expected)
-
-    ways = []
-    for axes, reshape, outcome in _RESHAPINGS:
-        places = tuple(p for p, v in arguments(case).items() if _has_axes(v, axes) and reshape(v) is not None)
-        for chosen in dict.fromkeys([places, *combinations(places, 1)] if places else []):
-            names = " and ".join(name_of((place,), case, parameters) for place in chosen)
-            sentence = f"It would be right if {names} were {'each ' * (len(chosen) > 1)}{outcome}."
-            ways.append((len(chosen) < len(places), partial(apply, axes, reshape, chosen), sentence))
-    yield from (way[1:] for way in sorted(ways, key=lambda way: way[0]))
+class Reshaping(NamedTuple):
+    apply: Callable[[Case], Case]
+    transposes: bool  # so that the result may come out transposed too
+    sentence: str  # to say if the answer is then right
 
 
-def _has_axes(value: Any, axes: int) -> bool:
-    return isinstance(value, np.ndarray) and value.ndim == axes
+def reshapings(case: Case, parameters: Sequence[str]) -> list[Reshaping]:
+    """Ways to lay the arrays out differently: first all of them at once, and then one at a time."""
+    together, singly = [], []
+    for layout in _LAYOUTS:
+        places = [place for place, value in arguments(case).items() if _laid_out(value, layout) is not None]
+        if places:
+            together.append(_reshaping(layout, places, case, parameters))
+        if len(places) > 1:
+            singly += [_reshaping(layout, [place], case, parameters) for place in places]
+    return together + singly
+
+
+def _reshaping(layout: _Layout, places: list[Any], case: Case, parameters: Sequence[str]) -> Reshaping:
+    names = " and ".join(name_of((place,), case, parameters) for place in places)
+    were = "were each" if len(places) > 1 else "were"
+    sentence = f"It would be right if {names} {were} {layout.words}."
+    return Reshaping(partial(_reshaped, layout, places), layout is _TRANSPOSED, sentence)
+
+
+def _reshaped(layout: _Layout, places: list[Any], case: Case) -> Case:
+    given = arguments(case)
+    for place in places:
+        changed = _laid_out(given.get(place), layout)
+        if changed is not None:
+            given[place] = changed
+    args = tuple(given[position] for position in range(len(case.args)))
+    kwargs = {name: given[name] for name in case.kwargs}
+    return Case(args, kwargs, case.expected)
+
+
+def _laid_out(value: Any, layout: _Layout) -> np.ndarray | None:
+    if isinstance(value, np.ndarray) and value.ndim == layout.axes:
+        return layout.change(value)
+    return None
 
 
 def kind_of_input(

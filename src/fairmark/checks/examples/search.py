@@ -6,7 +6,6 @@ So what a student is shown comes from one more call, in a fresh copy of their pr
 
 from __future__ import annotations
 
-import builtins
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,17 +17,17 @@ from ..observe.outcome import Outcome, Stopped
 from ..remote.requests import Link
 from ..remote.student import Student
 from ..results import Where
-from ..values.compare import has_nan
-from ..values.show import show, show_call
+from ..values.compare import difference, has_nan
+from ..values.show import show_call
+from ..values.tolerance import Tolerance
 from .allowed import Allowed
-from .case import Case, Trial
-from .patterns import Difference, default_difference, kind_of_input, kind_of_results, reshapings
+from .case import MOST_STEPS, STOPPED, Case, Trial, judged
+from .patterns import kind_of_input, kind_of_results, reshapings
 from .variations import answered, renamed, smaller, varied
+from .wording import in_general, right_result, why_wrong
 
 Run = Callable[[tuple[Any, ...], dict[str, Any]], Outcome]
 
-STOPPED = "Stopped"  # in `Outcome.raised`, for a call that did not finish
-MOST_STEPS = 200_000  # lines of the student's Python in one call of the search
 _COST_OF_A_HANG = 6  # in calls, as such a call uses all of its steps
 _SHORT = 100  # characters in a call that is not worth shrinking
 _TYPEABLE = 60  # plain values; an input made from a scored one is not shown if it has more
@@ -42,7 +41,7 @@ class Subject:
     name: str
     fresh: Callable[[], Run]
     reference: Callable[..., Any] | None = None
-    difference: Difference = default_difference
+    tolerance: Tolerance = field(default_factory=Tolerance)
     parameters: Sequence[str] = ()  # the arguments' names, for sentences
     run: Run | None = None  # the function in a copy that is already open, which saves making one
     trials_are_exact: bool = True  # False if the student's calls may have had other arguments than these
@@ -55,6 +54,11 @@ class Explanation:
     case: Case | None = None
     where: Where | None = None
     printed: str = ""  # by the example's call
+    summary: str = ""  # in place of an example: how it fails on a hidden input
+
+    @property
+    def all_lines(self) -> list[str]:
+        return [self.summary, *self.lines] if self.summary else self.lines
 
 
 @dataclass
@@ -91,21 +95,6 @@ def outcome_when(stopped: Stopped) -> Observed:
     """A call that ran out of time or memory, as the outcome of a trial."""
     printed = vars(stopped).get("printed", "")
     return Observed(raised=STOPPED, text=str(stopped), where=stopped.where, printed=printed)
-
-
-def judged(case: Case, outcome: Outcome, difference: Difference, group: int = 0) -> Trial:
-    """The trial of one case, with a sentence on what is wrong, if anything is."""
-    if outcome.raised == STOPPED:
-        endless = f"It was still running after {MOST_STEPS:,} lines of Python. Does every loop end?"
-        fault = f"It was stopped there: {outcome.text}" if outcome.text else endless
-    elif case.raises:
-        did = f"raised {outcome.error}" if outcome.raised else f"returned {show(outcome.value)}"
-        fault = "" if case.raises in outcome.bases.split() else f"It should raise {case.raises}, but {did}"
-    else:
-        fault = f"It raised {outcome.error}" if outcome.raised else difference(outcome.value, case.expected)
-        if fault and outcome.no_return and "`return`" not in fault:
-            fault += " Is a `return` missing?"
-    return Trial(case, outcome, fault, group)
 
 
 def explain_failure(
@@ -174,7 +163,8 @@ class Search:
         for trial in found[:1] if found and foreseen(found[0]) else self._confirmed(found):
             if shows(trial):
                 return self._shown(trial, remarks)
-        return Explanation([self._in_general(failures[0]), *remarks], where=failures[0].outcome.where)
+        summary = in_general(self._subject.name, failures[0])
+        return Explanation(remarks, where=failures[0].outcome.where, summary=summary)
 
     def _examples(self, failures: list[Trial], shows: Callable[[Trial], bool]) -> list[Trial]:
         """Failures that may be shown, the best first."""
@@ -251,7 +241,7 @@ class Search:
             self._calls_left -= _COST_OF_A_HANG
             if not self._may_hang:  # it may only be slow
                 return None
-        return judged(case, outcome, self._subject.difference)
+        return judged(case, outcome, self._subject.tolerance)
 
     def _confirmed(self, found: list[Trial]) -> Iterator[Trial]:
         """The failures again, from a copy that has seen no secret."""
@@ -261,8 +251,8 @@ class Search:
         for earlier in found:
             if (trial := self._try(earlier.case)) and not trial.fault:
                 trial = self._try(earlier.case)
-                if trial and trial.fault:
-                    trial.fault = f"{_SECOND_CALL} {trial.fault}"
+                if trial:
+                    trial.on_second_call = True
             if trial and trial.fault:
                 yield trial
         if not self._others and self._subject.trials_are_exact:
@@ -274,7 +264,7 @@ class Search:
         wrong = [t for t in [example, *failures] if not t.outcome.raised and not t.case.raises]
         sample = [t for t in wrong if self._count(t.case) <= 10_000][:12] or wrong[:1]
         pairs = [(t.outcome.value, t.case.expected) for t in sample]
-        result = "" if example.outcome.raised else kind_of_results(pairs, subject.difference)
+        result = "" if example.outcome.raised else kind_of_results(pairs, subject.tolerance)
         when = kind_of_input(list(self._drawn.values()), derived, self._allowed, subject.parameters)
         return list(filter(None, [result or self._reshaped(failures, example), when]))
 
@@ -291,44 +281,33 @@ class Search:
                 return False
             turned = getattr(trial.outcome.value, "T", None) if transposed else None
             return not trial.fault or (
-                turned is not None and not self._subject.difference(turned, case.expected)
+                turned is not None and not difference(turned, case.expected, self._subject.tolerance)
             )
 
-        for reshape, sentence in islice(reshapings(example.case, self._subject.parameters), 8):
-            if all(
-                right(reshape(case), sentence.endswith("transposed.")) for case in [example.case, *checks]
-            ):
-                return sentence
+        for reshaping in islice(reshapings(example.case, self._subject.parameters), 8):
+            cases = map(reshaping.apply, [example.case, *checks])
+            if all(right(case, reshaping.transposes) for case in cases):
+                return reshaping.sentence
         return ""
 
     def _shown(self, trial: Trial, remarks: list[str]) -> Explanation:
-        case, example = trial.case, self._call_text(trial.case)
-        lines = [f"It goes wrong on `{example}`.", trial.fault]
-        known = self._subject.reference or any(case is public for public in self._unscored)
-        expected = show(case.expected)
-        if known and not (case.raises or trial.fault.endswith(f" {expected}.") or expected.startswith("<")):
-            lines.append(f"The right result is `{expected}`.")
-        printed = getattr(trial.outcome, "printed", "")
-        if printed and trial.outcome.value is None and not trial.outcome.raised:
+        case, outcome = trial.case, trial.outcome
+        example = self._call_text(case)
+        lines = [f"It goes wrong on `{example}`.", why_wrong(trial)]
+        is_public = any(case is public for public in self._unscored)
+        if (self._subject.reference or is_public) and (right := right_result(trial)):
+            lines.append(right)
+
+        printed = getattr(outcome, "printed", "")
+        if printed and outcome.value is None and not outcome.raised:
             remarks = [
                 "It prints, but printing is not returning: only `return` hands a result to the caller."
             ]
-        stateful = trial.fault.startswith(_SECOND_CALL)
-        where = trial.outcome.where if trial.outcome.raised or not has_nan(case.expected) else None
-        return Explanation(lines if stateful else lines + remarks, example, case, where, printed)
-
-    def _in_general(self, failure: Trial) -> str:
-        """With no word of the student's own choosing, as that could spell out a scored input."""
-        raised = failure.outcome.raised
-        if failure.case.raises:
-            what = f"did not raise {failure.case.raises}"
-        elif raised == STOPPED:
-            what = "did not finish"
-        elif raised:
-            what = f"raised {raised if hasattr(builtins, raised) else 'an exception'}"
-        else:
-            what = "returned None" if failure.outcome.value is None else "returned a wrong value"
-        return f"`{self._subject.name}` {what} on a hidden input."
+        if not trial.on_second_call:
+            lines += remarks
+        # The line that made a NaN is no fault where the right result has one too.
+        is_due_nan = not outcome.raised and has_nan(case.expected)
+        return Explanation(lines, example, case, None if is_due_nan else outcome.where, printed)
 
     def _may_show(self, case: Case) -> bool:
         if self._count(case) > _TYPEABLE:
@@ -352,9 +331,6 @@ class Search:
 
     def _call_text(self, case: Case) -> str:
         return show_call(self._subject.name, case.args, case.kwargs)
-
-
-_SECOND_CALL = "It is right the first time and wrong the second, so something is kept from call to call."
 
 
 def _large_parts(name: Any) -> Iterator[Any]:

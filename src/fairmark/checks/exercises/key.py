@@ -15,7 +15,7 @@ from ..values import wire
 from ..values.tolerance import Tolerance
 
 # 2: fields at their defaults are left out, and there are new ones. Version 1 loads as it is.
-# 3: judged cells are stored as parts.
+# 3: judged cells are stored as parts, and a question's value has its family.
 FORMAT = 3
 # Marks a field that is code or a secret, and so is never stored in a release.
 _JUDGE_ONLY = {"stored": False}
@@ -86,6 +86,7 @@ class Part:
     expected: Any = None  # None in a public key, unless a formula
     tolerance: Tolerance = field(default_factory=Tolerance)
     mistaken: list[tuple[Mistake, Any]] = field(default_factory=list)
+    family: str = ""  # of a value: see values/families.py
     check: Callable[..., None] | None = field(default=None, metadata=_JUDGE_ONLY)
     # it earns marks only beside a part that shows work
     guessable: bool = field(default=False, metadata=_JUDGE_ONLY)
@@ -135,6 +136,27 @@ def load(stored: dict[str, Any]) -> list[PublicKey]:
         values = {name: wire.decode(tree, rebuild) for name, tree in record[1].items()}
         if stored["format"] == 1 and record[0] == "Case":
             values["foreseen"] = True
+        if record[0] == "Part" and values["kind"] == "value":
+            values.setdefault("family", _family_described_as(values["form"]))
         return kinds[record[0]](**values)
 
     return [wire.decode(key, rebuild) for key in stored["exercises"]]
+
+
+# Formats 1 and 2 have only the description of a question's value. These are the words that they used.
+_FAMILIES_BY_OPENING = {
+    ("True or False",): "truth",
+    ("a single number",): "number",
+    ("an array", "a sparse"): "array",
+    ("a list", "a tuple", "a deque", "a range", "a Series", "an Index"): "sequence",
+    ("a dict",): "mapping",
+    ("a set",): "set",
+    ("a table",): "table",
+}
+
+
+def _family_described_as(description: str) -> str:
+    for openings, family in _FAMILIES_BY_OPENING.items():
+        if description.replace("an empty", "a").startswith(openings):
+            return family
+    return description

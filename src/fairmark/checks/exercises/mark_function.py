@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import partial
 
 from ..examples.allowed import Allowed
-from ..examples.case import Case, Trial
-from ..examples.patterns import within
-from ..examples.search import MOST_STEPS, STOPPED, Explanation, Search, Subject, closely, judged, outcome_when
+from ..examples.case import MOST_STEPS, STOPPED, Case, Trial, judged
+from ..examples.search import Explanation, Search, Subject, closely, outcome_when
+from ..examples.wording import why_wrong
 from ..observe.outcome import Stopped
 from ..remote.handles import Handle
 from ..remote.student import Student
@@ -64,7 +64,7 @@ def explain_function(
         key.name,
         lambda: closely(fresh(), key.name),
         key.reference,
-        within(key.tolerance),
+        key.tolerance,
         key.parameters,
         closely(current, key.name, find_nan=False) if current else None,
     )
@@ -89,10 +89,8 @@ def _is_foreseen(key: FunctionKey, mistake: Mistake, trial: Trial) -> bool:
     if trial.outcome.raised or has_nan(trial.outcome.value):
         return False
     variants = (wrong for wrong, each in zip(key.wrong, key.mistakes, strict=False) if each == mistake)
-    mistaken = (
-        judged(trial.case, outcome_of(wrong, trial.case), within(key.tolerance)) for wrong in variants
-    )
-    return any(each.fault == trial.fault for each in mistaken)
+    mistaken = (judged(trial.case, outcome_of(wrong, trial.case), key.tolerance) for wrong in variants)
+    return any(each.fault and why_wrong(each) == why_wrong(trial) for each in mistaken)
 
 
 def _showable(key: FunctionKey, failures: list[Trial]) -> list[Case]:
@@ -125,7 +123,7 @@ def _mark(key: FunctionKey, student: Student, verdict: Verdict) -> None:
             try:
                 trials.append(_try(key, student, case, number))
             except Stopped as stopped:
-                trials.append(judged(case, outcome_when(stopped), within(key.tolerance), number))
+                trials.append(judged(case, outcome_when(stopped), key.tolerance, number))
                 raise
         check.score = 0.0 if any(trial.fault for trial in trials if trial.group == number) else group.points
     if trials and all(trial.outcome.raised == "NotImplementedError" for trial in trials):
@@ -148,9 +146,7 @@ def _mark(key: FunctionKey, student: Student, verdict: Verdict) -> None:
 
 
 def _try(key: FunctionKey, student: Student, case: Case, group: int = 0) -> Trial:
-    return judged(
-        case, student.call(key.name, case.args, case.kwargs, as_data=True), within(key.tolerance), group
-    )
+    return judged(case, student.call(key.name, case.args, case.kwargs, as_data=True), key.tolerance, group)
 
 
 def _broken_conditions(key: FunctionKey, student: Student, trials: list[Trial]) -> Iterator[Mistake]:

@@ -8,11 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from ..examples.patterns import kind_of_result, within
+from ..examples.patterns import kind_of_result
 from ..observe.outcome import Outcome, Stopped, Wrong
 from ..remote.student import Student
 from ..results import Check
-from ..values.compare import difference, has_form, numeric
+from ..values.compare import difference, numeric
+from ..values.families import fits
+from ..values.kind import NUMBER, TRUTH
 from ..values.show import describe, show
 from .choices import chosen
 from .diagnosis import behaviour
@@ -115,15 +117,15 @@ def _fail(part: Part, matches: list[bool], otherwise: str) -> Wrong:
 
 
 def _mark_value(part: Part, _: Student, value: Any) -> None:
-    if part.form == describe(True):
+    if part.family == TRUTH:
         value = _YES_OR_NO.get(value.strip().casefold(), value) if isinstance(value, str) else value
-    if not has_form(value, part.form):
+    if not fits(value, part.family):
         raise _WrongForm(f"{part.title} is {describe(value)}, but should be {part.form}.")
     if part.expected is not None and difference(value, part.expected, part.tolerance):
         matches = [not difference(value, wrong, part.tolerance) for _, wrong in part.mistaken]
         # Not for one number, where "off by one" would give the answer away.
-        single = part.form in (describe(0), describe(True))
-        kind = "" if single else kind_of_result(value, part.expected, within(part.tolerance))
+        single = part.family in (NUMBER, TRUTH)
+        kind = "" if single else kind_of_result(value, part.expected, part.tolerance)
         raise _fail(part, matches, f"{part.title} is {show(value)}, which is not right. {kind}".strip())
 
 

@@ -52,7 +52,7 @@ class Verdict:
         if mistake:
             self.evidence[mistake] = found
         else:
-            self.details += found.lines
+            self.details += found.all_lines
         if found.where and not self.where:
             self.example, self.where = found.example or self.example, found.where
         self.example = self.example or found.example
@@ -64,7 +64,9 @@ class Verdict:
         blocks = []
         for mistake in {mistake.message: mistake for mistake in self.mistakes}.values():
             found = self.evidence.get(mistake.id, Explanation())
-            blocks.append((bool(self.where) and found.where is self.where, [mistake.message, *found.lines]))
+            blocks.append(
+                (bool(self.where) and found.where is self.where, [mistake.message, *found.all_lines])
+            )
         blocks.append((False, list(dict.fromkeys(self.details))))
         # The student's line is quoted after the whole message, so the fault that it belongs to comes last.
         return [line for _, lines in sorted(blocks, key=lambda block: block[0]) for line in lines]

@@ -10,64 +10,27 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from .fault import Fault, Problem
 from .kind import kind_of
-from .show import counted, describe, inside, show, with_article
+from .show import show
 from .tolerance import Tolerance
 
 if TYPE_CHECKING:
     import numpy as np
 
 
-class Fault(str):
-    """A sentence on how a value differs, with an `outline` that gives away no hidden input or right value.
-
-    An empty outline says that the detail gives nothing away either.
-    """
-
-    subject: str
-    outline: str
-
-    def __new__(cls, subject: str, detail: str, outline: str = "is not right") -> Fault:
-        fault = super().__new__(cls, f"{subject} {detail}.")
-        fault.subject, fault.outline = subject, outline or detail
-        return fault
-
-    def __reduce__(self) -> Any:
-        """Copied, or sent from a worker, it is plain text."""
-        return str, (str.__str__(self),)
-
-
-def difference(
-    got: Any,
-    expected: Any,
-    tolerance: Tolerance,
-    what: str = "The result",
-    *,
-    no_return: bool = True,
-    secret: bool = False,
-) -> str:
-    """Empty if the two agree. Otherwise one sentence, on the first of type, shape and value that differs.
-
-    `no_return=False` says that a result of None was returned on purpose, and needs no hint. With `secret`,
-    the sentence quotes neither value, for comparisons on hidden inputs.
-    """
+def difference(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
+    """The first of type, shape and value in which the two differ. None if they agree."""
     expected = kind_of(expected).normalise(expected)
-    if tolerance.exact_type and got is not None and _type_name(got) != _type_name(expected):
-        wanted = _type_name(expected)
-        fault: str = Fault(what, f"is {_type_name(got)}, but should be {wanted}", f"should be {wanted}")
-    else:
-        fault = kind_of(expected).differs(got, expected, tolerance, what)
-    if fault and secret:
-        known = fault if isinstance(fault, Fault) else Fault(what, "is not right")
-        fault = f"{what if known.subject == what else inside('Something', what, 'in')} {known.outline}."
-    if fault and got is None and no_return and what == "The result":
-        return f"{fault} Is a `return` missing?"
-    return fault
+    if tolerance.exact_type and got is not None and _exact_type(got) != _exact_type(expected):
+        return Fault(Problem.EXACT_TYPE, got, expected)
+    return kind_of(expected).differs(got, expected, tolerance)
 
 
-def _type_name(value: Any) -> str:
+def _exact_type(value: Any) -> tuple[str, bool]:
+    """By name, as a record's class is made anew in each process. NumPy's `bool` is not Python's."""
     cls = type(value)
-    return with_article(f"NumPy {cls.__name__}" if cls.__module__ == "numpy" else cls.__name__)
+    return cls.__name__, cls.__module__ == "numpy"
 
 
 def numeric(value: Any) -> np.ndarray | None:
@@ -102,44 +65,6 @@ def fingerprint(value: Any) -> Any:
     return kind_of(value).fingerprint(value)
 
 
-def has_form(value: Any, form: str) -> bool:
-    """Whether a value could agree with one that `describe` calls `form`."""
-    array = numeric(value)
-    if form == describe(True):
-        return array is not None and array.size == 1 and array.item() in (0, 1)
-    if form == describe(0):
-        return (array is not None and array.size == 1) or describe(value) == form
-    families = {
-        ("a list", "a tuple", "a deque", "a range", "an array", "a Series", "an Index", "a sparse"),
-        ("a dict",),
-        ("a set",),
-        ("a table",),
-    }
-    given, wanted = (text.replace("an empty", "a") for text in (describe(value), form))
-    if wanted.startswith(("an array", "a sparse")) and array is not None:
-        return True
-    return given == wanted or any(given.startswith(names) and wanted.startswith(names) for names in families)
-
-
-def first(differences: Iterable[str]) -> str:
-    return next(filter(None, differences), "")
-
-
-def wrong_type(got: Any, expected: Any, what: str) -> str:
-    given, wanted = kind_of(got).noun(got), kind_of(expected).noun(expected)
-    outline = "has the wrong shape" if given == wanted else f"is {given}, but should be {wanted}"
-    return Fault(what, f"is {describe(got)}, but should be {describe(expected)}", outline)
-
-
-def wrong_count(given: int, wanted: int, noun: str, what: str) -> str:
-    outline = f"has too {'few' if given < wanted else 'many'} {noun}s"
-    return Fault(what, f"has {counted(given, noun)}, but should have {wanted:,}", outline)
-
-
-def wrong_value(got: Any, expected: Any, what: str) -> str:
-    return Fault(what, f"is {show(got)}, but should be {show(expected)}")
-
-
 def close(given: np.ndarray, wanted: np.ndarray, tolerance: Tolerance, whole: bool = False) -> np.ndarray:
     """Which numbers agree. `whole` says that the wanted ones are whole, though they are held as floats."""
     import numpy as np
@@ -155,14 +80,6 @@ def close(given: np.ndarray, wanted: np.ndarray, tolerance: Tolerance, whole: bo
         # A float has lost the last digits of so large a number. Python's own `==` sees that.
         near &= ~large | (given.astype(object) == wanted.astype(object))
     return np.asarray(near)
-
-
-def numbers_fingerprint(array: np.ndarray) -> Any:
-    import numpy as np
-
-    with np.errstate(all="ignore"):
-        sample = np.round(array.flat[:64].astype(complex), 9).tolist()
-    return array.squeeze().shape, [f"{number + 0:.5g}" for number in sample]
 
 
 def unmatched(

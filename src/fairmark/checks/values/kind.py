@@ -11,11 +11,22 @@ from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from .tolerance import Tolerance
-    from .wire import Decoder, Encoder
+from .fault import Fault, Problem
+from .record import new_record
+from .tolerance import Tolerance
+
+# The families that several handlers share. Releases store these names.
+TRUTH, NUMBER, ARRAY, SEQUENCE, MAPPING, SET, TABLE = (
+    "truth",
+    "number",
+    "array",
+    "sequence",
+    "mapping",
+    "set",
+    "table",
+)
 
 _defined: list[type[Kind]] = []
 
@@ -52,8 +63,6 @@ class Kind:
             if cls.__name__ in ("BooleanTrue", "BooleanFalse"):  # SymPy's
                 return bool(value)
             if issubclass(cls, PurePath):
-                from .handlers.records import new_record
-
                 record = new_record("Path", ("text",))
                 record.text = value.as_posix()
                 return record
@@ -73,27 +82,33 @@ class Kind:
             pass
         return value
 
-    def encode(self, value: Any, out: Encoder) -> Any:
-        """The value as JSON. Use `out.one` for what it holds, and `out.spend` before making anything big."""
+    def encode(self, value: Any, out: Any) -> Any:
+        """The value as JSON. `out` is a `wire.Encoder`: use its `one` for what the value holds, and its
+        `spend` before making anything big.
+        """
         return out.reference(value)
 
-    def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
-        """The value again. `body` is untrusted: raise any ordinary exception if it is malformed."""
+    def decode(self, tag: str, body: list[Any], source: Any) -> Any:
+        """The value again. `source` is a `wire.Decoder`. `body` is untrusted: raise any ordinary exception
+        if it is malformed.
+        """
         raise NotImplementedError
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
-        """Empty if `got`, of any kind, agrees with `expected`, of this kind. Otherwise one sentence."""
-        from .compare import wrong_type, wrong_value
-
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
+        """How `got`, of any kind, differs from `expected`, of this kind. None if they agree."""
         if type(got) is not type(expected):
-            return wrong_type(got, expected, what)
-        return "" if got is expected or got == expected else wrong_value(got, expected, what)
+            return Fault(Problem.TYPE, got, expected)
+        if got is expected or got == expected:
+            return None
+        return Fault(Problem.VALUE, got, expected)
 
     def usual_tolerance(self, value: Any) -> Tolerance:
         """How closely an answer must agree with this value, unless the author says."""
-        from .tolerance import Tolerance
-
         return Tolerance()
+
+    def family(self, value: Any) -> str:
+        """A name that it shares with the values that can take its place."""
+        return self.describe(value)
 
     def describe(self, value: Any) -> str:
         """What sort of thing it is, without giving away what it holds."""
@@ -124,12 +139,12 @@ class Kind:
 
     def fingerprint(self, value: Any) -> Any:
         """A small summary, usually equal for values that agree."""
-        from .compare import fingerprint, numbers_fingerprint
-
-        if (array := self.numbers(value)) is not None:
+        array = self.numbers(value)
+        if array is not None:
             return numbers_fingerprint(array)
-        if (items := self.items(value)) is not None:
-            return [fingerprint(item) for item in items[:64]]
+        items = self.items(value)
+        if items is not None:
+            return [kind_of(item).fingerprint(item) for item in items[:64]]
         return self.show(value)
 
     def update(self, value: Any, changed: Any) -> bool:
@@ -179,3 +194,11 @@ def kind_of_class(cls: type) -> Kind:
 @lru_cache(maxsize=256)
 def kind_with_tag(tag: str) -> Kind:
     return {name: kind for kind in all_kinds() for name in kind.tags}[tag]
+
+
+def numbers_fingerprint(array: Any) -> Any:
+    import numpy as np
+
+    with np.errstate(all="ignore"):
+        sample = np.round(array.flat[:64].astype(complex), 9).tolist()
+    return array.squeeze().shape, [f"{number + 0:.5g}" for number in sample]

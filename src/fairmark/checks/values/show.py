@@ -52,8 +52,3 @@ def sized(name: str, count: int) -> str:
 
 def with_article(name: str) -> str:
     return f"{'an' if name[:1].lower() in 'aeiou' else 'a'} {name}"
-
-
-def inside(part: str, what: str, link: str = "of") -> str:
-    """The subject of a sentence about a part, such as "Item 2 of the result"."""
-    return f"{part} {link} {what[:1].lower()}{what[1:]}"

@@ -14,7 +14,7 @@ from typing import Any
 
 from fairmark.checks.cells.key import SolutionCall
 from fairmark.checks.cells.part import Part
-from fairmark.checks.examples.search import MOST_STEPS
+from fairmark.checks.examples.case import MOST_STEPS
 from fairmark.checks.observe.outcome import Stopped
 from fairmark.checks.remote.requests import Message
 from fairmark.checks.remote.student import Student

@@ -12,9 +12,8 @@ from fairmark.authoring.cases import as_sent
 from fairmark.authoring.exercise import Exercise
 from fairmark.authoring.graded import Graded
 from fairmark.authoring.question import Question
-from fairmark.checks.examples.case import Case, Trial
-from fairmark.checks.examples.patterns import within
-from fairmark.checks.examples.search import STOPPED, Subject, closely, explain_failure, judged, outcome_when
+from fairmark.checks.examples.case import STOPPED, Case, Trial, judged
+from fairmark.checks.examples.search import Subject, closely, explain_failure, outcome_when
 from fairmark.checks.exercises.hints import AnswerCell, add_hints
 from fairmark.checks.exercises.key import FunctionKey, QuestionKey
 from fairmark.checks.exercises.mark_function import try_examples
@@ -167,7 +166,7 @@ class _Blame:
                 outcome = student.call(used.name, case.args, case.kwargs, as_data=True)
             except Stopped as stopped:
                 outcome = outcome_when(stopped)
-            trials.append(judged(case, outcome, within(used._tolerance)))
+            trials.append(judged(case, outcome, used._tolerance))
             if outcome.raised == STOPPED:
                 break
         return trials
@@ -188,7 +187,7 @@ class _Blame:
                 used.name,
                 lambda: closely(self.attempts.fresh(), used.name),
                 key.reference,
-                within(key.tolerance),
+                key.tolerance,
                 key.parameters,
             )
             scored = [case for group in key.groups for case in group.cases]

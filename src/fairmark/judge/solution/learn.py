@@ -20,10 +20,10 @@ from fairmark.checks.remote.requests import Message
 from fairmark.checks.source import flow
 from fairmark.checks.values import wire
 from fairmark.checks.values.handlers.plots import Plot
-from fairmark.checks.values.handlers.records import Record
 from fairmark.checks.values.handlers.text import Printed
 from fairmark.checks.values.handlers.unsent import Unsent, unsent
 from fairmark.checks.values.kind import kind_of
+from fairmark.checks.values.record import Record
 from fairmark.checks.values.show import shorten
 from fairmark.checks.values.tolerance import Tolerance
 

@@ -8,8 +8,9 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ..compare import Fault, close, difference, items_of, numeric, wrong_type, wrong_value
-from ..kind import Kind, kind_of
+from ..compare import close, difference, items_of, numeric
+from ..fault import Fault, Problem
+from ..kind import ARRAY, NUMBER, Kind, kind_of
 from ..rows import row_orders
 from ..show import MOST_ITEMS, show
 from ..tolerance import Tolerance
@@ -136,24 +137,30 @@ class Array(Kind):
         # `tolist` would turn some dates into plain numbers.
         return list(np.asarray(value)) if value.ndim > 1 or value.dtype.kind in "Mm" else value.tolist()
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if tolerance.exact_type and got is not None and _dtype_family(got) != _dtype_family(expected):
-            return wrong_dtype(got.dtype, expected.dtype, what)
+            return Fault(Problem.DTYPE, got.dtype, expected.dtype)
         if expected.dtype.kind in "biufc":
-            return numbers_difference(got, expected, tolerance, what)
+            return numbers_difference(got, expected, tolerance)
         if not expected.ndim:
-            return difference(_only_item(got), _only_item(expected), tolerance, what)
-        names = getattr(getattr(got, "dtype", None), "names", None) if type(got) is type(expected) else None
-        if names and names != expected.dtype.names:
-            return f"{what} has the fields {show(names)}, but should have {show(expected.dtype.names)}."
-        if type(got) is type(expected) and got.shape != expected.shape:
-            if not (_is_vector(got.shape) and _is_vector(expected.shape) and got.size == expected.size):
-                return wrong_type(got, expected, what)
-            got = got.reshape(expected.shape)
+            return difference(_only_item(got), _only_item(expected), tolerance)
+        if type(got) is type(expected):
+            if got.dtype.names and got.dtype.names != expected.dtype.names:
+                return Fault(Problem.ARRAY_FIELDS, got.dtype.names, expected.dtype.names)
+            if got.shape != expected.shape:
+                are_vectors = _is_vector(got.shape) and _is_vector(expected.shape)
+                if not are_vectors or got.size != expected.size:
+                    return Fault(Problem.TYPE, got, expected)
+                got = got.reshape(expected.shape)
         given = items_of(got)
         if given is None:
-            return wrong_type(got, expected, what)
-        return items_difference(given, self.items(expected) or [], tolerance, what)
+            return Fault(Problem.TYPE, got, expected)
+        return items_difference(given, self.items(expected) or [], tolerance)
+
+    def family(self, value: Any) -> str:
+        if not value.ndim and value.dtype.kind in "biufc":
+            return NUMBER
+        return ARRAY
 
     def describe(self, value: Any) -> str:
         if not value.ndim and value.dtype.kind in "biufc":
@@ -213,14 +220,6 @@ class MaskedArray(Array):
         return f"np.ma.array({show(value.data.tolist())}, mask={show(value.mask.tolist())})"
 
 
-def wrong_dtype(given: Any, wanted: Any, what: str, place: str = "") -> str:
-    return Fault(
-        what,
-        f"has the dtype {given}{place}, but should have {wanted}",
-        f"should have the dtype {wanted}{place}",
-    )
-
-
 def _dtype_family(array: Any) -> str:
     return array.dtype.kind if array.dtype.kind in "SU" else array.dtype.name
 
@@ -236,32 +235,46 @@ def _is_vector(shape: tuple[int, ...]) -> bool:
     return len(shape) < 2 or (len(shape) == 2 and 1 in shape)
 
 
-def numbers_difference(got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+def numbers_difference(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
     """How `got` differs from an array of numbers. A vector may be flat, a row or a column."""
     import numpy as np
 
     given: Any = numeric(got)
     wanted: Any = numeric(expected)
     if given is None:
-        return wrong_type(got, expected, what)
-    lenient = _is_vector(wanted.shape) and (_is_vector(given.shape) or given.size == 1)
-    if given.shape != wanted.shape and not (lenient and given.size == wanted.size):
-        return wrong_type(got if given.ndim < 2 else given, expected, what)
+        return Fault(Problem.TYPE, got, expected)
+    if not _can_take_shape(given, wanted):
+        # Of nested lists, it is their shape that the student needs to hear.
+        return Fault(Problem.TYPE, got if given.ndim < 2 else given, expected)
     given = given.reshape(wanted.shape)
     if not tolerance.order and wanted.size > 1:
-        rows = wanted.size if _is_vector(wanted.shape) else len(wanted)
-        given, wanted = given.reshape(rows, -1), wanted.reshape(rows, -1)
-        theirs, ours = row_orders(list(given.T), list(wanted.T), tolerance)
-        given, wanted = given[theirs].reshape(expected.shape), wanted[ours].reshape(expected.shape)
-    sorted_ = "" if tolerance.order else " once it is sorted"
+        given, wanted = _lined_up(given, wanted, tolerance)
+
     agree = close(given, wanted, tolerance, whole=expected.dtype.kind in "biu")
     if agree.all():
-        return ""
+        return None
     if wanted.size == 1:
-        return wrong_value(given.flat[0], wanted.flat[0], what)
+        return Fault(Problem.VALUE, given.flat[0], wanted.flat[0])
     at = tuple(map(int, np.unravel_index(agree.argmin(), agree.shape)))
-    detail = (
-        f"has the right shape, but {agree.size - agree.sum()} of its {wanted.size} values differ{sorted_}: "
-        f"at {list(at)} it holds {show(given[at])}, and should hold {show(wanted[at])}"
+    problem = Problem.NUMBERS if tolerance.order else Problem.SORTED_NUMBERS
+    return Fault(
+        problem, given[at], wanted[at], at=list(at), wrong=agree.size - agree.sum(), total=agree.size
     )
-    return Fault(what, detail, "has the right shape, but not the right values")
+
+
+def _can_take_shape(given: Any, wanted: Any) -> bool:
+    if given.shape == wanted.shape:
+        return True
+    if given.size != wanted.size or not _is_vector(wanted.shape):
+        return False
+    return _is_vector(given.shape) or given.size == 1
+
+
+def _lined_up(given: Any, wanted: Any, tolerance: Tolerance) -> tuple[Any, Any]:
+    """Two arrays of one shape, with their rows in an order that brings agreeing ones level."""
+    shape = wanted.shape
+    rows = wanted.size if _is_vector(shape) else len(wanted)
+    given = given.reshape(rows, -1)
+    wanted = wanted.reshape(rows, -1)
+    theirs, ours = row_orders(list(given.T), list(wanted.T), tolerance)
+    return given[theirs].reshape(shape), wanted[ours].reshape(shape)

@@ -9,12 +9,14 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from ..compare import close, difference, items_of, numeric, wrong_type, wrong_value
-from ..kind import Kind, kind_of
-from ..show import MOST_ITEMS, counted, describe, show
+from ..compare import close, difference, items_of, numeric
+from ..fault import Fault, Problem
+from ..kind import ARRAY, SEQUENCE, Kind, kind_of
+from ..show import MOST_ITEMS, counted, show
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder, require
 from .arrays import decode_array, object_array
+from .constants import Dtype
 from .dates import decode_zone, encode_zone
 from .sequences import items_difference
 
@@ -190,11 +192,14 @@ class Column(Kind):
     def items(self, value: Any) -> Sequence[Any]:
         return list(value)
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         given = items_of(got)
         if given is None:
-            return wrong_type(got, expected, what)
-        return items_difference(_blanked(given), _blanked(self.items(expected)), tolerance, what)
+            return Fault(Problem.TYPE, got, expected)
+        return items_difference(_blanked(given), _blanked(self.items(expected)), tolerance)
+
+    def family(self, value: Any) -> str:
+        return ARRAY
 
     def describe(self, value: Any) -> str:
         return f"an array of shape {value.shape}"
@@ -248,6 +253,9 @@ class Index(Column):
     def numbers(self, value: Any) -> Any:
         return super().numbers(value) if value.nlevels == 1 else None
 
+    def family(self, value: Any) -> str:
+        return SEQUENCE
+
     def describe(self, value: Any) -> str:
         return f"an Index of {counted(len(value), 'label')}"
 
@@ -273,10 +281,11 @@ class ColumnType(Kind):
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         return decode_column(body[0], source).dtype
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         # By name, since before pandas 3 the dtype of text arrives as NumPy's "object".
-        same = describe(got) == self.describe(expected) and str(got) == str(expected)
-        return "" if same else wrong_value(got, expected, what)
+        if isinstance(kind_of(got), ColumnType | Dtype) and str(got) == str(expected):
+            return None
+        return Fault(Problem.VALUE, got, expected)
 
     def describe(self, value: Any) -> str:
         return "a dtype"
@@ -300,10 +309,10 @@ class Missing(Kind):
     def numbers(self, value: Any) -> Any:
         return numeric(float("nan"))
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
-        return difference(got, float("nan"), replace(tolerance, exact_type=False)) and wrong_value(
-            got, expected, what
-        )
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
+        if difference(got, float("nan"), replace(tolerance, exact_type=False)):
+            return Fault(Problem.VALUE, got, expected)
+        return None
 
     def describe(self, value: Any) -> str:
         return "a missing value"

@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from ..compare import difference, wrong_type, wrong_value
+from ..compare import difference
+from ..fault import Fault, Problem
 from ..kind import Kind
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder
@@ -41,11 +42,14 @@ class Slice(Kind):
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         return slice(*source.each(body))
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if type(got) is not slice:
-            return wrong_type(got, expected, what)
-        ends = [(each.start, each.stop, each.step) for each in (got, expected)]
-        return difference(ends[0], ends[1], Tolerance()) and wrong_value(got, expected, what)
+            return Fault(Problem.TYPE, got, expected)
+        given = got.start, got.stop, got.step
+        wanted = expected.start, expected.stop, expected.step
+        if difference(given, wanted, Tolerance()):
+            return Fault(Problem.VALUE, got, expected)
+        return None
 
     def describe(self, value: Any) -> str:
         return "a slice"
@@ -94,10 +98,12 @@ class Dtype(Kind):
 
         return np.dtype(object) if body[0] is None else checked_dtype(body[0])
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if not issubclass(type(got), sys.modules["numpy"].dtype):
-            return wrong_type(got, expected, what)
-        return "" if got == expected else wrong_value(got, expected, what)
+            return Fault(Problem.TYPE, got, expected)
+        if got == expected:
+            return None
+        return Fault(Problem.VALUE, got, expected)
 
     def describe(self, value: Any) -> str:
         return "a dtype"

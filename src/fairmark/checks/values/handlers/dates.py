@@ -6,7 +6,7 @@ import datetime as dt
 import sys
 from typing import Any
 
-from ..compare import Fault, wrong_type, wrong_value
+from ..fault import Fault, Problem
 from ..kind import Kind, kind_of
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder, require
@@ -37,17 +37,21 @@ class Timelike(Kind):
         """What the value measures, and how much of it: in nanoseconds, or None if it is missing."""
         raise NotImplementedError
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         kind = kind_of(got)
         if not isinstance(kind, Timelike):
-            return wrong_type(got, expected, what)
-        given, wanted = kind.measure(got), self.measure(expected)
-        if given == wanted or given[1] is wanted[1] is None:
-            return ""
-        if {given[0], wanted[0]} == {"date", "instant"}:
-            has = "has a time zone, but should not" if given[0] == "instant" else "should have a time zone"
-            return Fault(what, has, "")
-        return (wrong_value if given[0] == wanted[0] else wrong_type)(got, expected, what)
+            return Fault(Problem.TYPE, got, expected)
+        given_sort, given = kind.measure(got)
+        wanted_sort, wanted = self.measure(expected)
+        if given is None and wanted is None:
+            return None
+        if given_sort == wanted_sort:
+            return None if given == wanted else Fault(Problem.VALUE, got, expected)
+        if (given_sort, wanted_sort) == ("instant", "date"):
+            return Fault(Problem.EXTRA_ZONE, got, expected)
+        if (given_sort, wanted_sort) == ("date", "instant"):
+            return Fault(Problem.MISSING_ZONE, got, expected)
+        return Fault(Problem.TYPE, got, expected)
 
     def describe(self, value: Any) -> str:
         return {"duration": "a duration", "time": "a time of day"}.get(self.measure(value)[0], "a date")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 from typing import Any
 
-from ..compare import wrong_type
+from ..fault import Fault, Problem
 from ..kind import Kind
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder, encode, require
@@ -20,10 +20,12 @@ class Generator(Kind):
     def encode(self, value: Any, out: Encoder) -> Any:
         return [self.tags[0], out.one(self.state(value)) if out.states else None]
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if type(got) is not type(expected):
-            return wrong_type(got, expected, what)
-        return "" if encode(got) == encode(expected) else f"{what} would draw other numbers than it should."
+            return Fault(Problem.TYPE, got, expected)
+        if encode(got) == encode(expected):
+            return None
+        return Fault(Problem.OTHER_DRAWS, got, expected)
 
     def describe(self, value: Any) -> str:
         return "a random generator"

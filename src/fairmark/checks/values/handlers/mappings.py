@@ -7,13 +7,15 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
-from ..compare import Fault, difference, fingerprint, first, items_of, wrong_type
-from ..kind import NOT_DATA, Kind, kind_of
+from ..compare import difference, fingerprint, items_of
+from ..fault import Fault, Problem, Way
+from ..kind import MAPPING, NOT_DATA, Kind, kind_of
 from ..show import listed, show, sized
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder
 from .sequences import List, members_difference
 
+_MOST_KEYS_LISTED = 16
 _CLASSES: dict[str, Any] = {
     "Counter": Counter,
     "OrderedDict": OrderedDict,
@@ -44,34 +46,25 @@ class Dict(Kind):
             return defaultdict(source.one(body[2]), value)
         return value if tag == "mapping" else _CLASSES[tag](value)
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if kind_of(got) is not self:
-            return wrong_type(got, expected, what)
-        missing = [key for key in expected if key not in got]
-        extra = [key for key in got if key not in expected]
-        if missing or extra:
-            # Keys can agree without being equal: NaN, or floats within the tolerance.
-            if not members_difference(extra, missing, tolerance, what):
-                pairs = [(key, got[key]) for key in extra], [(key, expected[key]) for key in missing]
-                if fault := members_difference(*pairs, tolerance, what):
-                    return fault
-            elif len(expected) + len(got) <= 16:
-                detail = f"has the keys {show(list(got))}, but should have {show(list(expected))}"
-                return Fault(what, detail, "lacks a key" if missing else "has a key too many")
-            elif missing:
-                return Fault(what, f"lacks the key {show(missing[0])}", "lacks a key")
-            else:
-                return Fault(what, f"has the key {show(extra[0])}, but should not", "has a key too many")
-        if tolerance.exact_type and (fault := members_difference(got, expected, tolerance, what)):
-            return f"{fault} Its keys must have the right types."
-        fault = first(
-            difference(got[key], item, tolerance, f"{what}'s entry {show(key)}")
-            for key, item in expected.items()
-            if key in got and not (type(item) in (int, str, float) and _same(got[key], item))
-        )
-        if not fault and tolerance.order and isinstance(expected, OrderedDict):
-            return difference(list(got), list(expected), tolerance, f"{what}'s list of keys")
-        return fault
+            return Fault(Problem.TYPE, got, expected)
+        if fault := _keys_fault(got, expected, tolerance):
+            return fault
+        if tolerance.exact_type and (fault := members_difference(got, expected, tolerance)):
+            return Fault(Problem.KEY_TYPES, cause=fault)
+        for key, item in expected.items():
+            if key not in got or _is_plainly_same(got[key], item):
+                continue
+            if fault := difference(got[key], item, tolerance):
+                return fault.inside(Way.ENTRY, key)
+        order_counts = tolerance.order and isinstance(expected, OrderedDict)
+        if order_counts and (fault := difference(list(got), list(expected), tolerance)):
+            return fault.inside(Way.KEYS)
+        return None
+
+    def family(self, value: Any) -> str:
+        return MAPPING
 
     def describe(self, value: Any) -> str:
         return sized("dict", len(value))
@@ -95,8 +88,28 @@ class Dict(Kind):
         return True
 
 
-def _same(got: Any, item: Any) -> bool:
-    return type(got) is type(item) and got == item
+def _keys_fault(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
+    """How the entries differ whose keys are in only one of the two."""
+    missing = [key for key in expected if key not in got]
+    extra = [key for key in got if key not in expected]
+    if not missing and not extra:
+        return None
+    # Keys can agree without being equal: NaN, or floats within the tolerance.
+    if not members_difference(extra, missing, tolerance):
+        given = [(key, got[key]) for key in extra]
+        wanted = [(key, expected[key]) for key in missing]
+        return members_difference(given, wanted, tolerance)
+    if len(expected) + len(got) <= _MOST_KEYS_LISTED:
+        problem = Problem.TOO_FEW_KEYS if missing else Problem.TOO_MANY_KEYS
+        return Fault(problem, list(got), list(expected))
+    if missing:
+        return Fault(Problem.MISSING_KEY, expected=missing[0])
+    return Fault(Problem.EXTRA_KEY, extra[0])
+
+
+def _is_plainly_same(got: Any, item: Any) -> bool:
+    """A shortcut for a large dict of numbers or text."""
+    return type(item) in (int, str, float) and type(got) is type(item) and got == item
 
 
 class DictView(List):
@@ -116,12 +129,12 @@ class DictView(List):
     def items(self, value: Any) -> Sequence[Any]:
         return list(value)
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         # Two right answers can fill a dict in different orders.
         given = got if type(got) in (set, frozenset) else items_of(got)
         if given is None:
-            return wrong_type(got, expected, what)
-        return members_difference(given, expected, tolerance, what)
+            return Fault(Problem.TYPE, got, expected)
+        return members_difference(given, expected, tolerance)
 
     def describe(self, value: Any) -> str:
         return f"{sized('list', len(value))} (a view of a dict)"

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from ..compare import Fault, difference, fingerprint, wrong_count, wrong_type
+from ..compare import difference, fingerprint
+from ..fault import Fault, Problem
 from ..kind import Kind, kind_of
 from ..plots.axes import PARTS, Axes, count
 from ..plots.faults import axes_fault
@@ -37,22 +38,25 @@ class Drawn(Kind):
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         return Plot([_checked(Axes(**parts)) for parts in source.each(body[0])])
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if kind_of(got) is not self:
-            return wrong_type(got, expected, what)
+            return Fault(Problem.TYPE, got, expected)
         if expected.axes and not got.axes:
-            return Fault(what, "is empty: nothing was drawn", "")
+            return Fault(Problem.NOTHING_DRAWN)
         if len(got.axes) != len(expected.axes):
-            return wrong_count(len(got.axes), len(expected.axes), "subplot", what)
-        any_type, spare = replace(tolerance, exact_type=False), list(got.axes)
+            return Fault(Problem.COUNT, len(got.axes), len(expected.axes), noun="subplot")
+        any_type = replace(tolerance, exact_type=False)
+        spare = list(got.axes)
         for number, axes in enumerate(expected.axes, start=1):
-            faults = [axes_fault(each, axes, any_type) for each in (spare[:1] if tolerance.order else spare)]
-            if all(faults):
-                place = f" in subplot {number}" if len(expected.axes) > 1 else ""
-                fault: Any = faults[0]
-                return Fault(what, f"{place and place.strip() + ' '}{fault[1:-1]}", f"{fault.outline}{place}")
-            del spare[faults.index("")]
-        return ""
+            candidates = spare[:1] if tolerance.order else spare
+            faults = [axes_fault(candidate, axes, any_type) for candidate in candidates]
+            if None in faults:
+                del spare[faults.index(None)]
+            elif len(expected.axes) == 1:
+                return faults[0]
+            else:
+                return Fault(Problem.IN_SUBPLOT, number=number, cause=faults[0])
+        return None
 
     def describe(self, value: Any) -> str:
         return "a plot"

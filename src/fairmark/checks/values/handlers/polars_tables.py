@@ -10,8 +10,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..compare import items_of, numeric, wrong_type
-from ..kind import Kind, kind_of
+from ..compare import items_of, numeric
+from ..fault import Fault, Problem
+from ..kind import SEQUENCE, Kind, kind_of
 from ..show import MOST_ITEMS, show
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder, require
@@ -91,17 +92,22 @@ class PolarsColumn(Kind):
     def items(self, value: Any) -> Sequence[Any]:
         return self.normalise(value).tolist()
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
-        if kind_of(got) is self or type(kind_of(got)) is Series:
-            return column_fault(kind_of(got).normalise(got), self.normalise(expected), tolerance, what)
-        if (items := items_of(got)) is None:
-            return wrong_type(got, expected, what)
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         import numpy as np
 
-        array = numeric(got)
-        values = array if array is not None and array.ndim == 1 else object_array(items)
+        if kind_of(got) is self or type(kind_of(got)) is Series:
+            return column_fault(kind_of(got).normalise(got), self.normalise(expected), tolerance)
+        items = items_of(got)
+        if items is None:
+            return Fault(Problem.TYPE, got, expected)
+        values = numeric(got)
+        if values is None or values.ndim != 1:
+            values = object_array(items)
         given = PolarsSeries("", "", values, np.zeros(len(values), bool))
-        return column_fault(given, self.normalise(expected), tolerance, what)
+        return column_fault(given, self.normalise(expected), tolerance)
+
+    def family(self, value: Any) -> str:
+        return SEQUENCE
 
     def describe(self, value: Any) -> str:
         return Series().describe(value)
@@ -139,8 +145,8 @@ class PolarsTable(Table):
     def parts(self, value: Any) -> Iterable[Any]:
         return self.normalise(value).columns
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
-        return table_fault(got, self.normalise(expected), tolerance, what)
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
+        return table_fault(got, self.normalise(expected), tolerance)
 
     def show(self, value: Any) -> str:
         rows, width = value.shape

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import dataclasses
 import enum
 from collections import namedtuple
 from collections.abc import Iterable
 from functools import lru_cache
-from types import SimpleNamespace
 from typing import Any
 
-from ..compare import Fault, difference, fingerprint, first, wrong_type
+from ..compare import difference, fingerprint
+from ..fault import Fault, Problem, Way
 from ..kind import Kind, kind_of
+from ..record import Record, fields_of, is_users_dataclass, new_record
 from ..show import listed, show, with_article
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder, require
 from .sequences import Tuple
 
-_OUR_PACKAGE = __name__.partition(".values.")[0] + "."
 _MOST_FIELDS = 1000
 # Making a class is slow, so each new one counts as this many items.
 _CLASS_COST = 5000
@@ -37,56 +36,15 @@ def _show_fields(name: str, fields: dict[str, Any]) -> str:
     return f"{name}({listed(fields.items(), lambda pair: f'{pair[0]}={show(pair[1])}')})"
 
 
-def _fields_fault(given: Any, wanted: Any, what: str) -> str:
-    due = f"should have the fields {listed(wanted)}"
-    return Fault(what, f"has the fields {listed(given)}, but {due}", due)
-
-
-class Record(SimpleNamespace):
-    """A dataclass from another process: its name and its fields, without its methods."""
-
-    def __eq__(self, other: object) -> bool:
-        kind = kind_of(other)
-        if not isinstance(kind, Dataclass):
-            return NotImplemented
-        return type(self).__name__ == type(other).__name__ and vars(self) == kind.fields(other)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __hash__(self) -> int:  # type: ignore[override]
-        return hash(tuple(vars(self).values()))
-
-    def __reduce__(self) -> Any:
-        return new_record, (type(self).__name__, tuple(vars(self))), vars(self)
-
-
-@lru_cache(maxsize=1024)
-def _record_class(name: str, fields: tuple[str, ...]) -> Any:
-    return type(name, (Record,), {})
-
-
-def new_record(name: str, fields: tuple[str, ...]) -> Any:
-    return _record_class(name, fields)()
-
-
 class Dataclass(Kind):
-    types = (f"{__name__}:Record", "types:SimpleNamespace")
+    types = (f"{Record.__module__}:Record", "types:SimpleNamespace")
     tags = ("record",)
 
     def claims(self, cls: type) -> bool:
-        # Our own dataclasses are not values: whoever stores one names it.
-        # Not `dir`, which for the mirror of a student's class would ask their process.
-        has_fields = any("__dataclass_fields__" in vars(base) for base in cls.__mro__)
-        return has_fields and not cls.__module__.startswith(_OUR_PACKAGE)
-
-    def fields(self, value: Any) -> dict[str, Any]:
-        if isinstance(value, SimpleNamespace):
-            return vars(value)
-        return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if hasattr(value, f.name)}
+        return is_users_dataclass(cls)
 
     def encode(self, value: Any, out: Encoder) -> Any:
-        fields = self.fields(value)
+        fields = fields_of(value)
         return ["record", type(value).__name__, list(fields), out.each(fields.values())]
 
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
@@ -98,16 +56,19 @@ class Dataclass(Kind):
             object.__setattr__(value, field, item)  # it may be frozen
         return value
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if type(got).__name__ != type(expected).__name__:
-            return wrong_type(got, expected, what)
-        wanted = self.fields(expected)
+            return Fault(Problem.TYPE, got, expected)
+        wanted = fields_of(expected)
         if kind_of(got) is not self:
-            return Fault(what, f"should be a dataclass with the fields {listed(wanted)}", "")
-        given = self.fields(got)
+            return Fault(Problem.NOT_A_DATACLASS, expected=list(wanted))
+        given = fields_of(got)
         if given.keys() != wanted.keys():
-            return _fields_fault(list(given), list(wanted), what)
-        return first(difference(given[n], item, tolerance, f"{what}'s `{n}`") for n, item in wanted.items())
+            return Fault(Problem.FIELDS, list(given), list(wanted))
+        for name, item in wanted.items():
+            if fault := difference(given[name], item, tolerance):
+                return fault.inside(Way.FIELD, name)
+        return None
 
     def describe(self, value: Any) -> str:
         return with_article(type(value).__name__)
@@ -116,16 +77,16 @@ class Dataclass(Kind):
         return "an object"
 
     def show(self, value: Any) -> str:
-        return _show_fields(type(value).__name__, self.fields(value))
+        return _show_fields(type(value).__name__, fields_of(value))
 
     def parts(self, value: Any) -> Iterable[Any]:
-        return self.fields(value).values()
+        return fields_of(value).values()
 
     def fingerprint(self, value: Any) -> Any:
-        return type(value).__name__, fingerprint(self.fields(value))
+        return type(value).__name__, fingerprint(fields_of(value))
 
     def update(self, value: Any, changed: Any) -> bool:
-        for field in self.fields(value).keys() & self.fields(changed).keys():
+        for field in fields_of(value).keys() & fields_of(changed).keys():
             object.__setattr__(value, field, getattr(changed, field))
         return True
 
@@ -139,7 +100,9 @@ class EnumMember(Kind):
         return "an object"
 
     def normalise(self, value: enum.Enum) -> Any:
-        return _record_class(type(value).__name__, ("name",))(name=value.name)
+        record = new_record(type(value).__name__, ("name",))
+        record.name = value.name
+        return record
 
     def encode(self, value: Any, out: Encoder) -> Any:
         return out.reference(value) if out.live else out.one(self.normalise(value))
@@ -167,15 +130,15 @@ class NamedTuple(Tuple):
             cls = _tuple_class(name, fields)
         return cls._make(source.each(body[2]))
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if kind_of(got) is not self:
-            return super().differs(got, expected, tolerance, what)
+            return super().differs(got, expected, tolerance)
         if got._fields != expected._fields:
-            return _fields_fault(got._fields, expected._fields, what)
-        return first(
-            difference(got[i], expected[i], tolerance, f"{what}'s `{name}`")
-            for i, name in enumerate(expected._fields)
-        )
+            return Fault(Problem.FIELDS, got._fields, expected._fields)
+        for position, name in enumerate(expected._fields):
+            if fault := difference(got[position], expected[position], tolerance):
+                return fault.inside(Way.FIELD, name)
+        return None
 
     def describe(self, value: Any) -> str:
         return Tuple().describe(value)

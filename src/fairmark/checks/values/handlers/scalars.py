@@ -6,8 +6,9 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from ..compare import close, numeric, wrong_type, wrong_value
-from ..kind import Kind, kind_of
+from ..compare import close, numeric
+from ..fault import Fault, Problem
+from ..kind import NUMBER, TRUTH, Kind, kind_of
 from ..show import show
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder, WireError, require
@@ -35,25 +36,41 @@ class Number(Kind):
         except (OverflowError, ValueError):
             return None
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
-        kind = kind_of(got)
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if type(got) is type(expected) and bool(got == expected):
-            return ""
-        if isinstance(kind, Number):
-            given, wanted = kind.exact(got), self.exact(expected)
-            if type(expected) is int and isinstance(got, float) and 2**53 < abs(got) < float("inf"):
-                given = Fraction(got)  # as a float, the right number would lose the same last digits
-            if given is not None and wanted is not None:
-                return "" if abs(given - wanted) <= tolerance.atol else wrong_value(got, expected, what)
-        array, target = numeric(got), self.numbers(expected)
+            return None
+        is_number = isinstance(kind_of(got), Number)
+        gap = self._exact_gap(got, expected)
+        if gap is not None:
+            return None if gap <= tolerance.atol else Fault(Problem.VALUE, got, expected)
+
+        array = numeric(got)
+        target = self.numbers(expected)
         if array is None or target is None:
-            return (wrong_value if isinstance(kind, Number) else wrong_type)(got, expected, what)
+            return Fault(Problem.VALUE if is_number else Problem.TYPE, got, expected)
         # An array of one number is that number. A list of one is too, but not for a count or a truth value.
-        if array.size != 1 or (type(got) in (list, tuple) and type(expected) in (int, bool)):
-            return wrong_type(got, expected, what)
+        is_listed_count = type(got) in (list, tuple) and type(expected) in (int, bool)
+        if array.size != 1 or is_listed_count:
+            return Fault(Problem.TYPE, got, expected)
         if close(array.reshape(()), target, tolerance, whole=type(expected) is int):
-            return ""
-        return wrong_value(got if isinstance(kind, Number) else array.item(), expected, what)
+            return None
+        return Fault(Problem.VALUE, got if is_number else array.item(), expected)
+
+    def _exact_gap(self, got: Any, expected: Any) -> Fraction | None:
+        """How far apart they are, if that can be told without rounding."""
+        kind = kind_of(got)
+        if not isinstance(kind, Number):
+            return None
+        given = kind.exact(got)
+        wanted = self.exact(expected)
+        if type(expected) is int and isinstance(got, float) and 2**53 < abs(got) < float("inf"):
+            given = Fraction(got)  # as a float, the right number would lose the same last digits
+        if given is None or wanted is None:
+            return None
+        return abs(given - wanted)
+
+    def family(self, value: Any) -> str:
+        return NUMBER
 
     def describe(self, value: Any) -> str:
         return "a single number"
@@ -64,6 +81,9 @@ class Truth(Number):
 
     def encode(self, value: Any, out: Encoder) -> Any:
         return value
+
+    def family(self, value: Any) -> str:
+        return TRUTH
 
     def describe(self, value: Any) -> str:
         return "True or False"
@@ -130,6 +150,9 @@ class NumpyNumber(Number):
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         require(body[1] == [])
         return decode_buffer(body, source)[()]
+
+    def family(self, value: Any) -> str:
+        return TRUTH if value.dtype.kind == "b" else NUMBER
 
     def describe(self, value: Any) -> str:
         return "True or False" if value.dtype.kind == "b" else "a single number"

@@ -8,20 +8,10 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from ..compare import (
-    Fault,
-    close,
-    difference,
-    fingerprint,
-    first,
-    items_of,
-    numeric,
-    unmatched,
-    wrong_count,
-    wrong_type,
-)
-from ..kind import Kind, kind_of, kind_of_class
-from ..show import inside, listed, show, sized
+from ..compare import close, difference, fingerprint, items_of, numeric, unmatched
+from ..fault import Fault, Problem, Way
+from ..kind import SEQUENCE, Kind, kind_of, kind_of_class
+from ..show import listed, show, sized
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder
 
@@ -29,7 +19,7 @@ from ..wire import Decoder, Encoder
 class List(Kind):
     types: tuple[str, ...] = ("builtins:list",)
     tags: tuple[str, ...] = ("list",)
-    part = "Item"
+    way = Way.ITEM
 
     def encode(self, value: Any, out: Encoder) -> Any:
         return [self.tags[0], out.each(value)]
@@ -53,16 +43,20 @@ class List(Kind):
                 return None
         return np.array(arrays)
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
-        given, wanted = items_of(got), self.items(expected)
-        if given is not None and not isinstance(kind_of(got), List):
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
+        given = items_of(got)
+        if given is None:
+            return Fault(Problem.TYPE, got, expected)
+        wanted = self.items(expected)
+        if not isinstance(kind_of(got), List):
             # An array is judged as an array, so that a column can stand for a vector.
             array = _plain_array(wanted)
             if array is not None and array.size and not _rounded(array) and numeric(got) is not None:
-                return difference(got, array, tolerance, what)
-        if given is None:
-            return wrong_type(got, expected, what)
-        return items_difference(given, wanted, tolerance, what, self.part)
+                return difference(got, array, tolerance)
+        return items_difference(given, wanted, tolerance, self.way)
+
+    def family(self, value: Any) -> str:
+        return SEQUENCE
 
     def describe(self, value: Any) -> str:
         return sized(self.tags[0], len(value))
@@ -78,17 +72,17 @@ class List(Kind):
 class Tuple(List):
     types: tuple[str, ...] = ("builtins:tuple",)
     tags: tuple[str, ...] = ("tuple",)
-    part = "Part"
+    way = Way.PART
 
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         return tuple(source.each(body[0]))
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         # A tuple is several answers, each of which may take its own form.
         given = items_of(got)
         if given is None:
-            return wrong_type(got, expected, what)
-        return items_difference(given, expected, tolerance, what, self.part)
+            return Fault(Problem.TYPE, got, expected)
+        return items_difference(given, expected, tolerance, self.way)
 
     def show(self, value: Any) -> str:
         return f"({listed(value)}{',' if len(value) == 1 else ''})"
@@ -146,46 +140,51 @@ class Range(List):
 
 
 def items_difference(
-    given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance, what: str, part: str = "Item"
-) -> str:
+    given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance, way: Way = Way.ITEM
+) -> Fault | None:
     """How two runs of items differ."""
     if len(given) != len(wanted):
-        return wrong_count(len(given), len(wanted), "item", what)
+        return Fault(Problem.COUNT, len(given), len(wanted), noun="item")
     # With order=False, several tables stay where they are, and it is their rows that may move.
     if not tolerance.order and not any(kind_of(item).has_rows for item in wanted):
-        return members_difference(given, wanted, tolerance, what)
-
-    def item_fault(i: int) -> str:
-        subject = inside(f"{part} {i + 1}", what)
-        if type(given[i]) in (list, tuple) and type(wanted[i]) is float and part == "Item":
-            return wrong_type(given[i], wanted[i], subject)
-        return difference(given[i], wanted[i], tolerance, subject)
-
-    fault = first(map(item_fault, _suspects(given, wanted, tolerance)))
-    if (
-        fault
-        and len(wanted) <= 1000
-        and _looks_shuffled(given, wanted)
-        and not any(unmatched(given, wanted, tolerance))
-    ):
-        outline = "has the right items in the wrong order"
-        return Fault(what, f"{outline}. {fault[:-1]}", outline)
+        return members_difference(given, wanted, tolerance)
+    fault = _first_wrong_item(given, wanted, tolerance, way)
+    if fault and _looks_shuffled(given, wanted) and not any(unmatched(given, wanted, tolerance)):
+        return Fault(Problem.ITEM_ORDER, cause=fault)
     return fault
+
+
+def _first_wrong_item(
+    given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance, way: Way
+) -> Fault | None:
+    for position in _suspects(given, wanted, tolerance):
+        got, expected = given[position], wanted[position]
+        # By itself [2.5] may stand for 2.5, but a list of such lists has another shape.
+        if way is Way.ITEM and type(got) in (list, tuple) and type(expected) is float:
+            return Fault(Problem.TYPE, got, expected).inside(way, position + 1)
+        if fault := difference(got, expected, tolerance):
+            return fault.inside(way, position + 1)
+    return None
 
 
 def _looks_shuffled(given: Sequence[Any], wanted: Sequence[Any]) -> bool:
     """A quick first test. Pairing off items at every level of a deep nest would take exponential time."""
+    if len(wanted) > 1000:
+        return False
     theirs, ours = (list(map(show, items)) for items in (given, wanted))
     return theirs != ours and sorted(theirs) == sorted(ours)
 
 
-def members_difference(given: Any, wanted: Any, tolerance: Tolerance, what: str) -> str:
+def members_difference(given: Any, wanted: Any, tolerance: Tolerance) -> Fault | None:
     """How two collections differ, whatever their order."""
     extra, missing = unmatched(given, wanted, tolerance)
     if missing:
-        seen = any(not difference(item, missing[0], replace(tolerance, order=True)) for item in given)
-        return Fault(what, f"{'has too few of' if seen else 'lacks'} {show(missing[0])}", "lacks an item")
-    return Fault(what, f"holds {show(extra[0])}, but should not", "has an item too many") if extra else ""
+        ordered = replace(tolerance, order=True)
+        has_one = any(not difference(item, missing[0], ordered) for item in given)
+        return Fault(Problem.TOO_FEW_OF_ITEM if has_one else Problem.MISSING_ITEM, expected=missing[0])
+    if extra:
+        return Fault(Problem.EXTRA_ITEM, extra[0])
+    return None
 
 
 def _suspects(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance) -> Sequence[int]:

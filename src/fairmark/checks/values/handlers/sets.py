@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
-from ..compare import fingerprint, wrong_type
-from ..kind import Kind
+from ..compare import fingerprint
+from ..fault import Fault, Problem
+from ..kind import SET, Kind
 from ..show import MOST_ITEMS, listed, show, sized
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder
@@ -27,15 +28,18 @@ class Set(Kind):
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         return (set if tag == "set" else frozenset)(source.keys(body[0]))
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if not issubclass(type(got), _SET_LIKE):
-            return wrong_type(got, expected, what)
-        if not tolerance.exact_type:
-            got, expected = (
-                [item for item in got if not _within(item, expected)],
-                expected.difference(item for item in got if _within(item, expected)),
-            )
-        return members_difference(got, expected, tolerance, what)
+            return Fault(Problem.TYPE, got, expected)
+        if tolerance.exact_type:
+            return members_difference(got, expected, tolerance)
+        # Equal members are paired off quickly. Only the rest need comparing within the tolerance.
+        extra = [item for item in got if not _within(item, expected)]
+        missing = expected.difference(item for item in got if _within(item, expected))
+        return members_difference(extra, missing, tolerance)
+
+    def family(self, value: Any) -> str:
+        return SET
 
     def describe(self, value: Any) -> str:
         return sized("set", len(value))

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..compare import close, numbers_fingerprint, wrong_type
-from ..kind import Kind, kind_of
+from ..compare import close
+from ..fault import Fault, Problem
+from ..kind import ARRAY, Kind, kind_of, numbers_fingerprint
 from ..show import MOST_ITEMS, show
 from ..tolerance import Tolerance
 from ..wire import MAX_BYTES, Decoder, Encoder, require
@@ -20,6 +21,14 @@ def _entries(matrix: Any) -> tuple[list[Any], Any]:
     entries = matrix.tocoo(copy=True)
     entries.sum_duplicates()
     return list(getattr(entries, "coords", None) or (entries.row, entries.col)), entries.data
+
+
+def _flat_entries(matrix: Any) -> tuple[Any, Any]:
+    """Each entry's position, as if the matrix were one row, and its value."""
+    import numpy as np
+
+    places, values = _entries(matrix)
+    return np.ravel_multi_index(places, matrix.shape), values
 
 
 class Sparse(Kind):
@@ -56,27 +65,34 @@ class Sparse(Kind):
     def numbers(self, value: Any) -> Any:
         return value.toarray() if math.prod(value.shape) * value.dtype.itemsize <= MAX_BYTES else None
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         import numpy as np
 
-        dense = self.numbers(expected) if kind_of(got) is not self or not tolerance.order else None
-        if dense is not None:
-            return numbers_difference(got, dense, tolerance, what)
-        if kind_of(got) is not self or got.shape != expected.shape:
-            return wrong_type(got, expected, what)
-        sides = [(np.ravel_multi_index(at, got.shape), data) for at, data in map(_entries, (got, expected))]
-        places = np.union1d(sides[0][0], sides[1][0])
-        given, wanted = (np.zeros(len(places), data.dtype) for _, data in sides)
-        for values, (at, data) in zip((given, wanted), sides, strict=True):
-            values[np.searchsorted(places, at)] = data
+        is_sparse = kind_of(got) is self
+        if not is_sparse or not tolerance.order:
+            dense = self.numbers(expected)
+            if dense is not None:
+                return numbers_difference(got, dense, tolerance)
+        if not is_sparse or got.shape != expected.shape:
+            return Fault(Problem.TYPE, got, expected)
+
+        theirs, their_values = _flat_entries(got)
+        ours, our_values = _flat_entries(expected)
+        places = np.union1d(theirs, ours)
+        given = np.zeros(len(places), their_values.dtype)
+        given[np.searchsorted(places, theirs)] = their_values
+        wanted = np.zeros(len(places), our_values.dtype)
+        wanted[np.searchsorted(places, ours)] = our_values
+
         agree = close(given, wanted, tolerance)
         if agree.all():
-            return ""
-        i = agree.argmin()
-        return (
-            f"{what} has the right shape, but at {list(map(int, np.unravel_index(places[i], got.shape)))} "
-            f"it holds {show(given[i])}, and should hold {show(wanted[i])}."
-        )
+            return None
+        wrong = agree.argmin()
+        at = list(map(int, np.unravel_index(places[wrong], got.shape)))
+        return Fault(Problem.SPARSE_ENTRY, given[wrong], wanted[wrong], at=at)
+
+    def family(self, value: Any) -> str:
+        return ARRAY
 
     def describe(self, value: Any) -> str:
         return f"a sparse matrix of shape {value.shape}"

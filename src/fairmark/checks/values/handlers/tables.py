@@ -8,19 +8,19 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from ..compare import Fault, fingerprint, items_of, numeric, wrong_count, wrong_type
-from ..kind import Kind, kind_of
+from ..compare import fingerprint, items_of, numeric
+from ..fault import Fault, Problem, Step, Way
+from ..kind import SEQUENCE, TABLE, Kind, kind_of
 from ..rows import row_orders
-from ..show import MOST_ITEMS, counted, describe, listed, show
+from ..show import MOST_ITEMS, counted, show
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder, require
-from .arrays import object_array, wrong_dtype
+from .arrays import object_array
 from .columns import (
     Column,
-    are_missing,
     comparable_pair,
     decode_column,
     decode_index,
@@ -30,7 +30,6 @@ from .columns import (
 
 # `value_counts` gives these names. Nobody chose them, and they show that the index holds what was counted.
 _COUNTS = ("count", "proportion")
-_INDEX = "the index"
 _MEASURED_ABOVE = 100_000  # values. Measuring a small table takes longer than encoding it
 
 
@@ -71,8 +70,11 @@ class Table(Kind):
             columns.append(array)
         return np.column_stack(columns) if columns else None
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
-        return table_fault(got, expected, tolerance, what)
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
+        return table_fault(got, expected, tolerance)
+
+    def family(self, value: Any) -> str:
+        return TABLE
 
     def describe(self, value: Any) -> str:
         return f"a table of {counted(len(value), 'row')} and {counted(value.shape[1], 'column')}"
@@ -110,29 +112,24 @@ class Series(Column):
     def items(self, value: Any) -> Sequence[Any]:
         return value.tolist()
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
-        import pandas as pd
-
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         labelled = is_labelled(expected.index) or _is_named(expected.name, _COUNTS)
         if kind_of(got) is not self:
-            array, items = numeric(got), items_of(got)
-            if items is None or labelled:
-                return wrong_type(got, expected, what)
-            flat = array is not None and array.size == len(expected) == max(array.shape)
-            got = pd.Series(array.ravel()) if flat else pd.Series(object_array(items), dtype=object)  # type: ignore[union-attr]
-        # A table's row is named by its number, which does not matter.
-        names = [
-            None if _is_named(name, _COUNTS) or pd.api.types.is_integer(name) else name
-            for name in (got.name, expected.name)
-        ]
-        if _names_clash(*names) or (tolerance.exact_type and show(got.name) != show(expected.name)):
-            due = f"should be named {show(expected.name)}"
-            return Fault(what, f"is named {show(got.name)}, but {due}", due)
+            if labelled or items_of(got) is None:
+                return Fault(Problem.TYPE, got, expected)
+            got = _as_series(got, len(expected))
+
+        names_clash = _names_clash(_chosen_name(got), _chosen_name(expected))
+        if names_clash or (tolerance.exact_type and show(got.name) != show(expected.name)):
+            return Fault(Problem.SERIES_NAME, got.name, expected.name)
         # A Series that was never a table's column has whole-number labels because someone gave it them.
-        labelled |= expected.name is None and not (_is_default(got.index) or _is_default(expected.index))
-        return _rows_fault(
-            got.index, expected.index, labelled, [_Pair("its values", got, expected)], tolerance, what
-        )
+        if expected.name is None and not _is_default(got.index) and not _is_default(expected.index):
+            labelled = True
+        pairs = [_Pair(Step(Way.VALUES), got, expected)]
+        return _rows_fault(got.index, expected.index, labelled, pairs, tolerance)
+
+    def family(self, value: Any) -> str:
+        return SEQUENCE
 
     def describe(self, value: Any) -> str:
         return f"a Series of {counted(len(value), 'value')}"
@@ -152,28 +149,48 @@ class Series(Column):
 class _Pair:
     """A column or a level of the index, in the answer and in the solution."""
 
-    title: str
+    column: Step
     given: Any
     wanted: Any
 
 
-def table_fault(got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+def table_fault(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
     """Either may be pandas' or Polars'."""
     if not isinstance(kind_of(got), Table):
-        return wrong_type(got, expected, what)
+        return Fault(Problem.TYPE, got, expected)
     got = kind_of(got).normalise(got)
     given, wanted = _by_name(got), _by_name(expected)
     theirs, ours = _index_of(got), _index_of(expected)
     if given.keys() != wanted.keys():
-        return _columns_fault(theirs, ours, given, wanted, what)
-    pairs = [_Pair(f"column {show(name)}", given[name, n], column) for (name, n), column in wanted.items()]
-    return _rows_fault(theirs, ours, is_labelled(ours), pairs, tolerance, what)
+        return _columns_fault(theirs, ours, given, wanted)
+    pairs = [_Pair(Step(Way.COLUMN, name), given[name, n], column) for (name, n), column in wanted.items()]
+    return _rows_fault(theirs, ours, is_labelled(ours), pairs, tolerance)
 
 
-def column_fault(got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+def column_fault(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
     """For a series with no index. Polars names each result after some column, so names do not count."""
-    pairs = [_Pair("its values", got, expected)]
-    return _rows_fault(_index_of(got), _index_of(expected), False, pairs, tolerance, what)
+    pairs = [_Pair(Step(Way.VALUES), got, expected)]
+    return _rows_fault(_index_of(got), _index_of(expected), False, pairs, tolerance)
+
+
+def _as_series(value: Any, length: int) -> Any:
+    """A list or an array as a Series. `length` numbers may come as a row or a column."""
+    import pandas as pd
+
+    array = numeric(value)
+    if array is not None and array.size == length == max(array.shape):
+        return pd.Series(array.ravel())
+    items: Any = items_of(value)
+    return pd.Series(object_array(items), dtype=object)
+
+
+def _chosen_name(series: Any) -> Any:
+    """None unless a person may have chosen it. A table's row is named by its number."""
+    import pandas as pd
+
+    if _is_named(series.name, _COUNTS) or pd.api.types.is_integer(series.name):
+        return None
+    return series.name
 
 
 def _index_of(value: Any) -> Any:
@@ -219,63 +236,76 @@ def _by_name(table: Any) -> dict[tuple[Any, int], Any]:
     return columns
 
 
-def _columns_fault(theirs: Any, ours: Any, given: Any, wanted: Any, what: str) -> str:
+def _columns_fault(theirs: Any, ours: Any, given: Any, wanted: Any) -> Fault:
     """`theirs` and `ours` are the two indexes."""
     missing = [key[0] for key in wanted if key not in given]
     extra = [key[0] for key in given if key not in wanted]
-    their_levels, our_levels = (set(getattr(index, "names", ())) - {None} for index in (theirs, ours))
-    if moved := [name for name in missing if name in their_levels]:
-        return Fault(what, f"has {listed(moved)} as its index, but should have it as a column", "")
-    if moved := [name for name in extra if name in our_levels]:
-        return Fault(what, f"has {listed(moved)} as a column, but should have it as its index", "")
-    faults = [
-        f"{verb} the column{'s' if len(names) > 1 else ''} {listed(names)}"
-        for verb, names in (("lacks", missing), ("should not have", extra))
-        if names
-    ]
-    return Fault(what, ", and ".join(faults), faults[0] if missing else "has a column too many")
+    moved = _levels_among(missing, theirs)
+    if moved:
+        return Fault(Problem.COLUMN_AS_INDEX, expected=moved)
+    moved = _levels_among(extra, ours)
+    if moved:
+        return Fault(Problem.INDEX_AS_COLUMN, expected=moved)
+    return Fault(Problem.COLUMNS, extra, missing)
 
 
-def _index_fault(theirs: Any, ours: Any, what: str) -> str:
+def _levels_among(names: list[Any], index: Any) -> list[Any]:
+    levels = set(getattr(index, "names", ())) - {None}
+    return [name for name in names if name in levels]
+
+
+def _index_fault(theirs: Any, ours: Any) -> Fault | None:
     if isinstance(theirs, range):
-        return Fault(what, "has no index, but should have one", "")
+        return Fault(Problem.NO_INDEX)
     if theirs.nlevels != ours.nlevels:
-        return wrong_count(theirs.nlevels, ours.nlevels, "index level", what)
+        return Fault(Problem.COUNT, theirs.nlevels, ours.nlevels, noun="index level")
     if any(map(_names_clash, theirs.names, ours.names)):
-        due = f"should be indexed by {listed(ours.names)}"
-        return Fault(what, f"is indexed by {listed(theirs.names)}, but {due}", due)
-    return ""
+        return Fault(Problem.INDEX_NAMES, theirs.names, ours.names)
+    return None
 
 
 def _rows_fault(
-    theirs: Any, ours: Any, labelled: bool, pairs: list[_Pair], tolerance: Tolerance, what: str
-) -> str:
+    theirs: Any, ours: Any, labelled: bool, pairs: list[_Pair], tolerance: Tolerance
+) -> Fault | None:
     """`theirs` and `ours` are the two indexes, which count only if `labelled`."""
     if len(theirs) != len(ours):
-        return wrong_count(len(theirs), len(ours), "row", what)
+        return Fault(Problem.COUNT, len(theirs), len(ours), noun="row")
     if labelled:
-        if fault := _index_fault(theirs, ours, what):
+        if fault := _index_fault(theirs, ours):
             return fault
-        levels = ((theirs.get_level_values(i), ours.get_level_values(i)) for i in range(ours.nlevels))
-        pairs = [*(_Pair(_INDEX, *level) for level in levels), *pairs]
-    for pair in pairs if tolerance.exact_type else ():
-        if str(pair.given.dtype) != str(pair.wanted.dtype):
-            return wrong_dtype(pair.given.dtype, pair.wanted.dtype, what, f" in {pair.title}")
-    pairs = [_Pair(pair.title, *comparable_pair(pair.given, pair.wanted)) for pair in pairs]
+        levels = [
+            _Pair(Step(Way.INDEX), theirs.get_level_values(level), ours.get_level_values(level))
+            for level in range(ours.nlevels)
+        ]
+        pairs = levels + pairs
+    if tolerance.exact_type:
+        for pair in pairs:
+            if str(pair.given.dtype) != str(pair.wanted.dtype):
+                return Fault(Problem.COLUMN_DTYPE, pair.given.dtype, pair.wanted.dtype, column=pair.column)
+
+    pairs = [_Pair(pair.column, *comparable_pair(pair.given, pair.wanted)) for pair in pairs]
     wrong = _first_wrong(pairs, tolerance)
     if wrong is None:
-        return ""
-    orders = row_orders([pair.given for pair in pairs], [pair.wanted for pair in pairs], tolerance)
-    lined_up = [replace(pair, given=pair.given[orders[0]], wanted=pair.wanted[orders[1]]) for pair in pairs]
+        return None
+    lined_up = _lined_up(pairs, tolerance)
     if _first_wrong(lined_up, tolerance) is None:
-        return Fault(what, "has the right rows, but in the wrong order", "") if tolerance.order else ""
+        return Fault(Problem.ROW_ORDER) if tolerance.order else None
     if not tolerance.order:
-        return _missing_row(lined_up, tolerance, what)
+        return _missing_row(lined_up, tolerance)
+
     pair, row = wrong
     given, wanted = pair.given[row], pair.wanted[row]
-    place = show(ours[row]) if labelled and pair.title != _INDEX else f"{row} (counting from 0)"
-    detail = f"at row {place} it holds {_cell(given, wanted)}, and should hold {_cell(wanted, given)}"
-    return Fault(what, f"differs in {pair.title}: {detail}", f"differs in {pair.title}")
+    if labelled and pair.column.way is not Way.INDEX:
+        return Fault(Problem.CELL_BY_LABEL, given, wanted, column=pair.column, row=ours[row])
+    return Fault(Problem.CELL_BY_NUMBER, given, wanted, column=pair.column, row=row)
+
+
+def _lined_up(pairs: list[_Pair], tolerance: Tolerance) -> list[_Pair]:
+    """With the rows of each side in an order that brings agreeing ones level."""
+    given = [pair.given for pair in pairs]
+    wanted = [pair.wanted for pair in pairs]
+    theirs, ours = row_orders(given, wanted, tolerance)
+    return [_Pair(pair.column, pair.given[theirs], pair.wanted[ours]) for pair in pairs]
 
 
 def _first_wrong(pairs: list[_Pair], tolerance: Tolerance) -> tuple[_Pair, int] | None:
@@ -286,23 +316,10 @@ def _first_wrong(pairs: list[_Pair], tolerance: Tolerance) -> tuple[_Pair, int] 
     return None
 
 
-def _missing_row(pairs: list[_Pair], tolerance: Tolerance, what: str) -> str:
+def _missing_row(pairs: list[_Pair], tolerance: Tolerance) -> Fault:
     """Both sides are sorted, so at the first row where they part, one holds a row that the other lacks."""
     wrong = [disagreements(pair.given, pair.wanted, tolerance) for pair in pairs]
     row = min(int(rows.argmax()) for rows in wrong if rows.any())
-    given = listed(pairs, lambda pair: f"{_cell(pair.given[row])} in {pair.title}")
-    wanted = listed(pairs, lambda pair: _cell(pair.wanted[row]))
-    outline = "does not have the right rows, in any order"
-    return Fault(what, f"{outline}. Once sorted, one holds {given}, and should hold {wanted}", outline)
-
-
-def _cell(value: Any, other: Any = None) -> str:
-    if are_missing(object_array([value]))[0]:
-        return "a missing value"
-    if describe(value) in ("a date", "a duration"):
-        return f"the {describe(value)[2:]} {value}"
-    return (
-        f"the text {show(value)}"
-        if isinstance(value, str) and not isinstance(other, str | None)
-        else show(value)
-    )
+    given = [pair.given[row] for pair in pairs]
+    wanted = [pair.wanted[row] for pair in pairs]
+    return Fault(Problem.ROWS, given, wanted, columns=[pair.column for pair in pairs])

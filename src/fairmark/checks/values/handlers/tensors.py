@@ -12,11 +12,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..compare import difference
-from ..kind import Kind, kind_of
+from ..fault import Fault, Problem
+from ..kind import ARRAY, NUMBER, Kind, kind_of
 from ..show import MOST_ITEMS, show
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder, require
-from .arrays import decode_array, wrong_dtype
+from .arrays import decode_array
 
 
 @dataclass(eq=False)
@@ -74,12 +75,14 @@ class Tensors(Kind):
         array = self.numbers(value)
         return kind_of(array).items(array)
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         wanted = self.normalise(expected)
-        if tolerance.exact_type and kind_of(got) is self and self.normalise(got).dtype != wanted.dtype:
-            return wrong_dtype(self.normalise(got).dtype, wanted.dtype, what)
-        given = self.numbers(got) if kind_of(got) is self else got
-        return difference(given, wanted.numbers, replace(tolerance, exact_type=False), what, no_return=False)
+        if kind_of(got) is self:
+            given = self.normalise(got)
+            if tolerance.exact_type and given.dtype != wanted.dtype:
+                return Fault(Problem.DTYPE, given.dtype, wanted.dtype)
+            got = given.numbers
+        return difference(got, wanted.numbers, replace(tolerance, exact_type=False))
 
     def usual_tolerance(self, value: Any) -> Tolerance:
         """Right answers add in different orders, and most tensors have only seven digits to lose."""
@@ -95,6 +98,9 @@ class Tensors(Kind):
         # Large values, such as a mask's, must not widen the tolerance for small ones beside them.
         typical = min(sizes.mean(), max(1, 100 * sizes[sizes.size // 100]))
         return Tolerance(rtol, max(usual.atol, rtol * float(typical)))
+
+    def family(self, value: Any) -> str:
+        return ARRAY if self.numbers(value).ndim else NUMBER
 
     def describe(self, value: Any) -> str:
         shape = self.numbers(value).shape

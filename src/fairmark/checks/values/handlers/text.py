@@ -7,7 +7,7 @@ import re
 from itertools import zip_longest
 from typing import Any
 
-from ..compare import Fault, wrong_type, wrong_value
+from ..fault import Fault, Problem
 from ..kind import Kind
 from ..show import LONGEST, shorten
 from ..tolerance import Tolerance
@@ -45,16 +45,14 @@ class Text(Kind):
         out.spend(len(value) * (1 if value.isascii() else 4))
         return value
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if not issubclass(type(got), str):
-            return wrong_type(got, expected, what)
+            return Fault(Problem.TYPE, got, expected)
         if str.__eq__(got, expected):
-            return ""
-        if "\n" in expected.rstrip("\n") and (
-            fault := _line_fault(got.split("\n"), expected.split("\n"), what)
-        ):
-            return fault
-        return Fault(what, _contrast(got, expected))
+            return None
+        if "\n" in expected.rstrip("\n"):
+            return _line_fault(got.split("\n"), expected.split("\n"))
+        return Fault(Problem.TEXT, got, expected)
 
     def describe(self, value: Any) -> str:
         return "text"
@@ -74,19 +72,20 @@ class PrintedText(Text):
         require(type(body[0]) is str)
         return Printed(source.one(body[0]))
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if not issubclass(type(got), str):
-            return wrong_type(got, expected, what)
-        given, wanted = _trimmed(got), _trimmed(expected)
+            return Fault(Problem.TYPE, got, expected)
+        given = _trimmed(got)
+        wanted = _trimmed(expected)
         if wanted and not given:
-            outline = "is empty: nothing was printed"
-            return Fault(what, f"{outline}, but the first line should be {self.show(wanted[0])}", outline)
+            return Fault(Problem.NOTHING_PRINTED, expected=wanted[0])
         if not tolerance.order:
-            return members_difference(given, wanted, tolerance, what)
+            return members_difference(given, wanted, tolerance)
         rtol = min(tolerance.rtol, _LAST_DIGITS)
-        pairs = zip(given, wanted, strict=False)
-        given[: len(wanted)] = [right if _is_alike(line, right, rtol) else line for line, right in pairs]
-        return _line_fault(given, wanted, what)
+        for position, right in enumerate(wanted[: len(given)]):
+            if _is_alike(given[position], right, rtol):
+                given[position] = right
+        return _line_fault(given, wanted)
 
 
 def _is_alike(line: str, right: str, rtol: float) -> bool:
@@ -104,29 +103,15 @@ def _digits(number: str) -> int:
     return len(number.partition("e")[0].replace(".", "").strip("0"))
 
 
-def _line_fault(given: list[str], wanted: list[str], what: str) -> str:
+def _line_fault(given: list[str], wanted: list[str]) -> Fault | None:
     for number, (line, right) in enumerate(zip_longest(given, wanted), start=1):
         if line is None:
-            detail = f"ends after line {number - 1}, but line {number} should be {shorten(right)!r}"
-            return Fault(what, detail, "has too few lines")
+            return Fault(Problem.MISSING_LINE, expected=right, line=number, last=len(given))
         if right is None:
-            return Fault(
-                what, f"should end before line {number}, which is {shorten(line)!r}", "has too many lines"
-            )
+            return Fault(Problem.EXTRA_LINE, line, line=number)
         if line != right:
-            return Fault(
-                what, f"differs on line {number}, which {_contrast(line, right)}", f"differs on line {number}"
-            )
-    return ""
-
-
-def _contrast(got: str, expected: str) -> str:
-    if max(len(got), len(expected)) > LONGEST // 2:
-        at = next(i for i, pair in enumerate(zip_longest(got, expected)) if pair[0] != pair[1])
-        part = slice(max(at - 20, 0), at + 40)
-        return f"has {got[part]!r} near character {at + 1}, but should have {expected[part]!r}"
-    hint = " (look at the spaces)" if got.split() == expected.split() else ""
-    return f"is {str(got)!r}, but should be {str(expected)!r}{hint}"
+            return Fault(Problem.LINE, line, right, line=number)
+    return None
 
 
 class Bytes(Kind):
@@ -141,10 +126,12 @@ class Bytes(Kind):
         data = source.raw(body[0])
         return data if tag == "bytes" else bytearray(data)
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if not issubclass(type(got), bytes | bytearray):
-            return wrong_type(got, expected, what)
-        return "" if bytes(got) == bytes(expected) else wrong_value(got, expected, what)
+            return Fault(Problem.TYPE, got, expected)
+        if bytes(got) == bytes(expected):
+            return None
+        return Fault(Problem.VALUE, got, expected)
 
     def describe(self, value: Any) -> str:
         return "bytes"

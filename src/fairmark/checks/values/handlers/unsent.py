@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import Any
 
-from ..compare import wrong_type
+from ..fault import Fault, Problem
 from ..kind import Kind
 from ..tolerance import Tolerance
 from ..wire import require
@@ -51,8 +51,8 @@ class RemoteObject(Kind):
     def claims(self, cls: type) -> bool:
         return issubclass(cls, Elsewhere)
 
-    def differs(self, got: Any, expected: Any, tolerance: Tolerance, what: str) -> str:
-        return "" if got is expected else wrong_type(got, expected, what)
+    def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
+        return None if got is expected else Fault(Problem.TYPE, got, expected)
 
     def describe(self, value: Any) -> str:
         noun = self.noun(value)

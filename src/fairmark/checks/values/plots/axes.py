@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..compare import Fault
-
 # What can be drawn, and the word for one of each.
 PARTS = {
     "lines": "line",
@@ -55,8 +53,3 @@ class Axes:
 
 def count(things: Any) -> int:
     return 0 if things is None else len(things)
-
-
-def plot_fault(detail: str, outline: str = "") -> str:
-    """Without its subject, which the caller adds."""
-    return Fault("", detail, outline)

@@ -6,49 +6,47 @@ from dataclasses import replace
 from typing import Any
 
 from ..compare import close, difference
-from ..show import show
+from ..fault import Fault, Problem
 from ..tolerance import Tolerance
-from .axes import Axes, count, plot_fault
+from .axes import Axes, count
 
 _BOX_PARTS = ("lower whisker", "lower quartile", "median", "upper quartile", "upper whisker")
 
 
-def bars_fault(got: Axes, expected: Axes, tolerance: Tolerance, any_order: bool) -> str:
+def bars_fault(got: Axes, expected: Axes, tolerance: Tolerance, any_order: bool) -> Fault | None:
     if not count(expected.bars):
-        return ""
-    theirs, ours = _places(got.bar_labels, got.bars[:, 0]), _places(expected.bar_labels, expected.bars[:, 0])
+        return None
+    theirs = _places(got.bar_labels, got.bars[:, 0])
+    ours = _places(expected.bar_labels, expected.bars[:, 0])
     if got.horizontal != expected.horizontal:
-        return plot_fault(f"should have {'horizontal' if expected.horizontal else 'upright'} bars")
+        return Fault(Problem.DIRECTION, got.horizontal, expected.horizontal, things="bars")
     if _are_reordered(theirs, ours, got.bars, expected.bars, tolerance):
-        return "" if any_order else plot_fault("has the right bars, but in the wrong order")
+        return None if any_order else Fault(Problem.CATEGORY_ORDER, things="bars")
     agree = close(got.bars[:, 1:], expected.bars[:, 1:], tolerance)
     if not agree.all():
         row = agree.all(axis=1).argmin()
-        given, wanted = (
-            f"{show(bars[row, 1])} to {show(bars[row, 1:].sum())}" for bars in (got.bars, expected.bars)
-        )
-        detail = f"has bar {row + 1} going from {given}, but it should go from {wanted}"
-        return plot_fault(detail, "has bars of the wrong heights, or in the wrong order")
-    return _places_fault(
-        theirs, ours, replace(tolerance, atol=max(tolerance.atol, expected.bar_slack)), "bars"
-    )
+        return Fault(Problem.BAR, got.bars[row], expected.bars[row], number=row + 1)
+    with_slack = replace(tolerance, atol=max(tolerance.atol, expected.bar_slack))
+    return _places_fault(theirs, ours, with_slack, "bars")
 
 
-def boxes_fault(got: Axes, expected: Axes, tolerance: Tolerance, any_order: bool) -> str:
+def boxes_fault(got: Axes, expected: Axes, tolerance: Tolerance, any_order: bool) -> Fault | None:
     if not count(expected.boxes):
-        return ""
-    theirs, ours = _places(got.box_labels), _places(expected.box_labels)
+        return None
+    theirs = _places(got.box_labels)
+    ours = _places(expected.box_labels)
     if got.horizontal != expected.horizontal:
-        return plot_fault(f"should have {'horizontal' if expected.horizontal else 'upright'} boxes")
+        return Fault(Problem.DIRECTION, got.horizontal, expected.horizontal, things="boxes")
     if _are_reordered(theirs, ours, got.boxes, expected.boxes, tolerance):
-        return "" if any_order else plot_fault("has the right boxes, but in the wrong order")
-    agree = close(got.boxes[:, 1:], expected.boxes[:, 1:], tolerance)
+        return None if any_order else Fault(Problem.CATEGORY_ORDER, things="boxes")
+    given, wanted = got.boxes[:, 1:], expected.boxes[:, 1:]
+    agree = close(given, wanted, tolerance)
     if not agree.all():
         row, part = divmod(int(agree.argmin()), len(_BOX_PARTS))
-        given, wanted = (show(boxes[row, part + 1]) for boxes in (got.boxes, expected.boxes))
-        detail = f"has the {_BOX_PARTS[part]} of box {row + 1} at {given}, but it should be at {wanted}"
-        return plot_fault(detail, "has boxes of the wrong values, or in the wrong order")
-    return _places_fault(theirs, ours, tolerance, "boxes") if theirs and ours else ""
+        return Fault(Problem.BOX, given[row, part], wanted[row, part], number=row + 1, part=_BOX_PARTS[part])
+    if theirs and ours:
+        return _places_fault(theirs, ours, tolerance, "boxes")
+    return None
 
 
 def _places(labels: list[str], on_scale: Any = ()) -> list[Any]:
@@ -67,12 +65,10 @@ def _are_reordered(theirs: list[Any], ours: list[Any], got: Any, expected: Any, 
     return bool(close(got[given, 1:], expected[wanted, 1:], tolerance).all())
 
 
-def _places_fault(theirs: list[Any], ours: list[Any], tolerance: Tolerance, things: str) -> str:
+def _places_fault(theirs: list[Any], ours: list[Any], tolerance: Tolerance, things: str) -> Fault | None:
     # Other names for the categories are a matter of wording. The same names in other places are not.
-    numbers = all(type(place) is float for place in (*theirs, *ours))
-    if (numbers or set(theirs) == set(ours)) and difference(theirs, ours, tolerance):
-        outline = f"has {things} in the wrong places"
-        return plot_fault(
-            f"{outline}: they stand at {show(theirs)}, and should stand at {show(ours)}", outline
-        )
-    return ""
+    are_numbers = all(type(place) is float for place in (*theirs, *ours))
+    can_be_compared = are_numbers or set(theirs) == set(ours)
+    if can_be_compared and difference(theirs, ours, tolerance):
+        return Fault(Problem.PLACES, theirs, ours, things=things)
+    return None

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from ..compare import close, difference, first
+from ..compare import close, difference
+from ..fault import Fault, Problem, first
 from ..rows import row_orders
-from ..show import counted, show
 from ..tolerance import Tolerance
-from .axes import PARTS, Axes, count, plot_fault
+from .axes import PARTS, Axes, count
 from .bars import bars_fault, boxes_fault
-from .straight_lines import equation, is_straight, lies_along
+from .straight_lines import is_straight, lies_along
 from .style import in_one_style
 
 # Pairing off lines takes quadratic time when they are in another order.
@@ -19,110 +21,121 @@ _MOST_TRIES = 20_000
 _MOST_NAMES = 30
 
 
-def axes_fault(got: Axes, expected: Axes, tolerance: Tolerance) -> str:
-    any_order, tolerance = not tolerance.order, replace(tolerance, order=True)
+def axes_fault(got: Axes, expected: Axes, tolerance: Tolerance) -> Fault | None:
+    any_order = not tolerance.order
+    tolerance = replace(tolerance, order=True)
     got, expected = in_one_style(got, expected, tolerance)
-    counts = {name: (count(getattr(got, name)), count(getattr(expected, name))) for name in PARTS}
-    for name, (given, wanted) in counts.items():
-        if wanted and not given:
-            return plot_fault(f"has no {name}, but should have some")
-    for name, (given, wanted) in counts.items():
-        if given != wanted:
-            outline = f"has too {'few' if given < wanted else 'many'} {name}"
-            return plot_fault(
-                f"has {given:,} {PARTS[name] if given == 1 else name}, but should have {wanted:,}", outline
-            )
+    return first(_faults(got, expected, tolerance, any_order))
+
+
+def _faults(got: Axes, expected: Axes, tolerance: Tolerance, any_order: bool) -> Iterator[Fault | None]:
+    """Stop at the first: each check takes for granted that those before it have passed."""
+    yield _count_fault(got, expected)
     slack = max(got.x_slack, expected.x_slack)
-    return (
-        _pair_off(got.lines, expected.lines, lambda a, b: _line_fault(a, b, tolerance, slack))
-        or _points_fault(got.points, expected.points, tolerance, "point")
-        or bars_fault(got, expected, tolerance, any_order)
-        or boxes_fault(got, expected, tolerance, any_order)
-        or first(_image_fault(*pair, tolerance) for pair in zip(got.images, expected.images, strict=True))
-        or (
-            difference(sorted(got.slices), sorted(expected.slices), replace(tolerance, atol=1e-5))
-            and plot_fault("has slices of the wrong sizes")
-        )
-        or _pair_off(got.shapes, expected.shapes, lambda a, b: _points_fault(a, b, tolerance, "corner"))
-        or _markings_fault(got, expected)
-        or _names_fault(got, expected, tolerance)
-    )
+    yield _pair_off(got.lines, expected.lines, partial(_line_fault, tolerance=tolerance, slack=slack))
+    yield _points_fault(got.points, expected.points, tolerance, "point")
+    yield bars_fault(got, expected, tolerance, any_order)
+    yield boxes_fault(got, expected, tolerance, any_order)
+    for given, wanted in zip(got.images, expected.images, strict=True):
+        yield _image_fault(given, wanted, tolerance)
+    if difference(sorted(got.slices), sorted(expected.slices), replace(tolerance, atol=1e-5)):
+        yield Fault(Problem.SLICES)
+    yield _pair_off(got.shapes, expected.shapes, partial(_points_fault, tolerance=tolerance, noun="corner"))
+    yield _markings_fault(got, expected)
+    yield _names_fault(got, expected, tolerance)
 
 
-def _names_fault(got: Axes, expected: Axes, tolerance: Tolerance) -> str:
+def _count_fault(got: Axes, expected: Axes) -> Fault | None:
+    counts = {things: (count(getattr(got, things)), count(getattr(expected, things))) for things in PARTS}
+    for things, (given, wanted) in counts.items():
+        if wanted and not given:
+            return Fault(Problem.NONE_DRAWN, things=things)
+    for things, (given, wanted) in counts.items():
+        if given != wanted:
+            return Fault(Problem.COUNT, given, wanted, noun=PARTS[things], plural=things)
+    return None
+
+
+def _names_fault(got: Axes, expected: Axes, tolerance: Tolerance) -> Fault | None:
     """Other names are a matter of wording. The solution's own names on the wrong data are not."""
-    names = list(expected.named)[:_MOST_NAMES] if got.named.keys() == expected.named.keys() else []
+    if got.named.keys() != expected.named.keys():
+        return None
+    names = list(expected.named)[:_MOST_NAMES]
     for name in names:
-        fitting = [n for n in names if not difference(got.named[name], expected.named[n], tolerance)]
+        fitting = [
+            other for other in names if not difference(got.named[name], expected.named[other], tolerance)
+        ]
         if fitting and name not in fitting:
-            detail = f"gives the name {show(name)} to what should be named {show(fitting[0])}"
-            return plot_fault(detail, "has names on the wrong data")
-    return ""
+            return Fault(Problem.NAMES_SWAPPED, name, fitting[0])
+    return None
 
 
-def _markings_fault(got: Axes, expected: Axes) -> str:
+def _markings_fault(got: Axes, expected: Axes) -> Fault | None:
     if got.polar != expected.polar:
-        return plot_fault(f"should {'' if expected.polar else 'not '}be on polar axes")
-    for axis in "xy":
-        wanted = getattr(expected, f"{axis}scale")
-        if getattr(got, f"{axis}scale") != wanted:
-            return plot_fault(f"should have a {wanted} scale on its {axis} axis")
-    for name, words in (
-        ("xlabel", "label on its x axis"),
-        ("ylabel", "label on its y axis"),
-        ("title", "title"),
-    ):
-        if getattr(expected, name).strip() and not getattr(got, name).strip():
-            return plot_fault(f"has no {words}")
+        return Fault(Problem.POLAR if got.polar else Problem.NOT_POLAR)
+    if got.xscale != expected.xscale:
+        return Fault(Problem.SCALE, got.xscale, expected.xscale, axis="x")
+    if got.yscale != expected.yscale:
+        return Fault(Problem.SCALE, got.yscale, expected.yscale, axis="y")
+    if expected.xlabel.strip() and not got.xlabel.strip():
+        return Fault(Problem.NO_AXIS_LABEL, axis="x")
+    if expected.ylabel.strip() and not got.ylabel.strip():
+        return Fault(Problem.NO_AXIS_LABEL, axis="y")
+    if expected.title.strip() and not got.title.strip():
+        return Fault(Problem.NO_TITLE)
     # A legend of one entry explains nothing, and pandas adds it unasked.
-    return plot_fault("has no legend") if len(expected.legend) > 1 and not got.legend else ""
+    if len(expected.legend) > 1 and not got.legend:
+        return Fault(Problem.NO_LEGEND)
+    return None
 
 
-def _pair_off(given: list[Any], wanted: list[Any], fault_of: Any) -> str:
+def _pair_off(
+    given: list[Any], wanted: list[Any], fault_of: Callable[[Any, Any], Fault | None]
+) -> Fault | None:
     """The fault of a wanted item that agrees with none of the given ones."""
-    spare, lonely, tries = list(given), [], 0
-    if len(wanted) > 20:
-        spare, wanted = (
-            sorted(side, key=lambda xy: xy.mean(axis=0).round(6).tolist()) for side in (spare, wanted)
-        )
+    spare = list(given)
+    if len(wanted) > 20:  # sorted, partners lie near each other
+        spare = sorted(spare, key=_centre)
+        wanted = sorted(wanted, key=_centre)
+    lonely = []
+    tries = 0
     for item in wanted:
-        partner = next((i for i, each in enumerate(spare) if not fault_of(each, item)), None)
-        tries += len(spare) if partner is None else partner
+        partner = next((position for position, other in enumerate(spare) if not fault_of(other, item)), None)
         if partner is not None:
+            tries += partner
             del spare[partner]
             continue
+        tries += len(spare)
         lonely.append(item)
         if tries > _MOST_TRIES:
             break
-    return first(fault_of(each, lonely[0]) for each in spare) if lonely else ""
+    if not lonely:
+        return None
+    return first(fault_of(other, lonely[0]) for other in spare)
 
 
-def _line_fault(got: Any, expected: Any, tolerance: Tolerance, slack: float) -> str:
+def _centre(points: Any) -> list[float]:
+    return points.mean(axis=0).round(6).tolist()
+
+
+def _line_fault(got: Any, expected: Any, tolerance: Tolerance, slack: float) -> Fault | None:
     import numpy as np
 
     if got.shape == expected.shape:
-        agree = [close(way, expected, tolerance) for way in (got, got[::-1])]
+        agree = close(got, expected, tolerance)
         with np.errstate(invalid="ignore"):
-            agree[0][:, 0] |= abs(got[:, 0] - expected[:, 0]) < slack
-        if agree[0].all() or agree[1].all():
-            return ""
+            agree[:, 0] |= abs(got[:, 0] - expected[:, 0]) < slack
+        if agree.all() or close(got[::-1], expected, tolerance).all():
+            return None
     if _same_curve(got, expected, tolerance):
-        return ""
-    outline = "has a line that does not go through the right points"
+        return None
     are_straight = is_straight(got, tolerance) and is_straight(expected, tolerance)
     if are_straight and not lies_along(got, expected, tolerance):
-        return plot_fault(
-            f"has a line along {equation(got)}, which should be along {equation(expected)}", outline
-        )
+        return Fault(Problem.LINE_EQUATION, got, expected)
     if got.shape != expected.shape:
-        return plot_fault(
-            f"has a line through {counted(len(got), 'point')}, which should go through {len(expected):,}",
-            outline,
-        )
-    row = agree[0].all(axis=1).argmin()
-    return plot_fault(
-        f"has a line through {_point(got[row])}, which should go through {_point(expected[row])}", outline
-    )
+        return Fault(Problem.LINE_LENGTH, len(got), len(expected))
+    row = agree.all(axis=1).argmin()
+    return Fault(Problem.LINE_POINT, got[row], expected[row])
 
 
 def _same_curve(got: Any, expected: Any, tolerance: Tolerance) -> bool:
@@ -143,30 +156,22 @@ def _same_curve(got: Any, expected: Any, tolerance: Tolerance) -> bool:
     )
 
 
-def _point(row: Any) -> str:
-    return show(tuple(row.tolist()))
-
-
-def _points_fault(got: Any, expected: Any, tolerance: Tolerance, noun: str) -> str:
+def _points_fault(got: Any, expected: Any, tolerance: Tolerance, noun: str) -> Fault | None:
     if not count(expected):
-        return ""
-    outline = f"has {noun}s in the wrong places"
+        return None
     if got.shape != expected.shape:
-        return plot_fault(outline)
+        return Fault(Problem.POINTS, noun=noun)
     theirs, ours = row_orders(list(got.T), list(expected.T), tolerance)
     agree = close(got[theirs], expected[ours], tolerance).all(axis=1)
     if agree.all():
-        return ""
-    given, wanted = got[theirs[agree.argmin()]], expected[ours[agree.argmin()]]
-    return plot_fault(
-        f"has a {noun} at {_point(given)} where it should have one at {_point(wanted)}", outline
-    )
+        return None
+    wrong = agree.argmin()
+    return Fault(Problem.POINT, got[theirs[wrong]], expected[ours[wrong]], noun=noun)
 
 
-def _image_fault(got: Any, expected: Any, tolerance: Tolerance) -> str:
+def _image_fault(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
     if got.shape != expected.shape:
-        return plot_fault(
-            f"has an image of shape {got.shape}, which should be {expected.shape}",
-            "has an image of the wrong shape",
-        )
-    return "" if close(got, expected, tolerance).all() else plot_fault("has an image with the wrong values")
+        return Fault(Problem.IMAGE_SHAPE, got.shape, expected.shape)
+    if close(got, expected, tolerance).all():
+        return None
+    return Fault(Problem.IMAGE)
