@@ -12,6 +12,7 @@ from fairmark.checks.remote.responder import in_process
 from fairmark.checks.results import CellResult
 from fairmark.checks.selfcheck.live_notebook import answer_cell
 from fairmark.judge.audit.exercises import Finding, audit_checks
+from fairmark.judge.charge_once.blame import result_of
 from fairmark.judge.charge_once.exercises import decide
 from fairmark.judge.graders import Graders, load_graders
 
@@ -46,8 +47,10 @@ def judge(course: str | PathLike[str], exercise: str, names: dict[str, Any]) -> 
     """
     graders = _graders(Path(course).resolve())
     cell = answer_cell([exercise], names)
-    verdict, why = decide(graders.find(exercise), graders.key(exercise), lambda: in_process(names), cell=cell)
-    result = verdict.result(why)
+    verdict, blame = decide(
+        graders.find(exercise), graders.key(exercise), lambda: in_process(names), cell=cell
+    )
+    result = result_of(verdict, blame)
     if result.where and result.where.text:
         result.message += f"\n{result.where.sentence()}"
     return result

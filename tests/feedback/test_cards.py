@@ -6,6 +6,7 @@ import nbformat
 import pytest
 from nbformat.v4 import new_code_cell
 
+from fairmark.checks.exercises.verdict import Verdict
 from fairmark.checks.results import Where
 from fairmark.course.folder import Course
 from fairmark.course.results import read_result
@@ -14,6 +15,7 @@ from fairmark.gradebook.fixes import Fix, record_search
 from fairmark.gradebook.history import changing_marks
 from fairmark.gradebook.store import Store
 from fairmark.gradebook.tables import Gradebook
+from fairmark.judge.charge_once.blame import Blame, Cause, result_of
 from fairmark.notebook.packed_cell import cell_source
 from tests.classroom import Classroom, cell, classic_cells
 from tests.pages.reading import text_of
@@ -47,12 +49,9 @@ def test_the_line_at_fault_is_marked_and_the_example_shown(marked, where, lines)
 
 
 def test_an_answer_with_full_marks_is_never_said_to_have_let_another_down(marked):
-    blame = (
-        "This answer depends on your `{0}`, which lets it down. A mistake is charged only once, "
-        "so it was marked with a correct `{0}` in place of yours."
-    )
-    amend(marked, "s02", "double-check", message=blame.format("square"))
-    amend(marked, "s02", "square-check", message=blame.format("root"))
+    for test, answer in (("double-check", "square"), ("square-check", "root")):
+        blamed = result_of(Verdict([]), Blame(Cause.WRONG_ANSWER, [answer]))
+        amend(marked, "s02", test, message=blamed.message, reproach=blamed.reproach)
     assert "lets it down" not in text_of(page(marked, "s02"), "exercise-1")
     assert "your root, which lets it down" in text_of(marked.page("s02"), "exercise-2")
 

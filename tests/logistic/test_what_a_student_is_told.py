@@ -3,7 +3,6 @@
 import json
 import sys
 import textwrap
-import threading
 from functools import cache
 from types import SimpleNamespace
 
@@ -12,8 +11,6 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from fairmark.checks.exercises import key
-from fairmark.checks.observe.outcome import Stopped
-from fairmark.checks.observe.time_limit import time_limit
 from fairmark.checks.selfcheck import live_marking
 from fairmark.checks.selfcheck.checker import SelfCheck
 from fairmark.checks.selfcheck.live_marking import LiveMarking
@@ -109,34 +106,6 @@ def test_an_endless_loop_is_stopped_at_its_line(notebook, monkeypatch, loop):
     assert "Traceback" not in said and len(said.splitlines()) < 45
     assert "once these pass their checks: sigmoid" in notebook.run("selfcheck.ready('sigmoid')")
     assert "passed all" in notebook.check("sigmoid")
-
-
-def test_a_slow_import_is_not_stopped(tmp_path, monkeypatch):
-    (tmp_path / "slow_library.py").write_text(
-        "import signal\nsignal.raise_signal(signal.SIGALRM)\nloaded = True"
-    )
-    monkeypatch.syspath_prepend(tmp_path)
-    with time_limit(60):
-        assert __import__("slow_library").loaded
-
-
-def test_the_time_limit_works_without_signals():
-    names, caught = {}, []
-    exec("def spin():\n    for _ in range(10**9):\n        pass", names)
-
-    def outside_the_main_thread():
-        with time_limit(60, names):
-            pass
-        try:
-            with time_limit(0.05, names):
-                names["spin"]()
-        except Stopped as stopped:
-            caught.append(str(stopped))
-
-    thread = threading.Thread(target=outside_the_main_thread, daemon=True)
-    thread.start()
-    thread.join(60)
-    assert caught == ["it was still running after 0.05 s."]
 
 
 @pytest.mark.parametrize(

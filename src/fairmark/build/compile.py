@@ -26,6 +26,7 @@ from nbgrader.preprocessors import (
 from fairmark.basics.errors import FairmarkError
 from fairmark.checks.cells.options import cells_named, is_judged
 from fairmark.checks.selfcheck.judged_cells import ANSWER_LINE
+from fairmark.checks.source import magics
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.nbgrader_steps import nbgrader_resources, preprocessor_classes
 from fairmark.course.source import authored_cells, mark_up
@@ -155,7 +156,7 @@ def _prepare_selfcheck(notebook: NotebookNode, resources: Any) -> tuple[Notebook
         cell.source = code_text.for_students(cell.source)
         if judged and utils.is_solution(cell):  # so that Run All gets through an untouched notebook
             cell.source = _BARE_RAISE.sub("", cell.source)
-        if grade_id(cell) in watched and not cell.source.lstrip().startswith("%%"):
+        if grade_id(cell) in watched and not magics.has_cell_magic(cell.source):
             cell.source = f"{ANSWER_LINE.format(grade_id(cell))}\n{cell.source}"
     return notebook, resources
 

@@ -18,7 +18,7 @@ from fairmark.grading.judged.stage import follow
 from fairmark.grading.notebook_runner import NotebookRunner
 from fairmark.judge.audit.chance_order import order_warnings
 from fairmark.judge.audit.exercises import Finding
-from fairmark.judge.audit.guesses import guesses
+from fairmark.judge.audit.guesses import guesses_at_cell
 from fairmark.judge.audit.mutants import mutated_cells
 from fairmark.runner.session import Session
 
@@ -37,7 +37,7 @@ def audit_judged_cells(runner: NotebookRunner, config: Config) -> Iterator[tuple
 def weak_checks(cell: JudgedCell, solution: Solution) -> list[str]:
     """A sentence on each check that could pass a wrong answer or fail a right one."""
     answers = [step.source for step in solution.steps if step.name in cell.plan.tested_cells]
-    return [*cell.plan.warnings, *order_warnings(cell.key, answers), *guesses(cell.key)]
+    return [*cell.plan.warnings, *order_warnings(cell.key, answers), *guesses_at_cell(cell.key)]
 
 
 def unrepeated(notebook: str, solution: Solution) -> Iterator[str]:
@@ -52,7 +52,7 @@ def unrepeated(notebook: str, solution: Solution) -> Iterator[str]:
 
 def _guesses(notebook: str, solution: Solution) -> Finding:
     cells = solution.cells
-    guessed = sum(bool(guesses(cell.key)) for cell in cells.values())
+    guessed = sum(bool(guesses_at_cell(cell.key)) for cell in cells.values())
     remarks = [f"warning, in {name}: {text}" for name in cells for text in weak_checks(cells[name], solution)]
     remarks += unrepeated(notebook, solution)
     return Finding(f"a guess passes {guessed} of {len(cells)} judged cells", [], remarks)

@@ -41,6 +41,14 @@ _OPENINGS = {
 
 
 @dataclass
+class Reproach:
+    """A sentence of a message that blames earlier answers. A marker may yet give them full marks."""
+
+    answers: list[str]
+    sentence: str
+
+
+@dataclass
 class CellResult:
     """The automatic verdict on one graded cell. It holds nothing that the student may not see."""
 
@@ -53,3 +61,4 @@ class CellResult:
     behaviour: str = ""  # equal for wrong answers that behave alike
     example: str = ""  # a call that goes wrong, on an input that is not scored
     where: Where | None = None
+    reproach: Reproach | None = None

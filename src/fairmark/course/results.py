@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.checks.results import CellResult, Check, Where
+from fairmark.checks.results import CellResult, Check, Reproach, Where
 
-FORMAT = 1
+FORMAT = 2  # a cell has its `reproach`
 RESULT_FILE = "result.json"
 # From least to most in need of a person.
 STATUSES = ("graded", "repaired", "needs_review", "unreadable")
 _CELL_FIELDS = {each.name for each in fields(CellResult)}
+_LEFT_OUT_IF_EMPTY = ("example", "where", "reproach")
+_REPROACH_IN_FORMAT_1 = re.compile(
+    r"This answer depends on your (.+?), which lets it down\. .*?in place of yours\."
+)
 
 
 @dataclass
@@ -35,7 +40,7 @@ class Result:
 
 
 def _as_dict(part: object) -> dict[str, object]:
-    return {key: value for key, value in vars(part).items() if value or key not in ("example", "where")}
+    return {key: value for key, value in vars(part).items() if value or key not in _LEFT_OUT_IF_EMPTY}
 
 
 def read_result(folder: Path) -> Result | None:
@@ -49,7 +54,7 @@ def read_result(folder: Path) -> Result | None:
         if stored["format"] > FORMAT:
             raise FairmarkError(f"{path} was written by a newer fairmark. Upgrade fairmark to read it.")
         notebooks = {
-            notebook: {name: _cell_result(cell) for name, cell in cells.items()}
+            notebook: {name: _cell_result(cell, stored["format"]) for name, cell in cells.items()}
             for notebook, cells in stored["notebooks"].items()
         }
         return Result(stored["status"], stored["notes"], notebooks, stored.get("fingerprint", ""))
@@ -57,8 +62,11 @@ def read_result(folder: Path) -> Result | None:
         return None
 
 
-def _cell_result(stored: dict) -> CellResult:
+def _cell_result(stored: dict, version: int) -> CellResult:
     cell = CellResult(**{key: value for key, value in stored.items() if key in _CELL_FIELDS})
     cell.checks = [Check(c["title"], c["score"], c["max_score"]) for c in stored.get("checks", [])]
     cell.where = Where(**stored["where"]) if stored.get("where") else None
+    cell.reproach = Reproach(**stored["reproach"]) if stored.get("reproach") else None
+    if version == 1 and (said := _REPROACH_IN_FORMAT_1.search(cell.message)):
+        cell.reproach = Reproach(re.findall("`(.+?)`", said[1]), said[0])
     return cell

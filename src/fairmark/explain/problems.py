@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import ast
 import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePath
 
+from fairmark.checks.source import flow, magics
 from fairmark.explain.program import tidied
 from fairmark.grading.job import Step
 from fairmark.notebook import code_text
@@ -124,20 +124,11 @@ class _Cells:
 @lru_cache(maxsize=512)
 def names_used(source: str) -> frozenset[str]:
     """The global names that a cell's code may read."""
-    tree = code_text.parse(source)
-    return frozenset(_free_names(tree) if tree else code_text.words(source))
+    if magics.parse(source) is None:
+        return frozenset(code_text.words(source))
+    return frozenset(flow.names_read(source))
 
 
 def setting(source: str, names: set[str]) -> set[str]:
     """The cell's top-level statements that set any of the names."""
     return {each for each in code_text.statements(source) if names & code_text.names_bound(each)}
-
-
-def _free_names(tree: ast.Module) -> Iterator[str]:
-    for statement in tree.body:
-        names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
-        local: set[str] = set()
-        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
-            local = {node.arg for node in ast.walk(statement) if isinstance(node, ast.arg)}
-            local |= {node.id for node in names if isinstance(node.ctx, ast.Store)}
-        yield from (node.id for node in names if isinstance(node.ctx, ast.Load) and node.id not in local)

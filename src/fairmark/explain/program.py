@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
+from fairmark.checks.source import magics
 from fairmark.notebook import code_text
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -17,7 +17,6 @@ SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 LOOPS = (ast.For, ast.While)
 # Words, numbers and operators. Brackets and commas say too little to count towards a change's size.
 _TOKEN = re.compile(r"\w+|[-+*/%@<>=!&|^~]+")
-_MAGIC = re.compile(r"^([ \t]*)(?:[%!](?!=)|[\w, ]+=\s*[%!]).*$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class Program:
 
     @cached_property
     def tree(self) -> ast.Module | None:
-        return parsed(self.text)
+        return magics.parse_python(self.text)
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
@@ -87,19 +86,11 @@ class Program:
         return self._starts[line - 1] + (column if text.isascii() else len(text.encode()[:column].decode()))
 
 
-def parsed(text: str) -> ast.Module | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return None
-
-
 def tidied(source: str) -> Program:
     """The cell as plain Python without blank lines and lines of comment, so that equal answers look equal."""
     source = source.replace("\r\n", "\n")
-    if parsed(source) is None and code_text.parse(source):
-        source = _MAGIC.sub(r"\1pass", source)
+    if magics.parse_python(source) is None and code_text.parse(source):
+        source = magics.without_magics(source)
     kept = {
         number: line.rstrip()
         for number, line in enumerate(source.split("\n"), start=1)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from fairmark.feedback.exercise_mark import ExerciseMark, exercise_mark
 from fairmark.gradebook.basis import uses_graders
 from fairmark.gradebook.marks import NotebookMarks
 from fairmark.gradebook.rubrics import Applied
+from fairmark.judge.charge_once.blame import without_reproach
 from fairmark.notebook.blueprint import InstructorCell
 from fairmark.notebook.redaction import Redactor
 from fairmark.pages.cells import CellFormatter, has_plot
@@ -20,7 +20,6 @@ from fairmark.pages.graded import GradedCell
 from fairmark.pages.outline import Outline, Section, is_instructors, without_heading
 
 Placed = list[tuple[GradedCell, InstructorCell | None]]
-_BLAME = re.compile(r"This answer depends on your (.+?), which lets it down\. .*?in place of yours\.")
 
 
 @dataclass
@@ -126,7 +125,7 @@ class CardMaker:
         mark = exercise_mark([original], self._marks.scores, self._results)
         lost_marks = mark.state in ("part", "zero")
         readable = original.role == "test" and not original.exercise and lost_marks and original.public
-        message = self._redact(_BLAME.sub(self._without_false_blame, result.message))
+        message = self._redact(self._message(result))
         example = self._redact(result.example) if lost_marks else ""
         return CellMark(
             original.name,
@@ -141,11 +140,11 @@ class CardMaker:
             rubric=self._rubric(original),
         )
 
-    def _without_false_blame(self, sentence: re.Match[str]) -> str:
+    def _message(self, result: CellResult) -> str:
         """An answer with full marks, a person's included, is never said to have let another down."""
-        if self._flawless.isdisjoint(re.findall("`(.+?)`", sentence[1])):
-            return sentence[0]
-        return f"This answer was marked with the course's own {sentence[1]} in place of yours."
+        if result.reproach and self._flawless.intersection(result.reproach.answers):
+            return without_reproach(result)
+        return result.message
 
     def _printed_by(self, original: InstructorCell, cell: GradedCell | None) -> Markup:
         """The graded cell must be the public text too, as it may be from before a test was changed."""

@@ -20,6 +20,7 @@ from fairmark.grading.job import Job, NotebookRun, Runs, Step
 from fairmark.grading.judged.notebook import JudgedCells, JudgedNotebook, Solutions, learn_solutions
 from fairmark.grading.judged.stage import follow
 from fairmark.grading.saved_pictures import read_saved
+from fairmark.judge.charge_once.blame import result_of
 from fairmark.judge.charge_once.exercises import Causes, decide
 from fairmark.judge.graders import explain, load_graders
 from fairmark.runner.launcher import Launchers, new_scratch
@@ -173,7 +174,7 @@ class RunningNotebook:
         exercise, key = graders.find(name), graders.key(name)
         try:
             connect = partial(self.session.connect, self._last_answer)
-            verdict, remark = decide(exercise, key, connect, cell=self._answer_cell, causes=self._causes)
+            verdict, blame = decide(exercise, key, connect, cell=self._answer_cell, causes=self._causes)
         except (FairmarkError, OSError):
             raise
         except Exception as error:
@@ -184,4 +185,4 @@ class RunningNotebook:
             return CellResult(None, exercise.points, message=message), CellRun()
         if verdict.fails_selfcheck:
             self.session.run(inert_selfcheck.skip_experiments(name))
-        return verdict.result(remark), CellRun(unknown_name=verdict.unknown_name)
+        return result_of(verdict, blame), CellRun(unknown_name=verdict.unknown_name)

@@ -4,33 +4,17 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 
-from fairmark.checks.source import flow
+from fairmark.checks.source import flow, magics
 
-_MAGIC = re.compile(r"^([ \t]*+)(?:[%!](?!=)|[\w, ]+=\s*[%!]).*$", re.MULTILINE)
 _FENCED = re.compile(r"^```[\w ]*\n(.*?)\n?^```", re.MULTILINE | re.DOTALL)
 # For text that does not parse, and for other languages.
 _DEFINITION = re.compile(r"^(?:(?:async )?def|class|function) +(\w+)|^(\w+) *<- *function", re.MULTILINE)
 _ASSIGNMENT = re.compile(r"^(\w+) *(?:=(?!=)|<-)|^(?:import|from) (?:.* )?(\w+)$", re.MULTILINE)
 _EXTENSION = re.compile(r"^%(?:re)?load_ext +([\w.]+)", re.MULTILINE)
 _AUTHORS_IMPORT = re.compile(r"^from fairmark import selfcheck\b", re.MULTILINE)
-_LONGEST_PARSED = 200_000
-
-
-def parse(source: str) -> ast.Module | None:
-    """The cell as Python, with magics and shell lines standing as `pass`."""
-    if len(source) > _LONGEST_PARSED:
-        return None
-    for text in (source, _MAGIC.sub(r"\1pass", source)):
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return ast.parse(text)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-    return None
 
 
 def functions_defined(source: str) -> set[str]:
@@ -39,14 +23,14 @@ def functions_defined(source: str) -> set[str]:
 
 @lru_cache(maxsize=512)
 def _names_bound(source: str) -> frozenset[str]:
-    if parse(source) is None:
+    if magics.parse(source) is None:
         return frozenset(functions_defined(source) | {a or b for a, b in _ASSIGNMENT.findall(source)})
-    return frozenset(name for each in flow.statements(source) for name in each.binds)
+    return frozenset(flow.names_bound(source))
 
 
 def names_bound(source: str) -> frozenset[str]:
     """The global names that running the cell may set."""
-    return _names_bound(source[:_LONGEST_PARSED])
+    return _names_bound(source[: magics.LONGEST])
 
 
 def words(source: str) -> set[str]:
@@ -56,7 +40,7 @@ def words(source: str) -> set[str]:
 def imports(source: str) -> Iterator[str]:
     """The modules that a cell imports, as `module` or `module:name`."""
     yield from _EXTENSION.findall(source)
-    for node in ast.walk(parse(source) or ast.Pass()):
+    for node in ast.walk(magics.parse(source) or ast.Pass()):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
@@ -66,7 +50,7 @@ def imports(source: str) -> Iterator[str]:
 def statements(source: str) -> list[str]:
     """The top-level statements, or else each unindented line with the indented ones below it."""
     lines = source.split("\n")
-    if tree := parse(source):
+    if tree := magics.parse(source):
         spans: dict[int | None, int] = {}  # by last line, as several statements may share one
         for node in tree.body:
             first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
@@ -101,5 +85,10 @@ def importing_selfcheck(source: str) -> str:
     uses = re.search(r"^[^#\n]*\bselfcheck\.\w+\(", source, re.MULTILINE)
     has_import = re.search(r"^(?:from fairmark )?import selfcheck\b", source, re.MULTILINE)
     return (
-        f"import selfcheck\n{source}" if uses and not has_import and not source.startswith("%%") else source
+        f"import selfcheck\n{source}"
+        if uses and not has_import and not magics.has_cell_magic(source)
+        else source
     )
+
+
+parse = magics.parse

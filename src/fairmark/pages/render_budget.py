@@ -3,20 +3,14 @@
 from __future__ import annotations
 
 import gc
-import signal
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from fairmark.checks.observe.time_limit import OutOfTime, interrupted_after
+
 SECONDS_PER_CELL = 1.0
 SECONDS_PER_PAGE = 3.0
-# A finaliser or a bare `except` can swallow an interruption, so it is repeated.
-_REPEAT_SECONDS = 0.05
-
-
-class _OutOfTime(BaseException):
-    """Not an Exception, so that no parser catches it."""
 
 
 class RenderBudget:
@@ -30,9 +24,9 @@ class RenderBudget:
         if self._left <= 0:
             return None
         try:
-            with self.charged(), _collector_paused():
-                return _within_limit(work)
-        except (Exception, _OutOfTime):
+            with self.charged(), _collector_paused(), interrupted_after(SECONDS_PER_CELL, on_a_core=True):
+                return work()
+        except (Exception, OutOfTime):
             return None
 
     @contextmanager
@@ -55,21 +49,3 @@ def _collector_paused() -> Iterator[None]:
     finally:
         if was_running:
             gc.enable()
-
-
-def _within_limit(work: Callable[[], str]) -> str:
-    if threading.current_thread() is not threading.main_thread():  # no other receives signals
-        return work()
-    working = True
-
-    def interrupt(*_: object) -> None:
-        if working:
-            raise _OutOfTime
-
-    signal.signal(signal.SIGVTALRM, interrupt)
-    try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS_PER_CELL, _REPEAT_SECONDS)
-        return work()
-    finally:
-        working = False
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)

@@ -77,11 +77,6 @@ class ForkServers:
         launchers = Launchers(self._scratch, {})
         for name, server in self._servers.items():
             state = server.state()
-            if state is None and not server.interpreter.real_kernel:
-                # Too old a Python for our shell, perhaps. Its own kernel may still do.
-                server.stop()
-                server = self._servers[name] = self._start(replace(server.interpreter, real_kernel=True))
-                state = server.state()
             if state is None:
                 raise FairmarkError(f"The {name} kernel does not start: {server.last_words()}")
             if "unconfined" in state:

@@ -9,8 +9,10 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.checks.exercises import key
 from fairmark.checks.selfcheck.checker import SelfCheck
 from fairmark.course.results import read_result
+from fairmark.judge.charge_once.blame import without_reproach
 
 STORED = Path(__file__).parent / "stored"
+COURSES = Path(__file__).parents[2] / "stored"
 
 
 def test_result_json_version_1():
@@ -18,6 +20,13 @@ def test_result_json_version_1():
     cell = result.notebooks["spread"]["mean-check"]
     assert (result.status, cell.score, cell.max_score, cell.mistakes) == ("graded", 0, 2, ["one-too-few"])
     assert cell.checks[0].title == "Right on samples of several sizes"
+
+
+@pytest.mark.parametrize("folder", [COURSES / "course-0.1.0/autograded/s02/ps1", STORED / "v2"])
+def test_whom_a_stored_result_blames(folder):
+    cell = read_result(folder).notebooks["spread"]["variance-check"]
+    assert cell.reproach.answers == ["mean"]
+    assert without_reproach(cell).endswith("marked with the course's own `mean` in place of yours.")
 
 
 @pytest.mark.parametrize("version", ["v1", "v2"])

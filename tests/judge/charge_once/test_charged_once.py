@@ -5,6 +5,7 @@ import pytest
 
 from fairmark import Exercise, Question
 from fairmark.checks.remote.responder import Responder
+from fairmark.judge.charge_once.blame import result_of
 from fairmark.judge.charge_once.exercises import decide
 
 
@@ -31,8 +32,8 @@ def grade(exercises, *cells):
             answers = Responder(names, lambda: exec(cell, names))
             return lambda request, ask_judge: answers(request, ask_judge)
 
-        verdict, remark = decide(exercise, exercise._key(0), connect, causes=causes)
-        results.append(verdict.result(remark))
+        verdict, blame = decide(exercise, exercise._key(0), connect, causes=causes)
+        results.append(result_of(verdict, blame))
     return results
 
 
@@ -42,7 +43,7 @@ USERS = "total = lambda x: double(x).sum()", "again = lambda x: sum(double(x))"
 def test_a_helper_that_is_wrong_only_on_later_inputs_is_charged_once():
     helper, first, second = grade(course(), "double = lambda x: 2 * abs(x)", *USERS)
     assert (helper.score, first.score, second.score) == (1, 0, 2)
-    assert "Your `double` passes its own checks, but is wrong on what `total` gives it" in first.message
+    assert "The fault lies in your `double`, which passed its own test" in first.message
     assert first.example.startswith("double(np.array([-")
     assert "charged only once" in second.message
 

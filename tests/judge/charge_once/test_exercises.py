@@ -9,6 +9,7 @@ from fairmark.checks.observe.outcome import Stopped
 from fairmark.checks.remote.responder import in_process
 from fairmark.checks.values.show import show
 from fairmark.judge.audit.exercises import audit_checks
+from fairmark.judge.charge_once.blame import result_of
 from fairmark.judge.charge_once.exercises import decide
 from fairmark.judge.graders import Graders
 
@@ -43,8 +44,8 @@ def exercises():
 def judge(exercise, source):
     names = {"np": np, "scale": scale}
     exec(source, names)
-    verdict, remark = decide(exercise, exercise._key(0), lambda: in_process(names))
-    return verdict.result(remark), names
+    verdict, blame = decide(exercise, exercise._key(0), lambda: in_process(names))
+    return result_of(verdict, blame), names
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from ..observe.running_shell import running_shell
 from ..observe.unattended import captured, unattended
 from ..observe.watch import Watch
 from ..remote.requests import Message
-from ..source import flow
+from ..source import flow, magics
 
 
 def watch_again(cells: Sequence[str], names: dict[str, Any], forbid: list[str], given: list[str]) -> Message:
@@ -43,8 +43,8 @@ def watch_again(cells: Sequence[str], names: dict[str, Any], forbid: list[str], 
 
 def _compiled(source: str) -> Any:
     """Its lines can then be quoted."""
-    if shell := running_shell():
-        source = shell.transform_cell(source)
+    if running_shell():
+        source = magics.runnable(source)
     filename = f"<cell {hash(source):x}>"
     linecache.cache[filename] = len(source), None, source.splitlines(keepends=True), filename
     with suppress(SyntaxError, ValueError):

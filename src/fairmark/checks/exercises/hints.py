@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..results import Where
+from ..source import magics
 from ..values.show import shorten
 from .key import Mistake
 from .verdict import NOT_ATTEMPTED, Verdict
@@ -51,7 +52,7 @@ class AnswerCell:
 def add_hints(verdict: Verdict, cell: AnswerCell) -> None:
     if verdict.passed:
         return
-    tree = parsed(cell.source)
+    tree = magics.parse(cell.source) or ast.Module([], [])
     stopped_at_stub = "NotImplementedError" in (cell.raised, *(t.outcome.raised for t in verdict.trials))
     if (stopped_at_stub or not verdict.attempted) and (line := _leftover_stub(tree, cell.source)):
         verdict.mistakes = [mistake for mistake in verdict.mistakes if mistake.id != NOT_ATTEMPTED]
@@ -68,14 +69,6 @@ def add_hints(verdict: Verdict, cell: AnswerCell) -> None:
         verdict.where = verdict.where or cell.where
     if verdict.attempted:
         verdict.details += dict.fromkeys(_slips(verdict, cell, tree))
-
-
-def parsed(source: str) -> ast.Module:
-    """The source's tree, or an empty one. Lines of IPython's own syntax are left out."""
-    try:
-        return ast.parse(re.sub(r"(?m)^([ \t]*)[%!][\w%].*", r"\1pass", source))
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return ast.Module([], [])
 
 
 def is_mathematics(name: str) -> bool:

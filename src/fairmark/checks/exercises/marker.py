@@ -5,7 +5,7 @@ The judge and the self-check both do this to find out whose fault a failure is, 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,6 +15,7 @@ import numpy as np
 
 from ..observe.outcome import Stopped
 from ..remote.student import Student
+from ..values.show import quoted
 from . import side_conditions
 from .key import FunctionKey, QuestionKey
 from .mark_function import explain_function, mark_function
@@ -42,6 +43,7 @@ class Marked:
     verdict: Verdict
     student: Student
     stand_ins: StandIns | None
+    held: str = ""  # why a person must decide, if so
 
 
 class ExerciseMarker:
@@ -84,10 +86,6 @@ class ExerciseMarker:
                 student.finish()
 
 
-def listed(names: Iterable[str], joint: str = "and") -> str:
-    return f" {joint} ".join(f"`{name}`" for name in sorted(names))
-
-
 def form_of(value: Any) -> str:
     """Which of the accepted forms of a number or a vector this is. "" if it is neither, or cannot be told."""
     if isinstance(value, list | tuple):
@@ -123,7 +121,7 @@ def clash(name: str, own: Verdict, helped: Verdict, helpers: dict[str, Verdict])
     """Why an answer does worse with earlier answers that are right than with stand-ins for them."""
     lifted = {mistake.id for mistake in own.mistakes} - {mistake.id for mistake in helped.mistakes}
     causes = [
-        f"Your {listed(helpers, 'or')} {what}, and so `{name}` does too. That is not allowed here."
+        f"Your {quoted(helpers, 'or')} {what}, and so `{name}` does too. That is not allowed here."
         for condition, what in _CONDITIONS.items()
         if condition in lifted
     ]
@@ -136,5 +134,5 @@ def clash(name: str, own: Verdict, helped: Verdict, helpers: dict[str, Verdict])
                     f"That is allowed, but `{name}` counts on {usual}."
                 )
     return " ".join(causes) or (
-        f"Your {listed(helpers)} is right, but gives its result in a form that `{name}` does not count on."
+        f"Your {quoted(helpers)} is right, but gives its result in a form that `{name}` does not count on."
     )

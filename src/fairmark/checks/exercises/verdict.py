@@ -71,13 +71,19 @@ class Verdict:
         # The student's line is quoted after the whole message, so the fault that it belongs to comes last.
         return [line for _, lines in sorted(blocks, key=lambda block: block[0]) for line in lines]
 
-    def result(self, remark: str = "") -> CellResult:
+    def result(self) -> CellResult:
         advice = {mistake.id: mistake.message for mistake in self.mistakes}
-        message = "\n".join(
-            filter(
-                None, [*(self.lines or ["Right on every check." if self.passed else "Not right."]), remark]
-            )
+        message = "\n".join(filter(None, self.lines))
+        if not message:
+            message = "Right on every check." if self.passed else "Not right."
+        return CellResult(
+            self.score,
+            self.max_score,
+            list(advice),
+            message,
+            self.checks,
+            advice,
+            self.behaviour,
+            self.example,
+            self.where,
         )
-        result = CellResult(self.score, self.max_score, list(advice), message, self.checks, advice)
-        result.behaviour, result.example, result.where = self.behaviour, self.example, self.where
-        return result

@@ -16,9 +16,9 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from ..exercises.hints import AnswerCell, parsed
+from ..exercises.hints import AnswerCell
 from ..results import Where
-from ..source import flow
+from ..source import flow, magics
 from ..source.bytecode import instructions
 from ..values.show import shorten
 
@@ -77,7 +77,7 @@ def cell_that_makes(name: str, names: dict[str, Any], above: str = "") -> str:
 
 def calls_input(names: dict[str, Any], last: int = 0) -> bool:
     """Whether a cell that has been run calls `input`. With `last`, only that many cells count."""
-    nodes = (node for source in _history(names)[-last:] for node in ast.walk(parsed(source)))
+    nodes = (node for source in _history(names)[-last:] for node in flow.nodes(flow.statements(source)))
     return any(isinstance(node, ast.Call) and getattr(node.func, "id", "") == "input" for node in nodes)
 
 
@@ -94,7 +94,7 @@ def _binds(source: str, name: str) -> bool:
     """By its text if it has a syntax error, since the student must be told of that."""
     if name not in source:
         return False
-    if parsed(source).body:
+    if magics.parse(source):
         return bool(_binding_line(source, name))
     return bool(re.search(rf"(?m)^(def {re.escape(name)}\b|{re.escape(name)} *=)", source))
 

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-SHELL = "get_ipython"  # what a magic keeps, such as its database, goes by this name
-_LONGEST = 200_000
-_WRAPPING_MAGIC = re.compile(r"\A\s*%%(?:time|capture|prun)\b.*")
-_LINE_MAGIC = re.compile(r"^([ \t]*)(?:%time +|([\w, ]+=\s*)?[%!](?!=).*$)", re.MULTILINE)
+from . import magics
+from .magics import SHELL
+
 _CHANGING_METHOD = re.compile(
     r"append|extend|insert|pop|push|remove|discard|clear|add$|update|setdefault|sort$"
 )
@@ -54,19 +52,31 @@ def statements(source: str) -> tuple[Statement, ...]:
 
     A cell in another language, such as `%%sql`, is one statement that may read any word in it.
     """
-    if len(source) > _LONGEST:
+    if len(source) > magics.LONGEST:
         return ()
-    if source.lstrip().startswith("%%") and not _WRAPPING_MAGIC.match(source):
+    if magics.is_other_language(source):
         return (Statement(ast.Pass(), source, reads={SHELL, *re.findall(r"\w+", source)}),)
-    for text in (source, _LINE_MAGIC.sub(_without_magic, _WRAPPING_MAGIC.sub("", source))):
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore")
-                lines = text.split("\n")
-                return tuple(analyse(node, _text(node, lines)) for node in ast.parse(text).body)
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            continue
-    return ()
+    tree = magics.parse_python(source)
+    if tree is None:
+        source = magics.without_magics(source)
+        tree = magics.parse_python(source)
+    if tree is None:
+        return ()
+    lines = source.split("\n")
+    try:
+        return tuple(analyse(node, _text(node, lines)) for node in tree.body)
+    except RecursionError:
+        return ()
+
+
+def names_bound(source: str) -> set[str]:
+    """The global names that running a cell may set."""
+    return {name for statement in statements(source) for name in statement.binds}
+
+
+def names_read(source: str) -> set[str]:
+    """The global names that a cell, or a function in it, may read."""
+    return {name for statement in statements(source) for name in statement.reads}
 
 
 def analyse(node: ast.stmt, source: str = "") -> Statement:
@@ -158,10 +168,6 @@ def root_name(node: ast.AST) -> str:
     while isinstance(node, ast.Attribute | ast.Subscript):
         node = node.value
     return node.id if isinstance(node, ast.Name) else ""
-
-
-def _without_magic(match: re.Match[str]) -> str:
-    return match[1] + ("" if match[0].lstrip().startswith("%time ") else f"{match[2] or ''}{SHELL}")
 
 
 def _text(node: ast.stmt, lines: list[str]) -> str:

@@ -41,6 +41,11 @@ def listed(items: Iterable[Any], each: Callable[[Any], str] = show) -> str:
     return ", ".join(shown)
 
 
+def quoted(names: Iterable[str], joint: str = "and") -> str:
+    """Such as "`mean` and `spread`"."""
+    return f" {joint} ".join(f"`{name}`" for name in sorted(names))
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -1,13 +1,14 @@
-"""Marking a judged cell again, so that each of a student's mistakes is charged once.
+"""Marking a judged cell again with earlier cells put right, for the rule in judge/charge_once/rule.py.
 
-`earlier_cells` finds the cells that may have spoilt it. Those that have cost marks already
-are replaced by the instructor's, and the better mark counts. If that does not help, but replacing the others
-does, then an answer that passed its own test is at fault. It is charged here, and forgiven from here on.
+`Charges` follows the notebook as it runs. It knows which cells have cost marks, which passed a test, and
+which variables are known to be right. When a test fails, `earlier_cells` finds the cells that may have spoilt
+it, and `Charges` sorts them into `Suspects`. `_Earlier` then marks the test in a notebook where some of those
+are the instructor's.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from fairmark.checks.source import flow
@@ -17,7 +18,9 @@ from fairmark.grading.judged.solution import JudgedCell, label
 from fairmark.grading.judged.stage import DRAWS, Stage
 from fairmark.grading.judged.tried import Mark
 from fairmark.judge.charge_once import earlier_cells
+from fairmark.judge.charge_once.blame import Blame, Cause
 from fairmark.judge.charge_once.earlier_cells import CHANCE, FILES, Cell
+from fairmark.judge.charge_once.rule import charge_once
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint
 
@@ -25,13 +28,14 @@ _UNNAMED = {CHANCE, FILES, flow.SHELL}
 
 
 @dataclass
-class _Suspects:
+class Suspects:
     """Earlier cells by position, each with the names that it may have spoilt."""
 
     charged: dict[int, set[str]] = field(default_factory=dict)
     other_forms: dict[int, set[str]] = field(default_factory=dict)
     unproved: dict[int, set[str]] = field(default_factory=dict)  # they passed, and may yet be at fault
     drew: bool = False  # one may have moved a random generator
+    reused: dict[str, int] = field(default_factory=dict)  # given names that the student took, and where
 
 
 class Charges:
@@ -40,9 +44,9 @@ class Charges:
     def __init__(self, stage: Stage, marker: Marker, blueprint: Blueprint) -> None:
         self._stage, self._marker, self._blueprint = stage, marker, blueprint
         self.steps: list[Step] = []
-        self._cells: list[Cell] = []
+        self.cells: list[Cell] = []
         self._tested: set[int] = set()
-        self._charged: set[int] = set()
+        self.charged: set[int] = set()
         self._settled: dict[int, set[str]] = {}  # variables that were compared whole, and so are right
         self._other_forms: dict[int, set[str]] = {}  # those of them that differ in order, type or the like
 
@@ -63,15 +67,15 @@ class Charges:
             tested=frozenset(own),
         )
         self.steps.append(step)
-        self._cells.append(cell)
+        self.cells.append(cell)
         self._tested |= own
         if lost:
-            self._charged |= own
+            self.charged |= own
         if lost or not (judged and mark):
             return
         for position in own:
             self._settled.setdefault(position, set()).update(judged.plan.compared_whole)
-            if names := self._cells[position].solution_sets.intersection(mark.verdict.other_forms):
+            if names := self.cells[position].solution_sets.intersection(mark.verdict.other_forms):
                 self._other_forms[position] = set(names)
 
     def own_cells(self, test: Step) -> set[int]:
@@ -83,8 +87,8 @@ class Charges:
         while start and self.steps[start - 1].role == "plain":
             start -= 1
         for at in range(start, len(self.steps)):
-            is_added = self._cells[at].is_students and self.steps[at].role == "plain"
-            if is_added and any(each.writes & names for each in self._cells[at].statements):
+            is_added = self.cells[at].is_students and self.steps[at].role == "plain"
+            if is_added and any(each.writes & names for each in self.cells[at].statements):
                 own.add(at)
         return own
 
@@ -95,37 +99,15 @@ class Charges:
             return []
         return [self.steps[at].source for at in sorted(self.own_cells(test))]
 
-    def mark_once(self, test: Step, first: Mark) -> tuple[Mark, str]:
-        """The mark that counts, and a sentence on earlier cells if they had a part in it."""
-        cell, own = self._stage.solution.cells[test.name], self.own_cells(test)
+    def mark_once(self, test: Step, first: Mark) -> tuple[Mark, Blame | None]:
+        """The mark that counts, and the part that earlier cells had in it."""
+        solution = self._stage.solution
+        cell, own = solution.cells[test.name], self.own_cells(test)
         if first.verdict.passed or first.held or not self._is_answered(cell, own):
-            return first, ""
+            return first, None
         suspects = self._suspects(test, own, first)
-        reused = earlier_cells.reused(self._cells, cell.plan.inputs, self._stage.solution.given_statements)
-        forgiven = (self._charged | suspects.other_forms.keys()) - own
-
-        def marked(name: str, replaced: set[int]) -> Mark:
-            steps, fork_at = self._notebook(replaced, own, reused)
-            return self._marker.mark_elsewhere(name, steps, fork_at, test, self.to_watch(test))
-
-        mark, remark = first, ""
-        if suspects.charged or suspects.other_forms or suspects.drew or reused:
-            helped = marked("forgiven", forgiven)
-            if helped.score > first.score or helped.verdict.passed or helped.fault:
-                mark, remark = helped, self._why_forgiven(suspects, reused)
-            elif names := self._answers_named(suspects.charged):
-                # Its own fault is what the student needs to hear of.
-                is_vague = first.verdict.unknown_name or not first.verdict.attempted
-                if is_vague and helped.score == first.score:
-                    mark = helped
-                remark = f"It depends on your {names}, but it goes wrong with a correct {names} too."
-
-        if mark.verdict.passed or mark.held or not (mark.verdict.attempted and suspects.unproved):
-            return mark, remark
-        if marked("probed", forgiven | suspects.unproved.keys()).score > mark.score:
-            self._charged |= suspects.unproved.keys()
-            remark = self._why_charged(suspects)
-        return mark, remark
+        suspects.reused = earlier_cells.reused(self.cells, cell.plan.inputs, solution.given_statements)
+        return charge_once(first, _Earlier(self, test, suspects))
 
     def _is_answered(self, cell: JudgedCell, own: set[int]) -> bool:
         """If not, an earlier answer of the instructor's that has the same name could pass for it."""
@@ -136,21 +118,21 @@ class Charges:
         def bound_by(sources: Iterable[str]) -> set[str]:
             return {name for source in sources for each in flow.statements(source) for name in each.binds}
 
-        asked = {name for _, name in cell.plan.subjects} & bound_by(self._cells[at].solution for at in own)
-        written = {name for at in own for each in self._cells[at].statements for name in each.writes}
+        asked = {name for _, name in cell.plan.subjects} & bound_by(self.cells[at].solution for at in own)
+        written = {name for at in own for each in self.cells[at].statements for name in each.writes}
         return asked <= written
 
-    def _suspects(self, test: Step, own: set[int], first: Mark) -> _Suspects:
+    def _suspects(self, test: Step, own: set[int], first: Mark) -> Suspects:
         cell = self._stage.solution.cells[test.name]
-        taken = earlier_cells.taken(self._cells, own, cell.plan.text.statements)
+        taken = earlier_cells.taken(self.cells, own, cell.plan.text.statements)
         same = self._same_as_the_solutions(test, taken, first)
         random = {CHANCE, *cell.generators}
-        found, touched = _Suspects(), earlier_cells.suspects(self._cells, own, taken - same, same)
+        found, touched = Suspects(), earlier_cells.suspects(self.cells, own, taken - same, same)
         for at, names in touched.items():
             found.drew |= bool(names & random)
-            if self._cells[at].solution and at not in self._tested:
+            if self.cells[at].solution and at not in self._tested:
                 continue  # an answer that no test marks, such as the student's number, is theirs to choose
-            if at in self._charged:
+            if at in self.charged:
                 found.charged[at] = names
             elif names & self._other_forms.get(at, set()):
                 found.other_forms[at] = names & self._other_forms[at]
@@ -176,15 +158,15 @@ class Charges:
         """The student's steps with some put right, and how many come before the answer under test."""
         solution, steps, fork_at = self._stage.solution, list[Step](), None
 
-        for at, (step, cell) in enumerate(zip(self.steps, self._cells, strict=True)):
+        for at, (step, cell) in enumerate(zip(self.steps, self.cells, strict=True)):
             if at in own and fork_at is None:
                 fork_at = len(steps)
             steps += [_code(f"__given_{name} = {name}") for name, where in reused.items() if where == at]
             if label(step) in solution.draws:
                 steps.append(Step(step.position, "", DRAWS, label(step)))
-            work = earlier_cells.own_work(self._cells, at) if cell.is_students else cell.statements
+            work = earlier_cells.own_work(self.cells, at) if cell.is_students else cell.statements
             if at in replaced:
-                sources = earlier_cells.put_right(self._cells, at, solution.shared, solution.given_statements)
+                sources = earlier_cells.put_right(self.cells, at, solution.shared, solution.given_statements)
                 for source in sources:
                     name = step.name if source == cell.solution else ""
                     steps.append(replace(step, source=source, name=name))
@@ -195,60 +177,81 @@ class Charges:
         steps += [_code(f"{name} = __given_{name}") for name in reused]
         return steps, len(steps) if fork_at is None else fork_at
 
-    def _answers_named(self, suspects: dict[int, set[str]], joining: str = "and") -> str:
-        return self._named(suspects, lambda at, name: name in self._cells[at].solution_sets, joining)
-
-    def _given_named(self, suspects: dict[int, set[str]]) -> str:
-        answered = {name for cell in self._cells if cell.solution for name in cell.solution_sets}
-        return self._named(suspects, lambda _, name: name not in answered, "or")
-
-    @staticmethod
-    def _named(suspects: dict[int, set[str]], chosen: Callable[[int, str], bool], joining: str) -> str:
-        names = {name for at, names in suspects.items() for name in names - _UNNAMED if chosen(at, name)}
-        return f" {joining} ".join(f"`{name}`" for name in sorted(names))
-
-    def _why_forgiven(self, suspects: _Suspects, reused: Collection[str]) -> str:
-        once = "A mistake is charged only once, so it was marked with"
-        if names := self._answers_named(suspects.charged):
-            return (
-                f"This answer depends on your {names}, which lets it down. "
-                f"{once} a correct {names} in place of yours."
-            )
-        if names := self._answers_named(suspects.other_forms):
-            return (
-                f"Your {names} was accepted, though it differs from the solution's in order, index, type or "
-                "rounding. So this answer was marked with the solution's in its place."
-            )
-        if reused:
-            names = " and ".join(f"`{name}`" for name in sorted(reused))
-            return f"Your code gives {names} a new value, so the check used the one that was given."
-        if suspects.drew:
-            return (
-                "Your earlier cells left the random numbers at another point than the solution's did. So "
-                "this answer was marked with the solution's numbers."
-            )
-        if names := self._given_named(suspects.charged):
-            return f"{_CHANGES.format(names)} {once} that as it was given."
+    def files_due_from(self, positions: Iterable[int]) -> set[str]:
+        """The files that the solution writes in these cells."""
         written = self._stage.solution.written
-        files = sorted(name for at in suspects.charged for name in written.get(self.steps[at].name, ()))
-        what = f"`{files[0]}`, which an earlier one should write" if files else "what an earlier one does"
-        return f"This answer depends on {what}. {once} a correct earlier answer."
+        return {name for position in positions for name in written.get(self.steps[position].name, ())}
 
-    def _why_charged(self, suspects: _Suspects) -> str:
-        causes = []
-        if names := self._answers_named(suspects.unproved, "or"):
-            causes.append(
-                f"The fault lies in your {names}, which passed its own test but is wrong on what this answer "
-                "needs of it."
-            )
-        if names := self._given_named(suspects.unproved):
-            causes.append(f"{_CHANGES.format(names)} Work on a copy.")
-        cause = " Or else: ".join(causes) or "The fault lies in an earlier answer, which passed its own test."
-        return f"{cause} It is charged here, and only here."
+    def mark_with(self, replaced: set[int], name: str, test: Step, suspects: Suspects) -> Mark:
+        """`name` tells apart the runs that can be shared between tests."""
+        steps, fork_at = self._notebook(replaced, self.own_cells(test), suspects.reused)
+        return self._marker.mark_elsewhere(name, steps, fork_at, test, self.to_watch(test))
+
+
+class _Earlier:
+    """The `rule.Earlier` of one test."""
+
+    def __init__(self, charges: Charges, test: Step, suspects: Suspects) -> None:
+        self._charges, self._test, self._suspects = charges, test, suspects
+        self._forgiven = charges.charged | suspects.other_forms.keys()
+        self._forgiven -= charges.own_cells(test)
+
+    def charged(self) -> list[str]:
+        return self._answers_in(self._suspects.charged)
+
+    def mark_forgiving(self) -> Mark | None:
+        suspects = self._suspects
+        if not (suspects.charged or suspects.other_forms or suspects.drew or suspects.reused):
+            return None
+        return self._charges.mark_with(self._forgiven, "forgiven", self._test, suspects)
+
+    def mark_probing(self) -> Mark | None:
+        if not self._suspects.unproved:
+            return None
+        replaced = self._forgiven | self._suspects.unproved.keys()
+        return self._charges.mark_with(replaced, "probed", self._test, self._suspects)
+
+    def is_clearer(self, helped: Mark, first: Mark) -> bool:
+        """The first may have got no further than a name that an earlier answer should have set."""
+        is_vague = bool(first.verdict.unknown_name) or not first.verdict.attempted
+        return is_vague and bool(self.charged())
+
+    def why_forgiven(self) -> Blame:
+        suspects = self._suspects
+        if answers := self.charged():
+            return Blame(Cause.WRONG_ANSWER, answers)
+        if answers := self._answers_in(suspects.other_forms):
+            return Blame(Cause.OTHER_FORM, answers)
+        if suspects.reused:
+            return Blame(Cause.REUSED_NAME, given=list(suspects.reused))
+        if suspects.drew:
+            return Blame(Cause.RANDOM_NUMBERS)
+        if given := self._given_in(suspects.charged):
+            return Blame(Cause.CHANGED_GIVEN, given=given)
+        if files := self._charges.files_due_from(suspects.charged):
+            return Blame(Cause.WRONG_FILE, given=[min(files)])
+        return Blame(Cause.WRONG_EFFECT)
+
+    def charge(self, mark: Mark, probed: Mark) -> Blame:
+        unproved = self._suspects.unproved
+        self._charges.charged.update(unproved)
+        return Blame(Cause.CHARGED_HERE, self._answers_in(unproved), self._given_in(unproved))
+
+    def _answers_in(self, spoilt: dict[int, set[str]]) -> list[str]:
+        """Of the names that these cells may have spoilt, those that they are meant to set."""
+        answers: set[str] = set()
+        for position, names in spoilt.items():
+            answers |= names & self._charges.cells[position].solution_sets
+        return sorted(answers - _UNNAMED)
+
+    def _given_in(self, spoilt: dict[int, set[str]]) -> list[str]:
+        """Those that no answer is meant to set."""
+        given: set[str] = set().union(*spoilt.values())
+        for cell in self._charges.cells:
+            if cell.solution:
+                given -= cell.solution_sets
+        return sorted(given - _UNNAMED)
 
 
 def _code(source: str) -> Step:
     return Step(-1, source, "locked")
-
-
-_CHANGES = "An earlier cell of yours changes {}, which this answer needs as it was given."

@@ -20,6 +20,7 @@ from fairmark.grading.judged.marking import Marker
 from fairmark.grading.judged.sessions import SolutionSessions
 from fairmark.grading.judged.solution import Solution
 from fairmark.grading.judged.stage import NewSession, Stage
+from fairmark.judge.charge_once.blame import result_of
 from fairmark.notebook.blueprint import Blueprint
 from fairmark.runner.launcher import Launchers
 from fairmark.runner.session import CellRun, Session
@@ -96,7 +97,7 @@ class JudgedCells:
     def judge(self, step: Step, below: list[Step]) -> tuple[CellResult, CellRun]:
         charges, points = self.charges, self._blueprint.points[step.name]
         first = self._marker.mark(step, charges.steps, below, charges.to_watch(step))
-        mark, remark = charges.mark_once(step, first)
+        mark, blame = charges.mark_once(step, first)
         if not mark.held:
             self._add_hints(mark.verdict, step)
         charges.after(step, lost=bool(mark.held) or mark.score < mark.verdict.max_score, mark=mark)
@@ -105,7 +106,7 @@ class JudgedCells:
             self._done.faults.append(f"The judge of {step.name} failed: {mark.fault}")
         if mark.held:
             return CellResult(None, points, message=f"{mark.held} A person will mark this."), CellRun()
-        return mark.verdict.result(remark), CellRun(unknown_name=mark.verdict.unknown_name)
+        return result_of(mark.verdict, blame), CellRun(unknown_name=mark.verdict.unknown_name)
 
     def _add_hints(self, verdict: Verdict, test: Step) -> None:
         if verdict.passed:

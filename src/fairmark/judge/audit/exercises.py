@@ -14,11 +14,11 @@ from fairmark.authoring.question import Question
 from fairmark.checks.exercises.key import FunctionKey, QuestionKey
 from fairmark.checks.exercises.marker import ExerciseMarker
 from fairmark.checks.exercises.verdict import Verdict
+from fairmark.checks.observe.time_limit import with_deadline
 from fairmark.checks.remote.requests import Link
 from fairmark.checks.remote.student import Student
-from fairmark.judge.audit.exercise_guesses import guesses_that_earn
+from fairmark.judge.audit.guesses import guesses_at_exercise
 from fairmark.judge.audit.mutants import mutants
-from fairmark.judge.deadline import with_deadline
 from fairmark.judge.graders import Graders, explain
 
 SEEDS = 20
@@ -75,7 +75,7 @@ class _Audit:
                 if not (verdict := self._judge(key, names, explain=True)).passed:
                     finding.problems.append(f"{label} fails with seed {seed}: {' '.join(verdict.lines)}")
                     del answers[label]
-        finding.remarks += guesses_that_earn(self.graders.key(exercise.name))
+        finding.remarks += guesses_at_exercise(self.graders.key(exercise.name))
         if isinstance(exercise, Exercise) and (unknown := exercise._unknown_forbidden()):
             finding.remarks.append(
                 f"forbid names {', '.join(unknown)}, which is not known here. Is it misspelt?"

@@ -13,7 +13,7 @@ import tokenize
 from dataclasses import dataclass
 
 from fairmark.checks.cells.options import AuthorError, Options, split_cell
-from fairmark.checks.source import flow
+from fairmark.checks.source import flow, magics
 from fairmark.checks.source.flow import Statement
 
 
@@ -63,10 +63,7 @@ class CellText:
 def python_of(body: str) -> str:
     """With IPython's own syntax turned into Python, and each line still at its number."""
     if _syntax_error(body):
-        from IPython.core.inputtransformer2 import TransformerManager
-
-        blank_lines = len(body) - len(body.lstrip("\n"))
-        body = "\n" * blank_lines + TransformerManager().transform_cell(body)
+        body = magics.runnable(body)
     if error := _syntax_error(body):
         raise AuthorError(f"This is not valid Python ({error.msg}). Correct it.", error.lineno or 0)
     return _without_comments(body)

@@ -9,7 +9,7 @@ import sys
 
 if __name__ == "__main__":
     if sys.hexversion < 0x030A0000:
-        sys.exit("this Python is older than 3.10")
+        sys.exit('its Python is older than 3.10. Use a newer one, or set c.Fairmark.runner = "kernel".')
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [entry for entry in sys.path if os.path.realpath(entry) != os.path.realpath(here)]
     package = os.path.join(os.path.dirname(os.path.dirname(here)), "__init__.py")

@@ -34,11 +34,6 @@ from fairmark.runner.inside.in_kernel import InKernel
 from IPython import get_ipython
 """
 _IN_KERNEL = "__import__('IPython').get_ipython()._fairmark"
-# For Pythons too old to load it.
-_PLAIN_WARNINGS = """
-import sys, warnings
-warnings.showwarning = lambda text, kind, *_, **__: sys.stdout.write("%s: %s\\n" % (kind.__name__, text))
-"""
 
 
 class KernelEngine:
@@ -72,7 +67,6 @@ class KernelEngine:
             signal.signal(signal.SIGINT, lambda *_: self._client.control_channel.send(request))
         self._adapted = False
         if self._spec["language"].lower() == "python":
-            self._silently(_PLAIN_WARNINGS)
             channel = f"{grader.channel.socket.fileno()}, {grader.largest_output}"
             self._adapted = (
                 self._silently(f"{_LOAD}get_ipython()._fairmark = InKernel(get_ipython(), {channel})")
@@ -121,7 +115,7 @@ class KernelEngine:
 
     def fork(self, request: Message) -> None:
         if not self._adapted:
-            self._grader.reply({"done": request["id"], "obstacle": "is not a recent Python"})
+            self._grader.reply({"done": request["id"], "obstacle": "is not Python 3.10 or later"})
         elif not self._call("fork", request):
             os._exit(1)
 
