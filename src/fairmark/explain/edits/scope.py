@@ -3,40 +3,25 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 
-from fairmark.explain.program import SCOPES, Edit, Function, Program, is_docstring, last_line, tokens
+from fairmark.explain.edits.precedence import ATOM, LOOSEST, binding, binding_needed
+from fairmark.explain.program import LOOPS, SCOPES, Edit, Function, Program, is_docstring, last_line, tokens
 
-# How tightly an expression binds, which says where it needs brackets.
-LOOSEST, OR, AND, NOT, COMPARISON, BITS, SUM, PRODUCT, SIGN, POWER, ATOM = range(11)
-OPERATORS: dict[type, tuple[str, int]] = {
-    ast.Or: ("or", OR),
-    ast.And: ("and", AND),
-    ast.BitOr: ("|", BITS),
-    ast.BitXor: ("^", BITS),
-    ast.BitAnd: ("&", BITS),
-    ast.LShift: ("<<", BITS),
-    ast.RShift: (">>", BITS),
-    ast.Add: ("+", SUM),
-    ast.Sub: ("-", SUM),
-    ast.Mult: ("*", PRODUCT),
-    ast.MatMult: ("@", PRODUCT),
-    ast.Div: ("/", PRODUCT),
-    ast.FloorDiv: ("//", PRODUCT),
-    ast.Mod: ("%", PRODUCT),
-    ast.Pow: ("**", POWER),
+# By the kind of an expression's parent.
+_ROLES = {
+    ast.Return: "result",
+    ast.Compare: "compared value",
+    ast.BinOp: "term",
+    ast.UnaryOp: "term",
+    ast.Attribute: "object",
+    ast.Subscript: "object",
+    ast.Expr: "statement",
+    ast.keyword: "argument",
 }
-
-
-def binding(node: ast.AST) -> int:
-    if isinstance(node, ast.BinOp | ast.BoolOp):
-        return OPERATORS[type(node.op)][1]
-    if isinstance(node, ast.UnaryOp):
-        return NOT if isinstance(node.op, ast.Not) else SIGN
-    if isinstance(node, ast.Compare):
-        return COMPARISON
-    return LOOSEST if isinstance(node, ast.IfExp | ast.Lambda | ast.NamedExpr | ast.Yield) else ATOM
+_OF_COLLECTIONS = {"len", "enumerate", "list", "tuple", "set", "sorted", "reversed", "zip", "sum"}
 
 
 def scopes(program: Program) -> list[Scope]:
@@ -46,18 +31,45 @@ def scopes(program: Program) -> list[Scope]:
     return [Scope(program, node) for node in (*functions, program.tree)]
 
 
+def start_of_name(program: Program, function: Function) -> int:
+    start, _ = program.span(function)
+    return program.text.find(function.name, start + len("def"))
+
+
+def nearest_loop(holders: Iterable[ast.AST]) -> ast.For | ast.While | None:
+    return next((holder for holder in holders if isinstance(holder, LOOPS)), None)
+
+
+@dataclass
+class Block:
+    """A run of statements that stand on lines of their own, less its definitions and docstrings."""
+
+    statements: list[ast.stmt]  # never empty
+    holders: list[ast.AST]  # from the nearest outwards; none if it is the scope's own body
+
+    @property
+    def loop(self) -> ast.For | ast.While | None:
+        return nearest_loop(self.holders)
+
+
 class Scope:
+    """`nodes` are those that may be edited. A function or class inside this one is not among them."""
+
     def __init__(self, program: Program, node: Function | ast.Module) -> None:
-        self.program, self.node = program, node
+        self.program = program
+        self.node = node
+        self.is_function = not isinstance(node, ast.Module)
         self.name = "" if isinstance(node, ast.Module) else node.name
-        self.nodes = [inner for statement in node.body for inner in _own_nodes(statement)]
-        self.statements = [each for each in self.nodes if isinstance(each, ast.stmt)]
-        self.expressions = [each for each in self.nodes if isinstance(each, ast.expr)]
+        self.nodes: list[ast.AST] = []
+        for statement in node.body:
+            self.nodes += _own_nodes(statement)
+        self.statements = [inner for inner in self.nodes if isinstance(inner, ast.stmt)]
+        self.expressions = [inner for inner in self.nodes if isinstance(inner, ast.expr)]
 
     @cached_property
     def values(self) -> list[ast.expr]:
         """The expressions that another could stand in for."""
-        read = (node for node in self.expressions if isinstance(getattr(node, "ctx", ast.Load()), ast.Load))
+        read = filter(is_read, self.expressions)
         return [node for node in read if not isinstance(node, ast.Slice | ast.Starred)]
 
     @cached_property
@@ -65,16 +77,16 @@ class Scope:
         if isinstance(self.node, ast.Module):
             return []
         arguments = self.node.args
-        return [each.arg for each in (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)]
+        return [argument.arg for argument in (*arguments.posonlyargs, *arguments.args, *arguments.kwonlyargs)]
 
     @cached_property
     def locals(self) -> dict[str, ast.Name]:
         """Each variable, other than the parameters, with the place where it is first set."""
-        found: dict[str, ast.Name] = {}
+        first_set: dict[str, ast.Name] = {}
         for node in self.nodes:
             if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                found.setdefault(node.id, node)
-        return {name: node for name, node in found.items() if name not in self.parameters}
+                first_set.setdefault(node.id, node)
+        return {name: node for name, node in first_set.items() if name not in self.parameters}
 
     @cached_property
     def variables(self) -> list[str]:
@@ -82,34 +94,47 @@ class Scope:
 
     @cached_property
     def sized(self) -> list[str]:
-        """The variables that are used as collections are. Failing any, all the parameters."""
-        used = [
-            name
-            for name in self.variables
-            if any(_used_as_collection(node, self.parent(node)) for node in self.uses(name))
-        ]
-        return used if set(used) & set(self.parameters) else [*self.parameters, *used]
+        """The variables that are used as collections are. If no parameter is, all the parameters too."""
+        collections = [name for name in self.variables if self._is_collection(name)]
+        if set(collections).isdisjoint(self.parameters):
+            return [*self.parameters, *collections]
+        return collections
 
     @cached_property
-    def blocks(self) -> list[tuple[ast.AST, list[ast.stmt]]]:
-        """Each run of statements that stand on lines of their own, with what holds it."""
-        holders = [
-            self.node,
-            *(each for each in self.nodes if isinstance(each, ast.stmt | ast.ExceptHandler)),
-        ]
-        found = [(each, getattr(each, part, [])) for each in holders for part in ("body", "orelse")]
-        return [(holder, block) for holder, block in found if block and all(map(self._starts_line, block))]
+    def unsized(self) -> list[str]:
+        return [name for name in self.variables if name not in self.sized]
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        inner = [node for node in self.nodes if isinstance(node, ast.stmt | ast.ExceptHandler)]
+        blocks = []
+        for holder in (self.node, *inner):
+            for part in ("body", "orelse"):
+                whole = getattr(holder, part, [])
+                statements = [node for node in whole if not _is_definition_or_docstring(node)]
+                if statements and all(map(self._starts_line, whole)):
+                    blocks.append(Block(statements, list(self.around(statements[0]))))
+        return blocks
 
     @cached_property
     def _only_readers(self) -> dict[ast.AST, list[str]]:
         """For each expression that holds the only use of an assigned variable, those variables."""
-        found: dict[ast.AST, list[str]] = {}
-        for name, first in self.locals.items() if self.name else ():
-            if isinstance(self.parent(first), ast.Assign) and len(uses := self.uses(name)) == 2:
-                for node in (uses[1], *self.around(uses[1])):
-                    if isinstance(node, ast.expr):
-                        found.setdefault(node, []).append(name)
-        return found
+        readers: dict[ast.AST, list[str]] = {}
+        if not self.is_function:
+            return readers
+        for name, first in self.locals.items():
+            if not isinstance(self.parent(first), ast.Assign):
+                continue
+            uses = self.uses(name)
+            if len(uses) != 2:  # the assignment, and one more
+                continue
+            for node in (uses[1], *self.around(uses[1])):
+                if isinstance(node, ast.expr):
+                    readers.setdefault(node, []).append(name)
+        return readers
+
+    def has_statement_on(self, lines: set[int]) -> bool:
+        return any(node.lineno in lines for node in self.statements)
 
     def uses(self, name: str) -> list[ast.Name]:
         return [node for node in self.expressions if isinstance(node, ast.Name) and node.id == name]
@@ -125,9 +150,8 @@ class Scope:
     def role(self, node: ast.expr) -> str:
         """What an expression is for. A fragment of the solution is tried where it has the same role."""
         parent = self.parent(node)
-        if getattr(parent, "test", None) is node or node in getattr(parent, "ifs", ()):
-            return "condition"
-        if isinstance(parent, ast.BoolOp):
+        is_tested = getattr(parent, "test", None) is node or node in getattr(parent, "ifs", ())
+        if is_tested or isinstance(parent, ast.BoolOp):
             return "condition"
         if getattr(parent, "iter", None) is node:
             return "range of a loop"
@@ -138,18 +162,23 @@ class Scope:
         return _ROLES.get(type(parent), "value")
 
     def text(self, node: ast.expr, at_least: int = LOOSEST) -> str:
+        """Its source, in brackets if it binds less tightly than `at_least` or is a tuple without any."""
         text = self.program.source(node)
         bare_tuple = isinstance(node, ast.Tuple) and not text.startswith("(")
-        return f"({text})" if binding(node) < at_least or bare_tuple else text
+        if binding(node) < at_least or bare_tuple:
+            return f"({text})"
+        return text
 
     def replace(
         self, node: ast.expr | ast.stmt, new: str, label: str, cost: float, binds: int = ATOM
     ) -> Edit:
         """`binds` says how tightly the new text binds."""
-        new = f"({new})" if binds < self._needed(node) else new
+        if binds < binding_needed(node, self.parent(node)):
+            new = f"({new})"
         start, end = self.program.span(node)
         # If the change leaves a variable unused, the fault is more likely where that is set.
-        cost += any(name not in tokens(new) for name in self._only_readers.get(node, ()))
+        if any(name not in tokens(new) for name in self._only_readers.get(node, ())):
+            cost += 1
         return Edit(start, end, new, node.lineno, label, cost, only_if_run=self.lines_of(node))
 
     def lines_of(self, node: ast.AST) -> range:
@@ -157,17 +186,23 @@ class Scope:
         while not isinstance(node, ast.stmt):
             node = self.parent(node)
         body = getattr(node, "body", None)
-        return range(node.lineno, max(body[0].lineno, node.lineno + 1) if body else last_line(node) + 1)
+        if body:
+            return range(node.lineno, max(body[0].lineno, node.lineno + 1))
+        return range(node.lineno, last_line(node) + 1)
 
     def insert(self, place: str, beside: ast.stmt, new: str, label: str, cost: float) -> Edit:
         """New lines before or after a statement, at its own depth."""
         program = self.program
         lines = "\n".join(program.indent(beside.lineno) + line for line in new.split("\n"))
         if place == "before":
-            at = program.start_of_line(beside.lineno)
-            return Edit(at, at, f"{lines}\n", beside.lineno, label, cost, place, self.lines_of(beside))
-        at = program.end_of_line(last_line(beside))
-        return Edit(at, at, f"\n{lines}", last_line(beside), label, cost, place, self.lines_of(beside))
+            line = beside.lineno
+            offset = program.start_of_line(line)
+            added = f"{lines}\n"
+        else:
+            line = last_line(beside)
+            offset = program.end_of_line(line)
+            added = f"\n{lines}"
+        return Edit(offset, offset, added, line, label, cost, place, self.lines_of(beside))
 
     def rewrite(self, first: int, last: int, lines: list[str], line: int, label: str, cost: float) -> Edit:
         """Replace whole lines, and point at `line`."""
@@ -182,38 +217,27 @@ class Scope:
     def arguments(self, call: ast.Call) -> list[str]:
         return [*map(self.program.source, call.args), *map(self.program.source, call.keywords)]
 
+    def _is_collection(self, name: str) -> bool:
+        return any(_used_as_collection(node, self.parent(node)) for node in self.uses(name))
+
     def _starts_line(self, node: ast.stmt) -> bool:
-        text = self.program.lines[node.lineno - 1]
-        return len(self.program.indent(node.lineno)) == node.col_offset and not text.lstrip().startswith(
-            "elif"
-        )
-
-    def _needed(self, node: ast.AST) -> int:
-        parent = self.parent(node)
-        if isinstance(parent, ast.BinOp):
-            return binding(parent) + ((parent.right is node) != isinstance(parent.op, ast.Pow))
-        if isinstance(parent, ast.Compare | ast.BoolOp | ast.UnaryOp | ast.IfExp):
-            return binding(parent) + (not isinstance(parent, ast.BoolOp))
-        if isinstance(parent, ast.Attribute | ast.Subscript):
-            return ATOM if parent.value is node else LOOSEST
-        return ATOM if getattr(parent, "func", None) is node else LOOSEST
+        if self.program.lines[node.lineno - 1].lstrip().startswith("elif"):
+            return False
+        return len(self.program.indent(node.lineno)) == node.col_offset
 
 
-_ROLES = {
-    ast.Return: "result",
-    ast.Compare: "compared value",
-    ast.BinOp: "term",
-    ast.UnaryOp: "term",
-    ast.Attribute: "object",
-    ast.Subscript: "object",
-    ast.Expr: "statement",
-    ast.keyword: "argument",
-}
+def is_read(node: ast.expr) -> bool:
+    """Whether it is neither assigned to nor deleted."""
+    return not isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+
+
+def _is_definition_or_docstring(node: ast.AST) -> bool:
+    return isinstance(node, SCOPES) or is_docstring(node)
 
 
 def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
     """In the order of the text. A student's own `assert` is left alone, and so are imports."""
-    if isinstance(node, (*SCOPES, ast.Assert, ast.Import, ast.ImportFrom)) or is_docstring(node):
+    if _is_definition_or_docstring(node) or isinstance(node, ast.Assert | ast.Import | ast.ImportFrom):
         return
     yield node
     if not isinstance(node, ast.JoinedStr):
@@ -229,10 +253,8 @@ def _used_as_collection(node: ast.Name, parent: ast.AST) -> bool:
         return isinstance(parent.ops[0], ast.In | ast.NotIn) and parent.left is not node
     if isinstance(parent, ast.Call):
         return isinstance(parent.func, ast.Name) and parent.func.id in _OF_COLLECTIONS
-    return isinstance(parent, ast.Subscript | ast.Attribute | ast.For | ast.comprehension) and node in (
-        getattr(parent, "value", None),
-        getattr(parent, "iter", None),
-    )
-
-
-_OF_COLLECTIONS = {"len", "enumerate", "list", "tuple", "set", "sorted", "reversed", "zip", "sum"}
+    if isinstance(parent, ast.Subscript | ast.Attribute):
+        return parent.value is node
+    if isinstance(parent, ast.For | ast.comprehension):
+        return parent.iter is node
+    return False

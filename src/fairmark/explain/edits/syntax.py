@@ -23,22 +23,35 @@ _MISTYPED = [
 
 def syntax_edits(program: Program) -> Iterator[Edit]:
     for line in _suspects(program):
-        text, indent = program.lines[line - 1], program.indent(line)
-        start = program.start_of_line(line)
-        end = start + len(text.partition(" #")[0].rstrip())
-        yield Edit(end, end, ":", line, "a missing `:`", 1)
-        for pattern, new in _MISTYPED:
-            for found in re.finditer(pattern, text):
-                label = f"`{found[0]}` for `{new.strip()}`"
-                yield Edit(start + found.start(), start + found.end(), new, line, label, 1)
-        before_colon = end - text.rstrip().endswith(":")
-        for closing in ")]}":
-            yield Edit(before_colon, before_colon, closing, line, "a bracket that is not closed", 1.2)
-        for found in re.finditer(r"[)\]}]", text):
-            yield Edit(start + found.start(), start + found.end(), "", line, "a bracket too many", 1.2)
-        depths = {program.indent(number) + more for number in range(1, line + 1) for more in ("", "    ")}
-        for other in sorted(depths):
-            yield Edit(start, start + len(indent), other, line, "wrong indentation", 1.1)
+        yield from _punctuation(program, line)
+        yield from _indentation(program, line)
+
+
+def _punctuation(program: Program, line: int) -> Iterator[Edit]:
+    text = program.lines[line - 1]
+    start = program.start_of_line(line)
+    code = text.partition(" #")[0].rstrip()
+    end = start + len(code)
+    yield Edit(end, end, ":", line, "a missing `:`", 1)
+    for pattern, new in _MISTYPED:
+        for match in re.finditer(pattern, text):
+            label = f"`{match[0]}` for `{new.strip()}`"
+            yield Edit(start + match.start(), start + match.end(), new, line, label, 1)
+    before_colon = end - 1 if text.rstrip().endswith(":") else end
+    for closing in ")]}":
+        yield Edit(before_colon, before_colon, closing, line, "a bracket that is not closed", 1.2)
+    for match in re.finditer(r"[)\]}]", text):
+        yield Edit(start + match.start(), start + match.end(), "", line, "a bracket too many", 1.2)
+
+
+def _indentation(program: Program, line: int) -> Iterator[Edit]:
+    """The line as deep as any line so far, or one level deeper than that."""
+    start = program.start_of_line(line)
+    end = start + len(program.indent(line))
+    indents = {program.indent(number) for number in range(1, line + 1)}
+    deeper = {indent + "    " for indent in indents}
+    for indent in sorted(indents | deeper):
+        yield Edit(start, end, indent, line, "wrong indentation", 1.1)
 
 
 def _suspects(program: Program) -> list[int]:
