@@ -19,6 +19,7 @@ from fairmark.grading.job import Step
 from fairmark.grading.judged import marking
 from fairmark.grading.notebook_runner import RunningNotebook
 from fairmark.grading.scoring import classic_score
+from fairmark.notebook.blueprint import Blueprint
 from fairmark.runner.session import Copy
 
 _HELPER = "_fairmark_trials"
@@ -32,7 +33,8 @@ class Copies:
     """
 
     def __init__(self, notebook: RunningNotebook, most_seconds: float) -> None:
-        self._notebook, self._seconds_left = notebook, most_seconds
+        self._notebook = notebook
+        self._seconds_left = most_seconds
         self._replays = 0
         self._open = ExitStack()
         self._copy: Copy | None = None
@@ -55,7 +57,8 @@ class Copies:
     ) -> RunningNotebook:
         """A new copy, in which these steps have run, each within `seconds`. `helper` answers `send`."""
         self.close()
-        self._replays += not self._notebook.session.copies_are_cheap
+        if not self._notebook.session.copies_are_cheap:
+            self._replays += 1
         if self._seconds_left <= 0 or self._replays > _MOST_REPLAYS:
             raise CopyLost
         outer = self._notebook
@@ -63,7 +66,8 @@ class Copies:
         edited = {step.position: step for step in steps}
         cells = [edited.get(step.position, step) for step in outer.steps]
         self.running = RunningNotebook(outer.runner, outer.name, cells, self._copy)  # type: ignore[arg-type]
-        self._helper, self._helped = helper, False
+        self._helper = helper
+        self._helped = False
         for step in steps:
             self.running.run(step)
         return self.running
@@ -77,7 +81,8 @@ class Copies:
     def student(self) -> Student:
         """The names in the open copy."""
         assert self._copy
-        self._student = self._student or Student(self._copy.connect([]))
+        if not self._student:
+            self._student = Student(self._copy.connect([]))
         return self._student
 
     def send(self, request: str) -> str:
@@ -104,14 +109,17 @@ class Copies:
             with suppress(Stopped):
                 self._student.finish()
             self._student = None
-        running = self.running
         if step.judged:
             return self._passes_judged(step, watch)
-        running.run(step)
-        if verdict := running.done.verdicts.get(step.position):
+        self.running.run(step)
+        if verdict := self.running.done.verdicts.get(step.position):
             return verdict.score == verdict.max_score
-        blueprint = next(each for each in running.runner.bundle.blueprints if each.name == running.name)
-        original, run = blueprint.named[step.name], running.done.runs[step.position]
+        return self._has_classic_marks(step)
+
+    def _has_classic_marks(self, step: Step) -> bool:
+        """Whether a classic test, which has just run, gave all of its points."""
+        original = blueprint_of(self.running).named[step.name]
+        run = self.running.done.runs[step.position]
         cell = {
             "cell_type": "code",
             "source": step.source,
@@ -126,6 +134,11 @@ class Copies:
         judged = running.runner.judged[running.name]
         cell = judged.solution.cells[step.name]
         return marking.passes(cell, running.session, judged.judge, running.steps if watch else ())
+
+
+def blueprint_of(notebook: RunningNotebook) -> Blueprint:
+    blueprints = notebook.runner.bundle.blueprints
+    return next(blueprint for blueprint in blueprints if blueprint.name == notebook.name)
 
 
 @cache

@@ -23,13 +23,13 @@ class Change:
     after: str
 
     def sentence(self) -> str:
-        first, *others = self.pointers
-        if not others and first.place == "at":
-            return first.where.sentence()
-        if not others:
-            return f"A small change would make it pass. Something is missing {_quoted(first)}"
-        lines = "\n".join(f"- {_quoted(pointer)}" for pointer in self.pointers)
-        return f"Small changes in {len(self.pointers)} places would make it pass. Look again:\n{lines}"
+        if len(self.pointers) > 1:
+            lines = "\n".join(f"- {_quoted(pointer)}" for pointer in self.pointers)
+            return f"Small changes in {len(self.pointers)} places would make it pass. Look again:\n{lines}"
+        (pointer,) = self.pointers
+        if pointer.place == "at":
+            return pointer.where.sentence()
+        return f"A small change would make it pass. Something is missing {_quoted(pointer)}"
 
 
 @dataclass

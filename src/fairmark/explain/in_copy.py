@@ -3,6 +3,14 @@
 A copy for each edit would cost a hundred times more. One edit can disturb the next here, so this only
 screens them, and a survivor is verified in a copy of its own. It is told the inputs, and never the right
 results. The file's text is sent to the copy, which may be running Python 3.10.
+
+A `load` request gives `Trials` its probes. A `try` request gives it a cell's text and some edits. For each
+edit it runs the edited text in the notebook's namespace, runs the probes, and puts the namespace back.
+`_Watched` stops code after a number of steps, a timer stops what takes no steps, and `_bounded` limits the
+memory. Each distinct outcome is given a number and is sent once, so a trial is reported as a few numbers.
+
+This code is hot. A Python function of ours that is called under `_Watched.run` counts as a library call,
+and so towards the length of the search.
 """
 
 from __future__ import annotations
@@ -27,10 +35,14 @@ from typing import Any
 
 from fairmark.checks.values import wire
 
-_CELL, _TEST = "<edited cell>", "<test>"
-_SPARE_MEMORY, _MOST_MEMORY = 48 * 2**20, 8 * 2**30
+_CELL = "<edited cell>"
+_TEST = "<test>"
+_SPARE_MEMORY = 48 * 2**20
+_MOST_MEMORY = 8 * 2**30
 _STEPS_OF_A_CELL = 10_000
 _LARGEST_TABLE = 50_000  # bytes of a global that is copied for each trial
+_MOST_COMPILED = 2000  # texts whose code is kept from one request to the next
+_LONGEST_PRINTED = 10_000
 
 
 class _Stop(BaseException):
@@ -39,7 +51,7 @@ class _Stop(BaseException):
 
 def _stop(_: int, frame: FrameType | None) -> None:
     # An import is slow only once, and half of one would spoil every later trial.
-    if not any("importlib" in each.f_code.co_filename for each, _ in traceback.walk_stack(frame)):
+    if not any("importlib" in caller.f_code.co_filename for caller, _ in traceback.walk_stack(frame)):
         raise _Stop
 
 
@@ -50,18 +62,20 @@ class Trials:
         self._namespace = namespace
         self._probes: list[dict[str, Any]] = []
         self._numbers: dict[object, int] = {}  # of the outcomes that have been reported
-        self._new: list[dict[str, Any]] = []
-        self._compiled: dict[str, CodeType | None] = {}
+        self._new: list[dict[str, Any]] = []  # the outcomes that the next reply will report
+        self._compiled: dict[str, CodeType | None] = {}  # None for a text that does not compile
         self._library_calls = 0  # in the present trial
 
     def __call__(self, text: str) -> str:
         request = json.loads(text)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return json.dumps(getattr(self, f"_{request.pop('op')}")(**request))
+            operation = getattr(self, f"_{request.pop('op')}")  # `_load` or `_try`
+            return json.dumps(operation(**request))
 
     def _load(self, probes: list[dict[str, Any]]) -> None:
-        self._probes, self._numbers = probes, {}
+        self._probes = probes
+        self._numbers = {}
         for probe in probes:
             if probe["kind"] == "call":
                 # Made and loaded in this process alone, as the quickest way to copy the arguments.
@@ -70,36 +84,42 @@ class Trials:
             elif probe["kind"] == "test":
                 probe["text"] = probe["name"]
                 statements = ast.parse(probe["text"]).body
-                probe["code"] = [compile(ast.Module([each], []), _TEST, "exec") for each in statements]
+                probe["code"] = [compile(ast.Module([node], []), _TEST, "exec") for node in statements]
 
     def _try(
         self, text: str, edits: list[list[Any]], limits: list[list[int]], seconds: float, detail: bool
     ) -> dict[str, Any]:
         """Each edit of the text on each probe, given in `limits` by its number with its most steps."""
-        namespace, before = self._namespace, dict(self._namespace)
-        only_calls = all(self._probes[number]["kind"] == "call" for number, _ in limits)
+        namespace = self._namespace
+        before = dict(namespace)
+        probes = [self._probes[number] for number, _ in limits]
+        only_calls = all(probe["kind"] == "call" for probe in probes)
         functions = _function_spans(text) if only_calls else []
-        if len(self._compiled) > 2000:
+        if len(self._compiled) > _MOST_COMPILED:
             self._compiled.clear()
-        trials = []
-        tests = (self._probes[number].get("text", "") for number, _ in limits)
+        tests = [probe.get("text", "") for probe in probes]
         words = set(re.findall(r"\w+", " ".join([text, *tests])))
-        with _bounded(any(new or end for _, end, new in edits)):
+        is_edited = any((end, new) != (0, "") for _, end, new in edits)
+        trials = []
+        with _bounded(tight_memory=is_edited):
             namespace.update(_loaded(_tables(namespace, words)))
+            # Where a trial will run only one function, the rest of the cell must have run already.
             with suppress(BaseException):
                 self._run(text if functions else "", [], seconds)
-            defined, tables = dict(namespace), _tables(namespace, words)
+            defined = dict(namespace)
+            tables = _tables(namespace, words)
             for start, end, new in edits:
-                # Compiling is most of the cost, so compile only the function that changed.
-                first, last = next((f for f in functions if f[0] < start <= end <= f[1]), (0, len(text)))
-                edited = "\n" * text.count("\n", 0, first) + text[first:start] + new + text[end:last]
+                edited = _edited(text, start, end, new, functions)
                 namespace.update(_loaded(tables))
                 self._library_calls = 0
                 try:
                     outcomes, steps, lines = self._run(edited, limits, seconds)
                 except _Stop:  # the timer can go off between two probes
                     outcomes, steps, lines = [], [], []
-                trials.append([outcomes, steps, self._library_calls, *([lines] if detail else [])])
+                trial = [outcomes, steps, self._library_calls]
+                if detail:
+                    trial.append(lines)
+                trials.append(trial)
                 namespace.clear()
                 namespace.update(defined)
         namespace.clear()
@@ -122,18 +142,25 @@ class Trials:
         outcomes: list[int] = []
         steps: list[int] = []
         lines: list[list[int]] = []
-        if (code := self._compiled[text]) is None:
+        code = self._compiled[text]
+        if code is None:
             return outcomes, steps, lines
         signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)
         try:
-            cell = _Watched(self._namespace, max([_STEPS_OF_A_CELL, *(most for _, most in limits)]))
+            most_for_cell = max([_STEPS_OF_A_CELL, *(most for _, most in limits)])
+            cell = _Watched(self._namespace, most_for_cell)
             cell.run(exec, code, self._namespace)
             for number, most in limits:
                 signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)  # each probe has the whole time
+                probe = self._probes[number]
                 watched = _Watched(self._namespace, most)
-                watched.stopped = cell.stopped and self._probes[number]["kind"] != "call"
-                outcomes.append(self._probe(self._probes[number], watched, cell))
-                steps.append(watched.steps + (0 if steps else cell.steps))
+                # A cell that was stopped may still have defined the function that a call needs.
+                watched.stopped = cell.stopped and probe["kind"] != "call"
+                outcomes.append(self._probe(probe, watched, cell))
+                if steps:
+                    steps.append(watched.steps)
+                else:  # the first probe bears the cell's own steps
+                    steps.append(watched.steps + cell.steps)
                 self._library_calls += watched.library_calls
                 lines.append([watched.last_line, *(watched.lines | cell.lines)])
                 if watched.stopped:
@@ -143,9 +170,11 @@ class Trials:
         return outcomes, steps, lines
 
     def _probe(self, probe: dict[str, Any], watched: _Watched, cell: _Watched) -> int:
-        namespace, outcome = self._namespace, dict[str, Any]()
+        """Run one probe, and give the number of its outcome."""
+        namespace = self._namespace
+        outcome: dict[str, Any] = {}
         if watched.stopped:
-            pass
+            pass  # with the cell, so there is nothing to run
         elif probe["kind"] == "test":
             passed = [watched.run(exec, code, namespace) for code in probe["code"]]
             # An edit may not get round an assert, as by emptying the list that a test loops over.
@@ -155,24 +184,31 @@ class Trials:
         elif probe["kind"] == "read":
             outcome["value"] = namespace[probe["name"]]
         else:
-            args, kwargs = inputs = pickle.loads(probe["inputs"])
-            if watched.run(lambda: outcome.update(value=namespace[probe["name"]](*args, **kwargs))):
-                outcome |= {"changed": inputs} if _identity(inputs) != probe["unchanged"] else {}
-                outcome |= (
-                    {"printed": watched.printed} if watched.printed and outcome["value"] is None else {}
-                )
+            inputs = pickle.loads(probe["inputs"])
+            args, kwargs = inputs
+            returned = watched.run(lambda: outcome.update(value=namespace[probe["name"]](*args, **kwargs)))
+            if returned:
+                if _identity(inputs) != probe["unchanged"]:
+                    outcome["changed"] = inputs
+                if watched.printed and outcome["value"] is None:
+                    outcome["printed"] = watched.printed
             else:
                 outcome = {"raised": watched.raised, "reached": len(watched.lines)}
-        return self._number({"stopped": True} if watched.stopped else outcome, probe["largest"])
+        if watched.stopped:
+            outcome = {"stopped": True}
+        return self._number(outcome, probe["largest"])
 
     def _number(self, outcome: dict[str, Any], largest: int) -> int:
         """Most edits give an outcome that has been seen before, so each is reported once."""
         identity = _identity(outcome)
         if identity not in self._numbers:
-            try:
-                encoded = {k: wire.encode(v) for k, v in outcome.items()} if len(identity) <= largest else {}
-            except Exception:
+            if len(identity) > largest:
                 encoded = {}
+            else:
+                try:
+                    encoded = {part: wire.encode(value) for part, value in outcome.items()}
+                except Exception:  # it is not data
+                    encoded = {}
             self._new.append(encoded)
             self._numbers[identity] = len(self._numbers)
         return self._numbers[identity]
@@ -182,8 +218,11 @@ class _Watched:
     """Runs the notebook's code for a number of steps, which unlike seconds is the same in every run."""
 
     def __init__(self, namespace: dict[str, Any], most: int) -> None:
-        self._namespace, self._most = namespace, most
-        self.steps, self.stopped, self.printed = 0, False, ""
+        self._namespace = namespace
+        self._most = most
+        self.steps = 0
+        self.stopped = False
+        self.printed = ""
         self.library_calls = 0
         self.raised: list[str] = []  # the exception's classes
         self.lines: set[int] = set()
@@ -191,6 +230,7 @@ class _Watched:
         self.test_lines: set[int] = set()
 
     def run(self, function: Callable[..., object], *args: object) -> bool:
+        """Whether the function returned."""
         with redirect_stdout(StringIO()) as printed:
             sys.settrace(self._enter)
             try:
@@ -202,7 +242,7 @@ class _Watched:
             except BaseException as error:
                 self.raised = [kind.__name__ for kind in type(error).__mro__]
             else:
-                self.printed = printed.getvalue()[:10_000]
+                self.printed = printed.getvalue()[:_LONGEST_PRINTED]
                 return True
             finally:
                 sys.settrace(None)
@@ -213,7 +253,12 @@ class _Watched:
             self.library_calls += 1
             return None
         file = frame.f_code.co_filename
-        lines = self.lines if file == _CELL else self.test_lines if file == _TEST else set()
+        if file == _CELL:
+            lines = self.lines
+        elif file == _TEST:
+            lines = self.test_lines
+        else:  # another cell's code, whose steps count but whose lines do not
+            lines = set()
 
         def step(frame: FrameType, event: str, _: object) -> Any:
             self.steps += 1
@@ -238,13 +283,14 @@ def _identity(value: object) -> bytes:
 def _tables(namespace: dict[str, Any], names: set[str]) -> dict[str, bytes]:
     """The small globals of these names that code could change in place. Each trial gets its own."""
     values = {name: namespace[name] for name in names if name in namespace}
-    kept = {
-        name: _identity(value)
-        for name, value in values.items()
-        if (isinstance(value, list | dict | set) or hasattr(type(value), "shape"))
-        and sys.getsizeof(value) <= _LARGEST_TABLE
-    }
-    return {name: data for name, data in kept.items() if 0 < len(data) <= _LARGEST_TABLE}
+    tables = {}
+    for name, value in values.items():
+        is_table = isinstance(value, list | dict | set) or hasattr(type(value), "shape")
+        if is_table and sys.getsizeof(value) <= _LARGEST_TABLE:
+            data = _identity(value)
+            if 0 < len(data) <= _LARGEST_TABLE:
+                tables[name] = data
+    return tables
 
 
 def _loaded(tables: dict[str, bytes]) -> dict[str, Any]:
@@ -255,7 +301,16 @@ def _loaded(tables: dict[str, bytes]) -> dict[str, Any]:
     return loaded
 
 
+def _edited(text: str, start: int, end: int, new: str, functions: list[tuple[int, int]]) -> str:
+    """Compiling is most of the cost, so give only the function that changed, at its own line numbers."""
+    for first, last in functions:
+        if first < start <= end <= last:
+            return "\n" * text.count("\n", 0, first) + text[first:start] + new + text[end:last]
+    return text[:start] + new + text[end:]
+
+
 def _function_spans(text: str) -> list[tuple[int, int]]:
+    """Where each top-level function without a decorator starts and ends in the text."""
     try:
         statements = ast.parse(text).body
     except (SyntaxError, ValueError):
@@ -263,19 +318,22 @@ def _function_spans(text: str) -> list[tuple[int, int]]:
     starts = [0]
     for line in text.split("\n"):
         starts.append(starts[-1] + len(line) + 1)
-    return [
-        (starts[each.lineno - 1], starts[each.end_lineno or each.lineno] - 1)
-        for each in statements
-        if isinstance(each, ast.FunctionDef) and not each.decorator_list
-    ]
+    spans = []
+    for node in statements:
+        if isinstance(node, ast.FunctionDef) and not node.decorator_list:
+            last_line = node.end_lineno or node.lineno
+            spans.append((starts[node.lineno - 1], starts[last_line] - 1))
+    return spans
 
 
 @contextmanager
 def _bounded(tight_memory: bool) -> Iterator[None]:
     """An edit such as `items += items` fills the memory within thirty steps. Make it fail early."""
     handler = signal.signal(signal.SIGVTALRM, _stop)
-    sleep, time.sleep = time.sleep, lambda _: None  # no timer of ours would see a sleep
-    callbacks, gc.callbacks[:] = gc.callbacks[:], []  # one of them would swallow a `_Stop`
+    sleep = time.sleep
+    time.sleep = lambda _: None  # no timer of ours would see a sleep
+    callbacks = gc.callbacks[:]
+    gc.callbacks.clear()  # one of them would swallow a `_Stop`
     limits = resource.getrlimit(resource.RLIMIT_DATA)
     if tight_memory:
         with suppress(OSError, ValueError):
@@ -285,14 +343,16 @@ def _bounded(tight_memory: bool) -> Iterator[None]:
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, limits)
         signal.signal(signal.SIGVTALRM, handler)
-        time.sleep, gc.callbacks[:] = sleep, callbacks
+        time.sleep = sleep
+        gc.callbacks[:] = callbacks
 
 
 def _leave_little_memory(soft: int, hard: int) -> None:
     """A copy may not read /proc, so learn what is free from the largest mapping that the limit allows."""
     ceiling = soft if 0 <= soft < _MOST_MEMORY else _MOST_MEMORY
     resource.setrlimit(resource.RLIMIT_DATA, (ceiling, hard))
-    free, step = 0, _MOST_MEMORY // 2
+    free = 0
+    step = _MOST_MEMORY // 2
     while step > _SPARE_MEMORY // 8:
         with suppress(OSError):
             mmap.mmap(-1, free + step, mmap.MAP_PRIVATE).close()  # never touched, so it costs nothing

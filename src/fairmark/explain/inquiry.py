@@ -6,6 +6,7 @@ import ast
 import builtins
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from fairmark.checks.examples.search import Explanation, Run, closely
 from fairmark.explain.copies import Copies
@@ -13,7 +14,7 @@ from fairmark.explain.edits import Editor
 from fairmark.explain.example import failing_example
 from fairmark.explain.probes import RIGHT, Probe
 from fairmark.explain.problems import Problem, names_used, setting
-from fairmark.explain.program import Function, last_line
+from fairmark.explain.program import Function, Program, last_line
 from fairmark.explain.reference import Reference
 from fairmark.explain.repair import Repair
 from fairmark.explain.screen import CopyLost, Screen, Tried
@@ -24,6 +25,12 @@ from fairmark.notebook import code_text
 from fairmark.notebook.code_text import names_bound
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+
+
+class TellingLine(NamedTuple):
+    line: int
+    by: str  # as in `Where`
+    remark: str  # what leads up to the line's sentence
 
 
 class Inquiry:
@@ -44,20 +51,27 @@ class Inquiry:
         reference: Reference,
         answer_names: frozenset[str],
     ) -> None:
-        self._copies, self._cell, self._start, self._earlier = copies, cell, start, earlier
-        self._failed, self._reference = failed, reference
+        self._copies = copies
+        self._cell = cell
+        self._start = start
+        self._earlier = earlier
+        self._failed = failed
+        self._reference = reference
         self._bundle = notebook.runner.bundle
         self._trusted = cell.position in problem.trusted
         tests = [*problem.tests, *problem.trusted.get(cell.position, ())]
         self._tests = [step for step in notebook.steps if step.position in tests]
-        below = [step for step in notebook.steps if cell.position < step.position <= max(tests)]
-        # Another answer's failed test says nothing of this one, and could take a whole time limit.
-        self._below = [step for step in below if step in self._tests or step.name not in failed]
-        self._between = [step for step in below if step.position in problem.needs and step.role != "test"]
-        # What the tests take from the instructor's cells or from Python, which no edit may rebind.
-        given = (names_bound(step.source) for step in notebook.steps if step.role in ("locked", "test"))
-        used = set().union(*(names_used(step.source) for step in self._tests))
-        self._relied_on = used & set(dir(builtins)).union(*given) - answer_names
+        self._below: list[Step] = []  # what a verification runs after the cell
+        self._between: list[Step] = []  # the cells below it that the tests depend on
+        for step in notebook.steps:
+            if not cell.position < step.position <= max(tests):
+                continue
+            # Another answer's failed test says nothing of this one, and could take a whole time limit.
+            if step in self._tests or step.name not in failed:
+                self._below.append(step)
+            if step.position in problem.needs and step.role != "test":
+                self._between.append(step)
+        self._relied_on = _names_relied_on(notebook.steps, self._tests) - answer_names
         self._screen = Screen(self._probes(), copies.send, self._prepare)
 
     @cached_property
@@ -66,11 +80,10 @@ class Inquiry:
         probes = self._screen.probes
         tried = self._screen.measure(self._start.program, range(len(probes)))
         # Where a test passes an answer that differs from the solution's, more than one answer is right.
-        open_ended = {
-            (probe.kind, probe.name)
-            for number, probe in enumerate(probes)
-            if probe.test and probe.test not in self._failed and tried.scores[number] < RIGHT
-        }
+        open_ended = set()
+        for number, probe in enumerate(probes):
+            if probe.test and probe.test not in self._failed and tried.scores[number] < RIGHT:
+                open_ended.add((probe.kind, probe.name))
         for number, probe in enumerate(probes):
             if (probe.kind, probe.name) in open_ended:
                 for part in (tried.scores, tried.outcomes, tried.steps, tried.lines):
@@ -78,9 +91,10 @@ class Inquiry:
         return tried
 
     def passes_as_it_is(self) -> bool:
-        probes, scores = self._screen.probes, self.tried.scores
-        seen_to_fail = any(score < RIGHT and probes[number].test for number, score in scores.items())
-        return not seen_to_fail and self._verify(self._start.program.text)
+        for number, score in self.tried.scores.items():
+            if score < RIGHT and self._screen.probes[number].test:
+                return False
+        return self._verify(self._start.program.text)
 
     def search(self, editor: Editor, known: Repair | None = None) -> Repair | None:
         """`known` is what fixed an equal answer. It counts here only if it passes here."""
@@ -94,52 +108,67 @@ class Inquiry:
             self._copies.open([self._cell, *self._between], self._seconds)
             return closely(self._copies.student(), name)
 
-        tree = self._start.program.tree
-        functions = [node for node in (tree.body if tree else ()) if isinstance(node, Function)]
-        parameters = {node.name: [each.arg for each in node.args.args] for node in functions}
+        parameters = {}
+        for function in top_level_functions(self._start.program):
+            parameters[function.name] = [argument.arg for argument in function.args.args]
         return failing_example(test, self._screen.probes, self.tried, fresh, parameters)
 
     def lines_run(self, test: str) -> set[int]:
         """The lines inside the cell's functions that the test's failing probes run."""
-        probes, tried, tree = self._screen.probes, self.tried, self._start.program.tree
-        failing = [n for n in tried.lines if probes[n].test == test and tried.scores[n] < RIGHT]
-        bodies = [node for node in (tree.body if tree else ()) if isinstance(node, Function)]
-        inside = {line for node in bodies for line in range(node.body[0].lineno, last_line(node) + 1)}
-        return inside & set().union(*(tried.lines[number] for number in failing))
+        run: set[int] = set()
+        for number, lines in self.tried.lines.items():
+            if self._screen.probes[number].test == test and self.tried.scores[number] < RIGHT:
+                run |= lines
+        inside: set[int] = set()
+        for function in top_level_functions(self._start.program):
+            inside.update(range(function.body[0].lineno, last_line(function) + 1))
+        return inside & run
 
-    def telling_line(self, test: str) -> tuple[int, str, str] | None:
-        """A line that is plainly at fault on one of the test's calls, with its `by` and a sentence."""
-        probes, tried, lines = self._screen.probes, self.tried, self._start.program.lines
-        failing = [
-            number
-            for number, line in tried.last_line.items()
-            if probes[number].test == test and "value" in probes[number].wanted
-            if tried.scores[number] < RIGHT and 0 < line <= len(lines)
-        ]
-        for number in failing:
-            if "raised" in tried.outcomes[number]:
-                return tried.last_line[number], "raised", "On another input it raises an error."
-        for number in failing:
-            line = tried.last_line[number]
-            gave_none = tried.outcomes[number].get("value", 0) is None is not probes[number].wanted["value"]
-            if gave_none and lines[line - 1].split("(")[0].split()[:1] == ["return"]:
-                return line, "returned", "One of its `return` statements gives None where a result is due."
+    def telling_line(self, test: str) -> TellingLine | None:
+        """A line that is plainly at fault on one of the test's calls."""
+        endings = self._wrong_endings(test)
+        for number, line in endings.items():
+            if "raised" in self.tried.outcomes[number]:
+                return TellingLine(line, "raised", "On another input it raises an error.")
+        for number, line in endings.items():
+            if self._gave_none_wrongly(number) and _is_return(self._start.program.lines[line - 1]):
+                remark = "One of its `return` statements gives None where a result is due."
+                return TellingLine(line, "returned", remark)
         ran = self.lines_run(test)
-        return (min(ran), "only", "") if len(ran) == 1 else None
+        if len(ran) == 1:
+            return TellingLine(min(ran), "only", "")
+        return None
+
+    def _wrong_endings(self, test: str) -> dict[int, int]:
+        """For the test's probes that want a value and fail: the line that ran last, if it is this cell's."""
+        endings = {}
+        for number, line in self.tried.last_line.items():
+            probe = self._screen.probes[number]
+            if probe.test != test or "value" not in probe.wanted:
+                continue
+            if self.tried.scores[number] < RIGHT and 0 < line <= len(self._start.program.lines):
+                endings[number] = line
+        return endings
+
+    def _gave_none_wrongly(self, number: int) -> bool:
+        outcome = self.tried.outcomes[number]
+        wanted = self._screen.probes[number].wanted
+        return "value" in outcome and outcome["value"] is None and wanted["value"] is not None
 
     def _probes(self) -> list[Probe]:
         # Screening runs the edited cell alone, so it would miss what a later cell computes from it.
-        trees = [code_text.parse(step.source) for step in self._between]
-        direct = all(tree and all(isinstance(node, _DEFINITIONS) for node in tree.body) for tree in trees)
-        found = {}
+        direct = all(_only_defines(step.source) for step in self._between)
+        distinct = {}
         for test in self._tests:
             for probe in self._reference.probes.get(test.name, ()):
                 if direct or probe.kind == "call":
-                    found[probe.test, probe.identity] = probe
+                    distinct[probe.test, probe.identity] = probe
             classic = not test.exercise and not test.judged
-            if direct and classic and (whole := Probe.of_test(test.source, test.name)):
-                found[test.name, ""] = whole
-        return list(found.values())
+            if direct and classic:
+                whole_test = Probe.of_test(test.source, test.name)
+                if whole_test:
+                    distinct[test.name, ""] = whole_test
+        return list(distinct.values())
 
     @cached_property
     def _seconds(self) -> float:
@@ -151,10 +180,14 @@ class Inquiry:
         """Whether a new copy had to be opened for screening."""
         if self._copies.has_trials:
             return False
-        self._copies.open([*self._earlier, *([self._cell, *self._between] if self._between else [])])
+        steps = list(self._earlier)
+        if self._between:
+            steps += [self._cell, *self._between]
+        self._copies.open(steps)
         return True
 
     def _verify(self, text: str) -> bool:
+        """Whether the real tests pass in a new copy, with this text in the cell."""
         if not setting(text, self._relied_on) <= setting(self._start.program.text, self._relied_on):
             return False
         try:
@@ -167,3 +200,33 @@ class Inquiry:
             elif not self._copies.passes(step):
                 return False
         return True
+
+
+def top_level_functions(program: Program) -> list[Function]:
+    if program.tree is None:
+        return []
+    return [node for node in program.tree.body if isinstance(node, Function)]
+
+
+def _names_relied_on(steps: list[Step], tests: list[Step]) -> set[str]:
+    """What the tests take from the instructor's cells or from Python, which no edit may rebind."""
+    given = set(dir(builtins))
+    for step in steps:
+        if step.role in ("locked", "test"):
+            given |= names_bound(step.source)
+    used: set[str] = set()
+    for test in tests:
+        used |= names_used(test.source)
+    return used & given
+
+
+def _only_defines(source: str) -> bool:
+    tree = code_text.parse(source)
+    if tree is None:
+        return False
+    return all(isinstance(node, _DEFINITIONS) for node in tree.body)
+
+
+def _is_return(line: str) -> bool:
+    words = line.partition("(")[0].split()
+    return bool(words) and words[0] == "return"

@@ -22,6 +22,8 @@ Outcome = dict[str, Any]
 
 EXACT = 1.0
 RIGHT = 0.8  # equal, but a test could object: it has another type, or the arguments were changed
+_MOST_LINES_REACHED = 20  # before an error; more earn no better score
+_MOST_ITEMS_COMPARED = 100
 
 
 @dataclass
@@ -42,9 +44,9 @@ class Probe:
     @classmethod
     def of_test(cls, source: str, test: str) -> Probe | None:
         program = tidied(source)
-        return (
-            cls("test", program.text, list(_asserts(program.tree.body)), test=test) if program.tree else None
-        )
+        if program.tree is None:
+            return None
+        return cls("test", program.text, list(_asserts(program.tree.body)), test=test)
 
     @cached_property
     def size(self) -> int:
@@ -60,13 +62,16 @@ class Probe:
 
     def case(self) -> Case:
         args, kwargs = wire.decode(self.arguments)
-        return Case(tuple(args), kwargs, self.right.get("value"), self.right.get("raised", [""])[0])
+        raised = self.right.get("raised", [""])
+        return Case(tuple(args), kwargs, self.right.get("value"), raised[0])
 
     def request(self) -> dict[str, Any]:
         """What the copy is told of it."""
-        largest = 2000 + 4 * (self.size + len(json.dumps(self.wanted)))
-        # Rounded up to a power of two, so that it says next to nothing of the right result.
-        largest = 2 ** largest.bit_length() if self.wanted else 2**20
+        largest = 2**20  # bytes of an outcome that is worth sending back
+        if self.wanted:
+            enough = 2000 + 4 * (self.size + len(json.dumps(self.wanted)))
+            # Rounded up to a power of two, so that it says next to nothing of the right result.
+            largest = 2 ** enough.bit_length()
         return {"kind": self.kind, "name": self.name, "arguments": self.arguments, "largest": largest}
 
     def score(self, outcome: Outcome) -> float:
@@ -81,15 +86,23 @@ class Probe:
     def _score(self, got: Outcome) -> float:
         right = self.right
         if "passed" in got:
-            return EXACT if all(got["passed"]) else 0.6 * sum(map(bool, got["passed"])) / len(got["passed"])
+            passed = got["passed"]
+            if all(passed):
+                return EXACT
+            return 0.6 * sum(map(bool, passed)) / len(passed)
         if "raised" in right:
             return EXACT if right["raised"][0] in got.get("raised", ()) else 0.1
         if "value" not in got:
-            return 0.1 * min(max(int(got.get("reached", 0)), 0), 20) / 20
-        if any(part not in got or self._differs(got[part], right[part]) for part in right):
-            return _likeness(got["value"], right["value"])
-        exact = type(got["value"]) is type(right["value"]) and ("changed" in got) == ("changed" in right)
-        return EXACT if exact else RIGHT
+            reached = min(max(int(got.get("reached", 0)), 0), _MOST_LINES_REACHED)
+            return 0.1 * reached / _MOST_LINES_REACHED
+        for part in right:
+            if part not in got or self._differs(got[part], right[part]):
+                return _likeness(got["value"], right["value"])
+        same_type = type(got["value"]) is type(right["value"])
+        same_effect = ("changed" in got) == ("changed" in right)
+        if same_type and same_effect:
+            return EXACT
+        return RIGHT
 
     def _differs(self, got: Any, right: Any) -> bool:
         if type(got) is type(right) is int:  # the commonest case, and far quicker than through NumPy
@@ -102,12 +115,20 @@ def decoded(outcome: Outcome) -> Outcome:
 
 
 def _likeness(got: Any, right: Any) -> float:
+    """The score of a wrong value: better than that of an error, and well below RIGHT."""
     if type(got) is not type(right):
         return 0.12 if got is None else 0.16
     if not isinstance(right, list | tuple | str):
-        return 0.3 + 0.1 * (getattr(got, "shape", None) == getattr(right, "shape", ()))
-    items, wanted = (list(map(repr, each[:100])) for each in (got, right))
-    return 0.25 + 0.1 * (len(items) == len(wanted)) + 0.15 * (set(items) == set(wanted))
+        same_shape = getattr(got, "shape", None) == getattr(right, "shape", ())
+        return 0.4 if same_shape else 0.3
+    items = [repr(item) for item in got[:_MOST_ITEMS_COMPARED]]
+    wanted = [repr(item) for item in right[:_MOST_ITEMS_COMPARED]]
+    score = 0.25
+    if len(items) == len(wanted):
+        score += 0.1
+    if set(items) == set(wanted):
+        score += 0.15
+    return score
 
 
 def _asserts(block: list[ast.stmt]) -> Iterator[int]:

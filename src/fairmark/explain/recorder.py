@@ -13,7 +13,8 @@ from typing import Any
 
 from fairmark.checks.values import wire
 
-_MOST_RECORDED, _LARGEST_RECORDED = 1000, 200_000
+_MOST_RECORDED = 1000  # calls
+_LARGEST_RECORDED = 200_000  # characters of one call's arguments, as JSON
 
 
 class Recorder:
@@ -26,16 +27,19 @@ class Recorder:
 
     def __call__(self, text: str) -> str:
         request = json.loads(text)
-        return json.dumps(getattr(self, f"_{request.pop('op')}")(**request))
+        operation = getattr(self, f"_{request.pop('op')}")  # `_record` or `_recorded`
+        return json.dumps(operation(**request))
 
     def _record(self, names: list[str]) -> None:
         """From now on, note the arguments with which these functions are called from outside."""
         for name in names:
+            function = self._namespace.get(name)
             # A function in a class's place would break `isinstance`, and the class's own attributes.
-            if callable(function := self._namespace.get(name)) and not isinstance(function, type):
+            if callable(function) and not isinstance(function, type):
                 self._namespace[name] = self._recording(name, function)
 
     def _recorded(self) -> list[list[Any]]:
+        """Each call since the last such request, as the function's name and its encoded arguments."""
         calls, self._calls = self._calls, []
         return calls
 
@@ -46,7 +50,8 @@ class Recorder:
                 return function(*args, **kwargs)
             if len(self._calls) < _MOST_RECORDED:
                 with suppress(wire.WireError):
-                    if len(json.dumps(arguments := wire.encode([args, kwargs]))) <= _LARGEST_RECORDED:
+                    arguments = wire.encode([args, kwargs])
+                    if len(json.dumps(arguments)) <= _LARGEST_RECORDED:
                         self._calls.append([name, arguments])
             self._in_recorded_call = True
             try:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -35,8 +35,13 @@ from fairmark.notebook import code_text
 log = logging.getLogger(__name__)
 
 _FRESH = 36  # for each function, besides those made from each scored case
-_MOST_SCORED, _LARGEST = 30, 40_000  # calls of one function in one test, and the characters of each
+_MOST_SCORED = 30  # calls of one function in one test
+_LARGEST = 40_000  # characters of one call's arguments
+_LARGEST_OUTCOME = 10 * _LARGEST
+_MOST_WITH_RELATIVES = 12  # scored cases of one function
 _SECONDS = 30
+_STEPS_OF_A_PROBE = 200_000
+_SECONDS_OF_A_PROBE = 2
 # Loose, as the test's own tolerance is not known. The test itself has the last word.
 _TOLERANCE = Tolerance(rtol=1e-4, atol=1e-7)
 _IGNORES_ORDER = {"sorted", "set", "Counter", "assertCountEqual", "assert_count_equal", "order"}
@@ -68,9 +73,9 @@ def _learn(notebook: RunningNotebook) -> Reference:
     notebook.marking = None  # only the notebook's state is wanted
     reference = Reference()
     answers: set[str] = set()
-    steps = notebook.steps
-    last = max((step.position for step in steps if step.role == "test" and not step.exercise), default=-1)
-    for step in steps:
+    tests = [step for step in notebook.steps if step.role == "test"]
+    last_recorded = max((test.position for test in tests if not test.exercise), default=-1)
+    for step in notebook.steps:
         if step.role == "answer":
             answers |= code_text.names_bound(step.source)
         elif step.exercise and notebook.runner.graders:
@@ -80,11 +85,16 @@ def _learn(notebook: RunningNotebook) -> Reference:
                 _record(notebook, step, sorted(answers & names_used(step.source)), reference)
             except CopyLost:
                 log.info("The solution's calls in %s could not be recorded", step.name)
-        if step.position < last and not step.exercise:
+        if step.position < last_recorded and not step.exercise:
             notebook.run(step)
-    for probes in reference.probes.values():
-        probes[:] = [probe for probe in probes if probe.test or probe.identity not in reference.scored]
+    for test, probes in reference.probes.items():
+        reference.probes[test] = [probe for probe in probes if not _falsely_fresh(probe, reference)]
     return reference
+
+
+def _falsely_fresh(probe: Probe, reference: Reference) -> bool:
+    """Whether it was made as a fresh case, but is the input of some test."""
+    return not probe.test and probe.identity in reference.scored
 
 
 def _of_key(graders: Graders, exercise: str, test: str) -> Iterator[Probe]:
@@ -96,67 +106,97 @@ def _of_key(graders: Graders, exercise: str, test: str) -> Iterator[Probe]:
                 yield Probe("read", part.names[0], None, wanted, part.tolerance, test)
         return
     for group in key.groups:
-        for cases, scored_by in ((group.cases, test), (group.spares, "")):
-            probes = (Probe.of_case(key.name, case, key.tolerance, scored_by) for case in cases)
-            yield from islice((probe for probe in probes if probe.size <= _LARGEST), _MOST_SCORED)
-    yield from (Probe.of_case(key.name, case, key.tolerance) for case in key.examples)
+        yield from _of_cases(key, group.cases, test)
+        yield from _of_cases(key, group.spares, test="")
+    for case in key.examples:
+        yield Probe.of_case(key.name, case, key.tolerance)
+
+
+def _of_cases(key: FunctionKey, cases: Iterable[Case], test: str) -> Iterator[Probe]:
+    probes = (Probe.of_case(key.name, case, key.tolerance, test) for case in cases)
+    small = (probe for probe in probes if probe.size <= _LARGEST)
+    return islice(small, _MOST_SCORED)
 
 
 def _record(notebook: RunningNotebook, test: Step, names: list[str], reference: Reference) -> None:
+    """Add one test's probes to the reference. `names` are those of the answers that the test uses."""
     with Copies(notebook, 3 * _SECONDS) as copies:
         copy = copies.open(helper=Recorder).session
         ask(copies.send, "record", names=names)
         if not names or not copies.passes(test, watch=False):
             return  # there is no solution to go by, or the source has changed since it was released
         reference.seconds[test.name] = copy.seconds_used
-        order = _IGNORES_ORDER.isdisjoint(code_text.words(test.source))
-        tolerance = replace(_TOLERANCE, order=order)
-        calls = [
-            Probe("call", name, tree, {}, tolerance, test.name) for name, tree in ask(copies.send, "recorded")
-        ]
+        order_matters = _IGNORES_ORDER.isdisjoint(code_text.words(test.source))
+        tolerance = replace(_TOLERANCE, order=order_matters)
+        recorded = ask(copies.send, "recorded")
+        calls = [Probe("call", name, arguments, {}, tolerance, test.name) for name, arguments in recorded]
         reference.scored |= {probe.identity for probe in calls}
-        calls = list({probe.identity: probe for probe in calls if probe.size <= _LARGEST}.values())
+        distinct = {probe.identity: probe for probe in calls if probe.size <= _LARGEST}
 
         copies.open(seconds=_SECONDS)
-        probes = reference.probes[test.name] = []
+        probes = reference.probes[test.name] = []  # what it has so far is kept if the copy is lost
         for name in names:
-            own = [probe for probe in calls if probe.name == name]
-            read = Probe("read", name, None, {}, tolerance, test.name)
-            answered_own = _answered(
-                copies, sorted(own, key=lambda probe: probe.size)[:_MOST_SCORED] or [read]
-            )
-            probes += answered_own
-            if own and answered_own:
-                probes += _answered(copies, list(_fresh(copies, answered_own)))
+            own_calls = [probe for probe in distinct.values() if probe.name == name]
+            if not own_calls:
+                probes += _answered(copies, [Probe("read", name, None, {}, tolerance, test.name)])
+                continue
+            own_calls.sort(key=lambda probe: probe.size)
+            scored = _answered(copies, own_calls[:_MOST_SCORED])
+            probes += scored
+            if scored:
+                probes += _answered(copies, _fresh(copies, scored))
 
 
 def _answered(copies: Copies, probes: list[Probe]) -> list[Probe]:
     """The probes to which the solution gives an answer that is data, and is the same each time."""
-    first, second = (_outcomes(copies, probes) for _ in range(2))
-    return [
-        replace(probe, wanted={part: tree for part, tree in outcome.items() if part != "reached"})
-        for probe, outcome, again in zip(probes, first, second, strict=True)
-        if outcome == again
-        and ("value" in outcome or (probe.test and probe.kind == "call" and "raised" in outcome))
-        and len(json.dumps(outcome)) <= 10 * _LARGEST
-    ]
+    first = _outcomes(copies, probes)
+    second = _outcomes(copies, probes)
+    kept = []
+    for probe, outcome, again in zip(probes, first, second, strict=True):
+        if (
+            outcome == again
+            and _is_an_answer(probe, outcome)
+            and len(json.dumps(outcome)) <= _LARGEST_OUTCOME
+        ):
+            wanted = {part: tree for part, tree in outcome.items() if part != "reached"}
+            kept.append(replace(probe, wanted=wanted))
+    return kept
+
+
+def _is_an_answer(probe: Probe, outcome: Outcome) -> bool:
+    """An error counts only on a call that a test makes."""
+    if "value" in outcome:
+        return True
+    return bool(probe.test) and probe.kind == "call" and "raised" in outcome
 
 
 def _outcomes(copies: Copies, probes: list[Probe]) -> list[Outcome]:
+    """What the solution gives on each probe."""
     ask(copies.send, "load", probes=[probe.request() for probe in probes])
-    outcomes: list[Outcome] = []
-    seen: list[int] = []
+    distinct: list[Outcome] = []
+    seen: list[int] = []  # for each probe so far, its outcome's place in `distinct`
     while len(seen) < len(probes):  # a probe that is stopped ends a request
-        limits = [(number, 200_000) for number in range(len(seen), len(probes))]
-        reply = ask(copies.send, "try", text="", edits=[(0, 0, "")], limits=limits, seconds=2, detail=False)
-        outcomes += reply["outcomes"]
-        if not reply["trials"][0][0]:
+        limits = [(number, _STEPS_OF_A_PROBE) for number in range(len(seen), len(probes))]
+        reply = ask(
+            copies.send,
+            "try",
+            text="",
+            edits=[(0, 0, "")],
+            limits=limits,
+            seconds=_SECONDS_OF_A_PROBE,
+            detail=False,
+        )
+        distinct += reply["outcomes"]
+        trial = reply["trials"][0]
+        numbers = trial[0]
+        if not numbers:
             raise CopyLost
-        seen += reply["trials"][0][0]
-    return [outcomes[number] for number in seen]
+        seen += numbers
+    return [distinct[number] for number in seen]
 
 
-def _fresh(copies: Copies, scored: list[Probe]) -> Iterator[Probe]:
+def _fresh(copies: Copies, scored: list[Probe]) -> list[Probe]:
+    """Further calls of the same function, which do not yet have their right results."""
     first = scored[0]
 
     def solution(*args: Any, **kwargs: Any) -> Any:
@@ -169,15 +209,19 @@ def _fresh(copies: Copies, scored: list[Probe]) -> Iterator[Probe]:
         with suppress(wire.WireError):
             probe = replace(first, arguments=wire.encode([case.args, case.kwargs]), wanted={}, test="")
             made[probe.identity] = probe
-    yield from made.values()
+    return list(made.values())
 
 
 def _relatives(known: list[Case], solution: Callable[..., Any]) -> Iterator[Case]:
     """Inputs of the same pattern as a scored one, so that what fails there is likely to fail here."""
-    allowed = Allowed([case for case in known if not case.raises])
-    for case in [case for case in known if not case.raises][:12]:
-        shorter = list(islice(filter(allowed, islice(smaller(case, allowed), 30)), 3))
+    returning = [case for case in known if not case.raises]
+    allowed = Allowed(returning)
+    for case in returning[:_MOST_WITH_RELATIVES]:
+        cuts = islice(smaller(case, allowed), 30)
+        shorter = list(islice(filter(allowed, cuts), 3))
         for source in (case, *shorter):
-            for relative in islice(filter(allowed, renamed(source, allowed)), 2 if source is case else 1):
+            most = 2 if source is case else 1
+            renamings = filter(allowed, renamed(source, allowed))
+            for relative in islice(renamings, most):
                 if answered(relative, solution, allowed):
                     yield relative

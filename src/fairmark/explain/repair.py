@@ -21,7 +21,8 @@ class Repair:
 
     @classmethod
     def of(cls, text: str) -> Repair:
-        return cls(program := Program(text), program)
+        program = Program(text)
+        return cls(program, program)
 
     def then(self, edit: Edit) -> Repair:
         line = self.program.origins[edit.line - 1]
@@ -40,7 +41,11 @@ class Repair:
         return ", and ".join(sorted({edit.label for edit in self.edits}))
 
     def without(self, index: int) -> Repair | None:
-        """The same less one edit. None if a later edit changes a part of what that one wrote."""
+        """The same less one edit. None if a later edit changes a part of what that one wrote.
+
+        Each later edit has offsets in a text that held the dropped edit. So this follows where in that text
+        the dropped edit's words are, from `start` to `end`, and moves whatever lies beyond them by `shift`.
+        """
         repair = Repair(self.original, self.original)
         for edit in self.edits[:index]:
             repair = repair.then(edit)
@@ -49,14 +54,17 @@ class Repair:
         shift = dropped.end - end
         for edit, line in zip(self.edits[index + 1 :], self.lines[index + 1 :], strict=True):
             if edit.end <= start:
-                moved = len(edit.new) - (edit.end - edit.start)
-                start, end = start + moved, end + moved
+                growth = len(edit.new) - (edit.end - edit.start)
+                start += growth
+                end += growth
             elif edit.start >= end:
                 edit = replace(edit, start=edit.start + shift, end=edit.end + shift)
             elif edit.start <= start and end <= edit.end:  # it overwrites the dropped edit
-                edit, start, end, shift = replace(edit, end=edit.end + shift), 0, 0, 0
+                edit = replace(edit, end=edit.end + shift)
+                start = end = shift = 0  # the two texts are the same from now on
             else:
                 return None
+            # The edit's own line may not exist in this text. Where it points in the original is known.
             repair = repair.then(replace(edit, line=1))
             repair = replace(repair, lines=(*repair.lines[:-1], line))
         return repair
@@ -68,35 +76,47 @@ class Repair:
         """
         if self.original.tree is None:
             return True
-        written, before = _running(self.original, None), _running(self.original, ran_before)
+        written = _running(self.original, None)
+        before = _running(self.original, ran_before)
         now = _running(self.program, runs_now)
-        added, kept = (now - written).total(), (now & written).total()
+        added = (now - written).total()
+        kept = (now & written).total()
         return added <= min(kept, MOST_ADDED) and kept > 0 and 2 * kept >= before.total()
 
     def changed_lines(self) -> tuple[str, str]:
         """The lines that differ, as written and as fixed."""
         old, new = self.original.lines, self.program.lines
-        changes = [
-            op for op in difflib.SequenceMatcher(None, old, new, False).get_opcodes() if op[0] != "equal"
-        ]
-        before = [line for _, first, last, _, _ in changes for line in old[first:last]]
-        after = [line for _, _, _, first, last in changes for line in new[first:last]]
-        return "\n".join(before), "\n".join(line for line in after if line.strip() != "pass")
+        matcher = difflib.SequenceMatcher(None, old, new, autojunk=False)
+        before: list[str] = []
+        after: list[str] = []
+        for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+            if change != "equal":
+                before += old[old_start:old_end]
+                after += [line for line in new[new_start:new_end] if line.strip() != "pass"]
+        return "\n".join(before), "\n".join(after)
 
 
 def _running(program: Program, lines: set[int] | None) -> Counter[str]:
-    """The tokens of the statements that ran, less those that any answer has: `def`, `return`, a target."""
-    found: Counter[str] = Counter()
-    for node in ast.walk(program.tree or ast.Pass()):
+    """The tokens of the statements that ran, less those that any answer has: `def`, `return`, a target.
+
+    `lines` are those that ran, or None for all.
+    """
+    counts: Counter[str] = Counter()
+    if program.tree is None:
+        return counts
+    for node in ast.walk(program.tree):
         if not isinstance(node, ast.stmt) or isinstance(node, (*SCOPES, ast.Pass)) or is_docstring(node):
             continue
         body = getattr(node, "body", None)
         last = max(node.lineno, body[0].lineno - 1) if body else last_line(node)
-        if lines is None or not lines.isdisjoint(range(node.lineno, last + 1)):
-            top_level = isinstance(node, ast.Assign) and not node.col_offset
-            if body:
-                found += tokens("\n".join(program.lines[node.lineno - 1 : last]))
-            else:
-                found += tokens(program.source(node.value if top_level else node))  # type: ignore[attr-defined]
-    del found["return"]
-    return found
+        if lines is not None and lines.isdisjoint(range(node.lineno, last + 1)):
+            continue
+        if body:  # only its header, as the statements under it have their own turn
+            text = "\n".join(program.lines[node.lineno - 1 : last])
+        elif isinstance(node, ast.Assign) and node.col_offset == 0:
+            text = program.source(node.value)
+        else:
+            text = program.source(node)
+        counts += tokens(text)
+    del counts["return"]
+    return counts

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from fairmark.explain.probes import Outcome, Probe
+from fairmark.explain.probes import RIGHT, Outcome, Probe
 from fairmark.explain.program import Edit, Program
 
 # Sends a request to an `in_copy.Trials`. It raises `CopyLost` if that has ended.
@@ -15,7 +15,13 @@ Send = Callable[[str], str]
 
 UNCHANGED = Edit(0, 0, "", 1, "", 0)
 _MOST_STEPS = 300_000
-_STEPS_IN_A_TRIAL, _BYTES_IN_A_TRIAL, _LIBRARY_CALLS_IN_A_TRIAL = 600, 3000, 1000
+_SECONDS = 0.1  # for each probe
+_SECONDS_FOR_LONG_CODE = 1
+_MOST_REQUESTS = 8  # for one program, as each probe on which it is stopped ends a request
+# How much of each counts as one more trial.
+_STEPS_IN_A_TRIAL = 600
+_BYTES_IN_A_TRIAL = 3000
+_LIBRARY_CALLS_IN_A_TRIAL = 1000
 
 
 class CopyLost(Exception):
@@ -34,10 +40,24 @@ class Tried:
     """What one program did, by the number of each probe. One that was not reached scores 0."""
 
     scores: dict[int, float]
-    outcomes: dict[int, Outcome]
-    steps: dict[int, int]
-    lines: dict[int, set[int]]  # these two only if they were asked for
-    last_line: dict[int, int]  # 0 if it was not in this cell
+    outcomes: dict[int, Outcome] = field(default_factory=dict)
+    steps: dict[int, int] = field(default_factory=dict)
+    lines: dict[int, set[int]] = field(default_factory=dict)  # these two only if they were asked for
+    last_line: dict[int, int] = field(default_factory=dict)  # 0 if it was not in this cell
+
+    def all_right(self) -> bool:
+        return all(score >= RIGHT for score in self.scores.values())
+
+    def lines_run(self) -> set[int]:
+        """On any of the probes."""
+        return set().union(*self.lines.values())
+
+    def update(self, other: Tried) -> None:
+        self.scores.update(other.scores)
+        self.outcomes.update(other.outcomes)
+        self.steps.update(other.steps)
+        self.lines.update(other.lines)
+        self.last_line.update(other.last_line)
 
 
 class Screen:
@@ -47,12 +67,15 @@ class Screen:
     """
 
     def __init__(self, probes: list[Probe], send: Send, prepare: Callable[[], bool] = lambda: False) -> None:
-        self.probes, self._send, self._prepare = probes, send, prepare
+        self.probes = probes
         self.spent = 0.0
-        self._limits = [min(600 + 20 * probe.size, _MOST_STEPS // 10) for probe in probes]
-        self._seconds = 0.1
-        self._outcomes: list[Outcome] | None = None  # None until the copy has the probes
-        self._scores: dict[tuple[int, int], float] = {}
+        self._send = send
+        self._prepare = prepare
+        self._step_limits = [min(600 + 20 * probe.size, _MOST_STEPS // 10) for probe in probes]
+        self._seconds = _SECONDS
+        # In the order in which the copy has numbered them. None until the copy has the probes.
+        self._outcomes: list[Outcome] | None = None
+        self._scores: dict[tuple[int, int], float] = {}  # by the numbers of a probe and an outcome
 
     def measure(self, program: Program, numbers: Sequence[int]) -> Tried:
         """Try the student's own program, and allow each edit a few times the steps that it took."""
@@ -60,44 +83,56 @@ class Screen:
         stopped = [number for number in numbers if "stopped" in tried.outcomes.get(number, ())]
         if stopped:
             # Is it endless, or only long?
-            short, self._limits, self._seconds = self._limits, [_MOST_STEPS] * len(self.probes), 1
+            usual_limits = self._step_limits
+            self._step_limits = [_MOST_STEPS] * len(self.probes)
+            self._seconds = _SECONDS_FOR_LONG_CODE
             smallest = min(stopped, key=lambda number: self.probes[number].size)
-            if "stopped" not in self.each(program, [smallest]).outcomes.get(smallest, ["stopped"]):
+            if self._finishes(program, smallest):
                 tried = self.each(program, numbers)
             else:
-                self._seconds = 0.1
-            self._limits = short
+                self._seconds = _SECONDS
+            self._step_limits = usual_limits
         for number, steps in tried.steps.items():
             if "stopped" not in tried.outcomes[number]:
-                self._limits[number] = max(self._limits[number], 3 * steps)
+                self._step_limits[number] = max(self._step_limits[number], 3 * steps)
         return tried
+
+    def _finishes(self, program: Program, number: int) -> bool:
+        outcome = self.each(program, [number]).outcomes.get(number)
+        return outcome is not None and "stopped" not in outcome
 
     def each(self, program: Program, numbers: Sequence[int]) -> Tried:
         """One program on all of the probes, even past one on which it has to be stopped."""
-        whole = Tried(dict.fromkeys(numbers, 0.0), {}, {}, {}, {})
-        for _ in range(8):
-            if left := [number for number in numbers if number not in whole.outcomes]:
-                (tried,) = self.run(program, [UNCHANGED], left, detail=True)
-                for part in ("scores", "outcomes", "steps", "lines", "last_line"):
-                    getattr(whole, part).update(getattr(tried, part))
-                if not tried.outcomes:
-                    break
+        whole = Tried(dict.fromkeys(numbers, 0.0))
+        for _ in range(_MOST_REQUESTS):
+            left = [number for number in numbers if number not in whole.outcomes]
+            if not left:
+                break
+            (tried,) = self.run(program, [UNCHANGED], left, detail=True)
+            whole.update(tried)
+            if not tried.outcomes:
+                break
         return whole
 
     def run(
         self, program: Program, edits: Sequence[Edit], numbers: Sequence[int], detail: bool = False
     ) -> list[Tried]:
-        self.spent += len(edits) * (1 + sum(self.probes[n].size for n in numbers) / _BYTES_IN_A_TRIAL)
+        """Each edit on these probes, until one of them stops it. `detail` asks for the lines that ran."""
+        size = sum(self.probes[number].size for number in numbers)
+        self.spent += len(edits) * (1 + size / _BYTES_IN_A_TRIAL)
         try:
             if self._prepare() or self._outcomes is None:
                 ask(self._send, "load", probes=[probe.request() for probe in self.probes])
-                self._outcomes, self._scores = [], {}
+                self._outcomes = []
+                self._scores = {}
+            changes = [(edit.start, edit.end, edit.new) for edit in edits]
+            limits = [(number, self._step_limits[number]) for number in numbers]
             reply = ask(
                 self._send,
                 "try",
                 text=program.text,
-                edits=[(edit.start, edit.end, edit.new) for edit in edits],
-                limits=[(number, self._limits[number]) for number in numbers],
+                edits=changes,
+                limits=limits,
                 seconds=self._seconds,
                 detail=detail,
             )
@@ -110,16 +145,18 @@ class Screen:
     def _read(
         self, numbers: Sequence[int], seen: list[int], steps: list[int], calls: int, lines: Any = ()
     ) -> Tried:
+        """One trial, as `Trials` reports it. `seen` are the numbers of its outcomes."""
         self.spent += max(int(calls), 0) / _LIBRARY_CALLS_IN_A_TRIAL
         assert self._outcomes is not None
-        tried = Tried(dict.fromkeys(numbers, 0.0), {}, {}, {}, {})
+        tried = Tried(dict.fromkeys(numbers, 0.0))
         for number, (last, *ran) in zip(numbers, lines, strict=False):
-            tried.lines[number], tried.last_line[number] = set(map(int, ran)), int(last)
+            tried.lines[number] = set(map(int, ran))
+            tried.last_line[number] = int(last)
         for number, outcome, count in zip(numbers, seen, steps, strict=False):
             if (number, outcome) not in self._scores:
                 self._scores[number, outcome] = self.probes[number].score(self._outcomes[outcome])
             tried.scores[number] = self._scores[number, outcome]
             tried.outcomes[number] = self._outcomes[outcome]
-            tried.steps[number] = count = min(max(int(count), 0), _MOST_STEPS)
-            self.spent += count / _STEPS_IN_A_TRIAL
+            tried.steps[number] = min(max(int(count), 0), _MOST_STEPS)
+            self.spent += tried.steps[number] / _STEPS_IN_A_TRIAL
         return tried

@@ -11,12 +11,12 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.checks.exercises.hints import STUB_LEFT_IN
 from fairmark.checks.exercises.verdict import NOT_ATTEMPTED
 from fairmark.checks.results import Where
-from fairmark.explain.copies import Copies
+from fairmark.explain.copies import Copies, blueprint_of
 from fairmark.explain.edits import Editor
 from fairmark.explain.findings import Change, Finding, Pointer
-from fairmark.explain.inquiry import Inquiry
+from fairmark.explain.inquiry import Inquiry, top_level_functions
 from fairmark.explain.problems import Problem
-from fairmark.explain.program import Function, Program, last_line, tidied
+from fairmark.explain.program import Program, last_line, tidied
 from fairmark.explain.reference import Reference, references
 from fairmark.explain.repair import Repair
 from fairmark.explain.screen import CopyLost
@@ -31,17 +31,19 @@ MOST_SECONDS = 20  # of the student's code, in all the copies for one cell
 
 def explain_submission(runner: NotebookRunner, task: Task) -> Explained:
     explained = Explained()
-    last = task.problems[-1].notebook
+    last_notebook = task.problems[-1].notebook
     try:
         learnt = references(runner, task.solution)
         with closing(runner.notebooks(replace(task.job, files=task.files))) as notebooks:
             for notebook in notebooks:
                 reference = learnt.get(notebook.name, Reference())
-                _Walk(notebook, task, reference, explained).run(to_the_end=notebook.name != last)
-                if notebook.name == last:
+                is_last = notebook.name == last_notebook
+                _Walk(notebook, task, reference, explained).run(to_the_end=not is_last)
+                if is_last:
                     break
     except Exception as error:
-        if isinstance(error, FairmarkError) or getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT):
+        disk_is_full = getattr(error, "errno", 0) in (errno.ENOSPC, errno.EDQUOT)
+        if isinstance(error, FairmarkError) or disk_is_full:
             raise
         explained.fault = traceback.format_exc()  # no notebook may stop the batch
     return explained
@@ -55,19 +57,25 @@ class _Fixed:
 
 
 class _Walk:
-    """Runs a notebook as grading did, and stops before each suspect cell to look into it."""
+    """Runs a notebook as grading did, and stops before each suspect cell to look into it.
+
+    `_fixed` holds the best fix so far for each wrong answer. An answer that uses a wrong one is looked into
+    with that one's fix in place. The fixes become findings at the end, as a later suspect may have a better.
+    """
 
     def __init__(
         self, notebook: RunningNotebook, task: Task, reference: Reference, explained: Explained
     ) -> None:
-        self._notebook, self._task, self._reference, self._explained = notebook, task, reference, explained
+        self._notebook = notebook
+        self._task = task
+        self._reference = reference
+        self._explained = explained
         notebook.marking = None  # that has been done
         self._steps = {step.position: step for step in notebook.steps}
         self._lost = task.lost.get(notebook.name, {})
-        self._problems = [each for each in task.problems if each.notebook == notebook.name and each.suspects]
-        self._blueprint = next(
-            each for each in notebook.runner.bundle.blueprints if each.name == notebook.name
-        )
+        problems = [problem for problem in task.problems if problem.notebook == notebook.name]
+        self._problems = [problem for problem in problems if problem.suspects]
+        self._blueprint = blueprint_of(notebook)
         self._solutions = {
             step.name: step.source
             for step in task.solution.notebooks.get(notebook.name, ())
@@ -76,13 +84,13 @@ class _Walk:
         self._fixed: dict[int, _Fixed] = {}  # by the position of the problem's answer
 
     def run(self, to_the_end: bool) -> None:
-        last = max((problem.suspects[-1] for problem in self._problems), default=-1)
+        last_suspect = max((problem.suspects[-1] for problem in self._problems), default=-1)
         for step in self._notebook.steps:
             for problem in self._problems:
                 if step.position in problem.suspects:
                     with Copies(self._notebook, MOST_SECONDS) as copies, suppress(CopyLost, RecursionError):
                         self._look_into(problem, step, copies)
-            if step.position >= last and not to_the_end:
+            if step.position >= last_suspect and not to_the_end:
                 break
             self._run(step)
         for problem in self._problems:
@@ -99,76 +107,114 @@ class _Walk:
             notebook.session.run(inert_selfcheck.skip_experiments(step.exercise))
 
     def _look_into(self, problem: Problem, cell: Step, copies: Copies) -> None:
-        earlier, tests = self._mended_above(problem, cell), self._failed_tests(problem)
-        if earlier is None or all(NOT_ATTEMPTED in self._lost[test].mistakes for test in tests):
+        earlier = self._mended_above(problem, cell)
+        if earlier is None:
             return
-        start, failed = Repair.of(tidied(cell.source).text), set(self._lost)
+        tests = self._failed_tests(problem)
+        if all(NOT_ATTEMPTED in self._lost[test].mistakes for test in tests):
+            return
         inquiry = Inquiry(
             self._notebook,
             copies,
             problem,
             cell,
-            start,
-            earlier,
-            failed,
-            self._reference,
-            names_bound(self._solutions.get(cell.name, "")),
+            start=Repair.of(tidied(cell.source).text),
+            earlier=earlier,
+            failed=set(self._lost),
+            reference=self._reference,
+            answer_names=names_bound(self._solutions.get(cell.name, "")),
         )
         if inquiry.passes_as_it_is():
-            # The other answer's fix is this one's too.
-            if len(problem.broken) == 1 and (other := self._fixed.get(problem.broken[0])):
-                self._fixed[problem.answer] = replace(other, lines_run={})
+            self._share_fix(problem)
             return
         lines_run = {test: inquiry.lines_run(test) for test in tests}
         # What an example gives is shown, so its copy must not be one that needs a fix or a stand-in.
         if cell.position == problem.answer and not problem.broken:
             for test in tests:
-                finding = self._finding(test)
-                if self._lacks_an_example(test):
-                    found = inquiry.example(test)
-                    finding.lines = "\n".join(found.all_lines).splitlines()
-                    finding.example, finding.where = found.example, found.where
-                if not finding.where and len(problem.suspects) == 1 and (told := inquiry.telling_line(test)):
-                    line, by, finding.remark = told
-                    finding.where = _where(cell, line, by)
-        self._search(problem, cell, inquiry, lines_run)
+                self._describe_failure(problem, cell, inquiry, test)
+        if self._needs_search(problem, cell):
+            self._search(problem, cell, inquiry, lines_run)
+
+    def _share_fix(self, problem: Problem) -> None:
+        """For an answer that passes once the wrong one that it uses is fixed: that fix is this one's too."""
+        if len(problem.broken) != 1:
+            return
+        if other := self._fixed.get(problem.broken[0]):
+            self._fixed[problem.answer] = replace(other, lines_run={})
+
+    def _describe_failure(self, problem: Problem, cell: Step, inquiry: Inquiry, test: str) -> None:
+        """What can be found with no edit: a failing example, and a line that is plainly at fault."""
+        finding = self._finding(test)
+        if self._lacks_an_example(test):
+            explanation = inquiry.example(test)
+            finding.lines = "\n".join(explanation.lines).splitlines()  # as plain text, which can be sent
+            finding.example = explanation.example
+            finding.where = explanation.where
+        if finding.where or len(problem.suspects) != 1:
+            return
+        if telling := inquiry.telling_line(test):
+            finding.remark = telling.remark
+            finding.where = _where(cell, telling.line, telling.by)
+
+    def _needs_search(self, problem: Problem, cell: Step) -> bool:
+        if problem.key in self._task.known:
+            # An equal answer has been searched, so only the cell that was fixed there is worth a look.
+            known = self._task.known[problem.key]
+            if not known or known.original.text != tidied(cell.source).text:
+                return False
+        # An edit that keeps a helper right on all of its own cases cannot be making up for this answer.
+        best = self._fixed.get(problem.answer)
+        return best is None or best.cell.position not in problem.trusted
 
     def _search(self, problem: Problem, cell: Step, inquiry: Inquiry, lines_run: dict[str, set[int]]) -> None:
-        known, best = self._task.known.get(problem.key), self._fixed.get(problem.answer)
-        if problem.key in self._task.known and (not known or known.original.text != tidied(cell.source).text):
-            return
-        # An edit that keeps a helper right on all of its own cases cannot be making up for this answer.
-        if best and best.cell.position in problem.trusted:
-            return
-        original = self._blueprint.named.get(cell.name)
-        above = [step for step in self._notebook.steps if step.position < cell.position]
-        names = [n for step in above[::-1] if step.role != "test" for n in sorted(names_bound(step.source))]
-        editor = Editor(self._solutions.get(cell.name, ""), original.source if original else "", names)
-        repair = inquiry.search(editor, known)
-        if repair and (not best or repair.cost <= best.repair.cost):
-            best = self._fixed[problem.answer] = _Fixed(cell, repair, lines_run)
+        repair = inquiry.search(self._editor(cell), self._task.known.get(problem.key))
+        best = self._fixed.get(problem.answer)
+        if repair is not None:
+            is_best = best is None or repair.cost <= best.repair.cost
+            if is_best:
+                best = self._fixed[problem.answer] = _Fixed(cell, repair, lines_run)
         self._explained.searched[problem.key] = best.repair.bare() if best else None
+
+    def _editor(self, cell: Step) -> Editor:
+        names_above: list[str] = []  # the nearest first
+        for step in reversed(self._notebook.steps):
+            if step.position < cell.position and step.role != "test":
+                names_above += sorted(names_bound(step.source))
+        original = self._blueprint.named.get(cell.name)
+        stub = original.source if original else ""
+        return Editor(self._solutions.get(cell.name, ""), stub, names_above)
 
     def _mended_above(self, problem: Problem, cell: Step) -> list[Step] | None:
         """The needed cells above this one, from the first wrong answer on, with those answers made right.
 
         None if that cannot be done. Beside a wrong answer, an edit might only make up for its fault.
         """
-        # The judge charges a mistake once, and so marks with a right answer in the wrong one's place.
-        forgives = all(self._steps[each].exercise or self._steps[each].judged for each in problem.tests)
-        texts = {}
-        for answer in problem.broken:
-            if fixed := self._fixed.get(answer):
-                texts[fixed.cell.position] = fixed.repair.program.text
-            elif forgives and self._solutions.get(self._steps[answer].name):
-                texts[answer] = self._solutions[self._steps[answer].name]
-            else:
-                return None
-        if max(texts, default=-1) >= cell.position:
+        texts = self._right_texts(problem)
+        if texts is None or max(texts, default=-1) >= cell.position:
             return None
         first = min(texts, default=cell.position)
-        steps = [self._steps[each] for each in problem.needs if first <= each < cell.position]
-        return [replace(s, source=texts.get(s.position, s.source)) for s in steps if s.role != "test"]
+        mended = []
+        for position in problem.needs:
+            if first <= position < cell.position and self._steps[position].role != "test":
+                step = self._steps[position]
+                mended.append(replace(step, source=texts.get(position, step.source)))
+        return mended
+
+    def _right_texts(self, problem: Problem) -> dict[int, str] | None:
+        """By position, what makes right the wrong answers that this one uses. None if one has nothing."""
+        # The judge charges a mistake once, and so marks with a right answer in the wrong one's place.
+        forgives = not any(_is_classic(self._steps[position]) for position in problem.tests)
+        texts = {}
+        for answer in problem.broken:
+            fixed = self._fixed.get(answer)
+            solution = self._solutions.get(self._steps[answer].name)
+            if fixed:
+                texts[fixed.cell.position] = fixed.repair.program.text
+            elif forgives and solution:
+                texts[answer] = solution
+            else:
+                return None
+        return texts
 
     def _lacks_an_example(self, test: str) -> bool:
         """Grading has already looked for one in all but classic tests."""
@@ -176,29 +222,47 @@ class _Walk:
         return not (original.exercise or original.judged or result.example or STUB_LEFT_IN in result.mistakes)
 
     def _failed_tests(self, problem: Problem) -> list[str]:
-        return [self._steps[each].name for each in problem.tests if self._steps[each].name in self._lost]
+        names = [self._steps[position].name for position in problem.tests]
+        return [name for name in names if name in self._lost]
 
     def _finding(self, test: str) -> Finding:
         return self._explained.findings.setdefault((self._notebook.name, test), Finding())
 
 
+def _is_classic(test: Step) -> bool:
+    return not test.exercise and not test.judged
+
+
 def _change(fixed: _Fixed, test: str) -> Change:
     repair = fixed.repair
-    places = {line: edit.place for line, edit in zip(repair.lines, repair.edits, strict=True)}
-    for line, edit in zip(repair.lines, repair.edits, strict=True):
-        places[line] = "at" if edit.place != places[line] else edit.place
+    places = _places(repair)
+    lines = sorted(places)
     # A cell may hold several functions, each with its own fault and its own test.
-    ran = fixed.lines_run.get(test)
-    lines = [line for line in sorted(places) if not ran or not ran.isdisjoint(_around(repair.original, line))]
-    pointers = [Pointer(_where(fixed.cell, line, "edit"), places[line]) for line in lines or sorted(places)]
-    return Change(pointers, repair.label, *repair.changed_lines())
+    if ran := fixed.lines_run.get(test):
+        tested = [line for line in lines if not ran.isdisjoint(_around(repair.original, line))]
+        lines = tested or lines
+    pointers = [Pointer(_where(fixed.cell, line, "edit"), places[line]) for line in lines]
+    before, after = repair.changed_lines()
+    return Change(pointers, repair.label, before, after)
+
+
+def _places(repair: Repair) -> dict[int, str]:
+    """For each line that is pointed at, its edits' place: at, before or after. If they differ, at."""
+    places: dict[int, str] = {}
+    for line, edit in zip(repair.lines, repair.edits, strict=True):
+        places.setdefault(line, edit.place)
+        if places[line] != edit.place:
+            places[line] = "at"
+    return places
 
 
 def _around(program: Program, line: int) -> range:
     """The lines of the function that holds this line, or else of the whole cell."""
-    functions = [node for node in (program.tree.body if program.tree else ()) if isinstance(node, Function)]
-    spans = (range(node.lineno, last_line(node) + 1) for node in functions)
-    return next((span for span in spans if line in span), range(1, len(program.lines) + 1))
+    for function in top_level_functions(program):
+        span = range(function.lineno, last_line(function) + 1)
+        if line in span:
+            return span
+    return range(1, len(program.lines) + 1)
 
 
 def _where(cell: Step, line: int, by: str) -> Where:
