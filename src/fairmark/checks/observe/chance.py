@@ -72,7 +72,8 @@ class _Seeds(_Python):
 
     def install(self) -> None:
         self._owner: Any = sys.modules[self.module].bit_generator
-        self._earlier, self._owner.randbits = self._owner.randbits, self.source.getrandbits
+        self._earlier = self._owner.randbits
+        self._owner.randbits = self.source.getrandbits
 
     def remove(self) -> None:
         self._owner.randbits = self._earlier
@@ -87,13 +88,17 @@ class _Seeds(_Python):
         self.source.seed(self.source.getrandbits(64))
 
 
-_SHARED = {each.module: each for each in (_Python(), _NumPy(), _Torch())}
+_SHARED = {generator.module: generator for generator in (_Python(), _NumPy(), _Torch())}
 SEEDS = "seeds"
 
 
 def states() -> dict[str, Tree]:
     """Those of the shared generators whose libraries are loaded."""
-    return {name: wire.encode(each.state()) for name, each in _SHARED.items() if name in sys.modules}
+    return {generator.module: wire.encode(generator.state()) for generator in _loaded()}
+
+
+def _loaded() -> list[_Python]:
+    return [generator for generator in _SHARED.values() if generator.module in sys.modules]
 
 
 def load(stored: dict[str, Tree]) -> None:
@@ -112,12 +117,13 @@ class Chance:
     """For one test. `start` has a state for each generator that the test used with the solution."""
 
     def __init__(self, name: str, start: dict[str, Tree]) -> None:
-        self.start, self._seeds = start, _Seeds(name)
+        self.start = start
+        self._seeds = _Seeds(name)
         known = {**_SHARED, SEEDS: self._seeds}
         self._generators = {name: known[name] for name in start}
         for generator in self._generators.values():
             importlib.import_module(generator.module)
-        self._before = [(each, each.state()) for each in _SHARED.values() if each.module in sys.modules]
+        self._before = [(generator, generator.state()) for generator in _loaded()]
 
         for name, tree in start.items():
             if tree:
@@ -130,12 +136,14 @@ class Chance:
     def end(self, put_back: bool) -> None:
         if SEEDS in self.start:
             self._seeds.remove()
-        for generator, state in self._before if put_back else ():
-            generator.restore(state)
+        if put_back:
+            for generator, state in self._before:
+                generator.restore(state)
 
     def look(self) -> bool:
         """Whether any generator has moved since the last look. Those that have are noted as `used`."""
-        earlier, self._last_seen = self._last_seen, self._now()
+        earlier = self._last_seen
+        self._last_seen = self._now()
         moved = {name for name, state in earlier.items() if state != self._last_seen[name]}
         self.used |= moved
         return bool(moved)
@@ -153,7 +161,8 @@ class Chance:
     def learning(self, turn: int, drawing_turns: list[int]) -> Iterator[None]:
         """The same around a use of the solution. If that draws, its turn is added to the list."""
         self.look()
-        before, seen = self._saved(), self._last_seen
+        before = self._saved()
+        seen = self._last_seen
         try:
             yield
         finally:
@@ -164,10 +173,10 @@ class Chance:
                 self._last_seen = self._now()
 
     def _now(self) -> dict[str, Tree]:
-        return {name: wire.encode(each.state()) for name, each in self._generators.items()}
+        return {name: wire.encode(generator.state()) for name, generator in self._generators.items()}
 
     def _saved(self) -> list[tuple[_Python, Any]]:
-        return [(each, each.state()) for each in self._generators.values()]
+        return [(generator, generator.state()) for generator in self._generators.values()]
 
     def _settle(self, before: list[tuple[_Python, Any]], leap: bool) -> None:
         for generator, state in before:

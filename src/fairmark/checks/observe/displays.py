@@ -28,7 +28,8 @@ def displays_as_text(
         text = _text_of(thing) if sys._getframe(1).f_code.co_name == "display" else None
         if text is not None:
             keep(f"{text}\n")
-        if not (shows_pictures if text is None else shows_text):
+        is_shown = shows_pictures if text is None else shows_text
+        if not is_shown:
             return {}, {}
         formats, metadata = earlier(thing, *args, **kwargs)
         if not shows_text:  # a terminal would print this in the picture's place

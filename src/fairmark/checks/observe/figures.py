@@ -37,9 +37,14 @@ class Drawing:
         _drawings.remove(self)
         if self in sys.meta_path:
             sys.meta_path.remove(self)
-        plot = Plot([axes for f in self.figures for axes in (*self._cleared.get(id(f), ()), *read_figure(f))])
-        for figure in self.figures if close else ():
-            _close(figure)
+        drawn: list[Axes] = []
+        for figure in self.figures:
+            drawn += self._cleared.get(id(figure), ())
+            drawn += read_figure(figure)
+        plot = Plot(drawn)
+        if close:
+            for figure in self.figures:
+                _close(figure)
         return plot
 
 
@@ -59,7 +64,9 @@ def close_figures(spare: Sequence[Any] = ()) -> None:
 def open_figures() -> list[Any]:
     """Without making any of them the current one, as `pyplot.figure` would."""
     helpers = sys.modules.get("matplotlib._pylab_helpers")
-    return [manager.canvas.figure for manager in helpers.Gcf.get_all_fig_managers()] if helpers else []
+    if not helpers:
+        return []
+    return [manager.canvas.figure for manager in helpers.Gcf.get_all_fig_managers()]
 
 
 def _close(figure: Any) -> None:
@@ -70,9 +77,12 @@ def _close(figure: Any) -> None:
 def _follow_figures() -> bool:
     """Have Matplotlib tell us of each figure that is made or cleared. False if it is not imported."""
     cls = getattr(sys.modules.get("matplotlib.figure"), "Figure", None)
-    if cls is None or getattr(cls.__init__, "tells", None) is _drawings:
-        return cls is not None
-    make, clear = cls.__init__, cls.clear
+    if cls is None:
+        return False
+    if getattr(cls.__init__, "tells", None) is _drawings:  # it does already
+        return True
+    make = cls.__init__
+    clear = cls.clear
 
     @functools.wraps(make)
     def made(figure: Any, *args: Any, **kwargs: Any) -> None:
@@ -87,6 +97,7 @@ def _follow_figures() -> bool:
         clear(figure, *args, **kwargs)
 
     made.tells = _drawings  # type: ignore[attr-defined]
-    cls.__init__, cls.clear = made, cleared
+    cls.__init__ = made
+    cls.clear = cleared
     tag_from_now_on(sys.modules["matplotlib.axes"].Axes)
     return True

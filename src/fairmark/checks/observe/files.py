@@ -15,12 +15,12 @@ _MOST_FILES = 2000
 
 
 def stamps() -> Stamps:
-    found = {}
+    by_path = {}
     for path in islice(_paths(), _MOST_FILES):
         with suppress(OSError):
             info = os.lstat(path)
-            found[os.path.normpath(path)] = f"{info.st_size} {info.st_mtime_ns}"
-    return found
+            by_path[os.path.normpath(path)] = f"{info.st_size} {info.st_mtime_ns}"
+    return by_path
 
 
 def changed(before: Stamps, after: Stamps) -> set[str]:
@@ -28,7 +28,10 @@ def changed(before: Stamps, after: Stamps) -> set[str]:
 
 
 def read(names: list[str]) -> Contents:
-    return {name: Path(name).read_bytes() if os.path.isfile(name) else None for name in names}
+    contents: Contents = {}
+    for name in names:
+        contents[name] = Path(name).read_bytes() if os.path.isfile(name) else None
+    return contents
 
 
 def write(contents: Contents) -> None:
@@ -48,7 +51,7 @@ def is_code(name: str) -> bool:
 def is_new_data(name: str) -> bool:
     """Whether a name that a student chose is of no code, lies in this folder, and is not taken there."""
     is_inside = Path(name).resolve().is_relative_to(Path.cwd())
-    return is_inside and not (is_code(name) or os.path.lexists(name))
+    return is_inside and not is_code(name) and not os.path.lexists(name)
 
 
 def _paths() -> Iterator[str]:

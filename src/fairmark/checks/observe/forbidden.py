@@ -8,19 +8,17 @@ are looked up as well. What a library uses inside itself does not count.
 from __future__ import annotations
 
 import builtins
-import dis
-import functools
 import importlib
 import inspect
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..source.bytecode import codes_of, unwrapped
+from .mentions import Line, lines_of
 from .where import TEST_FILE, quote
 
 # The short names that authors use.
@@ -29,28 +27,52 @@ _USUAL_NAMES = {
     "pd": "pandas",
     "plt": "matplotlib.pyplot",
     "ndarray": "numpy.ndarray",
-    **{name: f"pandas.{name}" for name in ("DataFrame", "Series", "Index")},
-    **{name: f"collections.{name}" for name in ("Counter", "deque", "defaultdict", "OrderedDict")},
+    "DataFrame": "pandas.DataFrame",
+    "Series": "pandas.Series",
+    "Index": "pandas.Index",
+    "Counter": "collections.Counter",
+    "deque": "collections.deque",
+    "defaultdict": "collections.defaultdict",
+    "OrderedDict": "collections.OrderedDict",
 }
-_ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD")
-_VARIABLES = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF", "LOAD_FAST")
+# With these, a line can reach a function by its name in a string.
 _BY_TEXT = {"getattr", "methodcaller", "attrgetter", "__getattribute__", "vars", "__dict__", "__builtins__"}
 # These call the function that they hold without a line of the student's, by the attribute that holds it.
 _COMPILED_WRAPPERS = {"vectorize": "pyfunc", "_lru_cache_wrapper": "__wrapped__"}
-_TYPE_TESTS = {"isinstance", "issubclass", "type", "__annotations__"}
+
+
+class _Thing(NamedTuple):
+    """A forbidden function, method or class."""
+
+    name: str  # as the author wrote it
+    owner: Any  # the module or class that holds it
+    value: Any
+
+
+class _Library(NamedTuple):
+    """A forbidden module, or a name that stands for nothing yet."""
+
+    name: str  # as the author wrote it
+    prefix: str  # its full name and a dot
 
 
 def _full_name(name: str) -> str:
     head, dot, rest = name.strip().removesuffix("()").partition(".")
-    return _USUAL_NAMES.get(head, f"builtins.{head}" if hasattr(builtins, head) else head) + dot + rest
+    if head in _USUAL_NAMES:
+        head = _USUAL_NAMES[head]
+    elif hasattr(builtins, head):
+        head = f"builtins.{head}"
+    return head + dot + rest
 
 
-def _find(name: str) -> tuple[Any, Any]:
-    """What a full name stands for, and what holds it, among the modules already imported."""
-    head, *rest = name.split(".")
-    owner, value = None, sys.modules.get(head)
+def _owner_and_value(full_name: str) -> tuple[Any, Any]:
+    """What holds a name, and what it stands for, among the modules already imported."""
+    head, *rest = full_name.split(".")
+    owner = None
+    value = sys.modules.get(head)
     for part in rest:
-        owner, value = value, inspect.getattr_static(value, part, None)
+        owner = value
+        value = inspect.getattr_static(owner, part, None)
     return owner, value
 
 
@@ -58,43 +80,57 @@ def unknown(names: Sequence[str]) -> list[str]:
     """The names that stand for no library, function or method that is installed here."""
     missing = []
     for name in names:
-        parts = _full_name(name).split(".")
+        full_name = _full_name(name)
+        parts = full_name.split(".")
         with suppress(ImportError, ValueError):
             for length in range(1, len(parts) + 1):
                 importlib.import_module(".".join(parts[:length]))
-        if _find(".".join(parts))[1] is None:
+        _, value = _owner_and_value(full_name)
+        if value is None:
             missing.append(name)
     return missing
 
 
 class Forbidden:
-    """`used` gives, for each name that was used, the [line, text] where it first was."""
+    """`used` gives, for each name that was used, the [line, text] where it first was.
+
+    The forbidden names are looked up into `_things` and `_libraries`, and again after any import. `on_call`
+    checks against those what is called. `on_line` checks what a line mentions when it first runs, and once
+    more when its code first returns: `_seen` and `_returned` remember which have. Both hooks run very often,
+    so keep them cheap.
+    """
 
     def __init__(
         self, names: Sequence[str], namespaces: Sequence[dict[str, Any]], given: Sequence[str]
     ) -> None:
         self.used: dict[str, list[Any]] = {}
-        self.names, self._globals = list(names), namespaces[0]
-        self._names = {name: _full_name(name) for name in names}
+        self.names = list(names)
+        self._full_names = {name: _full_name(name) for name in names}
+        self._globals = namespaces[0]
         self._own = set(map(id, namespaces))
-        self._given = {code for name in given for code in codes_of(namespaces[0].get(name))}
+        self._given: set[CodeType] = set()  # the instructor's code, which may use what is forbidden
+        for name in given:
+            self._given.update(codes_of(self._globals.get(name)))
         self._seen: dict[CodeType, set[int]] = defaultdict(set)
         self._returned: set[CodeType] = set()
-        self._harmless: set[tuple[str, str | None]] = set()
-        self._modules = 0
-        self._things: list[tuple[str, Any, Any]] = []
-        self._libraries: list[tuple[str, str]] = []
+        self._harmless: set[tuple[str, str | None]] = set()  # the (name, module) of compiled functions
+        self._module_count = 0
+        self._things: list[_Thing] = []
+        self._libraries: list[_Library] = []
 
     def _refresh(self) -> None:
         """Look the names up again if anything has been imported since."""
-        if self._modules != len(sys.modules):
-            self._modules, self._things, self._libraries = len(sys.modules), [], []
-            for name, full in self._names.items():
-                owner, value = _find(full)
-                if value is None or isinstance(value, ModuleType):
-                    self._libraries.append((name, f"{full}."))
-                else:
-                    self._things.append((name, owner, unwrapped(value)))
+        if self._module_count == len(sys.modules):
+            return
+        self._module_count = len(sys.modules)
+        self._things = []
+        self._libraries = []
+        for name, full_name in self._full_names.items():
+            owner, value = _owner_and_value(full_name)
+            if value is None or isinstance(value, ModuleType):
+                self._libraries.append(_Library(name, f"{full_name}."))
+            else:
+                self._things.append(_Thing(name, owner, unwrapped(value)))
 
     def is_students(self, frame: FrameType | None) -> bool:
         if frame is None or id(frame.f_globals) not in self._own:
@@ -108,7 +144,9 @@ class Forbidden:
     def on_answer(self, function: Any) -> None:
         """An answer may be the forbidden thing itself, renamed by an import. Then none of its lines run."""
         # A method that the test calls may be inherited from a library's class.
-        if type(function) is not MethodType and (name := self._name_of(function)):
+        if type(function) is MethodType:
+            return
+        if name := self._name_of(function):
             self.used.setdefault(name, [0, ""])
 
     def on_call(self, frame: FrameType, event: str, callee: Any) -> None:
@@ -125,10 +163,10 @@ class Forbidden:
                 self._note(self._name_of_frame(frame), caller)
 
     def _on_compiled_call(self, frame: FrameType, callee: Any) -> None:
-        name = self._name_of(callee)
-        self._note(name, frame)
-        # A long loop makes the same few calls again and again.
-        if not name and not any(full.endswith(f".{callee.__name__}") for full in self._names.values()):
+        if name := self._name_of(callee):
+            self._note(name, frame)
+        elif not any(full_name.endswith(f".{callee.__name__}") for full_name in self._full_names.values()):
+            # A long loop makes the same few calls again and again.
             self._harmless.add((callee.__name__, callee.__module__))
 
     def on_line(self, frame: FrameType, event: str) -> None:
@@ -141,41 +179,53 @@ class Forbidden:
             self._returned.add(code)  # a line may use a name that it has only just imported
             self._inspect(frame, sorted(seen))
 
-    def _inspect(self, frame: FrameType, lines: list[int]) -> None:
+    def _inspect(self, frame: FrameType, line_numbers: list[int]) -> None:
         if not self.is_students(frame):
             return
-        for number in lines:
-            line = _lines(frame.f_code)[number]
+        for number in line_numbers:
+            line = lines_of(frame.f_code)[number]
             values = list(line.values(frame.f_locals, frame.f_globals))
             for value in values:
                 if not (issubclass(type(value), type) and line.tests_types):
                     self._note(self._name_of(value), frame, number)
-            for name, owner, _ in self._things if line.words & _BY_TEXT else ():
-                # getattr(np, "sort"), or methodcaller("sort") for a method.
-                asked = "methodcaller" in line.words and isinstance(owner, type)
-                asked |= any(value is owner for value in values) or (
-                    owner is builtins and "__builtins__" in line.words
-                )
-                if asked and self._names[name].rpartition(".")[2] in line.texts:
-                    self._note(name, frame, number)
+            if line.words & _BY_TEXT:
+                for thing in self._things:
+                    if self._is_asked_for_by_text(thing, line, values):
+                        self._note(thing.name, frame, number)
+
+    def _is_asked_for_by_text(self, thing: _Thing, line: Line, values: list[Any]) -> bool:
+        """As in `getattr(np, "sort")`, or `methodcaller("sort")` for a method."""
+        if self._last_word(thing.name) not in line.texts:
+            return False
+        if "methodcaller" in line.words and isinstance(thing.owner, type):
+            return True
+        if thing.owner is builtins and "__builtins__" in line.words:
+            return True
+        return any(value is thing.owner for value in values)
+
+    def _last_word(self, name: str) -> str:
+        return self._full_names[name].rpartition(".")[2]
 
     def mentioned_unseen(self, answers: Iterable[Any]) -> list[str]:
         """The forbidden names on lines that were not seen to run, in all the code that the answers reach."""
-        pending = [*self._seen, *(code for answer in answers for code in self._own_codes(answer))]
+        pending = list(self._seen)
+        for answer in answers:
+            pending += self._own_codes(answer)
         done: set[CodeType] = set()
-        found: set[str] = set()
+        mentioned: set[str] = set()
         while pending:
             code = pending.pop()
             if code in done or code in self._given or code.co_filename == TEST_FILE:
                 continue
             done.add(code)
             pending += codes_of(code)
-            for number, line in list(_lines(code).items()):
+            for number, line in list(lines_of(code).items()):
                 values = list(line.values({}, self._globals))
-                pending += [inner for value in values for inner in self._own_codes(value)]
+                for value in values:
+                    pending += self._own_codes(value)
                 if number not in self._seen.get(code, ()):
-                    found |= self._mentioned(line, values)
-        return sorted(found - self.used.keys())
+                    mentioned |= self._mentioned(line, values)
+        return sorted(mentioned - self.used.keys())
 
     def _own_codes(self, value: Any) -> Iterator[CodeType]:
         if isinstance(value, CodeType):
@@ -184,59 +234,70 @@ class Forbidden:
             is_instance = not (inspect.isroutine(value) or isinstance(value, type))
             yield from codes_of(type(value) if is_instance else value)
 
-    def _mentioned(self, line: _Line, values: list[Any]) -> set[str]:
+    def _mentioned(self, line: Line, values: list[Any]) -> set[str]:
         """What a variable will hold is not known, so an attribute or an import counts by its spelling."""
-        kept = [value for value in values if not (line.tests_types and isinstance(value, type))]
-        found = set(filter(None, map(self._name_of, kept)))
-        for name, full in self._names.items():
-            if full.rpartition(".")[2] in line.attributes:
-                found.add(name)
-        return found
+        if line.tests_types:
+            values = [value for value in values if not isinstance(value, type)]
+        names = {name for name in self._full_names if self._last_word(name) in line.attributes}
+        for value in values:
+            if name := self._name_of(value):
+                names.add(name)
+        return names
 
     def _name_of(self, value: Any) -> str:
+        """The forbidden name that a value falls under. Empty if there is none."""
         self._refresh()
         value = unwrapped(value)
-        inner = _COMPILED_WRAPPERS.get(type(value).__name__)
-        if inner and (name := self._name_of(getattr(value, inner, None))):
-            return name
-        compiled = type(value) is BuiltinFunctionType
+        if attribute := _COMPILED_WRAPPERS.get(type(value).__name__):
+            name = self._name_of(getattr(value, attribute, None))
+            if name:
+                return name
+        is_compiled = type(value) is BuiltinFunctionType
         for name, owner, thing in self._things:
             if value is thing:
                 return name
             # A method of a built-in type is a new object each time that it is bound.
-            method = compiled and isinstance(owner, type) and value.__name__ == getattr(thing, "__name__", "")
-            if method and (value.__self__ is owner or isinstance(value.__self__, owner)):
-                return name
+            if is_compiled and isinstance(owner, type) and value.__name__ == getattr(thing, "__name__", ""):
+                bound_to = value.__self__
+                if bound_to is owner or isinstance(bound_to, owner):
+                    return name
         if not self._libraries:
             return ""
         if type(value).__name__ == "ufunc":
             return self._library_of_ufunc(value)
-        known = compiled or issubclass(type(value), FunctionType | type)
-        return self._library(value.__module__ if known else type(value).__module__ if callable(value) else "")
+        if is_compiled or issubclass(type(value), FunctionType | type):
+            return self._library(value.__module__)
+        return self._library(type(value).__module__ if callable(value) else "")
 
     def _name_of_frame(self, frame: FrameType) -> str:
+        """As `_name_of`, for the Python function that a frame is running."""
         self._refresh()
         code = frame.f_code
         for name, owner, thing in self._things:
             if code is getattr(inspect.unwrap(thing), "__code__", None):
                 # One function can be a method of two classes, such as a Series and a DataFrame.
-                first = frame.f_locals.get("self")
-                if not isinstance(owner, type) or first is None or isinstance(first, owner):
+                instance = frame.f_locals.get("self")
+                if not isinstance(owner, type) or instance is None or isinstance(instance, owner):
                     return name
         # Importing is not using, and nor is what Python does to an object of its own accord.
-        unasked = code.co_name in ("__getattr__", "__del__", "<module>")
-        return "" if unasked else self._library(frame.f_globals.get("__name__"))
+        if code.co_name in ("__getattr__", "__del__", "<module>"):
+            return ""
+        return self._library(frame.f_globals.get("__name__"))
 
     def _library(self, module: Any) -> str:
         public = f"{module}.".lstrip("_")  # heapq's functions belong to _heapq
-        return next((name for name, prefix in self._libraries if public.startswith(prefix)), "")
+        for library in self._libraries:
+            if public.startswith(library.prefix):
+                return library.name
+        return ""
 
     def _library_of_ufunc(self, value: Any) -> str:
         """A ufunc, such as scipy.special.expit, does not say which module it is from."""
         if value is vars(sys.modules["numpy"]).get(value.__name__):
             return self._library("numpy")
         for module_name, module in list(sys.modules.items()):
-            if (name := self._library(module_name)) and vars(module).get(value.__name__) is value:
+            name = self._library(module_name)
+            if name and vars(module).get(value.__name__) is value:
                 return name
         return ""
 
@@ -244,67 +305,3 @@ class Forbidden:
 def _is_wrapper(code: CodeType) -> bool:
     both = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
     return code.co_flags & both == both and not code.co_argcount and bool(code.co_freevars)
-
-
-@dataclass
-class _Line:
-    """What one line of code mentions."""
-
-    chains: list[list[str]] = field(default_factory=list)  # how it is loaded, a name, and then attributes
-    words: set[str] = field(default_factory=set)
-    attributes: set[str] = field(default_factory=set)  # and what it imports
-    texts: set[str] = field(default_factory=set)
-    tests_types: bool = False  # or annotates with them: naming `set` there is not using it
-
-    def values(self, local: Mapping[str, Any], notebook: dict[str, Any]) -> Iterator[Any]:
-        for how, name, *attributes in self.chains:
-            scopes = [] if how == "LOAD_GLOBAL" else [local]
-            scopes += [notebook, vars(builtins)] if how in ("LOAD_GLOBAL", "LOAD_NAME") else []
-            value: Any = next((scope[name] for scope in scopes if name in scope), None)
-            for attribute in attributes:
-                value = inspect.getattr_static(value, attribute, None)
-            if type(value) in (list, tuple, dict):
-                items: Any = value.values() if type(value) is dict else value
-                yield from filter(callable, items if len(items) <= 16 else ())
-            elif callable(value) or type(value) in (staticmethod, classmethod, ModuleType):
-                yield value
-
-
-@functools.lru_cache(maxsize=256)
-def _lines(code: CodeType) -> dict[int, _Line]:
-    lines: dict[int, _Line] = defaultdict(_Line)
-    numbers = {offset: number for start, end, number in code.co_lines() for offset in range(start, end, 2)}
-    instructions = list(dis.get_instructions(code))
-    # In a cell, `max` may be the student's own variable, even before the line that assigns it has run.
-    assigned = {step.argval for step in instructions if step.opname == "STORE_NAME"}
-    chain: list[str] = []
-    for step in instructions:
-        line = lines[numbers.get(step.offset) or 0]
-        if step.opname in _ATTRIBUTES:
-            chain.append(step.argval)
-            line.words.add(step.argval)
-            line.attributes.add(step.argval)
-        elif step.opname.startswith(_VARIABLES):
-            # Newer Pythons load two variables with one instruction.
-            for name in step.argval if isinstance(step.argval, tuple) else [step.argval]:
-                own = step.opname == "LOAD_NAME" and name in assigned
-                chain = ["LOAD_FAST" if own else step.opname, name]
-                line.chains.append(chain)
-                line.words.add(name)
-        else:
-            chain = []
-            if step.opname in ("IMPORT_NAME", "IMPORT_FROM"):
-                line.attributes.update(step.argval.split("."))
-            if step.opname == "LOAD_CONST" and isinstance(step.argval, str):
-                line.texts.add(step.argval)
-        defines = step.opname == "MAKE_FUNCTION" and not code.co_flags & inspect.CO_OPTIMIZED
-        line.tests_types |= bool(line.words & _TYPE_TESTS) or (
-            defines and _next_is_stored(step, instructions)
-        )
-    return lines
-
-
-def _next_is_stored(step: dis.Instruction, instructions: list[dis.Instruction]) -> bool:
-    """Whether the function made here is a `def`, rather than a comprehension or a lambda passed to a call."""
-    later = (each.opname for each in instructions if each.offset > step.offset)
-    return next(name for name in later if name != "SET_FUNCTION_ATTRIBUTE") == "STORE_NAME"

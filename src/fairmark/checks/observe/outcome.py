@@ -71,4 +71,6 @@ def outcome_of(error: BaseException) -> Outcome | None:
 
 def safe_text(value: Any, longest: int) -> str:
     """Part of a reply as text that can be stored and shown, whatever it really is."""
-    return shorten(value, longest).encode(errors="replace").decode() if isinstance(value, str) else ""
+    if not isinstance(value, str):
+        return ""
+    return shorten(value, longest).encode(errors="replace").decode()

@@ -21,7 +21,9 @@ class Capture(io.TextIOBase):
 
     def __init__(self, limit: int = MOST_PRINTED, stream: Any = None) -> None:
         self.stream = stream
-        self._limit, self._room, self._lost = limit, limit, 0
+        self._limit = limit
+        self._room = limit  # how many more characters will be kept
+        self._lost = 0  # how many were not, since the last `take`
         self._parts: list[str] = []
 
     def write(self, text: str) -> int:
@@ -52,9 +54,13 @@ class Capture(io.TextIOBase):
 
     def take(self, renew: bool = False) -> str:
         """What was written since the last time. With `renew`, there is room for as much again."""
-        self._room = self._limit if renew else self._room
-        text = "".join(self._parts) + (f"\n[and {self._lost:,} more characters]\n" if self._lost else "")
-        self._parts, self._lost = [], 0
+        if renew:
+            self._room = self._limit
+        text = "".join(self._parts)
+        if self._lost:
+            text += f"\n[and {self._lost:,} more characters]\n"
+        self._parts = []
+        self._lost = 0
         return text
 
 
@@ -65,7 +71,8 @@ _open = ExitStack()
 def start_cell(name: str) -> None:
     """Keep what is printed and drawn from now until `end_cell`. The cell's output appears as usual."""
     end_cell()
-    sys.stdout = capture = Capture(stream=sys.stdout)
+    capture = Capture(stream=sys.stdout)
+    sys.stdout = capture
     _open.callback(_record, name, capture, Drawing())
     _open.enter_context(displays_as_text(capture.keep, shows_text=True, shows_pictures=True))
 
@@ -90,7 +97,8 @@ def watch_cells(shell: Any, name_of: Callable[[Any], str | None]) -> None:
 
     def before(info: Any = None) -> None:
         end_cell()
-        if info is not None and (name := name_of(info)):
+        name = None if info is None else name_of(info)
+        if name:
             start_cell(name)
 
     shell.events.register("pre_run_cell", before)

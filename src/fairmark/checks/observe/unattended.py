@@ -44,7 +44,8 @@ def captured(printed: Any, stdout: Any, *, shows_pictures: bool = False) -> Iter
 @contextmanager
 def unattended() -> Iterator[None]:
     """Nobody types, and nobody reads warnings or standard error."""
-    real_input, builtins.input = builtins.input, refuse_input
+    real_input = builtins.input
+    builtins.input = refuse_input
     try:
         with redirect_stderr(cast(Any, Capture(0))), warnings.catch_warnings():
             warnings.showwarning = lambda *_, **__: None

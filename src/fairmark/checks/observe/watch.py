@@ -20,6 +20,7 @@ _OURS = __name__.rpartition(".")[0].split(".")[0]
 _HIDDEN_LOOPS = {"_vectorize_call", "apply_along_axis"}
 # Looking for a NaN reads every variable after every line, so it gives up in a long run.
 _MOST_NAN_STEPS = 5000
+_MOST_NAN_ITEMS = 1000  # and it skips a longer collection
 # Tracing makes a long loop many times slower. Past this, what is forbidden is noticed only when it is called.
 _MOST_INSPECTED_STEPS = 100_000
 _MOST_INSPECTED_CALLS = 400_000
@@ -48,6 +49,11 @@ class Watch:
     With `count`, `steps` is the number of lines run outside libraries, or -1 if a loop was hidden. With
     `cover`, `lines` holds (filename, line) of the student's lines. `nan` is a [line, text] or None.
     With `is_brief`, all watching ends after a while, so that it cannot make a right answer run out of time.
+
+    Python's tracer calls `_on_call` for each new frame, which decides whether `_on_line` follows it. If
+    anything is forbidden, the profiler also reports each call to `forbidden`. `_gave_up` says that a brief
+    watch ended early, and `_was_switched_off` that the student's code removed either hook: `findings` reports
+    what either leaves in doubt. The hooks run for every line or call, so keep them cheap.
     """
 
     def __init__(
@@ -64,19 +70,31 @@ class Watch:
         self.steps = 0
         self.lines: set[tuple[str, int]] = set()
         self.nan: list[Any] | None = None
-        self._namespaces, self._own = namespaces, set(map(id, namespaces))
-        self._count, self._max_steps, self._cover, self._find_nan = count, max_steps, cover, find_nan
         self.forbidden = Forbidden(forbid, namespaces, given) if forbid else None
+        self._namespaces = namespaces
+        self._own = set(map(id, namespaces))
+        self._count = count
+        self._max_steps = max_steps
+        self._cover = cover
+        self._find_nan = find_nan
+        self._is_brief = is_brief
         self._replaces_map = count and "map" not in forbid
-        self._hidden_loop = self._active = False
-        self._is_brief, self._calls = is_brief, 0
-        self._gave_up = self._was_switched_off = False
-        self._last_line: dict[FrameType, int] = {}
+        self._needs_every_line = count or max_steps or cover
+
+        self._active = False
+        self._calls = 0
+        self._hidden_loop = False
+        self._gave_up = False
+        self._was_switched_off = False
+        self._last_line: dict[FrameType, int] = {}  # in each open frame, the line to blame for a new NaN
 
     def __enter__(self) -> Watch:
-        self._earlier = sys.gettrace(), sys.getprofile(), threading.getprofile()
-        for names in self._namespaces if self._replaces_map else ():
-            names.setdefault("map", self._map)
+        self._earlier_tracer = sys.gettrace()
+        self._earlier_profiler = sys.getprofile()
+        self._earlier_thread_profiler = threading.getprofile()
+        if self._replaces_map:
+            for names in self._namespaces:
+                names.setdefault("map", self._map)
         self._active = True
         if self.forbidden:
             self._profiler = self._on_any_call if self._is_brief else self.forbidden.on_call
@@ -90,16 +108,17 @@ class Watch:
         self._active = False
         if self.forbidden and not self._gave_up and sys.exc_info()[0] is None:
             self._was_switched_off |= switched_off or sys.getprofile() != self._profiler
-        sys.settrace(self._earlier[0])
+        sys.settrace(self._earlier_tracer)
         if self.forbidden:
-            sys.setprofile(self._earlier[1])
-            threading.setprofile(self._earlier[2])
+            sys.setprofile(self._earlier_profiler)
+            threading.setprofile(self._earlier_thread_profiler)
         if self._hidden_loop or switched_off:
             self.steps = -1
         self._last_line.clear()
-        for names in self._namespaces if self._replaces_map else ():
-            if getattr(names.get("map"), "__self__", None) is self:
-                del names["map"]
+        if self._replaces_map:
+            for names in self._namespaces:
+                if getattr(names.get("map"), "__self__", None) is self:
+                    del names["map"]
 
     def findings(self, answers: Iterable[Any]) -> dict[str, Any]:
         """Afterwards: what forbidden things were used, and which may have been. `answers` are the functions
@@ -107,10 +126,10 @@ class Watch:
         """
         assert self.forbidden
         doubts = self.forbidden.mentioned_unseen(answers) if self._gave_up else []
-        return {
-            "forbidden": [[name, *place] for name, place in self.forbidden.used.items()],
-            "doubts": self.forbidden.names if self._was_switched_off else doubts,
-        }
+        if self._was_switched_off:
+            doubts = self.forbidden.names
+        used = [[name, *place] for name, place in self.forbidden.used.items()]
+        return {"forbidden": used, "doubts": doubts}
 
     def _on_any_call(self, frame: FrameType, event: str, callee: Any) -> None:
         assert self.forbidden
@@ -159,9 +178,6 @@ class Watch:
             return None
         return self._on_line
 
-    def _has_seen_enough(self) -> bool:
-        return self.steps > _MOST_INSPECTED_STEPS and not (self._count or self._max_steps or self._cover)
-
     def _on_line(self, frame: FrameType, event: str, result: Any) -> Any:
         if event == "line":
             self.steps += 1
@@ -172,7 +188,7 @@ class Watch:
                 raise OutOfSteps(self)
             if self._cover:
                 self.lines.add((frame.f_code.co_filename, frame.f_lineno))
-            elif self._has_seen_enough():
+            elif self.steps > _MOST_INSPECTED_STEPS and not self._needs_every_line:
                 self._give_up()
         if self.forbidden:
             self.forbidden.on_line(frame, event)
@@ -182,7 +198,8 @@ class Watch:
 
     def _look_for_nan(self, frame: FrameType, event: str, result: Any) -> None:
         if frame in self._last_line and _holds_nan(frame, result):
-            self.nan, self._find_nan = quote(frame.f_code.co_filename, self._last_line[frame]), False
+            self.nan = quote(frame.f_code.co_filename, self._last_line[frame])
+            self._find_nan = False
         elif event == "line":
             self._last_line[frame] = frame.f_lineno
         else:
@@ -191,13 +208,16 @@ class Watch:
 
 def _holds_nan(frame: FrameType, result: Any = None) -> bool:
     names = frame.f_locals
-    # A cell's variables are the whole notebook's, so look only at those that it mentions.
-    values = (
-        [names.get(name) for name in frame.f_code.co_names] if names is frame.f_globals else names.values()
-    )
+    values: Iterable[Any]
+    if names is frame.f_globals:
+        # A cell's variables are the whole notebook's, so look only at those that it mentions.
+        values = [names.get(name) for name in frame.f_code.co_names]
+    else:
+        values = names.values()
     for value in (result, *values):
         with suppress(Exception):  # a list that holds itself, for one
-            if not (type(value) in (list, tuple, dict, range) and len(value) > 1000) and has_nan(value):
+            is_long = type(value) in (list, tuple, dict, range) and len(value) > _MOST_NAN_ITEMS
+            if not is_long and has_nan(value):
                 return True
     return False
 
@@ -205,13 +225,15 @@ def _holds_nan(frame: FrameType, result: Any = None) -> bool:
 @contextmanager
 def unwatched() -> Iterator[None]:
     """For the judge's own work, when it shares the student's process."""
-    trace, profile = sys.gettrace(), sys.getprofile()
-    if ours := isinstance(getattr(trace, "__self__", None), Watch):
+    tracer = sys.gettrace()
+    profiler = sys.getprofile()
+    is_watched = isinstance(getattr(tracer, "__self__", None), Watch)
+    if is_watched:
         sys.settrace(None)
         sys.setprofile(None)
     try:
         yield
     finally:
-        if ours:
-            sys.setprofile(profile)
-            sys.settrace(trace)
+        if is_watched:
+            sys.setprofile(profiler)
+            sys.settrace(tracer)

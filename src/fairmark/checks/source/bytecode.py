@@ -12,9 +12,12 @@ from typing import Any
 
 def codes_of(value: Any) -> Iterator[CodeType]:
     """The code of a function, or of a class's methods, with all that is nested in it."""
-    for each in vars(value).values() if isinstance(value, type) else [value]:
-        each = unwrapped(each.fget if type(each) is property else each)
-        code = getattr(inspect.unwrap(each), "__code__", None) if callable(each) else each
+    members = vars(value).values() if isinstance(value, type) else [value]
+    for member in members:
+        if type(member) is property:
+            member = member.fget
+        member = unwrapped(member)
+        code = getattr(inspect.unwrap(member), "__code__", None) if callable(member) else member
         if isinstance(code, CodeType):
             yield code
             for constant in code.co_consts:
@@ -22,10 +25,12 @@ def codes_of(value: Any) -> Iterator[CodeType]:
 
 
 def instructions(value: Any) -> Iterator[dis.Instruction]:
-    return (step for code in codes_of(value) for step in dis.get_instructions(code))
+    for code in codes_of(value):
+        yield from dis.get_instructions(code)
 
 
 def unwrapped(value: Any) -> Any:
+    """The function inside a partial or a method. Any other value is given back as it is."""
     while type(value) in (functools.partial, MethodType, staticmethod, classmethod):
         value = value.func if type(value) is functools.partial else value.__func__
     return value
