@@ -1,7 +1,9 @@
 """Objects that stay in the student's process, made to behave in the judge as they would at home.
 
 Each of the student's classes is mirrored by a class here, with the same name, bases and special methods.
-Every use of a mirror or of its instances is a request to the student's process.
+A mirror is a `HandleClass`, made by `mirrors`, and its instances are `Handle`s. Each holds a `Remote`, which
+says whose object it stands for, and under what number. Every use of a mirror or of its instances is a request
+to the student's process, unless the object could then decide a test: see `student.Student` on mixing.
 """
 
 from __future__ import annotations
@@ -28,8 +30,18 @@ BINARY = (
 _ORDERING = ("lt", "le", "gt", "ge")
 # The special methods that must give one type, and that type.
 _TYPED: dict[str, Any] = {
-    **{"len": int, "hash": int, "int": int, "index": int, "float": float, "complex": complex, "bool": bool},
-    **{"repr": str, "str": str, "format": str, "bytes": bytes, "fspath": str},
+    "len": int,
+    "hash": int,
+    "int": int,
+    "index": int,
+    "float": float,
+    "complex": complex,
+    "bool": bool,
+    "repr": str,
+    "str": str,
+    "format": str,
+    "bytes": bytes,
+    "fspath": str,
 }
 _PLAIN = ("getitem", "setitem", "delitem", "neg", "pos", "abs", "invert", "round", "reversed", "enter")
 # Methods by which an object would pass judgement on itself, or be handed the expected value.
@@ -52,7 +64,9 @@ class Remote:
 
 
 def remote_of(handle: Any) -> Remote:
-    return vars(handle)["_remote_class"] if issubclass(type(handle), type) else handle._remote
+    if issubclass(type(handle), type):
+        return vars(handle)["_remote_class"]
+    return handle._remote
 
 
 def is_handle(value: Any) -> bool:
@@ -60,10 +74,10 @@ def is_handle(value: Any) -> bool:
 
 
 def _apply(handle: Any, operation: str, *operands: Any) -> Any:
+    """Do an operation in the student's process. Its operand is the handle, unless operands are given."""
     name = handle.__name__ if issubclass(type(handle), type) else type(handle).__name__
-    return remote_of(handle).student.use(
-        f"Using your {name} ({operation})", operation, *(operands or (handle,))
-    )
+    operands = operands or (handle,)
+    return remote_of(handle).student.use(f"Using your {name} ({operation})", operation, *operands)
 
 
 def attribute(handle: Any, name: str) -> Any:
@@ -113,19 +127,11 @@ class HandleClass(_HandleType, Elsewhere):
         return True
 
     def __eq__(cls, other: object) -> bool:
-        return cls is other or (other is not None and library_class(cls) is other)
+        if cls is other:
+            return True
+        return other is not None and library_class(cls) is other
 
     __hash__ = type.__hash__
-
-
-class _Theirs:
-    """For an attribute that the mirror has too, so that `__getattr__` would not be asked."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def __get__(self, handle: Any, cls: Any) -> Any:
-        return attribute(cls if handle is None else handle, self._name)
 
 
 class Handle(Elsewhere, metaclass=_HandleType):
@@ -147,7 +153,9 @@ class Handle(Elsewhere, metaclass=_HandleType):
 
     def __dir__(self) -> list[str]:
         names = _apply(self, "dir")
-        return [name for name in names if type(name) is str] if type(names) is list else []
+        if type(names) is not list:
+            return []
+        return [name for name in names if type(name) is str]
 
     @property  # type: ignore[misc]
     def __class__(self) -> Any:
@@ -155,11 +163,15 @@ class Handle(Elsewhere, metaclass=_HandleType):
         cls = type(self)
         if "_raised_as" in vars(cls):
             return vars(cls)["_raised_as"]
-        for found in filter(None, map(library_class, cls.__mro__)):
+        for base in cls.__mro__:
+            local = library_class(base)
+            if not local:
+                continue
+            if self._remote.student.for_test and local.__module__ in ("builtins", "collections"):
+                return local
             # Code that took an object for a table or an array would let its methods decide a test.
-            container = self._remote.student.for_test and found.__module__ in ("builtins", "collections")
-            if container or (kind_of_class(found) is NOT_DATA and found.__module__ != "builtins"):
-                return found
+            if kind_of_class(local) is NOT_DATA and local.__module__ != "builtins":
+                return local
         return cls
 
     def __repr__(self) -> str:
@@ -188,10 +200,12 @@ def library_class(mirror: Any) -> type | None:
     module = remote_of(mirror).module if "_remote_class" in vars(mirror) else ""
     if module.split(".")[0] in (_OUR_PACKAGE, "__main__") or module not in sys.modules:
         return None
-    found = getattr(sys.modules[module], "__dict__", {}).get(mirror.__name__)
-    found = found or (_BUILT_IN_TYPES.get(mirror.__name__) if module == "builtins" else None)
-    genuine = isinstance(found, type) and found.__module__.split(".")[0] != _OUR_PACKAGE
-    return found if genuine and not is_handle(found) else None
+    local = getattr(sys.modules[module], "__dict__", {}).get(mirror.__name__)
+    if not local and module == "builtins":
+        local = _BUILT_IN_TYPES.get(mirror.__name__)
+    if not isinstance(local, type) or local.__module__.split(".")[0] == _OUR_PACKAGE or is_handle(local):
+        return None
+    return local
 
 
 def _data_or_refuse(handle: Any, use: str) -> Any:
@@ -207,14 +221,18 @@ def _equal(handle: Any, other: Any, name: str) -> Any:
         return _apply(handle, name, handle, other)
     # The student's own __eq__ never decides a comparison with plain data, and never sees that data.
     data = handle if other is None else remote_of(handle).student.as_data(handle)
-    other = NOT_DATA.normalise(other) if isinstance(other, PurePath) else other
-    return name == "ne" if is_handle(data) else getattr(operator, name)(data, other)
+    if isinstance(other, PurePath):
+        other = NOT_DATA.normalise(other)
+    if is_handle(data):  # it stands for no data, and so equals none
+        return name == "ne"
+    return getattr(operator, name)(data, other)
 
 
 def _binary(name: str, reflected: bool = False) -> Callable[..., Any]:
     def method(handle: Any, other: Any) -> Any:
         if is_handle(other) or remote_of(handle).student.may_mix(name):
-            return _apply(handle, name, *((other, handle) if reflected else (handle, other)))
+            operands = (other, handle) if reflected else (handle, other)
+            return _apply(handle, name, *operands)
         data = _data_or_refuse(handle, name)
         operation = divmod if name == "divmod" else getattr(operator, f"__{name}__")
         return operation(other, data) if reflected else operation(data, other)
@@ -225,13 +243,16 @@ def _binary(name: str, reflected: bool = False) -> Callable[..., Any]:
 def _typed(name: str) -> Callable[..., Any]:
     def method(handle: Any, *args: Any) -> Any:
         student = remote_of(handle).student
-        if name in ("repr", "str") and (student.finished or student.stopped):
+        is_out_of_reach = student.finished or student.stopped
+        if name in ("repr", "str") and is_out_of_reach:
             return Handle.__repr__(handle)
         value = _apply(handle, name, handle, *args)
-        if type(value) is not _TYPED[name] or (name == "len" and not 0 <= value <= sys.maxsize):
-            raise student.refusal(
-                f"Your {type(handle).__name__} has no usable {'length' if name == 'len' else name}."
-            )
+        is_usable = type(value) is _TYPED[name]
+        if is_usable and name == "len":
+            is_usable = 0 <= value <= sys.maxsize
+        if not is_usable:
+            wanted = "length" if name == "len" else name
+            raise student.refusal(f"Your {type(handle).__name__} has no usable {wanted}.")
         return value
 
     return method
@@ -255,7 +276,8 @@ def _iter(handle: Any) -> Any:
 def _next(handle: Any) -> Any:
     remote = remote_of(handle)
     if not remote.waiting:
-        items = _apply(handle, "next", handle, 1 if remote.taken < _READ_AHEAD_AFTER else _READ_AHEAD_AFTER)
+        most = 1 if remote.taken < _READ_AHEAD_AFTER else _READ_AHEAD_AFTER
+        items = _apply(handle, "next", handle, most)
         if type(items) is not list or not items:
             raise StopIteration
         remote.waiting.extend(items)
@@ -264,69 +286,37 @@ def _next(handle: Any) -> Any:
 
 
 def built_in_base(cls: Any) -> Any:
-    return next(base for base in cls.__mro__ if base.__module__ == "builtins" and not is_handle(base))
+    built_in = (base for base in cls.__mro__ if base.__module__ == "builtins")
+    return next(base for base in built_in if not is_handle(base))
 
 
 def _exit(handle: Any, cls: Any, error: Any, _: Any) -> bool:
     if isinstance(error, Stopped):
         return False
+    if error is None:
+        _apply(handle, "exit", handle, None)
+        return False
     # Of the judge's own exception, only the class is sent: its text could quote an expected value.
-    sent = None if error is None else vars(error).get("_handle", built_in_base(cls))
-    swallowed = _apply(handle, "exit", handle, sent) is True and error is not None
+    sent = vars(error).get("_handle", built_in_base(cls))
+    swallowed = _apply(handle, "exit", handle, sent) is True
     failed_test = isinstance(error, AssertionError | Wrong) and not outcome_of(error)
-    if swallowed and not failed_test and not remote_of(handle).student.may_mix("swallow"):
+    if failed_test or not swallowed:
+        return False
+    if not remote_of(handle).student.may_mix("swallow"):
         # Swallowing it would skip the block's checks. Letting it through would pass a test that it escapes.
         raise AssertionError(f"Your {type(handle).__name__} hides an exception raised in its `with` block.")
-    return swallowed and not failed_test
+    return True
 
 
+# The special methods that a mirror can have, by their names without the underscores.
 SPECIAL_METHODS: dict[str, Callable[..., Any]] = {
     **{name: _binary(name) for name in (*BINARY, *_ORDERING, "contains")},
     **{f"i{name}": _binary(f"i{name}") for name in BINARY if name != "divmod"},
     **{f"r{name}": _binary(name, reflected=True) for name in BINARY},
     **{name: _typed(name) for name in _TYPED},
     **{name: _plain(name) for name in _PLAIN},
-    **{"call": _call, "iter": _iter, "next": _next, "exit": _exit},
+    "call": _call,
+    "iter": _iter,
+    "next": _next,
+    "exit": _exit,
 }
-# A property check must fail an answer that lacks one of these, rather than break on it.
-_ALWAYS = [
-    name
-    for name in SPECIAL_METHODS
-    if name not in ("hash", "repr", "str", "format", "index", "bytes", "fspath")
-]
-
-
-def mirror(name: str, remote: Remote, bases: list[Any], methods: list[str]) -> tuple[Any, Any]:
-    """The mirror of a class, and the class of its instances' handles. They differ only for an exception."""
-    methods = methods if remote.student.for_test else [*methods, *_ALWAYS]
-    shared: dict[str, Any] = {"_remote_class": remote, "__module__": remote.module or "__main__"}
-    shared |= {each: _Theirs(each) for each in ("__doc__", "__annotations__")}
-    members = {
-        **shared,
-        **{f"__{method}__": SPECIAL_METHODS[method] for method in methods if method in SPECIAL_METHODS},
-        "__slots__": (),
-        "__dict__": property(lambda handle: attribute(handle, "__dict__")),
-    }
-    cls = HandleClass(name, (*(base for base in bases if issubclass(base, Handle)), Handle), members)
-    local = library_class(cls)
-    parents = (
-        [local] if local and issubclass(local, Exception) else [b for b in bases if issubclass(b, Exception)]
-    )
-    if not parents:
-        return cls, cls
-    # What can be raised or caught must be a real exception, so it cannot be a Handle as well.
-    raised = HandleClass(
-        name, tuple(parents), {**shared, "__getattr__": _error_attribute, "__str__": _error_text}
-    )
-    type.__setattr__(cls, "_raised_as", raised)
-    return raised, cls
-
-
-def _error_attribute(error: Any, name: str) -> Any:
-    if name.startswith("_") or "_handle" not in vars(error):
-        raise AttributeError(name)
-    return getattr(vars(error)["_handle"], name)
-
-
-def _error_text(error: Any) -> str:
-    return vars(error).get("_text", "")

@@ -25,14 +25,21 @@ _PLAIN_MODULES = {*sys.stdlib_module_names, "__main__", __name__.split(".")[0]}
 
 
 class Objects:
-    """`callback(number, name)` makes the function that stands for one of the judge's."""
+    """Encodes and decodes values in the student's process, and holds each object that was not sent as data.
+
+    An object's number is its position in `_objects`, and `_numbers` finds that from its id. When a class gets
+    its number, its description waits in `_new_classes` for the next message to the judge.
+
+    `callback(number, name)` makes the function that stands for one of the judge's.
+    """
 
     def __init__(self, namespace: dict[str, Any], callback: Callable[[int, str], Any]) -> None:
-        self._namespace, self._callback = namespace, callback
+        self._namespace = namespace
+        self._callback = callback
         self._objects: list[Any] = []
         self._numbers: dict[int, int] = {}
         self._new_classes: list[ClassInfo] = []
-        self._failures: dict[int, Exception] = {}
+        self._failures: dict[int, Exception] = {}  # by the id of an iterator that raised while reading ahead
 
     def encode(self, value: Any, options: Options, *, by_value: bool = False) -> Tree:
         """With `by_value`, the value itself is sent as data even if objects like it are not."""
@@ -44,8 +51,11 @@ class Objects:
             if cls is type and item is value and not options.get("for_test"):
                 return True  # `to_number = float` is an answer, to be called where it is
             # A table or an array is always data: libraries that test them would trust its methods.
-            special = (_is_own(cls) and not hasattr(cls, "ndim")) or is_more_than_data(item)
-            return is_dataclass(cls) or bool(options.get("for_test") and special)
+            is_own_kind = _is_own(cls) and not hasattr(cls, "ndim")
+            is_special = is_own_kind or is_more_than_data(item)
+            if is_dataclass(cls):
+                return True
+            return is_special and bool(options.get("for_test"))
 
         if options.get("as_data"):
             return wire.encode(value, self.name, convert=True)
@@ -56,15 +66,20 @@ class Objects:
 
     def name(self, value: Any) -> list[Any]:
         """[its number, its class's number], or [its number, None] for a class."""
-        return [self._number(value), None if issubclass(type(value), type) else self._number(type(value))]
+        number = self._number(value)
+        if issubclass(type(value), type):
+            return [number, None]
+        return [number, self._number(type(value))]
 
     def new_classes(self) -> list[ClassInfo]:
-        new, self._new_classes = self._new_classes, []
+        new = self._new_classes
+        self._new_classes = []
         return new
 
     def _number(self, value: Any) -> int:
         if id(value) not in self._numbers:
-            self._numbers[id(value)] = number = len(self._objects)
+            number = len(self._objects)
+            self._numbers[id(value)] = number
             self._objects.append(value)
             if issubclass(type(value), type):
                 self._describe(value, number)
@@ -72,7 +87,9 @@ class Objects:
 
     def _describe(self, cls: type, number: int) -> None:
         bases = [self._number(base) for base in cls.__bases__ if base is not object]
-        defined = {name: item for base in cls.__mro__[-2::-1] for name, item in vars(base).items()}
+        defined: set[str] = set()
+        for base in cls.__mro__[:-1]:  # all but `object`
+            defined.update(vars(base))
         methods = [name for name in SPECIAL_METHODS if f"__{name}__" in defined]
         module = "" if _is_own(cls) else str(cls.__module__)
         self._new_classes.append(
@@ -80,13 +97,15 @@ class Objects:
         )
 
     def _find(self, reference: list[Any]) -> Any:
+        """The object that the judge means by a reference. `references.References` writes them."""
         how, *details = reference
         if how == "held":
             return self._objects[details[0]]
         if how == "callback":
-            function = self._callback(*details[:2])
-            for name, text in details[2].items():
-                setattr(function, name, text)
+            number, name, attributes = details
+            function = self._callback(number, name)
+            for attribute, text in attributes.items():
+                setattr(function, attribute, text)
             return function
         if how == "formula":
             return portable_functions.put_together(*self.decode(details[0]))
@@ -94,13 +113,16 @@ class Objects:
             return _Stream({name: self._find(method) for name, method in details[0].items()})
         if how == "path":
             return Path(details[0])
-        module, name = details
-        return reduce(getattr, name.split(".") if name else (), importlib.import_module(module))
+        module_name, name = details
+        module = importlib.import_module(module_name)
+        return reduce(getattr, name.split("."), module) if name else module
 
     def operation(self, name: str) -> Callable[..., Any]:
         """What the judge's `apply` means by a name."""
+        if name == "divmod":  # `operator` lacks it
+            return divmod
         if name in BINARY or name.removeprefix("i") in BINARY:
-            return {"divmod": divmod}.get(name) or getattr(operator, f"__{name}__")
+            return getattr(operator, f"__{name}__")
         special: dict[str, Callable[..., Any]] = {
             "data": lambda value: value,
             "next": self._next,
@@ -112,7 +134,9 @@ class Objects:
             "fingerprint": lambda value: hash(pickle.dumps(value)),
             "unpickle": pickle.loads,
         }
-        return special.get(name) or vars(builtins).get(name) or getattr(operator, name)
+        if name in special:
+            return special[name]
+        return vars(builtins).get(name) or getattr(operator, name)
 
     def _next(self, iterator: Any, most: int) -> list[Any]:
         """Up to `most` items. An exception waits until the items before it have been used."""
@@ -146,13 +170,13 @@ class _Stream:
         vars(self)["close"]()
 
 
-def _blank(cls: Any) -> Any:
-    return cls.__new__(cls)
-
-
 def _exit(manager: Any, error: Any) -> bool:
-    error = _blank(error) if isinstance(error, type) else error
-    return bool(type(manager).__exit__(manager, None if error is None else type(error), error, None))
+    """`error` is None, an exception, or only the class of one."""
+    if isinstance(error, type):
+        cls: Any = error
+        error = cls.__new__(cls)
+    error_class = None if error is None else type(error)
+    return bool(type(manager).__exit__(manager, error_class, error, None))
 
 
 def is_more_than_data(value: Any) -> bool:
@@ -167,8 +191,5 @@ def _is_own(cls: type) -> bool:
     """Whether a notebook defined the class, rather than a module."""
     module = sys.modules.get(cls.__module__) if isinstance(cls.__module__, str) else None
     in_notebook = module is None or module.__name__ in ("__main__", "builtins")
-    return (
-        bool(cls.__flags__ & _DEFINED_IN_PYTHON)
-        and in_notebook
-        and getattr(builtins, cls.__name__, None) is not cls
-    )
+    is_in_python = bool(cls.__flags__ & _DEFINED_IN_PYTHON)
+    return is_in_python and in_notebook and getattr(builtins, cls.__name__, None) is not cls

@@ -9,7 +9,7 @@ from __future__ import annotations
 import marshal
 from collections.abc import Callable
 from types import CellType, FunctionType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..source.bytecode import instructions
 from .importable import library_name
@@ -24,6 +24,16 @@ _RANDOM = {"random", "rvs"}
 _SIDE_EFFECTS = {"STORE_GLOBAL", "DELETE_GLOBAL", "STORE_ATTR", "IMPORT_NAME", "LOAD_BUILD_CLASS"}
 
 
+class Parts(NamedTuple):
+    """A function as data: the arguments of `put_together`."""
+
+    code: bytes
+    names: dict[str, Any]  # the globals that it uses
+    closure: list[Any]
+    defaults: tuple[Any, ...]
+    named_defaults: dict[str, Any]
+
+
 def is_formula(
     function: Any, is_input: Callable[[FunctionType], bool], callers: tuple[Any, ...] = ()
 ) -> bool:
@@ -33,6 +43,20 @@ def is_formula(
     """
     if type(function) is not FunctionType or function in callers or not is_input(function):
         return False
+    if not _has_pure_code(function):
+        return False
+    try:
+        parts = taken_apart(function)
+    except ValueError:  # a variable that it closes over has no value yet
+        return False
+    for value in [*parts.names.values(), *parts.closure, *parts.defaults, *parts.named_defaults.values()]:
+        if not (_is_constant(value) or is_formula(value, is_input, (*callers, function))):
+            return False
+    return True
+
+
+def _has_pure_code(function: FunctionType) -> bool:
+    """Whether its own code names no side effect, nothing random, and no built-in beyond `_BUILT_INS`."""
     closed_over = function.__code__.co_freevars
     for step in instructions(function.__code__):
         name = step.argval if isinstance(step.argval, str) else ""
@@ -42,25 +66,18 @@ def is_formula(
             return False
         if step.opname == "LOAD_GLOBAL" and name not in function.__globals__ and name not in _BUILT_INS:
             return False
-    try:
-        _, names, closure, defaults, named_defaults = taken_apart(function)
-    except ValueError:  # a variable that it closes over has no value yet
-        return False
-    values = [*names.values(), *closure, *defaults, *named_defaults.values()]
-    return all(_is_constant(v) or is_formula(v, is_input, (*callers, function)) for v in values)
+    return True
 
 
-def taken_apart(function: FunctionType) -> list[Any]:
-    """The arguments of `put_together`."""
-    code, names = function.__code__, function.__globals__
-    used = sorted({step.argval for step in instructions(code) if step.opname == "LOAD_GLOBAL"} & names.keys())
-    return [
-        marshal.dumps(code),
-        {name: names[name] for name in used},
-        [cell.cell_contents for cell in function.__closure__ or ()],
-        function.__defaults__ or (),
-        function.__kwdefaults__ or {},
-    ]
+def taken_apart(function: FunctionType) -> Parts:
+    loaded = {step.argval for step in instructions(function.__code__) if step.opname == "LOAD_GLOBAL"}
+    namespace = function.__globals__
+    names = {name: namespace[name] for name in sorted(loaded & namespace.keys())}
+    cells = function.__closure__ or ()
+    closure = [cell.cell_contents for cell in cells]
+    defaults = function.__defaults__ or ()
+    named_defaults = function.__kwdefaults__ or {}
+    return Parts(marshal.dumps(function.__code__), names, closure, defaults, named_defaults)
 
 
 def put_together(
@@ -72,8 +89,8 @@ def put_together(
 
 
 def _is_constant(value: Any) -> bool:
-    if found := library_name(value):
-        parts = found[0].split(".")
-        return parts[0] in _LIBRARIES and _RANDOM.isdisjoint(parts)
+    if imported := library_name(value):
+        packages = imported.module.split(".")
+        return packages[0] in _LIBRARIES and _RANDOM.isdisjoint(packages)
     is_numpy_number = type(value).__module__ == "numpy" and type(value).__name__.startswith(("float", "int"))
     return value is None or type(value) in (bool, int, float, complex) or is_numpy_number

@@ -8,24 +8,31 @@ from contextlib import suppress
 from typing import Any
 
 from ..observe.outcome import Outcome, safe_text
-from ..observe.where import read_lines, read_trace
+from ..observe.where import first_line, read_lines, read_trace
 from ..results import Where
 from .handles import built_in_base, is_handle, library_class
 from .requests import Message
 
+_LONGEST_CLASS_NAME = 60
+_LONGEST_TEXT = 600
+_LONGEST_NAME = 100
+_LONGEST_BASES = 300
+
 
 def outcome_in(reply: Message) -> Outcome:
     """All of a reply but its values."""
-    raised, steps = safe_text(reply.get("raised"), 60), reply.get("steps")
+    raised = safe_text(reply.get("raised"), _LONGEST_CLASS_NAME)
     trace = read_trace(reply, "stopped" if raised == "Stopped" else "raised")
+    blamed = trace if raised else read_lines(reply.get("nan"), "nan")
+    steps = reply.get("steps")
     return Outcome(
         raised=raised,
-        text=safe_text(reply.get("text"), 600),
-        unknown_name=safe_text(reply.get("unknown_name"), 100),
+        text=safe_text(reply.get("text"), _LONGEST_TEXT),
+        unknown_name=safe_text(reply.get("unknown_name"), _LONGEST_NAME),
         mutated=reply.get("mutated") is True,
         steps=steps if type(steps) is int else 0,
-        bases=safe_text(reply.get("bases"), 300),
-        where=next(iter(trace if raised else read_lines(reply.get("nan"), "nan")), None),
+        bases=safe_text(reply.get("bases"), _LONGEST_BASES),
+        where=first_line(blamed),
         trace=trace,
         lines=read_lines(reply.get("lines"), "ran"),
         no_return=reply.get("no_return") is True,
@@ -36,7 +43,7 @@ def forbidden_in(reply: Message, names: Sequence[str]) -> Iterable[tuple[str, Wh
     with suppress(TypeError, ValueError):
         for name, *place in reply.get("forbidden") or ():
             if name in names:
-                yield name, next(iter(read_lines([place], "forbidden")), None)
+                yield name, first_line(read_lines([place], "forbidden"))
 
 
 def nearest_built_in(outcome: Outcome) -> Exception:
@@ -55,14 +62,13 @@ class _Exit(SystemExit, Exception):
 
 def repeat_error(handle: Any, args: Any, text: str) -> Exception | None:
     """An exception to raise in the judge for one of the student's. None if it has no counterpart."""
-    if is_handle(handle) and any(library_class(base) is SystemExit for base in type(handle).__mro__):
+    if not is_handle(handle):
+        return None
+    if any(library_class(base) is SystemExit for base in type(handle).__mro__):
         return _Exit(*args)
-    cls = vars(type(handle)).get("_raised_as") if is_handle(handle) else None
-    # Python's own class where that gives the same text, so that `type(error) is ValueError`.
-    local = cls and library_class(cls)
-    for choice in [local] * bool(local and local.__module__ == "builtins") + [cls] * bool(cls):
+    for cls in _classes_to_raise(handle):
         try:
-            error = built_in_base(choice).__new__(choice)
+            error = built_in_base(cls).__new__(cls)
             error.args = tuple(args)
         except TypeError:
             continue
@@ -70,3 +76,15 @@ def repeat_error(handle: Any, args: Any, text: str) -> Exception | None:
         if str(error) == text:
             return error
     return None
+
+
+def _classes_to_raise(handle: Any) -> list[Any]:
+    """Those that could stand for the class of a student's exception, the best first."""
+    mirror = vars(type(handle)).get("_raised_as")
+    if mirror is None:
+        return []
+    local = library_class(mirror)
+    if local and local.__module__ == "builtins":
+        # Python's own class where that gives the same text, so that `type(error) is ValueError`.
+        return [local, mirror]
+    return [mirror]

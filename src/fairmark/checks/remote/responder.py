@@ -1,4 +1,4 @@
-"""Responder the judge's requests from inside a student's process. It holds no expected value."""
+"""Answers the judge's requests from inside a student's process. It holds no expected value."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ import numbers
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from functools import partial
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from ..observe import chance, files, recording
 from ..observe.figures import Drawing, start_drawing
@@ -28,25 +28,42 @@ from .objects import Objects
 from .requests import Link, Message, Options, Reply, Respond
 
 _WATCHING = ("count", "max_steps", "cover", "find_nan", "forbid")
+# An exception's arguments are sent only if they are this few and this short. Otherwise its text is.
+_MOST_ERROR_ARGS = 8
+_LONGEST_ERROR_ARG = 1000
+# These exceptions cannot be made from a message alone.
+_NEED_MORE_THAN_TEXT = ("Unicode", "ExceptionGroup", "BaseExceptionGroup")
+
+
+class _OpenRequest(NamedTuple):
+    options: Options
+    ask_judge: Respond
+    printed: recording.Capture
 
 
 class Responder:
-    """Call it with a request, for the reply. `rerun` runs the cell of the answer being judged again."""
+    """Call it with a request, for the reply. `rerun` runs the cell of the answer being judged again.
+
+    A request goes to the method that is named after its `op`, such as `_read`, which fills in the reply.
+    Until `finish`, `_objects` holds what the judge has handles to, `_drawings` the figures being recorded,
+    and `_undo` the steps that will put the notebook's names back.
+    """
 
     def __init__(self, namespace: dict[str, Any], rerun: Callable[[], object] = lambda: None) -> None:
         self._namespace = namespace
-        self._run_answer, self._stdout = rerun, sys.stdout
+        self._run_answer = rerun
+        self._stdout = sys.stdout
         self._objects = Objects(namespace, self._make_callback)
         self._undo: list[Callable[[], object]] = []
         self._drawings: list[Drawing] = []
         # One for each request in progress: the judge can make another while it answers a callback.
-        self._open: list[tuple[Options, Respond, recording.Capture]] = []
+        self._open: list[_OpenRequest] = []
         self.printed_when_interrupted = ""
 
     def __call__(self, request: Message, ask_judge: Respond) -> Message:
         options = cast(Options, request)
         printed = recording.Capture(recording.MOST_PRINTED if options.get("echo") else 0)
-        self._open.append((options, ask_judge, printed))
+        self._open.append(_OpenRequest(options, ask_judge, printed))
         reply: Message = {}
         try:
             with unattended(), captured(printed, self._stdout):
@@ -64,9 +81,14 @@ class Responder:
 
     def _news(self) -> Message:
         """What goes with any message to the judge."""
-        options, _, printed = self._open[-1]
-        news = {"classes": self._objects.new_classes(), "printed": options.get("echo") and printed.take()}
-        return {name: item for name, item in news.items() if item}
+        current = self._open[-1]
+        news: Message = {}
+        if classes := self._objects.new_classes():
+            news["classes"] = classes
+        printed = current.printed.take() if current.options.get("echo") else ""
+        if printed:
+            news["printed"] = printed
+        return news
 
     def _failure(self, error: BaseException, options: Options) -> Message:
         reply = describe_error(error, self._namespace)
@@ -79,32 +101,35 @@ class Responder:
         return reply
 
     def _repeatable(self, error: BaseException, text: str) -> requests.Tree:
-        brief = [arg for arg in error.args[:8] if type(arg) in (int, float, str) and len(str(arg)) <= 1000]
+        """[the exception, its args, its text], from which the judge raises the same."""
+        brief = [arg for arg in error.args[:_MOST_ERROR_ARGS] if _is_brief(arg)]
         args = brief if len(brief) == len(error.args) else [text]
         return ["list", [["object", self._objects.name(error)], wire.encode(args), text]]
 
     @contextmanager
     def _watched(self, options: Options, reply: Reply, function: Any = None) -> Iterator[None]:
         """Around the student's own code: do the watching that the request asks for."""
-        asked: Message = {name: value for name in (*_WATCHING, "given") if (value := options.get(name))}
+        watch = self._make_watch(options, function)
+        if watch is None:
+            yield
+            return
+        if watch.forbidden and function is not None:
+            watch.forbidden.on_answer(function)
+        try:
+            with watch:
+                yield
+        finally:
+            _tell_watched(watch, reply)
+
+    def _make_watch(self, options: Options, function: Any) -> Watch | None:
         namespaces = [self._namespace]
         # An answer that is tried from a test can be defined elsewhere.
         if inspect.isfunction(function) and not is_installed(function.__code__.co_filename):
             namespaces.append(function.__globals__)
-        watch = Watch(*namespaces, **asked) if asked.keys() - {"given"} else None
-        if watch and watch.forbidden and function is not None:
-            watch.forbidden.on_answer(function)
-        try:
-            with watch or nullcontext():
-                yield
-        finally:
-            if watch:
-                reply["steps"] = watch.steps
-                reply["lines"] = [quote(*place) for place in sorted(watch.lines)]
-                reply["nan"] = [watch.nan] if watch.nan else []
-                reply["forbidden"] = (
-                    [[n, *at] for n, at in watch.forbidden.used.items()] if watch.forbidden else []
-                )
+        asked: Message = {name: options.get(name) for name in _WATCHING if options.get(name)}
+        if not asked:
+            return None
+        return Watch(*namespaces, given=options.get("given") or (), **asked)
 
     def _read(self, request: requests.Read, reply: Reply) -> None:
         owner = self._objects.decode(request["owner"])
@@ -142,41 +167,51 @@ class Responder:
             raise
         if for_test:
             self._tell_changes(arguments, request, reply)
-        reply["mutated"] = bool(reply["changed"] if for_test else arguments.changed())
+            reply["mutated"] = bool(reply["changed"])
+        else:
+            reply["mutated"] = bool(arguments.changed())
         if value is None:
             reply["no_return"] = not hasattr(function, "__code__") or may_lack_return(function.__code__)
+        self._tell_result(value, arguments, request, reply)
+
+    def _tell_result(self, value: Any, arguments: Arguments, options: Options, reply: Reply) -> None:
         if reply.get("nan") and not has_nan(value):
             reply["nan"] = []
-        same = [position for position, each in enumerate(arguments.values) if each is value]
-        if for_test and same and kind_of(value) is not NOT_DATA:
+        same = [position for position, argument in enumerate(arguments.values) if argument is value]
+        if options.get("for_test") and same and kind_of(value) is not NOT_DATA:
             reply["same_as"] = same[0]
         else:
-            reply["value"] = self._objects.encode(value, request)
+            reply["value"] = self._objects.encode(value, options)
 
     def _tell_changes(self, arguments: Arguments, options: Options, reply: Reply) -> None:
-        encode = self._objects.encode
-        reply["changed"] = [
-            [i, encode(arguments.values[i], options, by_value=True)] for i in arguments.changed()
-        ]
+        changes = []
+        for position in arguments.changed():
+            tree = self._objects.encode(arguments.values[position], options, by_value=True)
+            changes.append([position, tree])
+        reply["changed"] = changes
 
     def _apply(self, request: requests.Apply, reply: Reply) -> None:
-        operation, operands = (
-            self._objects.operation(request["operation"]),
-            self._objects.decode(request["operands"]),
-        )
+        operation = self._objects.operation(request["operation"])
+        operands = self._objects.decode(request["operands"])
         with self._watched(request, reply):
             value = operation(*operands)
         reply["value"] = self._objects.encode(value, request)
 
     def _evaluate(self, request: requests.Evaluate, reply: Reply) -> None:
         formula = self._find(request["name"])
-        values = [complex(_value_at(formula, point)) for point in self._objects.decode(request["points"])]
-        reply["value"] = wire.encode([value if value.imag else value.real for value in values])
+        values = []
+        for point in self._objects.decode(request["points"]):
+            value = complex(_value_at(formula, point))
+            values.append(value if value.imag else value.real)
+        reply["value"] = wire.encode(values)
 
     def _bind(self, request: requests.Bind, _: Reply) -> None:
         self._save()
         for name, value in self._objects.decode(request["values"]).items():
-            if not (request["in_place"] and self._refill(self._namespace.get(name), value)):
+            refilled = False
+            if request["in_place"]:
+                refilled = self._refill(self._namespace.get(name), value)
+            if not refilled:
                 self._namespace[name] = value
         for name in request["delete"]:
             self._namespace.pop(name, None)
@@ -231,7 +266,8 @@ class Responder:
 
     def _make_callback(self, number: int, name: str) -> Callable[..., Any]:
         """A function that the judge answers. It has a name if it stands in for one of the student's."""
-        objects, own_names = self._objects, []
+        objects = self._objects  # `finish` replaces these, and so ends the function's life
+        own_names = []
         with suppress(KeyError, TypeError, ValueError):
             own_names = list(inspect.signature(self._namespace[name]).parameters)
 
@@ -244,20 +280,21 @@ class Responder:
             with unwatched():
                 reply = self._ask_judge(number, [args, kwargs])
                 if "raised" in reply:
-                    raise _like(
-                        reply["raised"], f"a correct {name}" if name else "the function that was passed in"
-                    )
+                    who = f"a correct {name}" if name else "the function that was passed in"
+                    raise _like(reply["raised"], who)
                 reflect([*args, *kwargs.values()], reply.get("changed"), objects.decode)
                 return objects.decode(reply["value"])
 
         return stand_in
 
     def _ask_judge(self, number: int, arguments: list[Any]) -> Message:
-        options, ask_judge, _ = self._open[-1]
-        tree = self._objects.encode(arguments, options)
+        current = self._open[-1]
+        ask_judge = current.ask_judge
+        tree = self._objects.encode(arguments, current.options)
         message = ask_judge({"stand_in": number, "arguments": tree, **self._news()})
         while message["op"] != "returned":  # the judge's function is using one of the student's objects
-            message = ask_judge({**self(message, ask_judge), "done": message.get("id")})
+            reply = self(message, ask_judge)
+            message = ask_judge({**reply, "done": message.get("id")})
         return message
 
     def _find(self, name: str) -> Any:
@@ -271,10 +308,10 @@ def in_process(namespace: dict[str, Any]) -> Link:
     answers = Responder(namespace)
 
     def link(request: Message, ask_judge: Respond) -> Message:
-        streams = sys.stdout, sys.stderr
+        stdout, stderr = sys.stdout, sys.stderr
 
         def outside(callback: Message) -> Message:
-            with redirect_stdout(streams[0]), redirect_stderr(streams[1]):
+            with redirect_stdout(stdout), redirect_stderr(stderr):
                 return ask_judge(json.loads(json.dumps(callback)))
 
         try:
@@ -287,18 +324,31 @@ def in_process(namespace: dict[str, Any]) -> Link:
     return link
 
 
+def _is_brief(arg: Any) -> bool:
+    return type(arg) in (int, float, str) and len(str(arg)) <= _LONGEST_ERROR_ARG
+
+
+def _tell_watched(watch: Watch, reply: Reply) -> None:
+    reply["steps"] = watch.steps
+    reply["lines"] = [quote(*place) for place in sorted(watch.lines)]
+    reply["nan"] = [watch.nan] if watch.nan else []
+    used = watch.forbidden.used if watch.forbidden else {}
+    reply["forbidden"] = [[name, *place] for name, place in used.items()]
+
+
 def _like(classes: list[str], who: str) -> Exception:
     """The nearest built-in exception to one that the judge's function raised."""
-    known = (
-        name for name in classes if not name.startswith(("Unicode", "ExceptionGroup", "BaseExceptionGroup"))
-    )
-    cls = next((getattr(builtins, name) for name in known if hasattr(builtins, name)), ValueError)
-    return cls(f"{who} raises {classes[0]} on the arguments it was given")
+    message = f"{who} raises {classes[0]} on the arguments it was given"
+    for name in classes:
+        if not name.startswith(_NEED_MORE_THAN_TEXT) and hasattr(builtins, name):
+            return getattr(builtins, name)(message)
+    return ValueError(message)
 
 
 def _value_at(formula: Any, point: dict[str, Any]) -> Any:
     if hasattr(formula, "free_symbols"):
-        if others := sorted(s.name for s in formula.free_symbols if s.name not in point):
+        others = sorted(symbol.name for symbol in formula.free_symbols if symbol.name not in point)
+        if others:
             raise ValueError(
                 f"it holds {', '.join(others)}, and should be written in {', '.join(point)} alone"
             )

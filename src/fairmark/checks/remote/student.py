@@ -22,7 +22,11 @@ from .replies import forbidden_in, nearest_built_in, outcome_in, repeat_error
 from .requests import Link, Message, Options, Request
 
 _MOST_NESTED_CALLBACKS = 110  # so that a test of a caching decorator can ask for `fib(100)`
+# Once callbacks are nested deeper than this, the recursion limit is raised to make room for them all.
+_FEW_NESTED_CALLBACKS = 10
 _FRAMES_FOR_CALLBACKS = 40 * _MOST_NESTED_CALLBACKS
+_LONGEST_PRINTED = MOST_PRINTED + 100  # with room for the note of how much was left out
+_LONGEST_ERROR_TEXT = 1000
 
 
 class _Lacking(Wrong, AttributeError):
@@ -56,9 +60,14 @@ class Student:
         checked: Callable[[Any, Sequence[Any]], Any] = lambda value, _: value,
         on_copy: Callable[[list[Any], list[Any]], None] = lambda *_: None,
     ) -> None:
-        self._link, self.is_input, self._around = link, is_input, around
-        self._checked, self.on_copy = checked, on_copy
-        self.for_test, self.on_print, self._allow_mixed = for_test, on_print, allow_mixed
+        self._link = link
+        self.for_test = for_test
+        self.on_print = on_print
+        self._allow_mixed = allow_mixed
+        self.is_input = is_input
+        self._around = around
+        self._checked = checked
+        self.on_copy = on_copy
         self._references = References(self)
         self._forbid: list[str] = []
         self._given: list[str] = []
@@ -108,21 +117,24 @@ class Student:
 
     def as_data(self, value: Any) -> Any:
         """The value, with each handle in it replaced by the data that it stands for, if there is any."""
-        handles: list[Any] = []
+        objects: list[Any] = []
 
         def keep(item: Any) -> int:
-            handles.append(item)
-            return len(handles) - 1
+            objects.append(item)
+            return len(objects) - 1
 
         tree = wire.encode(value, keep, convert=True)
-        if not handles:
+        if not objects:
             return value
-        theirs = [item for item in handles if is_handle(item)]
-        data = self._value(self.apply("data", theirs, as_data=True), "Reading your object") if theirs else []
-        if type(data) is not list or len(data) != len(theirs):
+        handles = [item for item in objects if is_handle(item)]
+        data = []
+        if handles:
+            data = self._value(self.apply("data", handles, as_data=True), "Reading your object")
+        if type(data) is not list or len(data) != len(handles):
             raise self.refusal("Your object cannot be read.")
-        found = {id(handle): item for handle, item in zip(theirs, data, strict=True)}
-        return wire.decode(tree, lambda number: found.get(id(handles[number]), handles[number]))
+        data_by_id = {id(handle): item for handle, item in zip(handles, data, strict=True)}
+        replaced = [data_by_id.get(id(item), item) for item in objects]
+        return wire.decode(tree, lambda number: replaced[number])
 
     def bind(self, values: dict[str, Any], *, in_place: bool = False) -> None:
         """Set names in the notebook until `finish`. A function stays here, and is called back."""
@@ -133,7 +145,9 @@ class Student:
     def _bound(self, name: str, value: Any) -> Any:
         tree = self._references.encode(value)
         is_callback = type(tree) is list and tree[0] == "object" and tree[1][0] == "callback"
-        return ["object", self._references.callback(value, name)] if is_callback else tree
+        if is_callback:  # under the name that it stands in for
+            return ["object", self._references.callback(value, name)]
+        return tree
 
     def unbind(self, names: Iterable[str]) -> None:
         """Delete names from the notebook until `finish`."""
@@ -144,24 +158,29 @@ class Student:
 
     def files(self, write: Contents | None = None, read: Sequence[str] = ()) -> tuple[Stamps, Contents]:
         request = requests.Files(op="files", write=wire.encode(write or {}), read=list(read))
-        found = self._value(self._ask(request), "Reading your files")
-        if type(found) is not list or [type(each) for each in found] != [dict, dict]:
+        pair = self._value(self._ask(request), "Reading your files")
+        if type(pair) is not list or list(map(type, pair)) != [dict, dict]:
             raise self.refusal("Your files cannot be read.")
-        stamps, contents = found
-        return {str(name): stamp for name, stamp in stamps.items()}, {
-            name: contents[name] if type(contents.get(name)) is bytes else None for name in read
-        }
+        their_stamps, their_contents = pair
+        stamps = {str(name): stamp for name, stamp in their_stamps.items()}
+        contents: Contents = {}
+        for name in read:
+            content = their_contents.get(name)
+            contents[name] = content if type(content) is bytes else None
+        return stamps, contents
 
     def stand_in(self, functions: dict[str, Callable[..., Any]], *, rerun: bool) -> None:
         """Until `finish`, these names call back to the judge. `rerun` runs the answer's cell again."""
-        pairs = [[name, ["object", self._references.callback(f, name)]] for name, f in functions.items()]
+        callback = self._references.callback
+        pairs = [[name, ["object", callback(function, name)]] for name, function in functions.items()]
         self._ask(requests.Bind(op="bind", values=["dict", pairs], delete=[], in_place=False))
         if rerun:
             self._ask(requests.Rerun(op="rerun"))
 
     def forbid(self, names: Iterable[str], given: Iterable[str] = ()) -> None:
         """From now on, note any use of these in `forbidden_used`, except inside what is `given`."""
-        self._forbid, self._given = list(names), list(given)
+        self._forbid = list(names)
+        self._given = list(given)
 
     def plotted(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Plot:
         """What a call draws in the student's process."""
@@ -215,23 +234,24 @@ class Student:
         return error
 
     def _value(self, outcome: Outcome, action: str, operation: str = "") -> Any:
+        """The outcome's value. If the student's code raised, so does this."""
         if not outcome.raised:
             return outcome.value
-        bases = outcome.bases.split()
-        error: Exception
         if self.for_test:
             error = vars(outcome).get("_error") or nearest_built_in(outcome)
             vars(error)["_outcome"] = outcome
-        elif operation == "next" and "StopIteration" in bases:
-            error = StopIteration()
+            raise error
+        bases = outcome.bases.split()
+        if operation == "next" and "StopIteration" in bases:
+            raise StopIteration
+        if outcome.raised == "NotImplementedError":
+            wrong = Wrong("Not attempted yet.", "not-attempted")
+        elif operation == "read" and "AttributeError" in bases:
+            wrong = _Lacking(f"{action} raised {outcome.raised}.")
         else:
-            if outcome.raised == "NotImplementedError":
-                error = Wrong("Not attempted yet.", "not-attempted")
-            else:
-                lacking = operation == "read" and "AttributeError" in bases
-                error = (_Lacking if lacking else Wrong)(f"{action} raised {outcome.raised}.")
-            error.where = outcome.where
-        raise error
+            wrong = Wrong(f"{action} raised {outcome.raised}.")
+        wrong.where = outcome.where
+        raise wrong
 
     # The link.
 
@@ -242,7 +262,8 @@ class Student:
             forbid=self._forbid,
             given=self._given,
         )
-        message: Message = {**{name: value for name, value in standing.items() if value}, **request}
+        message: Message = {name: value for name, value in standing.items() if value}
+        message.update(request)
         with self._around():
             try:
                 reply = self._link(message, self._answer)
@@ -261,8 +282,10 @@ class Student:
         return outcome
 
     def _take_news(self, message: Message) -> None:
-        if self.on_print and (printed := safe_text(message.get("printed"), MOST_PRINTED + 100)):
-            self.on_print(printed)
+        if self.on_print:
+            printed = safe_text(message.get("printed"), _LONGEST_PRINTED)
+            if printed:
+                self.on_print(printed)
         self._references.learn(message.get("classes"))
 
     def _read_values(self, reply: Message, outcome: Outcome, arguments: Sequence[Any]) -> None:
@@ -270,41 +293,53 @@ class Student:
         if not self.for_test:
             return
         reflect(arguments, reply.get("changed"), self._references.decode)
-        if type(position := reply.get("same_as")) is int and 0 <= position < len(arguments):
+        position = reply.get("same_as")
+        if type(position) is int and 0 <= position < len(arguments):
             outcome.value = arguments[position]
-        if outcome.raised and (error := self._repeated(reply.get("error"))) is not None:
-            vars(outcome)["_error"] = error
+        if outcome.raised:
+            error = self._repeated(reply.get("error"))
+            if error is not None:
+                vars(outcome)["_error"] = error
 
     def _repeated(self, tree: requests.Tree) -> Exception | None:
-        if type(error := self._references.decode(tree)) is not list:
+        parts = self._references.decode(tree)
+        if type(parts) is not list:
             return None
-        wire.require(len(error) == 3 and type(error[1]) is list)
-        return repeat_error(error[0], error[1], safe_text(error[2], 1000))
+        wire.require(len(parts) == 3 and type(parts[1]) is list)
+        handle, args, text = parts
+        return repeat_error(handle, args, safe_text(text, _LONGEST_ERROR_TEXT))
 
     def _answer(self, callback: Message) -> Message:
         """Answer a `requests.Callback`."""
-        number, known = callback.get("stand_in"), self._references.callbacks
+        number = callback.get("stand_in")
         self._callbacks_open += 1
         try:
             self._take_news(callback)
-            if type(number) is not int or not 0 <= number < len(known):
-                raise NameError
-            if self._callbacks_open > _MOST_NESTED_CALLBACKS:
-                raise RecursionError
-            if self._callbacks_open > 10:
-                sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_FOR_CALLBACKS))
-            name, function = known[number]
-            self.stood_in.update(filter(None, [name]))
+            function = self._function_to_call(number)
             args, kwargs = self._references.decode(callback.get("arguments"))
-            arguments, encode = Arguments(args, kwargs), self._references.encode
+            arguments = Arguments(args, kwargs)
+            encode = self._references.encode
             value = encode(function(*args, **kwargs))
-            changed = [[at, encode(arguments.values[at])] for at in arguments.changed()]
+            changed = [[position, encode(arguments.values[position])] for position in arguments.changed()]
             return dict(requests.Returned(op="returned", value=value, changed=changed))
         except Stopped:
             raise
         except Exception as error:
-            return dict(
-                requests.Returned(op="returned", raised=[cls.__name__ for cls in type(error).__mro__])
-            )
+            classes = [cls.__name__ for cls in type(error).__mro__]
+            return dict(requests.Returned(op="returned", raised=classes))
         finally:
             self._callbacks_open -= 1
+
+    def _function_to_call(self, number: Any) -> Callable[..., Any]:
+        """The function that a callback asks for, once there is room to call it. A stand-in's use is noted."""
+        known = self._references.callbacks
+        if type(number) is not int or not 0 <= number < len(known):
+            raise NameError
+        if self._callbacks_open > _MOST_NESTED_CALLBACKS:
+            raise RecursionError
+        if self._callbacks_open > _FEW_NESTED_CALLBACKS:
+            sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES_FOR_CALLBACKS))
+        name, function = known[number]
+        if name:
+            self.stood_in.add(name)
+        return function
