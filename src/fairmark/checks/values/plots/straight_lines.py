@@ -39,8 +39,10 @@ def equation(line: Any) -> str:
     import numpy as np
 
     (x, y), (other_x, other_y) = _ends(line)
-    if direction(line) or y == other_y:
-        return f"x = {x:.7g}" if direction(line) else f"y = {y:.7g}"
+    if direction(line):
+        return f"x = {x:.7g}"
+    if y == other_y:
+        return f"y = {y:.7g}"
     with np.errstate(all="ignore"):
         slope = (other_y - y) / (other_x - x)
         return f"y = {slope:.7g} x + {y - slope * x:.7g}".replace("+ -", "- ")

@@ -8,7 +8,9 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
-_STYLE, _WHISKERS = "_selfcheck_is_style", "_selfcheck_whiskers"
+# The attributes that are put on artists.
+_STYLE = "_selfcheck_is_style"
+_WHISKERS = "_selfcheck_whiskers"
 
 
 def is_style(artist: Any) -> bool:
@@ -26,8 +28,9 @@ def tag_from_now_on(axes_class: Any) -> None:
     @functools.wraps(draw_boxes)
     def bxp(*args: Any, **kwargs: Any) -> Any:
         parts = draw_boxes(*args, **kwargs)
-        for artist in (artist for each in parts.values() for artist in each):
-            setattr(artist, _STYLE, True)
+        for artists in parts.values():
+            for artist in artists:
+                setattr(artist, _STYLE, True)
         for number, median in enumerate(parts["medians"]):
             setattr(median, _WHISKERS, parts["whiskers"][2 * number : 2 * number + 2])
         return parts
@@ -49,12 +52,24 @@ def _tagging(add: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _is_resampled_interval(artist: Any, frame: FrameType | None) -> bool:
-    """Unless told otherwise, seaborn adds confidence intervals, which it finds by resampling at random."""
+    """Unless told otherwise, seaborn adds confidence intervals, which it finds by resampling at random.
+
+    The libraries' frames, from `frame` outwards, show what is being drawn and by which method.
+    """
     is_band = type(artist).__name__.endswith("PolyCollection")
-    is_interval, method = False, "ci"
-    while frame and (module := frame.f_globals.get("__name__", "")).startswith(("matplotlib", "seaborn")):
-        is_interval |= frame.f_code.co_name == "plot_errorbars"
-        is_interval |= is_band and module in ("seaborn.regression", "seaborn.relational")
+    is_interval = False
+    method = "ci"
+    while frame:
+        module = frame.f_globals.get("__name__", "")
+        if not module.startswith(("matplotlib", "seaborn")):
+            break
+        if frame.f_code.co_name == "plot_errorbars":
+            is_interval = True
+        if is_band and module in ("seaborn.regression", "seaborn.relational"):
+            is_interval = True
         method = frame.f_locals.get("errorbar", method)
         frame = frame.f_back
-    return is_interval and (method[0] if isinstance(method, tuple) else method) == "ci"
+    if not is_interval:
+        return False
+    name = method[0] if isinstance(method, tuple) else method
+    return name == "ci"
