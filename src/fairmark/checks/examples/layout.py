@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import islice
+from itertools import chain, islice
 from numbers import Number
 from typing import Any, NamedTuple
 
@@ -19,10 +19,16 @@ import numpy as np
 from .case import Case
 
 Path = tuple[Any, ...]
-EACH, KEYS = "*", "keys"
+EACH = "*"
+KEYS = "keys"
 # Only this many items of a collection are read, so that a huge input costs no more than a large one.
 MOST_READ = 300
+_MOST_ROWS_READ = 20
+_MOST_FIELDS = 20  # of a record
+_MOST_FIELDS_OF_ONE_TYPE = 4  # of a tuple that is still a record, such as a point
+# Text is free if any of it is longer than a word, or if it has this many values and seldom repeats them.
 _LONGEST_WORD = 12
+_FEWEST_FREE_TEXTS = 4
 
 
 class Axis(NamedTuple):
@@ -43,14 +49,15 @@ class Survey:
     count: int = 0  # of plain values, those not read included
 
     def values(self, path: Path) -> list[Any]:
-        return [value for run in self.runs.get(path, ()) for value in run]
+        return list(chain.from_iterable(self.runs.get(path, ())))
 
 
 class Layout:
     """Learns from example calls which tuples and dicts are records, and which text is free text.
 
     Items can be deleted from a list of ages, but not from a (name, age) pair. Words can be deleted from a
-    sentence, but letters not from an option such as "median".
+    sentence, but letters not from an option such as "median". What is learnt is two sets of paths, `_records`
+    and `_free_text`. Each field of a record has a path of its own, whereas a collection's items share one.
     """
 
     def __init__(self, cases: Sequence[Case]) -> None:
@@ -59,9 +66,9 @@ class Layout:
         self._learn_children((), [arguments(case) for case in cases])
 
     def survey(self, case: Case) -> Survey:
-        found = Survey()
-        self._survey((), arguments(case), found, {})
-        return found
+        survey = Survey()
+        self._survey((), arguments(case), survey, {})
+        return survey
 
     def rebuilt(self, case: Case, change: Callable[[Path, Any], Any]) -> Case:
         """A new case, with `change(path, value)` in place of each value, from the outside inwards."""
@@ -88,43 +95,37 @@ class Layout:
             fields = value.items() if isinstance(value, dict) else enumerate(value)
             return [((*path, name), child) for name, child in fields]
         items = [((*path, EACH), item) for item in islice(_items(value), MOST_READ)]
-        return (
-            [((*path, KEYS), key) for key in islice(value, MOST_READ)] + items if _is_dict(value) else items
-        )
+        if type(value) is not dict:
+            return items
+        keys = [((*path, KEYS), key) for key in islice(value, MOST_READ)]
+        return keys + items
 
-    def _survey(self, path: Path, value: Any, found: Survey, open_runs: dict[Path, list[Any]]) -> None:
+    def _survey(self, path: Path, value: Any, survey: Survey, open_runs: dict[Path, list[Any]]) -> None:
+        """Add a value to the survey. `open_runs` are the runs of the innermost collection around it."""
         if is_table(value):
-            found.sizes[Axis(path)].append(len(value))
-            found.count += value.size
-            head = value.iloc[:MOST_READ]
-            for name, column in head.items() if value.ndim == 2 else [(EACH, head)]:
-                found.runs[(*path, name)].append(column.tolist())
+            _survey_table(path, value, survey)
         elif isinstance(value, np.ndarray) and value.ndim:
-            for number, size in enumerate(value.shape):
-                found.sizes[Axis(path, number, value.ndim)].append(size)
-            found.count += value.size
-            if value.size:
-                rows = np.asarray(value).reshape(-1, value.shape[-1])[:, :MOST_READ]
-                found.runs[(*path, EACH)] += rows[: min(20, MOST_READ // rows.shape[1])].tolist()
+            _survey_array(path, value, survey)
         elif _is_container(value):
             if path not in self._records:
-                found.sizes[Axis(path)].append(len(value))
-                found.count += max(0, len(value) - MOST_READ)
+                survey.sizes[Axis(path)].append(len(value))
+                survey.count += max(0, len(value) - MOST_READ)
                 open_runs = {}
             for child_path, child in self._children(path, value):
-                self._survey(child_path, child, found, open_runs)
+                self._survey(child_path, child, survey, open_runs)
         elif isinstance(value, str) and path in self._free_text:
-            found.sizes[Axis(path)].append(len(value))
-            found.texts[path] = value
-            found.count += len(value)
+            survey.sizes[Axis(path)].append(len(value))
+            survey.texts[path] = value
+            survey.count += len(value)
         else:
             plain = value.item() if isinstance(value, np.ndarray | np.generic) else value
             if path not in open_runs:
-                found.runs[path].append(open_runs.setdefault(path, []))
+                open_runs[path] = []
+                survey.runs[path].append(open_runs[path])
             open_runs[path].append(plain)
-            found.count += 1
+            survey.count += 1
             if EACH not in path and KEYS not in path:
-                found.singles[path] = plain
+                survey.singles[path] = plain
 
     def _rebuilt(self, path: Path, value: Any, change: Callable[[Path, Any], Any]) -> Any:
         value = change(path, value)
@@ -134,11 +135,33 @@ class Layout:
         def child(name: Any, item: Any) -> Any:
             return self._rebuilt((*path, name), item, change)
 
-        record = path in self._records
+        is_record = path in self._records
         if isinstance(value, dict):
-            pairs = value.items()
-            return dict((k, child(k, v)) if record else (child(KEYS, k), child(EACH, v)) for k, v in pairs)
-        return _like(value, [child(i if record else EACH, item) for i, item in enumerate(value)])
+            if is_record:
+                return {key: child(key, item) for key, item in value.items()}
+            return {child(KEYS, key): child(EACH, item) for key, item in value.items()}
+        if is_record:
+            return _like(value, [child(position, item) for position, item in enumerate(value)])
+        return _like(value, [child(EACH, item) for item in value])
+
+
+def _survey_table(path: Path, table: Any, survey: Survey) -> None:
+    survey.sizes[Axis(path)].append(len(table))
+    survey.count += table.size
+    head = table.iloc[:MOST_READ]
+    columns = head.items() if table.ndim == 2 else [(EACH, head)]
+    for name, column in columns:
+        survey.runs[(*path, name)].append(column.tolist())
+
+
+def _survey_array(path: Path, array: Any, survey: Survey) -> None:
+    for number, size in enumerate(array.shape):
+        survey.sizes[Axis(path, number, array.ndim)].append(size)
+    survey.count += array.size
+    if array.size:
+        rows = np.asarray(array).reshape(-1, array.shape[-1])[:, :MOST_READ]
+        rows_read = min(_MOST_ROWS_READ, MOST_READ // rows.shape[1])
+        survey.runs[(*path, EACH)] += rows[:rows_read].tolist()
 
 
 def arguments(case: Case) -> dict[Any, Any]:
@@ -162,13 +185,16 @@ def taken(value: Any, axis: Axis, keep: Sequence[int]) -> Any:
     if is_table(value):
         rows = value.iloc[list(keep)]
         return rows.reset_index(drop=True) if type(value.index).__name__ == "RangeIndex" else rows
-    if not (isinstance(value, str) or _is_container(value)):
+    if isinstance(value, str):
+        return "".join(_picked(value, keep))
+    if not _is_container(value):
         return value
-    items: Any = (
-        list(value.items()) if isinstance(value, dict) else value if isinstance(value, str) else _items(value)
-    )
-    kept = [items[position] for position in keep if position < len(items)]
-    return "".join(kept) if isinstance(value, str) else _like(value, kept)
+    items = list(value.items()) if isinstance(value, dict) else _items(value)
+    return _like(value, _picked(items, keep))
+
+
+def _picked(items: Sequence[Any], positions: Sequence[int]) -> list[Any]:
+    return [items[position] for position in positions if position < len(items)]
 
 
 def identity(value: Any) -> Any:
@@ -183,17 +209,15 @@ def identity(value: Any) -> Any:
         items = map(identity, value.items() if isinstance(value, dict) else value)
         return frozenset(items) if isinstance(value, dict | set | frozenset) else tuple(items)
     # NaN goes by its text, as it is not equal to itself.
-    return value if isinstance(value, Number | str | date) and value == value else (None, repr(value))
-
-
-def _is_dict(value: Any) -> bool:
-    return type(value) is dict
+    if isinstance(value, Number | str | date) and value == value:
+        return value
+    return None, repr(value)
 
 
 def _is_container(value: Any) -> bool:
-    return type(value) in (list, tuple, dict, set, frozenset) or (
-        isinstance(value, tuple) and hasattr(value, "_make")
-    )
+    if type(value) in (list, tuple, dict, set, frozenset):
+        return True
+    return isinstance(value, tuple) and hasattr(value, "_make")  # a named tuple
 
 
 def _items(value: Any) -> Any:
@@ -207,22 +231,43 @@ def _like(value: Any, items: list[Any]) -> Any:
 
 
 def _are_records(values: list[Any]) -> bool:
-    if not all(_is_container(value) and not isinstance(value, set | frozenset) for value in values):
-        return False
+    """Whether the values at one path have fields, rather than items."""
+    for value in values:
+        if not _is_container(value) or isinstance(value, set | frozenset):
+            return False
     first = values[0]
     if hasattr(first, "_make"):
         return True
-    if not 0 < len(first) <= 20 or any(len(value) != len(first) for value in values):
+    if not 0 < len(first) <= _MOST_FIELDS:
         return False
-    mixed = len({float if is_number(item) else type(item) for item in _items(first)}) > 1
+    if any(len(value) != len(first) for value in values):
+        return False
+    is_mixed = len(set(map(_field_type, _items(first)))) > 1
     if isinstance(first, dict):
-        same_keys = all(_is_dict(value) and value.keys() == first.keys() for value in values)
-        return same_keys and all(isinstance(key, str) for key in first) and (mixed or len(values) > 1)
-    return mixed or (isinstance(first, tuple) and len(first) <= 4)
+        if not _share_named_keys(values):
+            return False
+        return is_mixed or len(values) > 1
+    is_short_tuple = isinstance(first, tuple) and len(first) <= _MOST_FIELDS_OF_ONE_TYPE
+    return is_mixed or is_short_tuple
+
+
+def _field_type(item: Any) -> type:
+    return float if is_number(item) else type(item)
+
+
+def _share_named_keys(values: list[Any]) -> bool:
+    """Whether all are dicts with the keys of the first, and those are strings."""
+    keys = values[0].keys()
+    for value in values:
+        if type(value) is not dict or value.keys() != keys:
+            return False
+    return all(isinstance(key, str) for key in keys)
 
 
 def _are_free_text(values: list[Any]) -> bool:
     if not all(isinstance(value, str) for value in values):
         return False
+    if max(map(len, values)) > _LONGEST_WORD:
+        return True
     distinct = len(set(values))
-    return max(map(len, values)) > _LONGEST_WORD or (distinct >= 4 and 2 * distinct > len(values))
+    return distinct >= _FEWEST_FREE_TEXTS and 2 * distinct > len(values)
