@@ -147,7 +147,7 @@ class _Walk:
         finding = self._finding(test)
         if self._lacks_an_example(test):
             explanation = inquiry.example(test)
-            finding.lines = "\n".join(explanation.lines).splitlines()  # as plain text, which can be sent
+            finding.lines = "\n".join(explanation.all_lines).splitlines()
             finding.example = explanation.example
             finding.where = explanation.where
         if finding.where or len(problem.suspects) != 1:
