@@ -242,3 +242,12 @@ def test_an_exercise_in_graders_is_searched(tmp_path):
     (fix,) = read_fixes(Course.open(tmp_path), "ps1")
     assert (fix.cell, fix.line) == ("variance", 3)
     assert "len(x) - 1" in fix.after
+
+
+def test_a_function_that_passes_one_loose_test_and_fails_another(tmp_path):
+    source = "def f(x):\n    ### BEGIN SOLUTION\n    return x + 1\n    ### END SOLUTION"
+    tests = [check("loose", 1, "assert f(1) > 0"), check("exact", 1, "assert f(2) == 3")]
+    room = Classroom.classic(tmp_path, cells=[marked(new_code_cell, "f", source, solution=True), *tests])
+    room.hand_in("s", room.filled({"f": "def f(x):\n    return x + 2"}))
+    assert "search failed" not in room.run("grade", "hw", "--explain")
+    assert room.result("s")["notebooks"]["sheet"]["exact"]["where"]["line"] == 2

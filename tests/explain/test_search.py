@@ -9,12 +9,13 @@ import sys
 import pytest
 
 from fairmark.checks.examples.case import Case
+from fairmark.checks.source.magics import parse_python
 from fairmark.checks.values.tolerance import Tolerance
 from fairmark.explain import search
 from fairmark.explain.edits import Editor
 from fairmark.explain.in_copy import Trials
 from fairmark.explain.probes import Probe, decoded
-from fairmark.explain.program import Edit, parsed, tidied
+from fairmark.explain.program import Edit, tidied
 from fairmark.explain.repair import Repair
 from fairmark.explain.screen import Screen
 from fairmark.explain.search import Search
@@ -121,7 +122,7 @@ def test_random_slips_are_repaired_by_programs_that_are_really_right():
 def test_nearly_every_edit_is_python():
     program = tidied(RUNS)
     edits = Editor(SQUARES).edits(program)
-    assert sum(parsed(program.edited(edit).text) is None for edit in edits) < len(edits) / 50
+    assert sum(parse_python(program.edited(edit).text) is None for edit in edits) < len(edits) / 50
 
 
 def test_an_edit_may_not_empty_a_tests_loop_or_touch_what_the_stub_gave():
@@ -216,3 +217,12 @@ def test_a_wrong_variable_is_blamed_where_it_is_set_and_not_where_it_is_used():
     solution = "def f(items):\n    return [item - sum(items[1:]) for item in items]"
     wrong = "def f(items):\n    rest = sum(items)\n    return [item - rest for item in items]"
     assert repaired(wrong, probes_of(solution), solution)[0].lines == (2,)
+
+
+def test_a_swapped_pair_keeps_its_brackets():
+    right = (
+        "def f(items):\n    out = []\n    for i, item in enumerate(items):\n        out.append((i, item))\n"
+    )
+    right += "    return out"
+    repair, _ = repaired(right.replace("(i, item))", "(item, i))"), probes_of(right))
+    assert repair.program.text == right

@@ -22,10 +22,8 @@ import mmap
 import pickle
 import re
 import resource
-import signal
 import sys
 import time
-import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -33,6 +31,7 @@ from io import StringIO
 from types import CodeType, FrameType
 from typing import Any
 
+from fairmark.checks.observe.time_limit import Alarm, OutOfTime
 from fairmark.checks.values import wire
 
 _CELL = "<edited cell>"
@@ -46,13 +45,7 @@ _LONGEST_PRINTED = 10_000
 
 
 class _Stop(BaseException):
-    """Not an Exception, which the student's code might catch."""
-
-
-def _stop(_: int, frame: FrameType | None) -> None:
-    # An import is slow only once, and half of one would spoil every later trial.
-    if not any("importlib" in caller.f_code.co_filename for caller, _ in traceback.walk_stack(frame)):
-        raise _Stop
+    """It has run too many steps. Not an Exception, which the student's code might catch."""
 
 
 class Trials:
@@ -60,6 +53,7 @@ class Trials:
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
+        self._alarm = Alarm(on_a_core=True)
         self._probes: list[dict[str, Any]] = []
         self._numbers: dict[object, int] = {}  # of the outcomes that have been reported
         self._new: list[dict[str, Any]] = []  # the outcomes that the next reply will report
@@ -101,7 +95,7 @@ class Trials:
         words = set(re.findall(r"\w+", " ".join([text, *tests])))
         is_edited = any((end, new) != (0, "") for _, end, new in edits)
         trials = []
-        with _bounded(tight_memory=is_edited):
+        with self._alarm, _bounded(tight_memory=is_edited):
             namespace.update(_loaded(_tables(namespace, words)))
             # Where a trial will run only one function, the rest of the cell must have run already.
             with suppress(BaseException):
@@ -114,7 +108,7 @@ class Trials:
                 self._library_calls = 0
                 try:
                     outcomes, steps, lines = self._run(edited, limits, seconds)
-                except _Stop:  # the timer can go off between two probes
+                except OutOfTime:  # the timer can go off between two probes
                     outcomes, steps, lines = [], [], []
                 trial = [outcomes, steps, self._library_calls]
                 if detail:
@@ -145,13 +139,13 @@ class Trials:
         code = self._compiled[text]
         if code is None:
             return outcomes, steps, lines
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)
+        self._alarm.set(seconds)
         try:
             most_for_cell = max([_STEPS_OF_A_CELL, *(most for _, most in limits)])
             cell = _Watched(self._namespace, most_for_cell)
             cell.run(exec, code, self._namespace)
             for number, most in limits:
-                signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)  # each probe has the whole time
+                self._alarm.set(seconds)  # each probe has the whole time
                 probe = self._probes[number]
                 watched = _Watched(self._namespace, most)
                 # A cell that was stopped may still have defined the function that a call needs.
@@ -166,7 +160,7 @@ class Trials:
                 if watched.stopped:
                     break
         finally:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            self._alarm.set(0)
         return outcomes, steps, lines
 
     def _probe(self, probe: dict[str, Any], watched: _Watched, cell: _Watched) -> int:
@@ -235,7 +229,7 @@ class _Watched:
             sys.settrace(self._enter)
             try:
                 function(*args)
-            except (_Stop, MemoryError):
+            except (_Stop, OutOfTime, MemoryError):
                 self.stopped = True
             except KeyboardInterrupt:  # the grader's own time limit
                 raise
@@ -329,11 +323,10 @@ def _function_spans(text: str) -> list[tuple[int, int]]:
 @contextmanager
 def _bounded(tight_memory: bool) -> Iterator[None]:
     """An edit such as `items += items` fills the memory within thirty steps. Make it fail early."""
-    handler = signal.signal(signal.SIGVTALRM, _stop)
     sleep = time.sleep
     time.sleep = lambda _: None  # no timer of ours would see a sleep
     callbacks = gc.callbacks[:]
-    gc.callbacks.clear()  # one of them would swallow a `_Stop`
+    gc.callbacks.clear()  # one of them would swallow an interruption
     limits = resource.getrlimit(resource.RLIMIT_DATA)
     if tight_memory:
         with suppress(OSError, ValueError):
@@ -342,7 +335,6 @@ def _bounded(tight_memory: bool) -> Iterator[None]:
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_DATA, limits)
-        signal.signal(signal.SIGVTALRM, handler)
         time.sleep = sleep
         gc.callbacks[:] = callbacks
 

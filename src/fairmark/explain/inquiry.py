@@ -86,7 +86,7 @@ class Inquiry:
                 open_ended.add((probe.kind, probe.name))
         for number, probe in enumerate(probes):
             if (probe.kind, probe.name) in open_ended:
-                for part in (tried.scores, tried.outcomes, tried.steps, tried.lines):
+                for part in (tried.scores, tried.outcomes, tried.steps, tried.lines, tried.last_line):
                     part.pop(number, None)
         return tried
 

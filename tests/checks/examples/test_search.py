@@ -126,7 +126,7 @@ def test_a_table_loses_rows_and_keeps_its_columns():
     def total(table):
         return table["fare"].sum()
 
-    tables = [(pd.DataFrame({"name": "x", "fare": RNG.integers(5, 900, n)}),) for n in (50_000, 90_000)]
+    tables = [(pd.DataFrame({"name": "x", "fare": RNG.integers(5, 900, n)}),) for n in (50_000, 90_000, 0)]
     trials = [
         judged(case, Outcome(case.args[0]["fare"].max()), Tolerance()) for case in cases_of(total, tables)
     ]

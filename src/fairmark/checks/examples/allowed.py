@@ -224,7 +224,7 @@ def _between_whole_numbers_and_sizes(
 ) -> Iterator[Trait]:
     """Whole numbers could be indices or counts."""
     for path, values in places.items():
-        if not all(type(value) is int for value in values):
+        if set(map(type, values)) != {int}:
             continue
         is_single = path in survey.singles
         for axis, size in sizes.items():

@@ -64,6 +64,8 @@ def _other_sequences(scope: Scope, node: ast.List | ast.Tuple) -> Iterator[Edit]
         swapped = f"{items[1]}, {items[0]}"
         if isinstance(node, ast.List):
             swapped = f"[{swapped}]"
+        elif scope.text(node).startswith("("):
+            swapped = f"({swapped})"
         yield scope.replace(node, swapped, "two items the wrong way round", 2)
 
 
