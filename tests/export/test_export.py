@@ -6,7 +6,7 @@ from openpyxl import Workbook, load_workbook
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.export.column import choose_column
-from fairmark.lms.sheet import read_sheet
+from fairmark.lms.sheet_file import read_sheet
 
 CANVAS = (
     "Student,ID,SIS Login ID,Section,PS 10 (54),PS 1: Sums (55),Current Score\n"

@@ -7,7 +7,7 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import read_number
 from fairmark.basics.times import day_comes_first, read_time
 from fairmark.lms.roster import listings
-from fairmark.lms.sheet import read_sheet
+from fairmark.lms.sheet_file import read_sheet
 
 CLEAN = 'id,name,email\n007,"Élève, 01",s01@example.org\ns02,Student 02,s02@example.org\n'
 SAVED = {

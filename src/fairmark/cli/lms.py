@@ -130,7 +130,7 @@ def _show_collection(course: Course, assignment: str, result: Collection, dry_ru
         for action, heading in headings.items()
     }
     lists["Teams"] = [f"{team}: {', '.join(ids)}" for team, ids in sorted(result.teams.items())]
-    lists["Extensions granted in Moodle"] = [
+    lists[f"Extensions granted in {result.layout}"] = [
         f"{id}: until {course.local_time(until)}" for id, until in sorted(result.extensions.items())
     ]
     lists[f"Held back until a person settles it in `fairmark mark {assignment}`"] = result.held
@@ -151,7 +151,8 @@ def _describe(course: Course, outcome: CollectedAttempt) -> str:
     files = outcome.files if len(outcome.files) <= 3 else [f"{len(outcome.files)} files"]
     time = [course.local_time(outcome.time)] if outcome.time else []
     who = f"{outcome.team}, in the folder of {outcome.student.id}" if outcome.team else outcome.student.label
-    return f"{who}: {', '.join(files + time + ['late'] * outcome.late) or 'no files'}"
+    late = ["late"] if outcome.late else []
+    return f"{who}: {', '.join(files + time + late) or 'no files'}"
 
 
 def _show_lists(lists: dict[str, list[str]]) -> None:

@@ -2,76 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from datetime import datetime
 
-from fairmark.basics.text import squashed
-from fairmark.collect.layouts.attempt import Attempt, Reading
-from fairmark.collect.teams import Teams
-from fairmark.collect.worksheet import Worksheet
 from fairmark.course.students import folded
-from fairmark.lms.headings import MOODLE
+from fairmark.lms.download import Attempt, Reading
 from fairmark.lms.people import Person
 from fairmark.lms.record import Record
 from fairmark.lms.register import Register
-
-_TEAM_LIKE = re.compile(r"(team|group|gruppe|groupe|grupo|gruppo|groep|[eé]quipe|equipo)(?![^\W\d_])", re.I)
-
-
-def mark_teams_work(reading: Reading, teams: Teams, register: Register) -> None:
-    """Set `team` on each attempt that is named after a team, and not after a student."""
-    copies = set()
-    for attempt in list(reading.attempts):
-        sender = attempt.sender
-        if reading.layout == MOODLE:
-            # Older Moodles repeat a team's files for each member, under {team}-{member}.
-            names = [
-                attempt.label,
-                *(attempt.label[: cut.start()] for cut in re.finditer("-", attempt.label)),
-            ]
-            names = [] if register.called(attempt.label) else names
-        elif sender.lms_user_id:  # Canvas gives the team's name, but the number of the member who uploaded
-            known = register.called(sender.lms_user_id) or teams.lists(sender.lms_user_id)
-            names = [] if known else [sender.name]
-        else:
-            names = [name for name in (sender.id, *sender.logins) if name and not register.called(name)]
-        attempt.team = next(filter(None, map(teams.called, names)), "")
-        if attempt.team and reading.layout == MOODLE:
-            copy = attempt.team, frozenset((file.path, file.size) for file in attempt.files)
-            if copy in copies:
-                reading.attempts.remove(attempt)
-            copies.add(copy)
-
-
-def set_aside_unknown_groups(reading: Reading, register: Register, worksheet: Worksheet | None) -> None:
-    """Moodle names a group's folder as it does a student's, and a group's id may be a student's number.
-
-    So a folder that seems to be a group's must neither become a student nor go to one by its number.
-    """
-    own = [attempt for attempt in reading.attempts if not attempt.team]
-    named = {key for student in register.students.values() for key in student.name_keys()}
-    strangers = [each for each in own if each.sender.name and squashed(each.sender.name) not in named]
-    of_groups = [each for each in strangers if _TEAM_LIKE.match(each.label)]
-    some_teams = len(own) < len(reading.attempts)
-    if worksheet:
-        doubted = set(strangers if some_teams else of_groups)
-        worksheet.identify([each for each in own if each not in doubted])
-    taken = {student.participant for student in register.students.values() if student.name}
-    taken |= worksheet.ids.keys() if worksheet else set()
-    nobody_fits = len(strangers) == len(own) and not any(each.sender.id for each in own)
-    if some_teams or (
-        nobody_fits and (of_groups or (named and (len(own) > 1 or own[0].sender.participant in taken)))
-    ):
-        of_groups = strangers
-    if of_groups:
-        labels = {attempt.sender.participant: attempt.label for attempt in of_groups}
-        reading.attempts = [each for each in reading.attempts if each.sender.participant not in labels]
-        reading.unmatched += [file for attempt in of_groups for file in attempt.files]
-        reading.notes.append(
-            f"No known student or team is called {', '.join(labels.values())}. Give this assignment's "
-            "worksheet as --roster (for team work, with its Group column), or give --teams."
-        )
+from fairmark.lms.teams import Teams
 
 
 def give_teams_work_to_members(
@@ -84,7 +23,7 @@ def give_teams_work_to_members(
             attempt.team = teams.team_for(attempt.team)
             if members := teams.members.get(attempt.team):
                 id = min(members, key=lambda id: (id not in holders, id not in register.folders, id))
-                attempt.sender, attempt.moodle_folder = Person(id), ""
+                attempt.sender, attempt.feedback_folder = Person(id), ""
                 found.setdefault(id, []).append(attempt)
             else:
                 reading.unmatched += attempt.files

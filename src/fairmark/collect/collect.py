@@ -9,10 +9,8 @@ from datetime import datetime
 from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.collect.layouts.attempt import Attempt, CourseFacts
 from fairmark.collect.sorting import SortedDownload, sort_download
 from fairmark.collect.submission_store import SubmissionStore
-from fairmark.collect.teams import Members, Teams
 from fairmark.collect.unpack import Refusal, Unpacker, digest
 from fairmark.collect.which_attempt import OLDER, UNCHANGED, UPDATED, decide
 from fairmark.course.folder import QUIET, Course
@@ -20,11 +18,14 @@ from fairmark.course.students import read_timestamp
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.teams import read_teams, record_teams, work_of
 from fairmark.lms.archive import Contents, File, open_download
+from fairmark.lms.download import Attempt, CourseFacts
 from fairmark.lms.people import Person
 from fairmark.lms.record import EARLIER, Collected, Record, read_records, write_record
 from fairmark.lms.register import Register
-from fairmark.lms.sheet import Sheet, read_sheet
-from fairmark.lms.team_sheet import TeamSheet, read_team_sheet
+from fairmark.lms.sheet import Sheet
+from fairmark.lms.sheet_file import read_sheet
+from fairmark.lms.team_sheet import read_team_sheet
+from fairmark.lms.teams import Members, Teams, TeamSheet
 
 
 @dataclass
@@ -102,7 +103,7 @@ class _Collector:
             has_roster=bool(sheet),
         )
         found = sort_download(self.download, contents.files, facts, sheet, teams, self.register, self.record)
-        self.result = Collection(found.layout, refused=contents.refused, notes=found.notes)
+        self.result = Collection(found.reading.layout, refused=contents.refused, notes=found.notes)
         if not self.dry_run:
             self.register.save()
             self.record.logins = self.register.logins()
@@ -112,7 +113,7 @@ class _Collector:
         try:
             for id, own in found.attempts.items():
                 self._collect_student(self.register.students[id], own)
-            for file in found.unmatched:
+            for file in found.reading.unmatched:
                 self._keep_unmatched(file)
         finally:
             self._record_what_affects_marks(found, teams.members)
@@ -141,14 +142,14 @@ class _Collector:
 
     def _record_what_affects_marks(self, found: SortedDownload, teams: Members) -> None:
         record, result = self.record, self.result
-        if found.worksheet:
+        if found.reading.uses_roster:
             outdated = {each.student.id for each in result.outcomes if each.action == OLDER}
             outdated |= {id for ids in teams.values() if outdated.intersection(ids) for id in ids}
-            result.notes += found.worksheet.remember(record, found.folder_ending, outdated)
+            result.notes += found.reading.remember(record, outdated)
             result.extensions = {id: datetime.fromisoformat(until) for id, until in record.extensions.items()}
         for id, kept in sorted(record.students.items()):
             doubts = {
-                "Moodle lists this work as a draft that was not submitted.": kept.draft,
+                f"{kept.system} lists this work as a draft that was not submitted.": kept.draft,
                 "Another attempt was handed in, and could not be collected.": id in record.refused,
                 f"This is the work of {kept.team}, and {id} is no longer in that team.": (
                     kept.team and id not in teams.get(kept.team, [])
@@ -175,7 +176,7 @@ class _Collector:
         result.not_on_roster = [
             students[id] for id in found.attempts if found.enrolled and id not in found.enrolled
         ]
-        if found.worksheet and (absent := sorted(found.worksheet.handed_in() - accounted)):
+        if absent := sorted(found.reading.handed_in() - accounted):
             result.notes.append(
                 f"The worksheet has a time of submission for {', '.join(absent)}, but the download has no "
                 "work of theirs. Download it again if they handed in since."
@@ -237,7 +238,7 @@ class _Collector:
         if action != OLDER:
             kept.team = attempt.team
             kept.draft = kept.draft if attempt.draft is None else attempt.draft
-        if attempt.moodle_folder and not kept.moodle_folder:
+        if attempt.feedback_folder and not kept.moodle_folder:
             kept.participant, kept.moodle_folder = offered.participant, offered.moodle_folder
         names = ["/".join(file.path) for file in files]
         self.result.outcomes.append(
@@ -263,7 +264,7 @@ class _Collector:
             source=f"{self.result.layout}, {'folder' if self.download.is_dir() else 'zip'}",
             modified=attempt.modified,
             participant=attempt.sender.participant,
-            moodle_folder=attempt.moodle_folder,
+            moodle_folder=attempt.feedback_folder,
         )
 
     def _keep_earlier(self, id: str, attempt: Attempt, files: list[File], content: str) -> None:
@@ -277,7 +278,7 @@ class _Collector:
             self.result.notes.append(f"{id}'s new attempt has no notebook. The one before is in {EARLIER}/.")
         if held.time and not offered.time:
             self.result.notes.append(
-                f"{id}'s new attempt has no time, so it cannot be found late. For Moodle, give the worksheet."
+                f"{id}'s new attempt has no time, so it cannot be found late. Give a roster with the times."
             )
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import datetime
 
-from fairmark.collect.layouts.attempt import Attempt
+from fairmark.lms.download import Attempt
 from fairmark.lms.record import Collected
 
 NEW, REPLACED, UPDATED, UNCHANGED, OLDER = "new", "replaced", "updated", "unchanged", "older"
@@ -22,7 +22,7 @@ def decide(offered: Collected, held: Collected | None, attempt: Attempt, held_ti
     elif (
         attempt.time and held_time and attempt.time != held_time and not (same and offered.time == held.time)
     ):
-        # Moodle's times come in a separate file, which may be newer than the zip.
+        # An LMS's times can come in a separate file, which may be newer than the zip.
         newer = attempt.time > held_time and not (older_files and offered.digest in held.earlier)
     elif same:
         relabelled = attempt.late not in (None, held.late) and not older_files

@@ -3,35 +3,19 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
-from itertools import takewhile
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import read_number, squashed, words
-from fairmark.lms.grid import Row
-from fairmark.lms.headings import BLACKBOARD, BLACKBOARD_COLUMN, CANVAS, CANVAS_COLUMN, MOODLE, is_points_row
-from fairmark.lms.sheet import Sheet
+from fairmark.lms.sheet import Column, Sheet
 
 _GENERIC_TITLES = {"grade", "mark", "marks", "score", "points", "total"}
 
 
-@dataclass
-class Column:
-    index: int
-    heading: str
-    title: str  # without the number and the points that the LMS adds
-    number: str = ""
-    maximum: str = ""  # as the sheet spells it
-
-
 def choose_column(sheet: Sheet, assignment: str, assignments: list[str], wanted: str | None) -> Column:
     """A column that may be for another of the course's `assignments` is never taken unasked."""
-    columns = all_columns(sheet)
-    if sheet.headings.system == MOODLE and "scale" in sheet.headings.roles:
-        raise FairmarkError(
-            f"{sheet.path} grades on a scale, not in points. Change the grade type in Moodle."
-        )
-    for_marks = [column for column in columns if _takes_marks(sheet, column)]
+    columns = sheet.columns()
+    sheet.require_fillable()
+    for_marks = [column for column in columns if sheet.takes_marks(column)]
     if wanted is None:
         fitting = _guess(sheet, for_marks, assignment, [a for a in assignments if a != assignment])
     else:
@@ -53,43 +37,8 @@ def _spellings(column: Column) -> set[str]:
     return {squashed(column.heading), squashed(column.title), column.number} - {""}
 
 
-def all_columns(sheet: Sheet) -> list[Column]:
-    system, body, identifying = sheet.headings.system, sheet.body, sheet.headings.identifying
-    points = _points_row(sheet)
-    columns = []
-    for index, heading in enumerate(sheet.header.values()):
-        if not heading or index in identifying:
-            continue
-        column = Column(index, heading, heading, maximum=points[index] if points else "")
-        if system == CANVAS and (match := CANVAS_COLUMN.fullmatch(heading)):
-            column.title, column.number = match["title"], match["number"]
-        elif system == BLACKBOARD and (match := BLACKBOARD_COLUMN.fullmatch(heading)):
-            maximum = re.search(r"\d[\d.,]*", match["points"] or "")
-            column = Column(index, heading, match["title"], match["number"], maximum[0] if maximum else "")
-        elif system == MOODLE and index == sheet.headings.roles.get("grade"):
-            column.maximum = next(
-                (text for row in body if read_number(text := sheet.cell(row, "maximum"))), ""
-            )
-        columns.append(column)
-    return columns
-
-
-def _points_row(sheet: Sheet) -> Row | None:
-    """Canvas's maximums. In any language, they are the numbers above the first student."""
-    above = takewhile(lambda row: not sheet.cell(row, "lms_user_id"), sheet.body[:10])
-    if sheet.headings.system == CANVAS:
-        return next((row for row in above if any(map(read_number, row.values()))), None)
-    return next(filter(is_points_row, above), None)
-
-
-def _takes_marks(sheet: Sheet, column: Column) -> bool:
-    if sheet.headings.system == MOODLE:
-        return column.index == sheet.headings.roles.get("grade")
-    return bool(column.number) or sheet.headings.system not in (CANVAS, BLACKBOARD)
-
-
 def _guess(sheet: Sheet, columns: list[Column], assignment: str, others: list[str]) -> list[Column]:
-    if sheet.headings.system == MOODLE:
+    if sheet.is_for_one_assignment:
         return columns
     if exact := [column for column in columns if _parts(column.title) == _parts(assignment)]:
         return exact
@@ -99,7 +48,7 @@ def _guess(sheet: Sheet, columns: list[Column], assignment: str, others: list[st
     if mentioning := [column for column in columns if _mentions(column.title, assignment)]:
         return mentioning
     # With another title, only a sheet's sole column is taken, and only if that overwrites no mark.
-    lone = [c for c in all_columns(sheet) if c.number or squashed(c.title) in _GENERIC_TITLES]
+    lone = [c for c in sheet.columns() if c.number or squashed(c.title) in _GENERIC_TITLES]
     if len(lone) != 1 or lone[0] not in columns or _names_another(lone[0].title, assignment, others):
         return []
     return [] if any(read_number(row[lone[0].index]) is not None for row, _ in sheet.students()) else lone

@@ -11,14 +11,13 @@ from fairmark.course.folder import Course
 from fairmark.export.column import choose_column
 from fairmark.export.fill import fill
 from fairmark.export.filled_copy import filled_copy, other_marks
-from fairmark.export.summary import MOODLE_ORDER, SECOND_LOOK, ExportSummary, held_back, second_looks
+from fairmark.export.summary import SECOND_LOOK, ExportSummary, held_back, second_looks
 from fairmark.export.table import marks_table
 from fairmark.export.target import require_ending, require_own_sheet
 from fairmark.gradebook.marks import load_marks
-from fairmark.lms.headings import MOODLE
 from fairmark.lms.record import read_records
 from fairmark.lms.register import Register
-from fairmark.lms.sheet import read_sheet
+from fairmark.lms.sheet_file import read_sheet
 
 
 def export_table(course: Course, assignment: str, target: Path) -> ExportSummary:
@@ -57,9 +56,9 @@ def export_into(
     result = fill(sheet, column, marks, Register(course, assignment, records), scale=scale)
     with replacing_file(target) as file:
         file.write(filled_copy(sheet, column, result.numbers, target, only_this=only_this))
-    if sheet.headings.system == MOODLE:
-        result.notes.append(MOODLE_ORDER)
-    elif not only_this and other_marks(sheet, column):
+    if sheet.upload_advice:
+        result.notes.append(sheet.upload_advice)
+    if not only_this and other_marks(sheet, column):
         result.notes.append(
             f"{target} also has other assignments' marks, as they were when the sheet was downloaded. "
             "Uploading it undoes any change to them since. Add --only-this to leave them out."
@@ -71,7 +70,7 @@ def export_into(
             "Not filled in": result.left,
             "Marks in the sheet that were changed": result.changed,
             "Handed in, but not in the sheet": result.without_row,
-            f"Above the maximum of {column.maximum}, so Moodle will skip these rows": result.too_high,
+            f"Above the maximum of {column.maximum}, so {sheet.system} will skip these rows": result.too_high,
             SECOND_LOOK: second_looks(marks),
         },
         marks.warnings + result.notes,

@@ -10,11 +10,13 @@ from pathlib import Path
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.writing import replacing_file
 from fairmark.course.folder import Course
-from fairmark.export.summary import MOODLE_ORDER, SECOND_LOOK, ExportSummary, held_back, second_looks
+from fairmark.export.summary import SECOND_LOOK, ExportSummary, held_back, second_looks
 from fairmark.gradebook.marks import ClassMarks, load_marks
 from fairmark.lms.archive import DAMAGE
-from fairmark.lms.headings import MOODLE
 from fairmark.lms.record import Record, read_records
+from fairmark.lms.systems import sheet_of
+
+_UNPLACED = "will not know whose these are, until you collect with its worksheet as --roster"
 
 PageWriter = Callable[[Course, ClassMarks], dict[str, list[Path]]]
 
@@ -39,8 +41,11 @@ def export_feedback(course: Course, assignment: str, target: Path, write_pages: 
     ):
         for id in sent:
             for page in pages[id]:
-                zipped.write(page, f"{record.moodle_folder(id) or id}/{page.name}")
-    for_moodle = any(collected.source.startswith(MOODLE) for collected in record.students.values())
+                zipped.write(page, f"{record.feedback_folder(id) or id}/{page.name}")
+    sheets = [sheet_of(name) for name in sorted({collected.system for collected in record.students.values()})]
+    advice = [sheet.upload_advice for sheet in sheets if sheet.upload_advice]
+    system = next((sheet.system for sheet in sheets if sheet.names_feedback_folders), "")
+    unplaced = [id for id in sent if system and not record.feedback_folder(id)]
     return ExportSummary(
         f"Wrote {target}, with feedback for {len(sent)} of the {len(handed_in)} students who handed in.",
         {
@@ -48,12 +53,10 @@ def export_feedback(course: Course, assignment: str, target: Path, write_pages: 
             "Included, though the mark is not final": [
                 f"{id}: {held_back(student)}" for id, student in sent.items() if not student.final
             ],
-            "Moodle will not know whose these are, until you collect with its worksheet as --roster": [
-                id for id in sent if for_moodle and not record.moodle_folder(id)
-            ],
+            f"{system} {_UNPLACED}": unplaced,
             SECOND_LOOK: second_looks(marks),
         },
-        marks.warnings + [MOODLE_ORDER] * for_moodle,
+        marks.warnings + advice,
     )
 
 

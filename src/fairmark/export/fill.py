@@ -8,15 +8,13 @@ from dataclasses import dataclass, field
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import read_number, squashed, write_number
-from fairmark.export.column import Column
 from fairmark.export.summary import held_back
 from fairmark.gradebook.marks import ClassMarks
 from fairmark.lms.grid import Row
-from fairmark.lms.headings import MOODLE
 from fairmark.lms.people import Person
 from fairmark.lms.register import Register
 from fairmark.lms.roster import listings
-from fairmark.lms.sheet import Sheet
+from fairmark.lms.sheet import Column, Sheet
 
 _UNMARKED = {"", "needsgrading", "inprogress"}
 _EXCUSED = {"ex", "excused", "exempt", "na"}
@@ -38,7 +36,7 @@ def fill(sheet: Sheet, column: Column, marks: ClassMarks, register: Register, *,
     result = Filling()
     factor = _factor(column, marks, scale, result.notes)
     decimal_mark = _decimal_mark(sheet, column)
-    highest = (sheet.headings.system == MOODLE and read_number(column.maximum)) or math.inf
+    highest = (sheet.refuses_high_marks and read_number(column.maximum)) or math.inf
     unplaced = {student.id: student for student in marks.students}
     listed = listings(sheet)
     result.notes += sheet.notes()
@@ -66,21 +64,21 @@ def fill(sheet: Sheet, column: Column, marks: ClassMarks, register: Register, *,
     if handed_in and handed_in <= unplaced.keys():
         raise FairmarkError(
             f"No row of {sheet.path} is a student who handed in {marks.assignment}. "
-            "Check that it is this class's sheet and, for Moodle, this assignment's worksheet."
+            "Check that it is this class's sheet, or this assignment's worksheet."
         )
     result.without_row = [register.students[id].label for id in sorted(handed_in & unplaced.keys())]
     return result
 
 
 def _same_participant(row: Person, student: Person) -> bool:
-    """Otherwise the worksheet is another assignment's, and Moodle would file the marks there."""
+    """Otherwise the worksheet is another assignment's, and the LMS would file the marks there."""
     return not (row.participant and student.participant) or row.participant == student.participant
 
 
 def _protected(sheet: Sheet, row: Row, value: str) -> str:
     if squashed(value) in _EXCUSED:
         return f"the sheet says {value}"
-    return "locked in Moodle" if squashed(sheet.cell(row, "changeable")) == "no" else ""
+    return sheet.why_locked(row)
 
 
 def _factor(column: Column, marks: ClassMarks, scale: bool, notes: list[str]) -> float:

@@ -2,18 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
-from fairmark.basics.text import read_number, squashed
+from fairmark.basics.text import read_number
 from fairmark.basics.workbook import with_numbers, workbook_bytes
-from fairmark.export.column import Column, all_columns
 from fairmark.lms.grid import Row
-from fairmark.lms.headings import MOODLE
-from fairmark.lms.sheet import Sheet
-
-_CANVAS_IDENTITY = {"section", "integrationid", "rootaccount"}
+from fairmark.lms.sheet import Column, Sheet
 
 
 def filled_copy(
@@ -26,7 +21,7 @@ def filled_copy(
         return with_numbers(sheet.path, sheet.workbook, sheet.worksheet, cells)
     rows, marks_at = sheet.rows, column.index
     if only_this:
-        kept = sorted(_needed_for_upload(sheet) | {column.index})
+        kept = sorted(sheet.needed_for_upload() | {column.index})
         rows, marks_at = [_narrowed(row, kept) for row in (sheet.header, *sheet.body)], kept.index(marks_at)
     if ending == ".xlsx":
         return workbook_bytes([_value(row, at, marks_at) for at in range(len(row.cells))] for row in rows)
@@ -38,18 +33,7 @@ def filled_copy(
 
 def other_marks(sheet: Sheet, column: Column) -> bool:
     """Whether an upload would also set the marks of other assignments."""
-    return any(other.number and other.index != column.index for other in all_columns(sheet))
-
-
-def _needed_for_upload(sheet: Sheet) -> set[int]:
-    headings, titles = sheet.headings, sheet.header.values()
-    needed = headings.identifying | {
-        at for at, title in enumerate(titles) if squashed(title) in _CANVAS_IDENTITY
-    }
-    if headings.system == MOODLE:  # it refuses a worksheet without `Last modified (grade)`
-        needed |= {at for at, title in enumerate(titles) if re.search(r"[(（]\D+[)）]$", title)}
-        needed |= {headings.roles["maximum"]} if "maximum" in headings.roles else set()
-    return needed
+    return any(other.number and other.index != column.index for other in sheet.columns())
 
 
 def _narrowed(row: Row, columns: list[int]) -> Row:

@@ -7,10 +7,6 @@ from dataclasses import dataclass, field
 from fairmark.gradebook.marks import ClassMarks, StudentMarks
 
 SECOND_LOOK = "A score that a person set stays, but needs a second look"
-MOODLE_ORDER = (
-    "Upload the marks to Moodle before the feedback zip. After the zip, Moodle skips the rows of any "
-    "worksheet that was downloaded earlier: download it again, and fill that one in."
-)
 _MOST_REASONS = 3
 
 

@@ -6,8 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.lms.headings import PLAIN
-from fairmark.lms.sheet import read_sheet
+from fairmark.lms.sheet_file import read_sheet
 
 
 def require_ending(target: Path, *others: str) -> None:
@@ -20,8 +19,8 @@ def require_ending(target: Path, *others: str) -> None:
 def require_own_sheet(target: Path, advice: str) -> None:
     """A table of ours must not replace a download."""
     require_ending(target)
-    system = PLAIN
+    system = ""
     with suppress(FairmarkError):
-        system = read_sheet(target).headings.system
-    if system != PLAIN:
+        system = read_sheet(target).system
+    if system:
         raise FairmarkError(f"{target} is a sheet from an LMS, and would be lost. {advice}")

@@ -32,7 +32,7 @@ def _not_told_apart(person: Person, student: Person) -> bool:
 
 
 def has_login(student: Person) -> bool:
-    """False for an id that was made up from a name, an address or Canvas's number."""
+    """False for an id that was made up from a name, an address or an LMS's number."""
     made_up = student.name_keys() | {squashed(student.email.partition("@")[0]), student.lms_user_id}
     id = squashed(student.id)
     return bool(student.logins) or not (id in made_up or id.rstrip("0123456789") in made_up - {""})

@@ -17,9 +17,9 @@ class Person:
     first_name: str = ""
     last_name: str = ""
     email: str = ""
-    lms_user_id: str = ""  # Canvas's number
+    lms_user_id: str = ""  # the LMS's own number
     logins: list[str] = field(default_factory=list)  # usernames and student numbers
-    participant: str = ""  # Moodle's number, which holds for one assignment only
+    participant: str = ""  # an LMS's number that holds for one assignment only
 
     @property
     def name(self) -> str:

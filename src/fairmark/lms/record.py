@@ -24,28 +24,32 @@ class Collected:
     late: bool = False
     digest: str = ""
     time: str = ""  # as written to timestamp.txt
-    upload: int = 0  # Canvas's attachment id
+    upload: int = 0  # the LMS's number for it, where a later upload has a higher one
     source: str = ""  # the kind of download; file dates compare only within one kind
     modified: float = 0  # the date of its newest file: a last clue to order, never a submission time
     participant: str = ""
-    moodle_folder: str = ""
+    moodle_folder: str = ""  # the feedback folder, in any LMS. The file's format fixes this name
     draft: bool = False
     team: str = ""  # if the download named it after a team
     doubt: str = ""  # why its mark must wait for a person; gradebook/collected.py reads it
     earlier: list[str] = field(default_factory=list)  # digests of the attempts in submitted_earlier/
+
+    @property
+    def system(self) -> str:
+        return self.source.partition(",")[0]
 
 
 @dataclass
 class Record:
     students: dict[str, Collected] = field(default_factory=dict)
     logins: dict[str, list[str]] = field(default_factory=dict)  # the gradebook has no column for these
-    extensions: dict[str, str] = field(default_factory=dict)  # by student: the time in Moodle's worksheet
-    moodle_folders: dict[str, str] = field(default_factory=dict)  # for everyone in Moodle's worksheet
+    extensions: dict[str, str] = field(default_factory=dict)  # by student: the time that the LMS gave
+    moodle_folders: dict[str, str] = field(default_factory=dict)  # feedback folders, for the whole roster
     refused: list[str] = field(default_factory=list)  # the students whose latest attempt was not collected
     staged: list[str] = field(default_factory=list)  # folders that `students` describes, not yet in place
 
-    def moodle_folder(self, student: str) -> str:
-        """The name under which Moodle takes the student's feedback, if it is known."""
+    def feedback_folder(self, student: str) -> str:
+        """The name under which the LMS takes the student's feedback, if it is known."""
         return self.students.get(student, Collected()).moodle_folder or self.moodle_folders.get(student, "")
 
 

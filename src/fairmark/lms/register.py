@@ -77,7 +77,7 @@ class Register:
             if student is None and (student := self._numbered(person, names)) and name:
                 self.notes.append(
                     f"{student.id} shares a name with another student. "
-                    "Give Moodle's grading worksheet as --roster, to tell them apart from week to week."
+                    "Give the LMS's grading worksheet as --roster, to tell them apart from week to week."
                 )
             students[index] = student = student or self._add(person)
             self._learn(student, person, overwrite=False)
@@ -123,7 +123,7 @@ class Register:
         return Counter(key for person in (*people, *self.students.values()) for key in person.name_keys())
 
     def _numbered(self, person: Person, names: Counter[str]) -> Person | None:
-        """A stand-in for someone of whom Moodle gives only a number, and a shared name or none."""
+        """A stand-in for someone of whom the LMS gives only a number, and a shared name or none."""
         if not person.participant or person.email or person.logins or names[squashed(person.name)] == 1:
             return None
         numbered = Person(first_name=person.name[:40] or "participant", last_name=person.participant)

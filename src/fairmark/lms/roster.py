@@ -10,7 +10,6 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import squashed
 from fairmark.course.students import folded
 from fairmark.lms.grid import Row
-from fairmark.lms.headings import PLAIN
 from fairmark.lms.people import Person
 from fairmark.lms.sheet import Sheet
 
@@ -42,7 +41,7 @@ def check_ids(sheet: Sheet) -> list[str]:
     """A roster's names become ids only if it has nothing better, and never in silence. Returns notes."""
     rows, people = zip(*sheet.students(), strict=True)
     unknown = set(range(len(sheet.header.cells))) - {*sheet.headings.roles.values(), *sheet.headings.logins}
-    if sheet.headings.system != PLAIN or sheet.headings.logins:
+    if sheet.system or sheet.headings.logins:
         return []
     like_ids = [
         repr(sheet.header[column])

@@ -1,34 +1,41 @@
-"""A roster or a grade sheet, as an LMS or a spreadsheet saved it."""
+"""A roster or a grade sheet. `Sheet` is a plain one, and each LMS has a subclass."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import takewhile
 from pathlib import Path
+from typing import ClassVar
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.basics.text import decode, squashed
-from fairmark.basics.workbook import is_workbook, worksheets
-from fairmark.lms.grid import Row, UnclosedQuote, split_rows
-from fairmark.lms.headings import CANVAS, MOODLE, PARTICIPANT, Headings, recognise
+from fairmark.basics.text import squashed
+from fairmark.lms.grid import Row
+from fairmark.lms.headings import Headings, by_title, is_points_row, positions
 from fairmark.lms.people import Person, split_name
 
-MAX_SHEET_MB = 50
-MAX_ROWS = 200_000
-MAX_COLUMNS = 20_000
-HEADER_WITHIN_ROWS = 30
-
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
-_SURE_ENCODINGS = ("utf", "ascii")
+SURE_ENCODINGS = ("utf", "ascii")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 _NOT_STUDENTS = {"pointspossible", "total", "totals", "sum", "average", "mean"}
 
 
 @dataclass
+class Column:
+    index: int
+    heading: str
+    title: str  # without the number and the points that the LMS adds
+    number: str = ""
+    maximum: str = ""  # as the sheet spells it
+
+
+@dataclass
 class Sheet:
+    system: ClassVar[str] = ""  # the LMS's name. Empty for a plain sheet
+    is_for_one_assignment: ClassVar[bool] = False  # so its column for marks is right whatever its title
+    refuses_high_marks: ClassVar[bool] = False  # the LMS skips a row whose mark is above the maximum
+    names_feedback_folders: ClassVar[bool] = False  # the LMS takes feedback only under names that this gives
+    upload_advice: ClassVar[str] = ""
+
     path: Path
     rows: list[Row]  # every row, so that the file can be written back
     header: Row
@@ -64,7 +71,7 @@ class Sheet:
                 f"Only the worksheet {self.worksheet!r} of {self.path} is read, "
                 f"and not {', '.join(map(repr, self.other_worksheets))}."
             )
-        if not self.encoding.startswith(_SURE_ENCODINGS):
+        if not self.encoding.startswith(SURE_ENCODINGS):
             values = (value for row in (*self.body, *self.rows) for value in row.values())
             sample = next((value for value in values if not value.isascii()), "")
             notes.append(
@@ -76,9 +83,68 @@ class Sheet:
     def to_bytes(self) -> bytes:
         return self.byte_order_mark + "".join(map(str, self.rows)).encode(self.encoding)
 
+    def columns(self) -> list[Column]:
+        """Those that do not say who a student is."""
+        identifying = self.headings.identifying
+        points = self.points_row()
+        columns = []
+        for index, heading in enumerate(self.header.values()):
+            if heading and index not in identifying:
+                maximum = points[index] if points else ""
+                columns.append(self.described(Column(index, heading, heading, maximum=maximum)))
+        return columns
+
+    def rows_above_students(self) -> list[Row]:
+        return list(takewhile(lambda row: not self.cell(row, "lms_user_id"), self.body[:10]))
+
+    # What an LMS may override.
+
+    @classmethod
+    def recognise(cls, header: Row, below: list[Row]) -> Headings | None:
+        """None unless this row is the header of such a sheet."""
+        headings = by_title(header)
+        headings.take_participant_for_login()
+        # A column headed Student holds ids if the names are elsewhere, and its first value has no space.
+        student = positions(header).get("student")
+        roles = headings.roles
+        named_elsewhere = roles.get("name") != student or roles.keys() & {"first_name", "last_name"}
+        if student is not None and named_elsewhere and not any(" " in row[student] for row in below[:1]):
+            headings.roles = {role: column for role, column in roles.items() if column != student}
+            headings.logins.append(student)
+        return headings if headings.identifying else None
+
+    def is_student(self, row: Row, person: Person) -> bool:
+        """It may add to `person` what only this system knows."""
+        identity = [row[column] for column in sorted(self.headings.identifying) if row[column]]
+        if self._is_remark(identity):
+            self.remarks[row.line] = identity[0]
+            return False
+        return True
+
+    def points_row(self) -> Row | None:
+        """The row that gives each column's maximum."""
+        return next(filter(is_points_row, self.rows_above_students()), None)
+
+    def described(self, column: Column) -> Column:
+        """With its own title, its number and its maximum, where the heading or the sheet gives them."""
+        return column
+
+    def takes_marks(self, column: Column) -> bool:
+        return True
+
+    def require_fillable(self) -> None:
+        """Raise FairmarkError if the sheet cannot take points at all."""
+
+    def why_locked(self, row: Row) -> str:
+        """Empty unless the LMS would refuse a new mark in this row."""
+        return ""
+
+    def needed_for_upload(self) -> set[int]:
+        """The columns without which the LMS refuses the sheet."""
+        return self.headings.identifying
+
     def _person(self, row: Row) -> Person | None:
-        identity = {column: row[column] for column in sorted(self.headings.identifying) if row[column]}
-        if all(value == self.header[column] for column, value in identity.items()):
+        if all(row[column] in ("", self.header[column]) for column in self.headings.identifying):
             return None  # an empty row, or the header again
         if any(row[column] for column in range(len(self.header.cells), len(row.cells))):
             raise FairmarkError(
@@ -94,17 +160,7 @@ class Sheet:
         )
         if not person.name:
             person.first_name, person.last_name = split_name(self.cell(row, "name"))
-        if self.headings.system == MOODLE:
-            match = PARTICIPANT.fullmatch(self.cell(row, "participant"))
-            person.participant = match[2] if match else ""
-            return person if match else None
-        if self.headings.system == CANVAS:
-            is_test = squashed(person.name) == "teststudent"
-            return person if person.lms_user_id[:1].isdigit() and not is_test else None
-        if self._is_remark(list(identity.values())):
-            self.remarks[row.line] = next(iter(identity.values()))
-            return None
-        return person
+        return person if self.is_student(row, person) else None
 
     def _is_remark(self, identity: list[str]) -> bool:
         """A total or a note under the table."""
@@ -119,82 +175,3 @@ class Sheet:
                 "Use the file as it was downloaded, or format that column as text."
             )
         return re.sub(r"^(\d+)[.,]0{1,2}$", r"\1", row[column])
-
-
-def read_sheet(path: Path) -> Sheet:
-    if not path.is_file():
-        raise FairmarkError(f"{path} is not a file. Give the path of a CSV or .xlsx sheet.")
-    if path.stat().st_size > MAX_SHEET_MB * 2**20:
-        raise FairmarkError(f"{path} is over {MAX_SHEET_MB} MB, the limit for a sheet. Is it the right file?")
-    data = path.read_bytes()
-    if data.startswith(_OLD_WORKBOOK):
-        raise FairmarkError(f"{path} is an .xls workbook, or has a password. Save it as .xlsx or CSV UTF-8.")
-    sheet = _read_workbook(path, data) if is_workbook(data) else _read_text(path, data)
-    if len(sheet.rows) > MAX_ROWS:
-        raise FairmarkError(
-            f"{path} has over {MAX_ROWS:,} rows, the limit for a sheet. Delete the spare ones."
-        )
-    return sheet
-
-
-def _read_workbook(path: Path, data: bytes) -> Sheet:
-    sheets = []
-    for title, table in worksheets(path, data).items():
-        rows = [Row.of(line, values) for line, values in enumerate(table, start=1)]
-        sheets += [
-            Sheet(path, rows, *found, "utf-8-sig", workbook=data, worksheet=title)
-            for found in _headers(path, rows)
-        ]
-    best = _best(path, sheets)
-    best.other_worksheets = sorted({sheet.worksheet for sheet in sheets} - {best.worksheet})
-    return best
-
-
-def _read_text(path: Path, data: bytes) -> Sheet:
-    text, encoding = decode(data)
-    encoded = text.encode(encoding, "replace")
-    if "\0" in text or not data.endswith(encoded):
-        raise FairmarkError(f"{path} is not text in a known encoding. Save it as CSV UTF-8.")
-    mark = data[: len(data) - len(encoded)]
-    readings = (_headers(path, split_rows(text[: 2**20], separator)) for separator in ",;\t|")
-    sheet = _best(
-        path, [Sheet(path, [], *found, encoding, mark) for each in readings for found in each], encoding
-    )
-    try:
-        sheet.rows = list(islice(split_rows(text, sheet.header.separator), MAX_ROWS + 1))
-    except UnclosedQuote as error:
-        raise FairmarkError(
-            f"Line {error.line} of {path} has a quote that is not closed. Close it."
-        ) from None
-    return sheet
-
-
-def _headers(path: Path, rows: Iterable[Row]) -> Iterator[tuple[Row, Headings]]:
-    """Each row near the top that could be the header."""
-    top: list[Row] = []
-    with suppress(UnclosedQuote):  # as it may seem under the wrong separator
-        for row in islice(rows, 10 * HEADER_WITHIN_ROWS):
-            if len(row.cells) > MAX_COLUMNS:
-                raise FairmarkError(f"{path} has over {MAX_COLUMNS:,} columns. Is it the right file?")
-            top += [row] if any(row.values()) else []
-    for index, row in enumerate(top[:HEADER_WITHIN_ROWS]):
-        if headings := recognise(row, top[index + 1 :]):
-            yield row, headings
-
-
-def _best(path: Path, readings: list[Sheet], encoding: str = "utf-8") -> Sheet:
-    """The reading whose header explains the most columns."""
-    if not readings:
-        garbled = (
-            "" if encoding.startswith(_SURE_ENCODINGS) else f" It was read as {encoding}: try CSV UTF-8."
-        )
-        raise FairmarkError(
-            f"{path} has no header that names students. Use the sheet from Canvas, Moodle or Blackboard, "
-            f"or a sheet with a column headed id, username, email or student.{garbled}"
-        )
-
-    def explained(sheet: Sheet) -> tuple[int, int]:
-        headings = sheet.headings  # `id` is a surer sign than `Students`, which may be a title
-        return len(headings.identifying), len(headings.roles) + 2 * len(headings.logins)
-
-    return max(readings, key=explained)

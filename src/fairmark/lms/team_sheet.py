@@ -3,39 +3,16 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import squashed
 from fairmark.course.students import folded
 from fairmark.lms.grid import Row
-from fairmark.lms.headings import PLAIN
 from fairmark.lms.people import Person, split_name
-from fairmark.lms.sheet import Sheet, read_sheet
-
-# What Moodle writes, or a person types, for a student who has no team.
-_NO_TEAM = re.compile(r"none|na|noteam|nogroup|defaultgroup|notamemberofanygroup.*|memberofmorethanone.*")
-
-
-@dataclass
-class Member:
-    team: str  # empty for a student who works alone
-    text: str  # how the sheet names the student
-    person: Person
-    line: int
-
-
-@dataclass
-class TeamSheet:
-    path: Path
-    members: list[Member]
-    notes: list[str]
-
-
-def team_name(text: str) -> str:
-    blank = not text.strip("-–—?") or _NO_TEAM.fullmatch(squashed(text))
-    return "" if blank else re.sub(r"^(\d+)[.,]0+$", r"\1", text)
+from fairmark.lms.sheet import Sheet
+from fairmark.lms.sheet_file import read_sheet
+from fairmark.lms.teams import Member, TeamSheet, team_name
 
 
 def read_team_sheet(path: Path) -> TeamSheet:
@@ -65,7 +42,7 @@ def read_team_sheet(path: Path) -> TeamSheet:
 
 def _students_in(sheet: Sheet, row: Row, person: Person) -> list[tuple[str, Person]]:
     """A lone `student` column may hold an id, an address or a name, or several ids."""
-    if sheet.headings.system != PLAIN or sheet.headings.identifying != {sheet.headings.roles.get("name")}:
+    if sheet.system or sheet.headings.identifying != {sheet.headings.roles.get("name")}:
         return [(next(iter(person.logins), "") or person.email or person.name or person.label, person)]
     text = sheet.cell(row, "name")
     is_name = "," in text and not re.search(r"[\d@;]", text) and text.count(",") == 1  # Last, First

@@ -15,7 +15,7 @@ from fairmark.basics.text import decode, squashed, write_number
 from fairmark.basics.workbook import is_workbook, workbook_bytes, worksheets
 from fairmark.basics.writing import replacing_file
 from fairmark.lms.grid import Row, UnclosedQuote, split_rows
-from fairmark.lms.sheet import HEADER_WITHIN_ROWS, MAX_ROWS, MAX_SHEET_MB
+from fairmark.lms.sheet_file import HEADER_WITHIN_ROWS, MAX_ROWS, MAX_SHEET_MB
 
 COLUMNS = ("student", "cell", "score", "comment")
 _OTHER_HEADINGS = {

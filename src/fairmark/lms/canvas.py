@@ -1,4 +1,8 @@
-"""Canvas: {lastfirst}[_LATE]_{user id}_{attachment id}_{file name}."""
+"""Canvas.
+
+In a download, each file is named {lastfirst}[_LATE]_{user id}_{attachment id}_{file name}. The sheet is the
+whole gradebook: a column headed `Title (123)` for each assignment, and a row of maximums above the students.
+"""
 
 from __future__ import annotations
 
@@ -7,15 +11,73 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from fairmark.collect.layouts.attempt import Attempt, CourseFacts, Reading
+from fairmark.basics.text import read_number, squashed
 from fairmark.lms.archive import File, safe_name
-from fairmark.lms.headings import CANVAS
+from fairmark.lms.download import Attempt, CourseFacts, Known, Reading
+from fairmark.lms.grid import Row
+from fairmark.lms.headings import Headings, by_title, is_points_row, positions
 from fairmark.lms.people import Person
+from fairmark.lms.sheet import Column, Sheet
 
+NAME = "Canvas"
+TELLTALE = r"_\d+_\d+_"
+
+_COLUMN = re.compile(r"(?P<title>.*?)\s*[(（](?P<number>\d+)[)）]")
+_NEEDED_FOR_UPLOAD = {"section", "integrationid", "rootaccount"}
 _TAIL = r"_(?:(?P<upload>\d+)_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
 _NAMED = re.compile(rf"(?P<late>_LATE|_late)?_(?P<user>\d+){_TAIL}")
 _ANONYMOUS = re.compile(rf"(?P<late>LATE_)?(?P<user>anon_[A-Za-z0-9]+){_TAIL}")
 _REPEAT = re.compile(r"-(?:\d{1,3}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=\.[^.]+$)")
+
+
+class CanvasSheet(Sheet):
+    system = NAME
+
+    @classmethod
+    def recognise(cls, header: Row, below: list[Row]) -> Headings | None:
+        position = positions(header)
+        if "id" not in position:
+            return None
+        has_sis_id = "sisloginid" in position or "sisuserid" in position
+        has_students = "student" in position or any(map(_COLUMN.fullmatch, header.values()))
+        has_sections = "section" in position and has_students
+        if not (has_sis_id or has_sections or any(map(is_points_row, below[:3]))):
+            return None
+        headings = by_title(header)
+        headings.logins.remove(position["id"])  # it is Canvas's own number
+        headings.roles["lms_user_id"] = position["id"]
+        return headings
+
+    def is_student(self, row: Row, person: Person) -> bool:
+        return person.lms_user_id[:1].isdigit() and squashed(person.name) != "teststudent"
+
+    def points_row(self) -> Row | None:
+        """In any language, the maximums are the numbers above the first student."""
+        return next((row for row in self.rows_above_students() if any(map(read_number, row.values()))), None)
+
+    def described(self, column: Column) -> Column:
+        if match := _COLUMN.fullmatch(column.heading):
+            column.title, column.number = match["title"], match["number"]
+        return column
+
+    def takes_marks(self, column: Column) -> bool:
+        return bool(column.number)
+
+    def needed_for_upload(self) -> set[int]:
+        titles = enumerate(self.header.values())
+        needed = {index for index, title in titles if squashed(title) in _NEEDED_FOR_UPLOAD}
+        return needed | self.headings.identifying
+
+
+class _Reading(Reading):
+    def team_names(self, attempt: Attempt, known: Known) -> list[str]:
+        """A team's file has the team's name, but the number of the member who uploaded it."""
+        number = attempt.sender.lms_user_id
+        if not number:
+            return super().team_names(attempt, known)
+        if known.register.called(number) or known.teams.lists(number):
+            return []
+        return [attempt.sender.name]
 
 
 @dataclass
@@ -28,8 +90,8 @@ class _Upload:
     listed: File  # under the name that it has in the download
 
 
-def read(files: list[File], facts: CourseFacts) -> Reading:
-    reading = Reading(CANVAS)
+def read(files: list[File], facts: CourseFacts) -> Reading | None:
+    reading = _Reading(NAME)
     by_user = defaultdict(list)
     for file in files:
         if upload := _parse(file, facts):
@@ -49,6 +111,10 @@ def read(files: list[File], facts: CourseFacts) -> Reading:
         reading.notes.append(
             "Anonymous submissions match no sheet. To export marks, collect a named download."
         )
+    # These names have no word of Canvas's own in them, so most of the work must fit them.
+    strays = {file.path[0] for file in reading.unmatched if file.is_notebook or file.is_zip}
+    if not reading.attempts or len(reading.attempts) < len(strays):
+        return None
     return reading
 
 

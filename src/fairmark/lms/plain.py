@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import PurePath
 
 from fairmark.basics.text import decode
 from fairmark.basics.times import read_stamp
-from fairmark.collect.layouts.attempt import Attempt, CourseFacts, Reading
 from fairmark.course.students import TIMESTAMP_FILE, folded
 from fairmark.lms.archive import DAMAGE, File
+from fairmark.lms.download import Attempt, CourseFacts, Reading
 from fairmark.lms.people import Person
 
 _WRAPPERS = {"submitted", "submissions", "download", "downloads"}
-_LMS_NAME = re.compile(r"_assignsubmission_|_attempt_\d|_\d+_\d+_")
 _ENDINGS = re.compile(r"(?: ?\(\d+\))?(?:\.ipynb)?\.[A-Za-z][A-Za-z0-9]{0,4}$")
 
 
-def wrapping_folder(files: list[File], facts: CourseFacts) -> str | None:
+def wrapping_folder(files: list[File], facts: CourseFacts, is_from_lms: Callable[[str], bool]) -> str | None:
     """The one folder that holds the whole class, as against the one student of a small download."""
     folders = {file.path[0] for file in files if len(file.path) > 1}
     loose = [file for file in files if len(file.path) == 1]
@@ -28,19 +28,19 @@ def wrapping_folder(files: list[File], facts: CourseFacts) -> str | None:
     inside = [file.at(*file.path[1:]) for file in files if len(file.path) > 1]
     if folded(folder) in _WRAPPERS or folder == facts.assignment:
         return folder if any(map(_is_work, inside)) else None
-    if any(map(_is_work, loose)) or facts.student_called(folder) or _is_one_students(inside, facts):
+    if any(map(_is_work, loose)) or facts.student_called(folder):
         return None
-    return folder
+    if any(map(is_from_lms, {file.path[0] for file in inside})):
+        return folder
+    return None if _is_one_students(inside, facts) else folder
 
 
 def _is_one_students(files: list[File], facts: CourseFacts) -> bool:
     names = {file.path[0] for file in files}
-    if any(map(_LMS_NAME.search, names)):
-        return False
     if facts.assignment in names:  # student/assignment/, unless it goes on as assignment/student/
-        return not any(_is_work(file) and len(file.path) > 2 for file in files) or any(
-            len(file.path) == 2 and file.path[0] == facts.assignment for file in files
-        )
+        has_nested_work = any(_is_work(file) and len(file.path) > 2 for file in files)
+        has_own_files = any(len(file.path) == 2 and file.path[0] == facts.assignment for file in files)
+        return has_own_files or not has_nested_work
     others = {file.path[:2] for file in files if _is_work(file) and file.path[0] not in facts.released}
     if TIMESTAMP_FILE in names or (names & facts.released and len(others) < 2):
         return True

@@ -1,18 +1,45 @@
-"""An assignment's teams, from --teams, from Moodle's worksheet, or as an earlier `collect` left them."""
+"""An assignment's teams, from --teams, from the LMS's own groups, or as an earlier `collect` left them."""
 
 from __future__ import annotations
 
 import difflib
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import squashed
 from fairmark.course.students import folded
+from fairmark.lms.people import Person
 from fairmark.lms.register import Register
-from fairmark.lms.team_sheet import Member, TeamSheet
 
 Members = dict[str, list[str]]  # students' ids, by team
+
+
+# What an LMS writes, or a person types, for a student who has no team.
+_NO_TEAM = re.compile(r"none|na|noteam|nogroup|defaultgroup|notamemberofanygroup.*|memberofmorethanone.*")
+
+
+@dataclass
+class Member:
+    team: str  # empty for a student who works alone
+    text: str  # how the sheet names the student
+    person: Person
+    line: int
+
+
+@dataclass
+class TeamSheet:
+    path: Path
+    members: list[Member]
+    notes: list[str]
+
+
+def team_name(text: str) -> str:
+    blank = not text.strip("-–—?") or _NO_TEAM.fullmatch(squashed(text))
+    return "" if blank else re.sub(r"^(\d+)[.,]0+$", r"\1", text)
 
 
 class Teams:
@@ -22,15 +49,17 @@ class Teams:
         self.members = stored
         self.notes = sheet.notes if sheet else []
         self._sheet = sheet
+        self._system = ""
         self._groups: Members = {}
         self._renamed: dict[str, str] = {}
         self._students = {folded(member.text) for member in sheet.members} if sheet else set()
         self._by_spelling: dict[str, set[str]] = defaultdict(set)
         self._learn(filter(None, (member.team for member in sheet.members)) if sheet else stored)
 
-    def add_moodle_groups(self, groups: Members) -> None:
-        self._groups = groups
-        for name in groups:  # Moodle's spelling of a team replaces ours
+    def add_groups(self, system: str, groups: Members) -> None:
+        """The LMS's own."""
+        self._system, self._groups = system, groups
+        for name in groups:  # the LMS's spelling of a team replaces ours
             self._by_spelling.pop(folded(name), None)
             self._by_spelling.pop(squashed(name), None)
         self._learn(groups)
@@ -109,7 +138,7 @@ class Teams:
         return {member.text: ids[folded(member.text)] for member in listed}
 
     def _fit_groups_to_sheet(self, sheet: TeamSheet) -> None:
-        """The sheet says who is in a team. A group of Moodle's is the team that has most of its members."""
+        """The sheet says who is in a team. A group in the LMS is the team that has most of its members."""
         team_of = {id: team for team, ids in self.members.items() for id in ids}
         by_name = {folded(team): team for team in self.members}
         for group, ids in self._groups.items():
@@ -118,7 +147,7 @@ class Teams:
             self._renamed[group] = team
             if self.members.setdefault(team, ids) != ids:
                 self.notes.append(
-                    f"Moodle's {group} is {', '.join(ids)}. As {sheet.path} says, "
+                    f"{self._system}'s {group} is {', '.join(ids)}. As {sheet.path} says, "
                     f"its work counts for {', '.join(self.members[team])}."
                 )
 

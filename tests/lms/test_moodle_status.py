@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.lms.moodle_status import read_statuses
-from fairmark.lms.sheet import read_sheet
+from fairmark.lms.moodle import read_statuses
+from fairmark.lms.sheet_file import read_sheet
 
 EXTENDED = "Extension granted until: Monday, 18 January 2027, 11:59 PM"
 

@@ -1,4 +1,8 @@
-"""Blackboard: {assignment}_{username}_attempt_{time}_{file name}, with a .txt receipt for each attempt."""
+"""Blackboard.
+
+In a download, each file is named {assignment}_{username}_attempt_{time}_{file name}, and each attempt has a
+.txt receipt. The sheet has a column headed `Title [Total Pts: 10 Score] |123` for each assignment.
+"""
 
 from __future__ import annotations
 
@@ -12,14 +16,48 @@ from itertools import pairwise
 
 from fairmark.basics.text import decode
 from fairmark.basics.times import to_utc
-from fairmark.collect.layouts.attempt import Attempt, CourseFacts, Reading
 from fairmark.course.students import folded
 from fairmark.lms.archive import DAMAGE, File, safe_name
-from fairmark.lms.headings import BLACKBOARD
+from fairmark.lms.download import Attempt, CourseFacts, Reading
+from fairmark.lms.grid import Row
+from fairmark.lms.headings import Headings, by_title
 from fairmark.lms.people import Person, split_name
+from fairmark.lms.sheet import Column, Sheet
 
+NAME = "Blackboard"
+TELLTALE = r"_attempt_\d"
+
+_COLUMN = re.compile(r"(?P<title>.*?)\s*(?:\[(?P<points>[^\[\]]*)\])?\s*\|\s*(?P<number>\d+)")
 _MAX_RECEIPT_BYTES = 2**20
 _NAME = re.compile(r"(?P<prefix>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
+
+
+class BlackboardSheet(Sheet):
+    system = NAME
+
+    @classmethod
+    def recognise(cls, header: Row, below: list[Row]) -> Headings | None:
+        titles = header.values()
+        if not any(_COLUMN.fullmatch(title) and "[" in title for title in titles):
+            return None
+        headings = by_title(header)
+        headings.take_participant_for_login()
+        if headings.logins:
+            return headings
+        if len(titles) > 3:  # translated: the first three columns keep their order
+            return Headings({"last_name": 0, "first_name": 1}, [2])
+        return None
+
+    def described(self, column: Column) -> Column:
+        match = _COLUMN.fullmatch(column.heading)
+        if not match:
+            return column
+        points = re.search(r"\d[\d.,]*", match["points"] or "")
+        maximum = points[0] if points else ""
+        return Column(column.index, column.heading, match["title"], match["number"], maximum)
+
+    def takes_marks(self, column: Column) -> bool:
+        return bool(column.number)
 
 
 @dataclass
@@ -30,8 +68,8 @@ class _Receipt:
     original_names: dict[str, str] = field(default_factory=dict)
 
 
-def read(files: list[File], facts: CourseFacts) -> Reading:
-    reading = Reading(BLACKBOARD)
+def read(files: list[File], facts: CourseFacts) -> Reading | None:
+    reading = Reading(NAME)
     uploads: dict[tuple[str, datetime], list[tuple[str, File]]] = defaultdict(list)
     receipts: dict[tuple[str, datetime], File] = {}
     for file in files:
@@ -63,7 +101,7 @@ def read(files: list[File], facts: CourseFacts) -> Reading:
         own = [file.at(originals.get(file.path[0], name), *file.path[1:]) for name, file in uploads[key]]
         # With no file, the receipt holds whatever the student typed.
         reading.attempts.append(Attempt(senders[prefix], own or [receipts[key].at("receipt.txt")], time))
-    return reading
+    return reading if reading.attempts else None
 
 
 def _time(text: str, facts: CourseFacts) -> datetime | None:
