@@ -1,4 +1,7 @@
-"""Which of the instructor's cells each submitted cell stands for: by tag, text, id, and then likeness."""
+"""Which of the instructor's cells each submitted cell stands for: by tag, text, id, and then likeness.
+
+Each pass sets `original` on entries that the passes before it left unmatched, so the surest sign wins.
+"""
 
 from __future__ import annotations
 
@@ -12,107 +15,149 @@ from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint, InstructorCell
 from fairmark.notebook.notebook_file import SubmittedCell
 
+# Likeness is a percentage, taken over the opening characters of two cells.
 _ALIKE = 75
+_ALIKE_WITH_SAME_ID = 50
 _COMPARED = 500
+_CLOSEST_TRIED = 3
 
 
 def align(blueprint: Blueprint, cells: list[SubmittedCell]) -> Draft:
     draft = Draft(blueprint.cells, [DraftEntry(cell) for cell in cells])
-    by_name = {original.name: index for index, original in enumerate(draft.originals) if original.name}
-    for entry in draft.entries:
-        entry.original = by_name.get(entry.cell.tag)
+    _by_tag(draft)
     _by_text(draft)
     _by_id(draft)
     _by_likeness(draft)
     return draft
 
 
+def _by_tag(draft: Draft) -> None:
+    by_name = {original.name: index for index, original in enumerate(draft.originals) if original.name}
+    for entry in draft.entries:
+        entry.original = by_name.get(entry.cell.tag)
+
+
 def _by_text(draft: Draft) -> None:
+    """An original's key is its public text. An entry has the key of the original whose wording it has."""
     keys = [code_text.plain(original.public) for original in draft.originals]
-    known = {
-        text: key for original, key in zip(draft.originals, keys, strict=True) for text in original.texts
-    }
-    found = [
-        known.get(code_text.plain(entry.cell.source)) if entry.original is None else keys[entry.original]
-        for entry in draft.entries
-    ]
-    taken = set(draft.copies())
-    counts = Counter(keys)
-    unique = {key: index for index, key in enumerate(keys) if key and counts[key] == 1}
-    # Text that several cells share, such as a stub or a rule, is placed by what surrounds it.
-    candidates = [position for position, key in enumerate(found) if key is not None]
-    matcher = SequenceMatcher(None, [found[position] for position in candidates], keys, autojunk=False)
-    for start, first_original, size in matcher.get_matching_blocks():
+    entry_keys = _entry_keys(draft, keys)
+    tagged = set(draft.copies())
+    _by_surrounding_text(draft, keys, entry_keys, tagged)
+    _by_unique_text(draft, keys, entry_keys, tagged)
+
+
+def _entry_keys(draft: Draft, keys: list[str]) -> dict[DraftEntry, str]:
+    """In the entries' order. Those with neither a tag nor a wording of the instructor's are left out."""
+    key_of_text = {}
+    for original, key in zip(draft.originals, keys, strict=True):
+        for text in original.texts:
+            key_of_text[text] = key
+    entry_keys = {}
+    for entry in draft.entries:
+        if entry.original is not None:
+            entry_keys[entry] = keys[entry.original]
+        elif (text := code_text.plain(entry.cell.source)) in key_of_text:
+            entry_keys[entry] = key_of_text[text]
+    return entry_keys
+
+
+def _by_surrounding_text(
+    draft: Draft, keys: list[str], entry_keys: dict[DraftEntry, str], tagged: set[int]
+) -> None:
+    """Text that several cells share, such as a stub or a rule, is placed by what surrounds it."""
+    entries = list(entry_keys)
+    matcher = SequenceMatcher(None, list(entry_keys.values()), keys, autojunk=False)
+    for first_entry, first_original, size in matcher.get_matching_blocks():
         for offset in range(size):
-            entry, index = draft.entries[candidates[start + offset]], first_original + offset
-            if entry.original is None and index not in taken and (keys[index] or draft.originals[index].name):
+            entry = entries[first_entry + offset]
+            index = first_original + offset
+            if entry.original is not None or index in tagged:
+                continue
+            if keys[index] or draft.originals[index].name:
                 entry.original = index
+
+
+def _by_unique_text(
+    draft: Draft, keys: list[str], entry_keys: dict[DraftEntry, str], tagged: set[int]
+) -> None:
+    """Text that only one of the instructor's cells has is matched wherever it stands."""
+    counts = Counter(keys)
     matched = set(draft.copies())
-    for entry, key in zip(draft.entries, found, strict=True):
-        if entry.original is None and key in unique:
-            original = draft.originals[index := unique[key]]
-            # A student may copy a tagged test to try it out. But a copied stub would undo the answer.
-            if index not in (matched if original.role == "plain" else taken) or original.answer_names:
-                entry.original = index
-                matched.add(index)
+    for entry, key in entry_keys.items():
+        if entry.original is not None or not key or counts[key] != 1:
+            continue
+        index = keys.index(key)
+        original = draft.originals[index]
+        taken = matched if original.role == "plain" else tagged
+        # A student may copy a tagged test to try it out. But a copied stub would undo the answer.
+        if index not in taken or original.answer_names:
+            entry.original = index
+            matched.add(index)
 
 
 def _by_id(draft: Draft) -> None:
     taken = {index for index, entries in draft.copies().items() if _settles(draft, index, entries)}
-    by_id = {
-        original.cell_id: i
-        for i, original in enumerate(draft.originals)
-        if original.cell_id and i not in taken
-    }
-    answers = _answer_names(draft)
+    by_id = {}
+    for index, original in enumerate(draft.originals):
+        if original.cell_id and index not in taken:
+            by_id[original.cell_id] = index
+    answers = draft.answer_names()
     for entry in draft.entries:
-        if entry.original is None and (index := by_id.get(entry.cell.id)) is not None:
-            original = draft.originals[index]
+        if entry.original is None and entry.cell.id in by_id:
+            index = by_id[entry.cell.id]
             # Some tools number the cells afresh, so an id needs the text's agreement.
-            if original.role == "answer":
-                defined = code_text.names_bound(entry.code)
-                agrees = bool(defined & original.answer_names or not defined & answers)
-            else:
-                agrees = _contains(entry, original) or fuzz.ratio(*_openings(entry, original)) >= 50
-            entry.original = index if agrees else None
+            if _text_agrees(entry, draft.originals[index], answers):
+                entry.original = index
 
 
 def _settles(draft: Draft, index: int, entries: list[DraftEntry]) -> bool:
     """A stub that was matched by its text does not rule out the answer that has the cell's id."""
-    return draft.originals[index].role != "answer" or any(entry.cell.tag for entry in entries)
+    if draft.originals[index].role != "answer":
+        return True
+    return any(entry.cell.tag for entry in entries)
+
+
+def _text_agrees(entry: DraftEntry, original: InstructorCell, answers: set[str]) -> bool:
+    if original.role == "answer":
+        defined = code_text.names_bound(entry.code)
+        return bool(defined & original.answer_names) or defined.isdisjoint(answers)
+    if _contains(entry, original):
+        return True
+    return fuzz.ratio(entry.cell.source[:_COMPARED], original.public[:_COMPARED]) >= _ALIKE_WITH_SAME_ID
 
 
 def _by_likeness(draft: Draft) -> None:
+    """An original other than an answer may match an edited cell in the gap where it belongs."""
     taken = set(draft.copies())
-    answers = _answer_names(draft)
-    for indexes, entries in draft.gaps(draft.in_order()):
-        wanted = [i for i in indexes if i not in taken and draft.originals[i].role != "answer"]
-        if not wanted or not entries:
-            continue
-        texts = {n: entry.cell.source[:_COMPARED] for n, entry in enumerate(entries)}
-        for index in wanted:
+    answers = draft.answer_names()
+    for gap in draft.gaps(draft.in_order()):
+        unmatched = list(gap.entries)
+        for index in gap.indexes:
             original = draft.originals[index]
-            if not original.public.strip():
+            if index in taken or original.role == "answer" or not original.public.strip():
                 continue
-            for _, likeness, n in process.extract(
-                original.public[:_COMPARED], texts, scorer=fuzz.ratio, limit=3
-            ):
-                entry = entries[n]
-                alike = likeness >= _ALIKE and entry.cell.cell_type == original.cell_type
-                if _contains(entry, original) or (alike and not code_text.names_bound(entry.code) & answers):
-                    entry.original = index
-                    del texts[n]
-                    break
+            entry = _edited_copy(original, unmatched, answers)
+            if entry is not None:
+                entry.original = index
+                unmatched.remove(entry)
 
 
-def _answer_names(draft: Draft) -> set[str]:
-    return {name for original in draft.originals for name in original.answer_names}
-
-
-def _openings(entry: DraftEntry, original: InstructorCell) -> tuple[str, str]:
-    return entry.cell.source[:_COMPARED], original.public[:_COMPARED]
+def _edited_copy(original: InstructorCell, entries: list[DraftEntry], answers: set[str]) -> DraftEntry | None:
+    openings = [entry.cell.source[:_COMPARED] for entry in entries]
+    closest = process.extract(original.public[:_COMPARED], openings, scorer=fuzz.ratio, limit=_CLOSEST_TRIED)
+    for _, likeness, position in closest:
+        entry = entries[position]
+        if _contains(entry, original):
+            return entry
+        alike = likeness >= _ALIKE and entry.cell.cell_type == original.cell_type
+        if alike and code_text.names_bound(entry.code).isdisjoint(answers):
+            return entry
+    return None
 
 
 def _contains(entry: DraftEntry, original: InstructorCell) -> bool:
+    """Whether the cell has every line that the original was released with."""
+    if not original.public.strip():
+        return False
     lines = set(code_text.plain(entry.cell.source).split("\n"))
-    return bool(original.public.strip()) and lines.issuperset(code_text.plain(original.public).split("\n"))
+    return lines.issuperset(code_text.plain(original.public).split("\n"))

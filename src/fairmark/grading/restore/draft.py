@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from nbformat import NotebookNode
 from nbgrader.utils import compute_checksum
@@ -13,6 +14,10 @@ from fairmark.notebook.blueprint import InstructorCell
 from fairmark.notebook.notebook_file import SubmittedCell
 
 INSTRUCTORS = ("test", "locked", "task")
+TYPE_PUT_BACK = "The cell type of {} had been changed, and was put back."
+# What a cell adds to a chain of cells that are in order.
+_ANSWER_WEIGHT = 3
+_OTHER_WEIGHT = 2
 
 
 @dataclass(eq=False)
@@ -27,6 +32,18 @@ class DraftEntry:
     def code(self) -> str:
         return self.cell.source if self.cell.cell_type == "code" else code_text.unfenced(self.cell.source)
 
+    @property
+    def is_free(self) -> bool:
+        """Whether it is the student's own, and not blank."""
+        return self.original is None and bool(self.cell.source.strip())
+
+
+class Gap(NamedTuple):
+    """The stretch between two anchors."""
+
+    indexes: range  # of the originals that belong there
+    entries: list[DraftEntry]  # the student's own cells that are there
+
 
 @dataclass
 class Draft:
@@ -38,67 +55,106 @@ class Draft:
     def repair(self, wording: str, original: int, *, guess: bool = False) -> None:
         """`wording` has {} where the cells' names go."""
         names = self.repairs.setdefault((wording, guess), [])
-        if (name := self.originals[original].label) not in names:
+        name = self.originals[original].label
+        if name not in names:
             names.append(name)
 
     def copies(self) -> dict[int, list[DraftEntry]]:
-        found = defaultdict(list)
+        """The entries that stand for each original. One that has none gives an empty list."""
+        copies = defaultdict(list)
         for entry in self.entries:
             if entry.original is not None:
-                found[entry.original].append(entry)
-        return found
+                copies[entry.original].append(entry)
+        return copies
 
     def free(self) -> list[DraftEntry]:
-        return [entry for entry in self.entries if entry.original is None and entry.cell.source.strip()]
+        return [entry for entry in self.entries if entry.is_free]
+
+    def drop(self, dropped: set[DraftEntry]) -> None:
+        self.entries = [entry for entry in self.entries if entry not in dropped]
+
+    def answer_names(self) -> set[str]:
+        return {name for original in self.originals for name in original.answer_names}
 
     def untouched(self, entry: DraftEntry) -> bool:
         """Whether the cell is as the instructor wrote it, now or in the release that the student had."""
-        if (
-            entry.original is not None
-            and code_text.plain(entry.cell.source) in self.originals[entry.original].texts
-        ):
-            return True
+        if entry.original is not None:
+            original = self.originals[entry.original]
+            if code_text.plain(entry.cell.source) in original.texts:
+                return True
         return as_released(entry.cell)
 
     def in_order(self) -> list[DraftEntry]:
-        """The largest set of matched cells that stand in the instructor's order. Answers weigh most."""
-        # A Fenwick tree over the originals, of the heaviest chain so far: its weight and its last position.
-        heaviest = [(0, -1)] * (len(self.originals) + 1)
+        """The largest set of matched cells that stand in the instructor's order. Answers weigh most.
 
-        def ending_before(original: int) -> tuple[int, int]:
-            best = (0, -1)
-            while original:
-                best, original = max(best, heaviest[original]), original & (original - 1)
-            return best
-
-        before = {}
+        Each entry in turn extends the heaviest chain that ends on an earlier original. `previous` holds the
+        position of the entry before it in that chain, so the heaviest of all can be read backwards.
+        """
+        chains = _HeaviestChains(len(self.originals))
+        previous = {}
         for position, entry in enumerate(self.entries):
-            if entry.original is not None:
-                weight, before[position] = ending_before(entry.original)
-                weight += 3 if self.originals[entry.original].role == "answer" else 2
-                node = entry.original + 1
-                while node < len(heaviest):
-                    heaviest[node] = max(heaviest[node], (weight, position))
-                    node += node & -node
+            if entry.original is None:
+                continue
+            chain = chains.ending_before(entry.original)
+            previous[position] = chain.last
+            is_answer = self.originals[entry.original].role == "answer"
+            weight = _ANSWER_WEIGHT if is_answer else _OTHER_WEIGHT
+            chains.add(entry.original, _Chain(chain.weight + weight, position))
+
         ordered = []
-        _, last = ending_before(len(self.originals))
-        while last >= 0:
-            ordered.append(self.entries[last])
-            last = before[last]
+        position = chains.ending_before(len(self.originals)).last
+        while position >= 0:
+            ordered.append(self.entries[position])
+            position = previous[position]
         return ordered[::-1]
 
-    def gaps(self, anchors: list[DraftEntry]) -> list[tuple[range, list[DraftEntry]]]:
-        """Between each two anchors: the originals that belong there, and the student's own cells there."""
-        gaps, start = [], 0
-        found: list[DraftEntry] = []
+    def gaps(self, anchors: list[DraftEntry]) -> list[Gap]:
+        """The stretches before, between and after the anchors."""
         fixed = set(anchors)
+        gaps = []
+        start = 0
+        free: list[DraftEntry] = []
         for entry in self.entries:
             if entry in fixed and entry.original is not None:
-                gaps.append((range(start, entry.original), found))
-                start, found = entry.original + 1, []
-            elif entry.original is None and entry.cell.source.strip():
-                found.append(entry)
-        return [*gaps, (range(start, len(self.originals)), found)]
+                gaps.append(Gap(range(start, entry.original), free))
+                start = entry.original + 1
+                free = []
+            elif entry.is_free:
+                free.append(entry)
+        gaps.append(Gap(range(start, len(self.originals)), free))
+        return gaps
+
+
+class _Chain(NamedTuple):
+    """Entries that stand in the instructor's order."""
+
+    weight: int
+    last: int  # the position of its last entry
+
+
+_EMPTY_CHAIN = _Chain(weight=0, last=-1)
+
+
+class _HeaviestChains:
+    """A Fenwick tree over the originals, of the heaviest chain so far."""
+
+    def __init__(self, originals: int) -> None:
+        self._nodes = [_EMPTY_CHAIN] * (originals + 1)
+
+    def add(self, original: int, chain: _Chain) -> None:
+        """Record a chain that ends on this original."""
+        node = original + 1
+        while node < len(self._nodes):
+            self._nodes[node] = max(self._nodes[node], chain)
+            node += node & -node
+
+    def ending_before(self, original: int) -> _Chain:
+        heaviest = _EMPTY_CHAIN
+        node = original
+        while node:
+            heaviest = max(heaviest, self._nodes[node])
+            node &= node - 1
+        return heaviest
 
 
 def as_released(cell: SubmittedCell) -> bool:

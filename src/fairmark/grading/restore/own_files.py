@@ -12,11 +12,11 @@ def own_files(names: list[str], found: dict[str, Found], reserved: set[str]) -> 
 
     What lay beside a notebook in a subfolder moves up with it.
     """
-    submitted = {name: name for name in names}
-    files = dict(submitted)
-    for folder in sorted({str(PurePosixPath(each.file).parent) for each in found.values()} - {"."}):
-        inside = {name: path for name, path in submitted.items() if name.startswith(f"{folder}/")}
-        lifted = {name.removeprefix(f"{folder}/"): path for name, path in inside.items()}
+    files = {name: name for name in names}
+    folders = {str(PurePosixPath(notebook.file).parent) for notebook in found.values()}
+    for folder in sorted(folders - {"."}):
+        inside = {name: name.removeprefix(f"{folder}/") for name in names if name.startswith(f"{folder}/")}
+        lifted = {short_name: name for name, short_name in inside.items()}
         rest = {name: path for name, path in files.items() if name not in inside}
         files = {**_apart_from(lifted, set(rest)), **rest}
     notebooks = {f"{name}.ipynb" for name in found}
@@ -31,8 +31,9 @@ def _parents(name: str) -> set[str]:
 def _apart_from(files: dict[str, str], taken: set[str]) -> dict[str, str]:
     """Those that can share a folder with the `taken` names."""
     folders = {parent for name in taken for parent in _parents(name)}
-    return {
-        name: path
-        for name, path in files.items()
-        if name not in taken and name not in folders and _parents(name).isdisjoint(taken)
-    }
+    used = taken | folders
+    apart = {}
+    for name, path in files.items():
+        if name not in used and _parents(name).isdisjoint(taken):
+            apart[name] = path
+    return apart

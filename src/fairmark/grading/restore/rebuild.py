@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import nbformat
@@ -20,6 +20,7 @@ from fairmark.notebook.notebook_file import StudentNotebook, SubmittedCell
 
 _VALID_ID = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 _REQUIRED_KEYS = {"schema_version", "grade_id", "grade", "solution", "locked"}
+_SCHEMA_VERSION = 3
 _NAMES_SHOWN = 6
 
 
@@ -36,40 +37,59 @@ def restore(blueprint: Blueprint, submitted: StudentNotebook) -> tuple[NotebookN
             draft.repair("Missing or outdated grading metadata was restored on {}.", entry.original)
     split_additions(draft)
     settle_answers(draft)
-    cells = [_node(draft, entry) for entry in arrange(draft)]
+    cells = [_node(_restored_cell(draft, entry)) for entry in arrange(draft)]
     _give_ids(cells)
     metadata = {**submitted.metadata, "language_info": {"name": blueprint.language}}
     if blueprint.kernelspec:
         metadata["kernelspec"] = blueprint.kernelspec
     notebook = nbformat.from_dict({"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5})
-    return notebook, [
-        Repair(text.format(first_few(names, _NAMES_SHOWN)), guess)
-        for (text, guess), names in draft.repairs.items()
+    repairs = [
+        Repair(wording.format(first_few(names, _NAMES_SHOWN)), guess)
+        for (wording, guess), names in draft.repairs.items()
     ]
+    return notebook, repairs
 
 
 def _marking_damaged(original: InstructorCell, cell: SubmittedCell) -> bool:
-    required = _REQUIRED_KEYS | ({"points"} if original.points is not None else set())
-    return bool(original.name) and (
-        not cell.marking.keys() >= required or cell.marking["schema_version"] != 3
+    if not original.name:
+        return False
+    if original.points is not None and "points" not in cell.marking:
+        return True
+    return not _REQUIRED_KEYS.issubset(cell.marking) or cell.marking["schema_version"] != _SCHEMA_VERSION
+
+
+def _restored_cell(draft: Draft, entry: DraftEntry) -> SubmittedCell:
+    """The student's cell, with what the instructor has the say over put back."""
+    cell = entry.cell
+    if entry.original is None:
+        return cell
+    original = draft.originals[entry.original]
+    if not original.name:
+        return cell
+    if original.role == "answer":
+        source = original.source if draft.untouched(entry) else cell.source
+        metadata = {**original.metadata, **cell.metadata}
+        return replace(cell, cell_type=original.cell_type, source=source, metadata=metadata)
+    return replace(
+        cell,
+        cell_type=original.cell_type,
+        source=original.source,
+        metadata=original.metadata,
+        attachments=original.attachments,
     )
 
 
-def _node(draft: Draft, entry: DraftEntry) -> dict[str, Any]:
-    cell = entry.cell
-    kind, source, metadata, attachments = cell.cell_type, cell.source, cell.metadata, cell.attachments
-    if entry.original is not None and (original := draft.originals[entry.original]).name:
-        kind = original.cell_type
-        if original.role == "answer":
-            metadata = {**original.metadata, **metadata}
-            source = original.source if draft.untouched(entry) else source
-        else:
-            source, metadata, attachments = original.source, original.metadata, original.attachments
-    node: dict[str, Any] = {"cell_type": kind, "id": cell.id, "metadata": metadata, "source": source}
-    if kind == "code":
+def _node(cell: SubmittedCell) -> dict[str, Any]:
+    node: dict[str, Any] = {
+        "cell_type": cell.cell_type,
+        "id": cell.id,
+        "metadata": cell.metadata,
+        "source": cell.source,
+    }
+    if cell.cell_type == "code":
         node |= {"execution_count": None, "outputs": []}
-    elif attachments:
-        node["attachments"] = attachments
+    elif cell.attachments:
+        node["attachments"] = cell.attachments
     return node
 
 
