@@ -49,11 +49,13 @@ class Bundle:
     @property
     def has_judge(self) -> bool:
         """Whether any test is decided outside the student's process."""
-        return bool(self.exercises) or any(each.solution for each in self.blueprints)
+        if self.exercises:
+            return True
+        return any(blueprint.solution for blueprint in self.blueprints)
 
     @cached_property
     def redact(self) -> Redactor:
-        return Redactor([line for each in self.blueprints for line in each.secret_lines], self.root)
+        return Redactor([line for blueprint in self.blueprints for line in blueprint.secret_lines], self.root)
 
     @cached_property
     def limit_output(self) -> LimitOutput | None:
@@ -61,7 +63,10 @@ class Bundle:
 
     @property
     def given_files(self) -> Files:
-        return {**self.support, **(inert_selfcheck.INERT if self.has_judge else {})}
+        files = dict(self.support)
+        if self.has_judge:
+            files.update(inert_selfcheck.INERT)
+        return files
 
     @property
     def links(self) -> dict[str, str]:
@@ -76,20 +81,18 @@ class Bundle:
         source = root / self.source_folder
         write_files(root, self.course_files)
         write_files(source, self.support)
+        data = [str(root / name) for name in self.data]
+        packages = [str(root / package) for package in PACKAGES]
         policy = replace(
             self.policy,
-            readable=[*self.policy.readable, *(str(root / name) for name in self.data)],
-            secret=[*self.policy.secret, *(str(root / package) for package in PACKAGES)],
+            readable=[*self.policy.readable, *data],
+            secret=[*self.policy.secret, *packages],
             private=[*self.policy.private, str(Path.cwd())],
             results="",
         )
-        return replace(
-            self,
-            root=root,
-            policy=policy,
-            course_files={name: root / name for name in self.course_files},
-            support={name: source / name for name in self.support},
-        )
+        course_files: Files = {name: root / name for name in self.course_files}
+        support: Files = {name: source / name for name in self.support}
+        return replace(self, root=root, policy=policy, course_files=course_files, support=support)
 
     def start_fork_servers(self, scratch: Path, *, share: bool = True) -> ForkServers:
         """`share`: run the opening cells once for all students. It gains nothing for a single one."""
@@ -97,13 +100,20 @@ class Bundle:
             name: find_interpreter(name, self.runner, self.kernel_arguments, self.has_judge)
             for name in sorted(set(self.kernels.values()))
         }
-        openings = {
-            each.name: OpeningPlan(self.kernels[each.name], cells, self.place, self.given_files, self.links)
-            for each in self.blueprints
-            if share and (cells := opening_cells(each, self.skip_tag))
-        }
+        openings = self._openings() if share else {}
         return ForkServers(scratch, interpreters, self.policy, self.preload, openings)
+
+    def _openings(self) -> dict[str, OpeningPlan]:
+        openings = {}
+        for blueprint in self.blueprints:
+            if cells := opening_cells(blueprint, self.skip_tag):
+                kernel = self.kernels[blueprint.name]
+                openings[blueprint.name] = OpeningPlan(
+                    kernel, cells, self.place, self.given_files, self.links
+                )
+        return openings
 
 
 def exercises_of(blueprints: Sequence[Blueprint]) -> list[str]:
-    return list(dict.fromkeys(cell.exercise for each in blueprints for cell in each.cells if cell.exercise))
+    names = [cell.exercise for blueprint in blueprints for cell in blueprint.cells if cell.exercise]
+    return list(dict.fromkeys(names))

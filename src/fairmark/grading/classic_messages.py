@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from typing import NamedTuple
 
 from nbformat import NotebookNode
 
@@ -11,12 +12,23 @@ from fairmark.checks.exercises.hints import STUB_ADVICE, STUB_LEFT_IN
 from fairmark.checks.exercises.verdict import NOT_ATTEMPTED
 from fairmark.checks.results import CellResult, Where
 from fairmark.checks.values.show import shorten
-from fairmark.grading.failed_assert import FailedCall, failing_lines
+from fairmark.grading.failed_assert import FailedCall, failing_lines, holds_line
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint, InstructorCell, grade_id
 from fairmark.runner.session import CellRun
 
 _NOT_ATTEMPTED = "Not attempted: the test reached a `raise NotImplementedError()`."
+_WROTE_TO_STDERR = "The code wrote to standard error during this test, which nbgrader counts as a failure."
+_ONLY_PRINTS = "It prints, but printing is not returning: only `return` hands a result to the caller."
+_OPENING_SHOWN = 40
+_ERROR_SHOWN = 600
+
+
+class _Reason(NamedTuple):
+    """Why a test lost marks."""
+
+    lines: list[str]
+    failing_line: str = ""  # the number of the test's line that raised, if that is known
 
 
 class Explainer:
@@ -29,46 +41,51 @@ class Explainer:
         runs: dict[int, CellRun],
         calls: dict[int, FailedCall | None] | None = None,
     ) -> None:
-        self._blueprint, self._cells, self._runs, self._calls = blueprint, notebook.cells, runs, calls or {}
+        self._blueprint = blueprint
+        self._cells = notebook.cells
+        self._runs = runs
+        self._calls = calls or {}
 
     def name(self, position: int) -> str:
         cell = self._cells[position]
         if name := grade_id(cell):
             return f"`{name}`"
-        opening = shorten(cell.source.strip().split("\n")[0].replace("`", "'"), 40)
+        opening = shorten(cell.source.strip().split("\n")[0].replace("`", "'"), _OPENING_SHOWN)
         return f"number {position + 1}, which begins `{opening}`,"
 
     def failure(self, position: int, original: InstructorCell, result: CellResult) -> None:
         """Fill in the message, example and line of a classic test that lost marks."""
         run = self._runs.get(position)
         if run is None:
-            result.message, result.behaviour = "This test was not run.", label([None, "", result.score])
+            result.message = "This test was not run."
+            result.behaviour = label([None, "", result.score])
             return
         # A test that lacks a name fails because of the cell that should have defined it.
         earlier = self._failed_to_define(position)
         cause = run if earlier is None else self._runs[earlier]
         result.where = self._own_line(cause, position, original)
         at_stub = cause.raised == "NotImplementedError"
-        failing_line = ""
         if at_stub and result.where and self._is_left_in(result.where, position):
-            lines, result.mistakes = [STUB_ADVICE], [STUB_LEFT_IN]
+            reason = _Reason([STUB_ADVICE])
+            result.mistakes = [STUB_LEFT_IN]
         elif run.stopped:
-            lines = [f"This test was stopped: {run.stopped}"]
+            reason = _Reason([f"This test was stopped: {run.stopped}"])
         elif run.raised == "NotImplementedError":
-            lines, result.mistakes, result.where = [_NOT_ATTEMPTED], [NOT_ATTEMPTED], None
+            reason = _Reason([_NOT_ATTEMPTED])
+            result.mistakes = [NOT_ATTEMPTED]
+            result.where = None
         elif run.raised:
-            lines, failing_line = self._error(original, run, bool(result.where))
-        elif result.score:
-            lines = ["This test gave partial credit."]
-        elif any(output.get("name") == "stderr" for output in run.outputs):
-            lines = ["The code wrote to standard error during this test, which nbgrader counts as a failure."]
+            reason = self._error(original, run, in_own_code=bool(result.where))
         else:
-            lines = ["This test gave no credit."]
+            reason = _Reason([_without_error(run, result)])
+
+        lines = reason.lines
         if result.mistakes:
             result.advice = {result.mistakes[0]: lines[0]}
         else:
-            result.behaviour = label([(run.stopped, run.raised), failing_line, result.score])
-            if earlier is None and (call := self._calls.get(position)):
+            result.behaviour = label([(run.stopped, run.raised), reason.failing_line, result.score])
+            call = self._calls.get(position)
+            if call and earlier is None:
                 result.example = shorten(call.subject) if call.is_call else ""
                 lines += _about(call, run)
         result.message = "\n".join(lines)
@@ -78,28 +95,49 @@ class Explainer:
         earlier = self._failed_to_define(position)
         if earlier is None:
             return ""
-        name, run = self._runs[position].unknown_name, self._runs[earlier]
-        error = f"failed with {run.raised}: {shorten(run.text)}".removesuffix(": ")
-        what = f"was stopped: {run.stopped}" if run.stopped else error
+        name = self._runs[position].unknown_name
+        run = self._runs[earlier]
+        if run.stopped:
+            what = f"was stopped: {run.stopped}"
+        else:
+            what = f"failed with {run.raised}: {shorten(run.text)}".removesuffix(": ")
         return f"`{name}` is missing because the cell {self.name(earlier)} {what}"
 
     def _failed_to_define(self, position: int) -> int | None:
-        name = self._runs[position].unknown_name if position in self._runs else ""
-        for earlier in sorted((p for p in self._runs if p < position), reverse=True) if name else []:
-            run, cell = self._runs[earlier], self._cells[earlier]
-            original = self._blueprint.named.get(grade_id(cell))
-            if run.completed or (original and original.role == "test"):
+        """The nearest failed cell above that would have defined the name which this one lacked."""
+        if position not in self._runs:
+            return None
+        name = self._runs[position].unknown_name
+        if not name:
+            return None
+        for earlier in sorted(self._runs, reverse=True):
+            if earlier >= position or self._runs[earlier].completed:
                 continue
-            if name in code_text.names_bound(cell.source) or (original and name in original.answer_names):
+            if self._would_define(self._cells[earlier], name):
                 return earlier
         return None
 
+    def _would_define(self, cell: NotebookNode, name: str) -> bool:
+        original = self._original_of(cell)
+        if original and original.role == "test":
+            return False
+        if original and name in original.answer_names:
+            return True
+        return name in code_text.names_bound(cell.source)
+
+    def _original_of(self, cell: NotebookNode) -> InstructorCell | None:
+        return self._blueprint.named.get(grade_id(cell))
+
     def _own_cells(self, before: int) -> list[NotebookNode]:
-        named = self._blueprint.named
-        cells = (cell for cell in self._cells[:before] if cell.cell_type == "code")
-        return [
-            cell for cell in cells if grade_id(cell) not in named or named[grade_id(cell)].role == "answer"
-        ]
+        """The answers and the unmarked code cells."""
+        own = []
+        for cell in self._cells[:before]:
+            if cell.cell_type != "code":
+                continue
+            original = self._original_of(cell)
+            if original is None or original.role == "answer":
+                own.append(cell)
+        return own
 
     def _own_line(self, run: CellRun, position: int, test: InstructorCell) -> Where | None:
         """The innermost line of the failure that the student wrote. A copy of a test's line is not one."""
@@ -112,51 +150,69 @@ class Explainer:
     def _is_left_in(self, stub: Where, position: int) -> bool:
         """Whether the student wrote code of their own beside the line that marks an answer as missing."""
         for cell in reversed(self._own_cells(position)):
-            lines = _stripped(cell.source.lstrip("\n"))
-            if lines[stub.line - 1 : stub.line] == [stub.text.strip()] and self._is_called(cell, position):
-                original = self._blueprint.named.get(grade_id(cell))
+            source = cell.source.lstrip("\n")
+            lines = _stripped(source)
+            has_stub = lines[stub.line - 1 : stub.line] == [stub.text.strip()]
+            if has_stub and self._is_called(cell, position):
+                original = self._original_of(cell)
                 given = set(_stripped(original.source if original else ""))
-                written = _statements_beside(cell.source.lstrip("\n"), stub.line)
+                written = _statements_beside(source, stub.line)
                 return any(lines[node.lineno - 1] not in given for node in written)
         return False
 
     def _is_called(self, cell: NotebookNode, position: int) -> bool:
         """Stubs look alike, so tell them apart by whether the test's run passed through this cell."""
         trace = self._runs[position].trace
-        used = code_text.words("\n".join([self._cells[position].source, *(where.text for where in trace)]))
-        caller = code_text.words(trace[1].text) if len(trace) > 1 else used
+        traced = [where.text for where in trace]
+        used = code_text.words("\n".join([self._cells[position].source, *traced]))
+        caller = code_text.words(traced[1]) if len(traced) > 1 else used
         for names in (caller, used):
-            cells = [each for each in self._own_cells(position) if names & code_text.names_bound(each.source)]
-            if cells:
-                return any(cell is each for each in cells)
+            defining = [own for own in self._own_cells(position) if names & code_text.names_bound(own.source)]
+            if defining:
+                return any(own is cell for own in defining)
         return True
 
-    def _error(self, original: InstructorCell, run: CellRun, in_own_code: bool) -> tuple[list[str], str]:
-        """The sentences, and the number of the test's failing line."""
-        failing, test_lines = failing_lines(run), _stripped(original.source)
+    def _error(self, original: InstructorCell, run: CellRun, in_own_code: bool) -> _Reason:
+        failing = failing_lines(run)
+        test_lines = _stripped(original.source)
         in_test = next((line for line in failing if line in test_lines), "")
+        number = str(test_lines.index(in_test)) if in_test else ""
         hidden = set(original.secret_lines)
-        if not hidden or (in_test and hidden.isdisjoint(failing)):
-            lines = [f"The test failed at `{shorten(in_test)}`" if in_test else "The test failed."]
-            lines.append(f"{run.raised}: {shorten(run.text.strip(), 600)}".removesuffix(": "))
-        elif run.raised == "AssertionError" and not in_own_code:
-            lines = ["A hidden test found a wrong result." if in_test else "A test found a wrong result."]
+        at_public_line = bool(in_test) and hidden.isdisjoint(failing)
+        if at_public_line or not hidden:
+            where = f"The test failed at `{shorten(in_test)}`" if in_test else "The test failed."
+            error = f"{run.raised}: {shorten(run.text.strip(), _ERROR_SHOWN)}".removesuffix(": ")
+            return _Reason([where, error], number)
+        if run.raised == "AssertionError" and not in_own_code:
+            line = "A hidden test found a wrong result." if in_test else "A test found a wrong result."
+        # An error's text can quote a hidden input. A name that students were given is safe.
+        elif any(run.unknown_name in code_text.words(cell.public) for cell in self._blueprint.cells):
+            line = f"A hidden test raised {run.raised}: {run.text}"
         else:
-            # An error's text can quote a hidden input. A name that students were given is safe.
-            public = any(run.unknown_name in code_text.words(s.public) for s in self._blueprint.cells)
-            lines = [f"A hidden test raised {run.raised}" + (f": {run.text}" if public else ".")]
-        return lines, str(test_lines.index(in_test)) if in_test else ""
+            line = f"A hidden test raised {run.raised}."
+        return _Reason([line], number)
+
+
+def _without_error(run: CellRun, result: CellResult) -> str:
+    """Why a test that ran to its end lost marks."""
+    if result.score:
+        return "This test gave partial credit."
+    if any(output.get("name") == "stderr" for output in run.outputs):
+        return _WROTE_TO_STDERR
+    return "This test gave no credit."
 
 
 def _about(call: FailedCall, run: CellRun) -> list[str]:
+    subject = f"`{shorten(call.subject)}`"
     if run.stopped:
-        return [f"It did not finish `{shorten(call.subject)}`."] if call.is_call else []
+        return [f"It did not finish {subject}."] if call.is_call else []
     if not call.gave:
         return []
-    lines = [f"`{shorten(call.subject)}` {'gave' if call.is_call else 'is'} {call.gave}."]
-    if call.is_call and call.gave == "`None`":
-        printing = "It prints, but printing is not returning: only `return` hands a result to the caller."
-        lines.append(printing if call.printed else "Is a `return` missing?")
+    if not call.is_call:
+        return [f"{subject} is {call.gave}."]
+    lines = [f"{subject} gave {call.gave}."]
+    if call.gave == "`None`":
+        lines.append(_ONLY_PRINTS if call.printed else "Is a `return` missing?")
     return lines
 
 
@@ -167,12 +223,16 @@ def _stripped(source: str) -> list[str]:
 def _statements_beside(source: str, line: int) -> list[ast.stmt]:
     """The other statements of the function that holds this line, or of the cell's top level."""
     tree = code_text.parse(source) or ast.Module([], [])
-    functions = [node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)]
-    holders = [node for node in functions if node.lineno <= line <= (node.end_lineno or 0)]
-    return [
-        node
-        for node in (holders[-1] if holders else tree).body
-        if node.lineno != line
-        and not isinstance(node, ast.Pass)
-        and not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
-    ]
+    body = tree.body
+    for node in ast.walk(tree):  # outer functions come first, so the innermost wins
+        if isinstance(node, ast.FunctionDef) and holds_line(node, line):
+            body = node.body
+    others = [statement for statement in body if statement.lineno != line]
+    return [statement for statement in others if not _does_nothing(statement)]
+
+
+def _does_nothing(statement: ast.stmt) -> bool:
+    """As `pass`, `...` and a docstring."""
+    if isinstance(statement, ast.Expr):
+        return isinstance(statement.value, ast.Constant)
+    return isinstance(statement, ast.Pass)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from itertools import chain, takewhile
+from itertools import chain
 from pathlib import Path
 
 from nbgrader.exchange.default import Exchange
@@ -13,7 +13,7 @@ from fairmark.course.folder import CONFIG_FILE, Course
 from fairmark.course.source import authored_cells
 from fairmark.judge.graders import PACKAGES
 from fairmark.notebook import code_text
-from fairmark.notebook.blueprint import Blueprint
+from fairmark.notebook.blueprint import Blueprint, InstructorCell
 from fairmark.runner import cold_start
 from fairmark.runner.opening import only_sets_constants
 from fairmark.runner.policy import Policy
@@ -33,18 +33,24 @@ _NOT_PRELOADED = {
 }
 _LAZY_PARTS_OF_NUMPY = ("random", "fft", "polynomial", "testing")  # it loads these only on first use
 _NO_TIMEOUT = 3600
+# A notebook's time, unless the course sets it: that of so many cells, and no less than so many seconds.
+_CELLS_A_NOTEBOOK = 10
+_LEAST_NOTEBOOK_SECONDS = 60
 
 
 def allowed_paths(course: Course) -> list[Path]:
-    paths = [Path(os.path.normpath(course.root / Path(p).expanduser())) for p in course.settings.allow_paths]
-    for path in paths:
+    paths = []
+    for name in course.settings.allow_paths:
+        path = Path(os.path.normpath(course.root / Path(name).expanduser()))
         if not path.exists():
             raise FairmarkError(f"c.Fairmark.allow_paths names {path}, which does not exist. Correct it.")
-        if any(Path(secret) in (path, *path.parents) for secret in _secrets(course)) or path == course.root:
+        is_secret = any(Path(secret) in (path, *path.parents) for secret in _secrets(course))
+        if is_secret or path == course.root:
             raise FairmarkError(
                 f"c.Fairmark.allow_paths names {path}, which holds solutions or students' work. "
                 "Move the data to a folder of its own."
             )
+        paths.append(path)
     return paths
 
 
@@ -60,16 +66,20 @@ def _secrets(course: Course) -> list[str]:
 
 def make_policy(course: Course, timeout: float | None, sandbox: bool) -> Policy:
     settings = course.settings
-    seconds = timeout if timeout and timeout > 0 else _NO_TIMEOUT
+    seconds: float = _NO_TIMEOUT
+    if timeout and timeout > 0:
+        seconds = timeout
+    notebook_seconds = settings.notebook_timeout or max(_CELLS_A_NOTEBOOK * seconds, _LEAST_NOTEBOOK_SECONDS)
+    environment = {name: os.environ[name] for name in settings.allow_env if name in os.environ}
     return Policy(
         sandbox=sandbox and settings.sandbox,
         network=settings.allow_network,
-        environment={name: os.environ[name] for name in settings.allow_env if name in os.environ},
+        environment=environment,
         readable=list(map(str, allowed_paths(course))),
         secret=_secrets(course),
         private=[str(course.root)],
         cell_seconds=seconds,
-        notebook_seconds=settings.notebook_timeout or max(10 * seconds, 60),
+        notebook_seconds=notebook_seconds,
         memory_mb=settings.memory_mb,
         max_processes=settings.max_processes,
         file_size_mb=settings.file_size_mb,
@@ -85,37 +95,60 @@ def modules_to_preload(
     helpers = [path.read_text(errors="replace") for name, path in support.items() if name.endswith(".py")]
     if cold_start.SETTINGS_FILE in support or any(map(cold_start.sets_variable, helpers)):
         return []
-    notebooks = [
-        [original.source for original in b.cells if original.cell_type == "code"] for b in blueprints
-    ]
+    notebooks = _code_of_notebooks(course, assignment, blueprints)
+    sources = [*chain(*notebooks), *helpers]
+    for cells in notebooks:
+        for position, cell in enumerate(cells):
+            if cold_start.sets_variable(cell):
+                # Only what this notebook imports before it sets a variable.
+                early = set(cells[:position])
+                sources = [source for source in sources if source in early]
+                break
+    local = {name.partition("/")[0].removesuffix(".py") for name in support}
+    skipped = {*_NOT_PRELOADED, *local, *PACKAGES, "fairmark", "selfcheck"}
+    return [module for module in _imported_by(sources) if _package_of(module) not in skipped]
+
+
+def _code_of_notebooks(course: Course, assignment: str, blueprints: list[Blueprint]) -> list[list[str]]:
+    """The code cells of each notebook as it is graded, and then of each as it was written."""
+    notebooks = []
+    for blueprint in blueprints:
+        notebooks.append([original.source for original in blueprint.cells if original.cell_type == "code"])
     for blueprint in blueprints:
         authored = authored_cells(course, assignment, blueprint.name)
         notebooks.append([cell.source for cell in authored if cell.cell_type == "code"])
-    sources = [*chain(*notebooks), *helpers]
-    if setting := [cells for cells in notebooks if any(map(cold_start.sets_variable, cells))]:
-        # Only what each of these notebooks imports before it sets a variable.
-        early = [set(takewhile(lambda cell: not cold_start.sets_variable(cell), cells)) for cells in setting]
-        sources = [source for source in sources if all(source in cells for cells in early)]
-    local = {name.partition("/")[0].removesuffix(".py") for name in support}
-    skipped = {*_NOT_PRELOADED, *local, *PACKAGES, "fairmark", "selfcheck"}
-    modules = dict.fromkeys(module for source in sources for module in code_text.imports(source))
+    return notebooks
+
+
+def _imported_by(sources: list[str]) -> list[str]:
+    modules = [module for source in sources for module in code_text.imports(source)]
     if "numpy" in modules:
-        used = (part for part in _LAZY_PARTS_OF_NUMPY if any(f".{part}" in source for source in sources))
-        modules |= dict.fromkeys(f"numpy.{part}" for part in used)
-    return [module for module in modules if module.partition(":")[0].partition(".")[0] not in skipped]
+        for part in _LAZY_PARTS_OF_NUMPY:
+            if any(f".{part}" in source for source in sources):
+                modules.append(f"numpy.{part}")
+    return list(dict.fromkeys(modules))
+
+
+def _package_of(module: str) -> str:
+    """`a`, for `a.b` or `a.b:name`."""
+    return module.partition(":")[0].partition(".")[0]
 
 
 def opening_cells(blueprint: Blueprint, skip_tag: str) -> list[str]:
     """The code that every student is given before the first answer or test. It holds nothing hidden."""
     sources = []
     for cell in blueprint.cells:
-        if cell.cell_type == "code" and cell.source.strip() and skip_tag not in cell.metadata.get("tags", []):
-            is_exercise = cell.role == "test" or (
-                cell.role == "answer" and not only_sets_constants(cell.source)
-            )
-            if is_exercise or cell.source.strip() != cell.public.strip():
-                break
-            sources.append(cell.source)
+        if cell.cell_type != "code" or not cell.source.strip() or skip_tag in cell.metadata.get("tags", []):
+            continue
+        if _is_exercise(cell) or cell.source.strip() != cell.public.strip():
+            break
+        sources.append(cell.source)
     while sources and only_sets_constants(sources[-1]):  # nothing is gained, and students change these
         sources.pop()
     return sources
+
+
+def _is_exercise(cell: InstructorCell) -> bool:
+    if cell.role == "answer":
+        return not only_sets_constants(cell.source)
+    return cell.role == "test"

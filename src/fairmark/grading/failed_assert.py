@@ -14,7 +14,8 @@ from fairmark.notebook.redaction import without_terminal_codes
 from fairmark.runner.session import CellRun
 
 _ARROW = re.compile(r"^-*> *\d+ ")
-_LONGEST_ARGUMENT, _LONGEST_VALUE = 120, 2000
+_LONGEST_ARGUMENT = 120
+_LONGEST_VALUE = 2000
 
 
 @dataclass
@@ -28,30 +29,37 @@ class FailedCall:
 def failing_lines(run: CellRun) -> list[str]:
     """The source lines that a traceback points at, from the test inwards."""
     errors = [output for output in run.outputs if output.get("ename") == run.raised]
-    lines = without_terminal_codes("\n".join(errors[-1]["traceback"] if errors else [])).split("\n")
+    if not errors:
+        return []
+    lines = without_terminal_codes("\n".join(errors[-1]["traceback"])).split("\n")
     # A real kernel shows lines of context too, and marks the failing one with an arrow.
     arrowed = [_ARROW.sub("", line) for line in lines if _ARROW.match(line)]
-    return [line.strip() for line in arrowed or lines if line.strip()]
+    lines = arrowed or lines
+    return [line.strip() for line in lines if line.strip()]
+
+
+def holds_line(statement: ast.stmt, number: int) -> bool:
+    return statement.lineno <= number <= (statement.end_lineno or 0)
 
 
 class Asserts:
     """Those of one classic test. Each has a subject: the call, or the variable, that it looks at."""
 
     def __init__(self, blueprint: Blueprint, test: InstructorCell) -> None:
-        self._blueprint, self._test = blueprint, test
+        self._test = test
         self._lines = [line.strip() for line in test.source.split("\n")]
         tree = code_text.parse(test.source) or ast.Module([], [])
         answers = {name for cell in blueprint.cells for name in cell.answer_names}
         given = {name for cell in blueprint.cells for name in code_text.names_bound(cell.source)}
         hidden = set(test.secret_lines)
-        self._subjects: dict[ast.stmt, ast.expr] = {
-            node: subject
-            for node in ast.walk(tree)
-            if isinstance(node, ast.Assert | ast.Expr)
-            and self._lines[node.lineno - 1] not in hidden
-            and not _has_own_variables(node)
-            and (subject := _subject(node, answers, given))
-        }
+        self._subjects: dict[ast.stmt, ast.expr] = {}
+        for node in ast.walk(tree):
+            if not isinstance(node, ast.Assert | ast.Expr):
+                continue
+            if self._lines[node.lineno - 1] in hidden or _has_own_variables(node):
+                continue
+            if subject := _subject(node, answers, given):
+                self._subjects[node] = subject
         self.watched = sorted(set(map(ast.unparse, self._subjects.values())))
         self._follows_a_secret = cache(partial(_follows_a_secret, blueprint, test))
 
@@ -61,15 +69,16 @@ class Asserts:
         if statement is None or self._follows_a_secret(statement):
             return None
         subject = self._subjects[statement]
-        found = FailedCall(ast.unparse(subject), isinstance(subject, ast.Call))
-        gave, values = (_part(run.seen.get(name), found.subject) for name in ("gave", "arguments"))
+        call = FailedCall(ast.unparse(subject), isinstance(subject, ast.Call))
+        gave = _part(run.seen.get("gave"), call.subject)
+        values = _part(run.seen.get("arguments"), call.subject)
         if isinstance(values, dict) and isinstance(subject, ast.Call):
-            found.subject = ast.unparse(_with_values(subject, values))
+            call.subject = ast.unparse(_with_values(subject, values))
         if run.raised == "AssertionError" and isinstance(gave, str):
-            found.gave = " ".join(gave[:_LONGEST_VALUE].encode(errors="replace").decode().split("\n"))
+            call.gave = gave[:_LONGEST_VALUE].encode(errors="replace").decode().replace("\n", " ")
             prints = any(output.get("name") == "stdout" for output in run.outputs)
-            found.printed = prints and "print" not in code_text.words(self._test.source)
-        return found
+            call.printed = prints and "print" not in code_text.words(self._test.source)
+        return call
 
     def _failing_statement(self, run: CellRun) -> ast.stmt | None:
         text = next((line for line in failing_lines(run) if line in self._lines), None)
@@ -77,8 +86,8 @@ class Asserts:
         if text is None or self._lines.count(text) > 1:
             return None
         number = self._lines.index(text) + 1
-        found = [node for node in self._subjects if node.lineno <= number <= (node.end_lineno or 0)]
-        return found[0] if len(found) == 1 else None
+        statements = [node for node in self._subjects if holds_line(node, number)]
+        return statements[0] if len(statements) == 1 else None
 
 
 def _part(untrusted: object, key: str) -> object:
@@ -88,31 +97,32 @@ def _part(untrusted: object, key: str) -> object:
 def _follows_a_secret(blueprint: Blueprint, test: InstructorCell, statement: ast.stmt) -> bool:
     """Whether hidden lines lead up to the statement, or could have set a variable that it uses."""
     tree = code_text.parse(test.source) or ast.Module([], [])
-    end = next(node.end_lineno for node in tree.body if (node.end_lineno or 0) >= statement.lineno)
+    # The test up to the end of the top-level statement that holds this one.
+    end = next(top.end_lineno for top in tree.body if holds_line(top, statement.lineno))
     opening = test.source.split("\n")[:end]
     if not set(test.secret_lines).isdisjoint(line.strip() for line in opening):
         return True
-    variables = {
-        node.id
-        for top in tree.body
-        for node in ast.walk(top)
-        if isinstance(node, ast.Name) and node.lineno <= len(opening)
-    } - code_text.names_bound("\n".join(opening))
+    names = [node for node in ast.walk(tree) if isinstance(node, ast.Name)]
+    variables = {name.id for name in names if name.lineno <= len(opening)}
+    variables -= code_text.names_bound("\n".join(opening))
+    variables -= {name for cell in blueprint.cells for name in cell.function_names}
     above = blueprint.cells[: blueprint.cells.index(test)]
     changing = (line for cell in above for line in cell.secret_lines if not line.startswith(("assert", "#")))
-    answers = {name for cell in blueprint.cells for name in cell.function_names}
-    return any((variables - answers) & code_text.words(line) for line in changing)
+    return any(variables & code_text.words(line) for line in changing)
 
 
 def _subject(statement: ast.stmt, answers: set[str], given: set[str]) -> ast.expr | None:
     """The outermost use of a name that a stub sets, or else of one that no cell of the instructor's does."""
-    uses = [node for node in ast.walk(statement) if isinstance(node, ast.expr) and _name_in(node)]
-    others = (
-        node
-        for node in uses
-        if (name := _name_in(node)) not in given and not hasattr(builtins, name) and "assert" not in name
-    )
-    return next((node for node in uses if _name_in(node) in answers), None) or next(others, None)
+    nodes = [node for node in ast.walk(statement) if isinstance(node, ast.Name | ast.Call)]
+    uses = [node for node in nodes if _name_in(node)]
+    for node in uses:
+        if _name_in(node) in answers:
+            return node
+    for node in uses:
+        name = _name_in(node)
+        if name not in given and not hasattr(builtins, name) and "assert" not in name:
+            return node
+    return None
 
 
 def _name_in(node: ast.AST) -> str:
@@ -144,5 +154,5 @@ def _with_values(call: ast.Call, values: dict[str, object]) -> ast.Call:
         text = values.get(node.id) if isinstance(node, ast.Name) else None
         return ast.Name(str(text)) if _is_literal(text) else node
 
-    keywords = [ast.keyword(each.arg, typed(each.value)) for each in call.keywords]
+    keywords = [ast.keyword(keyword.arg, typed(keyword.value)) for keyword in call.keywords]
     return ast.Call(call.func, list(map(typed, call.args)), keywords)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-MODULE, CODE, DATA = FILES = ("selfcheck.py", "selfcheck.pyz", "selfcheck.json")
+MODULE = "selfcheck.py"
+CODE = "selfcheck.pyz"
+DATA = "selfcheck.json"
+FILES = (MODULE, CODE, DATA)
 
 
 # What a notebook imports in grading, where the judge does the checking.

@@ -53,10 +53,13 @@ Runs = dict[str, NotebookRun]
 def steps_of(blueprint: Blueprint, notebook: NotebookNode, skip_tag: str) -> list[Step]:
     steps = []
     for position, cell in enumerate(notebook.cells):
-        if cell.cell_type == "code" and cell.source.strip() and skip_tag not in cell.metadata.get("tags", []):
-            if original := blueprint.named.get(grade_id(cell)):
-                marking = (original.role, original.name, original.exercise, original.judged)
-                steps.append(Step(position, cell.source, *marking))
-            else:
-                steps.append(Step(position, cell.source, "plain"))
+        if cell.cell_type != "code" or not cell.source.strip() or skip_tag in cell.metadata.get("tags", []):
+            continue
+        if original := blueprint.named.get(grade_id(cell)):
+            step = Step(
+                position, cell.source, original.role, original.name, original.exercise, original.judged
+            )
+        else:
+            step = Step(position, cell.source, "plain")
+        steps.append(step)
     return steps

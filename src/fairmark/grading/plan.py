@@ -17,37 +17,39 @@ from fairmark.grading.environment import allowed_paths, make_policy, modules_to_
 from fairmark.grading.preprocessors import CoursePreprocessors
 from fairmark.grading.submission import Work
 from fairmark.judge.graders import PACKAGES, Graders, load_graders
-from fairmark.notebook.blueprint import Blueprint
+from fairmark.notebook.blueprint import Blueprint, InstructorCell
+
+_POINTS_TOLERANCE = 1e-6
 
 
 class Plan:
     """Gathers from the course folder the bundle that grades a submission anywhere."""
 
     def __init__(self, course: Course, assignment: str, blueprints: list[Blueprint], sandbox: bool) -> None:
-        self.course, self.assignment, self.blueprints = course, assignment, blueprints
+        self.course = course
+        self.assignment = assignment
+        self.blueprints = blueprints
         self.preprocessors = CoursePreprocessors(course, assignment)
         execute = Execute(config=course.config)
         seed = course.settings.seed
         judged = exercises_of(blueprints)
         self.graders = load_graders(course.root, seed) if judged else Graders(course.root, seed, {}, [])
-        self._check_points()
+        for blueprint in blueprints:
+            for original in blueprint.cells:
+                self._check_points(original)
+
         kept = self.preprocessors.converter.exclude_overwriting.get(assignment, [])
         given = support_files(course, assignment)
         self.support = {name: path for name, path in given.items() if name not in kept}
         data = [path for path in allowed_paths(course) if course.root in path.parents]
-        hidden = _graders_folder(course.root) if any(each.solution for each in blueprints) else []
-        paths = [
-            *hidden,
-            *self.graders.files,
-            *(p for top in data for p in (top, *top.rglob("*")) if p.is_file()),
-        ]
-        # What grading reads from the course, apart from the assignment's own folder.
-        self.course_files = {str(path.relative_to(course.root)): path for path in sorted(paths)}
+        self.course_files = self._course_files(data)
+
         results = course.root / course.directory.autograded_directory
+        kernels = {blueprint.name: _kernel_name(blueprint, execute) for blueprint in blueprints}
         self.bundle = Bundle(
             assignment=assignment,
             blueprints=blueprints,
-            kernels={b.name: execute.kernel_name or b.kernelspec.get("name", "") for b in blueprints},
+            kernels=kernels,
             skip_tag=execute.skip_cells_with_tag,
             output_limits=self.preprocessors.output_limits,
             seed=seed,
@@ -67,26 +69,39 @@ class Plan:
         files: Files = dict(submission.files)
         return Work(student, files, self._place(student), submission.skipped, submission.problem)
 
+    def _course_files(self, data: list[Path]) -> dict[str, Path]:
+        """What grading reads from the course, apart from the assignment's own folder."""
+        root = self.course.root
+        paths = list(self.graders.files)
+        if any(blueprint.solution for blueprint in self.blueprints):
+            paths += _graders_folder(root)
+        for top in data:
+            paths += [path for path in (top, *top.rglob("*")) if path.is_file()]
+        return {str(path.relative_to(root)): path for path in sorted(paths)}
+
     def _place(self, student: str) -> str:
         """Work runs where nbgrader would run it, so that a notebook's relative paths hold."""
         folder = Path(os.path.normpath(self.course.autograded(student, self.assignment)))
         top = self.course.root if self.course.root in folder.parents else folder.parents[1]
         return str(folder.relative_to(top))
 
-    def _check_points(self) -> None:
-        for original in (original for blueprint in self.blueprints for original in blueprint.cells):
-            if not original.exercise:
-                continue
-            points = self.graders.find(original.exercise).points
-            if abs(points - (original.points or 0)) > 1e-6:
-                raise FairmarkError(
-                    f"The cell {original.name} is worth {original.points:g} points, but the grader of "
-                    f"{original.exercise} gives {points:g}. Make them agree, "
-                    f"then run `fairmark release {self.assignment} --force`."
-                )
+    def _check_points(self, original: InstructorCell) -> None:
+        if not original.exercise:
+            return
+        points = self.graders.find(original.exercise).points
+        if abs(points - (original.points or 0)) > _POINTS_TOLERANCE:
+            raise FairmarkError(
+                f"The cell {original.name} is worth {original.points:g} points, but the grader of "
+                f"{original.exercise} gives {points:g}. Make them agree, "
+                f"then run `fairmark release {self.assignment} --force`."
+            )
+
+
+def _kernel_name(blueprint: Blueprint, execute: Execute) -> str:
+    return execute.kernel_name or blueprint.kernelspec.get("name", "")
 
 
 def _graders_folder(root: Path) -> list[Path]:
     """All that a judged cell may read by `grader_file`, or import."""
-    paths = (path for package in PACKAGES for path in (root / package).rglob("*"))
-    return [path for path in paths if path.is_file() and "__pycache__" not in path.parts]
+    paths = (path for package in PACKAGES for path in (root / package).rglob("*") if path.is_file())
+    return [path for path in paths if "__pycache__" not in path.parts]

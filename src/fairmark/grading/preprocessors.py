@@ -20,17 +20,34 @@ from fairmark.course.nbgrader_steps import nbgrader_resources, preprocessor_clas
 
 # Their work is done by the restore step, the runner, the gradebook's writer and the late policy.
 _REPLACED = (
-    *(stock.ClearOutput, stock.DeduplicateIds, stock.OverwriteKernelspec, stock.OverwriteCells),
-    *(stock.CheckCellMetadata, stock.AssignLatePenalties),
+    stock.ClearOutput,
+    stock.DeduplicateIds,
+    stock.OverwriteKernelspec,
+    stock.OverwriteCells,
+    stock.CheckCellMetadata,
+    stock.AssignLatePenalties,
 )
 BEFORE_RUN, AFTER_RUN, AFTER_SAVE = range(3)
+_PLAIN_TYPES = (str, int, float, list, dict)
 
 
 class CoursePreprocessors:
     def __init__(self, course: Course, assignment: str) -> None:
-        self._course, self._assignment = course, assignment
+        self._course = course
+        self._assignment = assignment
         self.converter = Autograde(coursedir=course.directory, config=course.config, log=QUIET)
-        self._stages: list[list[Any]] = [[], [], []]
+        self._stages = self._configured_stages()
+        self._described = [step for stage in self._stages for step in stage]
+        # nbgrader's own LimitOutput needs nothing of the course, so where it comes first a worker applies it.
+        self.output_limits: dict[str, int] | None = None
+        after_run = self._stages[AFTER_RUN]
+        if after_run and type(after_run[0]) is stock.LimitOutput:
+            limiter = after_run.pop(0)
+            self.output_limits = {"max_lines": limiter.max_lines, "max_traceback": limiter.max_traceback}
+
+    def _configured_stages(self) -> list[list[Any]]:
+        """The enabled steps of each stage. nbgrader's Execute and SaveAutoGrades mark where a stage ends."""
+        stages: list[list[Any]] = [[], [], []]
         configured = [*self.converter.sanitize_preprocessors, *self.converter.autograde_preprocessors]
         stage = BEFORE_RUN
         for step in preprocessor_classes(configured):
@@ -46,18 +63,15 @@ class CoursePreprocessors:
             elif step not in _REPLACED:
                 made = step(parent=self.converter) if isinstance(step, type) else step
                 if getattr(made, "enabled", True):
-                    self._stages[stage].append(made)
-        self._described = [step for stage in self._stages for step in stage]
-        # nbgrader's own LimitOutput needs nothing of the course, so where it comes first a worker applies it.
-        self.output_limits: dict[str, int] | None = None
-        if self._stages[AFTER_RUN] and type(self._stages[AFTER_RUN][0]) is stock.LimitOutput:
-            limiter = self._stages[AFTER_RUN].pop(0)
-            self.output_limits = {"max_lines": limiter.max_lines, "max_traceback": limiter.max_traceback}
+                    stages[stage].append(made)
+        return stages
 
     @property
     def around_the_run(self) -> Callable[[int, NotebookNode, str, str], NotebookNode] | None:
         """`apply`, or None if there is nothing to apply just before or after a notebook runs."""
-        return self.apply if self.has(BEFORE_RUN) or self.has(AFTER_RUN) else None
+        if self.has(BEFORE_RUN) or self.has(AFTER_RUN):
+            return self.apply
+        return None
 
     def has(self, stage: int) -> bool:
         return bool(self._stages[stage])
@@ -79,7 +93,7 @@ class CoursePreprocessors:
         described = []
         for step in self._described:
             settings = step.trait_values(config=True) if isinstance(step, Configurable) else {}
-            plain = {k: v for k, v in settings.items() if isinstance(v, str | int | float | list | dict)}
+            plain = {name: value for name, value in settings.items() if isinstance(value, _PLAIN_TYPES)}
             owner = step if inspect.isfunction(step) else type(step)
             source = ""
             with suppress(OSError, TypeError):

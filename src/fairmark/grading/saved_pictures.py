@@ -13,7 +13,8 @@ from nbformat import NotebookNode
 
 from fairmark.runner.policy import MIB
 
-MOST, LARGEST = 50, 4 * MIB
+MOST = 50
+LARGEST = 4 * MIB
 _EMBEDDED = re.compile(
     r"""(?:\]\(<?|src=["']?)\s*([^()<>"'\n:]{1,200}\.(?:png|jpe?g|gif|svg|webp))""", re.IGNORECASE
 )
@@ -21,14 +22,20 @@ _EMBEDDED = re.compile(
 
 def embedded_in(notebook: NotebookNode) -> list[str]:
     """Their paths, relative to the notebook."""
-    texts = (cell.source for cell in notebook.cells if cell.cell_type == "markdown")
-    paths = (PurePosixPath(unquote(name)) for text in texts for name in _EMBEDDED.findall(text))
-    return list(dict.fromkeys(str(p) for p in paths if not p.is_absolute() and ".." not in p.parts))[:MOST]
+    paths = []
+    for cell in notebook.cells:
+        if cell.cell_type != "markdown":
+            continue
+        for name in _EMBEDDED.findall(cell.source):
+            path = PurePosixPath(unquote(name))
+            if not path.is_absolute() and ".." not in path.parts:
+                paths.append(str(path))
+    return list(dict.fromkeys(paths))[:MOST]
 
 
 def read_saved(root: Path, folder: Path, names: list[str]) -> dict[str, bytes]:
     """Those that exist in `folder`. A student could put a link anywhere below `root`, so none is followed."""
-    found = {}
+    pictures = {}
     for name in names:
         with suppress(OSError, ValueError), ExitStack() as opened:
             descriptor = None
@@ -36,6 +43,7 @@ def read_saved(root: Path, folder: Path, names: list[str]) -> dict[str, bytes]:
                 descriptor = os.open(part, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=descriptor)
                 opened.callback(os.close, descriptor)
             assert descriptor is not None
-            if stat.S_ISREG((info := os.fstat(descriptor)).st_mode) and info.st_size <= LARGEST:
-                found[name] = os.read(descriptor, LARGEST)
-    return found
+            info = os.fstat(descriptor)
+            if stat.S_ISREG(info.st_mode) and info.st_size <= LARGEST:
+                pictures[name] = os.read(descriptor, LARGEST)
+    return pictures

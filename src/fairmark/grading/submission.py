@@ -34,6 +34,8 @@ from fairmark.notebook.blueprint import Blueprint
 # Applies a course's own preprocessors: from a stage, a notebook, the student and its name to a notebook.
 Preprocess = Callable[[int, NotebookNode, str, str], NotebookNode]
 
+_FILES_SHOWN = 5
+
 
 @dataclass
 class Work:
@@ -69,7 +71,9 @@ def grade_submission(
     with ExitStack() as resources:
         grading = Grading(bundle, work, preprocess)
         if job := grading.restore():
-            grading.score((runner or resources.enter_context(start_runner(bundle))).run(job))
+            if runner is None:
+                runner = resources.enter_context(start_runner(bundle))
+            grading.score(runner.run(job))
         return grading.finish()
 
 
@@ -77,7 +81,9 @@ class Grading:
     """The stages of `grade_submission`, for a caller that has the job run somewhere else."""
 
     def __init__(self, bundle: Bundle, work: Work, preprocess: Preprocess | None = None) -> None:
-        self._bundle, self._work, self._preprocess = bundle, work, preprocess
+        self._bundle = bundle
+        self._work = work
+        self._preprocess = preprocess
         self._graded = Graded(work.student)
         self._notebooks: dict[str, NotebookNode] = {}
 
@@ -88,23 +94,17 @@ class Grading:
             graded.result.note(work.problem, "unreadable")
             return None
         if work.skipped:
-            names = ", ".join(work.skipped[:5])
+            names = ", ".join(work.skipped[:_FILES_SHOWN])
             graded.result.note(f"Left out, as links to elsewhere or not ordinary files: {names}.", "repaired")
-        reserved = {RESULT_FILE, *bundle.support, *(inert_selfcheck.FILES if bundle.has_judge else ())}
+        reserved = {RESULT_FILE, *bundle.support}
+        if bundle.has_judge:
+            reserved.update(inert_selfcheck.FILES)
         with self._contained(), _on_disk(work.files) as paths:
             found = find_notebooks(bundle.blueprints, paths)
             graded.files = own_files(list(paths), found, reserved)
             for blueprint in bundle.blueprints:
                 self._restore_notebook(blueprint, found[blueprint.name])
-        steps = {
-            each.name: steps_of(each, self._notebooks[each.name], bundle.skip_tag)
-            for each in bundle.blueprints
-            if each.name in self._notebooks
-        }
-        files = {name: work.files[submitted] for name, submitted in graded.files.items()}
-        pictures = [name for notebook in self._notebooks.values() for name in embedded_in(notebook)]
-        pictures = [name for name in pictures if name not in bundle.support]
-        return Job(work.student, work.place, files, steps, pictures) if steps else None
+        return self._job() if self._notebooks else None
 
     def score(self, runs: Runs) -> None:
         self._graded.afresh = [done.afresh for done in runs.values() if done.afresh]
@@ -118,15 +118,28 @@ class Grading:
                     self._score_notebook(blueprint, runs[blueprint.name])
 
     def finish(self) -> Graded:
-        blueprints = {each.name: each for each in self._bundle.blueprints}
+        blueprints = {blueprint.name: blueprint for blueprint in self._bundle.blueprints}
         for name, notebook in self._notebooks.items():
             self._graded.unanswered[name] = scoring.unanswered(blueprints[name], notebook)
             # Not indented, as nbformat would write it: that takes ten times as long.
             self._graded.notebooks[name] = json.dumps(notebook, cls=BytesEncoder, ensure_ascii=False).encode()
         return self._graded
 
+    def _job(self) -> Job:
+        bundle, work = self._bundle, self._work
+        steps = {
+            blueprint.name: steps_of(blueprint, self._notebooks[blueprint.name], bundle.skip_tag)
+            for blueprint in bundle.blueprints
+            if blueprint.name in self._notebooks
+        }
+        files = {name: work.files[submitted] for name, submitted in self._graded.files.items()}
+        embedded = [name for notebook in self._notebooks.values() for name in embedded_in(notebook)]
+        pictures = [name for name in embedded if name not in bundle.support]
+        return Job(work.student, work.place, files, steps, pictures)
+
     def _restore_notebook(self, blueprint: Blueprint, found: Found) -> None:
-        result, name = self._graded.result, blueprint.name
+        result = self._graded.result
+        name = blueprint.name
         several = len(self._bundle.blueprints) > 1
         if found.notebook is None and not blueprint.points and several:
             return  # reading matter, which nobody need hand in
@@ -148,12 +161,15 @@ class Grading:
     def _score_notebook(self, blueprint: Blueprint, done: NotebookRun) -> None:
         if done.failure:
             raise NotScored(done.failure)
-        bundle, name, result = self._bundle, blueprint.name, self._graded.result
+        bundle = self._bundle
+        name = blueprint.name
+        result = self._graded.result
         notebook = self._notebooks[name]
         scoring.attach_outputs(notebook, done.runs)
         if bundle.limit_output:
             bundle.limit_output.preprocess(notebook, {})
-        processed = self._notebooks[name] = self._processed(AFTER_RUN, notebook, name)
+        processed = self._processed(AFTER_RUN, notebook, name)
+        self._notebooks[name] = processed
         scoring.score_notebook(blueprint, notebook, processed, done, result, bundle)
         if done.skipped:
             limit = bundle.policy.notebook_seconds
@@ -174,11 +190,17 @@ class Grading:
         except Exception as error:
             graded = self._graded
             graded.tracebacks.append(traceback.format_exc())
-            known = isinstance(error, NotScored)
-            cause = str(error) if known else f"The grader failed on it with {type(error).__name__}."
-            if detail := error.__cause__ if known else error:
-                graded.faults.append(repr(detail))
-            graded.result, graded.retry, self._notebooks = Result(), True, {}
+            if isinstance(error, NotScored):
+                cause = str(error)
+                fault = error.__cause__
+            else:
+                cause = f"The grader failed on it with {type(error).__name__}."
+                fault = error
+            if fault:
+                graded.faults.append(repr(fault))
+            self._notebooks = {}
+            graded.retry = True
+            graded.result = Result()
             graded.result.note(f"This submission has no score yet. {cause}", "needs_review")
 
 
@@ -190,4 +212,4 @@ def _on_disk(files: Files) -> Iterator[dict[str, Path]]:
         return
     with tempfile.TemporaryDirectory(prefix="fairmark-") as folder:
         write_files(Path(folder), {name: content for name, content in files.items() if name not in paths})
-        yield {name: paths.get(name) or Path(folder, name) for name in files}
+        yield {name: paths.get(name, Path(folder, name)) for name in files}
