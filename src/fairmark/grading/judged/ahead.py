@@ -51,7 +51,8 @@ class Ahead:
         is_wanted: Callable[[JudgedCell], bool],
     ) -> Iterator[JudgedCell]:
         """Each wanted cell, once the copy has run all that is above it."""
-        solution, waiting = self._solution, list[Step]()
+        solution = self._solution
+        waiting: list[Step] = []  # they are run only if a wanted cell comes below them
         copy.hurry(_SECONDS)
         for step in below:
             if step.exercise or step.name in done or label(step) in solution.slow:

@@ -12,35 +12,34 @@ of these ways, and students are then graded in the way that it passed.
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
-from itertools import islice
 
-from fairmark.checks.cells.key import CellKey, SolutionCall
+from fairmark.checks.cells.key import CellKey
 from fairmark.checks.cells.options import AuthorError, cells_named
 from fairmark.checks.observe import files
-from fairmark.checks.observe.outcome import Stopped
 from fairmark.checks.remote.requests import Message
-from fairmark.checks.remote.student import Student
 from fairmark.checks.source import flow
-from fairmark.checks.values.compare import difference
 from fairmark.grading.job import Step
 from fairmark.grading.judged.judge import keep_names
 from fairmark.grading.judged.learning_outside import learn_outside, learn_part, settle
 from fairmark.grading.judged.sessions import SolutionSessions
 from fairmark.grading.judged.solution import JudgedCell, Solution, label
-from fairmark.grading.judged.stage import Place, Stage, end_public, follow, run_part
+from fairmark.grading.judged.stage import Stage, end_public, follow, run_part
+from fairmark.grading.judged.true_examples import keep_true_examples
+from fairmark.grading.judged.watching import Watcher, changed_variables
 from fairmark.judge.charge_once import earlier_cells
-from fairmark.judge.charge_once.earlier_cells import CHANCE, FILES
+from fairmark.judge.charge_once.earlier_cells import FILES
 from fairmark.judge.solution.cell_text import CellText, NeedsHidden
 from fairmark.judge.solution.learn import SolutionFails
-from fairmark.judge.solution.plan import Planner
+from fairmark.judge.solution.looked_at import names_bound
+from fairmark.judge.solution.plan import Plan
+from fairmark.judge.solution.planner import Planner
 from fairmark.runner.session import CellRun
 
-_MOST_EXAMPLES, _EXAMPLE_SECONDS = 40, 1  # of one cell's calls that are tried again by themselves
-_QUICK_SECONDS = 0.04
+_OPENING_SHOWN = 40
+_ERROR_SHOWN = 200
 _PACKAGE_NAMES = {
     "sklearn": "scikit-learn",
     "skimage": "scikit-image",
@@ -57,22 +56,26 @@ class Way:
     hides: frozenset[str] = frozenset()  # the cells whose public lines run only with their hidden ones
 
 
-USUAL, TOGETHER, REPLAYING, PLAIN = Way(), Way(together=True), Way(replays=True), Way(True, puts_back=False)
+USUAL = Way()
+TOGETHER = Way(together=True)
+REPLAYING = Way(replays=True)
+PLAIN = Way(together=True, puts_back=False)
 
 
 class _NeedsSecondRun(Exception):
-    pass
+    """The usual way will not do: a hidden part needs an earlier one, or the process cannot be forked."""
 
 
 def learn_solution(sessions: SolutionSessions, ways: tuple[Way, ...] = (USUAL, TOGETHER, PLAIN)) -> Solution:
     """If it passes in no way, the result has `problems`."""
-    waiting, failed = list(ways), list[_Learner]()
+    waiting = list(ways)
+    failed: list[_Learner] = []
     while waiting:
         learner = _Learner(sessions, waiting.pop(0))
         try:
             solution = learner.learn()
         except _NeedsSecondRun:
-            waiting.insert(1, REPLAYING)
+            waiting.insert(1, REPLAYING)  # after the next way
             continue
         if not solution.problems:
             return solution
@@ -93,15 +96,24 @@ def not_installed(notebook: str, module: str) -> str:
 
 
 class _Learner:
+    """One run of the instructor's notebook, in one way.
+
+    Each step runs on the `_stage`, where the `_watcher` sees what it changes. The `_planner` is told of every
+    step, and so can plan each judged cell when that is reached. The cell's parts are then run and learnt
+    from. `_ran` has the cells so far, as charging once sees them. A fault of the author's is noted in
+    `solution.problems`, and the run goes on.
+    """
+
     def __init__(self, sessions: SolutionSessions, way: Way) -> None:
-        self._sessions, self._way = sessions, way
-        self._cells = cells = sessions.blueprint.solution
-        recorded = {name for cell in cells if cell.judged for name in cells_named(cell.source)}
+        self._sessions = sessions
+        self._way = way
+        self._cells = sessions.blueprint.solution
+        recorded = {name for cell in self._cells if cell.judged for name in cells_named(cell.source)}
         self.solution = Solution(sessions.steps(), recorded, way.together)
-        self._planner = Planner(cells, way.puts_back)
+        self._planner = Planner(self._cells, way.puts_back)
         self._ran: list[earlier_cells.Cell] = []
-        self._has_looked = self._is_seeded = False
-        self._error_above = self._missing_package = ""
+        self._error_above = ""  # a sentence on the last ordinary cell that failed
+        self._missing_package = ""
         self.may_pass_another_way = True
         self.may_need_hidden: set[str] = set()  # the cells whose public lines failed
 
@@ -110,6 +122,7 @@ class _Learner:
         with ExitStack() as resources:
             session = resources.enter_context(sessions.start(as_judge=True))
             self._stage = resources.enter_context(closing(Stage(session, sessions.start, solution)))
+            self._watcher = Watcher(session, solution)
             for count, step in enumerate(solution.steps):
                 with self._noting_problems(step.name), self._in_public(step, NeedsHidden):
                     if step.judged:
@@ -125,29 +138,31 @@ class _Learner:
         for name, cell in list(solution.cells.items()):
             with self._noting_problems(name):
                 settle(cell)
-        order = {f"cell `{step.name}`": step.position for step in solution.steps}
-        problems = dict.fromkeys(solution.problems)
-        solution.problems = sorted(problems, key=lambda text: next((order[c] for c in order if c in text), 0))
+        solution.problems = _in_notebook_order(solution.problems, solution.steps)
         return solution
 
     @contextmanager
     def _noting_problems(self, name: str) -> Iterator[None]:
-        notebook = self._sessions.blueprint.name
         try:
             yield
         except AuthorError as error:
-            is_first = name == next(step.name for step in self.solution.steps if step.judged)
-            self.may_pass_another_way &= isinstance(error, SolutionFails) and not is_first
-            line = f", line {error.line}" if error.line else ""
-            above = self._error_above if " raised " in str(error) else ""
-            problem = f"{notebook}.ipynb, cell `{name}`{line}: {error}{above}"
-            if self._missing_package:
-                problem, self.may_pass_another_way = not_installed(notebook, self._missing_package), False
-            self.solution.problems.append(problem)
+            first_judged = next(step.name for step in self.solution.steps if step.judged)
+            if not isinstance(error, SolutionFails) or name == first_judged or self._missing_package:
+                self.may_pass_another_way = False
+            self.solution.problems.append(self._problem(name, error))
             self.solution.cells.pop(name, None)
+
+    def _problem(self, name: str, error: AuthorError) -> str:
+        notebook = self._sessions.blueprint.name
+        if self._missing_package:
+            return not_installed(notebook, self._missing_package)
+        line = f", line {error.line}" if error.line else ""
+        above = self._error_above if " raised " in str(error) else ""
+        return f"{notebook}.ipynb, cell `{name}`{line}: {error}{above}"
 
     @contextmanager
     def _in_public(self, step: Step, fault: type[AuthorError]) -> Iterator[None]:
+        """After this fault, the step may need hidden lines, if the notebook has had any so far."""
         try:
             yield
         except fault:
@@ -156,143 +171,98 @@ class _Learner:
             raise
 
     def _ordinary(self, step: Step) -> None:
-        origins, solution = self._planner.origins, self.solution
-        statements = flow.statements(step.source)
+        origins = self._planner.origins
         if step.role == "test":
             asked = flow.statements(step.exercise or step.source)
-            solution.subjects[step.name] = self._planner.subjects(asked)
-        self._is_seeded |= "seed(" in step.source
-        # A look ends the sharing of the opening cells, and nothing of a student's comes before them.
-        is_watched = self._has_looked or step.role == "answer"
-        used = flow.needed(statements)
-        before = self._look(sorted(used | origins.read_in_calls(used))) if is_watched else {}
-
-        with self._timing(step):
-            self._note_error(step, follow(self._stage.session, step, solution))
-
-        changed = self._changes(step, before) if is_watched else set()
+            self.solution.subjects[step.name] = self._planner.subjects(asked)
+        changed = self._run_watched(step)
         if step.role == "answer":
-            origins.after_answer(step.name, step.position, step.source, changed - {CHANCE, FILES})
+            origins.after_answer(step.name, step.position, step.source, changed)
         else:
-            public = {each.source for each in flow.statements(self._cells[step.position].public)}
-            hidden = [each for each in statements if each.source not in public]
-            origins.after_given(step.position, statements, hidden, changed - {CHANCE, FILES})
-        sets = solution.sets.get(label(step), frozenset())
+            statements = flow.statements(step.source)
+            public = {statement.source for statement in flow.statements(self._cells[step.position].public)}
+            hidden = [statement for statement in statements if statement.source not in public]
+            origins.after_given(step.position, statements, hidden, changed)
+        sets = self.solution.sets.get(label(step), frozenset())
         self._ran.append(earlier_cells.Cell(step.source, solution_sets=sets))
 
-    @contextmanager
-    def _timing(self, step: Step) -> Iterator[None]:
-        began = time.monotonic()
-        yield
-        if time.monotonic() - began > _QUICK_SECONDS:
-            self.solution.slow.add(label(step))
+    def _run_watched(self, step: Step) -> set[str]:
+        """Run an ordinary cell, and give the names that it was seen to set or alter."""
+        watcher = self._watcher
+        if "seed(" in step.source:
+            watcher.is_seeded = True
+        # A look ends the sharing of the opening cells, and nothing of a student's comes before them.
+        if not watcher.has_looked and step.role != "answer":
+            self._run(step)
+            return set()
+        used = flow.needed(flow.statements(step.source))
+        before = watcher.look(sorted(used | self._planner.origins.read_in_calls(used)))
+        self._run(step)
+        return watcher.changes(step, before)
 
-    def _look(self, names: list[str], place: Place | None = None, within_cell: bool = False) -> Message:
-        self._has_looked = True
-        request = {"op": "look", "names": names, "closely": True, "within_cell": within_cell}
-        run = (place or self._stage.session).ask(request)
+    def _run(self, step: Step) -> None:
+        with self._watcher.timing(step):
+            run = follow(self._stage.session, step, self.solution)
+        if run.raised == "ModuleNotFoundError" and "'" in run.text and not self._missing_package:
+            self._missing_package = run.text.split("'")[1]
         if not run.completed:
-            raise AuthorError(f"The solution's variables cannot be read: {run.stopped or run.raised}")
-        return run.report
-
-    def _changes(self, step: Step, before: Message) -> set[str]:
-        """The names that a cell has just set or altered. Drawing from a generator does not alter it."""
-        after = self._look(list(before["sorts"]))
-        sorts, fingerprints = before["sorts"], before["fingerprints"]
-        moved = {name for name, was in fingerprints.items() if after["fingerprints"].get(name) != was}
-        # Of a value that has no fingerprint, only the code can tell.
-        acted_on = {name for each in flow.statements(step.source) for name in each.acts_on}
-        unseen = {
-            name for name in acted_on if sorts.get(name) in ("data", "object") and not fingerprints[name]
-        }
-        rebound = {name for name in after["rebound"] if not name.startswith("_")}
-        generators = {name for name in moved - rebound if sorts[name] == "generator"}
-
-        changed = (moved - generators) | unseen | rebound
-        if self._is_seeded and after["chance"] != before["chance"]:
-            changed.add(CHANCE)
-        if written := files.changed(before["files"], after["files"]):
-            changed.add(FILES)
-            self.solution.slow.add(label(step))  # to undo that may take a replay
-        if written and step.role == "answer":
-            self.solution.written[step.name] = written
-        if generators or CHANCE in changed:
-            named = {name: before["generators"][name] for name in generators}
-            self.solution.draws[label(step)] = {"chance": before["chance"], "generators": named}
-        self.solution.sets[label(step)] = frozenset(changed)
-        return changed - set(after["imported"])
-
-    def _note_error(self, step: Step, run: CellRun) -> None:
-        if run.raised == "ModuleNotFoundError" and "'" in run.text:
-            self._missing_package = self._missing_package or run.text.split("'")[1]
-        if not run.completed:
-            first_line = step.source.strip().splitlines()[0][:40]
-            which = f"`{step.name}`" if step.name else f"that begins `{first_line}`"
-            what = f"was stopped: {run.stopped}" if run.stopped else f"raised {run.raised}: {run.text[:200]}"
-            self._error_above = f" Before it, the cell {which} {what.rstrip('.')}."
+            self._error_above = _failed_before(step, run)
 
     def _judged(self, step: Step, above: list[Step]) -> None:
-        source, planner, solution = self._cells[step.position], self._planner, self.solution
-        self._ran.append(earlier_cells.Cell(""))
+        solution = self.solution
+        self._ran.append(earlier_cells.Cell(""))  # it keeps the cell's place, even if the cell fails
+        source = self._cells[step.position]
         text = CellText.of(source.source, source.public, hides_all=step.name in self._way.hides)
-        names = planner.names_of(text)
-        before = self._look(names)
-        plan = planner.plan(step.position, text, before["sorts"], before["copyable"], self._way.replays)
-        if step.name in self._way.hides:
-            plan.warnings.append("Its public lines need a hidden one, so students cannot try them.")
-        planner.after_judged(step.position, text, before["sorts"])
-        if plan.needs_hidden_above and self._way == USUAL:
-            raise _NeedsSecondRun
+        names = self._planner.names_of(text)
+        before = self._watcher.look(names)
+        plan = self._plan(step, text, before)
+        cell = _new_cell(plan, names, before)
+        solution.cells[step.name] = cell
+        solution.subjects[step.name] = plan.subjects
 
-        key = CellKey(plan.name, plan.points, text.source, plan.outside.students, plan.graded_parts)
-        public = CellKey(plan.name, plan.points, text.public, plan.outside.students)
-        cell = JudgedCell(plan, key, public, names, needs_repeat=plan.checks_by_itself)
-        cell.given_before = {name: before["fingerprints"][name] for name in plan.given_data}
-        solution.cells[step.name], solution.subjects[step.name] = cell, plan.subjects
-        for part in plan.parts:
-            part.is_learning, part.chance = True, before["chance"]
         keep_names(self._stage.session, cell)
         self._try(cell, step, above)
-
-        own = [position for position, each in enumerate(above) if each.name in plan.tested_cells]
-        taken = sorted(earlier_cells.taken(self._ran, own, text.statements))
-        after = self._look(taken)
-        cell.fingerprints = after["fingerprints"]
-        cell.generators = {name for name, sort in after["sorts"].items() if sort == "generator"}
-        if solution.together and plan.hidden:
-            second = self._stage.second_run([*above, step])
-            cell.fingerprints_after_hidden = self._look(taken, second)["fingerprints"]
-        cell.key.left_alone = self._left_alone(cell)
-        cell.public.left_alone = sorted(flow.needed(flow.statements(text.public)) & set(cell.key.left_alone))
-        if written := files.changed(before["files"], after["files"]):
-            solution.sets[step.name], solution.written[step.name] = frozenset([FILES]), written
-            solution.slow.add(step.name)
+        self._note_effects(cell, step, above, before)
         self._ran[-1] = earlier_cells.Cell(text.source)
         if plan.hidden and plan.needs_copy:
-            plan.hidden.tells_changes = not (solution.together or step.name in solution.slow)
-        self._keep_true_examples(cell)
+            plan.hidden.tells_changes = not solution.together and step.name not in solution.slow
+        keep_true_examples(cell, self._stage.session)
+
+    def _plan(self, step: Step, text: CellText, before: Message) -> Plan:
+        plan = self._planner.plan(step.position, text, before["sorts"], before["copyable"], self._way.replays)
+        if step.name in self._way.hides:
+            plan.warnings.append("Its public lines need a hidden one, so students cannot try them.")
+        self._planner.after_judged(step.position, text, before["sorts"])
+        if plan.needs_hidden_above and self._way == USUAL:
+            raise _NeedsSecondRun
+        return plan
 
     def _try(self, cell: JudgedCell, step: Step, above: list[Step]) -> None:
         """Every part is run before any is learnt from, so that a slip does not leave the cell half done."""
-        plan, session = cell.plan, self._stage.session
-        with self._timing(step):
-            prefix = run_part(session, plan.prefix) if plan.prefix else None
-        hidden = self._hidden(cell, step, above) if plan.hidden and not plan.is_held_out else None
-        tail = end_public(session, plan)
+        plan = cell.plan
+        session = self._stage.session
+        with self._watcher.timing(step):
+            prefix_run = run_part(session, plan.prefix) if plan.prefix else None
+        hidden_run = None
+        if plan.hidden and not plan.is_held_out:
+            hidden_run = self._run_hidden(cell, step, above)
+        tail_run = end_public(session, plan)
 
-        if plan.prefix and prefix:
+        if plan.prefix and prefix_run:
             with self._in_public(step, SolutionFails):
-                learn_part(cell, plan.prefix, prefix, cell.public)
-            cell.key.comparisons, cell.key.calls = list(cell.public.comparisons), list(cell.public.calls)
+                learn_part(cell, plan.prefix, prefix_run, cell.public)
+            cell.key.comparisons = list(cell.public.comparisons)
+            cell.key.calls = list(cell.public.calls)
             cell.key.ends_in_score = cell.public.ends_in_score and not plan.hidden
-        if plan.hidden and hidden:
-            learn_part(cell, plan.hidden, hidden, cell.key, hidden=True)
+        if plan.hidden and hidden_run:
+            learn_part(cell, plan.hidden, hidden_run, cell.key, hidden=True)
         if plan.tail:
             with self._in_public(step, SolutionFails):
-                learn_part(cell, plan.tail, tail, cell.public)
+                learn_part(cell, plan.tail, tail_run, cell.public)
 
-    def _hidden(self, cell: JudgedCell, step: Step, above: list[Step]) -> CellRun:
-        plan, session = cell.plan, self._stage.session
+    def _run_hidden(self, cell: JudgedCell, step: Step, above: list[Step]) -> CellRun:
+        plan = cell.plan
+        session = self._stage.session
         assert plan.hidden
         if plan.needs_second_run(self._way.together):
             return self._stage.hidden_in_second_run(step, above)
@@ -300,41 +270,76 @@ class _Learner:
             return run_part(session, plan.hidden)
         with ExitStack() as resources:
             copy = resources.enter_context(session.forked())
-            if not copy and self._way == USUAL:
-                raise _NeedsSecondRun
-            copy = copy or resources.enter_context(session.copy())
-            before = self._look(cell.names, copy, within_cell=True)
-            with self._timing(step):
+            if not copy:
+                if self._way == USUAL:
+                    raise _NeedsSecondRun
+                copy = resources.enter_context(session.copy())
+            before = self._watcher.look(cell.names, copy, within_cell=True)
+            with self._watcher.timing(step):
                 run = run_part(copy, plan.hidden)
-            after = self._look(cell.names, copy, within_cell=True)["fingerprints"] if run.completed else {}
-        variables = [name for name, sort in before["sorts"].items() if sort in ("data", "object")]
-        changed = {name for name in after.keys() & variables if after[name] != before["fingerprints"][name]}
-        self._planner.changed_in_hidden |= changed - {n for each in plan.text.statements for n in each.binds}
+            if not run.completed:
+                return run
+            after = self._watcher.look(cell.names, copy, within_cell=True)
+        self._planner.changed_in_hidden |= changed_variables(before, after) - names_bound(
+            plan.text.statements
+        )
         return run
 
-    def _left_alone(self, cell: JudgedCell) -> list[str]:
-        after = cell.fingerprints | cell.fingerprints_after_hidden
-        same = {name for name, was in cell.given_before.items() if was and after.get(name) == was}
-        return sorted(same - self._planner.changed_in_hidden)
+    def _note_effects(self, cell: JudgedCell, step: Step, above: list[Step], before: Message) -> None:
+        """What the cell has just done to the names that it takes from above, and to the files."""
+        solution = self.solution
+        plan = cell.plan
+        tested = [position for position, earlier in enumerate(above) if earlier.name in plan.tested_cells]
+        taken = sorted(earlier_cells.taken(self._ran, tested, plan.text.statements))
+        after = self._watcher.look(taken)
+        cell.fingerprints = after["fingerprints"]
+        cell.generators = {name for name, sort in after["sorts"].items() if sort == "generator"}
+        if solution.together and plan.hidden:
+            second_run = self._stage.second_run([*above, step])
+            cell.fingerprints_after_hidden = self._watcher.look(taken, second_run)["fingerprints"]
 
-    def _keep_true_examples(self, cell: JudgedCell) -> None:
-        """A result may depend on more than the arguments, such as a seed. The call is then no example."""
-        calls = {id(call): call for call in (*cell.key.calls, *cell.public.calls) if call.tree}
-        if not calls:
-            return
-        untrue = dict(calls)
-        with self._stage.session.forked() as copy, suppress(Stopped):
-            if copy:
-                student = Student(copy.link())
-                for number, call in islice(calls.items(), _MOST_EXAMPLES):
-                    if copy.seconds_used < _EXAMPLE_SECONDS and _gives_the_same(student, call, cell.key):
-                        del untrue[number]
-        for call in untrue.values():
-            call.tree = None
+        left_alone = _unchanged_given(cell) - self._planner.changed_in_hidden
+        cell.key.left_alone = sorted(left_alone)
+        cell.public.left_alone = sorted(left_alone & flow.needed(flow.statements(plan.text.public)))
+        if written := files.changed(before["files"], after["files"]):
+            solution.sets[step.name] = frozenset([FILES])
+            solution.written[step.name] = written
+            solution.slow.add(step.name)
 
 
-def _gives_the_same(student: Student, call: SolutionCall, key: CellKey) -> bool:
-    """Twice, as a function may have a memory."""
-    case = call.case
-    outcomes = (student.call(call.name, case.args, case.kwargs, as_data=True) for _ in range(2))
-    return not any(each.raised or difference(each.value, case.expected, key.tolerance) for each in outcomes)
+def _new_cell(plan: Plan, names: list[str], before: Message) -> JudgedCell:
+    """With empty keys, and its parts set to learn. `before` is a look at `names`, just above it."""
+    key = CellKey(plan.name, plan.points, plan.text.source, plan.outside.students, plan.graded_parts)
+    public = CellKey(plan.name, plan.points, plan.text.public, plan.outside.students)
+    cell = JudgedCell(plan, key, public, names, needs_repeat=plan.checks_by_itself)
+    cell.given_before = {name: before["fingerprints"][name] for name in plan.given_data}
+    for part in plan.parts:
+        part.is_learning = True
+        part.chance = before["chance"]
+    return cell
+
+
+def _unchanged_given(cell: JudgedCell) -> set[str]:
+    after = cell.fingerprints | cell.fingerprints_after_hidden
+    known = {name: fingerprint for name, fingerprint in cell.given_before.items() if fingerprint}
+    return {name for name in known if after.get(name) == known[name]}
+
+
+def _failed_before(step: Step, run: CellRun) -> str:
+    opening = step.source.strip().splitlines()[0][:_OPENING_SHOWN]
+    which = f"`{step.name}`" if step.name else f"that begins `{opening}`"
+    what = f"was stopped: {run.stopped}" if run.stopped else f"raised {run.raised}: {run.text[:_ERROR_SHOWN]}"
+    return f" Before it, the cell {which} {what.rstrip('.')}."
+
+
+def _in_notebook_order(problems: list[str], steps: list[Step]) -> list[str]:
+    """Each once, by the cell that it names."""
+    positions = {f"cell `{step.name}`": step.position for step in steps}
+
+    def position_of(problem: str) -> int:
+        for mention, position in positions.items():
+            if mention in problem:
+                return position
+        return 0
+
+    return sorted(dict.fromkeys(problems), key=position_of)

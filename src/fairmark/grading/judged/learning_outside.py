@@ -29,13 +29,17 @@ _APART = "A hidden part that uses `grader_file` runs apart from the answer, whic
 
 def learn_part(cell: JudgedCell, part: Part, run: CellRun, key: CellKey, hidden: bool = False) -> None:
     """From the solution's run of one part, which students will then run without learning."""
-    part.is_learning, part.drawing_turns = False, run.report.get("drawing_turns", [])
+    part.is_learning = False
+    part.drawing_turns = run.report.get("drawing_turns", [])
     if not run.completed:
-        line = (run.report.get("events") or [{}])[-1].get("line", 0)
-        raise AuthorError(f"The solution was stopped: {run.stopped or f'{run.raised}: {run.text}'}", line)
+        events = run.report.get("events")
+        line = events[-1].get("line", 0) if events else 0
+        why = run.stopped or f"{run.raised}: {run.text}"
+        raise AuthorError(f"The solution was stopped: {why}", line)
     learn.learn(key, run.report, hidden)
     cell.used_chance.update(run.report["chance"])
-    cell.needs_repeat |= any(event["is_in_sight"] for event in run.report["events"])
+    if any(event["is_in_sight"] for event in run.report["events"]):
+        cell.needs_repeat = True
     if not hidden:
         cell.public_chance.update(run.report["chance"])
     _tell_parts(cell)
@@ -50,7 +54,7 @@ def settle(cell: JudgedCell) -> None:
     _tell_parts(cell)
     for part in plan.parts:
         part.chance = {name: state for name, state in part.chance.items() if name in cell.used_chance}
-    for part in filter(None, (plan.prefix, plan.tail)):
+    for part in plan.public_parts:
         chance = {name: state for name, state in part.chance.items() if name in cell.public_chance}
         cell.public.parts.append(replace(part, chance=chance))
 
@@ -60,8 +64,8 @@ def _tell_parts(cell: JudgedCell) -> None:
     plan = cell.plan
     for part in plan.parts:
         key = cell.key if part is plan.hidden else cell.public
-        part.goes_on = any(each.points is not None for each in cell.key.comparisons)
-        part.compares_prints = any(each.prints for each in key.comparisons)
+        part.goes_on = any(comparison.points is not None for comparison in cell.key.comparisons)
+        part.compares_prints = any(comparison.prints for comparison in key.comparisons)
         part.records = learn.records_in(key)
 
 
@@ -71,7 +75,10 @@ def learn_outside(
     judge: Judge,
     noting_problems: Callable[[str], AbstractContextManager[None]],
 ) -> None:
-    wanted = {name for name, cell in solution.cells.items() if cell.needs_repeat or cell.plan.is_held_out}
+    wanted = set()
+    for name, cell in solution.cells.items():
+        if cell.needs_repeat or cell.plan.is_held_out:
+            wanted.add(name)
     # As each student will have, other unseeded numbers and other text than the judge's.
     steps = [_retyped(step) for step in solution.steps]
     start = partial(sessions.start, seed="a student")
@@ -103,10 +110,11 @@ def _run_outside(test: Step, stage: Stage, judge: Judge, above: list[Step]) -> O
     while True:
         with stage.unseen_copy(test, above) as place:
             outside = judge.run(cell, place, learning=True)
-        failed = any("error" in event for part in outside.parts for event in part["events"])
-        if failed and not cell.shares_files:
+        if not any("error" in event for part in outside.parts for event in part["events"]):
+            break
+        if not cell.shares_files:
             cell.shares_files = True
-        elif failed and outside.report.get("test_wrote") and not cell.sends_files:
+        elif outside.report.get("test_wrote") and not cell.sends_files:
             cell.sends_files = True
         else:
             break
@@ -119,14 +127,16 @@ def _run_outside(test: Step, stage: Stage, judge: Judge, above: list[Step]) -> O
 def _take_chance_from_student(cell: JudgedCell, stage: Stage) -> None:
     """Given data that differs from run to run is the student's own."""
     names = list(cell.given_before)
-    seen = stage.session.ask({"op": "look", "names": names, "closely": False}).report.get("fingerprints", {})
+    look = stage.session.ask({"op": "look", "names": names, "closely": False})
+    seen = look.report.get("fingerprints", {})
     differing = {name for name in names if seen.get(name, "") != cell.given_before[name]}
     outside = cell.plan.outside
     outside.students = sorted(differing.union(outside.students))
 
 
 def _learn_from(outside: Outside, cell: JudgedCell, solution: Solution) -> None:
-    plan, report = cell.plan, outside.report
+    plan = cell.plan
+    report = outside.report
     cell.mixed = report.get("mixed", [])
     solution.generated.update(report.get("generated", ()))
     # Each student's text differs, so the judge could not tell their code from the solution's.
@@ -135,12 +145,18 @@ def _learn_from(outside: Outside, cell: JudgedCell, solution: Solution) -> None:
     if plan.is_held_out and plan.hidden:
         if runs_text:
             plan.warnings.append(_RUNS_TEXT)
-        stopped = outside.fault or str(outside.stopped or "")
-        held_out = {**(outside.parts[-1] if outside.parts else {}), "forbidden": report.get("forbidden", [])}
         try:
-            learn_part(cell, plan.hidden, CellRun(stopped=stopped, report=held_out), cell.key, hidden=True)
+            learn_part(cell, plan.hidden, _held_out_run(outside), cell.key, hidden=True)
         except learn.SolutionFails as error:
             raise learn.SolutionFails(f"{error} {_APART}", error.line) from None
         cell.needs_repeat = plan.checks_by_itself
 
     cell.repeats = cell.needs_repeat and passes_outside(outside, cell) and not runs_text
+
+
+def _held_out_run(outside: Outside) -> CellRun:
+    """The judge's run of the hidden part, as if it had run beside the answer."""
+    report = dict(outside.parts[-1]) if outside.parts else {}
+    report["forbidden"] = outside.report.get("forbidden", [])
+    stopped = str(outside.stopped) if outside.stopped else ""
+    return CellRun(stopped=outside.fault or stopped, report=report)

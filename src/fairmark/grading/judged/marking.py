@@ -1,4 +1,9 @@
-"""Marking the judged cells of one student's notebook, each as it is reached."""
+"""Marking the judged cells of one student's notebook, each as it is reached.
+
+A `Tried` gathers the runs of one cell. The prefix runs in the notebook's own process, and the hidden part
+wherever its plan says. The judge runs the cell from outside too, if it is held out or must be repeated.
+`Ahead` may have made some of those runs already, in the copy that an earlier cell had.
+"""
 
 from __future__ import annotations
 
@@ -30,17 +35,23 @@ class Marker:
     """`with_second_run` gives the solution as learnt for a notebook that cannot be forked, if it passes."""
 
     def __init__(self, stage: Stage, judge: Judge, with_second_run: Callable[[], Solution | None]) -> None:
-        self._stage, self._judge, self._with_second_run = stage, judge, with_second_run
+        self._stage = stage
+        self._judge = judge
+        self._with_second_run = with_second_run
         self._ahead = Ahead(stage.solution)
 
     def mark(self, step: Step, above: Sequence[Step], below: Sequence[Step], to_watch: list[str]) -> Mark:
         """In the student's own notebook. `to_watch` are the cells that must run again for --forbid."""
-        stage, session = self._stage, self._stage.session
+        stage = self._stage
+        session = stage.session
         cell = stage.solution.cells[step.name]
         plan = cell.plan
         # A public part would change what the judge looks at. Without one, only a pass need be repeated.
-        judge_goes_first = plan.is_held_out or (cell.repeats and bool(plan.prefix))
-        tried = Tried(cell, self._outside(step, above, below) if judge_goes_first else None)
+        repeats_first = cell.repeats and bool(plan.prefix)
+        judge_goes_first = plan.is_held_out or repeats_first
+        tried = Tried(cell)
+        if judge_goes_first:
+            tried.outside = self._outside(step, above, below)
 
         tried.run_prefix(session)
         skip_tail = tried.attempt.is_over
@@ -48,7 +59,7 @@ class Marker:
             tried.take_held_out()
         elif tried.wants_hidden:
             run = self._hidden(step, above, below)
-            tried.take_hidden(run, stage.solution.cells[step.name])
+            tried.take_hidden(run, stage.solution.cells[step.name])  # the stage may have a new solution
         if cell.repeats and not judge_goes_first and tried.has_score:
             tried.outside = self._outside(step, above, below)
         if cell.is_only_repeated and tried.outside.stopped and tried.has_score:  # it may only be slow
@@ -61,7 +72,8 @@ class Marker:
                 tried.watch_again(copy or session, to_watch)
         mark = tried.mark()
         # An input made from held-out data would give some of it away.
-        if not (mark.verdict.passed or mark.held or (plan.is_held_out and tried.attempt.hidden)):
+        saw_held_out = plan.is_held_out and tried.attempt.hidden
+        if not (mark.verdict.passed or mark.held or saw_held_out):
             self._add_example(mark.verdict, tried.attempt, cell)
         return mark
 
@@ -71,14 +83,15 @@ class Marker:
         """In another notebook, as `Stage.other_notebook` makes it. Nothing that is seen there is told."""
         cell = self._stage.solution.cells[test.name]
         notebook = partial(self._stage.other_notebook, steps=steps, fork_at=fork_at, test=test)
-        tried, is_apart = Tried(cell), cell.plan.needs_second_run(self._stage.solution.together)
+        tried = Tried(cell)
+        is_apart = cell.plan.needs_second_run(self._stage.solution.together)
         with notebook(name) as place:
             tried.run_in_throwaway(place, with_hidden=not is_apart)
             tried.watch_again(place, to_watch)
         if is_apart and tried.wants_hidden:
             with notebook(name, with_hidden=True) as place:
                 tried.take_hidden(follow(place, test, self._stage.solution, with_hidden=True), cell)
-        if cell.goes_outside and (tried.has_score or tried.wants_hidden):
+        if cell.goes_outside and tried.may_score:
             with notebook(f"{name}, unseen") as place:
                 tried.outside = self._judge.run(cell, place)
             if cell.plan.is_held_out and tried.wants_hidden:
@@ -99,7 +112,8 @@ class Marker:
         return outside
 
     def _hidden(self, step: Step, above: Sequence[Step], below: Sequence[Step]) -> CellRun:
-        stage, session = self._stage, self._stage.session
+        stage = self._stage
+        session = stage.session
         plan = stage.solution.cells[step.name].plan
         assert plan.hidden
         if plan.needs_second_run(stage.solution.together):

@@ -24,12 +24,15 @@ from fairmark.runner.session import Session
 from fairmark.runner.workspace import Workspace
 
 # The solution is watched more closely than a student's answer, and the judge does more than run the test.
-_SLACK, _LEAST_SECONDS = 2, 10
+_SLACK = 2
+_LEAST_SECONDS = 10
 
 
 class SolutionSessions:
     def __init__(self, bundle: Bundle, launchers: Launchers, blueprint: Blueprint) -> None:
-        self.bundle, self.blueprint, self._launchers = bundle, blueprint, launchers
+        self.bundle = bundle
+        self.blueprint = blueprint
+        self._launchers = launchers
         self.seconds = max(_SLACK * bundle.policy.cell_seconds, _LEAST_SECONDS)
         self._root = os.path.relpath(".", bundle.place)
 
@@ -39,8 +42,9 @@ class SolutionSessions:
 
     def steps(self) -> list[Step]:
         """The instructor's notebook as a student would hand it in, up to its last judged cell."""
-        cells, steps = self.blueprint.solution, []
+        cells = self.blueprint.solution
         last = max(position for position, cell in enumerate(cells) if cell.judged)
+        steps = []
         for position, cell in enumerate(cells[: last + 1]):
             # Grading puts hidden lines back only in a cell that has a grade id.
             source = code_text.for_students(cell.source if cell.name else cell.public)
@@ -53,11 +57,14 @@ class SolutionSessions:
     @contextmanager
     def start(self, *, as_judge: bool = False, seed: str = "the solution") -> Iterator[Session]:
         """Only a judge has the hidden data."""
-        bundle, launchers, name = self.bundle, self._launchers, self.blueprint.name
-        launcher = launchers.by_kernel[bundle.kernels[name]]
-        opening = launchers.openings.get(name)
-        files = {**self._other_notebooks(), **bundle.given_files, **(self._hidden_data() if as_judge else {})}
+        bundle = self.bundle
+        launchers = self._launchers
+        launcher = launchers.by_kernel[bundle.kernels[self.blueprint.name]]
         launcher = replace(launcher, policy=replace(launcher.policy, cell_seconds=self.seconds))
+        opening = launchers.openings.get(self.blueprint.name)
+        files = {**self._other_notebooks(), **bundle.given_files}
+        if as_judge:
+            files.update(self._hidden_data())
         with (
             Workspace(launchers.scratch, bundle.place, files, bundle.links) as workspace,
             Session(launcher, workspace, f"{seed} {bundle.seed}", opening) as session,
@@ -71,7 +78,9 @@ class SolutionSessions:
     def _other_notebooks(self) -> Files:
         """As students get them, for a cell such as `%run helper.ipynb`."""
         files: Files = {}
-        for other in (each for each in self.bundle.blueprints if each is not self.blueprint):
+        for other in self.bundle.blueprints:
+            if other is self.blueprint:
+                continue
             cells = [v4.new_code_cell(cell.public) for cell in other.cells if cell.cell_type == "code"]
             files[f"{other.name}.ipynb"] = v4.writes(v4.new_notebook(cells=cells)).encode()
         return files

@@ -64,15 +64,16 @@ class Solution:
     @cached_property
     def shared(self) -> set[str]:
         """The names that pass from one of the instructor's cells to another."""
-        sources = (
-            self.cells[step.name].plan.text.source if step.judged else step.source for step in self.steps
-        )
-        return {name for source in sources for name in flow.needed(flow.statements(source))}
+        names = set()
+        for step in self.steps:
+            source = self.cells[step.name].plan.text.source if step.judged else step.source
+            names |= flow.needed(flow.statements(source))
+        return names
 
     @cached_property
     def given_statements(self) -> set[str]:
         given = (step.source for step in self.steps if step.role == "locked")
-        return {each.source for source in given for each in flow.statements(source)}
+        return {statement.source for source in given for statement in flow.statements(source)}
 
 
 def label(step: Step) -> str:

@@ -29,7 +29,9 @@ def run_part(place: Place, part: Part) -> CellRun:
 
 def end_public(place: Place, plan: Plan, skip_tail: bool = False) -> CellRun:
     """After the prefix and the hidden part: what the cell must still do in the notebook's own process."""
-    run = run_part(place, plan.tail) if plan.tail and not skip_tail else CellRun()
+    run = CellRun()
+    if plan.tail and not skip_tail:
+        run = run_part(place, plan.tail)
     if plan.exports:
         place.run(_EXPORT.format(plan.exports), secret=True)
     return run
@@ -39,15 +41,18 @@ def follow(place: Place, step: Step, solution: Solution, with_hidden: bool = Fal
     """Do to a process what this step does to a notebook, and mark nothing."""
     if step.role == DRAWS:
         return place.ask({"op": "seed", **solution.draws[step.name]}, lasting=True)
-    if step.exercise or (step.judged and step.name not in solution.cells):
+    if step.exercise:
         return CellRun()
     if not step.judged:
         record = step.name if step.name in solution.recorded else ""
         return place.run(step.source, secret=step.role == "test", record=record)
+    if step.name not in solution.cells:  # it could not be learnt
+        return CellRun()
     plan = solution.cells[step.name].plan
-    run = run_part(place, plan.prefix) if plan.prefix else CellRun()
-    if run.stopped:
-        return CellRun(stopped=run.stopped)
+    if plan.prefix:
+        run = run_part(place, plan.prefix)
+        if run.stopped:
+            return CellRun(stopped=run.stopped)
     if with_hidden and plan.hidden and not plan.is_held_out:
         return run_part(place, plan.hidden)
     return end_public(place, plan)
@@ -57,7 +62,8 @@ class Rerun:
     """A run of some steps that nobody will see. It starts again if it is asked for other steps."""
 
     def __init__(self, new_session: NewSession, with_hidden: bool) -> None:
-        self._new_session, self._with_hidden = new_session, with_hidden
+        self._new_session = new_session
+        self._with_hidden = with_hidden
         self._resources = ExitStack()
         self._session: Session | None = None
         self._ran: list[Step] = []
@@ -81,12 +87,16 @@ class Rerun:
 
     def close(self) -> None:
         self._resources.close()
-        self._session, self._ran = None, []
+        self._session = None
+        self._ran = []
 
 
 class Stage:
+    """The notebook's own `session`, and its reruns, by name and by whether they run hidden parts."""
+
     def __init__(self, session: Session, new_session: NewSession, solution: Solution) -> None:
-        self.session, self.solution = session, solution
+        self.session = session
+        self.solution = solution
         self._new_session = new_session
         self._reruns: dict[tuple[str, bool], Rerun] = {}
 
@@ -106,7 +116,8 @@ class Stage:
                 yield copy
                 return
         # The judge's calls take the cell's place there. They are too rough for a run that gives marks.
-        rerun = self._rerun("held out" if self.solution.cells[step.name].plan.is_held_out else "", False)
+        is_held_out = self.solution.cells[step.name].plan.is_held_out
+        rerun = self._rerun("held out" if is_held_out else "", with_hidden=False)
         yield rerun.after(above, self.solution)
         rerun.has_run(step)
 
@@ -125,7 +136,8 @@ class Stage:
         """A throwaway process that has run these steps. The run of those before `fork_at` is kept for the
         next call with this name.
         """
-        solution, rerun = self.solution, self._rerun(name, with_hidden)
+        solution = self.solution
+        rerun = self._rerun(name, with_hidden)
         with rerun.after(steps[:fork_at], solution).forked() as copy:
             if copy:
                 for step in steps[fork_at:]:

@@ -40,7 +40,8 @@ class Tried:
     """`outside` is the judge's run, if the cell has one."""
 
     def __init__(self, cell: JudgedCell, outside: Outside | None = None) -> None:
-        self._cell, self.outside = cell, outside or Outside()
+        self._cell = cell
+        self.outside = outside or Outside()
         self.attempt = CellAttempt(cell.key)
         self.fault = ""
         self.public_run: CellRun | None = None
@@ -48,16 +49,22 @@ class Tried:
 
     @property
     def wants_hidden(self) -> bool:
-        return bool(self._cell.plan.hidden) and not (self.attempt.is_over or self.fault)
+        return bool(self._cell.plan.hidden) and not self.attempt.is_over and not self.fault
 
     @property
     def has_score(self) -> bool:
         return bool(verdict_of(self.attempt).score)
 
     @property
+    def may_score(self) -> bool:
+        return self.has_score or self.wants_hidden
+
+    @property
     def passed(self) -> bool:
         """Leaving the repeat aside."""
-        return not (self.fault or self.attempt.failures) and verdict_of(self.attempt).passed
+        if self.fault or self.attempt.failures:
+            return False
+        return verdict_of(self.attempt).passed
 
     def run_prefix(self, place: Place) -> None:
         if self._cell.plan.prefix:
@@ -101,7 +108,8 @@ class Tried:
         verdict = verdict_of(self.attempt, secret=secret)
         mark = Mark(verdict, ran_hidden=self.attempt.hidden)
         if self.fault and not self.attempt.is_over:
-            mark.held, mark.fault = _FAULT, self.fault
+            mark.held = _FAULT
+            mark.fault = self.fault
         elif self.attempt.may_be_rounding and not self.attempt.forbidden:
             mark.held = _NEAR
         elif verdict.score and self.attempt.doubts:
@@ -113,10 +121,13 @@ class Tried:
         return mark
 
     def _take(self, run: CellRun, hidden: bool) -> None:
-        stopped = run.stopped or _STOPS.get(run.raised, "")
-        if run.raised and not stopped:
+        stopped = None
+        why = run.stopped or _STOPS.get(run.raised)
+        if why:
+            stopped = Stopped(why, run.where)
+        elif run.raised:
             self.fault = f"{run.raised}: {run.text}"
-        self.attempt.take(run.report, hidden=hidden, stopped=Stopped(stopped, run.where) if stopped else None)
+        self.attempt.take(run.report, hidden=hidden, stopped=stopped)
 
 
 def passes_outside(outside: Outside, cell: JudgedCell) -> bool:
@@ -125,8 +136,9 @@ def passes_outside(outside: Outside, cell: JudgedCell) -> bool:
 
 def _verdict_outside(outside: Outside, cell: JudgedCell) -> Verdict:
     attempt = CellAttempt(cell.key)
-    for count, report in enumerate(outside.parts or [{}], start=1):
-        is_last = count >= len(outside.parts)
-        # The judge's own failure to repeat a line must tell a student nothing of a hidden one.
-        attempt.take(report, hidden=True, stopped=outside.stopped if is_last else None)
+    *earlier, last = outside.parts or [{}]
+    # The judge's own failure to repeat a line must tell a student nothing of a hidden one.
+    for report in earlier:
+        attempt.take(report, hidden=True, stopped=None)
+    attempt.take(last, hidden=True, stopped=outside.stopped)
     return verdict_of(attempt)

@@ -46,10 +46,14 @@ def judge(line: str, cell: str) -> None:
         linecache.cache[TEST_FILE] = (len(source), None, source.splitlines(keepends=True), TEST_FILE)
         raise error
     count = len(key.comparisons)
-    compared = f" Students' answers will be compared with it {count} times." if count > 1 else ""
-    print(f"The solution passes.{compared}")
+    if count > 1:
+        print(f"The solution passes. Students' answers will be compared with it {count} times.")
+    else:
+        print("The solution passes.")
 
 
 def _graders() -> Path:
-    folders = (folder / "graders" for folder in (Path.cwd(), *Path.cwd().parents))
-    return next((folder for folder in folders if folder.is_dir()), Path("graders"))
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / "graders").is_dir():
+            return folder / "graders"
+    return Path("graders")

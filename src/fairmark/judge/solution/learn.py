@@ -1,4 +1,9 @@
-"""From the solution's reports on a judged cell to what each comparison expects."""
+"""From the solution's reports on a judged cell to what each comparison expects.
+
+`learn` adds each part's report to the cell's key: a `Comparison` for every `same_as_solution` that ran, with
+the value, the exception or the printing that the solution gave, and the calls that were made to it. `finish`
+and `share_points` then settle what depends on the whole cell.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +11,7 @@ import ast
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -29,6 +34,7 @@ from fairmark.checks.values.tolerance import Tolerance
 
 _RAISE = re.compile(r"(^|[:;])\s*(raise|assert)\b")  # in a line of code, as in `if n < 0: raise ValueError`
 _MOST_PARTS = 10_000  # of one value, that are looked at
+_ERROR_SHOWN = 300
 _NOTHING_DRAWN = (
     "The solution draws no data on a new figure here, so there is nothing to compare. Make a figure for each "
     "`plotted`, in the answer or in this cell."
@@ -45,21 +51,8 @@ class SolutionFails(AuthorError):
 
 def learn(key: CellKey, report: Message, hidden: bool) -> None:
     """Add one part's comparisons and calls to the key. Raises AuthorError unless the solution passed."""
-    for name, *_ in report.get("forbidden", ()):
-        raise AuthorError(f"The solution itself uses `{name}`. Rewrite it, or take that out of --forbid.", 1)
-    for name in report.get("doubts", ()):
-        raise AuthorError(
-            f"The solution runs too long to be watched to its end, and mentions `{name}` on a line that was "
-            "not seen. Use smaller inputs, or take that line out.",
-            1,
-        )
-    # Only the first calls are kept, and the rest are there so that each is counted rightly.
-    examples: list[Any] = [
-        *report["examples"],
-        *[["", None]] * (len(report["calls"]) - len(report["examples"])),
-    ]
-    named = zip(report["calls"], examples, strict=True)
-    calls = [SolutionCall(site, name, tree, hidden) for site, (name, tree) in named]
+    _require_nothing_forbidden(report)
+    calls = _calls(report, hidden)
     for event in report["events"]:
         if "site" not in event:
             raise _failure(event)
@@ -73,32 +66,69 @@ def learn(key: CellKey, report: Message, hidden: bool) -> None:
     key.ends_in_score = ends_in_value and report.get("last") == key.points
 
 
+def _require_nothing_forbidden(report: Message) -> None:
+    if forbidden := report.get("forbidden"):
+        name, *_ = forbidden[0]
+        raise AuthorError(f"The solution itself uses `{name}`. Rewrite it, or take that out of --forbid.", 1)
+    if doubts := report.get("doubts"):
+        raise AuthorError(
+            f"The solution runs too long to be watched to its end, and mentions `{doubts[0]}` on a line that "
+            "was not seen. Use smaller inputs, or take that line out.",
+            1,
+        )
+
+
+def _calls(report: Message, hidden: bool) -> list[SolutionCall]:
+    # Only the first calls are kept, and the rest are there so that each is counted rightly.
+    sites = report["calls"]
+    examples = list(report["examples"])
+    while len(examples) < len(sites):
+        examples.append(["", None])
+    return [
+        SolutionCall(site, name, tree, hidden) for site, (name, tree) in zip(sites, examples, strict=True)
+    ]
+
+
 def finish(key: CellKey) -> None:
     """Once every part has been learnt."""
-    plots = [each for each in key.comparisons if isinstance(each.value, Plot)]
-    if plots and not any(each.value for each in plots):
+    plots = [comparison for comparison in key.comparisons if isinstance(comparison.value, Plot)]
+    draws_data = any(plot.value for plot in plots)
+    if plots and not draws_data:
         raise AuthorError(_NOTHING_DRAWN, plots[0].line)
     _require_silence(key)
 
 
 def records_in(key: CellKey) -> dict[str, list[str]]:
     """The fields of each dataclass that the solution gave."""
-    values = (each.value for each in key.comparisons if not each.tolerance.exact_type)
-    records = (part for value in values for part in _parts(value) if isinstance(part, Record))
-    return {type(record).__name__: list(vars(record)) for record in records}
+    fields = {}
+    for comparison in key.comparisons:
+        if comparison.tolerance.exact_type:
+            continue
+        for part in _parts(comparison.value):
+            if isinstance(part, Record):
+                fields[type(part).__name__] = list(vars(part))
+    return fields
 
 
 def share_points(key: CellKey) -> None:
     """Settle whether a comparison's points count each time that it runs, or once."""
     pointed = [comparison for comparison in key.comparisons if comparison.points is not None]
-    each_time = sum(comparison.points or 0 for comparison in pointed)
-    once = sum({comparison.site: comparison.points or 0 for comparison in pointed}.values())
+    each_run: list[float] = []
+    by_site: dict[str, float] = {}
+    for comparison in pointed:
+        points = comparison.points or 0
+        each_run.append(points)
+        by_site[comparison.site] = points
+    each_time = sum(each_run)
+    once = sum(by_site.values())
     if not pointed or math.isclose(each_time, key.points):
         return
     key.points_by_line = math.isclose(once, key.points) or each_time > key.points
     total = once if key.points_by_line else each_time
+    if math.isclose(total, key.points):
+        return
     has_others = len(pointed) < len(key.comparisons) or "assert" in key.source
-    if not math.isclose(total, key.points) and (total > key.points or not has_others):
+    if total > key.points or not has_others:
         raise AuthorError(
             f"Its comparisons' points add up to {each_time:g}, but the cell is worth {key.points:g}. "
             "Make them agree.",
@@ -107,27 +137,27 @@ def share_points(key: CellKey) -> None:
 
 
 def _comparison(key: CellKey, event: Message, hidden: bool) -> Comparison:
-    node, options = compared_at(key.source).get(event["site"]), event["options"]
+    node = compared_at(key.source).get(event["site"])
+    options = event["options"]
     line = node.lineno if node else event["line"]
     if "slip" in options:
         raise AuthorError(options["slip"], line)
     comparison = Comparison(event["site"], line, hidden=hidden)
-    comparison.points, comparison.title = options.get("points"), options.get("title", "")
+    comparison.points = options.get("points")
+    comparison.title = options.get("title", "")
 
     value = None
     if "error" in event:
-        error = outcome_in(event["error"])
-        # Any other exception is more likely a slip than the point of the exercise.
-        if not (error.where and _RAISE.search(error.where.text)):
-            raise _failure(event)
-        comparison.raises = error.raised
+        comparison.raises = _raised_on_purpose(event)
     else:
         value = _value(event, outline(node, key.students), line)
         comparison.tree = event["value"]
 
-    if not comparison.raises and _is_nothing(value) and event["printed"].strip():
-        comparison.tree, comparison.prints = wire.encode(Printed(event["printed"])), True
-    elif not comparison.raises and _is_nothing(value) and event["drew"]:
+    gives_nothing = not comparison.raises and _is_nothing(value)
+    if gives_nothing and event["printed"].strip():
+        comparison.tree = wire.encode(Printed(event["printed"]))
+        comparison.prints = True
+    elif gives_nothing and event["drew"]:
         raise AuthorError("This draws and returns nothing. Write `same_as_solution(plotted(f, ...))`.", line)
     elif isinstance(value, Printed) and not value.strip() and _is_of_a_cell(node):
         raise AuthorError(_NOTHING_PRINTED, line)
@@ -139,10 +169,21 @@ def _comparison(key: CellKey, event: Message, hidden: bool) -> Comparison:
     return comparison
 
 
+def _raised_on_purpose(event: Message) -> str:
+    """The exception's name. One that no `raise` or `assert` made is more likely a slip than the point."""
+    error = outcome_in(event["error"])
+    if error.where and _RAISE.search(error.where.text):
+        return error.raised
+    raise _failure(event)
+
+
 def _usual_tolerance(value: Any) -> Tolerance:
     usual = [kind_of(part).usual_tolerance(part) for part in _parts(value)]
-    rtol, atol = max(each.rtol for each in usual), max(each.atol for each in usual)
-    return Tolerance(rtol, atol if len(usual) == 1 else min(atol, rtol))  # one large part is not all
+    rtol = max(tolerance.rtol for tolerance in usual)
+    atol = max(tolerance.atol for tolerance in usual)
+    if len(usual) > 1:
+        atol = min(atol, rtol)  # one large part is not all
+    return Tolerance(rtol, atol)
 
 
 def _parts(value: Any) -> Iterator[Any]:
@@ -158,9 +199,10 @@ def _parts(value: Any) -> Iterator[Any]:
 def _value(event: Message, code: str, line: int) -> Any:
     def refuse(reference: Any) -> Any:
         thing = unsent(reference)
+        subject = f"`{code}`" if code else "This"
         raise AuthorError(
-            f"{f'`{code}`' if code else 'This'} gives an object of type {type(thing).__name__}, which cannot "
-            f"be compared as a whole. {_how_to_compare(thing)}",
+            f"{subject} gives an object of type {type(thing).__name__}, which cannot be compared as a whole. "
+            f"{_how_to_compare(thing)}",
             line,
         )
 
@@ -184,21 +226,31 @@ def _how_to_compare(thing: Unsent) -> str:
 
 def _require_silence(key: CellKey) -> None:
     """Where a function that only ever prints is silent, the answer must be silent too."""
-    by_call = defaultdict(list)
-    for position, each in enumerate(key.comparisons):
-        by_call[outline(compared_at(key.source).get(each.site), key.students)].append(position)
-    for positions in (found for call, found in by_call.items() if call):
-        group = {position: key.comparisons[position] for position in positions}
-        others = {position: each for position, each in group.items() if not (each.prints or each.raises)}
-        ever_prints = any(each.prints for each in group.values())
-        if ever_prints and all(each.tree is None for each in others.values()):
-            for position, each in others.items():
-                key.comparisons[position] = replace(each, tree=wire.encode(Printed("")), prints=True)
+    by_call: dict[str, dict[int, Comparison]] = defaultdict(dict)
+    for position, comparison in enumerate(key.comparisons):
+        if call := outline(compared_at(key.source).get(comparison.site), key.students):
+            by_call[call][position] = comparison
+    for group in by_call.values():
+        if not _only_prints(group.values()):
+            continue
+        for position, comparison in group.items():
+            if not comparison.prints and not comparison.raises:
+                key.comparisons[position] = replace(comparison, tree=wire.encode(Printed("")), prints=True)
+
+
+def _only_prints(comparisons: Collection[Comparison]) -> bool:
+    """Whether some of these calls print, and none gives a value."""
+    for comparison in comparisons:
+        if not comparison.prints and not comparison.raises and comparison.tree is not None:
+            return False
+    return any(comparison.prints for comparison in comparisons)
 
 
 def _is_nothing(value: Any) -> bool:
     """None, or a list of several calls' None."""
-    return value is None or (type(value) in (list, tuple) and bool(value) and all(map(_is_nothing, value)))
+    if type(value) in (list, tuple):
+        return bool(value) and all(map(_is_nothing, value))
+    return value is None
 
 
 def _is_of_a_cell(node: ast.AST | None) -> bool:
@@ -207,8 +259,9 @@ def _is_of_a_cell(node: ast.AST | None) -> bool:
 
 
 def _failure(event: Message) -> AuthorError:
-    error, line = outcome_in(event["error"]), event["line"]
-    text = shorten(" ".join(error.text.split()), 300).rstrip(".")
+    error = outcome_in(event["error"])
+    line = event["line"]
+    text = shorten(" ".join(error.text.split()), _ERROR_SHOWN).rstrip(".")
     described = f"{error.raised}: {text}" if text else error.raised
     if event["error"]["is_theirs"]:
         place = f", at `{error.where.text.strip()}`" if error.where else ""

@@ -1,4 +1,8 @@
-"""What the checks in a test look at, followed back through the test's own variables."""
+"""What the checks in a test look at, followed back through the test's own variables.
+
+The statements are read in order, while `Sources` keeps, for each name that the test has set, the names from
+outside the test that went into it. An expression is then described by the outside names behind it.
+"""
 
 from __future__ import annotations
 
@@ -6,6 +10,7 @@ import ast
 import builtins
 import re
 from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from fairmark.checks.cells.rewrite import is_comparison
 from fairmark.checks.remote.handles import VERDICTS
@@ -18,21 +23,37 @@ Sources = dict[str, set[str]]
 
 _SHOWING = ("printed", "plotted")
 _DECIDING = (ast.Compare, ast.BinOp, ast.BoolOp, ast.UnaryOp, ast.IfExp, ast.AugAssign)
+_LOOKING_UP = {"globals", "locals", "vars", "dir", "eval", "exec", flow.SHELL}
+
+
+class Call(NamedTuple):
+    node: ast.Call
+    function: set[str]  # the outside names behind what is called
+    arguments: set[str]  # and those behind its arguments
 
 
 def is_assertion(node: ast.AST) -> bool:
-    call = node.value if isinstance(node, ast.Expr) else None
-    if isinstance(call, ast.Call):
+    if call := _bare_call(node):
         return is_comparison(call) or "assert" in ast.unparse(call.func).lower()
     return isinstance(node, ast.Assert)
 
 
+def _bare_call(node: ast.AST) -> ast.Call | None:
+    """The call, if the node is a statement of nothing else."""
+    if isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+        return node.value
+    return None
+
+
 def conditions(node: ast.AST) -> list[ast.expr]:
     """What a node checks, if anything. `assert a and b` is two checks."""
-    if not (isinstance(node, ast.Assert | ast.Expr) and is_assertion(node)):
-        return []
-    test = node.test if isinstance(node, ast.Assert) else node.value
-    return test.values if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) else [test]
+    if isinstance(node, ast.Assert):
+        if isinstance(node.test, ast.BoolOp) and isinstance(node.test.op, ast.And):
+            return node.test.values
+        return [node.test]
+    if isinstance(node, ast.Expr) and is_assertion(node):
+        return [node.value]
+    return []
 
 
 def looked_at(sequence: Sequence[Statement]) -> Iterator[set[str]]:
@@ -44,8 +65,7 @@ def looked_at(sequence: Sequence[Statement]) -> Iterator[set[str]]:
             yield from (_behind(part, sources) for part in conditions(node))
 
 
-def calls_in(sequence: Sequence[Statement]) -> Iterator[tuple[ast.Call, set[str], set[str]]]:
-    """Each call, with the outside names behind its function and those behind its arguments."""
+def calls_in(sequence: Sequence[Statement]) -> Iterator[Call]:
     sources: Sources = {}
     for statement in sequence:
         before = dict(sources)
@@ -54,31 +74,45 @@ def calls_in(sequence: Sequence[Statement]) -> Iterator[tuple[ast.Call, set[str]
         for node in ast.walk(statement.node):
             if isinstance(node, ast.Call):
                 arguments = ast.Tuple([*node.args, *(keyword.value for keyword in node.keywords)], ast.Load())
-                yield node, _behind(node.func, known), _behind(arguments, known)
+                yield Call(node, _behind(node.func, known), _behind(arguments, known))
 
 
 def passed_on(sequence: Sequence[Statement], students: Collection[str]) -> set[str]:
     """The outside names that are among the arguments of a call to the student's code."""
     receivers = {"isinstance", "issubclass", *_SHOWING, *students}
-    calls = calls_in(sequence)
-    return {name for _, function, arguments in calls if function & receivers for name in arguments}
+    return {name for call in calls_in(sequence) if call.function & receivers for name in call.arguments}
+
+
+def names_bound(statements: Sequence[Statement]) -> set[str]:
+    return {name for statement in statements for name in statement.binds}
+
+
+def names_used(statements: Sequence[Statement]) -> set[str]:
+    """The outside names that the statements use, in code or as text."""
+    return flow.needed(statements) | named_in_text(statements)
 
 
 def named_in_text(statements: Sequence[Statement]) -> set[str]:
     """The names in a test such as `assert "total" in globals()`, or in the line of a magic."""
-    looking_up = {"globals", "locals", "vars", "dir", "eval", "exec", flow.SHELL}
-    if not any(each.reads & looking_up for each in statements):
+    if not any(statement.reads & _LOOKING_UP for statement in statements):
         return set()
-    constants = [node for node in flow.nodes(statements) if isinstance(node, ast.Constant)]
-    texts = [node.value for node in constants if isinstance(node.value, str)]
-    return {name for text in texts for each in flow.statements(text) for name in each.reads}
+    names = set()
+    for node in flow.nodes(statements):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            for statement in flow.statements(node.value):
+                names |= statement.reads
+    return names
 
 
 def spelt_out(statements: Sequence[Statement]) -> set[str]:
     """The names that a test also has as text, as in `df.query("a > @n")`, and as a class has its own."""
-    nodes = flow.nodes(statements)
-    texts = " ".join(str(node.value) for node in nodes if isinstance(node, ast.Constant))
-    return {node.name for node in nodes if isinstance(node, ast.ClassDef)}.union(re.findall(r"\w+", texts))
+    names = set()
+    for node in flow.nodes(statements):
+        if isinstance(node, ast.ClassDef):
+            names.add(node.name)
+        elif isinstance(node, ast.Constant):
+            names.update(re.findall(r"\w+", str(node.value)))
+    return names
 
 
 def imports_secrets(statement: Statement) -> bool:
@@ -95,15 +129,16 @@ def _imported(statement: ast.AST) -> Iterator[str]:
 
 def only_reads(statement: Statement) -> bool:
     """Whether it compares a variable or a cell's output, and so has no input to keep secret."""
-    call = statement.node.value if isinstance(statement.node, ast.Expr) else None
-    if not (isinstance(call, ast.Call) and is_comparison(call)):
+    call = _bare_call(statement.node)
+    if call is None or not is_comparison(call):
         return False
-    value, others = call.args[0], [keyword.value for keyword in call.keywords]
+    value = call.args[0]
+    arguments = [keyword.value for keyword in call.keywords]
     if isinstance(value, ast.Call) and getattr(value.func, "id", "") in _SHOWING and not value.keywords:
-        others += value.args
+        arguments += value.args
     elif not isinstance(value, ast.Name):
         return False
-    return all(isinstance(each, ast.Constant) for each in others)
+    return all(isinstance(argument, ast.Constant) for argument in arguments)
 
 
 def checks_by_itself(sequence: Sequence[Statement], students: Collection[str]) -> bool:
@@ -111,18 +146,17 @@ def checks_by_itself(sequence: Sequence[Statement], students: Collection[str]) -
 
     If it does, an answer could sway it, as by an object that claims to equal anything.
     """
-    nodes = flow.nodes(sequence)
-    if any(isinstance(node, ast.Assert | ast.Raise | ast.With | ast.Try) for node in nodes):
-        return True
-    if any(
-        is_assertion(node) and not is_comparison(node.value) for node in nodes if isinstance(node, ast.Expr)
-    ):
-        return True
+    for node in flow.nodes(sequence):
+        if isinstance(node, ast.Assert | ast.Raise | ast.With | ast.Try):
+            return True
+        if isinstance(node, ast.Expr) and is_assertion(node) and not is_comparison(node.value):
+            return True
     theirs = flow.made_from(sequence, {*students, *_SHOWING, flow.SHELL})
     return any(_works_on(statement.node, theirs) for statement in sequence)
 
 
 def _works_on(node: ast.AST, theirs: set[str]) -> bool:
+    """Whether the test itself computes with something that came from the answer."""
     mentioned = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
     if not mentioned & theirs:
         return False
@@ -140,13 +174,20 @@ def _works_on(node: ast.AST, theirs: set[str]) -> bool:
 
 
 def _follow(statement: Statement, sources: Sources) -> None:
+    """Bring `sources` up to date with one more statement."""
     if is_assertion(statement.node):
         return
-    behind = {source for name in statement.reads for source in sources.get(name, {name})}
+    behind = _sources_of(statement.reads, sources)
     for name in statement.binds | (statement.writes & sources.keys()):
-        replaced = name in statement.binds and isinstance(statement.node, ast.Assign)
-        sources[name] = behind | (set() if replaced else sources.get(name, set()))
+        is_replaced = name in statement.binds and isinstance(statement.node, ast.Assign)
+        kept = set() if is_replaced else sources.get(name, set())
+        sources[name] = behind | kept
 
 
 def _behind(node: ast.expr, sources: Sources) -> set[str]:
-    return {source for name in flow.analyse(ast.Expr(node)).reads for source in sources.get(name, {name})}
+    return _sources_of(flow.analyse(ast.Expr(node)).reads, sources)
+
+
+def _sources_of(names: set[str], sources: Sources) -> set[str]:
+    """A name that the test has not set is its own source."""
+    return {source for name in names for source in sources.get(name, {name})}

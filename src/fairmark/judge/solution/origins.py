@@ -1,7 +1,14 @@
-"""Where each name in the instructor's notebook got its value, as the notebook is read from the top."""
+"""Where each name in the instructor's notebook got its value, as the notebook is read from the top.
+
+`Origins` is told of each cell in turn, and keeps the latest `Origin` of every name in three tables:
+`notebook` for what ordinary cells can see, `_of_tests` for what judged cells have set, and `_of_public_tests`
+for what their public lines have. A judged cell sees whichever origin is later. Each origin carries the
+answers that it `rests_on`, which pass from what a statement reads to what it sets or alters.
+"""
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -33,6 +40,10 @@ class Origin:
         return bool(self.statement and self.statement.is_import)
 
     @property
+    def is_class(self) -> bool:
+        return bool(self.statement and isinstance(self.statement.node, ast.ClassDef))
+
+    @property
     def is_code(self) -> bool:
         return self.is_definition or self.is_import
 
@@ -58,9 +69,10 @@ class Origins:
 
     def after_answer(self, cell: str, position: int, source: str, changed: Iterable[str]) -> None:
         """`changed` has the names that running the cell was seen to set or alter."""
-        self._positions[cell], self.last_answer = position, cell
+        self._positions[cell] = position
+        self.last_answer = cell
         statements = flow.statements(source)
-        altered = {name for each in statements for name in each.changes if not self.is_code(name)}
+        altered = {name for statement in statements for name in statement.changes if not self.is_code(name)}
         for name in altered.union(changed):
             self.notebook[name] = Origin("answer", position, None, frozenset([(cell, name)]))
         for statement in statements:
@@ -77,7 +89,7 @@ class Origins:
         changed: Iterable[str] = (),
     ) -> None:
         """`hidden` are those of the statements that students do not see."""
-        unnamed = set(changed).difference(*(each.writes for each in statements))  # as by a call
+        unnamed = set(changed).difference(*(statement.writes for statement in statements))  # as by a call
         behind_all = self.answers_behind(flow.needed(statements))
         for name in unnamed:
             self.notebook.setdefault(name, Origin("given", position))
@@ -105,7 +117,8 @@ class Origins:
             self._after_test_statement(position, statement, is_hidden=False)
 
     def _after_test_statement(self, position: int, statement: Statement, is_hidden: bool) -> None:
-        is_hidden &= not statement.is_import or imports_secrets(statement)  # a library's name is no secret
+        if statement.is_import and not imports_secrets(statement):
+            is_hidden = False  # a library's name is no secret
         origin = Origin("judged", position, statement, self._behind(statement), is_hidden)
         for name in _altered(statement):
             old = self.find(name)
@@ -118,24 +131,29 @@ class Origins:
 
     def find(self, name: str, public: bool = False) -> Origin | None:
         """As a judged cell sees it. A public part sees nothing that a hidden part has set."""
-        of_test = (self._of_public_tests if public else self._of_tests).get(name)
-        found = [origin for origin in (of_test, self.notebook.get(name)) if origin]
-        return max(found, key=lambda origin: origin.position, default=None)
+        of_tests = self._of_public_tests if public else self._of_tests
+        origins = [table[name] for table in (of_tests, self.notebook) if name in table]
+        return max(origins, key=lambda origin: origin.position, default=None)
 
     def reach(self, names: Iterable[str], public: bool = False) -> dict[str, Origin]:
         """These names, and all that the instructor's own functions and classes among them read."""
-        pending, found = sorted(names), {}
+        pending = sorted(names)
+        reached = {}
         while pending:
             name = pending.pop()
-            if name not in found and (origin := self.find(name, public)):
-                found[name] = origin
-                if origin.kind != "answer" and origin.statement and origin.is_definition:
-                    pending += origin.statement.reads
-        return found
+            origin = self.find(name, public)
+            if origin is None or name in reached:
+                continue
+            reached[name] = origin
+            if origin.kind != "answer" and origin.statement and origin.is_definition:
+                pending += origin.statement.reads
+        return reached
 
     def read_in_calls(self, names: Iterable[str]) -> set[str]:
         """The globals that the solution may read while the code behind these names is being called."""
-        pending, seen, found = list(names), set(), set()
+        pending = list(names)
+        seen = set()
+        read = set()
         while pending:
             name = pending.pop()
             origin = self.notebook.get(name)
@@ -143,8 +161,8 @@ class Origins:
                 seen.add(name)
                 pending += origin.statement.reads
                 if origin.is_definition:
-                    found |= origin.statement.reads
-        return found & self.notebook.keys()
+                    read |= origin.statement.reads
+        return read & self.notebook.keys()
 
     def answers_behind(self, names: Iterable[str]) -> frozenset[Answer]:
         return frozenset(answer for origin in self.reach(names).values() for answer in origin.rests_on)
@@ -153,18 +171,20 @@ class Origins:
         """Those of the last answer cell among them. A check tests these, and only builds on the others."""
         answers = set(answers)
         last = max((self._positions[cell] for cell, _ in answers), default=0)
-        return {answer for answer in answers if self._positions[answer[0]] == last}
+        return {(cell, name) for cell, name in answers if self._positions[cell] == last}
 
     def replay_for(self, names: Iterable[str]) -> list[Earlier]:
         """The statements of judged cells above that give these names their values, in order."""
         wanted = {name for name, origin in self.reach(names).items() if origin.kind == "judged"}
+        if not wanted:
+            return []
         kept = []
-        for each in reversed(self._earlier if wanted else []):
-            statement = each.statement
-            changed = set() if is_assertion(statement.node) else statement.writes
-            written = statement.binds | {name for name in changed if not self.is_code(name)}
-            if any(self._is_still_the_tests(name, each.position) for name in written & wanted):
-                kept.append(each)
+        for earlier in reversed(self._earlier):
+            statement = earlier.statement
+            altered = {name for name in _altered(statement) if not self.is_code(name)}
+            written = statement.binds | altered
+            if any(self._is_still_the_tests(name, earlier.position) for name in written & wanted):
+                kept.append(earlier)
                 wanted = (wanted - flow.certainly_bound(statement)) | statement.reads
         return kept[::-1]
 

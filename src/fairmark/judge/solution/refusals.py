@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 
 from fairmark.checks.cells.options import AuthorError
 from fairmark.checks.observe import forbidden
@@ -13,10 +13,13 @@ from fairmark.judge.solution.looked_at import calls_in, conditions
 
 # A query can read any file that the judge can.
 _RUN_QUERY = {"query", "sql", "read_sql", "read_sql_query", "execute", "executemany", "executescript"}
+# What can be read of a table without reading a column.
+_LAYOUT = ("shape", "size", "index", "columns")
 
 
 def require_known(forbid: Sequence[str]) -> None:
-    for name in forbidden.unknown(forbid):
+    if unknown := forbidden.unknown(forbid):
+        name = unknown[0]
         raise AuthorError(f"--forbid names `{name}`, which is no built-in, method or library's full name.", 1)
 
 
@@ -40,20 +43,26 @@ def require_labels_kept(sequence: Sequence[Statement], students: Collection[str]
             )
 
 
-def labels_passed_on(sequence: Sequence[Statement], students: Collection[str]) -> Iterator[str]:
+def labels_passed_on(sequence: Sequence[Statement], students: Collection[str]) -> list[str]:
     """A warning, if a check reads a column of a held-out table that was passed whole to the answer."""
     passed = set()
-    for call, function, behind in calls_in(sequence):
-        if function.intersection(students) and "grader_file" in behind:
-            passed |= {argument.id for argument in call.args if isinstance(argument, ast.Name)}
+    for call in calls_in(sequence):
+        if call.function.intersection(students) and "grader_file" in call.arguments:
+            passed |= {argument.id for argument in call.node.args if isinstance(argument, ast.Name)}
     checks = [check for node in flow.nodes(sequence) for check in conditions(node)]
-    for part in (part for check in checks for part in ast.walk(check)):
-        is_member = (
-            isinstance(part, ast.Subscript | ast.Attribute) and getattr(part.value, "id", "") in passed
-        )
-        if is_member and getattr(part, "attr", "") not in ("shape", "size", "index", "columns"):
-            yield (
-                f"The student's code is given the whole table that holds `{ast.unparse(part)}`. If those "
-                "are the held-out labels, pass only the other columns."
-            )
-            return
+    for check in checks:
+        for node in ast.walk(check):
+            if _is_column_of(node, passed):
+                return [
+                    f"The student's code is given the whole table that holds `{ast.unparse(node)}`. If those "
+                    "are the held-out labels, pass only the other columns."
+                ]
+    return []
+
+
+def _is_column_of(node: ast.AST, tables: set[str]) -> bool:
+    if not isinstance(node, ast.Subscript | ast.Attribute):
+        return False
+    if isinstance(node, ast.Attribute) and node.attr in _LAYOUT:
+        return False
+    return isinstance(node.value, ast.Name) and node.value.id in tables

@@ -7,10 +7,13 @@ from collections.abc import Sequence
 
 from fairmark.checks.source import flow
 from fairmark.judge.solution.cell_text import CellText
+from fairmark.judge.solution.looked_at import names_bound
 from fairmark.judge.solution.solution_cell import SolutionCell
 
 
 class UsesBelow:
+    """Reads the notebook from the bottom up, carrying the names that are still waiting to be set."""
+
     def __init__(self, cells: Sequence[SolutionCell]) -> None:
         # For each judged cell's position: the names that are read below it before anything sets them again.
         self._by_tests: dict[int, frozenset[str]] = {}
@@ -21,22 +24,26 @@ class UsesBelow:
         by_any: frozenset[str] = frozenset()
         for position, cell in reversed(list(enumerate(cells))):
             if cell.judged:
-                self._by_tests[position], self._by_any[position] = by_tests, by_any
+                self._by_tests[position] = by_tests
+                self._by_any[position] = by_any
                 continue
             statements = flow.statements(cell.source)
-            bound, needed = {name for each in statements for name in each.binds}, flow.needed(statements)
+            bound = names_bound(statements)
+            needed = flow.needed(statements)
             by_any = (by_any - bound) | needed
-            by_tests = (by_tests - bound) | (needed if cell.role == "test" else set())
-            for each in statements:
-                if any(isinstance(node, ast.FunctionDef | ast.Lambda) for node in ast.walk(each.node)):
-                    self.read_in_functions |= each.reads
+            by_tests -= bound
+            if cell.role == "test":
+                by_tests |= needed
+            for statement in statements:
+                if any(isinstance(node, ast.FunctionDef | ast.Lambda) for node in ast.walk(statement.node)):
+                    self.read_in_functions |= statement.reads
 
     def lasting(self, position: int, text: CellText) -> set[str]:
         """The names that keep the test's value. One that it only alters, as in `x = x[:2]`, does not."""
-        made = {name for each in text.statements for name in each.binds} - flow.needed(text.statements)
+        made = names_bound(text.statements) - flow.needed(text.statements)
         # A student's own code may rely on an import that they saw run.
-        imports = [each for each in (*text.prefix, *text.tail) if each.is_import]
-        return (made & self._by_any[position]) | {name for each in imports for name in each.binds}
+        imports = [statement for statement in (*text.prefix, *text.tail) if statement.is_import]
+        return (made & self._by_any[position]) | names_bound(imports)
 
     def for_ordinary_tests(self, position: int) -> frozenset[str]:
         return self._by_tests[position]
