@@ -1,4 +1,4 @@
-"""The term that docs/term.md walks through: three synthetic Moodle downloads, really graded."""
+"""A whole term: three synthetic Moodle downloads, really graded."""
 
 import csv
 import shutil
