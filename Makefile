@@ -3,10 +3,14 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 LIBRARIES := .venv/libraries-installed
 
-.PHONY: demo test libraries lint benchmark release pins
+.PHONY: demo quick test libraries lint benchmark release pins
 
 demo: $(INSTALLED)
 	$(BIN)/python -m scripts.demo demo
+
+# The tests that need no course, process or browser.
+quick: $(INSTALLED)
+	$(BIN)/pytest -q -m quick -n auto --maxprocesses 4
 
 # What cannot be installed is skipped, and the summary names each test that was left out.
 test: $(INSTALLED)

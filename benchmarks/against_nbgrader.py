@@ -39,7 +39,7 @@ def compare(folder: Path, name: str, size: int, stock_size: int) -> None:
         theirs = measure(stock := part_of(fresh, "stock", stock_size), "nbgrader", "autograde", "hw")
         if stock_size < size:
             theirs = scaled(theirs, measure(stock, "nbgrader", "--version"), size / stock_size)
-        show("nbgrader autograde", theirs, f" (estimated from {stock_size})" * (stock_size < size))
+        show("nbgrader autograde", theirs, f" (estimated from {stock_size})" if stock_size < size else "")
         marks, expected = courses.scores(ours), courses.scores(stock)
         differing = sum(marks.get(cell) != score for cell, score in expected.items())
         print(f"  {differing} of {len(expected)} scores differ; {sum(expected.values()):g} points")

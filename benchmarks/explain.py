@@ -59,7 +59,7 @@ def _solution(question: Path) -> str:
 def make_course(root: Path, question: Path, kind: str, programs: list[Path]) -> None:
     given = question / "code/global.py"
     setup = [
-        "from fairmark import selfcheck" * (kind == "judged"),
+        "from fairmark import selfcheck" if kind == "judged" else "",
         given.read_text() if given.exists() else "",
     ]
     cells = [

@@ -30,6 +30,9 @@ def pytest_collection_modifyitems(items):
         if shared := SLOW_FIXTURES.intersection(item.fixturenames):
             groups[item.path] = min(shared)
     for item in items:
+        # A course, a student's process and a browser each need a folder.
+        if "tmp_path_factory" not in item.fixturenames:
+            item.add_marker(pytest.mark.quick)
         item.add_marker(
             pytest.mark.xdist_group(groups.get(item.path, f"{item.path.parent.name}.{item.path.stem}"))
         )

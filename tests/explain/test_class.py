@@ -65,10 +65,10 @@ def cells(judged):
     def same(call, value):
         return f"same_as_solution({call})" if judged else f"assert {call} == {value}"
 
-    opening = "%%judge\n" * judged
+    opening = "%%judge\n" if judged else ""
     hidden = "\n".join(same(f"count({items}, {limit})", right) for items, limit, right in HIDDEN)
     stack = "s = Stack()\ns.push(1)\ns.push(2)\ns.push(3)\nassert s.pop() == 3\nassert s.pop() == 2"
-    setup = "from fairmark import selfcheck\n" * judged + "SIZES = [4, 9, 3]"
+    setup = ("from fairmark import selfcheck\n" if judged else "") + "SIZES = [4, 9, 3]"
     return [
         marked(new_code_cell, "setup", setup, locked=True),
         solution("count"),

@@ -65,7 +65,7 @@ def function(source):
 
 def probes_of(solution):
     cases = [Case((items,), {}, function(solution)(list(items))) for items in LISTS]
-    return [Probe.of_case("f", case, Tolerance(), "test" * (n < 8)) for n, case in enumerate(cases)]
+    return [Probe.of_case("f", case, Tolerance(), "test" if n < 8 else "") for n, case in enumerate(cases)]
 
 
 def repaired(wrong, probes, solution="", stub="", given=()):

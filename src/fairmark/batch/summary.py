@@ -74,7 +74,9 @@ def _score(score: float | None) -> str:
 
 
 def _state(student: StudentMarks) -> str:
-    parts = [student.status, *["flagged"] * student.has("flagged")]
+    parts = [student.status]
+    if student.has("flagged"):
+        parts.append("flagged")
     if student.pending and student.status != "unreadable":
         parts.append(f"{len(student.pending)} to mark")
     if student.late:

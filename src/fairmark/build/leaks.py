@@ -14,10 +14,10 @@ from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolut
 from fairmark.authoring.exercise import Exercise
 from fairmark.build.markers import find_marker
 from fairmark.build.readable_text import Reading, TooMuchToRead, readings
+from fairmark.checks.source import magics
 from fairmark.course.folder import Course
 from fairmark.grading.inert_selfcheck import CODE
 from fairmark.judge.graders import Graders
-from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import grade_id
 from fairmark.notebook.compiled import Compiled
 
@@ -144,7 +144,7 @@ def _grader_secrets(graders: Graders) -> dict[str, str]:
         if isinstance(exercise, Exercise):
             with suppress(OSError, TypeError):
                 source = inspect.getsource(exercise._reference)
-                if tree := code_text.parse(source):
+                if tree := magics.parse(source):
                     body = getattr(tree.body[0], "body", tree.body)
                     first = body[min(len(body) - 1, bool(exercise._reference.__doc__))].lineno
                     secrets[_squeezed("\n".join(source.split("\n")[first - 1 :]))] = (

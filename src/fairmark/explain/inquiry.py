@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from fairmark.checks.examples.search import Explanation, Run, closely
+from fairmark.checks.source import magics
 from fairmark.explain.copies import Copies
 from fairmark.explain.edits import Editor
 from fairmark.explain.example import failing_example
@@ -21,7 +22,6 @@ from fairmark.explain.screen import CopyLost, Screen, Tried
 from fairmark.explain.search import Search
 from fairmark.grading.job import Step
 from fairmark.grading.notebook_runner import RunningNotebook
-from fairmark.notebook import code_text
 from fairmark.notebook.code_text import names_bound
 
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
@@ -221,7 +221,7 @@ def _names_relied_on(steps: list[Step], tests: list[Step]) -> set[str]:
 
 
 def _only_defines(source: str) -> bool:
-    tree = code_text.parse(source)
+    tree = magics.parse(source)
     if tree is None:
         return False
     return all(isinstance(node, _DEFINITIONS) for node in tree.body)

@@ -161,4 +161,4 @@ def _example(course: Course, assignment: str, exercise: ExerciseTally, group: An
 
 
 def _shortened(text: str) -> str:
-    return text[:LONGEST_EXAMPLE] + "…" * (len(text) > LONGEST_EXAMPLE)
+    return text if len(text) <= LONGEST_EXAMPLE else f"{text[:LONGEST_EXAMPLE]}…"

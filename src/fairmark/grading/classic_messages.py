@@ -11,6 +11,7 @@ from fairmark.checks.exercises.diagnosis import label
 from fairmark.checks.exercises.hints import STUB_ADVICE, STUB_LEFT_IN
 from fairmark.checks.exercises.verdict import NOT_ATTEMPTED
 from fairmark.checks.results import CellResult, Where
+from fairmark.checks.source import magics
 from fairmark.checks.values.show import shorten
 from fairmark.grading.failed_assert import FailedCall, failing_lines, holds_line
 from fairmark.notebook import code_text
@@ -222,7 +223,7 @@ def _stripped(source: str) -> list[str]:
 
 def _statements_beside(source: str, line: int) -> list[ast.stmt]:
     """The other statements of the function that holds this line, or of the cell's top level."""
-    tree = code_text.parse(source) or ast.Module([], [])
+    tree = magics.parse(source) or ast.Module([], [])
     body = tree.body
     for node in ast.walk(tree):  # outer functions come first, so the innermost wins
         if isinstance(node, ast.FunctionDef) and holds_line(node, line):

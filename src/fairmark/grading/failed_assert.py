@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass
 from functools import cache, partial
 
+from fairmark.checks.source import magics
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint, InstructorCell
 from fairmark.notebook.redaction import without_terminal_codes
@@ -48,7 +49,7 @@ class Asserts:
     def __init__(self, blueprint: Blueprint, test: InstructorCell) -> None:
         self._test = test
         self._lines = [line.strip() for line in test.source.split("\n")]
-        tree = code_text.parse(test.source) or ast.Module([], [])
+        tree = magics.parse(test.source) or ast.Module([], [])
         answers = {name for cell in blueprint.cells for name in cell.answer_names}
         given = {name for cell in blueprint.cells for name in code_text.names_bound(cell.source)}
         hidden = set(test.secret_lines)
@@ -96,7 +97,7 @@ def _part(untrusted: object, key: str) -> object:
 
 def _follows_a_secret(blueprint: Blueprint, test: InstructorCell, statement: ast.stmt) -> bool:
     """Whether hidden lines lead up to the statement, or could have set a variable that it uses."""
-    tree = code_text.parse(test.source) or ast.Module([], [])
+    tree = magics.parse(test.source) or ast.Module([], [])
     # The test up to the end of the top-level statement that holds this one.
     end = next(top.end_lineno for top in tree.body if holds_line(top, statement.lineno))
     opening = test.source.split("\n")[:end]

@@ -53,7 +53,9 @@ def read_marks_sheet(opened: OpenAssignment, path: Path, marker: str = "") -> li
         lines = reading.save(edit, rows, summaries)
     students = load_marks(opened.course, opened.name, owners).students
     if unsettled := [student.id for student in students if to_settle(opened, student)]:
-        listed = ", ".join(unsettled[:MOST_LISTED]) + " and more" * (len(unsettled) > MOST_LISTED)
+        listed = ", ".join(unsettled[:MOST_LISTED])
+        if len(unsettled) > MOST_LISTED:
+            listed += " and more"
         lines.append(f"Still to be settled, in `fairmark mark {opened.name}`: {listed}")
     return lines
 

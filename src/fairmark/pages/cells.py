@@ -108,7 +108,7 @@ class CellFormatter:
             lines[FIRST_LINES:-LAST_LINES] = [f"… {extra:,} lines not shown …"]
         # Lines are shortened after redaction, which would not know half a secret.
         lines = self._redact("\n".join(lines)).split("\n")
-        shown = "\n".join(line[:LONGEST_LINE] + "…" * (len(line) > LONGEST_LINE) for line in lines)
+        shown = "\n".join(line if len(line) <= LONGEST_LINE else f"{line[:LONGEST_LINE]}…" for line in lines)
         return Markup('<pre class="{}">{}</pre>').format(style, shown) if shown.strip() else Markup()
 
     def _prose(self, text: str, attachments: Mapping[str, Any], convert: Callable[[str], str]) -> Markup:

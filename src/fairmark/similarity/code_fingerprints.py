@@ -14,7 +14,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from fairmark.notebook import code_text
+from fairmark.checks.source import magics
 
 _BUILT_IN = frozenset(dir(builtins))
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
@@ -32,7 +32,7 @@ class Fingerprint(NamedTuple):
 
 
 def code_fingerprints(source: str) -> list[Fingerprint]:
-    tree = code_text.parse(source)
+    tree = magics.parse(source)
     try:
         return list(_of_block(tree.body, 0, {}, _assigned(tree))) if tree else _of_tokens(source)
     except RecursionError:
@@ -58,7 +58,7 @@ def _of_block(
         inner = dict(origins) if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef) else origins
         sources = sorted(origins.get(name, 0) for name in names)
         for place, name in enumerate(dict.fromkeys(names)):
-            inner.setdefault(name, hash((shape, place * (inner is not origins))))
+            inner.setdefault(name, hash((shape, 0 if inner is origins else place)))
         blocks = [getattr(statement, field, []) for field in _BLOCKS]
         first = getattr(statement, "lineno", None) or statement.pattern.lineno  # type: ignore[attr-defined]
         last = first if any(blocks) else statement.end_lineno or first

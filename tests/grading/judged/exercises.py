@@ -48,6 +48,7 @@ def graded(root, given, exercises):
 def require_told(room, name, exercise):
     cell = room.cells("wrong")[f"{name}-test"]
     assert cell["score"] == 0
+    assert exercise.told, "say what the wrong answer should be told"
     assert exercise.told in cell["message"], cell["message"]
     assert not [words for words in exercise.never_told if words in cell["message"]]
 

@@ -22,5 +22,5 @@ if __name__ == "__main__":
     for source in told["cells"]:
         with contextlib.redirect_stdout(io.StringIO()) as output, contextlib.redirect_stderr(output):
             failed = not shell.run_cell(source, store_history=True).success
-        shown.append("FAILED " * failed + output.getvalue())
+        shown.append(f"FAILED {output.getvalue()}" if failed else output.getvalue())
     print(json.dumps(shown))

@@ -395,11 +395,13 @@ EXERCISES = {
         "def sizes(groups):\n    return groups.size().tolist()",
         "same_as_solution(sizes(sales.groupby(sales.n > 1)))",
         "def sizes(groups):\n    return [1, 1]",
+        "A hidden check of `sizes(…)` failed.",
     ),
     "database": Exercise(
         "def stocked(db):\n    return db.execute('select count(*) from stock').fetchone()[0]",
         "same_as_solution(stocked(shop))",
         "def stocked(db):\n    return 0",
+        "A hidden check of `stocked(…)` failed.",
         given="shop = sqlite3.connect(':memory:')\nshop.executescript('create table stock(a); insert into stock values (1)');",
     ),
     "exits": Exercise(
@@ -418,21 +420,25 @@ EXERCISES = {
         "def whole(text):\n    try:\n        return int(text)\n    except ValueError as error:\n        raise KeyError(text) from error",
         "with pytest.raises(KeyError) as caught:\n    whole('x')\nassert isinstance(caught.value.__cause__, ValueError)",
         "def whole(text):\n    raise KeyError(text)",
+        "A hidden check of `caught.value.__cause__` failed.",
     ),
     "annotated": Exercise(
         "def spelt(x: int) -> str:\n    return str(x)",
         "same_as_solution(spelt.__annotations__)",
         "def spelt(x):\n    return str(x)",
+        "The result lacks a key.",
     ),
     "as-a-dict": Exercise(
         "@dataclass\nclass Seat:\n    row: int\n    taken: bool = False",
         "same_as_solution(dataclasses.asdict(Seat(1)))\nassert [f.name for f in dataclasses.fields(Seat)] == ['row', 'taken']",
         "@dataclass\nclass Seat:\n    row: int\n    taken: bool = True",
+        "A hidden check of `Seat(…)` failed.",
     ),
     "path": Exercise(
         "def as_csv(name):\n    return Path(name).with_suffix('.csv')",
         "same_as_solution([as_csv('a/b.txt')])\nassert as_csv('c.txt') == Path('c.csv')\nassert isinstance(as_csv('c'), Path) and Path(as_csv('c')).stem == 'c'",
         "def as_csv(name):\n    return Path(name + '.csv')",
+        "A hidden check of `as_csv(…)` failed.",
     ),
 }
 

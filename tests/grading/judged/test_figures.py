@@ -20,22 +20,26 @@ EXERCISES = {
         "fig, (left, right) = plt.subplots(1, 2)\nassert line([1, 3], ax=left) is left and not right.lines\n"
         "np.testing.assert_allclose(left.lines[0].get_ydata(), [1, 3])\nplt.close(fig)",
         "def line(ys, ax=None):\n    plt.plot(ys)\n    return ax",
+        "A hidden check of `line(…)` failed.",
     ),
     "current-axes": Exercise(
         "def bars(heights):\n    plt.bar(range(len(heights)), heights)",
         "from matplotlib.pyplot import gca\nbars([2, 5])\n"
         "assert [bar.get_height() for bar in gca().patches] == [2, 5]",
         "def bars(heights):\n    plt.plot(heights)",
+        "A hidden check of `bars(…)` failed.",
     ),
     "left-open": Exercise(
         "def tidy():\n    plt.figure()\n    plt.close()",
         "before = plt.get_fignums()\ntidy()\nassert plt.get_fignums() == before",
         "def tidy():\n    plt.figure()",
+        "A hidden check of `tidy()` failed.",
     ),
     "current-figure": Exercise(
         "def two():\n    plt.subplot(121)\n    plt.subplot(122)",
         "fig = plt.figure()\ntwo()\nassert len(fig.axes) == 2",
         "def two():\n    plt.subplot(111)",
+        "A hidden check of `two()` failed.",
     ),
 }
 # This wrong answer passes in one notebook.

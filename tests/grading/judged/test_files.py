@@ -15,11 +15,13 @@ EXERCISES = {
         "def has(name):\n    return os.path.exists(name)",
         "Path('here.txt').touch()\nassert has('here.txt')\nassert not has('gone.txt')",
         "def has(name):\n    return False",
+        "A hidden check of `has(…)` failed.",
     ),
     "measured": Exercise(
         "def size(name):\n    return os.path.getsize(name)",
         "Path('three.txt').write_text('xyz')\nsame_as_solution(size('three.txt'))",
         "def size(name):\n    return 1",
+        "A hidden check of `size(…)` failed.",
         also_right="def size(name):\n    return len(open(name).read())",
     ),
     "taken-away": Exercise(
@@ -34,16 +36,19 @@ EXERCISES = {
         "os.mkdir('box')\nfor name in ('a.csv', 'b.txt'):\n    Path('box', name).touch()\n"
         "assert tables('box') == ['box/a.csv']\nshutil.rmtree('box')",
         "def tables(folder):\n    return sorted(glob.glob(folder + '/*'))",
+        "A hidden check of `tables(…)` failed.",
     ),
     "the-same-folder-again": Exercise(
         "def count(folder):\n    return len(os.listdir(folder))",
         "os.makedirs('box', exist_ok=True)\nsame_as_solution(count('box'))",
         "def count(folder):\n    return 2",
+        "A hidden check of `count(…)` failed.",
     ),
     "never-opened-by-the-solution": Exercise(
         "def first(one, other):\n    return open(one).read() or open(other).read()",
         "Path('p.txt').write_text('p')\nPath('q.txt').write_text('q')\nassert first('p.txt', 'q.txt') == 'p'",
         "def first(one, other):\n    return open(other).read()",
+        "A hidden check of `first(…)` failed.",
         also_right="def first(*names):\n    return min(filter(None, [open(n).read() for n in names]))",
     ),
     "written-again": Exercise(
@@ -51,6 +56,7 @@ EXERCISES = {
         "for _ in range(2):\n    Path('again.txt').write_text('x')\n    assert text_of('again.txt') == 'x'\n"
         "    __import__('time').sleep(0.02)",
         "def text_of(name):\n    return name",
+        "A hidden check of `text_of(…)` failed.",
         also_right="def text_of(name):\n    text = open(name).read()\n    os.remove(name)\n    return text",
     ),
     # The answer makes what the test finds.
@@ -58,17 +64,20 @@ EXERCISES = {
         "def drop(name):\n    os.remove(name)",
         "Path('old.txt').touch()\ndrop('old.txt')\nassert not os.path.exists('old.txt')",
         "def drop(name):\n    pass",
+        "A hidden check of `drop(…)` failed.",
     ),
     "renames": Exercise(
         "def put_by(name):\n    os.rename(name, name + '.bak')",
         "Path('r').write_text('x')\nput_by('r')\n"
         "assert open('r.bak').read() == 'x' and not Path('r').exists()",
         "def put_by(name):\n    shutil.copy(name, name + '.bak')",
+        "A hidden check of `put_by(…)` failed.",
     ),
     "makes-folders": Exercise(
         "def make(name):\n    os.makedirs(name + '/inner')",
         "make('outer')\nassert os.path.isdir('outer/inner')",
         "def make(name):\n    os.mkdir(name)",
+        "A hidden check of `make(…)` failed.",
     ),
     "fills-a-folder": Exercise(
         "def split(n):\n" + IN_PARTS.format("n"),
@@ -80,23 +89,27 @@ EXERCISES = {
         "def keep(text):\n    Path('kept.log').write_text(text)\n    return 'kept.log'",
         "assert open(keep('x')).read() == 'x'",
         "def keep(text):\n    Path('mine.log').touch()\n    return 'mine.log'",
+        "A hidden check of `keep(…)` failed.",
         also_right="def keep(text):\n    Path('mine.log').write_text(text)\n    return 'mine.log'",
     ),
     "filled-by-the-cell": Exercise(
         "os.mkdir('shelf')\nPath('shelf/a.txt').touch()",
         "assert os.listdir('shelf') == ['a.txt']",
         "os.mkdir('shelf')\nPath('shelf/a.txt').touch()\nPath('shelf/b.txt').touch()",
+        "A hidden check failed.",
     ),
     # Only a wrong answer does.
     "writes-needlessly": Exercise(
         "def save(name, rows):\n    if rows:\n        Path(name).write_text(str(rows))",
         "save('none.txt', [])\nassert not os.path.exists('none.txt')",
         "def save(name, rows):\n    Path(name).write_text(str(rows))",
+        "A hidden check of `save(…)` failed.",
     ),
     "spoils-its-input": Exercise(
         "def peek(name):\n    return open(name).read(1)",
         "Path('whole.txt').write_text('xyz')\npeek('whole.txt')\nassert open('whole.txt').read() == 'xyz'",
         "def peek(name):\n    return open(name, 'w+').read(1)",
+        "A hidden check of `peek(…)` failed.",
         also_right="def peek(name):\n    shutil.copy(name, 's.txt')\n    return open('s.txt').read(1)",
     ),
 }

@@ -44,14 +44,32 @@ CLASSES = {
     "a-sequence": ("(Sequence):" + INDEXED, ":" + INDEXED, "same_as_solution(issubclass(C, Sequence))"),
     "small": ("(list): ...", "(list):\n    __sizeof__ = lambda _: 9999", "assert sys.getsizeof(C()) < 999"),
 }
+# What each failed check is said to be of, where that is more than `C`.
+LOOKED_AT = {
+    "slots": "C().__slots__",
+    "hashable": "C()",
+    "own-eq": "C.__eq__",
+    "inherits": "C.__init__",
+    "overrides": "Base.__str__",
+    "bases": "C.__bases__",
+    "subclasses": "Base.__subclasses__()",
+    "an-enum": "C.A",
+    "small": "C()",
+}
 EXERCISES = {
-    name: Exercise(f"{BASE}class C{right}", test, f"{BASE}class C{wrong}")
+    name: Exercise(
+        f"{BASE}class C{right}",
+        test,
+        f"{BASE}class C{wrong}",
+        f"A hidden check of `{LOOKED_AT.get(name, 'C')}` failed.",
+    )
     for name, (right, wrong, test) in CLASSES.items()
 } | {
     "has-a-default": Exercise(
         "@dataclasses.dataclass\nclass Row:\n    x: int = 1",
         "assert dataclasses.fields(Row)[0].default is not dataclasses.MISSING",
         "@dataclasses.dataclass\nclass Row:\n    x: int",
+        "A hidden check of `Row` failed.",
     ),
     "forbidden-to-them-alone": Exercise(
         "class Coin:\n    def same(self, other):\n        return type(other) is Coin",

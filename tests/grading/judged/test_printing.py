@@ -57,6 +57,7 @@ EXERCISES = {
             f"with mock.patch('{place}.print', create=True) as seen:\n    greet('a')\n"
             "seen.assert_called_once_with('Hello', 'a')\nassert printed(greet, 'b') == 'Hello b'",
             "def greet(name):\n    print('Hello', name, end='')\n    print()",
+            "`seen.assert_called_once_with(…)` raised AssertionError.",
         )
         for place in ("builtins", "__main__")
     },

@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 from dataclasses import replace
 
+from fairmark.checks.source import magics
 from fairmark.grading.restore.draft import TYPE_PUT_BACK, Draft, DraftEntry, Gap
 from fairmark.notebook import code_text
 
@@ -86,7 +87,7 @@ def _choose_defining(draft: Draft, index: int, defining: list[DraftEntry]) -> li
     """Of the cells that define an answer's names: the code, or else the last text cell that parses."""
     code = _of_type("code", defining)
     if not code:
-        prose = [entry for entry in _of_type("markdown", defining) if code_text.parse(entry.code)]
+        prose = [entry for entry in _of_type("markdown", defining) if magics.parse(entry.code)]
         return prose[-1:]
     if draft.originals[index].function_names:
         return code
@@ -173,7 +174,7 @@ def _candidates(gap: Gap, kind: str) -> list[DraftEntry]:
 
 
 def _looks_like_code(text: str) -> bool:
-    tree = code_text.parse(text)
+    tree = magics.parse(text)
     if tree is None:
         return False
     return any(not isinstance(node, ast.Expr | ast.AnnAssign) for node in tree.body)

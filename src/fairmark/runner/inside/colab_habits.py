@@ -25,7 +25,7 @@ def local_path(path: str, folder: str) -> str:
     if found is None and _DRIVE.match(inner):
         found = parts[-1] if parts and "." in parts[-1] else ""
     local = os.path.join(folder, inner if found is None else found).rstrip("/")
-    return local + "/" * path.endswith("/")
+    return f"{local}/" if path.endswith("/") else local
 
 
 def package(folder: str) -> Any:
