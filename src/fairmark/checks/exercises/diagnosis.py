@@ -6,6 +6,10 @@ needs the same wrong result on every case that the mistake gets wrong, or throug
 
 An exception or a NaN is weak evidence, as many faults give one. It counts only if the answer is right
 somewhere, and if no failure is left unexplained.
+
+Each mistake that passes those tests is a `_Suspect`, with the set of failed trials that it `explains`.
+Suspects are taken from the one that explains most. Each is named if it explains something new, and no other
+mistake fits in just the same way.
 """
 
 from __future__ import annotations
@@ -24,6 +28,8 @@ from ..values.compare import difference, fingerprint, has_nan
 from ..values.tolerance import Tolerance
 from .key import FunctionKey, Mistake
 
+_LEAST_STRONG_IN_GROUP = 2  # wrong results, other than exceptions and NaNs, for one group to be evidence
+
 
 @dataclass
 class _Suspect:
@@ -34,29 +40,58 @@ class _Suspect:
 
 
 def diagnose(key: FunctionKey, trials: list[Trial]) -> list[Mistake]:
-    failed = {i for i, trial in enumerate(trials) if trial.fault}
-    suspects = [
-        suspect
-        for position in range(len(key.mistakes))
-        if (suspect := _suspect(key, position, trials)) and not (suspect.weak and len(failed) == len(trials))
-    ]
+    failed = {number for number, trial in enumerate(trials) if trial.fault}
+    is_right_somewhere = len(failed) < len(trials)
+    suspects = []
+    for position in range(len(key.mistakes)):
+        suspect = _suspect(key, position, trials)
+        if suspect is None:
+            continue
+        if is_right_somewhere or not suspect.weak:
+            suspects.append(suspect)
     # A mistake that accounts for everything by itself rules the others out.
-    suspects = [s for s in suspects if s.complete and s.explains == failed] or suspects
+    sufficient = [suspect for suspect in suspects if _accounts_for(suspect, failed)]
+    if sufficient:
+        suspects = sufficient
+
     named: list[_Suspect] = []
     explained: set[int] = set()
-    for suspect in sorted(suspects, key=lambda s: (len(s.explains), s.complete), reverse=True):
-        alike = [s for s in suspects if (s.explains, s.complete) == (suspect.explains, suspect.complete)]
-        if len({s.mistake.id for s in alike}) == 1 and suspect.explains - explained:
+    for suspect in sorted(suspects, key=_strength, reverse=True):
+        if suspect.explains - explained and not _has_rival(suspect, suspects):
             named.append(suspect)
             explained |= suspect.explains
-    return list({s.mistake.id: s.mistake for s in named[::-1] if not s.weak or explained == failed}.values())
+
+    mistakes = {}
+    for suspect in reversed(named):
+        if not suspect.weak or explained == failed:
+            mistakes[suspect.mistake.id] = suspect.mistake
+    return list(mistakes.values())
+
+
+def _accounts_for(suspect: _Suspect, failed: set[int]) -> bool:
+    return suspect.complete and suspect.explains == failed
+
+
+def _strength(suspect: _Suspect) -> tuple[int, bool]:
+    return len(suspect.explains), suspect.complete
+
+
+def _has_rival(suspect: _Suspect, suspects: list[_Suspect]) -> bool:
+    """Whether another mistake fits in just the same way, so that the two cannot be told apart."""
+    for other in suspects:
+        fits_alike = other.explains == suspect.explains and other.complete == suspect.complete
+        if fits_alike and other.mistake.id != suspect.mistake.id:
+            return True
+    return False
 
 
 def shows_mistake(key: FunctionKey, mistake: Mistake, trial: Trial) -> bool:
     """Whether a failure is one that this mistake would cause, and so a fair example of it."""
     if any(mistake is varying.mistake for varying in key.families):
         return True  # such a mistake is named only when it explains every failure
-    for position in (position for position, each in enumerate(key.mistakes) if each == mistake):
+    for position, variant in enumerate(key.mistakes):
+        if variant != mistake:
+            continue
         mistaken = trial.case.mistaken.get(position)
         if key.wrong and not trial.case.foreseen:
             mistaken = outcome_of(key.wrong[position], trial.case)
@@ -75,24 +110,31 @@ def outcome_of(function: Callable[..., Any], case: Case) -> Outcome:
 
 
 def _suspect(key: FunctionKey, position: int, trials: list[Trial]) -> _Suspect | None:
-    predicted = {i: t.case.mistaken[position] for i, t in enumerate(trials) if position in t.case.mistaken}
-    explains = {
-        i
-        for i, outcome in predicted.items()
-        if trials[i].fault and _alike(trials[i].outcome, outcome, key.tolerance)
-    }
+    """The mistake at this position in the key, if the trials give evidence of it."""
+    predicted: set[int] = set()  # the trials that the mistake gets wrong
+    explains: set[int] = set()
+    strong: set[int] = set()  # those that it explains by something other than an exception or a NaN
+    for number, trial in enumerate(trials):
+        if position not in trial.case.mistaken:
+            continue
+        predicted.add(number)
+        mistaken = trial.case.mistaken[position]
+        if trial.fault and _alike(trial.outcome, mistaken, key.tolerance):
+            explains.add(number)
+            if not mistaken.raised and not has_nan(mistaken.value):
+                strong.add(number)
     if not explains:
         return None
-    strong = {i for i in explains if not predicted[i].raised and not has_nan(predicted[i].value)}
-    complete = explains == set(predicted)
 
     def fits(group: int) -> bool:
-        members = {i for i, trial in enumerate(trials) if trial.group == group}
-        wrong = {i for i in members if trials[i].fault or i in predicted}
-        return wrong <= explains and len(wrong & strong) >= 2
+        members = {number for number, trial in enumerate(trials) if trial.group == group}
+        failed = {number for number in members if trials[number].fault}
+        wrong = failed | (members & predicted)
+        return wrong <= explains and len(wrong & strong) >= _LEAST_STRONG_IN_GROUP
 
+    complete = explains == predicted
     if complete or any(map(fits, range(len(key.groups)))):
-        return _Suspect(key.mistakes[position], explains, complete, not strong)
+        return _Suspect(key.mistakes[position], explains, complete, weak=not strong)
     return None
 
 
@@ -113,7 +155,13 @@ def summarised(outcome: Outcome) -> Outcome:
 
 def behaviour(outcomes: Iterable[Outcome | None]) -> str:
     """A short label, equal for answers that give the same results. None stands for a right result."""
-    return label([outcome and (outcome.raised or fingerprint(outcome.value)) for outcome in outcomes])
+    return label([_gist(outcome) for outcome in outcomes])
+
+
+def _gist(outcome: Outcome | None) -> object:
+    if outcome is None:
+        return None
+    return outcome.raised or fingerprint(outcome.value)
 
 
 def label(summary: object) -> str:

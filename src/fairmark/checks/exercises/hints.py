@@ -18,14 +18,15 @@ STUB_ADVICE = (
     "Delete the line `raise NotImplementedError()`. It marks an answer as not yet written, "
     "and Python stops there, whatever else you have written."
 )
+_LONGEST_ERROR = 400  # characters
 _POWER = "In Python `^` is not a power. Write `**`, as in `x**2`."
 _LIBRARIES = "`np.{0}` (`math.{0}` for one number, `sp.{0}` in a SymPy formula)"
 _MISSING_MATHEMATICS = {
     "e": "Python has no constant `e`. For `e**x`, write " + _LIBRARIES.format("exp(x)") + ".",
     "ln": "Python has no `ln`. The natural logarithm is " + _LIBRARIES.format("log") + ".",
     **{
-        n: f"Python has no `{n}` of its own. Write {_LIBRARIES.format(n)}."
-        for n in ("exp", "log", "sqrt", "pi")
+        name: f"Python has no `{name}` of its own. Write {_LIBRARIES.format(name)}."
+        for name in ("exp", "log", "sqrt", "pi")
     },
 }
 _BY_ERROR = {
@@ -53,22 +54,39 @@ def add_hints(verdict: Verdict, cell: AnswerCell) -> None:
     if verdict.passed:
         return
     tree = magics.parse(cell.source) or ast.Module([], [])
-    stopped_at_stub = "NotImplementedError" in (cell.raised, *(t.outcome.raised for t in verdict.trials))
-    if (stopped_at_stub or not verdict.attempted) and (line := _leftover_stub(tree, cell.source)):
-        verdict.mistakes = [mistake for mistake in verdict.mistakes if mistake.id != NOT_ATTEMPTED]
-        verdict.mistakes.append(Mistake(STUB_LEFT_IN, STUB_ADVICE))
-        verdict.where = Where("", line, "raised", cell.source.split("\n")[line - 1])
-        if not verdict.score:
-            verdict.details, verdict.unknown_name, verdict.behaviour = [], "", ""
-        return
-    if cell.raised not in ("", "NotImplementedError") and (verdict.incomplete or not verdict.attempted):
-        # The variables may hold nothing, but not for want of trying.
-        verdict.mistakes = [mistake for mistake in verdict.mistakes if mistake.id != NOT_ATTEMPTED]
-        said = shorten(" ".join(cell.text.split()), 400)
-        verdict.details.append(f"The answer's cell stopped at an error. {cell.raised}: {said}")
-        verdict.where = verdict.where or cell.where
+    raised = [cell.raised, *(trial.outcome.raised for trial in verdict.trials)]
+    if "NotImplementedError" in raised or not verdict.attempted:
+        line = _leftover_stub(tree, cell.source)
+        if line:
+            _blame_stub(verdict, cell, line)
+            return
+    lacks_values = verdict.incomplete or not verdict.attempted
+    if lacks_values and cell.raised not in ("", "NotImplementedError"):
+        _blame_error(verdict, cell)
     if verdict.attempted:
         verdict.details += dict.fromkeys(_slips(verdict, cell, tree))
+
+
+def _blame_stub(verdict: Verdict, cell: AnswerCell, line: int) -> None:
+    _count_as_attempted(verdict)
+    verdict.mistakes.append(Mistake(STUB_LEFT_IN, STUB_ADVICE))
+    verdict.where = Where("", line, "raised", cell.source.split("\n")[line - 1])
+    if not verdict.score:
+        verdict.details = []
+        verdict.unknown_name = ""
+        verdict.behaviour = ""
+
+
+def _blame_error(verdict: Verdict, cell: AnswerCell) -> None:
+    """The variables may hold nothing, but not for want of trying."""
+    _count_as_attempted(verdict)
+    said = shorten(" ".join(cell.text.split()), _LONGEST_ERROR)
+    verdict.details.append(f"The answer's cell stopped at an error. {cell.raised}: {said}")
+    verdict.where = verdict.where or cell.where
+
+
+def _count_as_attempted(verdict: Verdict) -> None:
+    verdict.mistakes = [mistake for mistake in verdict.mistakes if mistake.id != NOT_ATTEMPTED]
 
 
 def is_mathematics(name: str) -> bool:
@@ -77,57 +95,89 @@ def is_mathematics(name: str) -> bool:
 
 
 def _slips(verdict: Verdict, cell: AnswerCell, tree: ast.Module) -> Iterator[str]:
-    errors = "\n".join([cell.text, *(trial.outcome.text for trial in verdict.trials if trial.fault)])
-    yield from (advice for pattern, advice in _BY_ERROR.items() if re.search(pattern, errors))
+    from_trials = [trial.outcome.text for trial in verdict.trials if trial.fault]
+    errors = "\n".join([cell.text, *from_trials])
+    for pattern, advice in _BY_ERROR.items():
+        if re.search(pattern, errors):
+            yield advice
     for name in re.findall(r"name '(\w+)' is not defined", errors):
         if is_mathematics(name):
             yield _MISSING_MATHEMATICS[name]
     for node in ast.walk(tree):
-        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitXor):
-            # `^` binds loosely, so `p^2 + 1` is read as `p^(2 + 1)`. Bit masks, such as `x ^ 1`, are spared.
-            exponent = ast.unparse(node.right)
-            if re.match(r"-|[2-9]\b|\d*\.\d", exponent) or re.search(r"\be$", ast.unparse(node.left)):
-                yield _POWER
+        if _is_meant_as_power(node):
+            yield _POWER
+
+
+def _is_meant_as_power(node: ast.AST) -> bool:
+    if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitXor)):
+        return False
+    # `^` binds loosely, so `p^2 + 1` is read as `p^(2 + 1)`. Bit masks, such as `x ^ 1`, are spared.
+    exponent = ast.unparse(node.right)
+    if re.match(r"-|[2-9]\b|\d*\.\d", exponent):
+        return True
+    base = ast.unparse(node.left)
+    return bool(re.search(r"\be$", base))
 
 
 def _leftover_stub(tree: ast.Module, source: str) -> int:
-    """The line of a stub that has the student's own code beside it, or 0."""
+    """The line of a stub that has the student's own code beside it, or 0.
+
+    An instructor may have given code on either side of the stub. What they put before it stands above
+    "YOUR CODE HERE", and what they put after it returns a name not yet made.
+    """
     lines = source.split("\n")
-    bound = {
-        getattr(node, "id", None) or getattr(node, "arg", None)
-        for node in ast.walk(tree)
-        if isinstance(node, ast.arg) or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
-    }
+    bound = _bound_names(tree)
     for node in ast.walk(tree):
         body = getattr(node, "body", None)
-        for position, statement in enumerate(body if isinstance(body, list) else []):
-            if _is_stub(statement):
-                assert isinstance(body, list)
-                before, after = (list(filter(_does_something, p)) for p in (body[:position], body[position:]))
-                above = next((line for line in lines[: statement.lineno - 1][::-1] if line.strip()), "")
-                # An instructor may have given code on either side of the stub. What they put before it
-                # stands above "YOUR CODE HERE", and what they put after it returns a name not yet made.
-                wrote_before = before and not above.strip().startswith("#")
-                if wrote_before or (after and not _returned_names(after[-1]) - bound):
-                    return statement.lineno
+        if not isinstance(body, list):
+            continue
+        for position, statement in enumerate(body):
+            if not _is_stub(statement):
+                continue
+            before = list(filter(_does_something, body[:position]))
+            after = list(filter(_does_something, body[position:]))
+            wrote_before = before and not _is_below_comment(lines, statement.lineno)
+            wrote_after = after and _returned_names(after[-1]) <= bound
+            if wrote_before or wrote_after:
+                return statement.lineno
     return 0
 
 
+def _bound_names(tree: ast.Module) -> set[str]:
+    """The parameters and the variables that are assigned to, in any scope."""
+    names = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.arg):
+            names.add(node.arg)
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names.add(node.id)
+    return names
+
+
+def _is_below_comment(lines: list[str], line: int) -> bool:
+    """Blank lines may come between."""
+    for above in reversed(lines[: line - 1]):
+        if above.strip():
+            return above.strip().startswith("#")
+    return False
+
+
 def _is_stub(statement: ast.AST) -> bool:
-    return isinstance(statement, ast.Raise) and bool(
-        re.fullmatch(r"raise NotImplementedError(\(\))?", ast.unparse(statement))
-    )
+    if not isinstance(statement, ast.Raise):
+        return False
+    return ast.unparse(statement) in ("raise NotImplementedError", "raise NotImplementedError()")
 
 
 def _does_something(statement: ast.stmt) -> bool:
     """Not a stub, a docstring, `pass` or `answer = ...`."""
     value = getattr(statement, "value", None)
-    if isinstance(value, ast.Constant) and (isinstance(statement, ast.Expr) or value.value is ...):
-        return False
+    if isinstance(value, ast.Constant):
+        return not (isinstance(statement, ast.Expr) or value.value is ...)
     return not (_is_stub(statement) or isinstance(statement, ast.Pass))
 
 
 def _returned_names(statement: ast.stmt) -> set[str]:
-    value = statement.value if isinstance(statement, ast.Return | ast.Expr) else None
-    items = value.elts if isinstance(value, ast.Tuple) else [value]
+    if not isinstance(statement, ast.Return | ast.Expr):
+        return set()
+    items = statement.value.elts if isinstance(statement.value, ast.Tuple) else [statement.value]
     return {item.id for item in items if isinstance(item, ast.Name)}

@@ -49,7 +49,8 @@ class Group:
 
 def in_order_of_showing(examples: list[Case], draws: list[list[Case]]) -> list[Case]:
     """The author's examples, then the smallest draws. So the self-check and the judge show the same one."""
-    return examples + sorted((case for cases in draws for case in cases), key=lambda c: len(repr(c.args)))
+    drawn = [case for cases in draws for case in cases]
+    return examples + sorted(drawn, key=lambda case: len(repr(case.args)))
 
 
 @dataclass
@@ -112,18 +113,23 @@ _KINDS = (Tolerance, Outcome, Mistake, Case, Group, FunctionKey, Part, QuestionK
 
 
 def store(keys: list[PublicKey]) -> dict[str, Any]:
-    def record(item: Any) -> Any:
-        if not isinstance(item, _KINDS):
-            raise wire.WireError(f"a {type(item).__name__} is not data")
-        stored = [f for f in fields(item) if f.metadata.get("stored", True)]
-        values = {f.name: value for f in stored if not _is_default(value := getattr(item, f.name), f)}
-        return [type(item).__name__, {name: wire.encode(value, record) for name, value in values.items()}]
-
-    return {"format": FORMAT, "exercises": [wire.encode(key, record) for key in keys]}
+    return {"format": FORMAT, "exercises": [wire.encode(key, _record) for key in keys]}
 
 
-def _is_default(value: Any, of: Field[Any]) -> bool:
-    default = of.default if of.default_factory is MISSING else of.default_factory()
+def _record(item: Any) -> list[Any]:
+    """One of our dataclasses, as its class's name and its fields."""
+    if not isinstance(item, _KINDS):
+        raise wire.WireError(f"a {type(item).__name__} is not data")
+    trees = {}
+    for declared in fields(item):
+        value = getattr(item, declared.name)
+        if declared.metadata.get("stored", True) and not _is_default(value, declared):
+            trees[declared.name] = wire.encode(value, _record)
+    return [type(item).__name__, trees]
+
+
+def _is_default(value: Any, declared: Field[Any]) -> bool:
+    default = declared.default if declared.default_factory is MISSING else declared.default_factory()
     return type(value) is type(default) and value == default
 
 
@@ -133,12 +139,13 @@ def load(stored: dict[str, Any]) -> list[PublicKey]:
     kinds = {kind.__name__: kind for kind in _KINDS}
 
     def rebuild(record: Any) -> Any:
-        values = {name: wire.decode(tree, rebuild) for name, tree in record[1].items()}
-        if stored["format"] == 1 and record[0] == "Case":
+        class_name, trees = record
+        values = {name: wire.decode(tree, rebuild) for name, tree in trees.items()}
+        if stored["format"] == 1 and class_name == "Case":
             values["foreseen"] = True
-        if record[0] == "Part" and values["kind"] == "value":
+        if class_name == "Part" and values["kind"] == "value":
             values.setdefault("family", _family_described_as(values["form"]))
-        return kinds[record[0]](**values)
+        return kinds[class_name](**values)
 
     return [wire.decode(key, rebuild) for key in stored["exercises"]]
 

@@ -6,12 +6,13 @@ import builtins
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import zip_longest
 
 from ..examples.allowed import Allowed
 from ..examples.case import MOST_STEPS, STOPPED, Case, Trial, judged
 from ..examples.search import Explanation, Search, Subject, closely, outcome_when
 from ..examples.wording import why_wrong
-from ..observe.outcome import Stopped
+from ..observe.outcome import Outcome, Stopped
 from ..remote.handles import Handle
 from ..remote.student import Student
 from ..results import Check
@@ -35,15 +36,20 @@ def mark_function(key: FunctionKey, student: Student) -> Verdict:
         _mark(key, student, verdict)
     except Stopped as stopped:
         verdict.details.append(f"`{key.name}` was stopped: {stopped}")
-        verdict.behaviour, verdict.stopped, verdict.fails_selfcheck = label(str(stopped)), True, True
+        verdict.behaviour = label(str(stopped))
+        verdict.stopped = True
+        verdict.fails_selfcheck = True
     return verdict
 
 
 def try_examples(key: FunctionKey, student: Student, verdict: Verdict) -> None:
     """Learn whether an answer that lost marks also failed the student's own self-check."""
+    if verdict.fails_selfcheck:
+        return
     try:
-        for case in [] if verdict.fails_selfcheck else key.examples:
-            verdict.public_trials.append(trial := _try(key, student, case))
+        for case in key.examples:
+            trial = _try(key, student, case)
+            verdict.public_trials.append(trial)
             if trial.fault:
                 verdict.fails_selfcheck = True
                 return
@@ -55,68 +61,109 @@ def explain_function(
     key: FunctionKey, verdict: Verdict, fresh: Callable[[], Student], current: Student | None = None
 ) -> None:
     """Give each fault its own example. `current` is the student that was marked, if it can still be asked."""
-    failures = [trial for trial in verdict.trials if trial.fault]
-    if not failures or not verdict.attempted:
+    if not any(trial.fault for trial in verdict.trials):
         return
-    if verdict.stopped:
-        current = None
+    if not verdict.attempted:
+        return
     subject = Subject(
-        key.name,
-        lambda: closely(fresh(), key.name),
-        key.reference,
-        key.tolerance,
-        key.parameters,
-        closely(current, key.name, find_nan=False) if current else None,
+        key.name, lambda: closely(fresh(), key.name), key.reference, key.tolerance, key.parameters
     )
-    scored = [case for group in key.groups for case in group.cases]
-    if key.reference is None:  # the self-check, whose cases are all public
-        examples, *draws = (group.cases for group in key.groups)
-        search = Search(subject, verdict.trials, in_order_of_showing(examples, draws))
-    else:
-        search = Search(subject, verdict.trials, _showable(key, failures), scored, allowed=_allowed(key))
-        search.learn(verdict.public_trials)
+    if current and not verdict.stopped:
+        subject.run = closely(current, key.name, find_nan=False)
+    search = _search(key, verdict, subject)
 
     named = [mistake for mistake in verdict.mistakes if mistake.id not in key.costs]
     for mistake in named[:_MOST_EXAMPLES]:
-        shows, foreseen = partial(shows_mistake, key, mistake), partial(_is_foreseen, key, mistake)
+        shows = partial(shows_mistake, key, mistake)
+        foreseen = partial(_is_foreseen, key, mistake)
         verdict.add(search.explain(shows, kind=False, foreseen=foreseen), mistake.id)
-    rest = search.explain(lambda trial: not any(shows_mistake(key, mistake, trial) for mistake in named))
-    verdict.add(rest)
+
+    def is_unnamed(trial: Trial) -> bool:
+        return not any(shows_mistake(key, mistake, trial) for mistake in named)
+
+    verdict.add(search.explain(is_unnamed))
+
+
+def _search(key: FunctionKey, verdict: Verdict, subject: Subject) -> Search:
+    if key.reference is None:  # the self-check, whose cases are all public
+        examples, *draws = (group.cases for group in key.groups)
+        return Search(subject, verdict.trials, in_order_of_showing(examples, draws))
+    scored = [case for group in key.groups for case in group.cases]
+    search = Search(subject, verdict.trials, _showable(key, verdict.trials), scored, allowed=_allowed(key))
+    search.learn(verdict.public_trials)
+    return search
 
 
 def _is_foreseen(key: FunctionKey, mistake: Mistake, trial: Trial) -> bool:
     """Whether the mistake's own code is wrong here in the same words. An error or a NaN needs its line."""
     if trial.outcome.raised or has_nan(trial.outcome.value):
         return False
-    variants = (wrong for wrong, each in zip(key.wrong, key.mistakes, strict=False) if each == mistake)
-    mistaken = (judged(trial.case, outcome_of(wrong, trial.case), key.tolerance) for wrong in variants)
-    return any(each.fault and why_wrong(each) == why_wrong(trial) for each in mistaken)
+    for function, variant in zip(key.wrong, key.mistakes, strict=False):
+        if variant != mistake:
+            continue
+        mistaken = judged(trial.case, outcome_of(function, trial.case), key.tolerance)
+        if mistaken.fault and why_wrong(mistaken) == why_wrong(trial):
+            return True
+    return False
 
 
-def _showable(key: FunctionKey, failures: list[Trial]) -> list[Case]:
+def _showable(key: FunctionKey, trials: list[Trial]) -> list[Case]:
     """The public examples, which a student may have met already, then inputs like the ones that failed."""
-    failed = dict.fromkeys(trial.group for trial in failures)
-    spares = [key.groups[number].spares for number in failed]
-    in_turn = [each[i] for i in range(max(map(len, spares))) for each in spares if i < len(each)]
-    return [*key.examples, *in_turn]
+    failed_groups = dict.fromkeys(trial.group for trial in trials if trial.fault)
+    spares = [key.groups[number].spares for number in failed_groups]
+    cases = list(key.examples)
+    for one_of_each in zip_longest(*spares):
+        cases += [case for case in one_of_each if case is not None]
+    return cases
 
 
 def _allowed(key: FunctionKey) -> Allowed:
     if key.allowed is None:
-        cases = [*key.examples, *(case for group in key.groups for case in [*group.cases, *group.spares])]
+        cases = list(key.examples)
+        for group in key.groups:
+            cases += [*group.cases, *group.spares]
         key.allowed = Allowed([case for case in cases if not case.raises])
     return key.allowed
 
 
 def _mark(key: FunctionKey, student: Student, verdict: Verdict) -> None:
-    found = student.read(key.name)
-    if not isinstance(found.value, Handle):
-        verdict.unknown_name, verdict.fails_selfcheck = found.unknown_name, True
-        what = "not defined" if found.raised else f"{describe(found.value)}, but should be a function"
-        verdict.details.append(f"`{key.name}` is {what}.")
-        verdict.behaviour = label(what)
+    answer = student.read(key.name)
+    if not isinstance(answer.value, Handle):
+        _tell_of_no_function(key, answer, verdict)
         return
 
+    _try_groups(key, student, verdict)
+    trials = verdict.trials
+    if trials and all(map(_is_unwritten, trials)):
+        verdict.kept = 0
+        verdict.fails_selfcheck = True
+        message = f"Not attempted: `{key.name}` is empty, or reaches a `raise NotImplementedError()`."
+        verdict.mistakes.append(Mistake(NOT_ATTEMPTED, message))
+        return
+
+    has_failed = any(trial.fault for trial in trials)
+    if has_failed:
+        _name_failures(key, verdict)
+    for broken in _broken_conditions(key, student, trials):
+        verdict.mistakes.append(broken)
+        verdict.kept *= 1 - key.costs[broken.id]
+        verdict.fails_selfcheck = True
+    if not has_failed:
+        where = next(iter(student.forbidden_used.values()), None)
+        if where:
+            verdict.add(Explanation(where=where), side_conditions.LIBRARY_CALL)
+
+
+def _tell_of_no_function(key: FunctionKey, answer: Outcome, verdict: Verdict) -> None:
+    verdict.unknown_name = answer.unknown_name
+    verdict.fails_selfcheck = True
+    what = "not defined" if answer.raised else f"{describe(answer.value)}, but should be a function"
+    verdict.details.append(f"`{key.name}` is {what}.")
+    verdict.behaviour = label(what)
+
+
+def _try_groups(key: FunctionKey, student: Student, verdict: Verdict) -> None:
+    """Fill in the verdict's trials and scores. Each group is all or nothing."""
     trials = verdict.trials
     for number, (group, check) in enumerate(zip(key.groups, verdict.checks, strict=True)):
         for case in group.cases:
@@ -125,51 +172,63 @@ def _mark(key: FunctionKey, student: Student, verdict: Verdict) -> None:
             except Stopped as stopped:
                 trials.append(judged(case, outcome_when(stopped), key.tolerance, number))
                 raise
-        check.score = 0.0 if any(trial.fault for trial in trials if trial.group == number) else group.points
-    if trials and all(trial.outcome.raised == "NotImplementedError" for trial in trials):
-        verdict.kept, verdict.fails_selfcheck = 0, True
-        message = f"Not attempted: `{key.name}` is empty, or reaches a `raise NotImplementedError()`."
-        verdict.mistakes.append(Mistake(NOT_ATTEMPTED, message))
-        return
+        has_failed = any(trial.fault for trial in trials if trial.group == number)
+        check.score = 0.0 if has_failed else group.points
 
-    if failures := [trial for trial in trials if trial.fault]:
-        verdict.mistakes = diagnose(key, trials) or diagnose_constants(key, trials)
-        verdict.unknown_name = next((t.outcome.unknown_name for t in failures if t.outcome.unknown_name), "")
-        if not verdict.mistakes:
-            verdict.behaviour = behaviour(trial.outcome if trial.fault else None for trial in trials)
-    for broken in _broken_conditions(key, student, trials):
-        verdict.mistakes.append(broken)
-        verdict.kept *= 1 - key.costs[broken.id]
-        verdict.fails_selfcheck = True
-    if not failures and (where := next(iter(student.forbidden_used.values()), None)):
-        verdict.add(Explanation(where=where), side_conditions.LIBRARY_CALL)
+
+def _is_unwritten(trial: Trial) -> bool:
+    return trial.outcome.raised == "NotImplementedError"
+
+
+def _name_failures(key: FunctionKey, verdict: Verdict) -> None:
+    """By the mistakes that they show, or else by a label for the answer's behaviour."""
+    trials = verdict.trials
+    verdict.mistakes = diagnose(key, trials) or diagnose_constants(key, trials)
+    for trial in trials:
+        if trial.fault and trial.outcome.unknown_name:
+            verdict.unknown_name = trial.outcome.unknown_name
+            break
+    if not verdict.mistakes:
+        verdict.behaviour = behaviour(trial.outcome if trial.fault else None for trial in trials)
 
 
 def _try(key: FunctionKey, student: Student, case: Case, group: int = 0) -> Trial:
-    return judged(case, student.call(key.name, case.args, case.kwargs, as_data=True), key.tolerance, group)
+    outcome = student.call(key.name, case.args, case.kwargs, as_data=True)
+    return judged(case, outcome, key.tolerance, group)
 
 
 def _broken_conditions(key: FunctionKey, student: Student, trials: list[Trial]) -> Iterator[Mistake]:
     working = [trial for trial in trials if not trial.outcome.raised]
-    if key.costs[side_conditions.MUTATES_INPUT] and any(trial.outcome.mutated for trial in trials):
+    has_mutated = any(trial.outcome.mutated for trial in trials)
+    if key.costs[side_conditions.MUTATES_INPUT] and has_mutated:
         yield side_conditions.mutates_input(key.name)
     if key.growth and working and key.costs[side_conditions.LOOP] and _loops(key, student):
         yield side_conditions.loop(key.name)
-    if key.forbid and key.costs[side_conditions.LIBRARY_CALL] and (used := _forbidden(key, student, working)):
-        yield side_conditions.library_call(key.name, used)
+    if key.forbid and key.costs[side_conditions.LIBRARY_CALL]:
+        used = _forbidden(key, student, working)
+        if used:
+            yield side_conditions.library_call(key.name, used)
 
 
 def _forbidden(key: FunctionKey, student: Student, working: list[Trial]) -> str:
     """Something forbidden that the answer uses. It is watched in calls of their own, as that is slow."""
     # A library does the whole job, so shows on any case. A built-in or a method may sit on one branch.
-    if not any("." in name or hasattr(builtins, name) for name in key.forbid):
-        working = list({trial.group: trial for trial in working}.values())
+    if not any(map(_is_built_in_or_method, key.forbid)):
+        one_for_each_group = {trial.group: trial for trial in working}
+        working = list(one_for_each_group.values())
     with suppress(Stopped):  # these calls have finished once, so it was the watching that used up the time
-        for case in (trial.case for trial in working):
-            options = {"as_data": True, "max_steps": MOST_STEPS}
-            if used := student.call(key.name, case.args, case.kwargs, watch=key.forbid, **options).library:
-                return used
+        for trial in working:
+            case = trial.case
+            outcome = student.call(
+                key.name, case.args, case.kwargs, watch=key.forbid, as_data=True, max_steps=MOST_STEPS
+            )
+            if outcome.library:
+                return outcome.library
     return ""
+
+
+def _is_built_in_or_method(name: str) -> bool:
+    return "." in name or hasattr(builtins, name)
 
 
 def _loops(key: FunctionKey, student: Student) -> bool:

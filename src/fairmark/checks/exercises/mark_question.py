@@ -65,50 +65,80 @@ def mark_question(key: QuestionKey, student: Student) -> Verdict:
     worked = False  # whether some part that cannot be guessed is right, or wrong in a known way
     for part, check in zip(key.parts, verdict.checks, strict=True):
         try:
-            found = {name: student.read(name, as_data=part.kind == "value") for name in part.names}
-            if missing := next((name for name in found if found[name].raised), ""):
-                verdict.unknown_name, verdict.incomplete = found[missing].unknown_name, True
-                reason = "is not defined" if verdict.unknown_name else f"is unusable: {found[missing].text}"
-                raise _WrongForm(f"`{missing}` {reason}.")
-            if empty := [name for name in found if found[name].value is None]:
+            values = _read_values(part, student, verdict)
+            empty = [name for name, value in values.items() if value is None]
+            if empty:
                 blanks += empty
                 continue
-            _MARKERS[part.kind](part, student, *(outcome.value for outcome in found.values()))
+            _MARKERS[part.kind](part, student, *values.values())
             check.score = part.points
             worked |= not part.guessable
         except Wrong as wrong:
-            verdict.fails_selfcheck |= isinstance(wrong, _WrongForm) or part.kind == "formula"
-            verdict.where = verdict.where or wrong.where
+            _tell_of_wrong(part, wrong, verdict)
             if wrong.mistake:
                 worked |= not part.guessable
-                verdict.mistakes.append(Mistake(wrong.mistake, str(wrong)))
-                if part.kind != "property":
-                    verdict.details.append(f"That is what {part.title} shows.")
             else:
-                verdict.details.append(str(wrong))
                 unnamed.append(Outcome(str(wrong)))
         except Stopped as stopped:
             verdict.details.append(f"The check of {part.title} was stopped: {stopped}")
-            verdict.stopped, verdict.fails_selfcheck, verdict.where = True, True, stopped.where
+            verdict.stopped = True
+            verdict.fails_selfcheck = True
+            verdict.where = stopped.where
             break
     if blanks:
-        verdict.incomplete = verdict.fails_selfcheck = True
-        names = ", ".join(f"`{name}`" for name in dict.fromkeys(blanks))
-        if verdict.passed and not verdict.score:
-            verdict.mistakes.append(Mistake(NOT_ATTEMPTED, f"Not attempted: no answer in {names}."))
-        else:
-            verdict.details.append(f"No answer in {names}.")
+        _tell_of_blanks(blanks, verdict)
+    if not worked:
+        _discount_guesses(key, verdict)
+    if unnamed:
+        verdict.behaviour = behaviour(unnamed)
+    return verdict
+
+
+def _read_values(part: Part, student: Student, verdict: Verdict) -> dict[str, Any]:
+    """The part's variables. If one cannot be read, that is noted in the verdict, and the part is wrong."""
+    outcomes = {name: student.read(name, as_data=part.kind == "value") for name in part.names}
+    for name, outcome in outcomes.items():
+        if outcome.raised:
+            verdict.unknown_name = outcome.unknown_name
+            verdict.incomplete = True
+            reason = "is not defined" if outcome.unknown_name else f"is unusable: {outcome.text}"
+            raise _WrongForm(f"`{name}` {reason}.")
+    return {name: outcome.value for name, outcome in outcomes.items()}
+
+
+def _tell_of_wrong(part: Part, wrong: Wrong, verdict: Verdict) -> None:
+    if isinstance(wrong, _WrongForm) or part.kind == "formula":
+        verdict.fails_selfcheck = True
+    verdict.where = verdict.where or wrong.where
+    if not wrong.mistake:
+        verdict.details.append(str(wrong))
+        return
+    verdict.mistakes.append(Mistake(wrong.mistake, str(wrong)))
+    if part.kind != "property":
+        verdict.details.append(f"That is what {part.title} shows.")
+
+
+def _tell_of_blanks(blanks: list[str], verdict: Verdict) -> None:
+    verdict.incomplete = True
+    verdict.fails_selfcheck = True
+    names = ", ".join(f"`{name}`" for name in dict.fromkeys(blanks))
+    if verdict.passed and not verdict.score:  # nothing else is wrong, and nothing is right
+        verdict.mistakes.append(Mistake(NOT_ATTEMPTED, f"Not attempted: no answer in {names}."))
+    else:
+        verdict.details.append(f"No answer in {names}.")
+
+
+def _discount_guesses(key: QuestionKey, verdict: Verdict) -> None:
     for part, check in zip(key.parts, verdict.checks, strict=True):
-        if part.guessable and check.score and not worked:
+        if part.guessable and check.score:
             check.score = 0.0
             verdict.details.append(
                 f"{part.title} could be a guess, so it counts only beside another right part."
             )
-    verdict.behaviour = behaviour(unnamed) if unnamed else ""
-    return verdict
 
 
 def _fail(part: Part, matches: list[bool], otherwise: str) -> Wrong:
+    """`matches` says which of `part.mistaken` the answer equals. A mistake is named if no other fits."""
     named = {mistake.id: mistake for (mistake, _), match in zip(part.mistaken, matches, strict=True) if match}
     if len(named) != 1:
         return Wrong(otherwise)
@@ -117,8 +147,8 @@ def _fail(part: Part, matches: list[bool], otherwise: str) -> Wrong:
 
 
 def _mark_value(part: Part, _: Student, value: Any) -> None:
-    if part.family == TRUTH:
-        value = _YES_OR_NO.get(value.strip().casefold(), value) if isinstance(value, str) else value
+    if part.family == TRUTH and isinstance(value, str):
+        value = _YES_OR_NO.get(value.strip().casefold(), value)
     if not fits(value, part.family):
         raise _WrongForm(f"{part.title} is {describe(value)}, but should be {part.form}.")
     if part.expected is not None and difference(value, part.expected, part.tolerance):
@@ -145,14 +175,18 @@ def _mark_formula(part: Part, student: Student, _: Any) -> None:
         raise Wrong(f"{part.title} cannot be evaluated: {outcome.text or outcome.raised}.")
     if difference(outcome.value, part.expected, part.tolerance):
         matches = [not difference(outcome.value, wrong, part.tolerance) for _, wrong in part.mistaken]
-        # Show its value at a rounded point, as the key's own points are scored and secret.
-        point = {symbol: round(value, 2) for symbol, value in part.form[0].items()}
-        sample = numeric(student.evaluate(part.names[0], [point]).value)
-        where = ", ".join(f"{symbol} = {value}" for symbol, value in point.items())
-        gives = (
-            f" At {where}, yours is {sample.item():.4g}." if sample is not None and sample.size == 1 else ""
-        )
-        raise _fail(part, matches, f"{part.title} is not equal to the right expression.{gives}")
+        sample = _sample_of_formula(part, student)
+        raise _fail(part, matches, f"{part.title} is not equal to the right expression.{sample}")
+
+
+def _sample_of_formula(part: Part, student: Student) -> str:
+    """A sentence with its value at a rounded point, as the key's own points are scored and secret."""
+    point = {symbol: round(value, 2) for symbol, value in part.form[0].items()}
+    sample = numeric(student.evaluate(part.names[0], [point]).value)
+    if sample is None or sample.size != 1:
+        return ""
+    where = ", ".join(f"{symbol} = {value}" for symbol, value in point.items())
+    return f" At {where}, yours is {sample.item():.4g}."
 
 
 def _mark_property(part: Part, _: Student, *values: Any) -> None:

@@ -9,10 +9,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..examples.case import Trial
 from ..observe.outcome import Stopped
 from ..remote.student import Student
 from ..values.show import quoted
@@ -22,7 +23,9 @@ from .mark_function import explain_function, mark_function
 from .mark_question import mark_question
 from .verdict import Verdict
 
-FLAT, COLUMN, ROW = "a flat array, of shape (n,)", "a column, of shape (n, 1)", "a row, of shape (1, n)"
+FLAT = "a flat array, of shape (n,)"
+COLUMN = "a column, of shape (n, 1)"
+ROW = "a row, of shape (1, n)"
 NUMBER = "a single number"
 _CONDITIONS = {
     side_conditions.LOOP: "loops over its input",
@@ -46,6 +49,11 @@ class Marked:
     held: str = ""  # why a person must decide, if so
 
 
+class OtherForm(NamedTuple):
+    given: str  # the form of the student's result
+    usual: str  # that of the reference's
+
+
 class ExerciseMarker:
     """`connect` gives the student's names in a new copy of their process. One copy is open at a time."""
 
@@ -61,11 +69,12 @@ class ExerciseMarker:
 
     def fresh(self, stand_ins: StandIns | None = None) -> Student:
         self._close()
-        self._open = student = self._connect()
-        with suppress(Stopped):  # the next request meets the same fault, and reports it
-            if stand_ins and stand_ins.values:
-                student.bind(stand_ins.values)
-            if stand_ins:
+        student = self._connect()
+        self._open = student
+        if stand_ins:
+            with suppress(Stopped):  # the next request meets the same fault, and reports it
+                if stand_ins.values:
+                    student.bind(stand_ins.values)
                 student.stand_in(stand_ins.functions, rerun=stand_ins.rerun)
         return student
 
@@ -80,7 +89,8 @@ class ExerciseMarker:
             explain_function(key, attempt.verdict, partial(self.fresh, attempt.stand_ins), current)
 
     def _close(self) -> None:
-        student, self._open = self._open, None
+        student = self._open
+        self._open = None
         if student:
             with suppress(Stopped):
                 student.finish()
@@ -99,40 +109,61 @@ def form_of(value: Any) -> str:
     return FLAT if value.ndim == 1 else ""
 
 
-def other_forms(helper: Verdict) -> dict[int | None, tuple[str, str]]:
-    """Where a right answer's results take another form than the reference's: (its form, the reference's).
+def other_forms(helper: Verdict) -> dict[int | None, OtherForm]:
+    """Where a right answer's results take another form than the reference's.
 
     They go by position in a tuple of results, or under None for a single result.
     """
-    found: dict[int | None, tuple[str, str]] = {}
+    forms: dict[int | None, OtherForm] = {}
     for trial in helper.trials:
-        got, expected = trial.outcome.value, trial.case.expected
-        several = isinstance(expected, tuple) and not trial.fault
-        for position, pair in (
-            enumerate(zip(got, expected, strict=False)) if several else [(None, (got, expected))]
-        ):
-            given, usual = map(form_of, pair)
+        for position, (got, expected) in _paired_results(trial).items():
+            given = form_of(got)
+            usual = form_of(expected)
             if given and given != usual and usual in (FLAT, COLUMN, ROW, NUMBER):
-                found.setdefault(position, (given, usual))
-    return found
+                forms.setdefault(position, OtherForm(given, usual))
+    return forms
+
+
+def _paired_results(trial: Trial) -> dict[int | None, tuple[Any, Any]]:
+    """Each of the student's results with the reference's, by position as in `other_forms`."""
+    got = trial.outcome.value
+    expected = trial.case.expected
+    if isinstance(expected, tuple) and not trial.fault:
+        return dict(enumerate(zip(got, expected, strict=False)))
+    return {None: (got, expected)}
 
 
 def clash(name: str, own: Verdict, helped: Verdict, helpers: dict[str, Verdict]) -> str:
     """Why an answer does worse with earlier answers that are right than with stand-ins for them."""
-    lifted = {mistake.id for mistake in own.mistakes} - {mistake.id for mistake in helped.mistakes}
+    lifted = _mistake_ids(own) - _mistake_ids(helped)
     causes = [
         f"Your {quoted(helpers, 'or')} {what}, and so `{name}` does too. That is not allowed here."
         for condition, what in _CONDITIONS.items()
         if condition in lifted
     ]
-    if any(trial.fault for trial in own.trials) or not causes:
-        for helper, verdict in helpers.items():
-            for position, (given, usual) in list(other_forms(verdict).items())[:1]:
-                part = "its result" if position is None else f"part {position + 1} of its result"
-                causes.append(
-                    f"Your `{helper}` gives {part} as {given}. "
-                    f"That is allowed, but `{name}` counts on {usual}."
-                )
-    return " ".join(causes) or (
-        f"Your {quoted(helpers)} is right, but gives its result in a form that `{name}` does not count on."
-    )
+    has_failed = any(trial.fault for trial in own.trials)
+    if has_failed or not causes:
+        causes += _clashes_of_form(name, helpers)
+    if causes:
+        return " ".join(causes)
+    return f"Your {quoted(helpers)} is right, but gives its result in a form that `{name}` does not count on."
+
+
+def _mistake_ids(verdict: Verdict) -> set[str]:
+    return {mistake.id for mistake in verdict.mistakes}
+
+
+def _clashes_of_form(name: str, helpers: dict[str, Verdict]) -> list[str]:
+    """For each helper that has results in another form, what to say of the first."""
+    causes = []
+    for helper, verdict in helpers.items():
+        forms = other_forms(verdict)
+        if not forms:
+            continue
+        position, form = next(iter(forms.items()))
+        part = "its result" if position is None else f"part {position + 1} of its result"
+        causes.append(
+            f"Your `{helper}` gives {part} as {form.given}. "
+            f"That is allowed, but `{name}` counts on {form.usual}."
+        )
+    return causes

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from .key import Mistake
 
-MUTATES_INPUT, LIBRARY_CALL, LOOP = "mutates-input", "library-call", "loop"
+MUTATES_INPUT = "mutates-input"
+LIBRARY_CALL = "library-call"
+LOOP = "loop"
 
 
 def mutates_input(name: str) -> Mistake:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Iterator
-from functools import partial
 from itertools import islice, pairwise
 from typing import Any
 
@@ -17,14 +16,16 @@ from ..examples.case import Case, Trial
 from ..values.compare import difference, flat_numbers
 from .key import FunctionKey, Mistake, MistakeWithConstant
 
-_GRID = 25
+_GRID = 25  # points between the bounds
 _HALVINGS = 36
 _ROOTS_TRIED = 3
 
 
 def diagnose_constants(key: FunctionKey, trials: list[Trial]) -> list[Mistake]:
     failures = [trial for trial in trials if trial.fault]
-    if len(failures) < 2 or any(trial.outcome.raised for trial in failures):
+    if len(failures) < 2:  # one is used up in solving for the number
+        return []
+    if any(trial.outcome.raised for trial in failures):
         return []
     with np.errstate(all="ignore"):
         named = {
@@ -36,17 +37,35 @@ def diagnose_constants(key: FunctionKey, trials: list[Trial]) -> list[Mistake]:
 def _fits(key: FunctionKey, varying: MistakeWithConstant, trials: list[Trial]) -> bool:
     first = next(trial for trial in trials if trial.fault)
     try:
-        given = flat_numbers(first.outcome.value)
-        worst = np.argmax(np.abs(given - flat_numbers(first.case.expected)))
-        roots = _roots(lambda c: flat_numbers(_result(varying, c, first.case))[worst] - given[worst], varying)
-        for constant in islice(roots, _ROOTS_TRIED):
-            result = partial(_result, varying, constant)
-            answered = (trial for trial in trials if not trial.outcome.raised)
-            if not any(difference(t.outcome.value, result(t.case), key.tolerance) for t in answered):
+        for constant in islice(_constants_for(first, varying), _ROOTS_TRIED):
+            if _explains_all(key, varying, constant, trials):
                 return True
     except Exception:  # the answer has another shape, or the mistake cannot run with such a number
         pass
     return False
+
+
+def _constants_for(trial: Trial, varying: MistakeWithConstant) -> Iterator[float]:
+    """Those with which the mistake gives the student's number, where that is furthest from the right one."""
+    given = flat_numbers(trial.outcome.value)
+    worst = np.argmax(np.abs(given - flat_numbers(trial.case.expected)))
+
+    def residual(constant: float) -> float:
+        mistaken = flat_numbers(_result(varying, constant, trial.case))
+        return mistaken[worst] - given[worst]
+
+    return _roots(residual, varying)
+
+
+def _explains_all(
+    key: FunctionKey, varying: MistakeWithConstant, constant: float, trials: list[Trial]
+) -> bool:
+    for trial in trials:
+        if trial.outcome.raised:
+            continue
+        if difference(trial.outcome.value, _result(varying, constant, trial.case), key.tolerance):
+            return False
+    return True
 
 
 def _result(varying: MistakeWithConstant, constant: float, case: Case) -> Any:
@@ -56,9 +75,14 @@ def _result(varying: MistakeWithConstant, constant: float, case: Case) -> Any:
 def _roots(residual: Callable[[float], float], varying: MistakeWithConstant) -> Iterator[float]:
     """Where the residual changes sign between the bounds: found on a coarse grid, then by halving."""
     grid = [(point, residual(point) > 0) for point in np.geomspace(varying.low, varying.high, _GRID)]
-    for (low, positive), (high, other) in pairwise(grid):
-        if positive != other:
-            for _ in range(_HALVINGS):
-                middle = (low + high) / 2
-                low, high = (middle, high) if (residual(middle) > 0) == positive else (low, middle)
-            yield float(low)
+    for (low, is_positive_at_low), (high, is_positive_at_high) in pairwise(grid):
+        if is_positive_at_low == is_positive_at_high:
+            continue
+        for _ in range(_HALVINGS):
+            middle = (low + high) / 2
+            is_positive = residual(middle) > 0
+            if is_positive == is_positive_at_low:
+                low = middle
+            else:
+                high = middle
+        yield float(low)

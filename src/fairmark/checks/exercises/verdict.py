@@ -41,49 +41,55 @@ class Verdict:
 
     @property
     def passed(self) -> bool:
-        return not (self.mistakes or self.details or any(trial.fault for trial in self.trials))
+        if self.mistakes or self.details:
+            return False
+        return not any(trial.fault for trial in self.trials)
 
     @property
     def attempted(self) -> bool:
         return all(mistake.id != NOT_ATTEMPTED for mistake in self.mistakes)
 
-    def add(self, found: Explanation, mistake: str = "") -> None:
+    def add(self, explanation: Explanation, mistake: str = "") -> None:
         """Take in an explanation: of the mistake with this id, or else of a fault that has no name."""
         if mistake:
-            self.evidence[mistake] = found
+            self.evidence[mistake] = explanation
         else:
-            self.details += found.all_lines
-        if found.where and not self.where:
-            self.example, self.where = found.example or self.example, found.where
-        self.example = self.example or found.example
-        self.printed += found.printed
+            self.details += explanation.all_lines
+        if explanation.where and not self.where:  # its example then wins, to go with that line
+            self.where = explanation.where
+            self.example = explanation.example or self.example
+        else:
+            self.example = self.example or explanation.example
+        self.printed += explanation.printed
 
     @property
     def lines(self) -> list[str]:
         """Each fault, followed by its own example."""
-        blocks = []
-        for mistake in {mistake.message: mistake for mistake in self.mistakes}.values():
-            found = self.evidence.get(mistake.id, Explanation())
-            blocks.append(
-                (bool(self.where) and found.where is self.where, [mistake.message, *found.all_lines])
-            )
-        blocks.append((False, list(dict.fromkeys(self.details))))
+        by_message = {mistake.message: mistake for mistake in self.mistakes}
+        first: list[str] = []
         # The student's line is quoted after the whole message, so the fault that it belongs to comes last.
-        return [line for _, lines in sorted(blocks, key=lambda block: block[0]) for line in lines]
+        last: list[str] = []
+        for message, mistake in by_message.items():
+            evidence = self.evidence.get(mistake.id, Explanation())
+            if self.where and evidence.where is self.where:
+                last += [message, *evidence.all_lines]
+            else:
+                first += [message, *evidence.all_lines]
+        return [*first, *dict.fromkeys(self.details), *last]
 
     def result(self) -> CellResult:
         advice = {mistake.id: mistake.message for mistake in self.mistakes}
-        message = "\n".join(filter(None, self.lines))
+        message = "\n".join(line for line in self.lines if line)
         if not message:
             message = "Right on every check." if self.passed else "Not right."
         return CellResult(
-            self.score,
-            self.max_score,
-            list(advice),
-            message,
-            self.checks,
-            advice,
-            self.behaviour,
-            self.example,
-            self.where,
+            score=self.score,
+            max_score=self.max_score,
+            mistakes=list(advice),
+            message=message,
+            checks=self.checks,
+            advice=advice,
+            behaviour=self.behaviour,
+            example=self.example,
+            where=self.where,
         )
