@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..observe.outcome import Outcome, Stopped, safe_text
 from ..observe.recording import MOST_PRINTED
@@ -24,6 +24,17 @@ from .rewrite import compared_at
 
 _NEAR = 10  # times the tolerance: one more digit lost
 
+# The most characters that are taken of each text in a report.
+_LONGEST_SITE = 40
+_LONGEST_NAME = 60
+_LONGEST_REASON = 300
+_LONGEST_LEFT_SIDE = 500
+
+
+class MissingAttribute(NamedTuple):
+    noun: str  # what sort of thing lacked it
+    attribute: str
+
 
 @dataclass
 class Failure:
@@ -33,7 +44,7 @@ class Failure:
     got: Any = None
     error: Outcome | None = None
     is_theirs: bool = False  # the error came from the student's code, and not from the test's
-    lacks: tuple[str, str] | None = None  # what sort of thing had no attribute, and that attribute
+    lacks: MissingAttribute | None = None
     left_side: str = ""  # the left operand, if an `assert` failed at a comparison
     call: Call | None = None  # the call that raised, or whose result this is
     extra: bool = False  # a comparison that ran more often than it did for the solution
@@ -42,6 +53,15 @@ class Failure:
 
 
 class CellAttempt:
+    """Matches the events of each report with the key's comparisons.
+
+    An event names only its site, and a site in a loop is reached many times. So `_positions` lists the key's
+    comparisons at each site, `_counts` says how many events have come from there, and the next event meets
+    the next of those comparisons. It then goes in `passed` or in `failures`. An event with no site is a
+    statement that raised. What that should have set goes in `_lost_names`, so that a later error over such a
+    name is known to follow from it.
+    """
+
     def __init__(self, key: CellKey) -> None:
         self.key = key
         self.failures: list[Failure] = []
@@ -65,7 +85,9 @@ class CellAttempt:
     @property
     def is_over(self) -> bool:
         """Whether the rest of the cell could earn nothing."""
-        return bool(self.stopped or (self.failures and not self._goes_on))
+        if self.stopped:
+            return True
+        return bool(self.failures) and not self._goes_on
 
     @property
     def may_be_rounding(self) -> bool:
@@ -73,22 +95,27 @@ class CellAttempt:
         return bool(self.failures) and not self.stopped and all(map(self._is_near, self.failures))
 
     def _is_near(self, failure: Failure) -> bool:
-        if failure.comparison is None or not (expected := self.key.comparisons[failure.comparison]).is_rough:
+        if failure.comparison is None:
+            return False
+        expected = self.key.comparisons[failure.comparison]
+        if failure.error or not expected.is_rough:
             return False
         usual = expected.tolerance
         wider = replace(usual, rtol=_NEAR * usual.rtol, atol=_NEAR * usual.atol)
-        return not (failure.error or difference(failure.got, expected.value, wider))
+        return not difference(failure.got, expected.value, wider)
 
     def take(self, report: Any, *, hidden: bool, stopped: Stopped | None = None) -> None:
         """Take in the next part's report."""
         self.hidden |= hidden
-        report = report if type(report) is dict else {}
-        earlier = [site for site, _ in self.calls]
-        self.calls = numbered(earlier + [safe_text(site, 40) for site in _listed(report.get("calls"))])
+        if type(report) is not dict:
+            report = {}
+        earlier_sites = [site for site, _ in self.calls]
+        new_sites = [safe_text(site, _LONGEST_SITE) for site in _listed(report.get("calls"))]
+        self.calls = numbered(earlier_sites + new_sites)
         try:
             for event in _listed(report.get("events")):
                 if not self.is_over:
-                    self._take_event(event, len(earlier))
+                    self._take_event(event, len(earlier_sites))
         except (AttributeError, LookupError, TypeError, ValueError):
             stopped = stopped or Stopped("it interfered with the check.")
         self.take_findings(report)
@@ -96,7 +123,8 @@ class CellAttempt:
         self.last_value = last if type(last) is float else None
         if stopped and not self.is_over:
             self.stopped = stopped
-            self.stopped_in = self.calls[-1] if report.get("is_calling") and self.calls else None
+            if report.get("is_calling") and self.calls:
+                self.stopped_in = self.calls[-1]
 
     def take_findings(self, report: Message) -> None:
         forbid = self.key.parts[0].forbid
@@ -105,21 +133,33 @@ class CellAttempt:
         self.doubts += [name for name in forbid if name in _listed(report.get("doubts"))]
 
     def _take_event(self, event: Message, earlier_calls: int) -> None:
-        failure = Failure(event["line"] + 0, self.hidden)
+        line = event["line"] + 0  # raises unless it is a number
+        failure = Failure(line, self.hidden)
         if event.get("is_of_call"):
             failure.call = self.calls[earlier_calls + event["calls"] - 1]
-        if "error" in event or "site" not in event:
-            failure.error = outcome_in(event["error"])
-            failure.is_theirs = event["error"].get("is_theirs") is True
-            noun, attribute = event["error"].get("lacks", ("", ""))
-            failure.lacks = (safe_text(noun, 60), safe_text(attribute, 60)) if attribute else None
-            failure.follows = failure.error.unknown_name in self._lost_names
-        if "site" in event:
-            self._compare(event, failure)
+        if "site" not in event:
+            self._take_failed_statement(event, failure)
             return
-        failure.left_side = safe_text(event.get("left"), 500)
+        if "error" in event:
+            self._take_error(event["error"], failure)
+        self._compare(event, failure)
+
+    def _take_error(self, described: Message, failure: Failure) -> None:
+        failure.error = outcome_in(described)
+        failure.is_theirs = described.get("is_theirs") is True
+        noun, attribute = described.get("lacks", ("", ""))
+        if attribute:
+            failure.lacks = MissingAttribute(
+                safe_text(noun, _LONGEST_NAME), safe_text(attribute, _LONGEST_NAME)
+            )
+        failure.follows = failure.error.unknown_name in self._lost_names
+
+    def _take_failed_statement(self, event: Message, failure: Failure) -> None:
+        self._take_error(event["error"], failure)
+        failure.left_side = safe_text(event.get("left"), _LONGEST_LEFT_SIDE)
         if "value" in event:
-            failure.got = _read(event, Failure(0, False))
+            # With a spare failure, so that an unreadable value does not replace the statement's own error.
+            failure.got = _read(event, Failure(line=0, hidden=False))
         self._lost_names |= flow.statements(self.key.source)[event["statement"]].binds
         self.failures.append(failure)
 
@@ -128,9 +168,9 @@ class CellAttempt:
         count = self._counts[site]
         self._counts[site] += 1
         positions = self._positions[site]
-        # A public report never meets a hidden comparison, or its feedback would show what that expects.
-        if count >= len(positions) or self.key.comparisons[positions[count]].hidden > self.hidden:
-            failure.extra, failure.follows = True, count > len(positions)
+        if count >= len(positions) or self._is_withheld(positions[count]):
+            failure.extra = True
+            failure.follows = count > len(positions)
             self.failures.append(failure)
             return
 
@@ -140,10 +180,12 @@ class CellAttempt:
             self.passed.add(position)
             return
 
-        failure.comparison, failure.line = position, expected.line
+        failure.comparison = position
+        failure.line = expected.line
         failure.returned_unprinted = event.get("returned_unprinted") is True
         if expected.prints and not failure.error:
-            failure.got, failure.call = Printed(safe_text(event.get("printed"), 2 * MOST_PRINTED)), None
+            failure.got = Printed(safe_text(event.get("printed"), 2 * MOST_PRINTED))
+            failure.call = None
         elif not failure.error:
             failure.got = _read(event, failure)
         if not _agrees(failure, expected):
@@ -153,6 +195,10 @@ class CellAttempt:
         variable = getattr(compared_at(self.key.source).get(site), "id", "")
         if variable in self.key.students:
             self.other_forms.add(variable)
+
+    def _is_withheld(self, position: int) -> bool:
+        """A public report never meets a hidden comparison, or its feedback would show what that expects."""
+        return self.key.comparisons[position].hidden and not self.hidden
 
 
 def _listed(value: Any) -> list[Any]:
@@ -170,7 +216,7 @@ def _read(event: Message, failure: Failure) -> Any:
     """The event's value. If it has none that can be read, that becomes the failure's error."""
     try:
         if "value" not in event:
-            raise wire.WireError(safe_text(event.get("unsendable"), 300))
+            raise wire.WireError(safe_text(event.get("unsendable"), _LONGEST_REASON))
         return wire.decode(event["value"], unsent, live=False)
     except wire.WireError as error:
         failure.error = Outcome(raised="ValueError", text=f"the result cannot be checked: {error}")
@@ -180,9 +226,12 @@ def _read(event: Message, failure: Failure) -> Any:
 
 def _agrees(failure: Failure, expected: Comparison) -> bool:
     error = failure.error
-    if not (error or expected.raises):
+    if error is None:
+        if expected.raises:
+            return False
         return not difference(failure.got, expected.value, expected.tolerance)
-    if not (error and failure.is_theirs):
+    if not failure.is_theirs:
         return False
-    is_unwritten = error.raised == "NotImplementedError" != expected.raises
-    return not is_unwritten and expected.raises in error.bases.split()
+    if error.raised == "NotImplementedError" and expected.raises != "NotImplementedError":
+        return False  # an unwritten answer, which must not pass for raising a RuntimeError
+    return expected.raises in error.bases.split()

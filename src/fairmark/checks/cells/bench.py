@@ -32,7 +32,8 @@ class Bench:
     """`is_live` says that a person is at this notebook."""
 
     def __init__(self, names: dict[str, Any], is_live: bool = False) -> None:
-        self.names, self._is_live = names, is_live
+        self.names = names
+        self._is_live = is_live
         self.kept: dict[str, Any] = {}  # what earlier tests set
 
         # Of the cell that is open.
@@ -40,16 +41,18 @@ class Bench:
         self._before: dict[str, Any] = {}
         self._ready: set[str] = set()  # the names that have the test's values
         self._aside: set[str] = set()  # those that had to be made free for it
-        self._renamed: dict[str, str] = {}
+        self._renamed: dict[str, str] = {}  # the test's names that go by another in this notebook
 
     @contextmanager
     def running(self, part: Part, kind: type[Run] | None = None) -> Iterator[Run]:
         """A run that is ready to execute. Any other cell that is still open is closed first."""
-        if not (part.start and self._first and self._first.cell == part.cell):
+        continues_open_cell = part.start and self._first and self._first.cell == part.cell
+        if not continues_open_cell:
             self.close()
             self._open(part)
         self._lay_out(part)
-        kind = kind or (LearningRun if part.is_learning else Run)
+        if kind is None:
+            kind = LearningRun if part.is_learning else Run
         run = kind(part, self.names, self._chance, dict(self._renamed))
         run.is_live = self._is_live
         try:
@@ -59,13 +62,19 @@ class Bench:
 
     def lacking(self, parts: list[Part]) -> list[str]:
         """The variables that these parts would borrow, and that no test has set yet."""
-        remade = {name for part in parts for code in part.setup for name in flow.statements(code)[0].binds}
-        wanted = [name for part in parts for name in part.borrowed if name not in remade]
-        return [name for name in wanted if name not in self.kept and name not in self.names]
+        available = self.kept.keys() | self.names.keys()
+        for part in parts:
+            for source in part.setup:
+                available |= flow.statements(source)[0].binds
+        borrowed = [name for part in parts for name in part.borrowed]
+        return [name for name in borrowed if name not in available]
 
     def _open(self, part: Part) -> None:
-        self._first, self._before = part, dict(self.names)
-        self._ready, self._aside, self._renamed = set(), set(), {}
+        self._first = part
+        self._before = dict(self.names)
+        self._ready = set()
+        self._aside = set()
+        self._renamed = {}
         self._chance = Chance(part.cell, part.chance)
         self._figures = open_figures()
         for name, tool in TOOLS.items():
@@ -75,15 +84,16 @@ class Bench:
     def _lay_out(self, part: Part) -> None:
         for name in part.own:
             is_taken = name in self._before and not _is_tool(name, self._before[name])
-            if is_taken and self._as(name) not in self._ready | self._aside:
+            if is_taken and self._alias(name) not in self._ready | self._aside:
                 self._make_room_for(name)
         for name in part.borrowed:
-            if name in self.kept and self._as(name) not in self._ready:
+            if name in self.kept and self._alias(name) not in self._ready:
                 self._put(name, self.kept[name])
         for source in part.setup:
             statement = ast.parse(source).body[0]
             step = prepare(statement, part.answers, self._renamed)
-            if not (flow.statements(source)[0].is_code and step.binds <= self._ready):
+            is_already_defined = flow.statements(source)[0].is_code and step.binds <= self._ready
+            if not is_already_defined:
                 self._ready |= step.binds
                 with suppress(Exception):  # the line that needs it will fail, and say why
                     exec(step.code, self.names)
@@ -93,32 +103,35 @@ class Bench:
             self._renamed[name] = f"{name}__of_the_test"
         else:
             self.names.pop(name, None)
-        self._aside.add(self._as(name))
+        self._aside.add(self._alias(name))
         if name in TOOLS:
             self._put(name, TOOLS[name])
         elif name in self._renamed and hasattr(builtins, name):
             self._put(name, getattr(builtins, name))
 
-    def _as(self, name: str) -> str:
+    def _alias(self, name: str) -> str:
+        """What one of the test's names is called in this notebook."""
         return self._renamed.get(name, name)
 
     def _put(self, name: str, value: Any) -> None:
-        self.names[self._as(name)] = value
-        self._ready.add(self._as(name))
+        self.names[self._alias(name)] = value
+        self._ready.add(self._alias(name))
 
     def close(self) -> None:
         """End the open cell, if there is one."""
-        part, self._first = self._first, None
+        part = self._first
+        self._first = None
         if not part:
             return
         self._chance.end(put_back=part.puts_back)
         if not self._is_live:  # there, Jupyter shows them
             close_figures(spare=self._figures)
-        own_names = {other: name for name, other in self._renamed.items()}
+        own_names = {alias: name for name, alias in self._renamed.items()}
         for name in self._ready | self._aside:
             if name in self.names:
                 self.kept[own_names.get(name, name)] = self.names[name]
-            if name in self._aside or (part.puts_back and name not in part.lasting):
+            is_temporary = part.puts_back and name not in part.lasting
+            if is_temporary or name in self._aside:
                 self._put_back(name)
         self._before = {}
 
@@ -135,9 +148,14 @@ def _is_tool(name: str, value: Any) -> bool:
 
 def _is_read_by_functions(name: str, names: dict[str, Any]) -> bool:
     """Whether any function or class that the notebook defines uses this global."""
-    defined = [
-        value for value in names.values() if issubclass(type(value), type) or hasattr(type(value), "__get__")
-    ]
-    own = [value for value in defined if getattr(value, "__module__", None) == names.get("__name__")]
-    steps = (step for value in own for step in instructions(value))
-    return any(step.argval == name and "GLOBAL" in step.opname for step in steps)
+    definitions = [value for value in names.values() if _is_function_or_class(value)]
+    own = [value for value in definitions if getattr(value, "__module__", None) == names.get("__name__")]
+    for definition in own:
+        for instruction in instructions(definition):
+            if instruction.argval == name and "GLOBAL" in instruction.opname:
+                return True
+    return False
+
+
+def _is_function_or_class(value: Any) -> bool:
+    return issubclass(type(value), type) or hasattr(type(value), "__get__")

@@ -6,15 +6,15 @@ import ast
 from collections.abc import Callable
 from typing import Any
 
-from ..examples.case import STOPPED, Trial, judged
+from ..examples.case import STOPPED, Case, Trial, judged
 from ..examples.search import Subject, calls_to, explain_failure
 from ..exercises.verdict import Verdict
 from ..observe.outcome import Outcome
 from ..remote.requests import Link
 from .attempt import CellAttempt, Failure
-from .key import Call
+from .key import Call, CellKey
 from .mark import worth_telling
-from .wording import assert_at
+from .quoting import assert_at
 
 # From a function's name to the solution's function of that name, if that may be called.
 References = Callable[[str], Callable[..., Any] | None]
@@ -23,41 +23,61 @@ References = Callable[[str], Callable[..., Any] | None]
 def add_example(
     verdict: Verdict, attempt: CellAttempt, connect: Callable[[], Link], references: References
 ) -> None:
-    key, known = attempt.key, attempt.key.calls_by_place
-    wrong = {at: outcome for at, outcome in _wrong_calls(attempt).items() if at in known and known[at].tree}
+    key = attempt.key
+    known = key.calls_by_place
+    wrong = {place: outcome for place, outcome in _wrong_calls(attempt).items() if _has_case(key, place)}
     if not (wrong and verdict.attempted):
         return
-    first = known[next(iter(wrong))]
-    cases = {at: call.case for at, call in known.items() if call.name == first.name and call.tree}
-
-    # Only what was compared has come out, so a call that led to no failure is taken to be right.
-    made = attempt.calls[: attempt.calls.index(list(wrong)[-1]) + 1]
-    trials = []
-    for at in (at for at in made if at in cases):
-        case = cases[at]
-        trials.append(
-            judged(case, wrong[at], key.tolerance)
-            if at in wrong
-            else Trial(case, Outcome(case.expected), None)
-        )
+    wrong_places = list(wrong)
+    first = known[wrong_places[0]]
+    cases = _cases_of(key, first.name)
+    made = attempt.calls[: attempt.calls.index(wrong_places[-1]) + 1]
+    trials = [_trial(key, cases[place], wrong.get(place)) for place in made if place in cases]
     if not any(trial.fault for trial in trials):
         return
     verdict.trials = trials
 
     subject = Subject(first.name, calls_to(first.name, connect), references(first.name), key.tolerance)
     subject.trials_are_exact = False
-    unscored = [case for at, case in cases.items() if not known[at].hidden]
-    untried = [case for at, case in cases.items() if at not in made]
-    found = explain_failure(subject, trials, unscored=unscored, untried=untried)
+    unscored = [case for place, case in cases.items() if not known[place].hidden]
+    untried = [case for place, case in cases.items() if place not in made]
+    explanation = explain_failure(subject, trials, unscored=unscored, untried=untried)
 
-    is_only_fault = len(worth_telling(key, attempt.failures)) + bool(attempt.stopped) == 1
-    if found.example and is_only_fault and first.compared and not first.hidden:
+    if explanation.example and _has_one_fault(attempt) and first.compared and not first.hidden:
         # It says the same, with the arguments' values where the test may have only their names.
         verdict.details = []
-    found.summary = ""  # that it fails on a hidden input has been said
-    if found.where and found.example:
+    explanation.summary = ""  # that it fails on a hidden input has been said
+    if explanation.where and explanation.example:
         verdict.where = None
-    verdict.add(found)
+    verdict.add(explanation)
+
+
+def _has_case(key: CellKey, place: Call) -> bool:
+    """Whether the solution's arguments and result were kept for this call."""
+    return place in key.calls_by_place and bool(key.calls_by_place[place].tree)
+
+
+def _cases_of(key: CellKey, function: str) -> dict[Call, Case]:
+    cases = {}
+    for place, call in key.calls_by_place.items():
+        if call.name == function and call.tree:
+            cases[place] = call.case
+    return cases
+
+
+def _trial(key: CellKey, case: Case, wrong: Outcome | None) -> Trial:
+    """Only what was compared has come out, so a call that led to no failure is taken to be right."""
+    if wrong is None:
+        return Trial(case, Outcome(case.expected), None)
+    return judged(case, wrong, key.tolerance)
+
+
+def _has_one_fault(attempt: CellAttempt) -> bool:
+    """Being stopped counts as one."""
+    told = worth_telling(attempt.key, attempt.failures)
+    if attempt.stopped:
+        return not told
+    return len(told) == 1
 
 
 def _wrong_calls(attempt: CellAttempt) -> dict[Call, Outcome]:
@@ -78,4 +98,4 @@ def _has_one_right_result(attempt: CellAttempt, failure: Failure) -> bool:
     if failure.comparison is not None:
         return True
     node = assert_at(attempt.key.source, failure.line)
-    return bool(node and isinstance(node.test, ast.Compare) and isinstance(node.test.ops[0], ast.Eq))
+    return node is not None and isinstance(node.test, ast.Compare) and isinstance(node.test.ops[0], ast.Eq)

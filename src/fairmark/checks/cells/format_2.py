@@ -24,23 +24,30 @@ def upgraded(old: dict[str, Any]) -> dict[str, Any]:
         forbid=old["forbid"],
         may_use_forbidden=old["may_use_forbidden"],
         chance=_seeded_by(old["name"]),
-        goes_on=any(each["points"] is not None for each in old["comparisons"]),
+        goes_on=any(comparison["points"] is not None for comparison in old["comparisons"]),
         compares_prints=True,
     )
-    return {
-        **{name: old[name] for name in _UNCHANGED},
-        "parts": [asdict(part)],
-        "comparisons": [_with_tree(each) for each in old["comparisons"]],
-        "calls": [_with_tree(each) for each in old["calls"]],
-    }
+    new = {name: old[name] for name in _UNCHANGED}
+    new["parts"] = [asdict(part)]
+    new["comparisons"] = [_with_tree(comparison) for comparison in old["comparisons"]]
+    new["calls"] = [_with_tree(call) for call in old["calls"]]
+    return new
 
 
 def _with_tree(record: dict[str, Any]) -> dict[str, Any]:
-    return {"tree" if name == "value" else name: value for name, value in record.items()}
+    """In that format, the field `tree` was named `value`."""
+    renamed = dict(record)
+    if "value" in renamed:
+        renamed["tree"] = renamed.pop("value")
+    return renamed
 
 
 def _bound_by(sources: list[str]) -> list[str]:
-    return [name for source in sources for each in flow.statements(source) for name in each.binds]
+    names: list[str] = []
+    for source in sources:
+        for statement in flow.statements(source):
+            names += statement.binds
+    return names
 
 
 def _seeded_by(cell: str) -> dict[str, Any]:
@@ -50,5 +57,8 @@ def _seeded_by(cell: str) -> dict[str, Any]:
     source = random.Random(cell)
     python = random.Random(source.getrandbits(64))
     numpy = np.random.RandomState(source.getrandbits(32))
-    states = {"random": python.getstate(), "numpy.random": numpy.get_state(legacy=False)}
-    return {name: wire.encode(state) for name, state in {**states, SEEDS: source.getstate()}.items()}
+    return {
+        "random": wire.encode(python.getstate()),
+        "numpy.random": wire.encode(numpy.get_state(legacy=False)),
+        SEEDS: wire.encode(source.getstate()),
+    }

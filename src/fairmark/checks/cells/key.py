@@ -68,21 +68,28 @@ class CellKey:
     @property
     def tolerance(self) -> Tolerance:
         """For inputs that we make up: the most lenient of the comparisons'."""
-        used = [comparison.tolerance for comparison in self.comparisons] or [Tolerance()]
-        rtol, atol = max(each.rtol for each in used), max(each.atol for each in used)
-        return Tolerance(rtol, atol, all(each.order for each in used), all(each.exact_type for each in used))
+        if not self.comparisons:
+            return Tolerance()
+        used = [comparison.tolerance for comparison in self.comparisons]
+        rtol = max(tolerance.rtol for tolerance in used)
+        atol = max(tolerance.atol for tolerance in used)
+        order = all(tolerance.order for tolerance in used)
+        exact_type = all(tolerance.exact_type for tolerance in used)
+        return Tolerance(rtol, atol, order, exact_type)
 
     @cached_property
     def calls_by_place(self) -> dict[Call, SolutionCall]:
-        return dict(zip(numbered([call.site for call in self.calls]), self.calls, strict=True))
+        places = numbered([call.site for call in self.calls])
+        return dict(zip(places, self.calls, strict=True))
 
 
 def numbered(sites: list[str]) -> list[Call]:
     counts: dict[str, int] = {}
     places = []
     for site in sites:
-        places.append((site, counts.get(site, 0)))
-        counts[site] = counts.get(site, 0) + 1
+        earlier = counts.get(site, 0)
+        places.append((site, earlier))
+        counts[site] = earlier + 1
     return places
 
 
@@ -96,10 +103,14 @@ def load(stored: dict[str, Any]) -> CellKey:
     key = CellKey(**stored)
     key.parts = [Part(**part) for part in stored["parts"]]
     key.calls = [SolutionCall(**call) for call in stored["calls"]]
-    key.comparisons = [
-        Comparison(**{**each, "tolerance": Tolerance(**each["tolerance"])}) for each in stored["comparisons"]
-    ]
+    key.comparisons = [_load_comparison(comparison) for comparison in stored["comparisons"]]
     return key
+
+
+def _load_comparison(stored: dict[str, Any]) -> Comparison:
+    comparison = Comparison(**stored)
+    comparison.tolerance = Tolerance(**stored["tolerance"])
+    return comparison
 
 
 def text_digest(cell: str) -> str:

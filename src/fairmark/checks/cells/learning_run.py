@@ -21,6 +21,7 @@ OPTIONS = ("rtol", "atol", "order", "exact_type", "points", "title")
 _MOST_EXAMPLES = 200  # calls that are kept, to find small failing inputs from
 _LARGEST_EXAMPLE = 200_000  # characters
 _MOST_SEARCHED = 50  # comparisons whose value is looked for among the test's variables
+_LOOSE = Tolerance(rtol=1e-2, atol=1e-2)  # for that search
 
 
 class LearningRun(Run):
@@ -41,7 +42,8 @@ class LearningRun(Run):
             self.report["chance"] = sorted(self.chance.used)
 
     def more_about(self, value: Any, options: dict[str, Any]) -> Message:
-        earlier, self._figures = self._figures, open_figures()
+        earlier = self._figures
+        self._figures = open_figures()
         return {
             "options": _plain_options(options),
             "drew": any(figure not in earlier for figure in self._figures),
@@ -56,22 +58,23 @@ class LearningRun(Run):
         examples.append(example)
         arguments = _small_trees([list(args), kwargs], [*args, *kwargs.values()])
         result = super().call(site, name, function, *args, **kwargs)
-        if arguments and result is not None and (results := _small_trees([result], [result])):
-            example[1] = ["list", [*arguments, *results]]
+        if arguments and result is not None:
+            results = _small_trees([result], [result])
+            if results:
+                example[1] = ["list", [*arguments, *results]]  # a list, as it is on the wire
         return result
 
     def _is_in_sight(self, value: Any) -> bool:
         """Whether another of the test's variables holds the right value, where an answer could find it."""
         if len(self.report["events"]) >= _MOST_SEARCHED or kind_of(value) is NOT_DATA:
             return False
-        loose = Tolerance(rtol=1e-2, atol=1e-2)
-        statements = flow.statements(self.part.source)
-        own = {name for each in statements for name in each.binds}.union(self.part.borrowed)
-        for name in self.names.keys() & own - flow.made_from(statements, self.part.answers):
+        own = flow.names_bound(self.part.source).union(self.part.borrowed)
+        theirs = flow.made_from(flow.statements(self.part.source), self.part.answers)
+        for name in self.names.keys() & (own - theirs):
             other = self.names[name]
             if kind_of(other) is not NOT_DATA:
                 with suppress(Exception):  # such as for a list that holds objects
-                    if not difference(other, value, loose):
+                    if not difference(other, value, _LOOSE):
                         return True
         return False
 
@@ -96,6 +99,7 @@ def _plain_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _small_trees(values: list[Any], parts: list[Any]) -> list[Any] | None:
+    """The values on the wire, or None if they are too large or not data. `parts` are measured first."""
     if any(is_larger_than(part, _LARGEST_EXAMPLE) for part in parts):
         return None
     with suppress(wire.WireError):

@@ -17,112 +17,180 @@ from .key import CellKey
 from .wording import missing_name, sentences
 
 _MOST_FAULTS = 3  # told of in one cell
+_FORBIDDEN = "Your answer uses `{}`, which this exercise forbids. Write that part yourself."
 
 
 def verdict_of(attempt: CellAttempt, *, secret: bool = False) -> Verdict:
     """With `secret`, all is worded as if it were hidden, and no line of the student's is pointed to."""
-    key, stopped = attempt.key, attempt.stopped
-    failures = [replace(f, hidden=f.hidden or secret) for f in attempt.failures if not f.follows]
-    verdict = Verdict(_checks(attempt, attempt.failures), other_forms=sorted(attempt.other_forms))
-    if failures and all(_unwritten(failure) for failure in failures) and not attempt.passed:
+    failures = [failure for failure in attempt.failures if not failure.follows]
+    if secret:
+        failures = [replace(failure, hidden=True) for failure in failures]
+    verdict = Verdict(_checks(attempt), other_forms=sorted(attempt.other_forms))
+    if failures and all(map(_is_unwritten, failures)) and not attempt.passed:
         verdict.kept = 0.0
         message = "Not attempted: the check reached a `raise NotImplementedError()`."
         verdict.mistakes.append(Mistake(NOT_ATTEMPTED, message))
         return verdict
-    for failure in worth_telling(key, failures):
-        title = key.comparisons[failure.comparison].title if failure.comparison is not None else ""
-        first, *rest = sentences(key, failure)
-        verdict.details += [f"{title}: {first}" if title else first, *rest, *_kind(key, failure)]
-        outcome = _outcome(failure)
-        verdict.where = verdict.where or (None if secret else outcome.where)
-        unknown = missing_name(key, failure) or ("" if failure.hidden else outcome.unknown_name)
-        verdict.unknown_name = verdict.unknown_name or unknown
+
+    for failure in worth_telling(attempt.key, failures):
+        _tell_of(failure, attempt.key, verdict)
     verdict.incomplete = bool(verdict.unknown_name)
-    if stopped:
-        verdict.details.append(f"Your code was stopped: {stopped}")
-        verdict.where = None if secret else stopped.where or verdict.where
-    elif not failures and len(attempt.passed) < len(key.comparisons):
-        verdict.details.append("The check met fewer items in your answer than there should be.")
-    elif not failures and verdict.score < verdict.max_score:
-        verdict.details.append(
-            "This test gave partial credit." if verdict.score else "This test gave no credit."
-        )
+    if attempt.stopped:
+        verdict.details.append(f"Your code was stopped: {attempt.stopped}")
+        verdict.where = attempt.stopped.where or verdict.where
+    elif not failures:
+        verdict.details += _shortfall(attempt, verdict)
     if verdict.details:
-        verdict.behaviour = label(
-            [str(stopped), [(f.line, f.comparison, _outcome(f).raised) for f in failures]]
-        )
-    for name, where in list(attempt.forbidden.items())[:1]:
+        verdict.behaviour = _behaviour(attempt, failures)
+    if attempt.forbidden:
+        name, where = next(iter(attempt.forbidden.items()))
         verdict.kept = 0.0
         verdict.mistakes.append(Mistake(LIBRARY_CALL, _FORBIDDEN.format(name)))
-        verdict.where = None if secret else where or verdict.where
-    verdict.fails_selfcheck = any(not failure.hidden for failure in failures) or bool(
-        stopped and not attempt.hidden
-    )
+        verdict.where = where or verdict.where
+    if secret:
+        verdict.where = None
+    verdict.fails_selfcheck = _fails_in_public(attempt, failures)
     return verdict
-
-
-_FORBIDDEN = "Your answer uses `{}`, which this exercise forbids. Write that part yourself."
-
-
-def _outcome(failure: Failure) -> Outcome:
-    return (failure.is_theirs and failure.error) or Outcome()
-
-
-def _unwritten(failure: Failure) -> bool:
-    return _outcome(failure).raised == "NotImplementedError"
 
 
 def worth_telling(key: CellKey, failures: list[Failure]) -> list[Failure]:
     """The first, and the first of each other part that carries points."""
-    first: dict[object, Failure] = {}
-    for failure in (failure for failure in failures if not failure.follows):
-        comparison = key.comparisons[failure.comparison] if failure.comparison is not None else None
-        first.setdefault(comparison.site if comparison and comparison.points is not None else None, failure)
+    first: dict[str | None, Failure] = {}
+    for failure in failures:
+        if not failure.follows:
+            first.setdefault(_site_with_points(key, failure), failure)
     return list(first.values())[:_MOST_FAULTS]
 
 
-def _kind(key: CellKey, failure: Failure) -> list[str]:
+def _site_with_points(key: CellKey, failure: Failure) -> str | None:
+    if failure.comparison is None:
+        return None
+    comparison = key.comparisons[failure.comparison]
+    return None if comparison.points is None else comparison.site
+
+
+def _their_error(failure: Failure) -> Outcome:
+    """What the student's own code raised. The outcome is empty if it raised nothing."""
+    if failure.is_theirs and failure.error:
+        return failure.error
+    return Outcome()
+
+
+def _is_unwritten(failure: Failure) -> bool:
+    return _their_error(failure).raised == "NotImplementedError"
+
+
+def _tell_of(failure: Failure, key: CellKey, verdict: Verdict) -> None:
+    """Add its sentences. The verdict's line and unknown name come from the first failure that has one."""
+    first, *rest = sentences(key, failure)
+    if failure.comparison is not None:
+        title = key.comparisons[failure.comparison].title
+        if title:
+            first = f"{title}: {first}"
+    verdict.details += [first, *rest]
+    if kind := _kind(key, failure):
+        verdict.details.append(kind)
+
+    error = _their_error(failure)
+    verdict.where = verdict.where or error.where
+    unknown = missing_name(key, failure)
+    if not unknown and not failure.hidden:
+        unknown = error.unknown_name
+    verdict.unknown_name = verdict.unknown_name or unknown
+
+
+def _kind(key: CellKey, failure: Failure) -> str:
     """That a hidden value is the student's own, doubled or reversed, would give it away."""
     if failure.comparison is None or failure.error or failure.hidden:
-        return []
+        return ""
     expected = key.comparisons[failure.comparison]
-    return [] if expected.raises else list(filter(None, [kind_of_result(failure.got, expected.value)]))
+    if expected.raises:
+        return ""
+    return kind_of_result(failure.got, expected.value)
 
 
-def _checks(attempt: CellAttempt, failures: list[Failure]) -> list[Check]:
+def _shortfall(attempt: CellAttempt, verdict: Verdict) -> list[str]:
+    """What is still amiss with an attempt in which nothing failed."""
+    if len(attempt.passed) < len(attempt.key.comparisons):
+        return ["The check met fewer items in your answer than there should be."]
+    if verdict.score < verdict.max_score:
+        return ["This test gave partial credit." if verdict.score else "This test gave no credit."]
+    return []
+
+
+def _behaviour(attempt: CellAttempt, failures: list[Failure]) -> str:
+    faults = [(failure.line, failure.comparison, _their_error(failure).raised) for failure in failures]
+    return label([str(attempt.stopped), faults])
+
+
+def _fails_in_public(attempt: CellAttempt, failures: list[Failure]) -> bool:
+    if attempt.stopped and not attempt.hidden:
+        return True
+    return any(not failure.hidden for failure in failures)
+
+
+def _checks(attempt: CellAttempt) -> list[Check]:
+    """One for each part that has points of its own. The rest of the cell is all or nothing."""
     key = attempt.key
-    parts: dict[tuple[str, str], list[int]] = defaultdict(list)
-    for position, comparison in enumerate(key.comparisons):
-        if comparison.points is not None:
-            parts[comparison.site, "" if key.points_by_line else comparison.title].append(position)
-    pointed = {position for positions in parts.values() for position in positions}
-    checks = [_part(attempt, positions, number) for number, positions in enumerate(parts.values(), start=1)]
-    rest_passed = (
-        not attempt.stopped
-        and all(failure.comparison in pointed for failure in failures)
-        and all(position in attempt.passed or position in pointed for position in range(len(key.comparisons)))
-    )
+    parts = _parts_with_points(key)
+    with_points = {position for positions in parts for position in positions}
+    rest_passed = _rest_passed(attempt, with_points)
+    if not parts:
+        score = _whole_score(attempt) if rest_passed else 0.0
+        return [Check("Every check in the cell", score, key.points)]
+
+    checks = [_check_of_part(attempt, positions, number) for number, positions in enumerate(parts, start=1)]
     rest = round(key.points - sum(check.max_score for check in checks), 6)
-    if not checks:
-        score = _score(attempt.last_value, key.points) if key.ends_in_score else key.points
-        return [Check("Every check in the cell", score if rest_passed else 0.0, key.points)]
     if rest > 0:
-        return [*checks, Check("The cell's other checks", rest if rest_passed else 0.0, rest)]
-    if not rest_passed and len(attempt.passed & pointed) == len(pointed):
+        checks.append(Check("The cell's other checks", rest if rest_passed else 0.0, rest))
+    elif not rest_passed and with_points <= attempt.passed:
         # The check that failed has no points of its own, but a wrong answer must not get full marks.
-        min(checks, key=lambda check: check.max_score or key.points).score = 0.0
+        cheapest = min(checks, key=lambda check: check.max_score or key.points)
+        cheapest.score = 0.0
     return checks
 
 
-def _part(attempt: CellAttempt, positions: list[int], number: int) -> Check:
-    comparisons = [attempt.key.comparisons[position] for position in positions]
-    worth = [comparison.points or 0.0 for comparison in comparisons]
-    earned = [points for points, position in zip(worth, positions, strict=True) if position in attempt.passed]
-    title = comparisons[0].title or f"Check {number}"
+def _parts_with_points(key: CellKey) -> list[list[int]]:
+    """The positions of the comparisons that carry points, grouped by the check that they are scored in."""
+    parts: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for position, comparison in enumerate(key.comparisons):
+        if comparison.points is not None:
+            title = "" if key.points_by_line else comparison.title
+            parts[comparison.site, title].append(position)
+    return list(parts.values())
+
+
+def _rest_passed(attempt: CellAttempt, with_points: set[int]) -> bool:
+    """Whether all went right, apart from the comparisons at these positions."""
+    if attempt.stopped:
+        return False
+    if any(failure.comparison not in with_points for failure in attempt.failures):
+        return False
+    others = set(range(len(attempt.key.comparisons))) - with_points
+    return others <= attempt.passed
+
+
+def _check_of_part(attempt: CellAttempt, positions: list[int], number: int) -> Check:
+    comparisons = attempt.key.comparisons
+    title = comparisons[positions[0]].title or f"Check {number}"
+    worth = []
+    earned = []
+    for position in positions:
+        points = comparisons[position].points or 0.0
+        worth.append(points)
+        if position in attempt.passed:
+            earned.append(points)
     if attempt.key.points_by_line:
-        return Check(title, worth[0] if len(earned) == len(worth) else 0.0, worth[0])
+        score = worth[0] if len(earned) == len(worth) else 0.0
+        return Check(title, score, worth[0])
     return Check(title, float(sum(earned)), float(sum(worth)))
 
 
-def _score(value: float | None, points: float) -> float:
-    return value if value is not None and 0 <= value <= points else 0.0
+def _whole_score(attempt: CellAttempt) -> float:
+    """For a cell that passed, and in which no comparison has points of its own."""
+    key = attempt.key
+    if not key.ends_in_score:
+        return key.points
+    if attempt.last_value is not None and 0 <= attempt.last_value <= key.points:
+        return attempt.last_value
+    return 0.0

@@ -42,17 +42,20 @@ def split_cell(source: str) -> tuple[Options, str]:
     match = _FIRST_LINE.match(source)
     if not match:
         raise AuthorError(f"`{MAGIC}` must be the first line of the cell. Move it to the top.")
-    above = match[0].count("\n")
-    return read_options(match[1], ("points", "id", "forbid"), above + 1), "\n" * above + source[match.end() :]
+    lines_above = match[0].count("\n")
+    options = read_options(match[1], ("points", "id", "forbid"), lines_above + 1)
+    code = "\n" * lines_above + source[match.end() :]
+    return options, code
 
 
 def read_options(text: str, allowed: tuple[str, ...], line: int) -> Options:
-    stray, *parts = _OPTION.split(text.partition("#")[0])
+    without_comment = text.partition("#")[0]
+    stray, *names_and_values = _OPTION.split(without_comment)
     offered = ", ".join(f"--{name}" for name in allowed)
     if stray.strip():
         raise AuthorError(f"`{stray.strip()}` is not an option. The options are {offered}.", line)
     options = Options()
-    for name, typed in zip(parts[::2], parts[1::2], strict=True):
+    for name, typed in zip(names_and_values[::2], names_and_values[1::2], strict=True):
         value = typed.strip().strip("\"'")
         if name not in allowed:
             close = difflib.get_close_matches(name.lower(), allowed, n=1)

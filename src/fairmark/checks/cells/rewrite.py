@@ -1,4 +1,14 @@
-"""A judged cell's code, changed so that the run hears of each comparison and each call to the answer."""
+"""A judged cell's code, changed so that the run hears of each comparison and each call to the answer.
+
+Each change calls a method of the `Run`, which the code finds under the name HOOK. With `f` for an answer, and
+`box` for something that the test has made from one:
+
+    same_as_solution(x)   compare(site, lambda: x, is_variable)
+    f(x)                  watched(site, "f", f)(x)
+    box.add(x)            end_method(box.add(x, **begin_method()))
+    assert x == y         assert left_side(x) == y
+    for x in items:       for x in in_order(items):    if the loop holds a comparison
+"""
 
 from __future__ import annotations
 
@@ -59,9 +69,10 @@ def site_of(node: ast.expr) -> str:
     return f"{node.lineno}:{node.col_offset}:{node.end_col_offset}"
 
 
-def _hook(method: str, at: ast.AST, *args: ast.expr, keywords: Collection[ast.keyword] = ()) -> ast.expr:
+def _hook(method: str, place: ast.AST, *args: ast.expr, keywords: Collection[ast.keyword] = ()) -> ast.expr:
+    """A call to a method of the run, with the line and column of `place`."""
     function = ast.Attribute(ast.Name(HOOK, ast.Load()), method, ast.Load())
-    return ast.copy_location(ast.Call(function, list(args), list(keywords)), at)
+    return ast.copy_location(ast.Call(function, list(args), list(keywords)), place)
 
 
 def _rename(node: ast.AST, renamed: dict[str, str]) -> None:
@@ -76,9 +87,10 @@ def _rename(node: ast.AST, renamed: dict[str, str]) -> None:
         node.name = renamed.get(node.name or "", node.name)
 
     body = getattr(node, "body", [])
-    body = body if isinstance(body, list) else [body]
+    if not isinstance(body, list):  # a lambda's, say
+        body = [body]
     local = local_names(node)
-    inside = {name: other for name, other in renamed.items() if name not in local}
+    inside = {name: alias for name, alias in renamed.items() if name not in local}
     for child in ast.iter_child_nodes(node):
         _rename(child, inside if child in body else renamed)
 
@@ -90,11 +102,13 @@ def _needs_its_scope(value: ast.expr) -> bool:
 
 class _Rewrite(ast.NodeTransformer):
     def __init__(self, answers: Collection[str], theirs: Collection[str]) -> None:
-        self._answers, self._theirs = answers, theirs
-        self._catching = 0  # how many blocks that catch exceptions are open
+        self._answers = answers
+        self._theirs = theirs
+        self._is_catching = False  # whether a block that catches exceptions is open
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
-        site, is_theirs = ast.Constant(site_of(node)), first_name(node) in self._theirs
+        site = ast.Constant(site_of(node))
+        is_theirs = first_name(node) in self._theirs  # asked before the inner calls are rewritten
         self.generic_visit(node)
         if is_comparison(node):
             return self._comparison(node, site)
@@ -107,12 +121,13 @@ class _Rewrite(ast.NodeTransformer):
 
     def _comparison(self, node: ast.Call, site: ast.Constant) -> ast.expr:
         value = node.args[0]
-        if self._catching or _needs_its_scope(value):
+        if self._is_catching or _needs_its_scope(value):
             # An exception that the author means to catch must reach them.
             evaluate = _hook("ready", node, value)
         else:
             # The test evaluates it, so that an exception costs this comparison alone.
-            evaluate = ast.Lambda(ast.arguments([], [], None, [], [], None, []), value)
+            no_parameters = ast.arguments([], [], None, [], [], None, [])
+            evaluate = ast.Lambda(no_parameters, value)
         is_variable = ast.Constant(isinstance(value, ast.Name))
         return _hook("compare", node, site, evaluate, is_variable, keywords=node.keywords)
 
@@ -136,7 +151,8 @@ class _Rewrite(ast.NodeTransformer):
         return self._block(node, catches="raises" in opened or "suppress" in opened)
 
     def _block(self, node: ast.stmt, catches: bool) -> ast.AST:
-        self._catching += catches
+        was_catching = self._is_catching
+        self._is_catching = was_catching or catches
         self.generic_visit(node)
-        self._catching -= catches
+        self._is_catching = was_catching
         return node

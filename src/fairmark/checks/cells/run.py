@@ -27,7 +27,7 @@ from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..observe import recording
 from ..observe.chance import Chance
@@ -43,8 +43,8 @@ from ..source.bytecode import codes_of
 from ..values import wire
 from ..values.handlers.text import Printed
 from ..values.kind import kind_of
-from ..values.record import new_record
 from ..values.show import show
+from .encoder import ReportEncoder
 from .part import Part
 from .rewrite import HOOK, Step, prepare
 from .tools import path_in
@@ -53,6 +53,7 @@ LATEST_CELL = "?"  # under this name, a live notebook records a cell that it can
 MOST_EVENTS = 200_000
 _MOST_CALLS = 1000  # that are noted, and kept steady
 _LONGEST_OUTPUT = 100_000  # characters kept to show to the student
+_SCORE_LIMIT = 1e9  # a last value that is this far from 0 is not reported
 
 
 class CellNotRun(LookupError):
@@ -63,25 +64,43 @@ class JudgeFault(BaseException):
     """The judge itself failed, so nothing is known of the answer. No test can catch this."""
 
 
+class _Prepared(NamedTuple):
+    position: int  # among the cell's top-level statements
+    line: int
+    step: Step
+
+
 class Run:
-    """`renamed` gives the test's names that go by another in this notebook."""
+    """Executes a part's statements one by one. Their rewritten code calls back, to `compare` and the like.
+
+    Those calls leave notes, from which an event is made when a comparison or an exception comes. `_result`
+    holds what the latest call to the answer gave or raised, and `_left` the left side of an `assert`. Each is
+    a list of at most one item, as None is a value too. `_in_methods` says that a method of the student's is
+    running, so that an error is theirs.
+
+    `renamed` gives the test's names that go by another in this notebook.
+    """
 
     graders: Path | None = None
     is_live = False  # whether a person is at this notebook
 
     def __init__(self, part: Part, names: dict[str, Any], chance: Chance, renamed: dict[str, str]) -> None:
-        self.part, self.names, self.chance = part, names, chance
+        self.part = part
+        self.names = names
+        self.chance = chance
         self._renamed = renamed
         self.report: Message = {"events": [], "calls": []}
         self.output = ""  # what was printed
         self.bound: set[str] = set()  # the names that the test has set
         self.last_error: BaseException | None = None
 
-        self._stdout, self._capture = sys.stdout, Capture()
+        self._stdout = sys.stdout
+        self._capture = Capture()
         self._watch: Watch | None = None
         self.is_running = False
         self._turns = 0  # uses of the answer so far
-        self._statement = self._line = 0
+        self._statement = 0  # the position of the one that is running
+        self._line = 0  # on which that begins
         self._left: list[Any] = []  # the left side of the `assert` that is being worked out
         self._result: list[Any] = []  # of the latest call to the answer, or what that raised
         self._in_methods: list[ExitStack] = []  # the calls on the student's objects that have not returned
@@ -89,27 +108,37 @@ class Run:
 
     def execute(self) -> None:
         """An interrupt is passed on. The report then holds what had been done until that."""
-        part = self.part
-        statements = list(enumerate(ast.parse(part.source).body))[part.start : part.stop]
-        written = [each for source in (*part.setup, part.source) for each in flow.statements(source)]
-        theirs = flow.made_from(written, [*part.answers, *part.borrowed])
-        theirs = theirs.difference(*(each.binds for each in written if each.is_code))
-        steps = [(n, s.lineno, prepare(s, part.answers, self._renamed, theirs)) for n, s in statements]
-        self._codes = {code for _, _, step in steps for code in codes_of(step.code)}
+        statements = self._prepared()
+        self._codes = {code for statement in statements for code in codes_of(statement.step.code)}
         setattr(builtins, HOOK, self)
         self.is_running = True
         try:
             with unattended(), self._captured(self._capture), self._watching():
-                for self._statement, self._line, step in steps:
-                    if not self._execute(step) and not part.goes_on:
+                for statement in statements:
+                    self._statement = statement.position
+                    self._line = statement.line
+                    succeeded = self._execute(statement.step)
+                    if not succeeded and not self.part.goes_on:
                         break
         finally:
             self.is_running = False
-            self._left = self._result = []
+            self._left = []
+            self._result = []
             self._take_prints()
 
+    def _prepared(self) -> list[_Prepared]:
+        part = self.part
+        numbered = list(enumerate(ast.parse(part.source).body))
+        theirs = _made_from_answers(part)
+        return [
+            _Prepared(position, node.lineno, prepare(node, part.answers, self._renamed, theirs))
+            for position, node in numbered[part.start : part.stop]
+        ]
+
     def _execute(self, step: Step) -> bool:
-        self._left, self.report["last"] = [], None
+        """Whether the statement ran without an error."""
+        self._left = []
+        self.report["last"] = None
         self.bound |= step.binds
         try:
             value = eval(step.code, self.names)
@@ -124,7 +153,7 @@ class Run:
         while self._in_methods:  # they raised, and the test caught that
             self._in_methods.pop().close()
         if issubclass(type(value), numbers.Real) and type(value) is not bool:
-            self.report["last"] = float(value) if abs(value) < 1e9 else None
+            self.report["last"] = float(value) if abs(value) < _SCORE_LIMIT else None
         return True
 
     def _failure(self, error: BaseException) -> Message:
@@ -132,8 +161,9 @@ class Run:
             raise error
         self.last_error = error
         places = list(traceback.walk_tb(error.__traceback__))
-        lines = [line for frame, line in places if frame.f_code in self._codes]
-        event: Message = {"line": lines[-1] if lines else self._line, "error": self.describe(error)}
+        lines_of_test = [line for frame, line in places if frame.f_code in self._codes]
+        line = lines_of_test[-1] if lines_of_test else self._line
+        event: Message = {"line": line, "error": self.describe(error)}
         while self._in_methods:
             event["error"]["is_theirs"] = True
             self._in_methods.pop().close()
@@ -197,11 +227,12 @@ class Run:
     # These differ where the answer is in another process.
 
     def encode(self, value: Any) -> Any:
-        return _Encoder(self.part.records).one(value)
+        return ReportEncoder(self.part.records).one(value)
 
     def describe(self, error: BaseException) -> Message:
         described = describe_error(error, self.names)
-        described["is_theirs"] = "trace" in described or any(error is each for each in self._result)
+        is_of_call = bool(self._result) and self._result[0] is error
+        described["is_theirs"] = is_of_call or "trace" in described
         if isinstance(error, AttributeError) and isinstance(error.name, str):
             described["lacks"] = [kind_of(error.obj).noun(error.obj), error.name]
         return described
@@ -215,8 +246,10 @@ class Run:
         return plot
 
     def recorded(self, name: str, what: Any) -> Any:
-        found = recording.recorded(name, what)
-        return recording.recorded(LATEST_CELL, what) if found is None and self.is_live else found
+        output = recording.recorded(name, what)
+        if output is None and self.is_live:
+            return recording.recorded(LATEST_CELL, what)
+        return output
 
     # The rest is called by the cell's rewritten code, and by the functions in tools.py. A function that the
     # test defines may call them long after the test has ended.
@@ -254,19 +287,23 @@ class Run:
 
     def call(self, site: str, name: str, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         self.report["calls"].append(site)
-        self.report["is_calling"], self._result = True, []
+        self.report["is_calling"] = True
+        self._result = []
         try:
             with self._turn():
                 result = function(*args, **kwargs)
         except (Exception, SystemExit) as error:
-            self.report["is_calling"], self._result = False, [error]
+            self.report["is_calling"] = False
+            self._result = [error]
             raise
-        self.report["is_calling"], self._result = False, [result]
+        self.report["is_calling"] = False
+        self._result = [result]
         return result
 
     def begin_method(self) -> dict[str, Any]:
         """This and `end_method` add no frame to the call, which may read its caller's names."""
-        self._in_methods.append(turn := ExitStack())
+        turn = ExitStack()
+        self._in_methods.append(turn)
         if self.is_running:
             turn.enter_context(self._turn())
         return {}
@@ -304,33 +341,23 @@ class Run:
         return self.drawn_by(partial(target, *args, **kwargs))
 
     def _of_cell(self, name: str, what: str) -> Any:
-        found = self.recorded(name, what)
-        if found is None:
+        output = self.recorded(name, what)
+        if output is None:
             raise CellNotRun(name)
-        return found
+        return output
 
     def grader_file(self, name: str) -> Path:
         return path_in(self.graders, name)
 
 
-class _Encoder(wire.Encoder):
-    """Of an object that is not data, only the name of its class is sent.
-
-    But where the solution has a dataclass, an ordinary class of that name may take its place.
-    """
-
-    def __init__(self, records: dict[str, list[str]]) -> None:
-        super().__init__(convert=True)
-        self._records = records
-
-    def reference(self, value: Any) -> Any:
-        cls = value if issubclass(type(value), type) else type(value)
-        fields = self._records.get(type(value).__name__)
-        if fields is None or not all(hasattr(value, field) for field in fields):
-            return ["object", [cls.__name__, str(cls.__module__)]]
-        record = new_record(cls.__name__, tuple(fields))
-        vars(record).update((field, getattr(value, field)) for field in fields)
-        return self.one(record)
+def _made_from_answers(part: Part) -> set[str]:
+    """The names that may hold the student's objects, but not those that the test defines or imports."""
+    written = [statement for source in (*part.setup, part.source) for statement in flow.statements(source)]
+    names = flow.made_from(written, [*part.answers, *part.borrowed])
+    for statement in written:
+        if statement.is_code:
+            names -= statement.binds
+    return names
 
 
 def _awaited(coroutine: Any) -> Any:
@@ -350,7 +377,10 @@ def _awaited(coroutine: Any) -> Any:
 
 
 def _sort_key(item: Any) -> tuple[int, Any]:
-    first = item[0] if isinstance(item, tuple) and item else item
+    """Numbers by size, then all else as text. A tuple goes by its first item."""
+    first = item
+    if isinstance(item, tuple) and item:
+        first = item[0]
     if isinstance(first, int | float):
         return 0, (first, repr(item))
     return 1, (str(first), repr(item))

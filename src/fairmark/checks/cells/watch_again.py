@@ -20,13 +20,14 @@ from ..source import flow, magics
 
 def watch_again(cells: Sequence[str], names: dict[str, Any], forbid: list[str], given: list[str]) -> Message:
     """A report with only `forbidden` and `doubts`. The notebook's variables are left as they were."""
-    before, figures = dict(names), open_figures()
-    read = {name for source in cells for each in flow.statements(source) for name in each.reads}
+    before = dict(names)
+    figures = open_figures()
+    read = {name for source in cells for name in flow.names_read(source)}
     for name in sorted(read & names.keys()):
         with suppress(Exception):  # a module or an open file, say
             names[name] = copy.deepcopy(names[name])
 
-    codes = [code for source in cells if (code := _compiled(source))]
+    codes = [code for code in map(_compiled, cells) if code]
     watch = Watch(names, forbid=forbid, given=given, is_brief=True)
     try:
         with unattended(), captured(Capture(0), sys.stdout), watch:
@@ -42,7 +43,7 @@ def watch_again(cells: Sequence[str], names: dict[str, Any], forbid: list[str], 
 
 
 def _compiled(source: str) -> Any:
-    """Its lines can then be quoted."""
+    """None if it is not Python. Its text goes in `linecache`, so that its lines can be quoted."""
     if running_shell():
         source = magics.runnable(source)
     filename = f"<cell {hash(source):x}>"
