@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..exercises.hints import AnswerCell, add_hints, is_mathematics
-from ..exercises.key import FunctionKey, PublicKey
+from ..exercises.key import FunctionKey, PublicKey, QuestionKey
 from ..exercises.verdict import Verdict
 from . import live_notebook
-from .live_marking import LiveMarking
+from .live_marking import Hung, LiveMarking
 
 _INPUT_WARNING = (
     "Warning: a cell that you ran calls input(). Nobody is there to type when your notebook is graded, "
@@ -22,7 +22,9 @@ _RUN_ABOVE = (
     "After a restart, nothing is defined until its cell has run again.\n  "
     "Choose Run > Run All Above Selected Cell (in Colab, Runtime > Run before), then run this cell."
 )
+_NOT_RUN = "Not yet attempted, or not run"
 _LINES_OF_PRINTS = 30
+_LONGEST_PRINTED_LINE = 200
 
 
 @dataclass
@@ -46,8 +48,9 @@ class SelfCheck:
         keys: Callable[[], dict[str, PublicKey]],
         judged: Callable[[dict[str, Any]], dict[str, str]] | None = None,
     ) -> None:
-        self._keys, self._judged = keys, judged
-        self._hung: dict[str, Any] = {}
+        self._keys = keys
+        self._judged = judged
+        self._hung: dict[str, Hung] = {}
 
     def check(self, name: str) -> None:
         """Try one answer on public examples, and say what passed and what did not.
@@ -89,14 +92,18 @@ class SelfCheck:
         ...     plt.plot(scores, sigmoid(scores))
         """
         caller = sys._getframe(1)
-        names, marking = caller.f_globals, self._marking(caller.f_globals)
+        names = caller.f_globals
+        marking = self._marking(names)
         verdicts = {name: marking.verdict(self._key(name).key.name) for name in exercises}
-        if waiting := [name for name, verdict in verdicts.items() if not verdict.passed]:
+        waiting = [name for name, verdict in verdicts.items() if not verdict.passed]
+        if waiting:
             print(f"This cell will run once these pass their checks: {', '.join(waiting)}.")
-            if unrun := [name for name in waiting if self._has_not_run(name, marking)]:
+            unrun = [name for name in waiting if self._has_not_run(name, marking)]
+            if unrun:
                 print(f"Not run since the kernel started: {', '.join(unrun)}.\n  {_RUN_ABOVE}")
             return False
-        if missing := live_notebook.missing_names(caller):
+        missing = live_notebook.missing_names(caller)
+        if missing:
             cell = live_notebook.cell_that_makes(missing[0], names) or "a cell above"
             print(f"This cell needs `{missing[0]}`, which is made by {cell}. Run that first.\n  {_RUN_ABOVE}")
         return not missing
@@ -117,11 +124,13 @@ class SelfCheck:
         """
         names = sys._getframe(1).f_globals
         marking = self._marking(names)
-        states = {name: self._state(name, marking, explain=False) for name in exercises or self._keys()}
+        listed = exercises or self._keys()
+        states = {name: self._state(name, marking, explain=False) for name in listed}
         if self._judged and not exercises:
             states |= {name: _State(heading, heading) for name, heading in self._judged(names).items()}
         for heading in sorted({state.heading for state in states.values()}):
-            print(f"{heading}: {', '.join(name for name in states if states[name].heading == heading)}")
+            under_it = [name for name, state in states.items() if state.heading == heading]
+            print(f"{heading}: {', '.join(under_it)}")
         for name, state in states.items():
             if state.waits_for:
                 print(f"{name} builds on {' and '.join(state.waits_for)}, so the fault may not be its own.")
@@ -142,54 +151,45 @@ class SelfCheck:
 
     def _has_not_run(self, name: str, marking: LiveMarking) -> bool:
         bound = _bound_by(self._key(name))
-        nothing = not any(each in marking.names for each in bound)
-        return nothing and not live_notebook.answer_cell(bound, marking.names).source
+        if any(variable in marking.names for variable in bound):
+            return False
+        return not live_notebook.answer_cell(bound, marking.names).source
 
     def _state(self, name: str, marking: LiveMarking, *, explain: bool) -> _State:
-        public, names = self._key(name), marking.names
+        public = self._key(name)
         if self._has_not_run(name, marking):
             return _State(_NOT_RUN, "not yet attempted, or its cell has not been run.", [_RUN_ABOVE])
-        verdict, cell = marking.verdict(name), live_notebook.answer_cell(_bound_by(public), names)
+        verdict = marking.verdict(name)
+        cell = live_notebook.answer_cell(_bound_by(public), marking.names)
         if verdict.passed:
-            return _passed(public, cell, marking.first_prints(name) if explain else "")
+            printed = marking.first_prints(name) if explain else ""
+            return _passed(public, cell, printed)
 
         waits_for = marking.failing_helpers(name)
-        if not waits_for and (clash := marking.clash(name)):
-            lines = [clash, "It costs no marks, but change one of the two, so that the experiments can run."]
-            return _State(
-                "Right, but does not fit an earlier answer",
-                "right in itself, but it does not fit an earlier answer.",
-                lines,
-            )
+        if not waits_for:
+            clash = marking.clash(name)
+            if clash:
+                return _clashing(clash)
         if explain:
             verdict = marking.explained(name)
         add_hints(verdict, cell)
-        if not verdict.attempted and not waits_for:
-            return _State("Not yet attempted", "not yet attempted.")
-        unknown = verdict.unknown_name
-        if (
-            not waits_for
-            and unknown not in _bound_by(public)
-            and (advice := _cell_to_run(unknown, name, names))
-        ):
-            return _State(_NOT_RUN, "cannot be checked yet.", [advice])
-        if not waits_for:
-            return _State("Not right yet", "not right yet.", report(name, verdict, names))
-        lines = [f"It builds on `{used}`, which does not pass yet. Look at that first." for used in waits_for]
-        return _State("Not right yet", "cannot be checked yet.", lines, waits_for)
-
-
-_NOT_RUN = "Not yet attempted, or not run"
+        if waits_for:
+            return _waiting(waits_for)
+        return _failed(name, public, verdict, marking.names)
 
 
 def report(name: str, verdict: Verdict, names: dict[str, Any]) -> list[str]:
     """What to tell a student, in their own notebook, of an answer that did not pass."""
     advice = {mistake.message for mistake in verdict.mistakes}
-    # A blank line sets each further mistake, with its example, apart from the one before.
-    lines = [
-        f"\n  {line}" if number and line in advice else line for number, line in enumerate(verdict.lines)
-    ]
-    lines = [*lines, *([verdict.where.sentence()] if verdict.where else [])]
+    lines: list[str] = []
+    for line in verdict.lines:
+        if lines and line in advice:
+            # A blank line sets each further mistake, with its example, apart from the one before.
+            lines.append(f"\n  {line}")
+        else:
+            lines.append(line)
+    if verdict.where:
+        lines.append(verdict.where.sentence())
     unknown = verdict.unknown_name
     if unknown and unknown not in names and not is_mathematics(unknown):
         doubt = f"Is `{unknown}` spelt right? Have you run the cell that defines `{unknown}`?"
@@ -198,33 +198,70 @@ def report(name: str, verdict: Verdict, names: dict[str, Any]) -> list[str]:
 
 
 def _cell_to_run(unknown: str, answer: str, names: dict[str, Any]) -> str:
-    cell = unknown and unknown not in names and live_notebook.cell_that_makes(unknown, names, above=answer)
-    return f"`{unknown}` is made by {cell}. Run that first.\n  {_RUN_ABOVE}" if cell else ""
+    """Advice to run the cell above an answer that defines an unknown name, or ""."""
+    if not unknown or unknown in names:
+        return ""
+    cell = live_notebook.cell_that_makes(unknown, names, above=answer)
+    if not cell:
+        return ""
+    return f"`{unknown}` is made by {cell}. Run that first.\n  {_RUN_ABOVE}"
 
 
-def _passed(public: PublicKey, cell: AnswerCell, printed: str) -> _State:
-    key, heading = public.key, "Right on the examples"
-    if isinstance(key, FunctionKey) and (count := sum(len(group.cases) for group in key.groups)):
-        headline = f"passed all {count} public examples."
-    elif not isinstance(key, FunctionKey) and all(part.expected is not None for part in key.parts):
-        headline = "passed at the public values of its symbols."
-    else:
-        heading = "Answered, but not checked here"
-        has_form = not isinstance(key, FunctionKey) and all(part.form for part in key.parts)
-        what = "has the right form" if has_form else "is filled in"
-        headline = f"your answer {what}. Whether it is right is not checked here."
-    lines = ["The hidden checks will also look at:", *(f"- {title}" for title in public.hidden)]
-    if cell.raised == "SyntaxError":
-        lines.insert(
-            0, "Warning: that was an earlier version. When you last ran its cell, it had a syntax error."
-        )
+def _clashing(clash: str) -> _State:
+    lines = [clash, "It costs no marks, but change one of the two, so that the experiments can run."]
     return _State(
-        heading, headline, lines + quoted_prints("On the first example, your code printed:", printed)
+        "Right, but does not fit an earlier answer",
+        "right in itself, but it does not fit an earlier answer.",
+        lines,
     )
 
 
+def _waiting(waits_for: list[str]) -> _State:
+    lines = [f"It builds on `{used}`, which does not pass yet. Look at that first." for used in waits_for]
+    return _State("Not right yet", "cannot be checked yet.", lines, waits_for)
+
+
+def _failed(name: str, public: PublicKey, verdict: Verdict, names: dict[str, Any]) -> _State:
+    """For an answer whose failure is not down to an earlier one."""
+    if not verdict.attempted:
+        return _State("Not yet attempted", "not yet attempted.")
+    if verdict.unknown_name not in _bound_by(public):
+        advice = _cell_to_run(verdict.unknown_name, name, names)
+        if advice:
+            return _State(_NOT_RUN, "cannot be checked yet.", [advice])
+    return _State("Not right yet", "not right yet.", report(name, verdict, names))
+
+
+def _passed(public: PublicKey, cell: AnswerCell, printed: str) -> _State:
+    state = _what_passed(public.key)
+    if cell.raised == "SyntaxError":
+        state.lines.append(
+            "Warning: that was an earlier version. When you last ran its cell, it had a syntax error."
+        )
+    state.lines.append("The hidden checks will also look at:")
+    state.lines += [f"- {title}" for title in public.hidden]
+    state.lines += quoted_prints("On the first example, your code printed:", printed)
+    return state
+
+
+def _what_passed(key: FunctionKey | QuestionKey) -> _State:
+    """How much it means to pass, which depends on what the public key holds."""
+    right = "Right on the examples"
+    what = "is filled in"
+    if isinstance(key, FunctionKey):
+        count = sum(len(group.cases) for group in key.groups)
+        if count:
+            return _State(right, f"passed all {count} public examples.")
+    elif all(part.expected is not None for part in key.parts):
+        return _State(right, "passed at the public values of its symbols.")
+    elif all(part.form for part in key.parts):
+        what = "has the right form"
+    headline = f"your answer {what}. Whether it is right is not checked here."
+    return _State("Answered, but not checked here", headline)
+
+
 def quoted_prints(heading: str, printed: str) -> list[str]:
-    lines = [f"| {line[:200]}" for line in printed.rstrip().splitlines()]
+    lines = [f"| {line[:_LONGEST_PRINTED_LINE]}" for line in printed.rstrip().splitlines()]
     if len(lines) > _LINES_OF_PRINTS:
         lines[_LINES_OF_PRINTS:] = ["| ... and more"]
     return [heading, *lines] if lines else []
@@ -232,4 +269,6 @@ def quoted_prints(heading: str, printed: str) -> list[str]:
 
 def _bound_by(public: PublicKey) -> list[str]:
     key = public.key
-    return [key.name] if isinstance(key, FunctionKey) else [name for part in key.parts for name in part.names]
+    if isinstance(key, FunctionKey):
+        return [key.name]
+    return [name for part in key.parts for name in part.names]

@@ -7,7 +7,8 @@ import re
 import sys
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from ..cells import key as keys
 from ..cells.attempt import CellAttempt
@@ -34,24 +35,49 @@ from .checker import quoted_prints, report
 ANSWER_LINE = '# Keep this line: it tells the checks that this cell is the answer "{}".'
 _ANSWER_LINE = re.compile(r'this cell is the answer "([\w-]+)"|SOLUTION.*--id[ =]([\w-]+)')
 
+_BUILDS_ON = "It builds on `{}`, which does not pass yet. Look at that first: a mistake is charged only once."
+_BORROWS = "It needs `{}`, which a check above sets. Run that check, and see that it passes."
+_OTHER_FORM = (
+    "It builds on `{0}`, which was accepted, though it differs from the solution's in order, index, type or "
+    "rounding. If that is the only cause, it will cost nothing: grading then uses the solution's `{0}`."
+)
+_CHANGED = (
+    "This check is not as it was handed out, so its right results are not known here. Undo your change, or "
+    "fetch the assignment again. To try inputs of your own, call your code in a new cell, without %%judge."
+)
+
 
 def install(magic: Any, answer_ids: dict[str, str] | None) -> None:
     """`answer_ids` gives the grade id of each cell to record, by the cell's own id. None records nothing."""
-    if not (running := running_shell()):
+    shell = running_shell()
+    if not shell:
         return
-    running.register_magic_function(magic, "cell", "judge")
+    shell.register_magic_function(magic, "cell", "judge")
     for name, tool in TOOLS.items():
-        running.user_ns.setdefault(name, tool)
-
-    def name_of(cell: Any) -> str | None:
-        if cell.raw_cell.lstrip().startswith(MAGIC):
-            return None
-        marked = _ANSWER_LINE.search(cell.raw_cell)
-        by_id = (answer_ids or {}).get(getattr(cell, "cell_id", None) or "")
-        return by_id or (marked and (marked[1] or marked[2])) or LATEST_CELL
-
+        shell.user_ns.setdefault(name, tool)
     if answer_ids is not None:
-        recording.watch_cells(running, name_of)
+        recording.watch_cells(shell, partial(_recorded_name, answer_ids))
+
+
+def _recorded_name(answer_ids: dict[str, str], cell: Any) -> str | None:
+    """The name under which to record a cell that is about to run, if any."""
+    if cell.raw_cell.lstrip().startswith(MAGIC):
+        return None
+    cell_id = getattr(cell, "cell_id", None) or ""
+    if answer_ids.get(cell_id):
+        return answer_ids[cell_id]
+    marked = _ANSWER_LINE.search(cell.raw_cell)
+    if marked:
+        return marked[1] or marked[2]
+    return LATEST_CELL
+
+
+class _Told(NamedTuple):
+    """What the student is told of a cell."""
+
+    headline: str
+    lines: list[str]
+    passed: bool = False
 
 
 @dataclass
@@ -59,9 +85,15 @@ class _Checked:
     """How a cell stood when it was last run."""
 
     headline: str
+    passed: bool
     answers: list[Any]  # what the names that it tests held
     failing: list[str]  # those names, unless it passed
     other_forms: list[str]  # the variables that it accepted in another form
+
+    def still_passes(self, answers: list[Any]) -> bool:
+        if not self.passed:
+            return False
+        return all(old is new for old, new in zip(self.answers, answers, strict=True))
 
 
 class CellChecks:
@@ -80,15 +112,15 @@ class CellChecks:
     def judge(self, line: str, cell: str) -> None:
         """Try your answer on this cell's public checks, and say what passed and what did not."""
         digest = text_digest(f"{MAGIC} {line}\n{cell}")
-        stored = next((each for each in self._cells if each["digest"] == digest), None)
+        stored = next((known for known in self._cells if known["digest"] == digest), None)
         if stored is None:
             print(_CHANGED)
             return
-        passed, headline, lines = self._check(stored, running_shell().user_ns, explain=True)
+        told = self._check(stored, running_shell().user_ns, explain=True)
         # `nbgrader validate` counts a cell that writes to stderr as failed.
-        failed = os.environ.get("NBGRADER_VALIDATING") and not passed
+        failed = os.environ.get("NBGRADER_VALIDATING") and not told.passed
         stream = sys.stderr if failed else sys.stdout
-        print(f"{stored['key']['name']}: {headline}", *lines, sep="\n  ", file=stream)
+        print(f"{stored['key']['name']}: {told.headline}", *told.lines, sep="\n  ", file=stream)
 
     def headlines(self, names: dict[str, Any]) -> dict[str, str]:
         """How each cell's public part stands now, for a summary.
@@ -96,73 +128,71 @@ class CellChecks:
         What a test does to the notebook's objects stays done, so one that has passed runs again only if its
         answer is new.
         """
-        found = {}
-        for cell in self._cells:
-            last = self._checked.get(cell["key"]["name"])
-            now = [names.get(name) for name in cell["subjects"]]
-            stands = last and not last.failing and all(a is b for a, b in zip(last.answers, now, strict=True))
-            headline = last.headline if last and stands else self._check(cell, names, explain=False)[1]
-            found[cell["key"]["name"]] = headline
-        return found
+        headlines = {}
+        for stored in self._cells:
+            cell = stored["key"]["name"]
+            last = self._checked.get(cell)
+            answers = [names.get(name) for name in stored["subjects"]]
+            if last and last.still_passes(answers):
+                headlines[cell] = last.headline
+            else:
+                headlines[cell] = self._check(stored, names, explain=False).headline
+        return headlines
 
-    def _check(
-        self, stored: dict[str, Any], names: dict[str, Any], explain: bool
-    ) -> tuple[bool, str, list[str]]:
-        key, subjects = keys.load(stored["key"]), stored["subjects"]
+    def _check(self, stored: dict[str, Any], names: dict[str, Any], explain: bool) -> _Told:
+        key = keys.load(stored["key"])
+        subjects = stored["subjects"]
         if self._bench.names is not names:
             self._bench = Bench(names, is_live=True)
         verdict, printed = _mark(key, self._bench, stored["seconds"], explain)
         if all(statement.is_code for statement in flow.statements(key.source)):
-            return True, "its checks are hidden, and will run when your work is graded.", []
+            return _Told("its checks are hidden, and will run when your work is graded.", [], passed=True)
 
         if verdict.passed:
-            more = " Hidden checks will also run when it is graded." if stored["has_hidden"] else ""
-            headline, lines = f"passed the public checks.{more}", quoted_prints("Your code printed:", printed)
+            headline = "passed the public checks."
+            if stored["has_hidden"]:
+                headline += " Hidden checks will also run when it is graded."
+            told = _Told(headline, quoted_prints("Your code printed:", printed), passed=True)
         else:
             verdict.printed = verdict.printed or printed
-            headline, lines = self._why_not(stored, key, verdict, names)
-        failing = [] if verdict.passed else subjects or [""]
+            told = self._why_not(stored, key, verdict, names)
+        failing = [] if told.passed else subjects
         answers = [names.get(name) for name in subjects]
-        self._checked[key.name] = _Checked(headline, answers, failing, verdict.other_forms)
-        return verdict.passed, headline, lines
+        self._checked[key.name] = _Checked(told.headline, told.passed, answers, failing, verdict.other_forms)
+        return told
 
     def _why_not(
         self, stored: dict[str, Any], key: CellKey, verdict: Verdict, names: dict[str, Any]
-    ) -> tuple[str, list[str]]:
+    ) -> _Told:
         answer = live_notebook.answer_cell(stored["subjects"], names)
         add_hints(verdict, answer)
         if verdict.unknown_name in stored["subjects"] and not answer.raised:
-            return "not yet attempted, or its cell has not been run.", verdict.lines
+            return _Told("not yet attempted, or its cell has not been run.", verdict.lines)
 
         used = {*key.students, *re.findall(r"\w+", answer.source)} - set(stored["subjects"])
-        above = [cell["key"]["name"] for cell in self._cells[: self._cells.index(stored)]]
-        earlier = [self._checked[name] for name in above if name in self._checked]
-        waits_for = dict.fromkeys(name for each in earlier for name in each.failing if name in used)
-        lines = [_BUILDS_ON.format(name) for name in waits_for]
+        failing: list[str] = []
+        other_forms: list[str] = []
+        for checked in self._checked_above(stored):
+            failing += checked.failing
+            other_forms += checked.other_forms
+        lines = [_BUILDS_ON.format(name) for name in dict.fromkeys(failing) if name in used]
         if not verdict.attempted:
-            return "cannot be checked yet." if lines else "not yet attempted.", lines
+            return _Told("cannot be checked yet." if lines else "not yet attempted.", lines)
         if lacking := self._bench.lacking(key.parts):
-            return "cannot be checked yet.", [_BORROWS.format(lacking[0])]
-        reformed = dict.fromkeys(name for each in earlier for name in each.other_forms if name in used)
-        lines += [_OTHER_FORM.format(name) for name in reformed]
-        return "not right yet.", [*report(key.name, verdict, names), *lines]
+            return _Told("cannot be checked yet.", [_BORROWS.format(lacking[0])])
+        lines += [_OTHER_FORM.format(name) for name in dict.fromkeys(other_forms) if name in used]
+        return _Told("not right yet.", [*report(key.name, verdict, names), *lines])
 
-
-_BUILDS_ON = "It builds on `{}`, which does not pass yet. Look at that first: a mistake is charged only once."
-_BORROWS = "It needs `{}`, which a check above sets. Run that check, and see that it passes."
-_OTHER_FORM = (
-    "It builds on `{0}`, which was accepted, though it differs from the solution's in order, index, type or "
-    "rounding. If that is the only cause, it will cost nothing: grading then uses the solution's `{0}`."
-)
-_CHANGED = (
-    "This check is not as it was handed out, so its right results are not known here. Undo your change, or "
-    "fetch the assignment again. To try inputs of your own, call your code in a new cell, without %%judge."
-)
+    def _checked_above(self, stored: dict[str, Any]) -> list[_Checked]:
+        above = [cell["key"]["name"] for cell in self._cells[: self._cells.index(stored)]]
+        return [self._checked[name] for name in above if name in self._checked]
 
 
 def _mark(key: CellKey, bench: Bench, seconds: float, explain: bool) -> tuple[Verdict, str]:
     """The verdict, and what the student's code printed."""
-    attempt, names, printed = CellAttempt(key), bench.names, ""
+    attempt = CellAttempt(key)
+    names = bench.names
+    printed = ""
     with closing(bench):
         for part in key.parts:
             stopped = None
@@ -176,19 +206,28 @@ def _mark(key: CellKey, bench: Bench, seconds: float, explain: bool) -> tuple[Ve
             if attempt.is_over:
                 break
 
-    if not attempt.stopped and (cells := _cells_of_variables(key, names)):
-        first = key.parts[0]
-        with suppress(Stopped), time_limit(seconds, names):
-            attempt.take_findings(watch_again(cells, names, first.forbid, first.may_use_forbidden))
+    if not attempt.stopped:
+        _watch_variable(attempt, names, seconds)
     verdict = verdict_of(attempt)
     if explain and not attempt.stopped:
         with suppress(Stopped), time_limit(seconds, names):
             add_example(verdict, attempt, lambda: in_process(names), lambda _: None)
-    return verdict, "" if any(comparison.prints for comparison in key.comparisons) else printed
+    if any(comparison.prints for comparison in key.comparisons):
+        printed = ""
+    return verdict, printed
 
 
-def _cells_of_variables(key: CellKey, names: dict[str, Any]) -> list[str]:
+def _watch_variable(attempt: CellAttempt, names: dict[str, Any], seconds: float) -> None:
     """A variable was computed before --forbid could watch, so its cell must run again."""
-    forbids = any(part.forbid for part in key.parts)
-    variables = [name for name in key.students if forbids and not callable(names.get(name))]
-    return list(filter(None, [live_notebook.answer_cell(variables[-1:], names).source] if variables else []))
+    key = attempt.key
+    if not any(part.forbid for part in key.parts):
+        return
+    variables = [name for name in key.students if not callable(names.get(name))]
+    if not variables:
+        return
+    source = live_notebook.answer_cell([variables[-1]], names).source
+    if not source:
+        return
+    first = key.parts[0]
+    with suppress(Stopped), time_limit(seconds, names):
+        attempt.take_findings(watch_again([source], names, first.forbid, first.may_use_forbidden))

@@ -10,7 +10,7 @@ import linecache
 import re
 import sys
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import FrameType
@@ -22,12 +22,14 @@ from ..source import flow, magics
 from ..source.bytecode import instructions
 from ..values.show import shorten
 
-_LARGEST_NOTEBOOK = 20 * 2**20
+_LARGEST_NOTEBOOK = 20 * 2**20  # bytes
+_MOST_NOTEBOOKS = 5  # that are read, of those in the folder
+_LONGEST_QUOTE = 60
 
 
 def answer_cell(bound: Sequence[str], names: dict[str, Any]) -> AnswerCell:
     """The cell run most lately that defines one of these names, and how it ended. There may be no name."""
-    source = next((cell for cell in _history(names)[::-1] if any(_binds(cell, name) for name in bound)), "")
+    source = _latest_cell_binding(bound, names)
     if not source:
         with suppress(OSError, TypeError, LookupError):  # outside IPython there is no history
             return AnswerCell(inspect.getsource(names[bound[0]]))
@@ -35,7 +37,8 @@ def answer_cell(bound: Sequence[str], names: dict[str, Any]) -> AnswerCell:
     try:
         ast.parse(source)
     except SyntaxError as error:
-        where = Where("", error.lineno or 1, "raised", error.text or "")
+        line = error.lineno or 1
+        where = Where("", line, "raised", error.text or "")
         return AnswerCell(source, "SyntaxError", error.msg, where)
     # IPython keeps the last error that any cell ended in.
     error_of_a_cell = getattr(sys, "last_value", None)
@@ -47,6 +50,13 @@ def answer_cell(bound: Sequence[str], names: dict[str, Any]) -> AnswerCell:
     return AnswerCell(source)
 
 
+def _latest_cell_binding(bound: Sequence[str], names: dict[str, Any]) -> str:
+    for source in reversed(_history(names)):
+        if any(_binds(source, name) for name in bound):
+            return source
+    return ""
+
+
 def missing_names(frame: FrameType) -> list[str]:
     """The globals that a running statement would read, and that nothing has defined."""
     if frame.f_locals is not frame.f_globals:
@@ -54,8 +64,12 @@ def missing_names(frame: FrameType) -> list[str]:
     steps = list(instructions(frame.f_code))
     made = {step.argval for step in steps if step.opname in ("STORE_NAME", "STORE_GLOBAL")}
     read = dict.fromkeys(step.argval for step in steps if step.opname in ("LOAD_NAME", "LOAD_GLOBAL"))
-    unknown = [name for name in read if name not in made and name not in frame.f_globals]
-    return [name for name in unknown if not hasattr(builtins, name) and not name.startswith("__")]
+    missing = []
+    for name in read:
+        is_defined = name in made or name in frame.f_globals or hasattr(builtins, name)
+        if not is_defined and not name.startswith("__"):
+            missing.append(name)
+    return missing
 
 
 def cell_that_makes(name: str, names: dict[str, Any], above: str = "") -> str:
@@ -63,22 +77,40 @@ def cell_that_makes(name: str, names: dict[str, Any], above: str = "") -> str:
 
     It reads the saved notebook, which Colab does not have.
     """
-    session = Path(str(names.get("__session__") or names.get("__vsc_ipynb_file__") or "")).name
-    for path in sorted(Path.cwd().glob("*.ipynb"), key=lambda path: path.name != session)[:5]:
+    for path in _saved_notebooks(names):
         with suppress(OSError, ValueError, LookupError, TypeError):
-            cells = json.loads(path.read_bytes())["cells"] if path.stat().st_size <= _LARGEST_NOTEBOOK else []
-            for source in ("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"):
+            for source in _code_cells(path):
                 if above and _binding_line(source, above):
                     break
-                if (line := _binding_line(source, name)) and not _has_run(line, names):
-                    return f"the cell with the line `{shorten(line, 60)}`"
+                line = _binding_line(source, name)
+                if line and not _has_run(line, names):
+                    return f"the cell with the line `{shorten(line, _LONGEST_QUOTE)}`"
     return ""
+
+
+def _saved_notebooks(names: dict[str, Any]) -> list[Path]:
+    """Some of those in the working folder. The running one is first, if the editor says which that is."""
+    session = names.get("__session__") or names.get("__vsc_ipynb_file__") or ""
+    running = Path(str(session)).name
+    paths = sorted(Path.cwd().glob("*.ipynb"), key=lambda path: path.name != running)
+    return paths[:_MOST_NOTEBOOKS]
+
+
+def _code_cells(path: Path) -> Iterator[str]:
+    if path.stat().st_size > _LARGEST_NOTEBOOK:
+        return
+    for cell in json.loads(path.read_bytes())["cells"]:
+        if cell["cell_type"] == "code":
+            yield "".join(cell["source"])
 
 
 def calls_input(names: dict[str, Any], last: int = 0) -> bool:
     """Whether a cell that has been run calls `input`. With `last`, only that many cells count."""
-    nodes = (node for source in _history(names)[-last:] for node in flow.nodes(flow.statements(source)))
-    return any(isinstance(node, ast.Call) and getattr(node.func, "id", "") == "input" for node in nodes)
+    for source in _history(names)[-last:]:
+        for node in flow.nodes(flow.statements(source)):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "input":
+                return True
+    return False
 
 
 def _has_run(line: str, names: dict[str, Any]) -> bool:
@@ -87,7 +119,9 @@ def _has_run(line: str, names: dict[str, Any]) -> bool:
 
 def _history(names: dict[str, Any]) -> list[str]:
     history = names.get("_ih", names.get("In"))
-    return [cell for cell in history if isinstance(cell, str)] if isinstance(history, list) else []
+    if not isinstance(history, list):
+        return []
+    return [cell for cell in history if isinstance(cell, str)]
 
 
 def _binds(source: str, name: str) -> bool:
@@ -101,5 +135,7 @@ def _binds(source: str, name: str) -> bool:
 
 def _binding_line(source: str, name: str) -> str:
     """The first line of the first statement that gives the global `name` a value."""
-    binding = (each.source for each in flow.statements(source) if name in each.binds)
-    return next(binding, "").partition("\n")[0].strip()
+    for statement in flow.statements(source):
+        if name in statement.binds:
+            return statement.source.partition("\n")[0].strip()
+    return ""
