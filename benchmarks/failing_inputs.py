@@ -17,7 +17,7 @@ from scripts.course_copy import copy_course
 from scripts.synthetic_class import hand_in
 
 # A module in graders/ is imported by whichever process judges, so it can switch the search off there.
-SWITCH = "from fairmark.checks.exercises.marker import ExerciseMarker\nAttempts.explain = {}\n"
+SWITCH = "from fairmark.checks.exercises.marker import ExerciseMarker\nExerciseMarker.explain = {}\n"
 TARGET = 0.05
 SETTINGS = {"without": "lambda *_: None", "with": "ExerciseMarker.explain"}
 

@@ -46,8 +46,8 @@ def assert_at(source: str, line: int) -> ast.Assert | None:
     return None
 
 
-def exception_due(source: str, line: int) -> str:
-    """The class named by a `pytest.raises` or an `assert_raises` around a line."""
+def exception_due(source: str, line: int) -> list[str]:
+    """The classes named by a `pytest.raises` or an `assert_raises` around a line."""
     for node in _statements_around(source, line):
         if isinstance(node, ast.With):
             call = node.items[0].context_expr
@@ -57,8 +57,8 @@ def exception_due(source: str, line: int) -> str:
             continue
         if isinstance(call, ast.Call) and call.args and "raises" in ast.unparse(call.func).lower():
             classes = getattr(call.args[0], "elts", [call.args[0]])  # a tuple of them, or one
-            return " or ".join(_chain(cls) for cls in classes)
-    return ""
+            return [_chain(cls) for cls in classes]
+    return []
 
 
 def last_use_above(source: str, line: int, students: list[str]) -> ast.stmt | None:

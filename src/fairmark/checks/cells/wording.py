@@ -82,6 +82,8 @@ def _opening(key: CellKey, failure: Failure, node: ast.AST | None) -> str:
         code = outline(earlier, key.students)
 
     if failure.hidden:
+        if code in map(str.strip, key.source.split("\n")):
+            code = code.removesuffix("()")  # a message that quotes a whole hidden line is withheld
         return f"A hidden check of `{code}`" if code else "A hidden check"
     if earlier:
         return f"`{as_written(node)}` after `{as_written(earlier)}`"
@@ -107,7 +109,7 @@ def _after_a_difference(
 
     lines = [f"{opening} failed." if failure.hidden else f"It goes wrong on {opening}."]
     what = _WHAT.get(type(expected.value), RESULT)
-    if failure.got is None and what == RESULT:
+    if failure.got is None and type(expected.value) not in _WHAT:
         lines.append(f"{in_words(fault, what)} {NO_RETURN}")
     elif not failure.hidden or has_outline(fault):
         lines.append(in_words(fault, what))
@@ -119,7 +121,7 @@ def _after_a_difference(
 def _after_an_error(key: CellKey, failure: Failure, error: Outcome, opening: str) -> list[str]:
     classes = error.bases.split()
     said = _error(key, failure)
-    due = exception_due(key.source, failure.line)
+    due = " or ".join(exception_due(key.source, failure.line))
     if "Warning" in classes:
         return [f"{opening} gave {with_article(said)}."]
     if failure.is_theirs and due:
@@ -149,7 +151,7 @@ def _error(key: CellKey, failure: Failure) -> str:
     if not failure.hidden:
         return " ".join(failure.error.error.split()).rstrip(".")
     # Even the name of a class could have been made from a hidden input, unless the test has it too.
-    due = exception_due(key.source, failure.line).split(" or ")
+    due = exception_due(key.source, failure.line)
     classes = failure.error.bases.split() or [failure.error.raised]
     for name in classes:
         is_built_in = isinstance(getattr(builtins, name, None), type)

@@ -195,14 +195,15 @@ def _mark(key: CellKey, bench: Bench, seconds: float, explain: bool) -> tuple[Ve
     printed = ""
     with closing(bench):
         for part in key.parts:
-            stopped = None
+            run = stopped = None
             try:
                 with time_limit(seconds, names), bench.running(part) as run:
                     run.execute()
             except Stopped as error:
                 stopped = error
-            attempt.take(run.report, hidden=False, stopped=stopped)
-            printed += run.output
+            # There is no run if the time went on setting it up.
+            attempt.take(run.report if run else {}, hidden=False, stopped=stopped)
+            printed += run.output if run else ""
             if attempt.is_over:
                 break
 

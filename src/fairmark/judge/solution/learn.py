@@ -18,8 +18,8 @@ from typing import Any
 
 from fairmark.checks.cells.key import CellKey, Comparison, SolutionCall
 from fairmark.checks.cells.options import AuthorError
+from fairmark.checks.cells.quoting import outline
 from fairmark.checks.cells.rewrite import compared_at, is_comparison
-from fairmark.checks.cells.wording import outline
 from fairmark.checks.remote.replies import outcome_in
 from fairmark.checks.remote.requests import Message
 from fairmark.checks.source import flow
