@@ -9,7 +9,6 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -23,15 +22,24 @@ from ..values.tolerance import Tolerance
 from .allowed import Allowed
 from .case import MOST_STEPS, STOPPED, Case, Trial, judged
 from .patterns import kind_of_input, kind_of_results, reshapings
+from .secrecy import TYPEABLE, Secrecy
 from .variations import answered, renamed, smaller, varied
 from .wording import in_general, right_result, why_wrong
 
 Run = Callable[[tuple[Any, ...], dict[str, Any]], Outcome]
 
+Picks = Callable[[Trial], bool]
+
 _COST_OF_A_HANG = 6  # in calls, as such a call uses all of its steps
+# Large inputs are slow to send and to compare, so this many plain values cost as much as another call.
+_VALUES_PER_CALL = 2000
 _SHORT = 100  # characters in a call that is not worth shrinking
-_TYPEABLE = 60  # plain values; an input made from a scored one is not shown if it has more
-_TELLTALE = 6  # a part with more plain values than this gives a scored input away by itself
+_MOST_STARTS = 3  # failures to try shrinking
+_MOST_DERIVED = 3  # inputs made here that are put forward as the example
+_MOST_SAMPLED = 12  # wrong results in which to look for a pattern
+_LARGEST_SAMPLED = 10_000  # plain values in the input of such a result
+_MOST_RESHAPINGS = 8
+_LARGEST_RESHAPED = 1000  # plain values in an input on which a reshaping is checked
 
 
 @dataclass
@@ -76,7 +84,8 @@ def closely(student: Student, name: str, *, find_nan: bool = True) -> Callable[.
 
     def run(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Observed:
         prints: list[str] = []
-        earlier, student.on_print = student.on_print, prints.append
+        earlier = student.on_print
+        student.on_print = prints.append
         try:
             outcome = student.call(name, args, kwargs, as_data=True, max_steps=MOST_STEPS, find_nan=find_nan)
         except Stopped as stopped:
@@ -115,7 +124,13 @@ def explain_failure(
 
 
 class Search:
-    """One student's failures in one function. `explain` may be called once for each fault."""
+    """One student's failures in one function. `explain` may be called once for each fault.
+
+    It looks first for a failure among the `_unscored` cases. If there is none, or its call is too long to
+    type, it shrinks a failing input for as long as that still fails, and then alters it until `_secrecy` lets
+    it be shown. `_drawn` holds the trials on the author's inputs, and `_derived` those on inputs made here.
+    Each call spends from `_calls_left`, and is made through `_run`, which is None when a fresh copy is due.
+    """
 
     def __init__(
         self,
@@ -126,14 +141,24 @@ class Search:
         most_calls: int = 40,
         allowed: Allowed | None = None,
     ) -> None:
-        self._subject, self._unscored, self._most_calls = subject, list(unscored), most_calls
-        self._run, self._calls_left, self._lost_a_copy = subject.run, 0, False
-        cases = {id(case): case for case in [*(trial.case for trial in trials), *untried, *unscored]}
-        self._allowed = allowed or Allowed([case for case in cases.values() if not case.raises])
+        self._subject = subject
+        self._unscored = list(unscored)
+        self._most_calls = most_calls
+        self._calls_left = 0
+        self._run = subject.run
+        self._lost_a_copy = False
+
+        tried = [trial.case for trial in trials]
+        cases = {id(case): case for case in [*tried, *untried, *unscored]}
+        if not allowed:
+            allowed = Allowed([case for case in cases.values() if not case.raises])
+        self._allowed = allowed
         public = set(map(id, unscored))
-        self._others = [case for number, case in cases.items() if number not in public]
-        self._drawn = {id(trial.case): trial for trial in trials}  # on the author's inputs
-        self._derived: dict[Any, Trial | None] = {}  # on inputs made here, by identity
+        self._secret = [case for case in cases.values() if id(case) not in public]
+        self._secrecy = Secrecy(allowed, self._secret, self._unscored)
+
+        self._drawn = {id(trial.case): trial for trial in trials}
+        self._derived: dict[Any, Trial | None] = {}  # by `Allowed.identity`
         self._may_hang = any(trial.outcome.raised == STOPPED for trial in trials)
 
     def learn(self, trials: Sequence[Trial]) -> None:
@@ -142,10 +167,10 @@ class Search:
 
     def explain(
         self,
-        shows: Callable[[Trial], bool] = lambda _: True,
+        shows: Picks = lambda _: True,
         *,
         kind: bool = True,
-        foreseen: Callable[[Trial], bool] = lambda _: False,
+        foreseen: Picks = lambda _: False,
     ) -> Explanation:
         """`shows` picks the failures of one fault. `kind` adds what kind of wrong they are.
 
@@ -153,41 +178,58 @@ class Search:
         which saves trying it again in a fresh copy.
         """
         self._calls_left = self._most_calls
-        failures = [trial for trial in self._drawn.values() if trial.fault and shows(trial)]
+        failures = self._failures(shows)
         if not failures:
             return Explanation()
-        found = self._examples(failures, shows)
-        # Again, with the unscored cases that the search has now tried.
-        failures = [t for t in self._drawn.values() if t.fault and shows(t)]
-        remarks = self._kinds(failures, found[0] if found else failures[0]) if kind else []
-        for trial in found[:1] if found and foreseen(found[0]) else self._confirmed(found):
+        examples = self._examples(failures, shows)
+        failures = self._failures(shows)  # again, with the unscored cases that the search has now tried
+        best = examples[0] if examples else failures[0]
+        remarks = self._kinds(failures, best) if kind else []
+
+        is_foreseen = bool(examples) and foreseen(best)
+        safe = [best] if is_foreseen else self._confirmed(examples)
+        for trial in safe:
             if shows(trial):
                 return self._shown(trial, remarks)
         summary = in_general(self._subject.name, failures[0])
         return Explanation(remarks, where=failures[0].outcome.where, summary=summary)
 
-    def _examples(self, failures: list[Trial], shows: Callable[[Trial], bool]) -> list[Trial]:
-        """Failures that may be shown, the best first."""
-        drawn = self._first_unscored(shows)
-        if drawn and len(self._call_text(drawn.case)) <= _SHORT and _is_typeable(self._call_text(drawn.case)):
-            return [drawn]
-        starts = sorted((t for t in failures if not t.case.raises), key=lambda t: self._count(t.case))
-        for start in ([drawn] if drawn and not drawn.case.raises else starts)[:3]:
-            if found := self._derive(start, shows):
-                return [*found[:3], *filter(None, [drawn])]
-        return [drawn] if drawn else []
+    def _failures(self, shows: Picks) -> list[Trial]:
+        return [trial for trial in self._drawn.values() if trial.fault and shows(trial)]
 
-    def _first_unscored(self, shows: Callable[[Trial], bool]) -> Trial | None:
+    def _examples(self, failures: list[Trial], shows: Picks) -> list[Trial]:
+        """Failures that may be shown, the best first."""
+        unscored = self._first_unscored(shows)
+        if unscored and _is_easy_to_type(self._call_text(unscored.case)):
+            return [unscored]
+        fallback = [unscored] if unscored else []
+        starts = [trial for trial in failures if not trial.case.raises]
+        starts.sort(key=lambda trial: self._count(trial.case))
+        if unscored and not unscored.case.raises:
+            starts = [unscored]
+        for start in starts[:_MOST_STARTS]:
+            if derived := self._derive(start, shows):
+                return derived[:_MOST_DERIVED] + fallback
+        return fallback
+
+    def _first_unscored(self, shows: Picks) -> Trial | None:
         # Some calls are kept back for shrinking.
         reserve = self._most_calls // 2 if self._subject.reference else 0
         for case in self._unscored:
-            if id(case) not in self._drawn and self._calls_left > reserve and (trial := self._try(case)):
-                self._drawn[id(case)] = trial
-            if (trial := self._drawn.get(id(case))) and trial.fault and shows(trial):
+            trial = self._drawn.get(id(case))
+            if not trial and self._calls_left > reserve:
+                trial = self._try(case)
+            if not trial:
+                continue
+            self._drawn[id(case)] = trial
+            if trial.fault and shows(trial):
                 return trial
         return None
 
-    def _derive(self, start: Trial, shows: Callable[[Trial], bool]) -> list[Trial]:
+    def _derive(self, start: Trial, shows: Picks) -> list[Trial]:
+        """Inputs made from this failure that fail like it and may be shown, the last made first."""
+        may_show = self._secrecy.may_show
+
         def first_failure(cases: Iterable[Case], reserve: int = 0) -> Trial | None:
             for case in islice(cases, 10 * self._most_calls):
                 if self._calls_left <= reserve:
@@ -197,36 +239,43 @@ class Search:
                     return trial
             return None
 
-        if not (self._subject.reference or (start.outcome.raised and self._others)):
+        hides_an_error = start.outcome.raised and self._secret
+        if not self._subject.reference and not hides_an_error:
             return []
-        steps = [start]
-        while step := first_failure(smaller(steps[-1].case, self._allowed), reserve=self._most_calls // 5):
+        steps = []
+        least = start.case
+        while step := first_failure(smaller(least, self._allowed), reserve=self._most_calls // 5):
             steps.append(step)
-        least = steps[-1].case
-        if self._count(least) > _TYPEABLE:
+            least = step.case
+        if self._count(least) > TYPEABLE:
             return []
-        if step := first_failure(filter(self._may_show, renamed(least, self._allowed))):
+        if step := first_failure(filter(may_show, renamed(least, self._allowed))):
             steps.append(step)
-        if not any(self._may_show(step.case) for step in steps[1:]):
+        if not any(may_show(step.case) for step in steps):
             rng = random.Random(0)
             others = (varied(least, self._allowed, rng) for _ in range(self._most_calls))
-            steps += filter(None, [first_failure(filter(self._may_show, others))])
-        return [step for step in reversed(steps[1:]) if self._may_show(step.case)]
+            if step := first_failure(filter(may_show, others)):
+                steps.append(step)
+        return [step for step in reversed(steps) if may_show(step.case)]
 
     def _try_new(self, case: Case, origin: Trial) -> Trial | None:
+        """Try an input made from `origin`, once only. None if it is not allowed, or cannot be judged."""
         if not self._allowed(case):
             return None
-        # Large inputs are slow to send and to compare, so they use up the calls sooner.
-        self._calls_left -= self._count(case) // 2000
-        name = self._allowed.identity(case)
-        if name not in self._derived:
-            reference = self._subject.reference
-            trial = self._try(case) if not reference or answered(case, reference, self._allowed) else None
-            # With no reference, all that can be known is that the same line fails in the same way.
-            if trial and not reference and trial.outcome.where != origin.outcome.where:
-                trial = None
-            self._derived[name] = trial if trial and (reference or trial.outcome.raised) else None
-        return self._derived[name]
+        self._calls_left -= self._count(case) // _VALUES_PER_CALL
+        identity = self._allowed.identity(case)
+        if identity not in self._derived:
+            self._derived[identity] = self._judge_new(case, origin)
+        return self._derived[identity]
+
+    def _judge_new(self, case: Case, origin: Trial) -> Trial | None:
+        if reference := self._subject.reference:
+            return self._try(case) if answered(case, reference, self._allowed) else None
+        # With no reference, all that can be known is that the same line fails in the same way.
+        trial = self._try(case)
+        if trial and trial.outcome.raised and trial.outcome.where == origin.outcome.where:
+            return trial
+        return None
 
     def _try(self, case: Case) -> Trial | None:
         self._calls_left -= 1
@@ -235,7 +284,9 @@ class Search:
             outcome = self._run(case.args, case.kwargs)
         except Stopped as stopped:
             # It took a whole time limit or its process, so the search cannot afford another such call.
-            self._run, self._calls_left, self._lost_a_copy = None, 0, True
+            self._run = None
+            self._calls_left = 0
+            self._lost_a_copy = True
             outcome = outcome_when(stopped)
         if outcome.raised == STOPPED:
             self._calls_left -= _COST_OF_A_HANG
@@ -243,59 +294,73 @@ class Search:
                 return None
         return judged(case, outcome, self._subject.tolerance)
 
-    def _confirmed(self, found: list[Trial]) -> Iterator[Trial]:
+    def _confirmed(self, examples: list[Trial]) -> Iterator[Trial]:
         """The failures again, from a copy that has seen no secret."""
-        if found and found[0].outcome.raised == STOPPED and self._lost_a_copy:
-            yield found[0]  # our own words, with nothing of the student's in them
-        self._run = None if found else self._run
-        for earlier in found:
-            if (trial := self._try(earlier.case)) and not trial.fault:
-                trial = self._try(earlier.case)
+        if not examples:
+            return
+        if examples[0].outcome.raised == STOPPED and self._lost_a_copy:
+            yield examples[0]  # our own words, with nothing of the student's in them
+        self._run = None
+        for example in examples:
+            trial = self._try(example.case)
+            if trial and not trial.fault:
+                trial = self._try(example.case)
                 if trial:
                     trial.on_second_call = True
             if trial and trial.fault:
                 yield trial
-        if not self._others and self._subject.trials_are_exact:
-            yield from found
+        if not self._secret and self._subject.trials_are_exact:
+            yield from examples
 
     def _kinds(self, failures: list[Trial], example: Trial) -> list[str]:
-        subject = self._subject
+        """At most two sentences: how the results are wrong, and on which inputs."""
         derived = [trial for trial in self._derived.values() if trial]
-        wrong = [t for t in [example, *failures] if not t.outcome.raised and not t.case.raises]
-        sample = [t for t in wrong if self._count(t.case) <= 10_000][:12] or wrong[:1]
-        pairs = [(t.outcome.value, t.case.expected) for t in sample]
-        result = "" if example.outcome.raised else kind_of_results(pairs, subject.tolerance)
-        when = kind_of_input(list(self._drawn.values()), derived, self._allowed, subject.parameters)
-        return list(filter(None, [result or self._reshaped(failures, example), when]))
+        how = self._kind_of_results(failures, example)
+        when = kind_of_input(list(self._drawn.values()), derived, self._allowed, self._subject.parameters)
+        if not how:
+            how = self._reshaped(failures, example)
+        return [sentence for sentence in (how, when) if sentence]
+
+    def _kind_of_results(self, failures: list[Trial], example: Trial) -> str:
+        if example.outcome.raised:
+            return ""
+        wrong = [trial for trial in [example, *failures] if _has_both_results(trial)]
+        small = [trial for trial in wrong if self._count(trial.case) <= _LARGEST_SAMPLED]
+        sample = small[:_MOST_SAMPLED] or wrong[:1]
+        pairs = [(trial.outcome.value, trial.case.expected) for trial in sample]
+        return kind_of_results(pairs, self._subject.tolerance)
 
     def _reshaped(self, failures: list[Trial], example: Trial) -> str:
         """Whether the answer is right once its arrays are laid out another way."""
         if example.outcome.raised == STOPPED or example.case.raises:
             return ""
-        alike = [t.case for t in failures if t.outcome.raised == example.outcome.raised and not t.case.raises]
+        alike = [trial.case for trial in failures if trial.outcome.raised == example.outcome.raised]
+        small = [case for case in alike if not case.raises and self._count(case) <= _LARGEST_RESHAPED]
         # The larger of the small ones, since a tiny input can be right by luck.
-        checks = sorted((case for case in alike if self._count(case) <= 1000), key=self._count)[-2:]
-
-        def right(case: Case, transposed: bool) -> bool:
-            if not (trial := self._try(case)) or trial.outcome.raised:
-                return False
-            turned = getattr(trial.outcome.value, "T", None) if transposed else None
-            return not trial.fault or (
-                turned is not None and not difference(turned, case.expected, self._subject.tolerance)
-            )
-
-        for reshaping in islice(reshapings(example.case, self._subject.parameters), 8):
+        checks = sorted(small, key=self._count)[-2:]
+        for reshaping in islice(reshapings(example.case, self._subject.parameters), _MOST_RESHAPINGS):
             cases = map(reshaping.apply, [example.case, *checks])
-            if all(right(case, reshaping.transposes) for case in cases):
+            if all(self._is_right(case, reshaping.transposes) for case in cases):
                 return reshaping.sentence
         return ""
+
+    def _is_right(self, case: Case, may_be_transposed: bool) -> bool:
+        trial = self._try(case)
+        if not trial or trial.outcome.raised:
+            return False
+        turned = getattr(trial.outcome.value, "T", None) if may_be_transposed else None
+        if not trial.fault:
+            return True
+        return turned is not None and not difference(turned, case.expected, self._subject.tolerance)
 
     def _shown(self, trial: Trial, remarks: list[str]) -> Explanation:
         case, outcome = trial.case, trial.outcome
         example = self._call_text(case)
         lines = [f"It goes wrong on `{example}`.", why_wrong(trial)]
         is_public = any(case is public for public in self._unscored)
-        if (self._subject.reference or is_public) and (right := right_result(trial)):
+        may_show_result = self._subject.reference or is_public
+        right = right_result(trial) if may_show_result else ""
+        if right:
             lines.append(right)
 
         printed = getattr(outcome, "printed", "")
@@ -307,24 +372,8 @@ class Search:
             lines += remarks
         # The line that made a NaN is no fault where the right result has one too.
         is_due_nan = not outcome.raised and has_nan(case.expected)
-        return Explanation(lines, example, case, None if is_due_nan else outcome.where, printed)
-
-    def _may_show(self, case: Case) -> bool:
-        if self._count(case) > _TYPEABLE:
-            return False
-        name = self._allowed.identity(case)
-        secrets, telltales = self._secrets
-        return name not in secrets and telltales.isdisjoint(_large_parts(name))
-
-    @cached_property
-    def _secrets(self) -> tuple[set[Any], set[Any]]:
-        """The scored inputs that are small enough to be shown by accident, and their larger parts."""
-        allowed = self._allowed
-        public = {allowed.identity(case) for case in self._unscored if self._count(case) <= _TYPEABLE}
-        secrets = {allowed.identity(case) for case in self._others if self._count(case) <= 20 * _TYPEABLE}
-        secrets -= public
-        large = {part for name in secrets for part in _large_parts(name)}
-        return secrets, large - {part for name in public for part in _large_parts(name)}
+        where = None if is_due_nan else outcome.where
+        return Explanation(lines, example, case, where, printed)
 
     def _count(self, case: Case) -> int:
         return self._allowed.survey(case).count
@@ -333,19 +382,11 @@ class Search:
         return show_call(self._subject.name, case.args, case.kwargs)
 
 
-def _large_parts(name: Any) -> Iterator[Any]:
-    """Of an input's identity: each argument, record or text in it that would give it away."""
-    for part in name if isinstance(name, tuple | frozenset) else ():
-        if _leaves(part) > _TELLTALE:
-            yield part
-            yield from _large_parts(part)
+def _has_both_results(trial: Trial) -> bool:
+    return not trial.outcome.raised and not trial.case.raises
 
 
-def _leaves(name: Any) -> int:
-    if isinstance(name, tuple | frozenset):
-        return sum(map(_leaves, name))
-    return max(1, len(name) // 2) if isinstance(name, str) else 1
-
-
-def _is_typeable(call: str) -> bool:
-    return not any(mark in call for mark in ("<", "...", "…"))
+def _is_easy_to_type(call: str) -> bool:
+    if len(call) > _SHORT:
+        return False
+    return not any(mark in call for mark in ("<", "...", "…"))  # where `show` leaves something out

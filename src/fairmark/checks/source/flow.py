@@ -1,4 +1,8 @@
-"""Which global names each statement of a cell reads, binds and may change, told without running it."""
+"""Which global names each statement of a cell reads, binds and may change, told without running it.
+
+`statements` splits a cell, and `_Walk` goes through each statement to fill in the four sets of its
+`Statement`. The other functions answer questions about a run of statements from those sets.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +18,8 @@ from .magics import SHELL
 _CHANGING_METHOD = re.compile(
     r"append|extend|insert|pop|push|remove|discard|clear|add$|update|setdefault|sort$"
 )
+# Calls that leave their arguments as they were.
+_ONLY_LOOK = ("print", "display", "same_as_solution")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -33,8 +39,7 @@ class Statement:
 
     @property
     def is_definition(self) -> bool:
-        node = self.node.value if isinstance(self.node, ast.Assign) else self.node
-        return isinstance(node, (*_FUNCTIONS, ast.ClassDef))
+        return isinstance(_defined(self.node), (*_FUNCTIONS, ast.ClassDef))
 
     @property
     def is_code(self) -> bool:
@@ -107,7 +112,8 @@ def leading_to(
     names: Iterable[str], sequence: Iterable[Statement], but_not: Iterable[str] = ()
 ) -> list[Statement]:
     """Those of the statements that give these names their values, in order. `but_not` need no value."""
-    wanted, kept = set(names), []
+    wanted = set(names)
+    kept = []
     for statement in reversed(list(sequence)):
         if statement.writes & wanted:
             kept.append(statement)
@@ -117,21 +123,23 @@ def leading_to(
 
 def read_by_defining(statement: Statement) -> set[str]:
     """A definition keeps the bases, decorators and defaults that it was made with."""
-    node = statement.node.value if isinstance(statement.node, ast.Assign) else statement.node
+    node = _defined(statement.node)
     parts = [*getattr(node, "bases", ()), *getattr(node, "decorator_list", ()), *_evaluated_outside(node)]
     return {name for part in parts for name in analyse(ast.Expr(part)).reads}
 
 
 def changed_by_calls(definition: Statement) -> set[str]:
     """The globals that calling a function, or a class's methods, may change."""
+    if not definition.is_definition:
+        return set()
     changed = set()
-    for node in ast.walk(definition.node) if definition.is_definition else ():
+    for node in ast.walk(definition.node):
         if isinstance(node, ast.Global):
-            changed |= set(node.names)
-        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
+            changed.update(node.names)
+        elif _sets_a_part(node):
             changed.add(root_name(node))
-        elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-            changed |= {root_name(node.func)} if _CHANGING_METHOD.match(node.func.attr) else set()
+        elif isinstance(node, ast.Call) and _is_changing_method(node.func):
+            changed.add(root_name(node.func))
     return changed & definition.reads
 
 
@@ -142,9 +150,10 @@ def local_names(node: ast.AST) -> set[str]:
     body = [] if isinstance(node, ast.Lambda) else node.body
     local = {name for statement in body for name in analyse(statement).binds}
     if not isinstance(node, ast.ClassDef):
-        local |= {part.arg for part in ast.walk(node.args) if isinstance(part, ast.arg)}
-    declared = (part for statement in body for part in ast.walk(statement) if isinstance(part, ast.Global))
-    return local - {name for part in declared for name in part.names}
+        local |= _parameters(ast.walk(node.args))
+    for statement in body:
+        local -= _declared_global(ast.walk(statement))
+    return local
 
 
 def first_name(node: ast.AST) -> str:
@@ -156,11 +165,11 @@ def first_name(node: ast.AST) -> str:
 
 def made_from(sequence: Iterable[Statement], names: Iterable[str]) -> set[str]:
     """These names, and those that the statements make from them."""
-    found = set(names)
+    made = set(names)
     for statement in sequence:
-        if statement.reads & found:
-            found |= statement.binds
-    return found
+        if statement.reads & made:
+            made |= statement.binds
+    return made
 
 
 def root_name(node: ast.AST) -> str:
@@ -170,24 +179,54 @@ def root_name(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
+def _root_names(parts: Iterable[ast.AST]) -> set[str]:
+    return set(map(root_name, parts)) - {""}
+
+
+def _defined(node: ast.stmt) -> ast.AST:
+    """What an assignment assigns, so that `f = lambda: ...` is a definition. Otherwise the statement."""
+    return node.value if isinstance(node, ast.Assign) else node
+
+
+def _sets_a_part(node: ast.AST) -> bool:
+    """Whether it is an `x.a` or `x[i]` that is assigned to or deleted."""
+    return isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load)
+
+
+def _is_changing_method(function: ast.expr) -> bool:
+    return isinstance(function, ast.Attribute) and bool(_CHANGING_METHOD.match(function.attr))
+
+
+def _parameters(parts: Iterable[ast.AST]) -> set[str]:
+    return {part.arg for part in parts if isinstance(part, ast.arg)}
+
+
+def _declared_global(parts: Iterable[ast.AST]) -> set[str]:
+    return {name for part in parts if isinstance(part, ast.Global) for name in part.names}
+
+
 def _text(node: ast.stmt, lines: list[str]) -> str:
     """As it was typed where that is possible, so that a line of it can be found in the notebook again."""
     first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
     typed = lines[first - 1 : node.end_lineno]
-    after = typed[-1].encode()[node.end_col_offset :].strip() if typed else b";"
-    return "\n".join(typed) if not node.col_offset and after[:1] in (b"", b"#") else ast.unparse(node)
+    if not typed or node.col_offset:
+        return ast.unparse(node)
+    rest_of_line = typed[-1].encode()[node.end_col_offset :].strip()
+    if rest_of_line and not rest_of_line.startswith(b"#"):
+        return ast.unparse(node)
+    return "\n".join(typed)
 
 
 class _Walk:
     """Visits in the order of execution. `bound` holds the names that are certainly set by now."""
 
     def __init__(self, statement: Statement) -> None:
-        self._found = statement
+        self._statement = statement
 
     def visit(self, node: ast.AST, bound: set[str]) -> None:
         if isinstance(node, ast.Name):
             if not isinstance(node.ctx, ast.Store) and node.id not in bound:
-                self._found.reads.add(node.id)
+                self._statement.reads.add(node.id)
             if not isinstance(node.ctx, ast.Load):
                 self._bind(node.id, bound)
         elif isinstance(node, ast.alias):
@@ -204,41 +243,40 @@ class _Walk:
                 self.visit(child, bound)
 
     def _bind(self, name: str, bound: set[str]) -> None:
-        self._found.binds.add(name)
+        self._statement.binds.add(name)
         bound.add(name)
 
     def _note_changes(self, node: ast.AST, bound: set[str]) -> None:
-        found = self._found
+        statement = self._statement
         if isinstance(node, ast.AugAssign) and root_name(node.target) not in bound:
-            found.reads.add(root_name(node.target))
+            statement.reads.add(root_name(node.target))
         elif isinstance(node, ast.ExceptHandler) and node.name:
             bound.add(node.name)
-        elif isinstance(node, ast.Attribute | ast.Subscript) and not isinstance(node.ctx, ast.Load):
-            found.changes.update(filter(None, [root_name(node)]))
-        elif isinstance(node, ast.Expr) and isinstance(call := node.value, ast.Call):
-            owners = [call.func] if isinstance(call.func, ast.Attribute) else []
-            if any(keyword.arg == "inplace" for keyword in call.keywords):
-                found.changes.update(filter(None, map(root_name, owners)))
-            if root_name(call.func) not in ("print", "display", "same_as_solution"):
-                found.acts_on.update(filter(None, map(root_name, [*owners, *call.args])))
+        elif _sets_a_part(node):
+            statement.changes |= _root_names([node])
+        elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Call):
+            self._note_unused_call(node.value)
+
+    def _note_unused_call(self, call: ast.Call) -> None:
+        owners = [call.func] if isinstance(call.func, ast.Attribute) else []
+        if any(keyword.arg == "inplace" for keyword in call.keywords):
+            self._statement.changes |= _root_names(owners)
+        if root_name(call.func) not in _ONLY_LOOK:
+            self._statement.acts_on |= _root_names([*owners, *call.args])
 
     def _scope(self, node: ast.AST, bound: set[str]) -> None:
-        inner = Statement(self._found.node, "")
+        inner = Statement(self._statement.node, "")
         for child in _in_order(node):
             _Walk(inner).visit(child, set())
         parts = list(ast.walk(node))
-        declared = {name for part in parts if isinstance(part, ast.Global) for name in part.names}
-        local = (
-            {part.arg for part in parts if isinstance(part, ast.arg)}
-            if isinstance(node, _FUNCTIONS)
-            else set()
-        )
+        declared = _declared_global(parts)
+        local = _parameters(parts) if isinstance(node, _FUNCTIONS) else set()
         if not isinstance(node, ast.ClassDef):  # a method does not see the names of its class
             local |= inner.binds
-        outside = Statement(self._found.node, "")
+        outside = Statement(self._statement.node, "")
         for child in _evaluated_outside(node):
             _Walk(outside).visit(child, set())
-        self._found.reads |= ((inner.reads - local) | outside.reads | declared) - bound
+        self._statement.reads |= ((inner.reads - local) | outside.reads | declared) - bound
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
             self._bind(node.name, bound)
 
@@ -247,7 +285,9 @@ def _evaluated_outside(node: ast.AST) -> list[ast.expr]:
     """The parts of a function or comprehension that read the surrounding names, as in `lambda x=x: ...`."""
     if isinstance(node, _FUNCTIONS):
         return [*node.args.defaults, *filter(None, node.args.kw_defaults)]
-    return [node.generators[0].iter] if isinstance(node, _COMPREHENSIONS) else []
+    if isinstance(node, _COMPREHENSIONS):
+        return [node.generators[0].iter]
+    return []
 
 
 def _in_order(node: ast.AST) -> Iterator[ast.AST]:
@@ -255,4 +295,6 @@ def _in_order(node: ast.AST) -> Iterator[ast.AST]:
     first = getattr(node, "iter", None) or getattr(node, "value", None)
     if isinstance(first, ast.AST):
         yield first
-    yield from (child for child in ast.iter_child_nodes(node) if child is not first)
+    for child in ast.iter_child_nodes(node):
+        if child is not first:
+            yield child
