@@ -18,6 +18,8 @@ from .tolerance import Tolerance
 if TYPE_CHECKING:
     import numpy as np
 
+LARGEST_EXACT = 2**53  # above this, a float cannot hold every whole number
+
 
 def difference(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
     """The first of type, shape and value in which the two differ. None if they agree."""
@@ -69,16 +71,20 @@ def close(given: np.ndarray, wanted: np.ndarray, tolerance: Tolerance, whole: bo
     """Which numbers agree. `whole` says that the wanted ones are whole, though they are held as floats."""
     import numpy as np
 
-    if wanted.dtype.kind in "biu" and given.dtype.kind in "biu" and tolerance.atol < 1:
-        return np.asarray(given == wanted)
+    if wanted.dtype.kind in "biu":
+        if given.dtype.kind in "biu" and tolerance.atol < 1:
+            return np.asarray(given == wanted)
+        whole = True
     # A whole number is exact: a relative tolerance would pass a large count that is off by one.
-    rtol = 0 if whole or wanted.dtype.kind in "biu" else tolerance.rtol
+    rtol = 0 if whole else tolerance.rtol
     wide = np.result_type(given, wanted, np.float64)
     with np.errstate(all="ignore"):
         near = np.isclose(given.astype(wide), wanted.astype(wide), rtol, tolerance.atol, equal_nan=True)
-    if wanted.dtype.kind in "iu" and tolerance.atol < 1 and (large := abs(wanted) > 2**53).any():
-        # A float has lost the last digits of so large a number. Python's own `==` sees that.
-        near &= ~large | (given.astype(object) == wanted.astype(object))
+    if wanted.dtype.kind in "iu" and tolerance.atol < 1:
+        large = abs(wanted) > LARGEST_EXACT
+        if large.any():
+            # A float has lost the last digits of so large a number. Python's own `==` sees that.
+            near &= ~large | (given.astype(object) == wanted.astype(object))
     return np.asarray(near)
 
 
@@ -100,12 +106,12 @@ def unmatched(
     # What is left agrees only within the tolerance, if at all. Sorted, partners lie near each other.
     spare = sorted((item for items in alike.values() for item in items), key=_sorting_key)
     for item in sorted(waiting, key=_sorting_key, reverse=True):
-        partner = next(
-            (i for i in reversed(range(len(spare))) if not difference(spare[i], item, ordered)), None
-        )
-        if partner is None:
+        for position in reversed(range(len(spare))):
+            if not difference(spare[position], item, ordered):
+                del spare[position]
+                break
+        else:
             return [], [item]
-        del spare[partner]
     return spare[:1], []
 
 
@@ -114,8 +120,11 @@ def _pairing_key(value: Any) -> str:
 
 
 def _sorting_key(value: Any) -> tuple[Any, ...]:
-    if (items := items_of(value)) is not None:
+    """Numbers come first, then whatever else has no items, and then sequences."""
+    items = items_of(value)
+    if items is not None:
         return 2, [_sorting_key(item) for item in items[:64]]
-    if (array := numeric(value)) is not None:
+    array = numeric(value)
+    if array is not None:
         return 0, array.real.ravel()[:64].tolist()
     return 1, repr(fingerprint(value))

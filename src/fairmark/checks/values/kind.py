@@ -18,15 +18,13 @@ from .record import new_record
 from .tolerance import Tolerance
 
 # The families that several handlers share. Releases store these names.
-TRUTH, NUMBER, ARRAY, SEQUENCE, MAPPING, SET, TABLE = (
-    "truth",
-    "number",
-    "array",
-    "sequence",
-    "mapping",
-    "set",
-    "table",
-)
+TRUTH = "truth"
+NUMBER = "number"
+ARRAY = "array"
+SEQUENCE = "sequence"
+MAPPING = "mapping"
+SET = "set"
+TABLE = "table"
 
 _defined: list[type[Kind]] = []
 
@@ -70,12 +68,16 @@ class Kind:
                 return int(value)
             if issubclass(cls, numbers.Rational):
                 return Fraction(int(value.numerator), int(value.denominator))
-            if issubclass(cls, numbers.Number) or (hasattr(cls, "is_number") and value.is_number is True):
+            is_number = issubclass(cls, numbers.Number)
+            if not is_number and hasattr(cls, "is_number"):  # as SymPy's expressions have
+                is_number = value.is_number is True
+            if is_number:
                 number = complex(value)
                 return number if number.imag else number.real
             if hasattr(cls, "__array__"):
                 array = sys.modules["numpy"].asarray(value)
-                return value if array.dtype == object and not array.ndim else array
+                is_only_wrapped = array.dtype == object and not array.ndim
+                return value if is_only_wrapped else array
             if issubclass(cls, Sequence) and cls.__module__ != "__main__":  # a row of a query's result, say
                 return tuple(value)
         except (TypeError, ValueError):
@@ -118,7 +120,9 @@ class Kind:
 
     def noun(self, value: Any) -> str:
         """Like `describe`, without sizes or any name that a student's code could have chosen."""
-        return "an object" if type(self) is Kind else self.describe(value).split(" of ")[0]
+        if type(self) is Kind:
+            return "an object"
+        return self.describe(value).split(" of ")[0]
 
     def show(self, value: Any) -> str:
         """The value as it could be typed, if it is small. Otherwise a description in angle brackets."""
@@ -188,7 +192,10 @@ def kind_of_class(cls: type) -> Kind:
         for name in kind.types:
             module, _, attribute = name.partition(":")
             handled[getattr(sys.modules.get(module), attribute, None)] = kind
-    return next((handled[base] for base in cls.__mro__ if base in handled), NOT_DATA)
+    for base in cls.__mro__:
+        if base in handled:
+            return handled[base]
+    return NOT_DATA
 
 
 @lru_cache(maxsize=256)

@@ -1,4 +1,8 @@
-"""Lining up the rows of two tables whose order does not matter."""
+"""Lining up the rows of two tables whose order does not matter.
+
+The rows of both tables are ranked together, so that rows which agree share a rank. `ranks` starts level, and
+each of the `_keys` in turn breaks the ties that are left. Each table is then sorted by its own rows' ranks.
+"""
 
 from __future__ import annotations
 
@@ -32,17 +36,22 @@ def _keys(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance) -> 
     inexact = []
     for theirs, ours in zip(given, wanted, strict=True):
         kinds = {theirs.dtype.kind, ours.dtype.kind}
-        if (kinds <= set("biu") and tolerance.atol < 1) or kinds in ({"M"}, {"m"}):
+        are_exact_numbers = kinds <= set("biu") and tolerance.atol < 1
+        are_times = kinds in ({"M"}, {"m"})
+        if are_exact_numbers or are_times:
             yield np.concatenate([theirs, ours])
         elif kinds <= set("biufc"):
             both = np.concatenate([theirs, ours])
-            inexact += [both.real, both.imag] if "c" in kinds else [both.astype(float)]
+            if "c" in kinds:
+                inexact += [both.real, both.imag]
+            else:
+                inexact.append(both.astype(float))
         else:
-            labels: dict[Any, int] = {}
-            yield np.array(
-                [labels.setdefault(key, len(labels)) for key in map(_label, [*theirs, *ours])], int
-            )
-    yield from (_clusters(values, tolerance) for values in inexact)
+            codes: dict[Any, int] = {}
+            labels = map(_label, [*theirs, *ours])
+            yield np.array([codes.setdefault(label, len(codes)) for label in labels], int)
+    for values in inexact:
+        yield _clusters(values, tolerance)
     yield from inexact
 
 
@@ -60,8 +69,14 @@ def _clusters(values: Any, tolerance: Tolerance) -> Any:
 
 
 def _label(value: Any) -> Any:
+    """Something hashable that is usually equal for values that agree. None for a missing value."""
     if value is None or type(value) in (str, int, bool):
         return value
-    if kind_of(value).plain_numbers and isinstance(value, Real) and (value != value or value % 1 == 0):
-        return value if value == value else None
-    return None if type(value).__name__.endswith("64") and value != value else (repr(fingerprint(value)),)
+    if kind_of(value).plain_numbers and isinstance(value, Real):
+        if value != value:
+            return None
+        if value % 1 == 0:
+            return value
+    if type(value).__name__.endswith("64") and value != value:  # such as NumPy's NaT
+        return None
+    return (repr(fingerprint(value)),)

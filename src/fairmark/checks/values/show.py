@@ -27,7 +27,8 @@ def show(value: Any) -> str:
 
 
 def show_call(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> str:
-    shown = [*map(show, args), *(f"{key}={show(value)}" for key, value in kwargs.items())]
+    shown = list(map(show, args))
+    shown += [f"{key}={show(value)}" for key, value in kwargs.items()]
     return f"{name}({', '.join(shown)})"
 
 
@@ -47,13 +48,17 @@ def quoted(names: Iterable[str], joint: str = "and") -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"
 
 
 def sized(name: str, count: int) -> str:
     """Such as "a list of 3 items" or "an empty set"."""
-    return f"{with_article(name)} of {counted(count, 'item')}" if count else f"an empty {name}"
+    if not count:
+        return f"an empty {name}"
+    return f"{with_article(name)} of {counted(count, 'item')}"
 
 
 def with_article(name: str) -> str:
-    return f"{'an' if name[:1].lower() in 'aeiou' else 'a'} {name}"
+    article = "an" if name[:1].lower() in "aeiou" else "a"
+    return f"{article} {name}"

@@ -23,8 +23,14 @@ _LEAVES = {type(None), bool, int, float, str}
 _LEAF_BYTES = 16
 _MOST_COLLISIONS = 20_000_000
 _MALFORMED = (
-    *(ArithmeticError, AssertionError, AttributeError, LookupError),
-    *(OSError, RuntimeError, TypeError, ValueError),
+    ArithmeticError,
+    AssertionError,
+    AttributeError,
+    LookupError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
 )
 FindObject = Callable[[Any], Any] | None
 Classes = Mapping[str, Any] | None
@@ -35,8 +41,12 @@ class WireError(Exception):
 
 
 class _Budget:
+    """The items and bytes that one value may still take, and how deep in it the work has got."""
+
     def __init__(self) -> None:
-        self._items, self._size, self._depth = MAX_ITEMS, MAX_BYTES, 0
+        self._items = MAX_ITEMS
+        self._size = MAX_BYTES
+        self._depth = 0
 
     def spend(self, size: int = 0, items: int = 0) -> None:
         """Count bytes and items against the limits."""
@@ -79,16 +89,20 @@ class Encoder(_Budget):
         live: bool = False,
     ) -> None:
         super().__init__()
-        self.name_object, self.states, self.live = name_object, states, live
-        self._keep, self._convert = keep, convert
+        self.name_object = name_object
+        self.states = states
+        self.live = live
+        self._keep = keep
+        self._convert = convert
 
     def one(self, value: Any) -> Any:
         self._descend()
         if self._convert:
             value = kind_of(value).normalise(value)
-        tree = (
-            self.reference(value) if self._keep and self._keep(value) else kind_of(value).encode(value, self)
-        )
+        if self._keep and self._keep(value):
+            tree = self.reference(value)
+        else:
+            tree = kind_of(value).encode(value, self)
         self._depth -= 1
         return tree
 
@@ -96,13 +110,15 @@ class Encoder(_Budget):
         self.spend(_LEAF_BYTES * len(values))
         items = list(values)
         types = set(map(type, items))
-        if not types <= _LEAVES or (
-            int in types and any(type(item) is int and item.bit_length() > 63 for item in items)
-        ):
+        are_leaves = types <= _LEAVES
+        if are_leaves and int in types:  # a longer one is written as text
+            are_leaves = not any(type(item) is int and item.bit_length() > 63 for item in items)
+        if not are_leaves:
             return [self.one(item) for item in items]
         if str in types:
             texts = [item for item in items if type(item) is str]
-            self.spend(sum(map(len, texts)) * (1 if all(map(str.isascii, texts)) else 4))
+            bytes_per_character = 1 if all(map(str.isascii, texts)) else 4
+            self.spend(sum(map(len, texts)) * bytes_per_character)
         return items
 
     def raw(self, data: bytes) -> str:
@@ -120,7 +136,8 @@ class Decoder(_Budget):
     def __init__(self, find_object: FindObject = None, classes: Classes = None, live: bool = True) -> None:
         super().__init__()
         self.live = live  # whether a library may be imported in order to rebuild its value
-        self._find_object, self.classes = find_object, classes or {}
+        self._find_object = find_object
+        self.classes = classes or {}
         self.seen: set[Any] = set()  # what a handler has checked once already
 
     def one(self, node: Any) -> Any:
@@ -139,7 +156,9 @@ class Decoder(_Budget):
     def each(self, nodes: Any) -> list[Any]:
         require(type(nodes) is list)
         self.spend(_LEAF_BYTES * len(nodes))
-        return list(nodes) if set(map(type, nodes)) <= _LEAVES else [self.one(node) for node in nodes]
+        if set(map(type, nodes)) <= _LEAVES:
+            return list(nodes)
+        return [self.one(node) for node in nodes]
 
     def keys(self, nodes: Any) -> list[Any]:
         """Like `each`, for a set or a dict: keys chosen to share a hash would take quadratic time."""

@@ -21,6 +21,7 @@ _DTYPE = re.compile(
     r"bool|u?int(8|16|32|64)|float(16|32|64|128)|complex(64|128|256)|[SU]\d{1,9}"
     r"|(datetime|timedelta)64(\[\d{0,9}[a-zA-Z]{1,2}\])?"
 )
+_MOST_AXES = 32
 
 
 def has_plain_dtype(dtype: Any) -> bool:
@@ -52,18 +53,21 @@ def decode_buffer(body: list[Any], source: Decoder) -> Any:
     import numpy as np
 
     name, shape, text = body
-    dtype, data = checked_dtype(name), source.raw(text)
+    dtype = checked_dtype(name)
+    data = source.raw(text)
     if dtype.kind == "U":
-        require(np.frombuffer(data, "<u4").max(initial=0) <= 0x10FFFF)
+        require(np.frombuffer(data, "<u4").max(initial=0) <= sys.maxunicode)
     stored = np.uint8 if dtype.kind == "b" else dtype.newbyteorder("<")
     return np.frombuffer(data, stored).astype(dtype).reshape(_checked_shape(shape, source))
 
 
 def _checked_shape(shape: Any, source: Decoder) -> list[int]:
-    require(len(shape) <= 32 and all(type(length) is int and length >= 0 for length in shape))
+    require(len(shape) <= _MOST_AXES)
+    for length in shape:
+        require(type(length) is int and length >= 0)
     if 0 in shape:
         # Limit the shape too: (10**12, 0) has no bytes, so the byte budget would not stop it.
-        require(math.prod(length or 1 for length in shape) <= MAX_BYTES)
+        require(math.prod(length for length in shape if length) <= MAX_BYTES)
         source.spend(math.prod(shape[: shape.index(0)]) * 64)
     return shape
 
@@ -102,7 +106,8 @@ class Array(Kind):
         if names := array.dtype.names:
             return ["fields", list(array.shape), list(names), [out.one(array[name]) for name in names]]
         out.check(16 * array.size)  # before ravel copies an array that only seems large
-        return ["objects" if array.dtype == object else "strings", list(array.shape), out.each(array.ravel())]
+        tag = "objects" if array.dtype == object else "strings"
+        return [tag, list(array.shape), out.each(array.ravel())]
 
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         import numpy as np
@@ -112,15 +117,10 @@ class Array(Kind):
         if tag == "matrix":
             return np.asmatrix(decode_array(body[0], source, 2))
         shape = _checked_shape(body[0], source)
-        if tag != "fields":
-            array = object_array(source.each(body[1])).reshape(shape)
-            return array if tag == "objects" else array.astype("T")
-        columns = dict(zip(body[1], (decode_array(node, source) for node in body[2]), strict=True))
-        require(columns and all(list(column.shape[: len(shape)]) == shape for column in columns.values()))
-        array = np.empty(shape, [(name, c.dtype, c.shape[len(shape) :]) for name, c in columns.items()])
-        for name, column in columns.items():
-            array[name] = column
-        return array
+        if tag == "fields":
+            return _decode_fields(shape, body[1], body[2], source)
+        array = object_array(source.each(body[1])).reshape(shape)
+        return array if tag == "objects" else array.astype("T")
 
     def numbers(self, value: Any) -> Any:
         import numpy as np
@@ -134,8 +134,9 @@ class Array(Kind):
 
         if not value.ndim:
             return None
-        # `tolist` would turn some dates into plain numbers.
-        return list(np.asarray(value)) if value.ndim > 1 or value.dtype.kind in "Mm" else value.tolist()
+        if value.ndim > 1 or value.dtype.kind in "Mm":  # `tolist` would turn some dates into plain numbers
+            return list(np.asarray(value))
+        return value.tolist()
 
     def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if tolerance.exact_type and got is not None and _dtype_family(got) != _dtype_family(expected):
@@ -172,10 +173,13 @@ class Array(Kind):
             return f"<{value.dtype} array of shape {value.shape}>"
         if value.dtype.kind in "Mm":
             return f"np.array({show(value.astype(str).tolist())}, dtype='{value.dtype}')"
-        plain = (
-            value.astype(complex if value.dtype.kind == "c" else float) if value.dtype.char in "gG" else value
-        )
-        return f"np.array({show(plain.tolist())})" if value.ndim else show(plain.item())
+        if value.dtype.char == "g":  # Python has no long double
+            value = value.astype(float)
+        elif value.dtype.char == "G":
+            value = value.astype(complex)
+        if not value.ndim:
+            return show(value.item())
+        return f"np.array({show(value.tolist())})"
 
     def update(self, value: Any, changed: Any) -> bool:
         if value.size != changed.size or value.dtype != changed.dtype or not value.flags.writeable:
@@ -209,7 +213,9 @@ class MaskedArray(Array):
         import numpy as np
 
         array = super().numbers(value.data)
-        return np.where(value.mask, np.nan, array) if array is not None and np.any(value.mask) else array
+        if array is None or not np.any(value.mask):
+            return array
+        return np.where(value.mask, np.nan, array)
 
     def items(self, value: Any) -> Sequence[Any] | None:
         return value.tolist() if value.ndim else None
@@ -220,6 +226,22 @@ class MaskedArray(Array):
         return f"np.ma.array({show(value.data.tolist())}, mask={show(value.mask.tolist())})"
 
 
+def _decode_fields(shape: list[int], names: Any, nodes: Any, source: Decoder) -> Any:
+    """A structured array. A field's own axes, if it has any, follow those of the array."""
+    import numpy as np
+
+    arrays = (decode_array(node, source) for node in nodes)
+    columns = dict(zip(names, arrays, strict=True))
+    axes = len(shape)
+    require(columns)
+    require(all(list(column.shape[:axes]) == shape for column in columns.values()))
+    dtype = [(name, column.dtype, column.shape[axes:]) for name, column in columns.items()]
+    array = np.empty(shape, dtype)
+    for name, column in columns.items():
+        array[name] = column
+    return array
+
+
 def _dtype_family(array: Any) -> str:
     return array.dtype.kind if array.dtype.kind in "SU" else array.dtype.name
 
@@ -228,11 +250,15 @@ def _only_item(value: Any) -> Any:
     """What an array of no dimensions holds. Any other value is itself."""
     if not isinstance(kind_of(value), Array) or value.ndim:
         return value
-    return value.item() if value.dtype.names else value.view(type=sys.modules["numpy"].ndarray)[()]
+    if value.dtype.names:
+        return value.item()
+    return value.view(type=sys.modules["numpy"].ndarray)[()]
 
 
 def _is_vector(shape: tuple[int, ...]) -> bool:
-    return len(shape) < 2 or (len(shape) == 2 and 1 in shape)
+    if len(shape) == 2:
+        return 1 in shape
+    return len(shape) < 2
 
 
 def numbers_difference(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:

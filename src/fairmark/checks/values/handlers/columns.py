@@ -38,7 +38,8 @@ def decode_column(node: Any, source: Decoder) -> Any:
 
     source.spend(items=_COLUMN_COST)
     column = source.one(node)
-    require((type(column) is np.ndarray or type(kind_of(column)) is Column) and column.ndim == 1)
+    require(type(column) is np.ndarray or type(kind_of(column)) is Column)
+    require(column.ndim == 1)
     return column
 
 
@@ -55,10 +56,12 @@ def comparable(values: Any) -> Any:
     import numpy as np
     import pandas as pd
 
-    column = pd.Series(values.array if hasattr(values, "array") else values, dtype=values.dtype, copy=False)
+    data = values.array if hasattr(values, "array") else values
+    column = pd.Series(data, dtype=values.dtype, copy=False)
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufcMm":
         return column.to_numpy()
-    array, missing = column.to_numpy(object, copy=True), column.isna().to_numpy()
+    array = column.to_numpy(object, copy=True)
+    missing = column.isna().to_numpy()
     array[missing] = None
     content = pd.api.types.infer_dtype(array, skipna=True)
     if content in ("integer", "boolean") and not missing.any():
@@ -87,7 +90,10 @@ def are_missing(array: Any) -> Any:
     if array.dtype != object:
         return array != array
     floats_and_times = float | np.floating | np.datetime64 | np.timedelta64
-    marks = [item is None or (isinstance(item, floats_and_times) and item != item) for item in array]
+    marks = []
+    for item in array:
+        is_nan = isinstance(item, floats_and_times) and item != item
+        marks.append(item is None or is_nan)
     return np.array(marks, bool)
 
 
@@ -106,17 +112,26 @@ def disagreements(given: Any, wanted: Any, tolerance: Tolerance) -> Any:
     theirs, ours = given[rows], wanted[rows]
     if kinds <= set("Obiuf"):
         theirs, ours = theirs.astype(object), ours.astype(object)
-        types = {*map(type, theirs), *map(type, ours)}
-        of_pandas = (pd.Timestamp, pd.Period, pd.Interval) if (pd := sys.modules.get("pandas")) else ()
-        if types <= {str, int, bool, float, *of_pandas} or types == {date}:
+        if _equal_ones_agree({*map(type, theirs), *map(type, ours)}):
             unequal = theirs != ours
             rows, theirs, ours = rows[unequal], theirs[unequal], ours[unequal]
     exact = replace(tolerance, order=True, exact_type=False)
     for row, got, expected in zip(rows, theirs, ours, strict=True):
-        if difference(got, expected, exact) or (type(got) in (list, tuple) and items_of(expected) is None):
+        is_wrong = bool(difference(got, expected, exact))
+        if not is_wrong and type(got) in (list, tuple):
+            is_wrong = items_of(expected) is None  # in a column, [2.5] cannot stand for 2.5
+        if is_wrong:
             wrong[row] = True
             break
     return wrong
+
+
+def _equal_ones_agree(types: set[type]) -> bool:
+    """Whether `!=` can pick out, from values of these types, the only ones that need a closer look."""
+    plain = {str, int, bool, float}
+    if pd := sys.modules.get("pandas"):
+        plain |= {pd.Timestamp, pd.Period, pd.Interval}
+    return types <= plain or types == {date}
 
 
 class Column(Kind):
@@ -133,21 +148,15 @@ class Column(Kind):
         if isinstance(dtype, pd.CategoricalDtype):
             parts = ["category", value.codes, value.categories, bool(value.ordered)]
         elif isinstance(dtype, pd.DatetimeTZDtype):
-            parts = [
-                "zoned",
-                np.asarray(value.tz_convert(None)),
-                encode_zone(dtype.tz, dtype.tz.utcoffset(None)),
-            ]
+            in_utc = np.asarray(value.tz_convert(None))
+            parts = ["zoned", in_utc, encode_zone(dtype.tz, dtype.tz.utcoffset(None))]
         elif isinstance(dtype, pd.PeriodDtype):
             parts = ["period", value.asi8, dtype.name]
         elif isinstance(dtype, pd.IntervalDtype):
             parts = ["interval", np.zeros(0), value.left, value.right, value.closed]
         elif isinstance(dtype, pd.StringDtype):
-            parts = [
-                "text",
-                value.to_numpy(object, na_value=None),
-                "string" if dtype.na_value is pd.NA else "str",
-            ]
+            name = "string" if dtype.na_value is pd.NA else "str"
+            parts = ["text", value.to_numpy(object, na_value=None), name]
         elif isinstance(dtype, pd.SparseDtype):
             parts = ["sparse", np.asarray(value), dtype.fill_value]
         elif dtype.kind in _NULLABLE and hasattr(dtype, "numpy_dtype"):
@@ -160,7 +169,9 @@ class Column(Kind):
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         import pandas as pd
 
-        layout, data, rest = body[0], decode_array(body[1], source, 1), body[2:]
+        layout = body[0]
+        data = decode_array(body[1], source, 1)
+        rest = body[2:]
         if layout == "category":
             return pd.Categorical.from_codes(data, decode_index(rest[0], source), rest[1] is True)
         if layout == "zoned":
@@ -169,7 +180,8 @@ class Column(Kind):
             require(data.dtype == "int64")
             return pd.arrays.PeriodArray(data, dtype=pd.PeriodDtype(rest[0]))
         if layout == "interval":
-            return pd.arrays.IntervalArray.from_arrays(*(decode_index(n, source) for n in rest[:2]), rest[2])
+            ends = [decode_index(node, source) for node in rest[:2]]
+            return pd.arrays.IntervalArray.from_arrays(*ends, rest[2])
         if layout == "text":
             require(rest[0] in ("str", "string"))
             # Before pandas 3, "str" names NumPy's text, which has no missing value.
@@ -187,7 +199,9 @@ class Column(Kind):
         array = comparable(value)
         if array.dtype == object:
             array = numeric([np.nan if item is None else item for item in array])
-        return array if array is not None and array.dtype.kind in "biufc" and array.ndim == 1 else None
+        if array is not None and array.dtype.kind in "biufc" and array.ndim == 1:
+            return array
+        return None
 
     def items(self, value: Any) -> Sequence[Any]:
         return list(value)
@@ -205,7 +219,9 @@ class Column(Kind):
         return f"an array of shape {value.shape}"
 
     def show(self, value: Any) -> str:
-        return f"pd.array({show(list(value))})" if len(value) <= MOST_ITEMS else f"<{self.describe(value)}>"
+        if len(value) > MOST_ITEMS:
+            return f"<{self.describe(value)}>"
+        return f"pd.array({show(list(value))})"
 
 
 def _blanked(items: Sequence[Any]) -> list[Any]:
@@ -264,7 +280,8 @@ class Index(Column):
             return f"<{self.describe(value)}>"
         if value.nlevels > 1:
             return f"pd.MultiIndex.from_tuples({show(list(value))}, names={show(list(value.names))})"
-        return f"pd.Index({show(list(value))}{'' if value.name is None else f', name={show(value.name)}'})"
+        name = "" if value.name is None else f", name={show(value.name)}"
+        return f"pd.Index({show(list(value))}{name})"
 
 
 class ColumnType(Kind):
@@ -335,9 +352,9 @@ class Span(Kind):
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         import pandas as pd
 
-        return (
-            pd.Period(ordinal=body[0], freq=body[1]) if tag == "Period" else pd.Interval(*source.each(body))
-        )
+        if tag == "Period":
+            return pd.Period(ordinal=body[0], freq=body[1])
+        return pd.Interval(*source.each(body))
 
     def describe(self, value: Any) -> str:
         return "a period" if hasattr(value, "ordinal") else "an interval"

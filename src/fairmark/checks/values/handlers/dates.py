@@ -21,7 +21,9 @@ def encode_zone(zone: Any, offset: dt.timedelta | None) -> Any:
     if zone is None:
         return None
     name = getattr(zone, "key", None) or getattr(zone, "zone", None)  # zoneinfo's, or pytz's
-    return name if isinstance(name, str) else (offset or dt.timedelta()).total_seconds()
+    if isinstance(name, str):
+        return name
+    return (offset or dt.timedelta()).total_seconds()
 
 
 def decode_zone(zone: Any) -> Any:
@@ -83,7 +85,8 @@ class Date(Timelike):
             value = dt.datetime.combine(value, dt.time())
         offset = value.utcoffset()
         since = value.replace(tzinfo=None) - _EPOCH - (offset or dt.timedelta())
-        return "date" if offset is None else "instant", since // _MICROSECOND * 1000
+        what = "date" if offset is None else "instant"
+        return what, since // _MICROSECOND * 1000
 
 
 class Duration(Timelike):
@@ -131,9 +134,10 @@ class NumpyTime(Timelike):
         if np.isnat(value):
             return what, None
         # Nanoseconds overflow outside 1678 to 2262, so count them only where the value has them.
-        unit, scale = (
-            ("ns", 1) if np.datetime_data(value.dtype)[0] in ("ns", "ps", "fs", "as") else ("us", 1000)
-        )
+        if np.datetime_data(value.dtype)[0] in ("ns", "ps", "fs", "as"):
+            unit, scale = "ns", 1
+        else:
+            unit, scale = "us", 1000
         return what, int(value.astype(f"{value.dtype.kind}8[{unit}]").astype("int64")) * scale
 
 
@@ -143,11 +147,10 @@ class PandasTime(NumpyTime):
 
     def encode(self, value: Any, out: Encoder) -> Any:
         zone = getattr(value, "tzinfo", None)
-        return [
-            "pandas time",
-            encode_buffer(value.to_numpy(), out),
-            zone and encode_zone(zone, value.utcoffset()),
-        ]
+        buffer = encode_buffer(value.to_numpy(), out)
+        if zone:
+            zone = encode_zone(zone, value.utcoffset())
+        return ["pandas time", buffer, zone]
 
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         import pandas as pd
@@ -160,7 +163,9 @@ class PandasTime(NumpyTime):
 
     def measure(self, value: Any) -> tuple[str, Any]:
         what, amount = super().measure(value.to_numpy())
-        return what if getattr(value, "tzinfo", None) is None else "instant", amount
+        if getattr(value, "tzinfo", None) is not None:
+            what = "instant"
+        return what, amount
 
     def show(self, value: Any) -> str:
         return f"pd.{value!r}"

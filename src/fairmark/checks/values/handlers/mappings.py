@@ -16,6 +16,7 @@ from ..wire import Decoder, Encoder
 from .sequences import List, members_difference
 
 _MOST_KEYS_LISTED = 16
+_MOST_PAIRS = 100  # a larger dict is written as one list of keys and one of values
 _CLASSES: dict[str, Any] = {
     "Counter": Counter,
     "OrderedDict": OrderedDict,
@@ -31,7 +32,7 @@ class Dict(Kind):
     def encode(self, value: Any, out: Encoder) -> Any:
         tag = next(tag for tag, cls in _CLASSES.items() if isinstance(value, cls))
         keys, values = out.each(value.keys()), out.each(value.values())
-        if tag == "mapping" and len(keys) <= 100:
+        if tag == "mapping" and len(keys) <= _MOST_PAIRS:
             return ["dict", [list(pair) for pair in zip(keys, values, strict=True)]]
         factory = value.default_factory if tag == "defaultdict" else None
         # A function can be named to another process, but not stored.
@@ -40,7 +41,9 @@ class Dict(Kind):
 
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
         if tag == "dict":
-            tag, body = "mapping", [[key for key, _ in body[0]], [item for _, item in body[0]]]
+            keys = [key for key, _ in body[0]]
+            items = [item for _, item in body[0]]
+            tag, body = "mapping", [keys, items]
         value = dict(zip(source.keys(body[0]), source.each(body[1]), strict=True))
         if tag == "defaultdict":
             return defaultdict(source.one(body[2]), value)
@@ -51,17 +54,18 @@ class Dict(Kind):
             return Fault(Problem.TYPE, got, expected)
         if fault := _keys_fault(got, expected, tolerance):
             return fault
-        if tolerance.exact_type and (fault := members_difference(got, expected, tolerance)):
+        fault = members_difference(got, expected, tolerance) if tolerance.exact_type else None
+        if fault:
             return Fault(Problem.KEY_TYPES, cause=fault)
         for key, item in expected.items():
             if key not in got or _is_plainly_same(got[key], item):
                 continue
             if fault := difference(got[key], item, tolerance):
                 return fault.inside(Way.ENTRY, key)
-        order_counts = tolerance.order and isinstance(expected, OrderedDict)
-        if order_counts and (fault := difference(list(got), list(expected), tolerance)):
-            return fault.inside(Way.KEYS)
-        return None
+        if not tolerance.order or not isinstance(expected, OrderedDict):
+            return None
+        fault = difference(list(got), list(expected), tolerance)
+        return fault.inside(Way.KEYS) if fault else None
 
     def family(self, value: Any) -> str:
         return MAPPING
@@ -70,7 +74,7 @@ class Dict(Kind):
         return sized("dict", len(value))
 
     def show(self, value: Any) -> str:
-        text = f"{{{listed(value.items(), lambda pair: f'{show(pair[0])}: {show(pair[1])}')}}}"
+        text = "{" + listed(value.items(), _show_entry) + "}"
         if isinstance(value, defaultdict):
             return f"defaultdict({show(value.default_factory)}, {text})"
         return text if type(value) is dict else f"{type(value).__name__}({text})"
@@ -86,6 +90,11 @@ class Dict(Kind):
         for key, item in changed.items():  # a Counter's own `update` adds
             value[key] = item
         return True
+
+
+def _show_entry(entry: tuple[Any, Any]) -> str:
+    key, item = entry
+    return f"{show(key)}: {show(item)}"
 
 
 def _keys_fault(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:

@@ -14,6 +14,11 @@ from ..show import counted
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder, require
 
+_MOST_X_SLACK = 367  # days: a date is moved no further than to the start of its year
+# The numbers in a row of `Axes.bars`, and of `Axes.boxes`.
+_BAR_WIDTH = 3
+_BOX_WIDTH = 6
+
 
 @dataclass(eq=False)
 class Plot:
@@ -69,20 +74,40 @@ class Drawn(Kind):
 
 
 def _checked(axes: Axes) -> Axes:
-    import numpy as np
-
-    blank = Axes()
-    for name in (each.name for each in fields(Axes)):
-        require(getattr(blank, name) is None or type(getattr(axes, name)) is type(getattr(blank, name)))
-    tables = [*axes.lines, *axes.marked, *axes.endless, *axes.shapes]
-    tables += [each for each in (axes.points, axes.bars, axes.boxes) if each is not None]
-    require(all(type(array) is np.ndarray and array.dtype == float for array in (*tables, *axes.images)))
-    require(all(array.ndim == 2 and array.shape[1] >= 2 for array in tables) and all(map(len, axes.lines)))
-    for rows, labels, width in ((axes.bars, axes.bar_labels, 3), (axes.boxes, axes.box_labels, 6)):
-        require((rows is None or rows.shape[1] == width) and len(labels) in (0, count(rows)))
-    require(0 <= axes.x_slack <= 367)
+    """Refuse decoded axes unless every part has the form that `Axes` describes."""
+    _check_types(axes)
+    _check_arrays(axes)
+    _check_rows(axes.bars, axes.bar_labels, _BAR_WIDTH)
+    _check_rows(axes.boxes, axes.box_labels, _BOX_WIDTH)
+    require(0 <= axes.x_slack <= _MOST_X_SLACK)
     texts = (*axes.bar_labels, *axes.box_labels, *axes.xnames, *axes.ynames, *axes.legend, *axes.named)
     require(all(type(text) is str for text in texts))
     for numbers in (axes.slices, *axes.named.values()):
-        require(type(numbers) is list and all(type(number) is float for number in numbers))
+        require(type(numbers) is list)
+        require(all(type(number) is float for number in numbers))
     return axes
+
+
+def _check_types(axes: Axes) -> None:
+    blank = Axes()
+    for field in fields(Axes):
+        default = getattr(blank, field.name)
+        if default is not None:
+            require(type(getattr(axes, field.name)) is type(default))
+
+
+def _check_arrays(axes: Axes) -> None:
+    import numpy as np
+
+    tables = [*axes.lines, *axes.marked, *axes.endless, *axes.shapes]
+    tables += [table for table in (axes.points, axes.bars, axes.boxes) if table is not None]
+    for array in (*tables, *axes.images):
+        require(type(array) is np.ndarray and array.dtype == float)
+    for table in tables:
+        require(table.ndim == 2 and table.shape[1] >= 2)
+    require(all(map(len, axes.lines)))
+
+
+def _check_rows(rows: Any, labels: list[str], width: int) -> None:
+    require(rows is None or rows.shape[1] == width)
+    require(len(labels) in (0, count(rows)))

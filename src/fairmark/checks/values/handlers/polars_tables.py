@@ -87,7 +87,9 @@ class PolarsColumn(Kind):
         column = self.normalise(value)
         if column.values.dtype.kind not in "biuf":
             return None
-        return np.where(column.is_null, np.nan, column.values) if column.is_null.any() else column.values
+        if column.is_null.any():
+            return np.where(column.is_null, np.nan, column.values)
+        return column.values
 
     def items(self, value: Any) -> Sequence[Any]:
         return self.normalise(value).tolist()
@@ -135,7 +137,10 @@ class PolarsTable(Table):
         require(source.live or not is_live)
         # Each column is read as NumPy's, whatever it asks for.
         columns = [source.one(["polars series", False, *node[2:]]) for node in nodes]
-        require(len(set(map(len, columns))) <= 1 and len({each.name for each in columns}) == len(columns))
+        lengths = set(map(len, columns))
+        require(len(lengths) <= 1)
+        names = {column.name for column in columns}
+        require(len(names) == len(columns))
         if not is_live:
             return PolarsDataFrame(columns)
         import polars as pl
@@ -168,9 +173,10 @@ def _from_polars(series: Any) -> PolarsSeries:
 
     dtype = series.dtype
     has_zone = getattr(dtype, "time_zone", None) is not None
+    is_numpy_integer = dtype.is_integer() and "128" not in str(dtype)
     if dtype in (pl.Date, pl.Datetime, pl.Duration) and not has_zone:
         values = series.to_numpy()
-    elif dtype == pl.Boolean or dtype.is_float() or (dtype.is_integer() and "128" not in str(dtype)):
+    elif dtype == pl.Boolean or dtype.is_float() or is_numpy_integer:
         values = series.fill_null(strategy="zero").to_numpy()
     else:
         values = object_array(series.to_list())

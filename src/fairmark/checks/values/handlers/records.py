@@ -18,6 +18,7 @@ from ..wire import Decoder, Encoder, require
 from .sequences import Tuple
 
 _MOST_FIELDS = 1000
+_NAME_LIMIT = 200  # characters
 # Making a class is slow, so each new one counts as this many items.
 _CLASS_COST = 5000
 
@@ -26,14 +27,20 @@ def _checked_names(name: Any, fields: Any, source: Decoder) -> tuple[str, tuple[
     require(type(fields) is list and len(fields) <= _MOST_FIELDS)
     shape = name, tuple(fields)
     if shape not in source.seen:
-        require(all(text.isidentifier() and len(text) < 200 and text[:2] != "__" for text in (name, *fields)))
+        for text in (name, *fields):
+            require(text.isidentifier() and len(text) < _NAME_LIMIT and not text.startswith("__"))
         source.spend(items=_CLASS_COST + 10 * len(fields))
         source.seen.add(shape)
     return shape
 
 
 def _show_fields(name: str, fields: dict[str, Any]) -> str:
-    return f"{name}({listed(fields.items(), lambda pair: f'{pair[0]}={show(pair[1])}')})"
+    return f"{name}({listed(fields.items(), _show_field)})"
+
+
+def _show_field(field: tuple[str, Any]) -> str:
+    name, value = field
+    return f"{name}={show(value)}"
 
 
 class Dataclass(Kind):

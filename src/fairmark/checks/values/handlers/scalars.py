@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from ..compare import close, numeric
+from ..compare import LARGEST_EXACT, close, numeric
 from ..fault import Fault, Problem
 from ..kind import NUMBER, TRUTH, Kind, kind_of
 from ..show import show
@@ -63,7 +63,7 @@ class Number(Kind):
             return None
         given = kind.exact(got)
         wanted = self.exact(expected)
-        if type(expected) is int and isinstance(got, float) and 2**53 < abs(got) < float("inf"):
+        if type(expected) is int and isinstance(got, float) and LARGEST_EXACT < abs(got) < float("inf"):
             given = Fraction(got)  # as a float, the right number would lose the same last digits
         if given is None or wanted is None:
             return None
@@ -158,7 +158,8 @@ class NumpyNumber(Number):
         return "True or False" if value.dtype.kind == "b" else "a single number"
 
     def show(self, value: Any) -> str:
-        return show({"f": float, "c": complex, "b": bool}.get(value.dtype.kind, int)(value))
+        python_type = {"f": float, "c": complex, "b": bool}.get(value.dtype.kind, int)
+        return show(python_type(value))
 
 
 class Ratio(Number):

@@ -8,12 +8,14 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from ..compare import close, difference, fingerprint, items_of, numeric, unmatched
+from ..compare import LARGEST_EXACT, close, difference, fingerprint, items_of, numeric, unmatched
 from ..fault import Fault, Problem, Way
 from ..kind import SEQUENCE, Kind, kind_of, kind_of_class
 from ..show import listed, show, sized
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder
+
+_LONG = 1000  # items in a run that is slow to go through one by one
 
 
 class List(Kind):
@@ -34,11 +36,13 @@ class List(Kind):
         import numpy as np
 
         items = self.items(value)
-        if (array := _plain_array(items)) is not None:
+        array = _plain_array(items)
+        if array is not None:
             return array
         arrays: list[Any] = []
         for item in items:
-            arrays.append(array := numeric(item))
+            array = numeric(item)
+            arrays.append(array)
             if array is None or array.shape != arrays[0].shape:
                 return None
         return np.array(arrays)
@@ -85,7 +89,8 @@ class Tuple(List):
         return items_difference(given, expected, tolerance, self.way)
 
     def show(self, value: Any) -> str:
-        return f"({listed(value)}{',' if len(value) == 1 else ''})"
+        comma = "," if len(value) == 1 else ""
+        return f"({listed(value)}{comma})"
 
     def fingerprint(self, value: Any) -> Any:
         return [fingerprint(item) for item in value[:64]]
@@ -146,12 +151,16 @@ def items_difference(
     if len(given) != len(wanted):
         return Fault(Problem.COUNT, len(given), len(wanted), noun="item")
     # With order=False, several tables stay where they are, and it is their rows that may move.
-    if not tolerance.order and not any(kind_of(item).has_rows for item in wanted):
+    if not tolerance.order and not _holds_tables(wanted):
         return members_difference(given, wanted, tolerance)
     fault = _first_wrong_item(given, wanted, tolerance, way)
     if fault and _looks_shuffled(given, wanted) and not any(unmatched(given, wanted, tolerance)):
         return Fault(Problem.ITEM_ORDER, cause=fault)
     return fault
+
+
+def _holds_tables(items: Sequence[Any]) -> bool:
+    return any(kind_of(item).has_rows for item in items)
 
 
 def _first_wrong_item(
@@ -169,9 +178,10 @@ def _first_wrong_item(
 
 def _looks_shuffled(given: Sequence[Any], wanted: Sequence[Any]) -> bool:
     """A quick first test. Pairing off items at every level of a deep nest would take exponential time."""
-    if len(wanted) > 1000:
+    if len(wanted) > _LONG:
         return False
-    theirs, ours = (list(map(show, items)) for items in (given, wanted))
+    theirs = list(map(show, given))
+    ours = list(map(show, wanted))
     return theirs != ours and sorted(theirs) == sorted(ours)
 
 
@@ -194,19 +204,21 @@ def _suspects(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance)
         return everything
     types = {*map(type, given), *map(type, wanted)}
     if types <= {str, int, bool, type(None)}:
-        return [i for i in everything if given[i] != wanted[i]]
-    if types <= {int, float, bool} or (len(wanted) > 1000 and not tolerance.exact_type):
-        ours, theirs = _plain_array(wanted), _plain_array(given)
-        if ours is not None and theirs is not None and ours.shape == theirs.shape and not _rounded(ours):
-            whole = int in set(map(type, wanted))
-            wrong: Any = ~close(theirs, ours, tolerance, whole)
-            return wrong.reshape(len(ours), -1).any(1).nonzero()[0].tolist()
-    return everything
+        return [position for position in everything if given[position] != wanted[position]]
+    is_long = len(wanted) > _LONG and not tolerance.exact_type
+    if not (types <= {int, float, bool} or is_long):
+        return everything
+    ours, theirs = _plain_array(wanted), _plain_array(given)
+    if ours is None or theirs is None or ours.shape != theirs.shape or _rounded(ours):
+        return everything
+    whole = int in set(map(type, wanted))
+    wrong: Any = ~close(theirs, ours, tolerance, whole)
+    return wrong.reshape(len(ours), -1).any(1).nonzero()[0].tolist()
 
 
 def _rounded(array: Any) -> bool:
     """Whether making this array may have rounded a large whole number."""
-    return bool(array.dtype.kind == "f" and (abs(array) >= 2**53).any())
+    return bool(array.dtype.kind == "f" and (abs(array) >= LARGEST_EXACT).any())
 
 
 def _plain_array(items: Sequence[Any]) -> Any:
@@ -216,10 +228,12 @@ def _plain_array(items: Sequence[Any]) -> Any:
     level = items
     while len(level):
         types = set(map(type, level))
-        if not all(cls in (list, tuple) or kind_of_class(cls).plain_numbers for cls in types):
-            return None
         nested = types & {list, tuple}
-        level = list(chain.from_iterable(item for item in level if type(item) in nested)) if nested else []
+        if not all(kind_of_class(cls).plain_numbers for cls in types - nested):
+            return None
+        if not nested:
+            break
+        level = list(chain.from_iterable(item for item in level if type(item) in nested))
     try:
         array = np.asarray(items)
     except (ValueError, TypeError, OverflowError):

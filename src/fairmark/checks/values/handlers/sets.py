@@ -23,10 +23,12 @@ class Set(Kind):
 
     def encode(self, value: Any, out: Encoder) -> Any:
         # Sorted, so that equal sets give equal trees.
-        return ["set" if isinstance(value, set) else "frozenset", sorted(out.each(value), key=repr)]
+        members = sorted(out.each(value), key=repr)
+        return ["set" if isinstance(value, set) else "frozenset", members]
 
     def decode(self, tag: str, body: list[Any], source: Decoder) -> Any:
-        return (set if tag == "set" else frozenset)(source.keys(body[0]))
+        members = source.keys(body[0])
+        return set(members) if tag == "set" else frozenset(members)
 
     def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if not issubclass(type(got), _SET_LIKE):
@@ -46,8 +48,10 @@ class Set(Kind):
 
     def show(self, value: Any) -> str:
         shown = sorted(map(show, islice(value, 4 * MOST_ITEMS)))
-        text = f"{{{listed(shown, str)}}}" if shown else ""
-        return (text or "set()") if isinstance(value, set) else f"frozenset({text})"
+        text = "{" + listed(shown, str) + "}" if shown else ""
+        if isinstance(value, set):
+            return text or "set()"
+        return f"frozenset({text})"
 
     def parts(self, value: Any) -> Iterable[Any]:
         return value
@@ -56,10 +60,11 @@ class Set(Kind):
         return sorted(repr(fingerprint(item)) for item in islice(value, 1000))
 
     def update(self, value: Any, changed: Any) -> bool:
-        if isinstance(value, set):
-            value.clear()
-            value.update(changed)
-        return isinstance(value, set)
+        if not isinstance(value, set):
+            return False
+        value.clear()
+        value.update(changed)
+        return True
 
 
 def _within(item: Any, members: Any) -> bool:

@@ -15,12 +15,15 @@ from .arrays import decode_array, numbers_difference
 
 # By format, the bytes that each row and column may take however empty it is.
 _OVERHEAD = {"coo": 0, "dok": 0, "csr": 4, "csc": 4, "bsr": 4, "dia": 0, "lil": 128}
+_MOST_AXES = 8
+_SIZE_LIMIT = 2**62  # so that an entry's flat position fits in 64 bits
 
 
 def _entries(matrix: Any) -> tuple[list[Any], Any]:
     entries = matrix.tocoo(copy=True)
     entries.sum_duplicates()
-    return list(getattr(entries, "coords", None) or (entries.row, entries.col)), entries.data
+    places = getattr(entries, "coords", None) or (entries.row, entries.col)
+    return list(places), entries.data
 
 
 def _flat_entries(matrix: Any) -> tuple[Any, Any]:
@@ -51,11 +54,14 @@ class Sparse(Kind):
 
         layout, family, shape, nodes = body
         data, *places = (decode_array(node, source, 1) for node in nodes)
-        require(
-            len(shape) <= 8 and all(type(n) is int and n >= 0 for n in shape) and math.prod(shape) < 2**62
-        )
-        require(data.dtype.kind in "biufc" and all(place.dtype.kind == "i" for place in places))
-        source.spend(sum(shape) * _OVERHEAD[layout], items=len(data) if layout in ("dok", "lil") else 0)
+        require(len(shape) <= _MOST_AXES)
+        for length in shape:
+            require(type(length) is int and length >= 0)
+        require(math.prod(shape) < _SIZE_LIMIT)
+        require(data.dtype.kind in "biufc")
+        require(all(place.dtype.kind == "i" for place in places))
+        objects = len(data) if layout in ("dok", "lil") else 0
+        source.spend(sum(shape) * _OVERHEAD[layout], items=objects)
         if layout == "dia":  # each diagonal is stored in full
             source.spend(len(np.unique(places[1] - places[0])) * max(shape) * data.itemsize)
         make = {"matrix": scipy.sparse.coo_matrix, "array": scipy.sparse.coo_array}[family]
@@ -63,7 +69,8 @@ class Sparse(Kind):
         return matrix.tobsr((1, 1)) if layout == "bsr" else matrix.asformat(layout)
 
     def numbers(self, value: Any) -> Any:
-        return value.toarray() if math.prod(value.shape) * value.dtype.itemsize <= MAX_BYTES else None
+        dense_bytes = math.prod(value.shape) * value.dtype.itemsize
+        return value.toarray() if dense_bytes <= MAX_BYTES else None
 
     def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         import numpy as np
@@ -106,6 +113,7 @@ class Sparse(Kind):
         return value.shape, numbers_fingerprint(_entries(value)[1])
 
     def update(self, value: Any, changed: Any) -> bool:
-        if value.format != "dok":  # which is a dict underneath
-            vars(value).update(vars(changed))
-        return value.format != "dok"
+        if value.format == "dok":  # which is a dict underneath
+            return False
+        vars(value).update(vars(changed))
+        return True

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..compare import fingerprint, items_of, numeric
 from ..fault import Fault, Problem, Step, Way
@@ -50,11 +50,14 @@ class Table(Kind):
 
         index, names = decode_index(body[0], source), decode_index(body[1], source)
         columns = [decode_column(node, source) for node in body[2]]
-        require(len(columns) == len(names) and all(len(column) == len(index) for column in columns))
+        require(len(columns) == len(names))
+        require(all(len(column) == len(index) for column in columns))
         # As Series with their dtypes, or pandas would guess at what a column of objects holds.
-        series = {i: pd.Series(column, dtype=column.dtype, copy=False) for i, column in enumerate(columns)}
-        table = pd.DataFrame(series, index=None if series else range(len(index)))
-        table.index, table.columns = index, names
+        series = [pd.Series(column, dtype=column.dtype, copy=False) for column in columns]
+        rows = None if series else range(len(index))
+        table = pd.DataFrame(dict(enumerate(series)), index=rows)
+        table.index = index
+        table.columns = names
         return table
 
     def parts(self, value: Any) -> Iterable[Any]:
@@ -65,7 +68,8 @@ class Table(Kind):
 
         columns = []
         for column in self.parts(value):
-            if (array := numeric(column)) is None:
+            array = numeric(column)
+            if array is None:
                 return None
             columns.append(array)
         return np.column_stack(columns) if columns else None
@@ -84,10 +88,13 @@ class Table(Kind):
             return f"<{self.describe(value)}>"
         columns = {name: list(column) for name, column in value.items()}
         text = f"pd.DataFrame({show(columns)}{_shown_index(value)})"
-        return f"<{self.describe(value)}>" if "..." in text or "…" in text else text
+        is_cut_short = "..." in text or "…" in text
+        return f"<{self.describe(value)}>" if is_cut_short else text
 
     def fingerprint(self, value: Any) -> Any:
-        return value.shape, sorted(repr((name, fingerprint(c))) for name, c in value.iloc[:64, :64].items())
+        corner = value.iloc[:64, :64]
+        columns = [(name, fingerprint(column)) for name, column in corner.items()]
+        return value.shape, sorted(map(repr, columns))
 
     def update(self, value: Any, changed: Any) -> bool:
         value.__init__(changed)
@@ -119,8 +126,9 @@ class Series(Column):
                 return Fault(Problem.TYPE, got, expected)
             got = _as_series(got, len(expected))
 
-        names_clash = _names_clash(_chosen_name(got), _chosen_name(expected))
-        if names_clash or (tolerance.exact_type and show(got.name) != show(expected.name)):
+        if _names_clash(_chosen_name(got), _chosen_name(expected)):
+            return Fault(Problem.SERIES_NAME, got.name, expected.name)
+        if tolerance.exact_type and show(got.name) != show(expected.name):
             return Fault(Problem.SERIES_NAME, got.name, expected.name)
         # A Series that was never a table's column has whole-number labels because someone gave it them.
         if expected.name is None and not _is_default(got.index) and not _is_default(expected.index):
@@ -145,6 +153,11 @@ class Series(Column):
         return True
 
 
+class _ColumnKey(NamedTuple):
+    name: Any
+    namesakes: int  # how many columns before it have that name
+
+
 @dataclass
 class _Pair:
     """A column or a level of the index, in the answer and in the solution."""
@@ -163,7 +176,7 @@ def table_fault(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
     theirs, ours = _index_of(got), _index_of(expected)
     if given.keys() != wanted.keys():
         return _columns_fault(theirs, ours, given, wanted)
-    pairs = [_Pair(Step(Way.COLUMN, name), given[name, n], column) for (name, n), column in wanted.items()]
+    pairs = [_Pair(Step(Way.COLUMN, key.name), given[key], column) for key, column in wanted.items()]
     return _rows_fault(theirs, ours, is_labelled(ours), pairs, tolerance)
 
 
@@ -211,35 +224,39 @@ def is_labelled(index: Any) -> bool:
     """Whether an index means something. Row numbers do not, even those left by sorting or filtering."""
     if isinstance(index, range) or not len(index):
         return False
-    return any(name is not None for name in index.names) or index.dtype.kind not in "iu"
+    is_named = any(name is not None for name in index.names)
+    return is_named or index.dtype.kind not in "iu"
 
 
 def _is_default(index: Any) -> bool:
     import pandas as pd
 
-    return not len(index) or (not is_labelled(index) and index.equals(pd.RangeIndex(len(index))))
+    if not len(index):
+        return True
+    return not is_labelled(index) and index.equals(pd.RangeIndex(len(index)))
 
 
 def _shown_index(value: Any) -> str:
     return "" if _is_default(value.index) else f", index={show(value.index)}"
 
 
-def _by_name(table: Any) -> dict[tuple[Any, int], Any]:
-    """The columns by name, and by how many before them have that name."""
+def _by_name(table: Any) -> dict[_ColumnKey, Any]:
     seen: Counter[Any] = Counter()
     columns = {}
     for name, column in table.items():
-        missing = isinstance(name, float) and name != name
-        key = None if missing else name if isinstance(name, Hashable) else show(name)
-        columns[key, seen[key]] = column
-        seen[key] += 1
+        if isinstance(name, float) and name != name:
+            name = None
+        elif not isinstance(name, Hashable):
+            name = show(name)
+        columns[_ColumnKey(name, seen[name])] = column
+        seen[name] += 1
     return columns
 
 
 def _columns_fault(theirs: Any, ours: Any, given: Any, wanted: Any) -> Fault:
     """`theirs` and `ours` are the two indexes."""
-    missing = [key[0] for key in wanted if key not in given]
-    extra = [key[0] for key in given if key not in wanted]
+    missing = [key.name for key in wanted if key not in given]
+    extra = [key.name for key in given if key not in wanted]
     moved = _levels_among(missing, theirs)
     if moved:
         return Fault(Problem.COLUMN_AS_INDEX, expected=moved)

@@ -61,7 +61,8 @@ class Tensors(Kind):
         require(type(dtype) is str and dtype.isidentifier() and len(dtype) < 30)
         numbers = decode_array(numbers, source)
         require(numbers.dtype.kind in "biufc")
-        gradient = None if gradient is None else decode_array(gradient, source)
+        if gradient is not None:
+            gradient = decode_array(gradient, source)
         if tag == "jax array":
             array = JaxArray(numbers, dtype, float(epsilon))
             return _to_jax(array) if is_live else array
@@ -86,7 +87,8 @@ class Tensors(Kind):
 
     def usual_tolerance(self, value: Any) -> Tolerance:
         """Right answers add in different orders, and most tensors have only seven digits to lose."""
-        tensor, usual = self.normalise(value), Tolerance()
+        tensor = self.normalise(value)
+        usual = Tolerance()
         rtol = tensor.epsilon**0.7  # the last three tenths of its digits may differ
         if rtol <= usual.rtol:
             return usual
@@ -113,8 +115,9 @@ class Tensors(Kind):
         items = show(tensor.numbers.tolist())
         if isinstance(tensor, JaxArray):
             return f"jnp.array({items})"
-        is_usual = tensor.dtype in ("float32", "int64", "bool")
-        return f"torch.tensor({items})" if is_usual else f"torch.tensor({items}, dtype=torch.{tensor.dtype})"
+        if tensor.dtype in ("float32", "int64", "bool"):
+            return f"torch.tensor({items})"
+        return f"torch.tensor({items}, dtype=torch.{tensor.dtype})"
 
     def update(self, value: Any, changed: Any) -> bool:
         if not hasattr(value, "copy_") or type(changed) is JaxArray or value.shape != changed.shape:
@@ -128,13 +131,12 @@ def _from_torch(value: Any) -> Tensor:
     torch = sys.modules["torch"]
     is_inexact = value.dtype.is_floating_point or value.dtype.is_complex
     gradient = value.grad if value.is_leaf else None
-    return Tensor(
-        _numbers_in(value),
-        str(value.dtype).removeprefix("torch."),
-        torch.finfo(value.dtype).eps if is_inexact else 0.0,
-        value.requires_grad,
-        None if gradient is None else _numbers_in(gradient),
-    )
+    numbers = _numbers_in(value)
+    dtype = str(value.dtype).removeprefix("torch.")
+    epsilon = torch.finfo(value.dtype).eps if is_inexact else 0.0
+    if gradient is not None:
+        gradient = _numbers_in(gradient)
+    return Tensor(numbers, dtype, epsilon, value.requires_grad, gradient)
 
 
 def _numbers_in(tensor: Any) -> Any:
@@ -168,7 +170,8 @@ def _from_jax(value: Any) -> JaxArray:
     is_inexact = jnp.issubdtype(value.dtype, jnp.inexact)
     if numbers.dtype.type.__module__ != "numpy":
         numbers = numbers.astype(np.float32 if is_inexact else np.int32)
-    return JaxArray(numbers, value.dtype.name, float(jnp.finfo(value.dtype).eps) if is_inexact else 0.0)
+    epsilon = float(jnp.finfo(value.dtype).eps) if is_inexact else 0.0
+    return JaxArray(numbers, value.dtype.name, epsilon)
 
 
 def _to_jax(array: JaxArray) -> Any:

@@ -15,7 +15,8 @@ from ..wire import Decoder, Encoder, require
 from .sequences import members_difference
 
 _FLOAT = re.compile(r"(?<![\d.])(\d{1,17}\.\d{1,21}(?:e[+-]\d{2,3})?)(?!\.?\d)")
-_UNROUNDED, _LAST_DIGITS = 15, 1e-13  # a count of digits, and a relative error
+_UNROUNDED = 15  # digits in a float that was printed without rounding
+_LAST_DIGITS = 1e-13  # the relative error that is allowed in such a float
 
 
 class Printed(str):
@@ -92,11 +93,16 @@ def _is_alike(line: str, right: str, rtol: float) -> bool:
     """Where the solution prints a float unrounded, its last digits depend on the order of the arithmetic."""
     if line == right:
         return True
+    # The floats come at the odd positions, with the text around them at the even ones.
     theirs, ours = _FLOAT.split(line), _FLOAT.split(right)
-    return theirs[::2] == ours[::2] and all(
-        a == b or (_digits(b) >= _UNROUNDED and math.isclose(float(a), float(b), rel_tol=rtol))
-        for a, b in zip(theirs[1::2], ours[1::2], strict=True)
-    )
+    if theirs[::2] != ours[::2]:
+        return False
+    for given, wanted in zip(theirs[1::2], ours[1::2], strict=True):
+        if given == wanted:
+            continue
+        if _digits(wanted) < _UNROUNDED or not math.isclose(float(given), float(wanted), rel_tol=rtol):
+            return False
+    return True
 
 
 def _digits(number: str) -> int:
@@ -140,6 +146,7 @@ class Bytes(Kind):
         return repr(bytes(value[:LONGEST]))
 
     def update(self, value: Any, changed: Any) -> bool:
-        if isinstance(value, bytearray):
-            value[:] = changed
-        return isinstance(value, bytearray)
+        if not isinstance(value, bytearray):
+            return False
+        value[:] = changed
+        return True

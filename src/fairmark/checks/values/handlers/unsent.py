@@ -10,6 +10,7 @@ from ..kind import Kind
 from ..tolerance import Tolerance
 from ..wire import require
 
+_LONGEST_NAME = 60
 # What an answer gives when its last step is left out, with the names of those classes.
 _UNFINISHED = {
     "a function that has not been called": "function method builtin_function_or_method method_descriptor",
@@ -37,8 +38,10 @@ def unsent(reference: Any) -> Unsent:
     """From [the name of its class, the library that defines that], which is not trusted."""
     name, library = reference
     require(type(name) is type(library) is str)
-    thing = _class_named(name[:60] if name.isidentifier() else "object")()
-    thing.library = library[:60]
+    if not name.isidentifier():
+        name = "object"
+    thing = _class_named(name[:_LONGEST_NAME])()
+    thing.library = library[:_LONGEST_NAME]
     return thing
 
 
@@ -61,4 +64,7 @@ class RemoteObject(Kind):
     def noun(self, value: Any) -> str:
         # Only our own words: a student could name a class after a hidden input.
         name = type(value).__name__
-        return next((noun for noun, names in _UNFINISHED.items() if name in names.split()), "an object")
+        for noun, names in _UNFINISHED.items():
+            if name in names.split():
+                return noun
+        return "an object"

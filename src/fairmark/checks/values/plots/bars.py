@@ -61,7 +61,8 @@ def _are_reordered(theirs: list[Any], ours: list[Any], got: Any, expected: Any, 
     """Whether each category has the right values, though the categories come in another order."""
     if theirs == ours or set(theirs) != set(ours) or sorted(theirs) != sorted(ours):
         return False
-    given, wanted = (sorted(range(len(places)), key=places.__getitem__) for places in (theirs, ours))
+    given = sorted(range(len(theirs)), key=theirs.__getitem__)
+    wanted = sorted(range(len(ours)), key=ours.__getitem__)
     return bool(close(got[given, 1:], expected[wanted, 1:], tolerance).all())
 
 

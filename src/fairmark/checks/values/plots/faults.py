@@ -18,6 +18,7 @@ from .style import in_one_style
 
 # Pairing off lines takes quadratic time when they are in another order.
 _MOST_TRIES = 20_000
+_MOST_UNSORTED = 20
 _MOST_NAMES = 30
 
 
@@ -94,7 +95,7 @@ def _pair_off(
 ) -> Fault | None:
     """The fault of a wanted item that agrees with none of the given ones."""
     spare = list(given)
-    if len(wanted) > 20:  # sorted, partners lie near each other
+    if len(wanted) > _MOST_UNSORTED:  # sorted, partners lie near each other
         spare = sorted(spare, key=_centre)
         wanted = sorted(wanted, key=_centre)
     lonely = []
@@ -144,16 +145,26 @@ def _same_curve(got: Any, expected: Any, tolerance: Tolerance) -> bool:
 
     if got.shape[1] != 2 or expected.shape[1] != 2:
         return False
-    lines = [xy[np.argsort(xy[:, 0], kind="stable")] for xy in (got, expected)]
-    for drawn, in_order in zip((got, expected), lines, strict=True):
+    theirs = got[np.argsort(got[:, 0], kind="stable")]
+    ours = expected[np.argsort(expected[:, 0], kind="stable")]
+    ends = [0, -1]
+    for drawn, in_order in ((got, theirs), (expected, ours)):
         # A line that doubles back looks different from its sorted form, unless it is straight.
         xs = drawn[:, 0]
-        straight = close(np.interp(xs, *in_order[[0, -1]].T), drawn[:, 1], tolerance).all()
+        straight = _lies_on(drawn, in_order[ends], tolerance)
         if not (straight or (xs[1:] > xs[:-1]).all() or (xs[1:] < xs[:-1]).all()):
             return False
-    return bool(close(lines[0][[0, -1]], lines[1][[0, -1]], tolerance).all()) and all(
-        close(np.interp(a[:, 0], *b.T), a[:, 1], tolerance).all() for a, b in (lines, lines[::-1])
-    )
+    if not close(theirs[ends], ours[ends], tolerance).all():
+        return False
+    return _lies_on(theirs, ours, tolerance) and _lies_on(ours, theirs, tolerance)
+
+
+def _lies_on(points: Any, line: Any, tolerance: Tolerance) -> bool:
+    """Whether the points lie on a line, whose own points are in order of x."""
+    import numpy as np
+
+    heights = np.interp(points[:, 0], *line.T)
+    return bool(close(heights, points[:, 1], tolerance).all())
 
 
 def _points_fault(got: Any, expected: Any, tolerance: Tolerance, noun: str) -> Fault | None:
