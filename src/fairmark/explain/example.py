@@ -17,6 +17,7 @@ from fairmark.explain.probes import EXACT, RIGHT, Probe, decoded
 from fairmark.explain.screen import Tried
 
 _LONGEST_SHARED = 24  # characters of an encoded argument that an example may share with a scored input
+_MOST_OFFERED = 3  # failing inputs that are put forward as the example
 
 
 def failing_example(
@@ -30,20 +31,22 @@ def failing_example(
     calls = [number for number in tried.outcomes if probes[number].kind == "call"]
     scored = [number for number in calls if probes[number].test == test]
     # If every value is right, the test must have objected to a type.
-    passing = RIGHT if any(tried.scores[number] < RIGHT for number in scored) else EXACT
+    has_wrong_value = any(tried.scores[number] < RIGHT for number in scored)
+    passing = RIGHT if has_wrong_value else EXACT
     failures = [number for number in scored if tried.scores[number] < passing]
     if not failures:
         return Explanation()
     first = probes[failures[0]]
-    secrets = {text for probe in probes if probe.test and probe.kind == "call" for text in _telltales(probe)}
-    showable = [
-        number
-        for number in calls
-        if probes[number].name == first.name
-        and not probes[number].test
-        and tried.scores[number] < passing
-        and secrets.isdisjoint(_telltales(probes[number]))
-    ]
+
+    secrets = _secrets(probes)
+    showable = []
+    for number in calls:
+        probe = probes[number]
+        if probe.test or probe.name != first.name:
+            continue
+        if tried.scores[number] < passing and secrets.isdisjoint(_telltales(probe)):
+            showable.append(number)
+    # First those that fail in the same way as a scored input, and of those the smallest.
     ways = {_way(tried.outcomes[number]) for number in failures}
     showable.sort(key=lambda number: (_way(tried.outcomes[number]) not in ways, probes[number].size))
     if first.wanted.keys() & {"changed", "printed"}:
@@ -61,7 +64,8 @@ def failing_example(
         if probes[number].name == first.name:
             fault = Fault(Problem.CALL) if number in failures else None
             trials.append(Trial(probes[number].case(), _outcome(tried.outcomes[number]), fault))
-    return explain_failure(subject, trials, unscored=[probes[number].case() for number in showable[:3]])
+    unscored = [probes[number].case() for number in showable[:_MOST_OFFERED]]
+    return explain_failure(subject, trials, unscored=unscored)
 
 
 def _by_its_effect(failing: list[Probe]) -> Explanation:
@@ -75,19 +79,31 @@ def _by_its_effect(failing: list[Probe]) -> Explanation:
     )
 
 
+def _secrets(probes: list[Probe]) -> set[str]:
+    """The telltales of every scored call."""
+    secrets: set[str] = set()
+    for probe in probes:
+        if probe.test and probe.kind == "call":
+            secrets |= _telltales(probe)
+    return secrets
+
+
 def _telltales(probe: Probe) -> set[str]:
+    """Those of its arguments, encoded, that are long enough to give it away."""
     case = probe.case()
     texts = (json.dumps(wire.encode(argument)) for argument in (*case.args, *case.kwargs.values()))
     return {text for text in texts if len(text) > _LONGEST_SHARED}
 
 
 def _way(outcome: dict[str, Any]) -> str:
+    """Equal for calls that fail alike: with the same error, or by returning None, say."""
     return repr([sorted(outcome), outcome.get("raised"), outcome.get("value") is None])
 
 
 def _outcome(reported: dict[str, Any]) -> Outcome:
     try:
         got = decoded(reported)
-        return Outcome(got.get("value"), STOPPED if "stopped" in got else str(got.get("raised", [""])[0]))
+        raised = STOPPED if "stopped" in got else str(got.get("raised", [""])[0])
+        return Outcome(got.get("value"), raised)
     except (wire.WireError, TypeError, LookupError):
         return Outcome()

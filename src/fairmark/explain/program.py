@@ -48,16 +48,19 @@ class Program:
 
     @cached_property
     def parents(self) -> dict[ast.AST, ast.AST]:
-        nodes = ast.walk(self.tree) if self.tree else ()
-        return {child: node for node in nodes for child in ast.iter_child_nodes(node)}
+        if not self.tree:
+            return {}
+        return {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
 
     def edited(self, edit: Edit) -> Program:
-        first, last = (self.text.count("\n", 0, at) for at in (edit.start, edit.end))
+        first = self.text.count("\n", 0, edit.start)
+        last = self.text.count("\n", 0, edit.end)
         old = self.origins[first : last + 1]
         count = edit.new.count("\n") + 1
         # Added lines count as the line that the edit points at. The text after the edit keeps its own.
         new = [self.origins[edit.line - 1]] * (count - 1) + old[-1:]
-        origins = [*self.origins[:first], *(old if count == len(old) else new), *self.origins[last + 1 :]]
+        edited = old if count == len(old) else new
+        origins = [*self.origins[:first], *edited, *self.origins[last + 1 :]]
         return Program(self.text[: edit.start] + edit.new + self.text[edit.end :], origins)
 
     def start_of_line(self, line: int) -> int:
@@ -82,8 +85,9 @@ class Program:
 
     def _offset(self, line: int, column: int) -> int:
         text = self.lines[line - 1]
-        # Python counts columns in bytes of UTF-8.
-        return self._starts[line - 1] + (column if text.isascii() else len(text.encode()[:column].decode()))
+        if not text.isascii():  # Python counts columns in bytes of UTF-8
+            column = len(text.encode()[:column].decode())
+        return self._starts[line - 1] + column
 
 
 def tidied(source: str) -> Program:
@@ -91,20 +95,25 @@ def tidied(source: str) -> Program:
     source = source.replace("\r\n", "\n")
     if magics.parse_python(source) is None and code_text.parse(source):
         source = magics.without_magics(source)
-    kept = {
-        number: line.rstrip()
-        for number, line in enumerate(source.split("\n"), start=1)
-        if line.strip() and not line.lstrip().startswith("#")
-    }
-    short, whole = Program("\n".join(kept.values()), list(kept)), Program(source)
+    kept = {}
+    for number, line in enumerate(source.split("\n"), start=1):
+        if line.strip() and not line.lstrip().startswith("#"):
+            kept[number] = line.rstrip()
+    short = Program("\n".join(kept.values()), list(kept))
+    whole = Program(source)
+    if not whole.tree:
+        return short
     # Inside a string of several lines, a blank line is part of the value.
-    changed = whole.tree and (not short.tree or _strings(short.tree) != _strings(whole.tree))
-    return whole if changed else short
+    if short.tree and _constants(short.tree) == _constants(whole.tree):
+        return short
+    return whole
 
 
-def _strings(tree: ast.AST) -> list[object]:
+def _constants(tree: ast.AST) -> list[object]:
+    """Apart from docstrings and others whose value is not used."""
     unused = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
-    return [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in unused]
+    constants = [node for node in ast.walk(tree) if isinstance(node, ast.Constant)]
+    return [node.value for node in constants if node not in unused]
 
 
 def last_line(node: ast.expr | ast.stmt | ast.keyword) -> int:

@@ -33,7 +33,8 @@ from fairmark.runner.workspace import Workspace
 def start_runner(bundle: Bundle) -> Iterator[NotebookRunner]:
     """A runner in this process, with fork servers of its own."""
     with ExitStack() as resources:
-        resources.callback(remove_tree, scratch := new_scratch())
+        scratch = new_scratch()
+        resources.callback(remove_tree, scratch)
         servers = resources.enter_context(bundle.start_fork_servers(scratch, share=False))
         yield resources.enter_context(closing(NotebookRunner(bundle, servers.ready())))
 
@@ -42,19 +43,19 @@ class NotebookRunner:
     """A worker's means of running jobs. Threads may share it."""
 
     def __init__(self, bundle: Bundle, launchers: Launchers, solutions: Solutions | None = None) -> None:
-        self.bundle, self._launchers = bundle, launchers
+        self.bundle = bundle
+        self._launchers = launchers
         self.solutions = solutions or learn_solutions(bundle, launchers)
         self.judged = {
-            each.name: JudgedNotebook(bundle, launchers, each, self.solutions[each.name])
-            for each in bundle.blueprints
-            if each.solution
+            blueprint.name: JudgedNotebook(bundle, launchers, blueprint, self.solutions[blueprint.name])
+            for blueprint in bundle.blueprints
+            if blueprint.solution
         }
-        self.asserts = {
-            (each.name, cell.name): Asserts(each, cell)
-            for each in bundle.blueprints
-            for cell in each.cells
-            if cell.role == "test" and not (cell.exercise or cell.judged)
-        }
+        self.asserts: dict[tuple[str, str], Asserts] = {}  # by notebook and classic test
+        for blueprint in bundle.blueprints:
+            for cell in blueprint.cells:
+                if cell.role == "test" and not cell.exercise and not cell.judged:
+                    self.asserts[blueprint.name, cell.name] = Asserts(blueprint, cell)
         self.graders = load_graders(bundle.root, bundle.seed) if bundle.exercises else None
         if self.graders:  # a grader's own fault should stop the batch, and not be taken for a submission's
             for name in bundle.exercises:
@@ -72,9 +73,8 @@ class NotebookRunner:
             if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise
             # If an empty job runs, the trouble came with this submission, and must not stop the batch.
-            self._run(
-                Job(job.student, "idle", {}, {name: [Step(0, " ", "locked")] for name in job.notebooks})
-            )
+            idle = {name: [Step(0, " ", "locked")] for name in job.notebooks}
+            self._run(Job(job.student, "idle", {}, idle))
             failed = NotebookRun(faults=[repr(error)], failure="It could not be run.")
             failed.tracebacks.append(traceback.format_exc())
             return dict.fromkeys(job.notebooks, failed)
@@ -126,7 +126,10 @@ class RunningNotebook:
     """One notebook in a student's process. `done` gathers what its steps have given so far."""
 
     def __init__(self, runner: NotebookRunner, name: str, steps: list[Step], session: Session) -> None:
-        self.runner, self.name, self.steps, self.session = runner, name, steps, session
+        self.runner = runner
+        self.name = name
+        self.steps = steps
+        self.session = session
         self.done = NotebookRun()
         self._last_answer: list[str] = []
         self._answer_cell = AnswerCell()
@@ -139,7 +142,7 @@ class RunningNotebook:
         if step.exercise:
             done.verdicts[step.position], run = self._judge(step.exercise)
         elif step.judged and self.marking:
-            below = [each for each in self.steps if each.position > step.position]
+            below = [later for later in self.steps if later.position > step.position]
             done.verdicts[step.position], run = self.marking.judge(step, below)
         elif step.judged:
             assert self._solution
@@ -149,24 +152,38 @@ class RunningNotebook:
             done.skipped += 1
             return
         elif step.role == "test":
-            asserts = self.runner.asserts[self.name, step.name]
-            run = session.run(step.source, secret=True, watch=asserts.watched)
-            if not run.completed:
-                done.failed_calls[step.position] = asserts.failed_call(run)
-            run.seen = {}  # it may be of a hidden line
+            run = self._run_classic_test(step)
         else:
-            is_recorded = self._solution and step.name in self._solution.recorded
-            run = session.run(step.source, record=step.name if is_recorded else "")
-            if step.role == "answer":
-                self._last_answer = [step.source]
-                self._answer_cell = AnswerCell(step.source, run.raised, run.text, run.where)
+            run = self._run_cell(step)
         done.runs[step.position] = run
         if self.marking and not step.judged:
             self.marking.after(step)
         if not run.completed and self.runner.disk_is_full():
             done.failure = "The grader's disk was full while it ran."
-        if session.starved or (self.marking and self.marking.stage.starved):
+        if self._was_starved():
             done.failure = "The machine was too busy to give it its time."
+
+    def _run_classic_test(self, step: Step) -> CellRun:
+        asserts = self.runner.asserts[self.name, step.name]
+        run = self.session.run(step.source, secret=True, watch=asserts.watched)
+        if not run.completed:
+            self.done.failed_calls[step.position] = asserts.failed_call(run)
+        run.seen = {}  # it may be of a hidden line
+        return run
+
+    def _run_cell(self, step: Step) -> CellRun:
+        """One that is not a test."""
+        is_recorded = self._solution and step.name in self._solution.recorded
+        run = self.session.run(step.source, record=step.name if is_recorded else "")
+        if step.role == "answer":
+            self._last_answer = [step.source]
+            self._answer_cell = AnswerCell(step.source, run.raised, run.text, run.where)
+        return run
+
+    def _was_starved(self) -> bool:
+        if self.session.starved:
+            return True
+        return bool(self.marking and self.marking.stage.starved)
 
     def _judge(self, name: str) -> tuple[CellResult, CellRun]:
         graders = self.runner.graders

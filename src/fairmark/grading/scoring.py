@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from itertools import takewhile
 
 from nbformat import NotebookNode, from_dict
 from nbgrader.utils import compute_checksum, determine_grade
@@ -49,102 +48,155 @@ def score_notebook(
     `done` goes by position in `notebook`. `processed` is the same after the course's own
     preprocessors, whose outputs decide the classic cells.
     """
-    runs, verdicts, redact = done.runs, done.verdicts, bundle.redact
-    explainer = Explainer(blueprint, notebook, runs, done.failed_calls)
-    positions = {grade_id(cell): position for position, cell in enumerate(notebook.cells)}
-    final = {grade_id(cell): cell for cell in processed.cells}
-    blank, stubs = unanswered(blueprint, notebook), _stubs(notebook)
+    scorer = _Scorer(blueprint, notebook, processed, done, bundle)
     cells = result.notebooks[blueprint.name] = {}
     for name, points in blueprint.points.items():
-        original, position = blueprint.named[name], positions.get(name, -1)
-        if original.role == "task" or name not in final:
-            cells[name] = CellResult(None, points)
-        elif original.role == "answer":
-            cells[name] = _not_attempted(points) if name in blank else CellResult(None, points)
-        else:
-            scored = verdicts.get(position) or _classic(final[name], original, position, runs, explainer)
-            if (
-                bundle.policy.sandbox
-                and scored.score != points
-                and _was_refused(scored, position, done, notebook)
-            ):
-                scored.score = None
-                scored.message += (
-                    "\nThe sandbox refused something that this needed, so a person will mark it."
-                )
-            if scored.score is None:
-                result.note(f"`{name}` has no score, and a person must look at it.", "needs_review")
-            elif not scored.score and _needs_a_blank(blueprint, name, runs.get(position), stubs):
-                scored = _not_attempted(points)
-            elif STUB_LEFT_IN in scored.mistakes and getattr(blueprint.answer_for(name), "name", "") in blank:
-                scored = _not_attempted(points)  # the code beside the stub is the instructor's
-            elif scored.score != points and (pointer := explainer.missing_name(position)):
-                scored.message += f"\n{pointer}"
-            scored.message = redact(scored.message)
-            scored.where = scored.where and locate(scored.where, blueprint, notebook, position)
-            if scored.where:
-                scored.message += f"\n{scored.where.sentence()}"
-            if position in verdicts:
-                _show_verdict(final[name], scored)
-            cells[name] = scored
-    stopped = [(position, run) for position, run in runs.items() if run.stopped]
+        cells[name] = scorer.score(name, points, result)
+    stopped = [(position, run) for position, run in done.runs.items() if run.stopped]
     for position, run in stopped[:_STOPS_NOTED]:
-        result.note(redact(f"The cell {explainer.name(position)} was stopped: {run.stopped}"))
+        result.note(bundle.redact(f"The cell {scorer.explainer.name(position)} was stopped: {run.stopped}"))
+
+
+class _Scorer:
+    """Scores the cells of one notebook, each named by its grade id."""
+
+    def __init__(
+        self,
+        blueprint: Blueprint,
+        notebook: NotebookNode,
+        processed: NotebookNode,
+        done: NotebookRun,
+        bundle: Bundle,
+    ) -> None:
+        self._blueprint = blueprint
+        self._notebook = notebook
+        self._done = done
+        self._bundle = bundle
+        self.explainer = Explainer(blueprint, notebook, done.runs, done.failed_calls)
+        self._positions = {grade_id(cell): position for position, cell in enumerate(notebook.cells)}
+        self._processed = {grade_id(cell): cell for cell in processed.cells}
+        self._unanswered = unanswered(blueprint, notebook)
+        self._stubs = _stubs(notebook)
+
+    def score(self, name: str, points: float, result: Result) -> CellResult:
+        """A test that is left with no score is noted in `result`."""
+        role = self._blueprint.named[name].role
+        if role == "task" or name not in self._processed:
+            return CellResult(None, points)
+        if role == "answer":
+            return _not_attempted(points) if name in self._unanswered else CellResult(None, points)
+        return self._score_test(name, points, result)
+
+    def _score_test(self, name: str, points: float, result: Result) -> CellResult:
+        position = self._positions.get(name, -1)
+        cell = self._processed[name]
+        scored = self._done.verdicts.get(position)
+        if not scored:
+            scored = _classic(cell, self._blueprint.named[name], position, self._done.runs, self.explainer)
+
+        if self._bundle.policy.sandbox and scored.score != points and self._was_refused(scored, position):
+            scored.score = None
+            scored.message += "\nThe sandbox refused something that this needed, so a person will mark it."
+        if scored.score is None:
+            result.note(f"`{name}` has no score, and a person must look at it.", "needs_review")
+        elif self._was_not_attempted(scored, name, position):
+            scored = _not_attempted(points)
+        elif scored.score != points:
+            pointer = self.explainer.missing_name(position)
+            if pointer:
+                scored.message += f"\n{pointer}"
+
+        scored.message = self._bundle.redact(scored.message)
+        if scored.where:
+            scored.where = locate(scored.where, self._blueprint, self._notebook, position)
+        if scored.where:
+            scored.message += f"\n{scored.where.sentence()}"
+        if position in self._done.verdicts:
+            _show_verdict(cell, scored)
+        return scored
+
+    def _was_refused(self, scored: CellResult, position: int) -> bool:
+        """Whether it failed on a refusal, its own or that of a cell that should have set a name for it."""
+        run = self._done.runs.get(position, CellRun())
+        if _REFUSAL.search(f"{run.text} {scored.message}"):
+            return True
+        if not run.unknown_name:
+            return False
+        for above, earlier in self._done.runs.items():
+            if above >= position or not _REFUSAL.search(earlier.text):
+                continue
+            if run.unknown_name in code_text.names_bound(self._notebook.cells[above].source):
+                return True
+        return False
+
+    def _was_not_attempted(self, scored: CellResult, test: str, position: int) -> bool:
+        answer = self._blueprint.answer_for(test)
+        if STUB_LEFT_IN in scored.mistakes and getattr(answer, "name", "") in self._unanswered:
+            return True  # the code beside the stub is the instructor's
+        run = self._done.runs.get(position)
+        if scored.score or not run or not run.unknown_name:
+            return False
+        # The test lacked a name. Is that because its answer is a stub that defines nothing?
+        return answer is not None and answer.name in self._stubs and not answer.function_names
 
 
 def unanswered(blueprint: Blueprint, notebook: NotebookNode) -> set[str]:
     """The answer cells that still hold their stub, with nothing of the student's written beside them."""
     stubs = _stubs(notebook)
-    cells = [cell for cell in notebook.cells if cell.source.strip() or grade_id(cell)] if stubs else []
-    originals = [blueprint.named.get(grade_id(cell)) for cell in cells]
-    roles = [
-        original.role if original else "plain" if code_text.plain(cell.source) in blueprint.texts else "own"
-        for cell, original in zip(cells, originals, strict=True)
-    ]
+    if not stubs:
+        return stubs
+    cells = [cell for cell in notebook.cells if cell.source.strip() or grade_id(cell)]
+    roles = [_role(cell, blueprint) for cell in cells]
     for position, cell in enumerate(cells):
-        if grade_id(cell) in stubs:
-            below = list(
-                takewhile(lambda role: role not in ("answer", "test", "task"), roles[position + 1 :])
-            )
-            # Past one of the instructor's cells, only a cell of the answer's own type is likely to be it.
-            written_below = any(
-                role == "own" and (not gap or cells[position + 1 + gap].cell_type == cell.cell_type)
-                for gap, role in enumerate(below)
-            )
-            # Cells that follow straight on from the answer above belong to that one.
-            above = next((role for role in reversed(roles[:position]) if role != "own"), "")
-            if written_below or (roles[:position][-1:] == ["own"] and above != "answer"):
-                stubs.discard(grade_id(cell))
+        if grade_id(cell) not in stubs:
+            continue
+        if _is_answered_below(position, cells, roles) or _is_answered_above(position, roles):
+            stubs.discard(grade_id(cell))
     return stubs
 
 
+def _role(cell: NotebookNode, blueprint: Blueprint) -> str:
+    """The role that the instructor gave it, or "own" for a cell that the student added or changed."""
+    if original := blueprint.named.get(grade_id(cell)):
+        return original.role
+    return "plain" if code_text.plain(cell.source) in blueprint.texts else "own"
+
+
+def _is_answered_below(stub: int, cells: list[NotebookNode], roles: list[str]) -> bool:
+    for position in range(stub + 1, len(cells)):
+        if roles[position] in ("answer", "test", "task"):
+            break
+        if roles[position] != "own":
+            continue
+        # Past one of the instructor's cells, only a cell of the answer's own type is likely to be it.
+        if position == stub + 1 or cells[position].cell_type == cells[stub].cell_type:
+            return True
+    return False
+
+
+def _is_answered_above(stub: int, roles: list[str]) -> bool:
+    if not stub or roles[stub - 1] != "own":
+        return False
+    for role in reversed(roles[:stub]):
+        if role != "own":
+            return role != "answer"  # cells that follow straight on from the answer above belong to that one
+    return True
+
+
 def _stubs(notebook: NotebookNode) -> set[str]:
-    marked = ((cell, cell.metadata.get("nbgrader", {})) for cell in notebook.cells)
-    return {
-        m["grade_id"] for c, m in marked if m.get("solution") and m.get("checksum") == compute_checksum(c)
-    }
-
-
-def _was_refused(scored: CellResult, position: int, done: NotebookRun, notebook: NotebookNode) -> bool:
-    """Whether the test failed on a refusal, its own or that of a cell that should have set a name for it."""
-    run = done.runs.get(position, CellRun())
-    return bool(_REFUSAL.search(f"{run.text} {scored.message}")) or any(
-        _REFUSAL.search(earlier.text) and run.unknown_name in code_text.names_bound(notebook.cells[at].source)
-        for at, earlier in done.runs.items()
-        if at < position and run.unknown_name
-    )
+    """The answer cells that are as they were released."""
+    stubs = set()
+    for cell in notebook.cells:
+        metadata = cell.metadata.get("nbgrader", {})
+        if metadata.get("solution") and metadata.get("checksum") == compute_checksum(cell):
+            stubs.add(metadata["grade_id"])
+    return stubs
 
 
 def _not_attempted(points: float) -> CellResult:
     return CellResult(
         0.0, points, [NOT_ATTEMPTED], "Not attempted.", advice={NOT_ATTEMPTED: "Not attempted."}
     )
-
-
-def _needs_a_blank(blueprint: Blueprint, test: str, run: CellRun | None, blank: set[str]) -> bool:
-    """Whether a test lacked a name because its answer is a stub that defines nothing."""
-    answer = blueprint.answer_for(test)
-    return bool(run and run.unknown_name and answer and answer.name in blank and not answer.function_names)
 
 
 def _classic(
@@ -155,7 +207,8 @@ def _classic(
     explainer: Explainer,
 ) -> CellResult:
     result = CellResult(0.0, original.points or 0.0)
-    if not cell.source.strip() or (position in runs and runs[position].completed):
+    completed = position in runs and runs[position].completed
+    if completed or not cell.source.strip():
         result.score = classic_score(cell)
         if result.score is None:
             result.message = "The test ended in a value that is not a score between 0 and its points."
@@ -178,13 +231,19 @@ def classic_score(cell: NotebookNode) -> float | None:
 def _plain_numbers(cell: NotebookNode) -> None:
     """NumPy 2 shows 1 as `np.int64(1)`, which nbgrader cannot read as a score, so gives full marks."""
     for output in cell.outputs:
-        text = output.data.get("text/plain", "") if output.output_type == "execute_result" else ""
-        if number := _NUMPY_NUMBER.fullmatch(text):
+        if output.output_type != "execute_result":
+            continue
+        if number := _NUMPY_NUMBER.fullmatch(output.data.get("text/plain", "")):
             output.data["text/plain"] = number[1]
 
 
 def _show_verdict(cell: NotebookNode, verdict: CellResult) -> None:
     """For the marker, and in the form from which nbgrader itself would read the same score."""
-    outputs = [{"output_type": "stream", "name": "stdout", "text": f"{verdict.message}\n"}]
-    score = {"data": {"text/plain": str(verdict.score or 0.0)}, "metadata": {}}
-    cell.outputs = from_dict([*outputs, {"output_type": "execute_result", "execution_count": None, **score}])
+    message = {"output_type": "stream", "name": "stdout", "text": f"{verdict.message}\n"}
+    score = {
+        "output_type": "execute_result",
+        "execution_count": None,
+        "data": {"text/plain": str(verdict.score or 0.0)},
+        "metadata": {},
+    }
+    cell.outputs = from_dict([message, score])

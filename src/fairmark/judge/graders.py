@@ -48,31 +48,42 @@ def load_graders(root: Path, seed: int = 0) -> Graders:
     """Import every module in graders/ afresh, and gather the exercises that they define."""
     exercises: dict[str, Exercise | Question] = {}
     with _importing:
-        for name in [name for name in sys.modules if name.split(".")[0] in PACKAGES]:
-            del sys.modules[name]
-        sys.path[:] = [str(root), *(entry for entry in sys.path if entry != str(root))]
-        importlib.invalidate_caches()
+        _import_afresh_from(root)
         # Bytecode is trusted by size and whole seconds, which would miss a quick edit of one sign.
-        writing, sys.dont_write_bytecode = sys.dont_write_bytecode, True
+        earlier = sys.dont_write_bytecode
+        sys.dont_write_bytecode = True
         try:
             for path in sorted((root / "graders").rglob("*.py")):
                 if not any(part.startswith(".") for part in path.relative_to(root).parts):
                     _gather(path, root, exercises)
         finally:
-            sys.dont_write_bytecode = writing
+            sys.dont_write_bytecode = earlier
         return Graders(root, seed, exercises, _files(root))
+
+
+def _import_afresh_from(root: Path) -> None:
+    """Forget the modules of any course that was loaded before, and put this one first on the path."""
+    for name in list(sys.modules):
+        if name.split(".")[0] in PACKAGES:
+            del sys.modules[name]
+    others = [entry for entry in sys.path if entry != str(root)]
+    sys.path[:] = [str(root), *others]
+    importlib.invalidate_caches()
 
 
 def _gather(path: Path, root: Path, exercises: dict[str, Exercise | Question]) -> None:
     relative = path.relative_to(root)
+    name = ".".join(relative.with_suffix("").parts).removesuffix(".__init__")
     try:
-        module = importlib.import_module(".".join(relative.with_suffix("").parts).removesuffix(".__init__"))
+        module = importlib.import_module(name)
     except (Exception, SystemExit) as error:
         raise FairmarkError(
             f"{relative} does not import: {explain(error, root)}. Correct it and run again."
         ) from error
     for value in vars(module).values():
-        if isinstance(value, Exercise | Question) and exercises.setdefault(value.name, value) is not value:
+        if not isinstance(value, Exercise | Question):
+            continue
+        if exercises.setdefault(value.name, value) is not value:
             raise FairmarkError(f"{relative} defines a second exercise named {value.name!r}. Rename one.")
 
 
@@ -81,18 +92,20 @@ def _files(root: Path) -> list[Path]:
     for name, module in list(sys.modules.items()):
         # Other modules that are importable only because the course folder is on the path.
         path = Path(getattr(module, "__dict__", {}).get("__file__") or "/")
-        if path.is_relative_to(root) and Path(path.relative_to(root).parts[0]).stem == name.split(".")[0]:
+        if not path.is_relative_to(root):
+            continue
+        top_level = Path(path.relative_to(root).parts[0]).stem
+        if top_level == name.split(".")[0]:
             files.add(path)
     return sorted(path for path in files if "__pycache__" not in path.parts and path.exists())
 
 
 def explain(error: BaseException, root: Path) -> str:
     """An exception on one line, with the last place in the course's own code that it passed through."""
-    frames = traceback.extract_tb(error.__traceback__)
     folders = tuple(str(root / package) for package in PACKAGES)
-    places = [
-        f" ({Path(frame.filename).relative_to(root)}, line {frame.lineno})"
-        for frame in frames
-        if frame.filename.startswith(folders)
-    ]
-    return f"{type(error).__name__}: {' '.join(str(error).split())}{''.join(places[-1:])}"
+    place = ""
+    for frame in traceback.extract_tb(error.__traceback__):
+        if frame.filename.startswith(folders):
+            place = f" ({Path(frame.filename).relative_to(root)}, line {frame.lineno})"
+    text = " ".join(str(error).split())
+    return f"{type(error).__name__}: {text}{place}"

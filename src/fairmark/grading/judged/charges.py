@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from fairmark.checks.source import flow
 from fairmark.grading.job import Step
@@ -38,11 +39,18 @@ class Suspects:
     reused: dict[str, int] = field(default_factory=dict)  # given names that the student took, and where
 
 
+class _Notebook(NamedTuple):
+    steps: list[Step]
+    fork_at: int  # how many of them come before the answer under test
+
+
 class Charges:
     """For one notebook. Positions count in `steps`, which grows as the notebook runs."""
 
     def __init__(self, stage: Stage, marker: Marker, blueprint: Blueprint) -> None:
-        self._stage, self._marker, self._blueprint = stage, marker, blueprint
+        self._stage = stage
+        self._marker = marker
+        self._blueprint = blueprint
         self.steps: list[Step] = []
         self.cells: list[Cell] = []
         self._tested: set[int] = set()
@@ -59,8 +67,9 @@ class Charges:
         own = self.own_cells(step) if step.role == "test" else set()
         judged = solution.cells.get(step.name) if step.judged else None
         is_added = step.role == "plain" and code_text.plain(step.source) not in self._blueprint.texts
+        source = judged.plan.text.source if judged else step.source
         cell = Cell(
-            judged.plan.text.source if judged else step.source,
+            source,
             is_students=is_added or step.role == "answer",
             solution=self._answers.get(step.name, ""),
             solution_sets=solution.sets.get(label(step), frozenset()),
@@ -71,8 +80,10 @@ class Charges:
         self._tested |= own
         if lost:
             self.charged |= own
-        if lost or not (judged and mark):
-            return
+        elif judged and mark:
+            self._note_pass(own, judged, mark)
+
+    def _note_pass(self, own: set[int], judged: JudgedCell, mark: Mark) -> None:
         for position in own:
             self._settled.setdefault(position, set()).update(judged.plan.compared_whole)
             if names := self.cells[position].solution_sets.intersection(mark.verdict.other_forms):
@@ -81,28 +92,42 @@ class Charges:
     def own_cells(self, test: Step) -> set[int]:
         """The answer cells that a test is about, and any cell that the student added to do their work."""
         subjects = self._stage.solution.subjects.get(test.name, set())
-        cells, names = {cell for cell, _ in subjects}, {name for _, name in subjects}
-        own = {at for at, step in enumerate(self.steps) if step.role == "answer" and step.name in cells}
+        cells = {cell for cell, _ in subjects}
+        names = {name for _, name in subjects}
+        own = set()
+        for position, step in enumerate(self.steps):
+            if step.role == "answer" and step.name in cells:
+                own.add(position)
+        # An added cell counts from just above the first answer onwards.
         start = min(own, default=0)
         while start and self.steps[start - 1].role == "plain":
             start -= 1
-        for at in range(start, len(self.steps)):
-            is_added = self.cells[at].is_students and self.steps[at].role == "plain"
-            if is_added and any(each.writes & names for each in self.cells[at].statements):
-                own.add(at)
+        for position in range(start, len(self.steps)):
+            is_added = self.cells[position].is_students and self.steps[position].role == "plain"
+            if is_added and self._written_in([position]) & names:
+                own.add(position)
         return own
+
+    def _written_in(self, positions: Iterable[int]) -> set[str]:
+        """The names that these cells may set or change."""
+        written: set[str] = set()
+        for position in positions:
+            for statement in self.cells[position].statements:
+                written |= statement.writes
+        return written
 
     def to_watch(self, test: Step) -> list[str]:
         """Those of a test's own cells that work something out when they run, if it forbids anything."""
         plan = self._stage.solution.cells[test.name].plan
         if not plan.watches_again:
             return []
-        return [self.steps[at].source for at in sorted(self.own_cells(test))]
+        return [self.steps[position].source for position in sorted(self.own_cells(test))]
 
     def mark_once(self, test: Step, first: Mark) -> tuple[Mark, Blame | None]:
         """The mark that counts, and the part that earlier cells had in it."""
         solution = self._stage.solution
-        cell, own = solution.cells[test.name], self.own_cells(test)
+        cell = solution.cells[test.name]
+        own = self.own_cells(test)
         if first.verdict.passed or first.held or not self._is_answered(cell, own):
             return first, None
         suspects = self._suspects(test, own, first)
@@ -111,71 +136,96 @@ class Charges:
 
     def _is_answered(self, cell: JudgedCell, own: set[int]) -> bool:
         """If not, an earlier answer of the instructor's that has the same name could pass for it."""
-        stubs = {name: cell.source for name, cell in self._blueprint.named.items()}
-        if all(self.steps[at].source == stubs.get(self.steps[at].name) for at in own):
+        if all(self._is_stub(self.steps[position]) for position in own):
             return False
+        in_solution: set[str] = set()
+        for position in own:
+            in_solution |= flow.names_bound(self.cells[position].solution)
+        asked = {name for _, name in cell.plan.subjects} & in_solution
+        return asked <= self._written_in(own)
 
-        def bound_by(sources: Iterable[str]) -> set[str]:
-            return {name for source in sources for each in flow.statements(source) for name in each.binds}
-
-        asked = {name for _, name in cell.plan.subjects} & bound_by(self.cells[at].solution for at in own)
-        written = {name for at in own for each in self.cells[at].statements for name in each.writes}
-        return asked <= written
+    def _is_stub(self, step: Step) -> bool:
+        original = self._blueprint.named.get(step.name)
+        return original is not None and step.source == original.source
 
     def _suspects(self, test: Step, own: set[int], first: Mark) -> Suspects:
         cell = self._stage.solution.cells[test.name]
         taken = earlier_cells.taken(self.cells, own, cell.plan.text.statements)
         same = self._same_as_the_solutions(test, taken, first)
         random = {CHANCE, *cell.generators}
-        found, touched = Suspects(), earlier_cells.suspects(self.cells, own, taken - same, same)
-        for at, names in touched.items():
-            found.drew |= bool(names & random)
-            if self.cells[at].solution and at not in self._tested:
+        touched = earlier_cells.suspects(self.cells, own, taken - same, same)
+        suspects = Suspects()
+        for position, names in touched.items():
+            if names & random:
+                suspects.drew = True
+            if self.cells[position].solution and position not in self._tested:
                 continue  # an answer that no test marks, such as the student's number, is theirs to choose
-            if at in self.charged:
-                found.charged[at] = names
-            elif names & self._other_forms.get(at, set()):
-                found.other_forms[at] = names & self._other_forms[at]
-            elif unproved := names - random - self._settled.get(at, set()):
-                found.unproved[at] = unproved
-        if taken & set().union(*touched.values()) - _UNNAMED:  # then name only what the answer itself uses
-            for names in (*found.charged.values(), *found.unproved.values()):
-                names &= taken
-        return found
+            if position in self.charged:
+                suspects.charged[position] = names
+            elif other_forms := names & self._other_forms.get(position, set()):
+                suspects.other_forms[position] = other_forms
+            elif unproved := names - random - self._settled.get(position, set()):
+                suspects.unproved[position] = unproved
+        spoilt = set().union(*touched.values()) - _UNNAMED
+        if taken & spoilt:  # then name only what the answer itself uses
+            for names in (*suspects.charged.values(), *suspects.unproved.values()):
+                names.intersection_update(taken)
+        return suspects
 
     def _same_as_the_solutions(self, test: Step, names: set[str], first: Mark) -> set[str]:
         stage = self._stage
         cell = stage.solution.cells[test.name]
-        place, right = stage.session, cell.fingerprints
         if first.ran_hidden and cell.plan.needs_second_run(stage.solution.together):
-            place, right = stage.second_run([*self.steps, test]), cell.fingerprints_after_hidden
+            place = stage.second_run([*self.steps, test])
+            right = cell.fingerprints_after_hidden
+        else:
+            place = stage.session
+            right = cell.fingerprints
         asked = sorted(name for name in names if right.get(name))
-        report = place.ask({"op": "look", "names": asked, "closely": False}).report if asked else {}
-        theirs = report.get("fingerprints")
-        return {name for name in asked if isinstance(theirs, dict) and theirs.get(name) == right[name]}
+        if not asked:
+            return set()
+        theirs = place.ask({"op": "look", "names": asked, "closely": False}).report.get("fingerprints")
+        if not isinstance(theirs, dict):
+            return set()
+        return {name for name in asked if theirs.get(name) == right[name]}
 
-    def _notebook(self, replaced: set[int], own: set[int], reused: dict[str, int]) -> tuple[list[Step], int]:
-        """The student's steps with some put right, and how many come before the answer under test."""
-        solution, steps, fork_at = self._stage.solution, list[Step](), None
-
-        for at, (step, cell) in enumerate(zip(self.steps, self.cells, strict=True)):
-            if at in own and fork_at is None:
+    def _notebook(self, replaced: set[int], own: set[int], reused: dict[str, int]) -> _Notebook:
+        """The student's steps with some put right. A `reused` name is put aside, and restored at the end."""
+        steps: list[Step] = []
+        fork_at = None
+        for position, step in enumerate(self.steps):
+            if position in own and fork_at is None:
                 fork_at = len(steps)
-            steps += [_code(f"__given_{name} = {name}") for name, where in reused.items() if where == at]
-            if label(step) in solution.draws:
+            steps += [_code(f"__given_{name} = {name}") for name in reused if reused[name] == position]
+            if label(step) in self._stage.solution.draws:
                 steps.append(Step(step.position, "", DRAWS, label(step)))
-            work = earlier_cells.own_work(self.cells, at) if cell.is_students else cell.statements
-            if at in replaced:
-                sources = earlier_cells.put_right(self.cells, at, solution.shared, solution.given_statements)
-                for source in sources:
-                    name = step.name if source == cell.solution else ""
-                    steps.append(replace(step, source=source, name=name))
-            elif len(work) < len(cell.statements):
-                steps.append(replace(step, source="\n".join(each.source for each in work)))
+            if position in replaced:
+                steps += self._put_right(position)
             else:
-                steps.append(step)
+                steps.append(self._without_pasted(position))
         steps += [_code(f"{name} = __given_{name}") for name in reused]
-        return steps, len(steps) if fork_at is None else fork_at
+        return _Notebook(steps, len(steps) if fork_at is None else fork_at)
+
+    def _put_right(self, position: int) -> list[Step]:
+        """The steps to run in place of this one. Only the solution keeps its name."""
+        solution = self._stage.solution
+        step = self.steps[position]
+        steps = []
+        for source in earlier_cells.put_right(
+            self.cells, position, solution.shared, solution.given_statements
+        ):
+            name = step.name if source == self.cells[position].solution else ""
+            steps.append(replace(step, source=source, name=name))
+        return steps
+
+    def _without_pasted(self, position: int) -> Step:
+        step, cell = self.steps[position], self.cells[position]
+        if not cell.is_students:
+            return step
+        work = earlier_cells.own_work(self.cells, position)
+        if len(work) == len(cell.statements):
+            return step
+        return replace(step, source="\n".join(statement.source for statement in work))
 
     def files_due_from(self, positions: Iterable[int]) -> set[str]:
         """The files that the solution writes in these cells."""
@@ -192,7 +242,9 @@ class _Earlier:
     """The `rule.Earlier` of one test."""
 
     def __init__(self, charges: Charges, test: Step, suspects: Suspects) -> None:
-        self._charges, self._test, self._suspects = charges, test, suspects
+        self._charges = charges
+        self._test = test
+        self._suspects = suspects
         self._forgiven = charges.charged | suspects.other_forms.keys()
         self._forgiven -= charges.own_cells(test)
 

@@ -30,9 +30,12 @@ Solutions = dict[str, Solution]  # by notebook
 
 def learn_solutions(bundle: Bundle, launchers: Launchers) -> Solutions:
     """A fault in the instructor's notebook stops the batch, and is not taken for a submission's."""
-    judged = [each for each in bundle.blueprints if each.solution]
-    solutions = {each.name: learn_solution(SolutionSessions(bundle, launchers, each)) for each in judged}
-    if problems := [problem for solution in solutions.values() for problem in solution.problems]:
+    solutions = {}
+    for blueprint in bundle.blueprints:
+        if blueprint.solution:
+            solutions[blueprint.name] = learn_solution(SolutionSessions(bundle, launchers, blueprint))
+    problems = [problem for solution in solutions.values() for problem in solution.problems]
+    if problems:
         raise FairmarkError("\n".join(problems))
     return solutions
 
@@ -43,7 +46,8 @@ class JudgedNotebook:
     def __init__(
         self, bundle: Bundle, launchers: Launchers, blueprint: Blueprint, solution: Solution
     ) -> None:
-        self.blueprint, self.solution = blueprint, solution
+        self.blueprint = blueprint
+        self.solution = solution
         self.sessions = SolutionSessions(bundle, launchers, blueprint)
         self._lock = threading.Lock()
         self._judges: dict[int, Judge] = {}
@@ -74,7 +78,8 @@ class JudgedNotebook:
     def _with_second_run(self) -> Solution | None:
         """Most classes never need it, so it is learnt when the first notebook does."""
         with self._lock:
-            self._together = self._together or learn_solution(self.sessions, (TOGETHER,))
+            if self._together is None:
+                self._together = learn_solution(self.sessions, (TOGETHER,))
         return None if self._together.problems else self._together
 
 
@@ -82,12 +87,16 @@ class JudgedCells:
     """Those of one student's notebook. It is told of every step that runs."""
 
     def __init__(self, stage: Stage, marker: Marker, blueprint: Blueprint, done: NotebookRun) -> None:
-        self.stage, self._marker, self._blueprint, self._done = stage, marker, blueprint, done
+        self.stage = stage
+        self._marker = marker
+        self._blueprint = blueprint
+        self._done = done
         self.charges = Charges(stage, marker, blueprint)
 
     def after(self, step: Step) -> None:
         """A step other than a judged cell has run."""
-        result, run = self._done.verdicts.get(step.position), self._done.runs[step.position]
+        result = self._done.verdicts.get(step.position)
+        run = self._done.runs[step.position]
         if result:
             lost = result.score != result.max_score
         else:
@@ -95,7 +104,8 @@ class JudgedCells:
         self.charges.after(step, lost)
 
     def judge(self, step: Step, below: list[Step]) -> tuple[CellResult, CellRun]:
-        charges, points = self.charges, self._blueprint.points[step.name]
+        charges = self.charges
+        points = self._blueprint.points[step.name]
         first = self._marker.mark(step, charges.steps, below, charges.to_watch(step))
         mark, blame = charges.mark_once(step, first)
         if not mark.held:
@@ -112,10 +122,13 @@ class JudgedCells:
         if verdict.passed:
             return
         subjects = self.stage.solution.subjects[test.name]
+        cells = {cell for cell, _ in subjects}
         for answer in self.charges.steps:
-            if answer.role == "answer" and any(cell == answer.name for cell, _ in subjects):
-                run = self._done.runs[answer.position]
-                add_hints(verdict, AnswerCell(answer.source, run.raised, run.text, run.where))
-                is_stub = answer.source == self._blueprint.named[answer.name].source
-                if is_stub and not verdict.score and subjects == {(answer.name, "")}:
-                    verdict.details, verdict.mistakes = [], [Mistake(NOT_ATTEMPTED, "Not attempted.")]
+            if answer.role != "answer" or answer.name not in cells:
+                continue
+            run = self._done.runs[answer.position]
+            add_hints(verdict, AnswerCell(answer.source, run.raised, run.text, run.where))
+            is_stub = answer.source == self._blueprint.named[answer.name].source
+            if is_stub and not verdict.score and subjects == {(answer.name, "")}:
+                verdict.details = []
+                verdict.mistakes = [Mistake(NOT_ATTEMPTED, "Not attempted.")]

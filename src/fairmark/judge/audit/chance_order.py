@@ -19,17 +19,19 @@ _SORTS = ("sort_values", "value_counts", "nlargest", "nsmallest")
 def order_warnings(key: CellKey, answers: Sequence[str]) -> Iterator[str]:
     """`answers` are the solution's cells that the test is about."""
     nodes = [node for source in answers for node in flow.nodes(flow.statements(source))]
-    sorts = [node for node in nodes if _called(node) in _SORTS]
-    may_tie = sorts and not any(map(_has_several_keys, sorts))
-    lists_a_set = any(map(_lists_a_set, nodes)) and not any("sort" in _called(node) for node in nodes)
-    for comparison in (each for each in key.comparisons if each.tolerance.order):
-        if lists_a_set and type(comparison.value) in (list, tuple) and len(comparison.value) > 1:
+    may_tie = _may_leave_ties(nodes)
+    has_order_of_a_set = _has_order_of_a_set(nodes)
+    for comparison in key.comparisons:
+        if not comparison.tolerance.order:
+            continue
+        if has_order_of_a_set and type(comparison.value) in (list, tuple) and len(comparison.value) > 1:
             yield (
                 f"Line {comparison.line} compares items in order, but the solution takes them from a set, "
                 "which has none. Pass `order=False`, or ask for them sorted."
             )
             return
-        if may_tie and (tied := _tied_part(comparison.value)):
+        tied = _tied_part(comparison.value) if may_tie else ""
+        if tied:
             yield (
                 f"Line {comparison.line} compares rows that are sorted by {tied}, with ties, which a right "
                 "answer may put in another order. Say how to break ties, or pass `order=False` and assert "
@@ -38,10 +40,26 @@ def order_warnings(key: CellKey, answers: Sequence[str]) -> Iterator[str]:
             return
 
 
+def _may_leave_ties(nodes: list[ast.AST]) -> bool:
+    """Whether the code sorts a table, and never by more than one key."""
+    sorts = [node for node in nodes if _called(node) in _SORTS]
+    return bool(sorts) and not any(map(_has_several_keys, sorts))
+
+
+def _has_order_of_a_set(nodes: list[ast.AST]) -> bool:
+    """Whether the code makes a list of a set, and sorts nothing."""
+    if any("sort" in _called(node) for node in nodes):
+        return False
+    return any(map(_lists_a_set, nodes))
+
+
 def _called(node: ast.AST) -> str:
     """The name of the function or method, if this is a call."""
-    function = node.func if isinstance(node, ast.Call) else None
-    return getattr(function, "attr", "") or getattr(function, "id", "")
+    if not isinstance(node, ast.Call):
+        return ""
+    if isinstance(node.func, ast.Attribute):
+        return node.func.attr
+    return getattr(node.func, "id", "")
 
 
 def _lists_a_set(node: Any) -> bool:
@@ -56,23 +74,32 @@ def _is_set(node: ast.AST) -> bool:
 
 def _has_several_keys(call: Any) -> bool:
     arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
-    return any(isinstance(each, ast.List) and len(each.elts) > 1 for each in arguments)
+    lists = [argument for argument in arguments if isinstance(argument, ast.List)]
+    return any(len(keys.elts) > 1 for keys in lists)
 
 
 def _tied_part(value: Any) -> str:
     """The column in whose order the rows are, unless another that is in order settles it. Else empty."""
-    pd = sys.modules.get("pandas")
-    if pd and isinstance(value, pd.Series):
-        # Equal values are alike in any order, unless their labels count.
-        columns = {"their values": value} if is_labelled(value.index) else {}
-    elif pd and isinstance(value, pd.DataFrame):
-        columns = {f"column {show(name)}": column for name, column in value.items()}
-    else:
-        return ""
+    columns = _columns_of(value)
     with suppress(TypeError, ValueError):  # a column of lists, say, cannot be ordered or counted
         in_order = {name: column for name, column in columns.items() if _is_in_order(column)}
-        return "" if any(column.is_unique for column in in_order.values()) else next(iter(in_order), "")
+        is_settled = any(column.is_unique for column in in_order.values())
+        if in_order and not is_settled:
+            return next(iter(in_order))
     return ""
+
+
+def _columns_of(value: Any) -> dict[str, Any]:
+    """Those of a pandas table or series, by what to call them in a sentence."""
+    pd = sys.modules.get("pandas")
+    if not pd:
+        return {}
+    # Equal values are alike in any order, unless their labels count.
+    if isinstance(value, pd.Series) and is_labelled(value.index):
+        return {"their values": value}
+    if isinstance(value, pd.DataFrame):
+        return {f"column {show(name)}": column for name, column in value.items()}
+    return {}
 
 
 def _is_in_order(column: Any) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 
 from fairmark.authoring.exercise import Exercise
 from fairmark.authoring.question import Question
-from fairmark.checks.exercises.key import FunctionKey, QuestionKey
+from fairmark.checks.exercises.key import FunctionKey, Mistake, QuestionKey
 from fairmark.checks.exercises.marker import ExerciseMarker
 from fairmark.checks.exercises.verdict import Verdict
 from fairmark.checks.observe.time_limit import with_deadline
@@ -72,11 +72,13 @@ class _Audit:
         for seed in range(self.graders.seed, self.graders.seed + SEEDS):
             key = exercise._key(seed)
             for label, names in list(answers.items()):
-                if not (verdict := self._judge(key, names, explain=True)).passed:
+                verdict = self._judge(key, names, explain=True)
+                if not verdict.passed:
                     finding.problems.append(f"{label} fails with seed {seed}: {' '.join(verdict.lines)}")
                     del answers[label]
         finding.remarks += guesses_at_exercise(self.graders.key(exercise.name))
-        if isinstance(exercise, Exercise) and (unknown := exercise._unknown_forbidden()):
+        unknown = exercise._unknown_forbidden() if isinstance(exercise, Exercise) else ()
+        if unknown:
             finding.remarks.append(
                 f"forbid names {', '.join(unknown)}, which is not known here. Is it misspelt?"
             )
@@ -88,44 +90,49 @@ class _Audit:
         mistakes = list(exercise._mistakes)
         for varying in getattr(key, "families", []):
             constant = varying.low**0.37 * varying.high**0.63  # somewhere between, and no round number
-            mistakes.append(
-                (
-                    varying.mistake,
-                    update_wrapper(partial(varying.function, constant=constant), varying.function),
-                )
-            )
-        finding = Finding(f"{len({mistake.id for mistake, _ in mistakes})} tried")
+            instance = update_wrapper(partial(varying.function, constant=constant), varying.function)
+            mistakes.append((varying.mistake, instance))
+        ids = {mistake.id for mistake, _ in mistakes}
+        finding = Finding(f"{len(ids)} tried")
         for mistake, wrong in mistakes:
             # Each of a question's wrong answers must be recognised by itself.
-            singly = [{n: v} for n, v in wrong.items()] if isinstance(wrong, dict) else [{key.name: wrong}]
-            for names in singly:
-                verdict = self._judge(key, names)
-                label = f"{mistake.id} ({getattr(wrong, '__name__', None) or next(iter(names))})"
-                found = [named.id for named in verdict.mistakes]
-                if verdict.score == verdict.max_score:
-                    finding.problems.append(f"{label} loses no marks. Add a case that exposes it.")
-                elif mistake.id not in found or set(found) - {mistake.id, *getattr(key, "costs", ())}:
-                    taken = f"is taken for {', '.join(found)}" if found else "is not recognised"
-                    finding.problems.append(f"{label} {taken}. Add a case that tells it from the others.")
+            answers = wrong if isinstance(wrong, dict) else {key.name: wrong}
+            for name, answer in answers.items():
+                if problem := self._problem_with(mistake, key, {name: answer}):
+                    label = getattr(wrong, "__name__", None) or name
+                    finding.problems.append(f"{mistake.id} ({label}) {problem}")
         return finding
+
+    def _problem_with(self, mistake: Mistake, key: FunctionKey | QuestionKey, names: dict[str, Any]) -> str:
+        """The end of a sentence, unless this wrong answer loses marks and is taken for just this mistake."""
+        verdict = self._judge(key, names)
+        if verdict.score == verdict.max_score:
+            return "loses no marks. Add a case that exposes it."
+        named = [recognised.id for recognised in verdict.mistakes]
+        others = set(named) - {mistake.id, *getattr(key, "costs", ())}
+        if mistake.id in named and not others:
+            return ""
+        taken = f"is taken for {', '.join(named)}" if named else "is not recognised"
+        return f"{taken}. Add a case that tells it from the others."
 
     def mutants(self) -> Finding:
         exercise = self.exercise
         key = self.graders.key(exercise.name)
-        finding, caught, total = Finding(""), 0, 0
+        finding = Finding("none could be made")
+        caught = total = 0
         for description, mutant in mutants(exercise._reference):
             total += 1
-            why = next((why for text, why in exercise._equivalents.items() if text in description), "")
             if not self._judge(key, {exercise.name: _giving_up(mutant)}).passed:
                 caught += 1
-            elif why:
+            elif why := _why_equivalent(exercise, description):
                 finding.remarks.append(f"survives: {description} ({why})")
             else:
                 finding.problems.append(
                     f"survives: {description}. Add a case that catches it, or explain it with .equivalent()."
                 )
-        finding.summary = f"{caught} of {total} caught" if total else "none could be made"
-        if not total:
+        if total:
+            finding.summary = f"{caught} of {total} caught"
+        else:
             finding.remarks.append(
                 f"{_why_no_mutants(exercise._reference)}, "
                 "so this has not shown that the cases catch small errors."
@@ -149,6 +156,14 @@ class _Audit:
         return attempt.verdict
 
 
+def _why_equivalent(exercise: Exercise, description: str) -> str:
+    """The reason that the author gave with `.equivalent()`, if any."""
+    for text, why in exercise._equivalents.items():
+        if text in description:
+            return why
+    return ""
+
+
 def _why_no_mutants(reference: Callable[..., Any]) -> str:
     try:
         inspect.getsource(reference)
@@ -162,15 +177,16 @@ def _why_no_mutants(reference: Callable[..., Any]) -> str:
 def _giving_up(mutant: Callable[..., Any]) -> Callable[..., Any]:
     """A mutant may loop for ever. After one time-out it fails at once, so that each case need not wait."""
     bounded = with_deadline(mutant, _MUTANT_SECONDS)
-    hung: list[bool] = []
+    hung = False
 
     def call(*args: Any, **kwargs: Any) -> Any:
+        nonlocal hung
         if hung:
             raise TimeoutError
         try:
             return bounded(*args, **kwargs)
         except TimeoutError:
-            hung.append(True)
+            hung = True
             raise
 
     return call

@@ -30,19 +30,28 @@ _OPERATORS: dict[type, tuple[type, ...]] = {
 _NAMES = {"sum": "mean", "mean": "sum", "max": "min", "min": "max", "zeros": "ones", "log": "log2"}
 # Methods that give the same kind of thing as they are called on.
 _STEPS = {
-    *(
-        "dropna",
-        "fillna",
-        "drop",
-        "drop_duplicates",
-        "sort_values",
-        "sort_index",
-        "rename",
-        "assign",
-        "query",
-    ),
-    *("head", "tail", "round", "clip", "abs", "lower", "upper", "title", "strip", "replace"),
+    "dropna",
+    "fillna",
+    "drop",
+    "drop_duplicates",
+    "sort_values",
+    "sort_index",
+    "rename",
+    "assign",
+    "query",
+    "head",
+    "tail",
+    "round",
+    "clip",
+    "abs",
+    "lower",
+    "upper",
+    "title",
+    "strip",
+    "replace",
 }
+# Functions that give the same kind of thing as their first argument.
+_STEP_FUNCTIONS = ("abs", "sorted", "round")
 
 
 def mutants(function: Callable[..., Any]) -> Iterator[tuple[str, Callable[..., Any]]]:
@@ -73,27 +82,33 @@ def mutated_cells(source: str, lines: Collection[int]) -> Iterator[tuple[str, as
     except SyntaxError:
         return
     for position, node in enumerate(_nodes(tree)):
-        changes = [*_replacements(node), *_omissions(node)] if getattr(node, "lineno", 0) in lines else []
-        for replacement in changes:
+        line = getattr(node, "lineno", 0)
+        if line not in lines:
+            continue
+        for replacement in [*_replacements(node), *_omissions(node)]:
             changed = copy.deepcopy(tree)
             _Replace(_nodes(changed)[position], replacement).visit(changed)
-            context = f"line {getattr(node, 'lineno', 0)}: {_statement_of(tree, node)}"
-            yield (
-                f"{ast.unparse(node)} -> {ast.unparse(replacement)} in {context}",
-                ast.fix_missing_locations(changed),
-            )
+            context = f"line {line}: {_statement_of(tree, node)}"
+            description = f"{ast.unparse(node)} -> {ast.unparse(replacement)} in {context}"
+            yield description, ast.fix_missing_locations(changed)
 
 
 def _nodes(definition: ast.FunctionDef | ast.Module) -> list[ast.AST]:
-    defaults = definition.args.defaults if isinstance(definition, ast.FunctionDef) else []
-    parts: list[ast.AST] = [*defaults, *definition.body]
-    notes = [n.annotation for n in ast.walk(definition) if isinstance(n, ast.AnnAssign)]
-    skipped = {id(inner) for note in notes for inner in ast.walk(note)}
-    return [node for part in parts for node in ast.walk(part) if id(node) not in skipped]
+    """Those that may be changed, which annotations may not. A copy has its own in the same order."""
+    parts: list[ast.AST] = list(definition.body)
+    if isinstance(definition, ast.FunctionDef):
+        parts = [*definition.args.defaults, *parts]
+    in_annotations: set[ast.AST] = set()
+    for node in ast.walk(definition):
+        if isinstance(node, ast.AnnAssign):
+            in_annotations.update(ast.walk(node.annotation))
+    return [node for part in parts for node in ast.walk(part) if node not in in_annotations]
 
 
 def _statement_of(definition: ast.AST, node: ast.AST) -> str:
-    holders = [s for s in ast.walk(definition) if isinstance(s, ast.stmt) and node in ast.walk(s)]
+    """The first line of the innermost statement that holds the node."""
+    statements = [part for part in ast.walk(definition) if isinstance(part, ast.stmt)]
+    holders = [statement for statement in statements if node in ast.walk(statement)]
     return ast.unparse(holders[-1]).splitlines()[0]
 
 
@@ -104,13 +119,17 @@ def _replacements(node: ast.AST) -> Iterator[ast.AST]:
         return twin
 
     if isinstance(node, ast.BinOp | ast.AugAssign | ast.BoolOp):
-        yield from (changed(op=other()) for other in _OPERATORS.get(type(node.op), ()))
+        for other in _OPERATORS.get(type(node.op), ()):
+            yield changed(op=other())
     elif isinstance(node, ast.Compare):
-        yield from (changed(ops=[other(), *node.ops[1:]]) for other in _OPERATORS.get(type(node.ops[0]), ()))
+        for other in _OPERATORS.get(type(node.ops[0]), ()):
+            yield changed(ops=[other(), *node.ops[1:]])
     elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub | ast.Not):
         yield node.operand
+    elif isinstance(node, ast.Constant) and isinstance(node.value, bool):
+        yield ast.Constant(not node.value)
     elif isinstance(node, ast.Constant) and isinstance(node.value, int | float):
-        yield ast.Constant(not node.value if isinstance(node.value, bool) else node.value + 1)
+        yield ast.Constant(node.value + 1)
     elif isinstance(node, ast.Attribute) and node.attr == "T":
         yield node.value
     elif isinstance(node, ast.Attribute) and node.attr in _NAMES:
@@ -119,19 +138,17 @@ def _replacements(node: ast.AST) -> Iterator[ast.AST]:
 
 def _omissions(node: ast.AST) -> Iterator[ast.AST]:
     """A step left out, which is the usual mistake where code is a chain of library calls."""
-    if isinstance(node, ast.AugAssign | ast.Raise) or (
-        isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
-    ):
+    is_bare_call = isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
+    if is_bare_call or isinstance(node, ast.AugAssign | ast.Raise):
         yield ast.Pass()
-    elif isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
-        if node.func.attr in _STEPS:
-            owner = node.func.value
-            yield owner.value if isinstance(owner, ast.Attribute) and owner.attr == "str" else owner
-    elif (
-        isinstance(node, ast.Call)
-        and getattr(node.func, "id", "") in ("abs", "sorted", "round")
-        and node.args
-    ):
+    if not isinstance(node, ast.Call):
+        return
+    if isinstance(node.func, ast.Attribute) and node.func.attr in _STEPS:
+        owner = node.func.value
+        if isinstance(owner, ast.Attribute) and owner.attr == "str":  # `x.str.lower()` leaves `x`
+            owner = owner.value
+        yield owner
+    elif isinstance(node.func, ast.Name) and node.func.id in _STEP_FUNCTIONS and node.args:
         yield node.args[0]
 
 

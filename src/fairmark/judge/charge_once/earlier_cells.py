@@ -11,7 +11,7 @@ touched them. This goes by the student's own code, which may use more than the s
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from fairmark.checks.source import flow
@@ -38,14 +38,12 @@ class Cell:
 
 def taken(cells: Sequence[Cell], own: Collection[int], test: Sequence[Statement]) -> set[str]:
     """The names that an answer and its test take from other cells, or that the functions among those do."""
-    statements = [each for position in sorted(own) for each in own_work(cells, position)] + list(test)
+    statements = [statement for position in sorted(own) for statement in own_work(cells, position)]
+    statements += test
+    read = {name for statement in statements for name in statement.reads}
     # A function's body reads its names only when it is called, and so finds what its own cell has set.
-    at_once = [
-        replace(each, reads=flow.read_by_defining(each)) if each.is_definition else each
-        for each in statements
-    ]
-    in_calls = _through_calls({name for each in statements for name in each.reads}, _definitions(cells))
-    names = flow.needed(at_once) | in_calls.difference(*(each.binds for each in statements))
+    in_calls = _through_calls(read, _definitions(cells)) - _bound_by(statements)
+    names = flow.needed(map(_without_body, statements)) | in_calls
     if any(CHANCE in cells[position].solution_sets for position in own):
         names.add(CHANCE)
     return names | {FILES}
@@ -54,20 +52,30 @@ def taken(cells: Sequence[Cell], own: Collection[int], test: Sequence[Statement]
 def own_work(cells: Sequence[Cell], position: int) -> list[Statement]:
     """An answer's statements, less any function that was pasted into it from an earlier answer."""
     cell = cells[position]
-    earlier = {each.source for other in cells[:position] if other.solution for each in other.statements}
-    pasted = [each for each in cell.statements if each.is_definition and each.source in earlier]
-    return [each for each in cell.statements if each not in pasted or each.binds & cell.solution_sets]
+    answers = [other for other in cells[:position] if other.solution]
+    earlier = {statement.source for statement in _statements(answers)}
+    work = []
+    for statement in cell.statements:
+        is_pasted = statement.is_definition and statement.source in earlier
+        if not is_pasted or statement.binds & cell.solution_sets:
+            work.append(statement)
+    return work
 
 
 def suspects(
     cells: Sequence[Cell], own: Collection[int], differing: set[str], same: set[str]
 ) -> dict[int, set[str]]:
-    """The student's other cells that may have made these names differ, each with those that it touched."""
+    """The student's other cells that may have made these names differ, each with those that it touched.
+
+    It goes up from the last statement. `wanted` starts as the names that differ. A statement that may change
+    one of them adds those that it reads, unless they are known to be the `same` as the solution's.
+    """
     definitions = _definitions(cells)
     code = definitions.keys() | _imported(cells)
-    bound = {name for cell in cells for each in cell.statements for name in each.binds} | {flow.SHELL}
+    bound = _bound_by(_statements(cells)) | {flow.SHELL}
     variables = (differing & bound) - code
-    wanted, found = set(differing), dict[int, set[str]]()
+    wanted = set(differing)
+    touched_by: dict[int, set[str]] = {}
     for position in reversed(range(len(cells))):
         cell = cells[position]
         if position in own:
@@ -83,23 +91,28 @@ def suspects(
             if changed and not statement.is_import:
                 touched |= changed
                 wanted |= statement.reads - same
+        if not touched:
+            continue
+        # What a test touched is put down to the answers that it tests.
         culprits = [position] if cell.is_students else cell.tested - set(own)
-        for culprit in culprits if touched else ():
-            found.setdefault(culprit, set()).update(touched)
-    return found
+        for culprit in culprits:
+            touched_by.setdefault(culprit, set()).update(touched)
+    return touched_by
 
 
 def reused(cells: Sequence[Cell], inputs: Collection[str], given: Collection[str]) -> dict[str, int]:
     """The given inputs whose names the student took for something else, and where they first did."""
-    found: dict[str, int] = {}
+    first_taken: dict[str, int] = {}
     for position, cell in enumerate(cells):
-        new = [each for each in cell.statements if not (cell.is_students and each.source in given)]
-        for name in sorted({name for each in new for name in each.binds}.intersection(inputs)):
+        statements: Sequence[Statement] = cell.statements
+        if cell.is_students:
+            statements = [statement for statement in statements if statement.source not in given]
+        for name in sorted(_bound_by(statements).intersection(inputs)):
             if cell.is_students:
-                found.setdefault(name, position)
+                first_taken.setdefault(name, position)
             elif not cell.tested:  # it is given anew
-                found.pop(name, None)
-    return found
+                first_taken.pop(name, None)
+    return first_taken
 
 
 def put_right(
@@ -110,31 +123,58 @@ def put_right(
     `shared` has the names that pass between the instructor's cells, and `given` the instructor's statements.
     """
     cell = cells[position]
-    later = (each for each in cells[position + 1 :] if each.is_students)
-    wanted = {name for each in later for name in flow.needed(each.statements)}.difference(shared)
-    private = [
-        each for each in cell.statements if not any(name in shared for name in each.binds | each.changes)
-    ]
+    wanted: set[str] = set()
+    for later in cells[position + 1 :]:
+        if later.is_students:
+            wanted |= flow.needed(later.statements).difference(shared)
+    private = [statement for statement in cell.statements if _is_private(statement, shared)]
     needed = flow.leading_to(wanted, private, but_not=shared)
-    kept = [each for each in cell.statements if each.is_import or each in needed or each.source in given]
-    imports = "\n".join(each.source for each in kept if each.is_import)
-    others = "\n".join(each.source for each in kept if not each.is_import)
-    return [source for source in (imports, cell.solution, others) if source]
+
+    imports, others = [], []
+    for statement in cell.statements:
+        if statement.is_import:
+            imports.append(statement.source)
+        elif statement in needed or statement.source in given:
+            others.append(statement.source)
+    sources = "\n".join(imports), cell.solution, "\n".join(others)
+    return [source for source in sources if source]
+
+
+def _is_private(statement: Statement, shared: Collection[str]) -> bool:
+    return (statement.binds | statement.changes).isdisjoint(shared)
+
+
+def _without_body(statement: Statement) -> Statement:
+    """A definition as it runs at once, before anything calls it. Any other statement is itself."""
+    if not statement.is_definition:
+        return statement
+    return replace(statement, reads=flow.read_by_defining(statement))
+
+
+def _statements(cells: Iterable[Cell]) -> list[Statement]:
+    return [statement for cell in cells for statement in cell.statements]
+
+
+def _bound_by(statements: Iterable[Statement]) -> set[str]:
+    return {name for statement in statements for name in statement.binds}
 
 
 def _definitions(cells: Sequence[Cell]) -> dict[str, Statement]:
-    statements = (each for cell in cells for each in cell.statements if each.is_definition)
-    return {name: each for each in statements for name in each.binds}
+    """The last definition of each name."""
+    definitions = [statement for statement in _statements(cells) if statement.is_definition]
+    return {name: definition for definition in definitions for name in definition.binds}
 
 
 def _imported(cells: Sequence[Cell]) -> set[str]:
-    return {name for cell in cells for each in cell.statements if each.is_import for name in each.binds}
+    return _bound_by(statement for statement in _statements(cells) if statement.is_import)
 
 
 def _through_calls(names: set[str], definitions: Mapping[str, Statement]) -> set[str]:
-    found, pending = set(names), list(names)
+    """These names, and all that the functions among them read, directly or through other functions."""
+    reached = set(names)
+    pending = list(names)
     while pending:
         if definition := definitions.get(pending.pop()):
-            pending += definition.reads - found
-            found |= definition.reads
-    return found
+            pending += definition.reads - reached
+            reached |= definition.reads
+    return reached

@@ -36,12 +36,7 @@ class CellText:
             public = "" if hides_all else python_of(split_cell(public)[1])
         except AuthorError as error:
             raise NeedsHidden(str(error), error.line) from None
-        split = 0
-        for one, other in zip(flow.statements(source), flow.statements(public), strict=False):
-            if ast.dump(one.node, include_attributes=True) != ast.dump(other.node, include_attributes=True):
-                break
-            split += 1
-        return cls(options, source, public, split)
+        return cls(options, source, public, _prefix_length(source, public))
 
     @property
     def statements(self) -> tuple[Statement, ...]:
@@ -58,6 +53,16 @@ class CellText:
     @property
     def tail(self) -> tuple[Statement, ...]:
         return flow.statements(self.public)[self.split :]
+
+
+def _prefix_length(source: str, public: str) -> int:
+    """How many statements the two texts open with that are the same, and in the same places."""
+    length = 0
+    for one, other in zip(flow.statements(source), flow.statements(public), strict=False):
+        if ast.dump(one.node, include_attributes=True) != ast.dump(other.node, include_attributes=True):
+            break
+        length += 1
+    return length
 
 
 def python_of(body: str) -> str:
