@@ -10,7 +10,6 @@ from functools import cached_property
 from itertools import accumulate
 
 from fairmark.checks.source import magics
-from fairmark.notebook import code_text
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
@@ -93,7 +92,7 @@ class Program:
 def tidied(source: str) -> Program:
     """The cell as plain Python without blank lines and lines of comment, so that equal answers look equal."""
     source = source.replace("\r\n", "\n")
-    if magics.parse_python(source) is None and code_text.parse(source):
+    if magics.parse_python(source) is None and magics.parse(source):
         source = magics.without_magics(source)
     kept = {}
     for number, line in enumerate(source.split("\n"), start=1):

@@ -89,6 +89,3 @@ def importing_selfcheck(source: str) -> str:
         if uses and not has_import and not magics.has_cell_magic(source)
         else source
     )
-
-
-parse = magics.parse

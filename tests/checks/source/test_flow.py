@@ -17,6 +17,7 @@ from fairmark.checks.source import flow, magics
         ("%%sql\nSELECT n FROM t", "", "FROM SELECT get_ipython n sql t"),
         ("def f(x, y=d):\n    z = x + g\n    return [z for i in y]", "f", "d g"),
         ("import numpy as np, os.path\nfrom a import b as c", "c np os", ""),
+        ("if c:\n    x = 1\nelse:\n    y = x", "x y", "c x"),
         ("def f(:", "", ""),
     ],
 )

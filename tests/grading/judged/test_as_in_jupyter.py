@@ -86,7 +86,7 @@ EXERCISES = {
     "read-only": Exercise(
         "def scaled(x):\n    return x * 2",
         "x = np.ones(2)\nx.flags.writeable = False\nsame_as_solution(scaled(x))",
-        "def scaled(x):\n    x *= 2\n    return x", "A hidden check of `scaled(…)` raised ValueError.",
+        "def scaled(x):\n    x *= 2\n    return x", "A hidden check of `scaled(…)` raised ValueError.", never_told=["would be right"],
     ),
     "patched-library": Exercise(
         "def root(x):\n    return x ** 0.5",

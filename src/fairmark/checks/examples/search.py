@@ -341,7 +341,8 @@ class Search:
         for reshaping in islice(reshapings(example.case, self._subject.parameters), _MOST_RESHAPINGS):
             cases = map(reshaping.apply, [example.case, *checks])
             if all(self._is_right(case, reshaping.transposes) for case in cases):
-                return reshaping.sentence
+                # A copy of an input can differ from it, as in being writeable, and be right as it is.
+                return "" if self._is_right(example.case, may_be_transposed=False) else reshaping.sentence
         return ""
 
     def _is_right(self, case: Case, may_be_transposed: bool) -> bool:

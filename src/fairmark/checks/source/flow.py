@@ -233,7 +233,12 @@ class _Walk:
             self._bind(node.asname or node.name.split(".")[0], bound)
         elif isinstance(node, (*_FUNCTIONS, ast.ClassDef, *_COMPREHENSIONS)):
             self._scope(node, bound)
-        elif isinstance(node, ast.If | ast.Try | ast.While):
+        elif isinstance(node, ast.If):
+            for block in (node.body, node.orelse):  # neither sees what the other binds
+                branch = set(bound)
+                for part in (node.test, *block):
+                    self.visit(part, branch)
+        elif isinstance(node, ast.Try | ast.While):
             branch = set(bound)
             for child in ast.iter_child_nodes(node):
                 self.visit(child, branch)

@@ -11,6 +11,7 @@ from fairmark.checks.cells.key import CellKey
 from fairmark.checks.cells.options import AuthorError
 from fairmark.checks.cells.part import Part
 from fairmark.checks.observe.files import is_code
+from fairmark.checks.source import magics
 from fairmark.grading.job import Step
 from fairmark.grading.judged.judge import Judge, Outside
 from fairmark.grading.judged.sessions import SolutionSessions
@@ -97,7 +98,7 @@ def learn_outside(
 
 
 def _retyped(step: Step) -> Step:
-    is_python = step.role == "answer" and not step.source.lstrip().startswith("%%")
+    is_python = step.role == "answer" and not magics.has_cell_magic(step.source)
     return replace(step, source=f"{step.source}\n# A student's.") if is_python else step
 
 

@@ -219,7 +219,7 @@ def _how_to_compare(thing: Unsent) -> str:
         return 'Compare what is drawn: `plotted(f, ...)` for a call, or `plotted("id")` for an answer cell.'
     if thing.library.startswith("sympy"):
         return "Right answers take many forms, so compare values, as in `float(formula.subs(x, 2))`."
-    if "iterator" in kind_of(thing).noun(thing):
+    if thing.is_iterator:
         return "Compare its items, with `list(...)`."
     return "Compare what it holds or does: an attribute, a method's result, `str(...)` or `list(...)`."
 

@@ -11,12 +11,11 @@ from ..tolerance import Tolerance
 from ..wire import require
 
 _LONGEST_NAME = 60
+_ITERATORS = "generator map filter zip enumerate reversed list_reverseiterator"
 # What an answer gives when its last step is left out, with the names of those classes.
 _UNFINISHED = {
     "a function that has not been called": "function method builtin_function_or_method method_descriptor",
-    "an iterator whose items have not been collected": (
-        "generator map filter zip enumerate reversed list_reverseiterator"
-    ),
+    "an iterator whose items have not been collected": _ITERATORS,
     "a `groupby` whose groups have not been summarised": "DataFrameGroupBy SeriesGroupBy GroupBy",
     "a lazy table that has not been collected": "LazyFrame",
 }
@@ -32,6 +31,10 @@ class Unsent(Elsewhere):
     """Stands for an object that was to be compared, and is not data. Only its class's name has come."""
 
     library = ""
+
+    @property
+    def is_iterator(self) -> bool:
+        return type(self).__name__ in _ITERATORS.split()
 
 
 def unsent(reference: Any) -> Unsent:
