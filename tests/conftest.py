@@ -1,5 +1,7 @@
 import os
+import re
 import sysconfig
+from functools import cache
 
 import pytest
 
@@ -22,6 +24,13 @@ def classic(tmp_path):
     return Classroom.classic(tmp_path / "course")
 
 
+@cache
+def _starts_processes(path):
+    return bool(
+        re.search(r"^(from|import) (tests\.classroom|tests\.runner|subprocess)", path.read_text(), re.M)
+    )
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Each file runs on one core, and so do all the files that share a slow fixture."""
@@ -30,8 +39,8 @@ def pytest_collection_modifyitems(items):
         if shared := SLOW_FIXTURES.intersection(item.fixturenames):
             groups[item.path] = min(shared)
     for item in items:
-        # A course, a student's process and a browser each need a folder.
-        if "tmp_path_factory" not in item.fixturenames:
+        # A course and a browser need a folder, and a process is started by one of a few helpers.
+        if "tmp_path_factory" not in item.fixturenames and not _starts_processes(item.path):
             item.add_marker(pytest.mark.quick)
         item.add_marker(
             pytest.mark.xdist_group(groups.get(item.path, f"{item.path.parent.name}.{item.path.stem}"))

@@ -169,36 +169,37 @@ TORCH = {
     "random-tensors": Exercise(
         MSE.format(" ** 2"),
         "a, b = torch.randn(50), torch.randn(50)\nsame_as_solution(mse(a, b))",
-        MSE.format(".abs()"),
+        MSE.format(".abs()"), "A hidden check of `mse(…)` failed.",
         also_right="def mse(a, b):\n    torch.rand(3)\n    return nn.functional.mse_loss(a, b)",
     ),
     "asserted": Exercise(
         MSE.format(" ** 2"),
         "torch.manual_seed(0)\na, b = torch.randn(2, 9)\nassert torch.allclose(mse(a, b), (a - b).square().mean())",
-        MSE.format(".abs()"),
+        MSE.format(".abs()"), "A hidden check of `mse(…)` failed.",
     ),
     "torch-testing": Exercise(
         "def unit(v):\n    return v / v.norm()",
         "torch.testing.assert_close(unit(torch.tensor([3.0, 4.0])), torch.tensor([0.6, 0.8]))",
-        "def unit(v):\n    return (v / v.norm()).double()",
+        "def unit(v):\n    return (v / v.norm()).double()", "A hidden check of `unit(…)` failed.",
     ),
     "with-gradients": Exercise(
         "def cube(x):\n    return (x ** 3).sum()",
         "x = torch.arange(3.0, requires_grad=True)\nout = cube(x)\nout.backward()\nsame_as_solution([out, x.grad])\nassert x.grad[1] == 3",
-        "def cube(x):\n    return (x * x * x.detach()).sum()",
+        "def cube(x):\n    return (x * x * x.detach()).sum()", "A hidden check of `cube(…)` failed.",
     ),
     **{
         dtype: Exercise(
             f"def ramp(n):\n    return torch.arange(n).to(torch.{dtype})",
             "same_as_solution(ramp(5))\nassert ramp(2)[1]",
             f"def ramp(n):\n    return torch.arange(1, n + 1).to(torch.{dtype})",
+            "It goes wrong on `ramp(3)`.",
         )
         for dtype in ("bfloat16", "float16", "int8", "bool", "complex64")
     },
     "masked": Exercise(
         "def scores(q):\n    return (q @ q.T / 3).masked_fill(torch.ones(6, 6).triu().bool(), -1e9)",
         "same_as_solution(scores(torch.randn(6, 9)))",
-        "def scores(q):\n    return (q @ q.T).masked_fill(torch.ones(6, 6).triu().bool(), -1e9)",
+        "def scores(q):\n    return (q @ q.T).masked_fill(torch.ones(6, 6).triu().bool(), -1e9)", "The result has the right shape, but not the right values.",
         also_right="def scores(q):\n    return (q / 3 @ q.T).masked_fill(torch.ones(6, 6).triu().bool(), -1e9)",
     ),
     "a-module": Exercise(
@@ -206,13 +207,13 @@ TORCH = {
         "    def forward(self, x):\n        return self.a(x).relu()",
         "net = Net()\nassert isinstance(net, nn.Module) and sum(p.numel() for p in net.parameters()) == 8\n"
         "assert (net(torch.randn(40, 3)) >= 0).all()",
-        "class Net(nn.Linear):\n    def __init__(self):\n        super().__init__(3, 2)",
+        "class Net(nn.Linear):\n    def __init__(self):\n        super().__init__(3, 2)", "A hidden check of `net(…)` failed.",
     ),
     "an-optimiser": Exercise(
         "def step(optimiser, loss):\n    optimiser.zero_grad()\n    loss.backward()\n    optimiser.step()",
         "w = torch.ones(2, requires_grad=True)\nadam = torch.optim.Adam([w], lr=0.1)\n"
         "for n in (1, 5, 2):\n    step(adam, (n * w * w).sum())\nsame_as_solution(w)",
-        "def step(optimiser, loss):\n    loss.backward()\n    optimiser.step()",
+        "def step(optimiser, loss):\n    loss.backward()\n    optimiser.step()", "The result has the right shape, but not the right values.",
     ),
 }  # fmt: skip
 TABLES_GIVEN = """import duckdb, jax, jax.numpy as jnp, polars as pl
@@ -231,6 +232,7 @@ TABLES = {
         "filled = numbers['a'].fill_null(0)",
         "same_as_solution(filled)\nassert filled.null_count() == 0",
         "filled = numbers['a']",
+        "`filled` differs in its values.",
     ),
     "any-row-order": Exercise(
         "def large(t):\n    return t.filter(pl.col('b') > 3)",
@@ -243,12 +245,14 @@ TABLES = {
         "slope = jax.grad(lambda x: jnp.sum(x ** 2))",
         "same_as_solution(slope(jnp.arange(3.0)))\nassert jnp.allclose(slope(jnp.ones(2)), 2)",
         "slope = jax.grad(lambda x: jnp.sum(x ** 3))",
+        "The result has the right shape, but not the right values.",
         also_right="slope = lambda x: 2 * x",
     ),
     "duckdb": Exercise(
         "text = 'select sum(n) from t'",
         "db.execute('insert into t values (7)')\nsame_as_solution(db.execute(text).fetchall())",
         "text = 'select 10'",
+        "A hidden check of `text` failed.",
         also_right="text = 'SELECT SUM(t.n) AS total FROM t'",
     ),
 }
