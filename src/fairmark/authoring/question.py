@@ -5,8 +5,9 @@ from __future__ import annotations
 import ast
 import builtins
 import inspect
+import symtable
 import textwrap
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,7 +18,6 @@ from fairmark.authoring.graded import F, Graded, named_mistake
 from fairmark.checks.exercises.choices import chosen
 from fairmark.checks.exercises.key import Mistake, Part, PublicKey, QuestionKey
 from fairmark.checks.exercises.mark_question import FORM_NAMES, as_array
-from fairmark.checks.source import flow
 from fairmark.checks.values.families import family_of
 from fairmark.checks.values.show import describe
 from fairmark.checks.values.tolerance import Tolerance
@@ -303,10 +303,17 @@ def _public_source(check: Function) -> str:
     for argument in definition.args.args:
         argument.annotation = None
     source = ast.unparse(definition)
-    used = flow.names_read(source)
+    used = set(_globals_in(symtable.symtable(source, "form", "exec").get_children()[0]))
     if outside := sorted(used - set(FORM_NAMES) - set(vars(builtins))):
         raise ValueError(
             f"the form {definition.name} uses {', '.join(outside)}, which students do not have. "
             f"It may use only {', '.join(FORM_NAMES)} and built-ins"
         )
     return source
+
+
+def _globals_in(scope: symtable.SymbolTable) -> Iterator[str]:
+    """As Python's own compiler sees them. A guess either way would break a release."""
+    yield from (symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global())
+    for inner in scope.get_children():
+        yield from _globals_in(inner)

@@ -52,7 +52,7 @@ def unrepeated(notebook: str, solution: Solution) -> Iterator[str]:
 
 def _guesses(notebook: str, solution: Solution) -> Finding:
     cells = solution.cells
-    guessed = sum(bool(guesses_at_cell(cell.key)) for cell in cells.values())
+    guessed = sum(any(guesses_at_cell(cell.key)) for cell in cells.values())
     remarks = [f"warning, in {name}: {text}" for name in cells for text in weak_checks(cells[name], solution)]
     remarks += unrepeated(notebook, solution)
     return Finding(f"a guess passes {guessed} of {len(cells)} judged cells", [], remarks)

@@ -34,7 +34,7 @@ def collect(
 ) -> None:
     """Put a download of submissions into submitted/.
 
-    It may come from Canvas, Moodle or Blackboard, or have a folder or a file for each student.
+    It may be as your LMS gave it, or have a folder or a file for each student.
     """
     course = open_course(folder, assignment)
     from fairmark.collect import collect as collecting

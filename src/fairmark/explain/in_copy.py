@@ -83,7 +83,12 @@ class Trials:
     def _try(
         self, text: str, edits: list[list[Any]], limits: list[list[int]], seconds: float, detail: bool
     ) -> dict[str, Any]:
-        """Each edit of the text on each probe, given in `limits` by its number with its most steps."""
+        """Each edit of the text on each probe, given in `limits` by its number with its most steps.
+
+        An edit is [start, end, new text], and its trial is [outcomes, steps, library calls], and with
+        `detail` the lines that ran. They are bare lists, as thousands cross as JSON. The notebook's names go
+        back to `defined` after each trial, and to `before` at the end.
+        """
         namespace = self._namespace
         before = dict(namespace)
         probes = [self._probes[number] for number, _ in limits]

@@ -68,6 +68,7 @@ def test_the_audit_finds_luck_gifts_guesses_and_survivors(tmp_path):
     assert re.search("The solution fails the cell luck .* Seed whatever is random", output)
     assert "An untouched notebook gets marks in the cell gift" in output
     assert "in weak: A guess passes lines 3, 4: always `0`" in output
+    assert "a guess passes 1 of" in output
     assert "survives: x >= 50 -> x > 50" in output
     assert "survives: x >= 50 -> x < 50" not in output and "survives: 0 -> 1" not in output
 

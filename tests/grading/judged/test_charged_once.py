@@ -151,3 +151,18 @@ def test_reused_names_cost_nothing_and_only_what_an_answer_uses_is_blamed(tmp_pa
     assert list(lost(room, "sorts")) == ["half-test"]
     said = room.cells("sorts")["half-test"]["message"]
     assert "changes `scores`" in said and "`mean`" not in said
+
+
+def test_a_stub_that_only_later_inputs_reach_is_charged_once(tmp_path):
+    sources = [
+        solved("double", "def double(x):\n    return 2 * x"),
+        judged("double-test", 1, hidden="same_as_solution(double(2))"),
+    ]
+    for name in ("first", "second"):
+        sources.append(solved(name, f"def {name}(x):\n    return double(x) + 1"))
+        sources.append(judged(f"{name}-test", 1, hidden=f"same_as_solution({name}(-3))"))
+    partly = "def double(x):\n    if x > 0:\n        return 2 * x\n    raise NotImplementedError()"
+    room = marked(tmp_path, sources, {"s": {"double": partly}})
+    assert lost(room, "s") == {"first-test": 0}
+    message = room.cells("s")["first-test"]["message"]
+    assert "The fault lies in your `double`" in message and "Not attempted" not in message

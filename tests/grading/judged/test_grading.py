@@ -255,3 +255,14 @@ def test_the_instructors_own_notebook_runs(room, tmp_path):
     shown = run_cells(tmp_path / "source", CELLS, as_student=False)
     assert [text for text in shown if text.startswith("FAILED")] == []
     assert "".join(shown).count("The solution passes.") == sum(cell.startswith("%%judge") for cell in CELLS)
+
+
+@pytest.mark.parametrize("test", ["same_as_solution(words('A b'))", "assert words('A b') == ['a', 'b']"])
+def test_only_answers_with_the_same_wrong_result_behave_alike(tmp_path, test):
+    sources = [SETUP, solved("words", "words = lambda t: t.lower().split()"), judged("check", 1, hidden=test)]
+    room = course(tmp_path, sources)
+    room.run("release", "hw", "--skip-audit")
+    results = {"split": "t.split()", "same": "t.split(' ')", "empty": "[]", "number": "42", "none": "None"}
+    grade_class(room, {name: {"words": f"words = lambda t: {result}"} for name, result in results.items()})
+    labels = [room.cells(name)["check"]["behaviour"] for name in results]
+    assert labels[0] == labels[1] and len(set(labels)) == 4

@@ -87,3 +87,34 @@ def test_a_function_may_use_a_question():
 def test_uses_takes_the_exercise_and_not_its_name():
     with pytest.raises(TypeError, match="itself, not 'area'"):
         Question("fence", uses=["area"])
+
+
+def test_a_stub_that_only_later_inputs_reach_is_charged_once():
+    helper = "def double(x):\n    if x.min() > 0:\n        return 2 * x\n    raise NotImplementedError"
+    results = grade(course(), helper, *USERS)
+    assert [result.score for result in results] == [1, 0, 2]
+    assert "The fault lies in your `double`" in results[1].message
+    assert "not-attempted" not in results[1].mistakes
+
+
+def test_an_answer_that_is_typed_in_is_not_said_to_depend_on_another():
+    assert "depends" not in grade(questions(), "side = 7", "length = 3")[1].message
+
+
+def test_a_form_may_use_its_own_names_but_not_its_authors():
+    def question_with(form):
+        question = Question("q")
+        question.holds(points=1)(lambda sample: None)
+        question.form(form)
+
+    def unpacks(sample):
+        match sample:
+            case [first, *rest]:
+                return first, rest
+
+    def borrows(sample):
+        return (lambda pytest: pytest), pytest.approx(sample)
+
+    question_with(unpacks)
+    with pytest.raises(ValueError, match="uses pytest"):
+        question_with(borrows)

@@ -12,6 +12,7 @@ from ..exercises.side_conditions import LIBRARY_CALL
 from ..exercises.verdict import NOT_ATTEMPTED, Verdict
 from ..observe.outcome import Outcome
 from ..results import Check
+from ..values.compare import fingerprint
 from .attempt import CellAttempt, Failure
 from .key import CellKey
 from .wording import missing_name, sentences
@@ -119,7 +120,11 @@ def _shortfall(attempt: CellAttempt, verdict: Verdict) -> list[str]:
 
 
 def _behaviour(attempt: CellAttempt, failures: list[Failure]) -> str:
-    faults = [(failure.line, failure.comparison, _their_error(failure).raised) for failure in failures]
+    """A marker may give one mark to all who share this, so they must have given the same wrong values."""
+    faults = []
+    for failure in failures:
+        gave = _their_error(failure).raised, failure.left_side, fingerprint(failure.got)
+        faults.append((failure.line, failure.comparison, gave))
     return label([str(attempt.stopped), faults])
 
 

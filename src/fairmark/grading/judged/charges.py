@@ -149,6 +149,10 @@ class Charges:
         return original is not None and step.source == original.source
 
     def _suspects(self, test: Step, own: set[int], first: Mark) -> Suspects:
+        """Say `total` fails, and uses `cleaned` and `rate` from above: those names are `taken`. `rate` is the
+        `same` as the solution's, so only the cell that `touched` `cleaned` is suspected. If that has lost
+        marks it is charged, and if its own test did not compare `cleaned` whole it is unproved.
+        """
         cell = self._stage.solution.cells[test.name]
         taken = earlier_cells.taken(self.cells, own, cell.plan.text.statements)
         same = self._same_as_the_solutions(test, taken, first)
@@ -287,6 +291,9 @@ class _Earlier:
     def charge(self, mark: Mark, probed: Mark) -> Blame:
         unproved = self._suspects.unproved
         self._charges.charged.update(unproved)
+        if not mark.verdict.attempted:  # the stub that it reached was in the earlier answer
+            mark.verdict.mistakes = []
+            mark.verdict.details = ["The check reached a `raise NotImplementedError()`."]
         return Blame(Cause.CHARGED_HERE, self._answers_in(unproved), self._given_in(unproved))
 
     def _answers_in(self, spoilt: dict[int, set[str]]) -> list[str]:

@@ -100,7 +100,7 @@ class _Earlier:
         if final.verdict.passed:
             self._causes[name].remove(name)
         if final.verdict.score > self._own.verdict.score:
-            self._causes[name].update(self.charged())
+            self._causes[name].update(self._all_charged())
         return final, blame
 
     def explain(self, final: Marked) -> None:
@@ -114,10 +114,8 @@ class _Earlier:
     # What the rule asks.
 
     def charged(self) -> list[str]:
-        names: set[str] = set()
-        for used in [*self._called, *self._wrong_questions]:
-            names |= self._causes_of(used)
-        return sorted(names)
+        """A call is seen, but not whether the answer reads a question's variables."""
+        return self._causes_behind(self._called)
 
     def mark_forgiving(self) -> Marked | None:
         forgiven = [used.name for used in self._called if used.name not in self._failed_replays]
@@ -139,8 +137,8 @@ class _Earlier:
         return not is_named or bool(helped.verdict.mistakes)
 
     def why_forgiven(self) -> Blame:
-        if self.charged():
-            return Blame(Cause.WRONG_ANSWER, self.charged())
+        if charged := self._all_charged():
+            return Blame(Cause.WRONG_ANSWER, charged)
         helpers = {used.name: self._marker.mark(self._key_of(used)).verdict for used in self._called}
         detail = clash(self._key.name, self._own.verdict, self._all_put_right.verdict, helpers)
         return Blame(Cause.CLASH, list(helpers), detail=detail)
@@ -195,6 +193,15 @@ class _Earlier:
                 if any(trial.fault for trial in replay):
                     failed[used.name] = replay
         return failed
+
+    def _all_charged(self) -> list[str]:
+        return self._causes_behind([*self._called, *self._wrong_questions])
+
+    def _causes_behind(self, answers: list[Graded]) -> list[str]:
+        names: set[str] = set()
+        for used in answers:
+            names |= self._causes_of(used)
+        return sorted(names)
 
     def _key_of(self, used: Graded) -> Any:
         return used._cached_key(self._key.seed)

@@ -26,7 +26,7 @@ class Earlier(Protocol[Mark]):
     """The earlier answers that may have spoilt one answer."""
 
     def charged(self) -> list[str]:
-        """The names of those that have cost marks already."""
+        """The names of those that it is known to use, and that have cost marks already."""
 
     def mark_forgiving(self) -> Mark | None:
         """The answer's mark with the forgiven ones put right. None if there are none."""
@@ -46,7 +46,7 @@ class Earlier(Protocol[Mark]):
 def charge_once(first: Mark, earlier: Earlier[Mark]) -> tuple[Mark, Blame | None]:
     """The mark that counts, and the part that earlier answers had in it."""
     mark, blame = _forgiving(first, earlier)
-    if mark.verdict.passed or mark.held or not mark.verdict.attempted:
+    if mark.verdict.passed or mark.held:
         return mark, blame
     probed = earlier.mark_probing()
     if probed and probed.verdict.score > mark.verdict.score:

@@ -142,7 +142,12 @@ class Planner:
     def _students(
         self, reached: dict[str, Origin], sequence: list[Statement], sorts: Sorts, copyable: Collection[str]
     ) -> set[str]:
-        """A variable that an answer set, or that was computed from one, is the student's."""
+        """The names whose values the judge must take from the student's process, and not from its own.
+
+        Those are each answer, such as `tidy`, and all that was computed from one, such as a given
+        `days = tidy(raw)`. So is a given `log = []` that an answer appends to when it is called, and a given
+        connection or class that the test passes to an answer, as no copy of that can be sent.
+        """
         in_notebook = {name: origin for name, origin in self.origins.notebook.items() if name in reached}
         students = {name for name, origin in in_notebook.items() if origin.rests_on}
         if not students:  # an answer may be nothing but an import
@@ -221,7 +226,10 @@ class Planner:
             plan.watches_again = not all(self.origins.is_code(name) for _, name in plan.subjects)
 
     def _sees_hidden_effect(self, text: CellText, students: set[str]) -> bool:
-        """Whether the hidden part looks at what an answer may have changed in an earlier one."""
+        """Whether the hidden part looks at what an answer may have changed in an earlier one.
+
+        One hidden part calls `tidy(raw)`, say, and a later one asserts that `raw` still has all its rows.
+        """
         origins = self.origins
         changed_by_answers = self.changed_in_hidden & self._passed_in_hidden
         if changed_by_answers & origins.reach(flow.needed(text.hidden)).keys():
