@@ -8,6 +8,7 @@ import pytest
 from fairmark.basics.errors import FairmarkError
 from fairmark.checks.exercises import key
 from fairmark.checks.selfcheck.checker import SelfCheck
+from fairmark.checks.values.families import fits
 from fairmark.course.results import read_result
 from fairmark.judge.charge_once.blame import without_reproach
 
@@ -55,3 +56,20 @@ def test_a_newer_result_is_not_misread(tmp_path):
 def test_a_students_own_result_json_is_not_taken_for_ours(tmp_path, text):
     (tmp_path / "result.json").write_text(text)
     assert read_result(tmp_path) is None
+
+
+@pytest.mark.parametrize(
+    ("description", "fitting", "unfitting"),
+    [
+        ("a single number", 2, [1, 2]),
+        ("True or False", True, 2),
+        ("an array of shape (2,)", [1, 2], "12"),
+        ("an empty list", (1, 2), {1, 2}),
+        ("a dict of 2 items", {}, []),
+        ("text", "a", 1),
+    ],
+)
+def test_a_value_that_format_2_only_described_keeps_its_form(description, fitting, unfitting):
+    fields = {"kind": "value", "names": ["list", ["x"]], "title": "`x`", "points": 1, "form": description}
+    (part,) = key.load({"format": 2, "exercises": [["object", ["Part", fields]]]})
+    assert fits(fitting, part.family) and not fits(unfitting, part.family)
