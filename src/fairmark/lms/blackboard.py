@@ -20,7 +20,7 @@ from fairmark.course.students import folded
 from fairmark.lms.archive import DAMAGE, File, safe_name
 from fairmark.lms.download import Attempt, CourseFacts, Reading
 from fairmark.lms.grid import Row
-from fairmark.lms.headings import Headings, by_title
+from fairmark.lms.headings import Headings, Titles, by_title
 from fairmark.lms.people import Person, split_name
 from fairmark.lms.sheet import Column, Sheet
 
@@ -36,15 +36,14 @@ class BlackboardSheet(Sheet):
     system = NAME
 
     @classmethod
-    def recognise(cls, header: Row, below: list[Row]) -> Headings | None:
-        titles = header.values()
-        if not any(_COLUMN.fullmatch(title) and "[" in title for title in titles):
+    def recognise(cls, titles: Titles, below: list[Row]) -> Headings | None:
+        if not any(_COLUMN.fullmatch(title) and "[" in title for title in titles.texts):
             return None
-        headings = by_title(header)
+        headings = by_title(titles)
         headings.take_participant_for_login()
         if headings.logins:
             return headings
-        if len(titles) > 3:  # translated: the first three columns keep their order
+        if len(titles.texts) > 3:  # translated: the first three columns keep their order
             return Headings({"last_name": 0, "first_name": 1}, [2])
         return None
 

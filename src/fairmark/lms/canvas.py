@@ -15,7 +15,7 @@ from fairmark.basics.text import read_number, squashed
 from fairmark.lms.archive import File, safe_name
 from fairmark.lms.download import Attempt, CourseFacts, Known, Reading
 from fairmark.lms.grid import Row
-from fairmark.lms.headings import Headings, by_title, is_points_row, positions
+from fairmark.lms.headings import Headings, Titles, by_title, is_points_row
 from fairmark.lms.people import Person
 from fairmark.lms.sheet import Column, Sheet
 
@@ -34,16 +34,16 @@ class CanvasSheet(Sheet):
     system = NAME
 
     @classmethod
-    def recognise(cls, header: Row, below: list[Row]) -> Headings | None:
-        position = positions(header)
+    def recognise(cls, titles: Titles, below: list[Row]) -> Headings | None:
+        position = titles.position
         if "id" not in position:
             return None
         has_sis_id = "sisloginid" in position or "sisuserid" in position
-        has_students = "student" in position or any(map(_COLUMN.fullmatch, header.values()))
+        has_students = "student" in position or any(map(_COLUMN.fullmatch, titles.texts))
         has_sections = "section" in position and has_students
         if not (has_sis_id or has_sections or any(map(is_points_row, below[:3]))):
             return None
-        headings = by_title(header)
+        headings = by_title(titles)
         headings.logins.remove(position["id"])  # it is Canvas's own number
         headings.roles["lms_user_id"] = position["id"]
         return headings

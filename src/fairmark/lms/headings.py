@@ -47,9 +47,20 @@ class Headings:
         return {*self.logins, *(column for role, column in self.roles.items() if role in _IDENTIFYING)}
 
 
-def by_title(header: Row) -> Headings:
-    """The columns whose titles are known. Where a title is repeated, the first counts."""
-    position = positions(header)
+class Titles:
+    """A row that may be the header. It is read once, though every system is asked about it."""
+
+    def __init__(self, header: Row) -> None:
+        self.texts = header.values()
+        # Each column by its title, without case, spaces or punctuation. Of repeated ones, the first counts.
+        self.position: dict[str, int] = {}
+        for column, text in enumerate(self.texts):
+            self.position.setdefault(squashed(text), column)
+
+
+def by_title(titles: Titles) -> Headings:
+    """The columns whose titles are known."""
+    position = titles.position
     roles = {}
     for role, spellings in _ROLES.items():
         known = [spelling for spelling in spellings.split() if spelling in position]
@@ -57,14 +68,6 @@ def by_title(header: Row) -> Headings:
             roles[role] = position[known[0]]
     logins = [position[spelling] for spelling in _LOGINS.split() if spelling in position]
     return Headings(roles, logins)
-
-
-def positions(header: Row) -> dict[str, int]:
-    """Each column by its title, without case, spaces or punctuation."""
-    found: dict[str, int] = {}
-    for column, title in enumerate(header.values()):
-        found.setdefault(squashed(title), column)
-    return found
 
 
 def is_points_row(row: Row) -> bool:

@@ -19,7 +19,7 @@ from fairmark.basics.times import day_comes_first, read_time
 from fairmark.lms.archive import File, safe_name
 from fairmark.lms.download import Attempt, CourseFacts, Known, Reading
 from fairmark.lms.grid import Row
-from fairmark.lms.headings import Headings, by_title
+from fairmark.lms.headings import Headings, Titles, by_title
 from fairmark.lms.people import Person, split_name
 from fairmark.lms.record import Record
 from fairmark.lms.register import Register
@@ -84,7 +84,8 @@ class _Reading(Reading):
         if not self.attempts:
             raise FairmarkError(f"Nothing in {known.download} was collected. {self.notes[-1]}")
 
-        if worksheet and not any(attempt.sender.id or attempt.team for attempt in self.attempts):
+        anyone_is_known = any(attempt.sender.id or attempt.team for attempt in self.attempts)
+        if worksheet and not anyone_is_known:
             known.teams.add_groups(NAME, {})
             self.notes.append(
                 f"{worksheet.sheet.path} is another assignment's worksheet: its names are used, but not its "
@@ -137,13 +138,13 @@ def _set_aside_unknown_groups(reading: Reading, register: Register, worksheet: _
     if worksheet:
         doubted = set(strangers if some_teams else of_groups)
         worksheet.identify([each for each in own if each not in doubted])
-    taken = {student.participant for student in register.students.values() if student.name}
-    taken |= worksheet.ids.keys() if worksheet else set()
-    nobody_fits = len(strangers) == len(own) and not any(each.sender.id for each in own)
-    if some_teams or (
-        nobody_fits and (of_groups or (named and (len(own) > 1 or own[0].sender.participant in taken)))
-    ):
+    if some_teams:
         of_groups = strangers
+    elif len(strangers) == len(own) and not any(each.sender.id for each in own):
+        # No folder fits anyone. Either all are groups' or all are new students'.
+        unlike_the_class = bool(named) and not _may_be_a_newcomer(own, register, worksheet)
+        if of_groups or unlike_the_class:
+            of_groups = strangers
     if of_groups:
         labels = {attempt.sender.participant: attempt.label for attempt in of_groups}
         reading.attempts = [each for each in reading.attempts if each.sender.participant not in labels]
@@ -152,6 +153,14 @@ def _set_aside_unknown_groups(reading: Reading, register: Register, worksheet: _
             f"No known student or team is called {', '.join(labels.values())}. Give this assignment's "
             "worksheet as --roster (for team work, with its Group column), or give --teams."
         )
+
+
+def _may_be_a_newcomer(strangers: list[Attempt], register: Register, worksheet: _Worksheet | None) -> bool:
+    """Whether there is just one folder, and its number is no known student's."""
+    taken = {student.participant for student in register.students.values() if student.name}
+    if worksheet:
+        taken.update(worksheet.ids)
+    return len(strangers) == 1 and strangers[0].sender.participant not in taken
 
 
 # The worksheet, as a sheet to fill in.
@@ -168,13 +177,14 @@ class MoodleSheet(Sheet):
     )
 
     @classmethod
-    def recognise(cls, header: Row, below: list[Row]) -> Headings | None:
-        headings = by_title(header)
-        roles: dict[str, int] | None = headings.roles
-        if not (
-            "participant" in headings.roles and headings.roles.keys() & {"grade", "maximum", "submitted"}
-        ):
-            roles = _translated_roles(header.values(), headings.roles, below)
+    def recognise(cls, titles: Titles, below: list[Row]) -> Headings | None:
+        headings = by_title(titles)
+        is_english = "participant" in headings.roles and headings.roles.keys() & {
+            "grade",
+            "maximum",
+            "submitted",
+        }
+        roles = headings.roles if is_english else _translated_roles(titles.texts, headings.roles, below)
         if not roles:
             return None
         return Headings(roles, [column for column in headings.logins if column != roles["participant"]])
@@ -229,16 +239,20 @@ def _translated_roles(titles: list[str], roles: dict[str, int], below: list[Row]
         found["submitted"] = bracketed[-2]
     elif not squashed(rows[0][first]).startswith(_PARTICIPANT_STEMS):
         return None
+    # Under blind marking, the column for names is the same in every row.
+    fewest_names = min(len(rows), 2)
     for column in range(first + 1, found.get("submitted", len(titles))):
         values = {row[column] for row in rows}
         if any("@" in value for value in values):
             found.setdefault("email", column)
-        elif column == first + 1 and len(values) > (len(rows) > 1):  # blind marking has no names
+        elif column == first + 1 and len(values) >= fewest_names:
             found["name"] = column
         elif len(numbers := set(map(read_number, values))) == 1 and None not in numbers:
             found.update(grade=column - 1, maximum=column)
-    if "grade" in found and any(read_number(row[found["grade"]] or "0") is None for row in rows):
-        del found["grade"], found["maximum"]
+    if "grade" in found:
+        grades = [row[found["grade"]] or "0" for row in rows]
+        if None in map(read_number, grades):
+            del found["grade"], found["maximum"]
     after_person = max(found.get(role, first) for role in ("name", "email")) + 1
     if after_person < found.get("grade", found.get("submitted", 0)):
         found.setdefault("status", after_person)
@@ -275,12 +289,14 @@ def read_statuses(sheet: Sheet, zone: tzinfo) -> dict[int, Status]:
         time, status = sheet.cell(row, "submitted"), sheet.cell(row, "status")
         parts = re.split(r" -(?: |$)", status)
         until = next(filter(None, map(_EXTENSION.search, parts)), None)
-        statuses[row.line] = Status(
-            read(time, row.line, "submission time") if any(map(str.isdigit, time)) else None,
-            read(until[1] or until[2] or "", row.line, "extension") if until else None,
-            late=bool(re.search(r"\blate\b", status, re.IGNORECASE)),
-            draft=bool(_DRAFT.match(parts[0])),
-        )
+        handed_in = extended_to = None
+        if any(map(str.isdigit, time)):
+            handed_in = read(time, row.line, "submission time")
+        if until:
+            extended_to = read(until[1] or until[2] or "", row.line, "extension")
+        is_late = re.search(r"\blate\b", status, re.IGNORECASE) is not None
+        is_draft = _DRAFT.match(parts[0]) is not None
+        statuses[row.line] = Status(handed_in, extended_to, is_late, is_draft)
     return statuses
 
 
@@ -356,9 +372,12 @@ class _Worksheet:
 
 def _alike(one: str, other: str) -> bool:
     """Whether two names may be one person's: hidden by blind marking, garbled, or with a part in common."""
-    if not (one and other) or not (one.isascii() or other.isascii()):
+    is_hidden = not one or not other
+    may_be_garbled = not one.isascii() and not other.isascii()
+    if is_hidden or may_be_garbled:
         return True
-    return any(len(word) > 2 and word.isalpha() for word in set(words(one)) & set(words(other)))
+    in_common = set(words(one)) & set(words(other))
+    return any(len(word) > 2 and word.isalpha() for word in in_common)
 
 
 def _folder_name(person: Person) -> str:

@@ -11,7 +11,7 @@ from typing import ClassVar
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import squashed
 from fairmark.lms.grid import Row
-from fairmark.lms.headings import Headings, by_title, is_points_row, positions
+from fairmark.lms.headings import Headings, Titles, by_title, is_points_row
 from fairmark.lms.people import Person, split_name
 
 SURE_ENCODINGS = ("utf", "ascii")
@@ -100,12 +100,12 @@ class Sheet:
     # What an LMS may override.
 
     @classmethod
-    def recognise(cls, header: Row, below: list[Row]) -> Headings | None:
+    def recognise(cls, titles: Titles, below: list[Row]) -> Headings | None:
         """None unless this row is the header of such a sheet."""
-        headings = by_title(header)
+        headings = by_title(titles)
         headings.take_participant_for_login()
         # A column headed Student holds ids if the names are elsewhere, and its first value has no space.
-        student = positions(header).get("student")
+        student = titles.position.get("student")
         roles = headings.roles
         named_elsewhere = roles.get("name") != student or roles.keys() & {"first_name", "last_name"}
         if student is not None and named_elsewhere and not any(" " in row[student] for row in below[:1]):

@@ -11,6 +11,7 @@ from fairmark.lms import blackboard, canvas, moodle, plain
 from fairmark.lms.archive import File
 from fairmark.lms.download import CourseFacts, Reading
 from fairmark.lms.grid import Row
+from fairmark.lms.headings import Titles
 from fairmark.lms.sheet import Sheet
 
 
@@ -42,8 +43,9 @@ def sheet_headed_by(path: Path, header: Row, below: list[Row]) -> Sheet | None:
     """A sheet of the right kind, with no rows yet. None if this row is not a header."""
     kinds = [system.sheet for system in SYSTEMS]
     kinds.append(Sheet)
+    titles = Titles(header)
     for kind in kinds:
-        if headings := kind.recognise(header, below):
+        if headings := kind.recognise(titles, below):
             return kind(path, [], header, headings)
     return None
 

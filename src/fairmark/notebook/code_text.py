@@ -84,8 +84,6 @@ def importing_selfcheck(source: str) -> str:
     """A cell that uses the self-check, as it is released: able to run even straight after a restart."""
     uses = re.search(r"^[^#\n]*\bselfcheck\.\w+\(", source, re.MULTILINE)
     has_import = re.search(r"^(?:from fairmark )?import selfcheck\b", source, re.MULTILINE)
-    return (
-        f"import selfcheck\n{source}"
-        if uses and not has_import and not magics.has_cell_magic(source)
-        else source
-    )
+    if not uses or has_import or magics.has_cell_magic(source):
+        return source
+    return f"import selfcheck\n{source}"

@@ -20,7 +20,7 @@ def upgraded(old: dict[str, Any]) -> dict[str, Any]:
         old["source"],
         answers=old["students"],
         setup=old["prelude"],
-        lasting=_bound_by(old["exports"]),
+        lasting=[name for source in old["exports"] for name in flow.names_bound(source)],
         forbid=old["forbid"],
         may_use_forbidden=old["may_use_forbidden"],
         chance=_seeded_by(old["name"]),
@@ -40,14 +40,6 @@ def _with_tree(record: dict[str, Any]) -> dict[str, Any]:
     if "value" in renamed:
         renamed["tree"] = renamed.pop("value")
     return renamed
-
-
-def _bound_by(sources: list[str]) -> list[str]:
-    names: list[str] = []
-    for source in sources:
-        for statement in flow.statements(source):
-            names += statement.binds
-    return names
 
 
 def _seeded_by(cell: str) -> dict[str, Any]:

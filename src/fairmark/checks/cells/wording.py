@@ -17,7 +17,7 @@ from ..values.compare import difference
 from ..values.handlers.plots import Plot
 from ..values.handlers.text import Printed
 from ..values.kind import kind_of
-from ..values.show import describe, with_article
+from ..values.show import describe, quoted, with_article
 from ..values.wording import NO_RETURN, RESULT, has_outline, secret_sentence, sentence
 from .attempt import Failure
 from .key import CellKey, Comparison
@@ -180,7 +180,7 @@ def _failed_assert(key: CellKey, failure: Failure, error: Outcome, opening: str)
 def _what_was_changed(key: CellKey, line: int) -> list[str]:
     """A check of given data alone, which the solution passes, can fail only if that has been changed."""
     read = flow.analyse(ast.Expr(code_at(key.source, line))).reads  # type: ignore[arg-type]
-    names = " or ".join(f"`{name}`" for name in key.left_alone if name in read)
+    names = quoted(read.intersection(key.left_alone), "or")
     if not names or read & flow.made_from(flow.statements(key.source), key.students):
         return []
     return [f"Your code changes {names}, which it should leave as it was given."]

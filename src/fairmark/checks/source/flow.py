@@ -76,7 +76,7 @@ def statements(source: str) -> tuple[Statement, ...]:
 
 def names_bound(source: str) -> set[str]:
     """The global names that running a cell may set."""
-    return {name for statement in statements(source) for name in statement.binds}
+    return bound_by(statements(source))
 
 
 def names_read(source: str) -> set[str]:
@@ -102,6 +102,11 @@ def needed(sequence: Iterable[Statement]) -> set[str]:
         names |= statement.reads - bound
         bound |= certainly_bound(statement)
     return names
+
+
+def bound_by(sequence: Iterable[Statement]) -> set[str]:
+    """The names that these statements may set."""
+    return {name for statement in sequence for name in statement.binds}
 
 
 def certainly_bound(statement: Statement) -> set[str]:

@@ -33,7 +33,6 @@ from fairmark.judge.charge_once import earlier_cells
 from fairmark.judge.charge_once.earlier_cells import FILES
 from fairmark.judge.solution.cell_text import CellText, NeedsHidden
 from fairmark.judge.solution.learn import SolutionFails
-from fairmark.judge.solution.looked_at import names_bound
 from fairmark.judge.solution.plan import Plan
 from fairmark.judge.solution.planner import Planner
 from fairmark.runner.session import CellRun
@@ -280,9 +279,8 @@ class _Learner:
             if not run.completed:
                 return run
             after = self._watcher.look(cell.names, copy, within_cell=True)
-        self._planner.changed_in_hidden |= changed_variables(before, after) - names_bound(
-            plan.text.statements
-        )
+        set_by_test = flow.bound_by(plan.text.statements)
+        self._planner.changed_in_hidden |= changed_variables(before, after) - set_by_test
         return run
 
     def _note_effects(self, cell: JudgedCell, step: Step, above: list[Step], before: Message) -> None:

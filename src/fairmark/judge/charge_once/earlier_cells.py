@@ -42,7 +42,7 @@ def taken(cells: Sequence[Cell], own: Collection[int], test: Sequence[Statement]
     statements += test
     read = {name for statement in statements for name in statement.reads}
     # A function's body reads its names only when it is called, and so finds what its own cell has set.
-    in_calls = _through_calls(read, _definitions(cells)) - _bound_by(statements)
+    in_calls = _through_calls(read, _definitions(cells)) - flow.bound_by(statements)
     names = flow.needed(map(_without_body, statements)) | in_calls
     if any(CHANCE in cells[position].solution_sets for position in own):
         names.add(CHANCE)
@@ -72,7 +72,7 @@ def suspects(
     """
     definitions = _definitions(cells)
     code = definitions.keys() | _imported(cells)
-    bound = _bound_by(_statements(cells)) | {flow.SHELL}
+    bound = flow.bound_by(_statements(cells)) | {flow.SHELL}
     variables = (differing & bound) - code
     wanted = set(differing)
     touched_by: dict[int, set[str]] = {}
@@ -107,7 +107,7 @@ def reused(cells: Sequence[Cell], inputs: Collection[str], given: Collection[str
         statements: Sequence[Statement] = cell.statements
         if cell.is_students:
             statements = [statement for statement in statements if statement.source not in given]
-        for name in sorted(_bound_by(statements).intersection(inputs)):
+        for name in sorted(flow.bound_by(statements).intersection(inputs)):
             if cell.is_students:
                 first_taken.setdefault(name, position)
             elif not cell.tested:  # it is given anew
@@ -155,10 +155,6 @@ def _statements(cells: Iterable[Cell]) -> list[Statement]:
     return [statement for cell in cells for statement in cell.statements]
 
 
-def _bound_by(statements: Iterable[Statement]) -> set[str]:
-    return {name for statement in statements for name in statement.binds}
-
-
 def _definitions(cells: Sequence[Cell]) -> dict[str, Statement]:
     """The last definition of each name."""
     definitions = [statement for statement in _statements(cells) if statement.is_definition]
@@ -166,7 +162,7 @@ def _definitions(cells: Sequence[Cell]) -> dict[str, Statement]:
 
 
 def _imported(cells: Sequence[Cell]) -> set[str]:
-    return _bound_by(statement for statement in _statements(cells) if statement.is_import)
+    return flow.bound_by(statement for statement in _statements(cells) if statement.is_import)
 
 
 def _through_calls(names: set[str], definitions: Mapping[str, Statement]) -> set[str]:

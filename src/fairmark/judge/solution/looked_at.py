@@ -83,10 +83,6 @@ def passed_on(sequence: Sequence[Statement], students: Collection[str]) -> set[s
     return {name for call in calls_in(sequence) if call.function & receivers for name in call.arguments}
 
 
-def names_bound(statements: Sequence[Statement]) -> set[str]:
-    return {name for statement in statements for name in statement.binds}
-
-
 def names_used(statements: Sequence[Statement]) -> set[str]:
     """The outside names that the statements use, in code or as text."""
     return flow.needed(statements) | named_in_text(statements)

@@ -77,7 +77,7 @@ class PartMaker:
             borrowed=sorted(borrowed),
             setup=list(dict.fromkeys(statement.source for statement in setup)),
             own=sorted(own),
-            lasting=sorted(self.lasting & looked_at.names_bound(statements)),
+            lasting=sorted(self.lasting & flow.bound_by(statements)),
         )
 
     def _imported_by_answers(self, reached: dict[str, Origin]) -> dict[str, Origin]:
@@ -89,7 +89,7 @@ class PartMaker:
         return imported
 
     def _own_variables(self, statements: Sequence[Statement], borrowed: set[str]) -> set[str]:
-        made = looked_at.names_bound(statements) - flow.needed(statements)
+        made = flow.bound_by(statements) - flow.needed(statements)
         variables = {name for name in made | borrowed if not self._may_be_for_the_answer(name)}
         return variables - looked_at.spelt_out(statements)  # those cannot go by another name
 
@@ -104,7 +104,7 @@ class PartMaker:
 
     def _usual_names(self, statements: Sequence[Statement]) -> set[str]:
         """The tools and built-ins that the statements use."""
-        only_read = flow.needed(statements) - looked_at.names_bound(statements)
+        only_read = flow.needed(statements) - flow.bound_by(statements)
         built_ins = {name for name in only_read if self._is_unchanged_built_in(name)}
         return built_ins | only_read.intersection(TOOLS)
 

@@ -195,7 +195,7 @@ class Planner:
         return names
 
     def _exports(self, position: int, text: CellText) -> list[str]:
-        wanted = self._below.for_ordinary_tests(position) & looked_at.names_bound(text.hidden)
+        wanted = self._below.for_ordinary_tests(position) & flow.bound_by(text.hidden)
         if not wanted:
             return []
         others = [statement for statement in text.statements if not looked_at.is_assertion(statement.node)]

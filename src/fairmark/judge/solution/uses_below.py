@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from fairmark.checks.source import flow
 from fairmark.judge.solution.cell_text import CellText
-from fairmark.judge.solution.looked_at import names_bound
 from fairmark.judge.solution.solution_cell import SolutionCell
 
 
@@ -28,7 +27,7 @@ class UsesBelow:
                 self._by_any[position] = by_any
                 continue
             statements = flow.statements(cell.source)
-            bound = names_bound(statements)
+            bound = flow.bound_by(statements)
             needed = flow.needed(statements)
             by_any = (by_any - bound) | needed
             by_tests -= bound
@@ -40,10 +39,10 @@ class UsesBelow:
 
     def lasting(self, position: int, text: CellText) -> set[str]:
         """The names that keep the test's value. One that it only alters, as in `x = x[:2]`, does not."""
-        made = names_bound(text.statements) - flow.needed(text.statements)
+        made = flow.bound_by(text.statements) - flow.needed(text.statements)
         # A student's own code may rely on an import that they saw run.
         imports = [statement for statement in (*text.prefix, *text.tail) if statement.is_import]
-        return (made & self._by_any[position]) | names_bound(imports)
+        return (made & self._by_any[position]) | flow.bound_by(imports)
 
     def for_ordinary_tests(self, position: int) -> frozenset[str]:
         return self._by_tests[position]
