@@ -322,3 +322,17 @@ def test_a_fault_deep_in_a_nest_is_found():
         return leaf
 
     assert "is 1, but should be 2" in differs(nest(1), nest(2))
+
+
+@pytest.mark.parametrize("keys", [["town"], ["town", "year"]])
+@pytest.mark.parametrize("columns", ["n", ["n"]], ids=["series", "table"])
+def test_an_index_counts_by_its_labels_and_not_its_name(keys, columns):
+    table = pd.DataFrame({"town": ["Ayr", "Ely"], "year": [2020, 2021], "n": [3, 4]})
+    expected = table.set_index(keys)[columns]
+    renamed = expected.rename_axis([f"{key} name" for key in keys])
+
+    assert not differs(renamed, expected)
+    assert not differs(renamed[::-1], expected, order=False)
+    assert "should be indexed by 'town'" in differs(renamed, expected, exact_type=True)
+    assert "differs in the index" in differs(renamed.rename(index={"Ely": "Rye"}), expected)
+    assert "holds 4, and should hold 3" in differs(renamed + 1, expected)

@@ -1,7 +1,7 @@
 """pandas' tables and series, and how tables of any library are compared.
 
-Column order, a categorical or nullable dtype and a default index do not matter. Names, a meaningful index,
-values, missing values and row order do.
+Column order, a categorical or nullable dtype, a default index and an index's name do not matter. Columns'
+names, a meaningful index's labels, values, missing values and row order do.
 """
 
 from __future__ import annotations
@@ -271,12 +271,12 @@ def _levels_among(names: list[Any], index: Any) -> list[Any]:
     return [name for name in names if name in levels]
 
 
-def _index_fault(theirs: Any, ours: Any) -> Fault | None:
+def _index_fault(theirs: Any, ours: Any, tolerance: Tolerance) -> Fault | None:
     if isinstance(theirs, range):
         return Fault(Problem.NO_INDEX)
     if theirs.nlevels != ours.nlevels:
         return Fault(Problem.COUNT, theirs.nlevels, ours.nlevels, noun="index level")
-    if any(map(_names_clash, theirs.names, ours.names)):
+    if tolerance.exact_type and any(map(_names_clash, theirs.names, ours.names)):
         return Fault(Problem.INDEX_NAMES, theirs.names, ours.names)
     return None
 
@@ -288,7 +288,7 @@ def _rows_fault(
     if len(theirs) != len(ours):
         return Fault(Problem.COUNT, len(theirs), len(ours), noun="row")
     if labelled:
-        if fault := _index_fault(theirs, ours):
+        if fault := _index_fault(theirs, ours, tolerance):
             return fault
         levels = [
             _Pair(Step(Way.INDEX), theirs.get_level_values(level), ours.get_level_values(level))
