@@ -54,11 +54,12 @@ class Exercise(Graded[FunctionKey]):
     uses
         Earlier exercises and questions that an answer may build on, so that a mistake is charged once.
     rtol, atol
-        The tolerance for numbers. Where the reference gives integers, `rtol` does not apply.
+        How far a number may be from the reference's. By default, that follows the reference's value.
     order
-        False if the items of a list, or the rows of a table, may come in any order.
+        False if the items of a list, or the rows of a table, may come in any order. True to refuse rows in
+        another order, which otherwise wait for a person.
     exact_type
-        True if the result must be of the reference's type, so that a tuple does not pass for a list.
+        True if the result must be of the reference's type and form, so that a tuple does not pass for a list.
     forbid
         Libraries, functions and methods that may not do the work: `["scipy", "sorted", "list.sort"]`.
     costs
@@ -82,9 +83,9 @@ class Exercise(Graded[FunctionKey]):
         *,
         name: str = "",
         uses: Sequence[Graded] = (),
-        rtol: float = 1e-6,
-        atol: float = 1e-9,
-        order: bool = True,
+        rtol: float | None = None,
+        atol: float | None = None,
+        order: bool | None = None,
         exact_type: bool = False,
         forbid: Sequence[str] = (),
         costs: dict[str, float] | None = None,

@@ -15,9 +15,9 @@ import numpy as np
 
 from fairmark.authoring.cases import Function, seeded, title_of
 from fairmark.authoring.graded import F, Graded, named_mistake
-from fairmark.checks.exercises.choices import chosen
 from fairmark.checks.exercises.key import Mistake, Part, PublicKey, QuestionKey
 from fairmark.checks.exercises.mark_question import FORM_NAMES, as_array
+from fairmark.checks.values.choices import chosen
 from fairmark.checks.values.families import family_of
 from fairmark.checks.values.show import describe
 from fairmark.checks.values.tolerance import Tolerance
@@ -57,9 +57,9 @@ class Question(Graded[QuestionKey]):
         expected: Any,
         *,
         points: float,
-        rtol: float = 1e-6,
-        atol: float = 1e-9,
-        order: bool = True,
+        rtol: float | None = None,
+        atol: float | None = None,
+        order: bool | None = None,
         exact_type: bool = False,
         guessable: bool = False,
     ) -> None:
@@ -123,8 +123,8 @@ class Question(Graded[QuestionKey]):
         *,
         at: Callable[[np.random.Generator], dict[str, float]],
         points: float,
-        rtol: float = 1e-6,
-        atol: float = 1e-9,
+        rtol: float | None = None,
+        atol: float | None = None,
     ) -> None:
         """Require a variable to be a SymPy expression with the right values, however it is written.
 

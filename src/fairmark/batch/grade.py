@@ -19,7 +19,7 @@ from fairmark.course.folder import Course
 from fairmark.course.results import read_result
 from fairmark.course.students import TIMESTAMP_FILE, folded, folders_to_grade, read_timestamp
 from fairmark.course.submission import Fingerprint, Submission, read_submission
-from fairmark.gradebook import records, teams
+from fairmark.gradebook import decisions, records, teams
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import as_text, read_basis
 from fairmark.gradebook.collected import Collected
@@ -123,6 +123,8 @@ class _Batch:
         with gradebook.store.reading(records.SCHEMA) as store:
             self._remembered = records.read_graded(store, assignment, None)
             self._due = records.read_due(store, assignment)
+        with gradebook.store.reading(decisions.SCHEMA) as store:
+            self._decided = decisions.read_decisions(store, assignment)
         self.folders = self._choose(known, teams.work_of(course, gradebook, assignment, options.say))
         scratch = gradebook.course.state(assignment) / "graded" if options.dry_run else None
         self._saver = Saver(plan, gradebook, table, digests, scratch, options.say)
@@ -185,7 +187,9 @@ class _Batch:
             return True
         graded = self._course.autograded(student, self._assignment)
         previous = read_result(graded)
-        if previous is None or self._stored[student] != checksum(scores_of(previous)):
+        if previous is None or self._stored[student] != checksum(scores_of(previous, self._decided)):
+            return True
+        if any(previous.undecided()) and student not in self._remembered:  # the store has lost its group
             return True
         files_kept = all((graded / f"{name}.ipynb").exists() for name in previous.notebooks)
         if not files_kept and previous.status not in ("needs_review", "unreadable"):

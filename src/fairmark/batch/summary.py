@@ -63,10 +63,15 @@ def class_summary(marks: ClassMarks, handled: set[str]) -> Iterator[str]:
             f"`fairmark audit {marks.assignment}`. Files outside its folder need c.Fairmark.allow_paths."
         )
     yield from (f"\nWarning: {warning}" for warning in marks.warnings)
+    if marks.undecided:
+        yield "\nRight values in another form. Each group needs one decision:"
+        yield from (f"  {group.name}: {group.sentence()}" for group in marks.undecided)
     if waiting := sum(student.has("pending") and not student.has("unreadable") for student in authors):
         yield f"\nAwaiting a marker: {waiting} of {len(authors)}."
     if waiting or urgent or looks:
         yield f"\nNext: fairmark mark {marks.assignment}"
+    if marks.undecided:
+        yield f"Or, for the groups, with no browser: fairmark decide {marks.assignment}"
 
 
 def _score(score: float | None) -> str:

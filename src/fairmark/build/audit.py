@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from fairmark.basics.files import Files
+from fairmark.build.hash_order import chance_values
 from fairmark.build.judged_audit import audit_judged_cells, unrepeated, weak_checks
 from fairmark.build.leaks import find_leaks
 from fairmark.build.selfcheck_files import public_cells, selfcheck_files
@@ -61,6 +62,8 @@ class Audit:
         """What a release must pass."""
         yield "secrets", self._leaks(self.files, "none in the release")
         yield "the solution", self._solution()
+        if chance := self._chance_values():
+            yield "the order of sets", Finding("it matters", chance)
         if held_out := self._judged_cells(held_out=True):
             # Such a cell may be looking at the judge's own notebook, and so would pass everyone.
             yield "the blank", self._blank(only=held_out)
@@ -80,6 +83,8 @@ class Audit:
         yield "secrets", self._leaks(self.files, "none in the release")
         yield "the solution", self._solution()
         yield "the blank", self._blank()
+        if chance := self._chance_values():
+            yield "the order of sets", Finding("it matters", chance)
         release = self._course.release(self._assignment)
         if release.is_dir():
             on_disk: Files = {
@@ -121,6 +126,10 @@ class Audit:
             finding.problems += result.notes
         finding.remarks += result.notes
         return finding
+
+    def _chance_values(self) -> list[str]:
+        solutions = self._solutions
+        return list(chance_values(self._plan.bundle, solutions))
 
     def _judged_cells(self, held_out: bool) -> set[str]:
         cells = (cell.plan for solution in self._solutions.values() for cell in solution.cells.values())

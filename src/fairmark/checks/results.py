@@ -49,6 +49,33 @@ class Reproach:
 
 
 @dataclass
+class Shown:
+    """A value, as a marker sees it."""
+
+    text: str
+    picture: str = ""  # SVG
+
+
+@dataclass
+class Undecided:
+    """Right values in another form. A person decides, once for all whose answer to the cell has that form."""
+
+    forms: list[str]  # the values of `Form`s
+    accepted: float  # the cell's score if the form is accepted
+    refused: float
+    # The student's value and the solution's. They are for the staff, and never go in result.json.
+    side_by_side: tuple[Shown, Shown] | None = None
+
+    @property
+    def name(self) -> str:
+        return "+".join(sorted(self.forms))
+
+    def score(self, share: float) -> float:
+        """`share` is from 0, for refused, to 1."""
+        return round(self.refused + share * (self.accepted - self.refused), 6)
+
+
+@dataclass
 class CellResult:
     """The automatic verdict on one graded cell. It holds nothing that the student may not see."""
 
@@ -62,3 +89,4 @@ class CellResult:
     example: str = ""  # a call that goes wrong, on an input that is not scored
     where: Where | None = None
     reproach: Reproach | None = None
+    undecided: Undecided | None = None  # then `score` is None

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.checks.results import CellResult, Check, Reproach, Where
+from fairmark.checks.results import CellResult, Check, Reproach, Undecided, Where
 
-FORMAT = 2  # a cell has its `reproach`
+FORMAT = 3  # 2: a cell has its `reproach`. 3: a cell may be `undecided`
 RESULT_FILE = "result.json"
 # From least to most in need of a person.
 STATUSES = ("graded", "repaired", "needs_review", "unreadable")
 _CELL_FIELDS = {each.name for each in fields(CellResult)}
-_LEFT_OUT_IF_EMPTY = ("example", "where", "reproach")
+_LEFT_OUT_IF_EMPTY = ("example", "where", "reproach", "undecided")
+_FOR_STAFF_ONLY = ("side_by_side",)  # stock nbgrader copies result.json into a student's feedback
 _REPROACH_IN_FORMAT_1 = re.compile(
     r"This answer depends on your (.+?), which lets it down\. .*?in place of yours\."
 )
@@ -34,13 +36,21 @@ class Result:
             self.notes.append(text)
         self.status = max(self.status, status, key=STATUSES.index)
 
+    def undecided(self) -> Iterator[tuple[str, str, Undecided]]:
+        """Each answer in another form, with its notebook and its grade id."""
+        for notebook, cells in self.notebooks.items():
+            for name, cell in cells.items():
+                if cell.undecided:
+                    yield notebook, name, cell.undecided
+
     def to_json(self) -> str:
         # With `indent`, or through `asdict`, this would cost as much as all the rest of storing a submission.
         return json.dumps({"format": FORMAT, **vars(self)}, default=_as_dict) + "\n"
 
 
 def _as_dict(part: object) -> dict[str, object]:
-    return {key: value for key, value in vars(part).items() if value or key not in _LEFT_OUT_IF_EMPTY}
+    public = (each for each in vars(part).items() if each[0] not in _FOR_STAFF_ONLY)
+    return {key: value for key, value in public if value or key not in _LEFT_OUT_IF_EMPTY}
 
 
 def read_result(folder: Path) -> Result | None:
@@ -67,6 +77,7 @@ def _cell_result(stored: dict, version: int) -> CellResult:
     cell.checks = [Check(c["title"], c["score"], c["max_score"]) for c in stored.get("checks", [])]
     cell.where = Where(**stored["where"]) if stored.get("where") else None
     cell.reproach = Reproach(**stored["reproach"]) if stored.get("reproach") else None
+    cell.undecided = Undecided(**stored["undecided"]) if stored.get("undecided") else None
     if version == 1 and (said := _REPROACH_IN_FORMAT_1.search(cell.message)):
         cell.reproach = Reproach(re.findall("`(.+?)`", said[1]), said[0])
     return cell

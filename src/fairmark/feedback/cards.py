@@ -7,7 +7,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from fairmark.checks.results import CellResult, Check
+from fairmark.checks.results import CellResult, Check, Undecided
 from fairmark.feedback.exercise_mark import ExerciseMark, exercise_mark
 from fairmark.gradebook.basis import uses_graders
 from fairmark.gradebook.marks import NotebookMarks
@@ -126,6 +126,8 @@ class CardMaker:
         lost_marks = mark.state in ("part", "zero")
         readable = original.role == "test" and not original.exercise and lost_marks and original.public
         message = self._redact(self._message(result))
+        if result.undecided:
+            message += f"\n{self._decision(original.name, result.undecided)}"
         example = self._redact(result.example) if lost_marks else ""
         return CellMark(
             original.name,
@@ -134,7 +136,7 @@ class CardMaker:
             by_marker=original.name in self._marks.marked,
             message=message,
             example="" if example in message else example,
-            checks=result.checks,
+            checks=[] if result.undecided else result.checks,  # theirs are the scores if it is accepted
             public_test=self._format.source("code", original.public) if readable else Markup(),
             printed=self._printed_by(original, cell),
             rubric=self._rubric(original),
@@ -145,6 +147,14 @@ class CardMaker:
         if result.reproach and self._flawless.intersection(result.reproach.answers):
             return without_reproach(result)
         return result.message
+
+    def _decision(self, name: str, undecided: Undecided) -> str:
+        score = self._marks.scores.get(name)
+        if score is None:
+            return "A marker will decide whether that form costs any marks."
+        if score >= undecided.accepted:
+            return "A marker has accepted that form."
+        return "A marker has decided that this form costs marks."
 
     def _printed_by(self, original: InstructorCell, cell: GradedCell | None) -> Markup:
         """The graded cell must be the public text too, as it may be from before a test was changed."""

@@ -34,7 +34,10 @@ def concerns(assignment: str, student: StudentMarks, evidence: Evidence) -> Iter
     yield from _needs_a_person(student, evidence)
     for name, notebook in student.notebooks.items():
         for cell, score in notebook.scores.items():
-            if score is None:
+            if cell in notebook.undecided:
+                reason = f"`{cell}` has the right values in another form, and awaits a decision."
+                yield Concern("pending", reason, name, cell)
+            elif score is None:
                 yield Concern("pending", f"`{cell}` awaits a marker.", name, cell)
     for name, cell in evidence.overrides:
         notebook = student.notebooks[name]

@@ -6,18 +6,20 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import product
 from typing import Any
 
 from nbgrader import api
 from sqlalchemy import Connection, Table, bindparam, insert, select, update
 
 from fairmark.course.results import Result
-from fairmark.gradebook import records, settling
+from fairmark.gradebook import decisions, records, settling
 from fairmark.gradebook import tables as book
+from fairmark.gradebook.decisions import Decision, Decisions, GroupKey, automatic_score
 from fairmark.gradebook.history import Edit
 
 STALE_MARKS = "The work changed after a person had marked it. Those marks are kept, and need checking."
-SCHEMAS = (records.SCHEMA, settling.SCHEMA)
+SCHEMAS = (records.SCHEMA, settling.SCHEMA, decisions.SCHEMA)
 _NEEDS_A_PERSON = ("needs_review", "unreadable")
 
 Scores = dict[tuple[str, str], float | None]  # by notebook and cell
@@ -38,9 +40,33 @@ class Entry:
     second_looks: list[settling.SecondLook] = field(default_factory=list)  # filled in by `write`
 
 
-def scores_of(result: Result) -> Scores:
-    cells = ((notebook, name, c) for notebook, each in result.notebooks.items() for name, c in each.items())
-    return {(notebook, name): cell.score for notebook, name, cell in cells if cell.score is not None}
+def scores_of(result: Result, decided: Decisions) -> Scores:
+    """The automatic scores that the gradebook should hold for it."""
+    scores: Scores = {}
+    for notebook, cells in result.notebooks.items():
+        for name, cell in cells.items():
+            score = automatic_score(notebook, name, cell, decided)
+            if score is not None:
+                scores[notebook, name] = score
+    return scores
+
+
+def apply_decision(edit: Edit, key: GroupKey, decision: Decision | None) -> None:
+    """Store it, and score all who have that form by it. None has them wait again."""
+    decisions.write_decision(edit.store, edit.assignment, key, decision)
+    groups = decisions.read_groups(edit.store, edit.assignment)
+    members = next((group.members for group in groups if group.key == key), {})
+    cells = [id for id, name in book.cell_names(edit.db, edit.assignment).items() if name == key[:2]]
+    works = [work for work in book.work_rows(edit.db, edit.assignment, members) if work.name == key.notebook]
+    grades = _Rows(edit.db, book.grades, cells, [work.id for work in works])
+    for work, cell in product(works, cells):
+        old = grades.old(cell, work.id)
+        if old is None or work.student_id not in members:
+            continue
+        score = members[work.student_id].score(decision.share) if decision else None
+        waits = score is None if old.manual_score is None else old.needs_manual_grade
+        grades.put(cell, work.id, {"auto_score": score, "needs_manual_grade": waits})
+    grades.save()
 
 
 def checksum(scores: Scores) -> int:
@@ -78,15 +104,17 @@ class GradesTable:
         flagged_by_marker = {
             student for (student, _), work in works.items() if work.flagged and student in noted
         }
+        decided = decisions.read_decisions(edit.store, self._assignment)
         flags = []
         for entry in entries:
+            scores = scores_of(entry.result, decided)
             for notebook, cells in self._notebooks:
                 work, blank = works[entry.student, notebook.name], entry.unanswered.get(notebook.name, ())
                 for cell in cells:
                     if cell.takes_grade:
-                        grades.put(
-                            cell.id, work.id, _grade(edit, entry, work, cell, grades.old(cell.id, work.id))
-                        )
+                        score = scores.get((notebook.name, cell.name))
+                        old = grades.old(cell.id, work.id)
+                        grades.put(cell.id, work.id, _grade(edit, entry, work, cell, score, old))
                     if cell.takes_comment:
                         comments.put(
                             cell.id, work.id, {"auto_comment": "No response." if cell.name in blank else None}
@@ -99,7 +127,9 @@ class GradesTable:
         grades.save()
         comments.save()
         _update(db, book.submitted_notebooks, flags)
-        records.save_graded(edit.store, self._assignment, {entry.student: entry.result for entry in entries})
+        results = {entry.student: entry.result for entry in entries}
+        records.save_graded(edit.store, self._assignment, results)
+        decisions.save_members(edit.store, self._assignment, results)
 
     def _works(self, db: Connection, entries: list[Entry]) -> dict[tuple[str, str], Any]:
         """The submitted notebooks' rows by student and notebook, made if need be."""
@@ -128,9 +158,9 @@ class GradesTable:
         return {(row.student_id, row.name): row for row in book.work_rows(db, self._assignment, students)}
 
 
-def _grade(edit: Edit, entry: Entry, work: Any, cell: book.CellRow, old: Any) -> dict[str, Any]:
-    result = entry.result.notebooks.get(work.name, {}).get(cell.name)
-    score = result.score if result else None
+def _grade(
+    edit: Edit, entry: Entry, work: Any, cell: book.CellRow, score: float | None, old: Any
+) -> dict[str, Any]:
     if old is None or (old.manual_score is None and not old.extra_credit):
         return {"auto_score": score, "needs_manual_grade": score is None}
     resubmitted = entry.resubmitted()

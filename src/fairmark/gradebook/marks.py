@@ -14,7 +14,7 @@ from fairmark.course.folder import Course
 from fairmark.course.results import Result, read_result
 from fairmark.course.students import read_timestamp, student_ids
 from fairmark.course.submission import Fingerprint, read_submission
-from fairmark.gradebook import records, settling, teams
+from fairmark.gradebook import decisions, records, settling, teams
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import KEY_PARTS, changed_parts, from_text, in_words, read_basis
 from fairmark.gradebook.blueprints import load_blueprints
@@ -84,6 +84,7 @@ class _Reader:
             self._read_work(db, people, authors, LateRules(course, db, assignment, team_members))
         folders = {id: name for name, id in student_ids(course.submitters(assignment), list(people)).items()}
         people |= {id: StudentMarks(id) for id in folders.keys() - people.keys()}
+        self._note_groups(people, owners)
         for id, student in people.items():
             if owners.get(id, id) == id and (authors is None or id in authors):
                 self._judge(student, folders.get(id))
@@ -112,6 +113,9 @@ class _Reader:
             self._flag_notes = settling.read_flag_notes(db, assignment)
         with store.reading(teams.ADJUSTMENTS) as db:
             self._adjustments = teams.read_adjustments(db, assignment)
+        with store.reading(decisions.SCHEMA) as db:
+            self._decided = decisions.read_decisions(db, assignment)
+            self._groups = decisions.read_groups(db, assignment, authors)
         self._collected = Collected(course, assignment)
 
         basis = read_basis(course, assignment, self._marks.blueprints, self._digests)
@@ -158,6 +162,19 @@ class _Reader:
             student.due_at = rules.due and rules.due + (rules.extension(row) or timedelta())
             student.late = rules.seconds_late(row) > 0
             notebook.late_penalty = rules.penalty(row, notebook.earned) or 0.0
+
+    def _note_groups(self, people: dict[str, StudentMarks], owners: dict[str, str]) -> None:
+        """Those that still wait for a person."""
+        for group in self._groups:
+            name, cell, _ = group.key
+            waiting = {}
+            for id, undecided in group.members.items():
+                notebook = people[id].notebooks.get(name) if id in people else None
+                if notebook and owners.get(id, id) == id and notebook.scores.get(cell, 0) is None:
+                    notebook.undecided.add(cell)
+                    waiting[id] = undecided
+            if waiting:
+                self._marks.undecided.append(replace(group, members=waiting))
 
     def _judge(self, student: StudentMarks, folder: str | None) -> None:
         """Fill in the status and the concerns."""
@@ -211,6 +228,8 @@ class _Reader:
             return f"It has yet to be graded again ({cause})."
         if stored and made_from:
             works = student.notebooks.items()
-            if scores_of(stored) != {(name, c): s for name, work in works for c, s in work.automatic.items()}:
+            if scores_of(stored, self._decided) != {
+                (name, c): s for name, work in works for c, s in work.automatic.items()
+            }:
                 return "The gradebook's automatic scores are not those of its last run."
         return ""

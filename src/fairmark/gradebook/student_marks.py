@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
+from fairmark.gradebook.decisions import FormGroup
 from fairmark.notebook.blueprint import Blueprint
 
 _SMALLEST_CLASS = 3
@@ -29,6 +30,7 @@ class NotebookMarks:
     late_penalty: float = 0.0
     flagged: bool = False
     automatic: dict[str, float] = field(default_factory=dict)  # what grading gave, dropped cells included
+    undecided: set[str] = field(default_factory=set)  # the cells that wait with a group, for their form
 
     @property
     def earned(self) -> float:
@@ -113,6 +115,7 @@ class ClassMarks:
     students: list[StudentMarks]  # everyone in the gradebook or with a submission, by id
     dropped: set[tuple[str, str]] = field(default_factory=set)  # each a notebook and a grade id
     warnings: list[str] = field(default_factory=list)  # about the whole class, for whoever runs the command
+    undecided: list[FormGroup] = field(default_factory=list)  # each with the members who wait for it
 
     @property
     def points(self) -> dict[tuple[str, str], float]:

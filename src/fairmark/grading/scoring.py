@@ -96,8 +96,11 @@ class _Scorer:
 
         if self._bundle.policy.sandbox and scored.score != points and self._was_refused(scored, position):
             scored.score = None
+            scored.undecided = None
             scored.message += "\nThe sandbox refused something that this needed, so a person will mark it."
-        if scored.score is None:
+        if scored.undecided:
+            pass  # it waits with all that are like it, and not as this student's own trouble
+        elif scored.score is None:
             result.note(f"`{name}` has no score, and a person must look at it.", "needs_review")
         elif self._was_not_attempted(scored, name, position):
             scored = _not_attempted(points)

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from typing import TypeVar
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import Course
@@ -23,6 +24,7 @@ from fairmark.marking.answers import AnswerIndex, Summary
 from fairmark.marking.questions import Question, list_questions
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
 
 RECHECK_SECONDS = 2.0  # how long a changed test, team or fix can go unnoticed
 
@@ -91,7 +93,7 @@ class OpenAssignment:
         with self.gradebook.store.reading(rubrics.SCHEMA) as store, self.gradebook.transaction() as db:
             return self.counted(read_hand_marks(db, store, self.name, question.place, students))
 
-    def counted(self, marks: dict[str, HandMark]) -> dict[str, HandMark]:
+    def counted(self, marks: dict[str, T]) -> dict[str, T]:
         excluded = self.course.directory.student_id_exclude.split(",")
         return {id: mark for id, mark in marks.items() if self.owner(id) == id and id not in excluded}
 

@@ -24,8 +24,9 @@ FOR_GRADE = ("ungraded", "stale")  # running `fairmark grade` settles these
 
 
 def to_settle(opened: OpenAssignment, student: StudentMarks) -> list[Concern]:
-    """Written answers are not here, as they are marked by question. A test that gave no score is."""
+    """A test that gave no score is here. Written answers and other forms are not, as they go by question."""
     tests = {question.place[:2] for question in opened.questions if not question.by_hand}
+    tests -= {(name, cell) for name, notebook in student.notebooks.items() for cell in notebook.undecided}
     found = [concern for concern in student.concerns if concern.kind in FOR_A_PERSON]
     if student.has("unreadable", "needs_review"):
         return found

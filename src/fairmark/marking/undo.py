@@ -4,6 +4,7 @@ An action is stored as {"what": words, "steps": [...]}, and each step is one of:
 
     {"question": key, "marks": {student: [the HandMark before, its version after]}}
     {"question": key, "rubric": [before, after]}
+    {"question": key, "decision": [a form's name, its share before, after]}
     {"student": id, "flagged": whether it was before, "note": a marker's on that flag, "work": its digest}
     {"student": id, "adjustment": [points before, reason before, points after]}
 """
@@ -16,6 +17,7 @@ from typing import Any
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.gradebook import markers
+from fairmark.gradebook.decisions import GroupKey
 from fairmark.gradebook.hand_marks import HandMark, read_hand_marks, write_hand_marks
 from fairmark.gradebook.history import Edit
 from fairmark.gradebook.rubrics import Rubric
@@ -24,6 +26,7 @@ from fairmark.gradebook.teams import adjust
 from fairmark.marking.assignment import OpenAssignment
 from fairmark.marking.attention import student_marks
 from fairmark.marking.flags import work_digest
+from fairmark.marking.forms import change_decision
 from fairmark.marking.saving import apply_rubric
 from fairmark.marking.scores import by_rubric, version
 
@@ -73,6 +76,9 @@ def _undo(opened: OpenAssignment, edit: Edit, step: dict[str, Any]) -> int:
         adjust(edit, step["student"], *step["adjustment"][:2])
         return 0
     question = opened.question(step["question"])
+    if "decision" in step:
+        form, earlier, later = step["decision"]
+        return not change_decision(edit, GroupKey(*question.place[:2], form), later, earlier)
     rubric = opened.rubric(question, edit)
     if "rubric" in step:
         before, after = map(Rubric.from_data, step["rubric"])

@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 from fairmark.basics.errors import FairmarkError
 from fairmark.pages.templating import counted, number, template, with_code
 from fairmark.web.access import HEADERS
-from fairmark.web.marking import overview_views, question_views, student_views
+from fairmark.web.marking import form_views, overview_views, question_views, student_views
 from fairmark.web.marking.context import Site
 
 log = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ def create_app(site: Site) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
     app.extensions["fairmark"] = site
     app.jinja_env.filters.update(number=number, counted=counted, with_code=with_code)
-    for views in (overview_views, question_views, student_views):
+    for views in (form_views, overview_views, question_views, student_views):
         app.register_blueprint(views.api, url_prefix="/api")
 
     @app.before_request

@@ -65,7 +65,7 @@ def drawn(body):
         ("plt.boxplot([x, y], patch_artist=True)", "plt.boxplot([x, y])"),
         ("plt.boxplot(y, notch=True)", "plt.boxplot(y, notch=True, patch_artist=True)"),
         ("plt.vlines(x, 0, y); plt.plot(x, y, 'o')", "plt.stem(x, y)"),
-        ("plt.plot(x, y); plt.scatter(x, y); plt.axhline(0); plt.axvline(0)", "plt.plot(x, y, 'o-')"),
+        ("plt.plot(x, y); plt.scatter(x, y)", "plt.plot(x, y, 'o-')"),
         ("plt.plot(x, y, 'o-')", "plt.plot(x, y); plt.scatter(x, y)"),
         ("plt.plot(x, y, drawstyle='steps')", "plt.step(x, y)"),
         ("plt.axhline(2, 0.1, 0.9)", "plt.axhline(2)"),
@@ -85,7 +85,6 @@ def drawn(body):
             for got, expected in permutations(ways, 2)
         ],
         ("plt.axline((1, 3), (2, 5))", "plt.axline((0, 1), slope=2)"),
-        ("plt.plot(x, y); plt.axhline(0); plt.axvline(0)", "plt.plot(x, y); plt.hlines(0, 1, 4)"),
         ("plt.scatter(long.town[::-1], long.n[::-1])", "plt.scatter(long.town, long.n)"),
         ("sns.stripplot(long, x='town', y='n')", "plt.scatter(long.town, long.n)"),
         ("plt.plot(['A', 'Bee', 'C'], means)", "means.plot(xlabel='')"),

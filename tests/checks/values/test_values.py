@@ -20,7 +20,7 @@ from fairmark.checks.values import wire, wording
 from fairmark.checks.values.compare import difference, fingerprint, flat_numbers, has_nan, numeric
 from fairmark.checks.values.families import family_of, fits
 from fairmark.checks.values.fault import Problem, Step, Way
-from fairmark.checks.values.handlers.text import Printed
+from fairmark.checks.values.handlers.printed import Printed
 from fairmark.checks.values.show import describe, show
 from fairmark.checks.values.tolerance import Tolerance
 from tests.checks.values.words import told
@@ -220,7 +220,6 @@ def test_fair_forms_agree(got, expected):
             "the index",
         ),
         (pd.Series({2020: 1}), pd.Series({2021: 1}), "differs in the index", "the index"),
-        (TRIPS.n.rename("m"), TRIPS.n, "is named 'm'", "should be named 'n'"),
         (
             TRIPS.to_numpy(),
             TRIPS,

@@ -24,7 +24,7 @@ from collections.abc import KeysView, ValuesView
 from fairmark.checks.observe.figures import start_drawing
 from fairmark.checks.values import wire
 from fairmark.checks.values.compare import difference
-from fairmark.checks.values.handlers.text import Printed
+from fairmark.checks.values.handlers.printed import Printed
 from fairmark.checks.values.tolerance import Tolerance
 
 SAID = io.StringIO()

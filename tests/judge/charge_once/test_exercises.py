@@ -313,7 +313,7 @@ def test_tables_and_forbidden_built_ins():
     question = Question("summary")
     question.value("fares", pd.DataFrame({"id": [1, 2], "fare": [7.5, 9.0]}), points=1)
     made = "import pandas as pd\nfares = pd.DataFrame({'fare': [7.5, 9], %r: [1, 2]})"
-    assert [judge(question, made % name)[0].score for name in ("id", "ID")] == [1, 0]
+    assert [judge(question, made % name)[0].score for name in ("id", "ID")] == [1, None]
 
 
 def test_a_form_may_use_only_what_students_have():

@@ -6,7 +6,7 @@ A report comes from the student's process, so nothing in it is trusted. All that
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from ..observe.outcome import Outcome, Stopped, safe_text
@@ -16,13 +16,12 @@ from ..remote.requests import Message
 from ..results import Where
 from ..source import flow
 from ..values import wire
-from ..values.compare import difference
-from ..values.handlers.text import Printed
+from ..values.compare import OtherForm, judge
+from ..values.fault import Fault
+from ..values.handlers.printed import Printed
 from ..values.handlers.unsent import unsent
 from .key import Call, CellKey, Comparison, numbered
 from .rewrite import compared_at
-
-_NEAR = 10  # times the tolerance: one more digit lost
 
 # The most characters that are taken of each text in a report.
 _LONGEST_SITE = 40
@@ -42,6 +41,7 @@ class Failure:
     hidden: bool  # a hidden input has been used by now, and the student's code could repeat it
     comparison: int | None = None  # its position in the key
     got: Any = None
+    fault: Fault | None = None  # of that value
     error: Outcome | None = None
     is_theirs: bool = False  # the error came from the student's code, and not from the test's
     lacks: MissingAttribute | None = None
@@ -66,7 +66,8 @@ class CellAttempt:
         self.key = key
         self.failures: list[Failure] = []
         self.passed: set[int] = set()  # positions in the key
-        self.other_forms: set[str] = set()  # variables that agree with the solution's, but are not the same
+        self.other_forms: dict[int, tuple[OtherForm, Failure]] = {}  # those of them whose form is in doubt
+        self.inexact: set[str] = set()  # variables that agree with the solution's, but not in every detail
         self.calls: list[Call] = []
         self.last_value: float | None = None
         self.forbidden: dict[str, Where | None] = {}
@@ -88,21 +89,6 @@ class CellAttempt:
         if self.stopped:
             return True
         return bool(self.failures) and not self._goes_on
-
-    @property
-    def may_be_rounding(self) -> bool:
-        """Whether it failed, but only just, and only against a tolerance that nobody chose."""
-        return bool(self.failures) and not self.stopped and all(map(self._is_near, self.failures))
-
-    def _is_near(self, failure: Failure) -> bool:
-        if failure.comparison is None:
-            return False
-        expected = self.key.comparisons[failure.comparison]
-        if failure.error or not expected.is_rough:
-            return False
-        usual = expected.tolerance
-        wider = replace(usual, rtol=_NEAR * usual.rtol, atol=_NEAR * usual.atol)
-        return not difference(failure.got, expected.value, wider)
 
     def take(self, report: Any, *, hidden: bool, stopped: Stopped | None = None) -> None:
         """Take in the next part's report."""
@@ -188,13 +174,19 @@ class CellAttempt:
             failure.call = None
         elif not failure.error:
             failure.got = _read(event, failure)
-        if not _agrees(failure, expected):
+        if not failure.error and not expected.raises:
+            found = judge(failure.got, expected.value, expected.tolerance)
+            if isinstance(found, OtherForm):
+                self.other_forms[position] = found, failure
+            else:
+                failure.fault = found
+        if failure.fault or not _ends_rightly(failure, expected):
             self.failures.append(failure)
             return
         self.passed.add(position)
         variable = getattr(compared_at(self.key.source).get(site), "id", "")
         if variable in self.key.students:
-            self.other_forms.add(variable)
+            self.inexact.add(variable)
 
     def _is_withheld(self, position: int) -> bool:
         """A public report never meets a hidden comparison, or its feedback would show what that expects."""
@@ -224,12 +216,11 @@ def _read(event: Message, failure: Failure) -> Any:
         return None
 
 
-def _agrees(failure: Failure, expected: Comparison) -> bool:
+def _ends_rightly(failure: Failure, expected: Comparison) -> bool:
+    """With a value or with an exception, as the solution does."""
     error = failure.error
     if error is None:
-        if expected.raises:
-            return False
-        return not difference(failure.got, expected.value, expected.tolerance)
+        return not expected.raises
     if not failure.is_theirs:
         return False
     if error.raised == "NotImplementedError" and expected.raises != "NotImplementedError":

@@ -29,7 +29,6 @@ class Comparison:
     title: str = ""
     tolerance: Tolerance = field(default_factory=Tolerance)
     hidden: bool = False
-    is_rough: bool = False  # the tolerance is only our guess at how much rounding to expect
 
     @cached_property
     def value(self) -> Any:
@@ -71,9 +70,9 @@ class CellKey:
         if not self.comparisons:
             return Tolerance()
         used = [comparison.tolerance for comparison in self.comparisons]
-        rtol = max(tolerance.rtol for tolerance in used)
-        atol = max(tolerance.atol for tolerance in used)
-        order = all(tolerance.order for tolerance in used)
+        rtol = max((tolerance.rtol for tolerance in used if tolerance.rtol is not None), default=None)
+        atol = max((tolerance.atol for tolerance in used if tolerance.atol is not None), default=None)
+        order = False if any(tolerance.any_order for tolerance in used) else None
         exact_type = all(tolerance.exact_type for tolerance in used)
         return Tolerance(rtol, atol, order, exact_type)
 
@@ -108,7 +107,8 @@ def load(stored: dict[str, Any]) -> CellKey:
 
 
 def _load_comparison(stored: dict[str, Any]) -> Comparison:
-    comparison = Comparison(**stored)
+    # Formats 2 and 3 also say whether the tolerance was a guess, which is now told from the value.
+    comparison = Comparison(**{name: value for name, value in stored.items() if name != "is_rough"})
     comparison.tolerance = Tolerance(**stored["tolerance"])
     return comparison
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 import numbers
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
@@ -17,7 +18,7 @@ from ..values.kind import NOT_DATA, is_larger_than, kind_of
 from ..values.tolerance import Tolerance
 from .run import Run
 
-OPTIONS = ("rtol", "atol", "order", "exact_type", "points", "title")
+OPTIONS = ("rtol", "atol", "order", "exact_type", "options", "points", "title")
 _MOST_EXAMPLES = 200  # calls that are kept, to find small failing inputs from
 _LARGEST_EXAMPLE = 200_000  # characters
 _MOST_SEARCHED = 50  # comparisons whose value is looked for among the test's variables
@@ -89,6 +90,10 @@ def _plain_options(options: dict[str, Any]) -> dict[str, Any]:
             continue
         if name in ("order", "exact_type"):
             plain[name] = bool(value)
+        elif name == "options":
+            if not isinstance(value, Collection) or len(value) < 2:
+                return {"slip": f'`options` must be a list, or letters such as "abcd", not {value!r}.'}
+            plain[name] = [str(option) for option in value]
         elif name == "title":
             plain[name] = str(value)
         elif isinstance(value, numbers.Real) and 0 <= float(value) < math.inf:

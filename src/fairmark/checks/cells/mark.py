@@ -9,13 +9,14 @@ from ..examples.patterns import kind_of_result
 from ..exercises.diagnosis import label
 from ..exercises.key import Mistake
 from ..exercises.side_conditions import LIBRARY_CALL
-from ..exercises.verdict import NOT_ATTEMPTED, Verdict
+from ..exercises.verdict import NOT_ATTEMPTED, InOtherForm, Verdict
 from ..observe.outcome import Outcome
 from ..results import Check
 from ..values.compare import fingerprint
+from ..values.forms import Form
 from .attempt import CellAttempt, Failure
 from .key import CellKey
-from .wording import missing_name, sentences
+from .wording import missing_name, sentences, sentences_of_form
 
 _MOST_FAULTS = 3  # told of in one cell
 _FORBIDDEN = "Your answer uses `{}`, which this exercise forbids. Write that part yourself."
@@ -26,7 +27,7 @@ def verdict_of(attempt: CellAttempt, *, secret: bool = False) -> Verdict:
     failures = [failure for failure in attempt.failures if not failure.follows]
     if secret:
         failures = [replace(failure, hidden=True) for failure in failures]
-    verdict = Verdict(_checks(attempt), other_forms=sorted(attempt.other_forms))
+    verdict = Verdict(_checks(attempt, attempt.passed), inexact=sorted(attempt.inexact))
     if failures and all(map(_is_unwritten, failures)) and not attempt.passed:
         verdict.kept = 0.0
         message = "Not attempted: the check reached a `raise NotImplementedError()`."
@@ -41,6 +42,8 @@ def verdict_of(attempt: CellAttempt, *, secret: bool = False) -> Verdict:
         verdict.where = attempt.stopped.where or verdict.where
     elif not failures:
         verdict.details += _shortfall(attempt, verdict)
+    if attempt.other_forms and not (verdict.details and not verdict.score):
+        verdict.other_form = _in_other_form(attempt, secret)
     if verdict.details:
         verdict.behaviour = _behaviour(attempt, failures)
     if attempt.forbidden:
@@ -52,6 +55,19 @@ def verdict_of(attempt: CellAttempt, *, secret: bool = False) -> Verdict:
         verdict.where = None
     verdict.fails_selfcheck = _fails_in_public(attempt, failures)
     return verdict
+
+
+def _in_other_form(attempt: CellAttempt, secret: bool) -> InOtherForm:
+    refused = _checks(attempt, attempt.passed - attempt.other_forms.keys())
+    in_other_form = InOtherForm([], [], sum(check.score for check in refused))
+    told: set[Form] = set()
+    for other, event in attempt.other_forms.values():
+        if not told >= other.faults.keys():
+            told.update(other.faults)
+            in_other_form.found.append(other)
+            event = replace(event, hidden=event.hidden or secret)
+            in_other_form.lines += sentences_of_form(attempt.key, other, event)
+    return in_other_form
 
 
 def worth_telling(key: CellKey, failures: list[Failure]) -> list[Failure]:
@@ -134,21 +150,23 @@ def _fails_in_public(attempt: CellAttempt, failures: list[Failure]) -> bool:
     return any(not failure.hidden for failure in failures)
 
 
-def _checks(attempt: CellAttempt) -> list[Check]:
+def _checks(attempt: CellAttempt, passed: set[int]) -> list[Check]:
     """One for each part that has points of its own. The rest of the cell is all or nothing."""
     key = attempt.key
     parts = _parts_with_points(key)
     with_points = {position for positions in parts for position in positions}
-    rest_passed = _rest_passed(attempt, with_points)
+    rest_passed = _rest_passed(attempt, passed, with_points)
     if not parts:
         score = _whole_score(attempt) if rest_passed else 0.0
         return [Check("Every check in the cell", score, key.points)]
 
-    checks = [_check_of_part(attempt, positions, number) for number, positions in enumerate(parts, start=1)]
+    checks = [
+        _check_of_part(key, passed, positions, number) for number, positions in enumerate(parts, start=1)
+    ]
     rest = round(key.points - sum(check.max_score for check in checks), 6)
     if rest > 0:
         checks.append(Check("The cell's other checks", rest if rest_passed else 0.0, rest))
-    elif not rest_passed and with_points <= attempt.passed:
+    elif not rest_passed and with_points <= passed:
         # The check that failed has no points of its own, but a wrong answer must not get full marks.
         cheapest = min(checks, key=lambda check: check.max_score or key.points)
         cheapest.score = 0.0
@@ -165,27 +183,27 @@ def _parts_with_points(key: CellKey) -> list[list[int]]:
     return list(parts.values())
 
 
-def _rest_passed(attempt: CellAttempt, with_points: set[int]) -> bool:
+def _rest_passed(attempt: CellAttempt, passed: set[int], with_points: set[int]) -> bool:
     """Whether all went right, apart from the comparisons at these positions."""
     if attempt.stopped:
         return False
     if any(failure.comparison not in with_points for failure in attempt.failures):
         return False
     others = set(range(len(attempt.key.comparisons))) - with_points
-    return others <= attempt.passed
+    return others <= passed
 
 
-def _check_of_part(attempt: CellAttempt, positions: list[int], number: int) -> Check:
-    comparisons = attempt.key.comparisons
+def _check_of_part(key: CellKey, passed: set[int], positions: list[int], number: int) -> Check:
+    comparisons = key.comparisons
     title = comparisons[positions[0]].title or f"Check {number}"
     worth = []
     earned = []
     for position in positions:
         points = comparisons[position].points or 0.0
         worth.append(points)
-        if position in attempt.passed:
+        if position in passed:
             earned.append(points)
-    if attempt.key.points_by_line:
+    if key.points_by_line:
         score = worth[0] if len(earned) == len(worth) else 0.0
         return Check(title, score, worth[0])
     return Check(title, float(sum(earned)), float(sum(worth)))

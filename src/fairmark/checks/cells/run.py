@@ -41,7 +41,7 @@ from ..remote.requests import Message
 from ..source import flow
 from ..source.bytecode import codes_of
 from ..values import wire
-from ..values.handlers.text import Printed
+from ..values.handlers.printed import Printed
 from ..values.kind import kind_of
 from ..values.show import show
 from .encoder import ReportEncoder

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import builtins
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,9 @@ def same_as_solution(
     *,
     rtol: float | None = None,
     atol: float | None = None,
-    order: bool = True,
+    order: bool | None = None,
     exact_type: bool = False,
+    options: Sequence[Any] | None = None,
     points: float | None = None,
     title: str = "",
 ) -> None:
@@ -41,11 +43,14 @@ def same_as_solution(
         solution prints and returns nothing, the printed text is compared. If it reaches a `raise` statement,
         the student's code must raise the same kind of exception.
     rtol, atol
-        How far a float may be from the solution's. The defaults are 1e-6 and 1e-9.
+        How far a number may be from the solution's. By default, that follows the solution's value.
     order
-        False if items or rows may come in any order.
+        False if items or rows may come in any order. True to refuse rows in another order, which otherwise
+        wait for a person.
     exact_type
-        True to refuse a tuple for a list, a float for an int, and so on.
+        True to refuse a tuple for a list, a float for an int, and any other form, such as a spare column.
+    options
+        Those of a multiple choice, as a list or a string of letters. The value names one or several.
     points
         This comparison's share of the cell's points. Without any, the cell is all or nothing.
     title
@@ -58,8 +63,8 @@ def same_as_solution(
     """
     caller = sys._getframe(1)
     site = f"{caller.f_code.co_name}+{caller.f_lineno - caller.f_code.co_firstlineno}"
-    options = {"rtol": rtol, "atol": atol, "order": order, "exact_type": exact_type}
-    _run("same_as_solution").compare(site, lambda: value, False, points=points, title=title, **options)
+    stated = {"rtol": rtol, "atol": atol, "order": order, "exact_type": exact_type, "options": options}
+    _run("same_as_solution").compare(site, lambda: value, False, points=points, title=title, **stated)
 
 
 def printed(target: Any, /, *args: Any, **kwargs: Any) -> Any:

@@ -13,12 +13,12 @@ from dataclasses import replace
 
 from ..observe.outcome import Outcome
 from ..source import flow
-from ..values.compare import difference
+from ..values.compare import OtherForm
 from ..values.handlers.plots import Plot
-from ..values.handlers.text import Printed
+from ..values.handlers.printed import Printed
 from ..values.kind import kind_of
 from ..values.show import describe, quoted, with_article
-from ..values.wording import NO_RETURN, RESULT, has_outline, secret_sentence, sentence
+from ..values.wording import NO_RETURN, RESULT, form_sentences, has_outline, secret_sentence, sentence
 from .attempt import Failure
 from .key import CellKey, Comparison
 from .options import cells_named
@@ -65,6 +65,18 @@ def sentences(key: CellKey, failure: Failure) -> list[str]:
     return _after_a_difference(key, failure, expected, node, opening)
 
 
+def sentences_of_form(key: CellKey, other: OtherForm, event: Failure) -> list[str]:
+    """For a comparison whose values were right."""
+    assert event.comparison is not None
+    expected = key.comparisons[event.comparison]
+    node = compared_at(key.source).get(expected.site)
+    what = _WHAT.get(type(expected.value))
+    if what is None:
+        code = outline(node, key.students) if event.hidden else as_written(node)
+        what = f"`{code}`" if code and node else RESULT
+    return form_sentences(other, what, secret=event.hidden)
+
+
 def missing_name(key: CellKey, failure: Failure) -> str:
     """The name that the test itself needed, and that the student's notebook lacks."""
     if failure.error and not failure.is_theirs and failure.error.unknown_name in key.students:
@@ -101,7 +113,7 @@ def _what_it_did(key: CellKey, failure: Failure) -> str:
 def _after_a_difference(
     key: CellKey, failure: Failure, expected: Comparison, node: ast.AST | None, opening: str
 ) -> list[str]:
-    fault = difference(failure.got, expected.value, expected.tolerance)
+    fault = failure.fault
     assert fault
     in_words = secret_sentence if failure.hidden else sentence
     if isinstance(node, ast.Name) and node.id in key.students:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..observe.outcome import Outcome
-from ..values.compare import difference
+from ..values.compare import OtherForm, difference, judge
 from ..values.fault import Fault, Problem
 from ..values.tolerance import Tolerance
 
@@ -34,17 +34,25 @@ class Trial:
     fault: Fault | None  # None if the result was right
     group: int = 0
     on_second_call: bool = False  # the same call was right the first time
+    other_form: OtherForm | None = None  # of a result that was right
 
 
 def judged(case: Case, outcome: Outcome, tolerance: Tolerance, group: int = 0) -> Trial:
-    return Trial(case, outcome, _fault_of(case, outcome, tolerance), group)
+    found = _compared(case, outcome, tolerance)
+    if not isinstance(found, OtherForm):
+        return Trial(case, outcome, found, group)
+    # The author has refused a form beforehand by naming it as a mistake.
+    for mistaken in case.mistaken.values():
+        if not mistaken.raised and not difference(outcome.value, mistaken.value, tolerance):
+            return Trial(case, outcome, next(iter(found.faults.values())), group)
+    return Trial(case, outcome, None, group, other_form=found)
 
 
-def _fault_of(case: Case, outcome: Outcome, tolerance: Tolerance) -> Fault | None:
+def _compared(case: Case, outcome: Outcome, tolerance: Tolerance) -> Fault | OtherForm | None:
     if outcome.raised == STOPPED:
         return Fault(Problem.CALL)
     if case.raises:
         return None if case.raises in outcome.bases.split() else Fault(Problem.CALL)
     if outcome.raised:
         return Fault(Problem.CALL)
-    return difference(outcome.value, case.expected, tolerance)
+    return judge(outcome.value, case.expected, tolerance)

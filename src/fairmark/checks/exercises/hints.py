@@ -51,7 +51,7 @@ class AnswerCell:
 
 
 def add_hints(verdict: Verdict, cell: AnswerCell) -> None:
-    if verdict.passed:
+    if verdict.is_right:
         return
     tree = magics.parse(cell.source) or ast.Module([], [])
     raised = [cell.raised, *(trial.outcome.raised for trial in verdict.trials)]
@@ -134,8 +134,8 @@ def _leftover_stub(tree: ast.Module, source: str) -> int:
         for position, statement in enumerate(body):
             if not _is_stub(statement):
                 continue
-            before = list(filter(_does_something, body[:position]))
-            after = list(filter(_does_something, body[position:]))
+            before = list(filter(does_something, body[:position]))
+            after = list(filter(does_something, body[position:]))
             wrote_before = before and not _is_below_comment(lines, statement.lineno)
             wrote_after = after and _returned_names(after[-1]) <= bound
             if wrote_before or wrote_after:
@@ -168,7 +168,7 @@ def _is_stub(statement: ast.AST) -> bool:
     return ast.unparse(statement) in ("raise NotImplementedError", "raise NotImplementedError()")
 
 
-def _does_something(statement: ast.stmt) -> bool:
+def does_something(statement: ast.stmt) -> bool:
     """Not a stub, a docstring, `pass` or `answer = ...`."""
     value = getattr(statement, "value", None)
     if isinstance(value, ast.Constant):

@@ -18,11 +18,12 @@ from ..remote.student import Student
 from ..results import Check
 from ..values.compare import has_nan
 from ..values.show import describe
+from ..values.wording import form_sentences
 from . import side_conditions
 from .diagnosis import behaviour, diagnose, label, outcome_of, shows_mistake
 from .key import FunctionKey, Mistake, in_order_of_showing
 from .solve_constant import diagnose_constants
-from .verdict import NOT_ATTEMPTED, Verdict
+from .verdict import NOT_ATTEMPTED, InOtherForm, Verdict
 
 # The large input is 60 longer than the small one, so any loop over it adds far more lines than this.
 _LOOP_SLACK = 25
@@ -141,6 +142,7 @@ def _mark(key: FunctionKey, student: Student, verdict: Verdict) -> None:
         verdict.mistakes.append(Mistake(NOT_ATTEMPTED, message))
         return
 
+    _note_other_form(key, verdict)
     has_failed = any(trial.fault for trial in trials)
     if has_failed:
         _name_failures(key, verdict)
@@ -174,6 +176,17 @@ def _try_groups(key: FunctionKey, student: Student, verdict: Verdict) -> None:
                 raise
         has_failed = any(trial.fault for trial in trials if trial.group == number)
         check.score = 0.0 if has_failed else group.points
+
+
+def _note_other_form(key: FunctionKey, verdict: Verdict) -> None:
+    found = [trial.other_form for trial in verdict.trials if trial.other_form]
+    if not found:
+        return
+    in_doubt = {trial.group for trial in verdict.trials if trial.other_form}
+    refused = sum(check.score for number, check in enumerate(verdict.checks) if number not in in_doubt)
+    is_scored = key.reference is not None
+    lines = form_sentences(found[0], f"The result of `{key.name}`", secret=is_scored)
+    verdict.other_form = InOtherForm(found, lines, refused)
 
 
 def _is_unwritten(trial: Trial) -> bool:

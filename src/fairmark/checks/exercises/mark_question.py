@@ -12,14 +12,15 @@ from ..examples.patterns import kind_of_result
 from ..observe.outcome import Outcome, Stopped, Wrong
 from ..remote.student import Student
 from ..results import Check
-from ..values.compare import difference, numeric
+from ..values.choices import chosen
+from ..values.compare import OtherForm, difference, judge, numeric
 from ..values.families import fits
 from ..values.kind import NUMBER, TRUTH
 from ..values.show import describe, show
-from .choices import chosen
+from ..values.wording import form_sentences
 from .diagnosis import behaviour
 from .key import Mistake, Part, QuestionKey
-from .verdict import NOT_ATTEMPTED, Verdict
+from .verdict import NOT_ATTEMPTED, InOtherForm, Verdict
 
 _YES_OR_NO = {"yes": True, "true": True, "no": False, "false": False}
 
@@ -62,6 +63,7 @@ def mark_question(key: QuestionKey, student: Student) -> Verdict:
     verdict = Verdict([Check(part.title, 0.0, part.points) for part in key.parts])
     blanks: list[str] = []
     unnamed: list[Outcome] = []
+    in_other_form: list[tuple[Part, Check, OtherForm]] = []
     worked = False  # whether some part that cannot be guessed is right, or wrong in a known way
     for part, check in zip(key.parts, verdict.checks, strict=True):
         try:
@@ -70,7 +72,9 @@ def mark_question(key: QuestionKey, student: Student) -> Verdict:
             if empty:
                 blanks += empty
                 continue
-            _MARKERS[part.kind](part, student, *values.values())
+            other_form = _MARKERS[part.kind](part, student, *values.values())
+            if other_form:
+                in_other_form.append((part, check, other_form))
             check.score = part.points
             worked |= not part.guessable
         except Wrong as wrong:
@@ -91,6 +95,12 @@ def mark_question(key: QuestionKey, student: Student) -> Verdict:
         _discount_guesses(key, verdict)
     if unnamed:
         verdict.behaviour = behaviour(unnamed)
+    if in_other_form:
+        verdict.other_form = InOtherForm([], [], verdict.score)
+        for part, check, other_form in in_other_form:
+            verdict.other_form.found.append(other_form)
+            verdict.other_form.lines += form_sentences(other_form, part.title, secret=True)
+            verdict.other_form.refused -= check.score
     return verdict
 
 
@@ -146,17 +156,21 @@ def _fail(part: Part, matches: list[bool], otherwise: str) -> Wrong:
     return Wrong(mistake.message, mistake.id)
 
 
-def _mark_value(part: Part, _: Student, value: Any) -> None:
+def _mark_value(part: Part, _: Student, value: Any) -> OtherForm | None:
     if part.family == TRUTH and isinstance(value, str):
         value = _YES_OR_NO.get(value.strip().casefold(), value)
+    found = None if part.expected is None else judge(value, part.expected, part.tolerance)
+    matches = [not difference(value, wrong, part.tolerance) for _, wrong in part.mistaken]
+    if isinstance(found, OtherForm) and not any(matches):
+        return found
     if not fits(value, part.family):
         raise _WrongForm(f"{part.title} is {describe(value)}, but should be {part.form}.")
-    if part.expected is not None and difference(value, part.expected, part.tolerance):
-        matches = [not difference(value, wrong, part.tolerance) for _, wrong in part.mistaken]
+    if found:
         # Not for one number, where "off by one" would give the answer away.
         single = part.family in (NUMBER, TRUTH)
         kind = "" if single else kind_of_result(value, part.expected, part.tolerance)
         raise _fail(part, matches, f"{part.title} is {show(value)}, which is not right. {kind}".strip())
+    return None
 
 
 def _mark_choice(part: Part, _: Student, value: Any) -> None:

@@ -6,10 +6,20 @@ from dataclasses import dataclass, field
 
 from ..examples.case import Trial
 from ..examples.search import Explanation
-from ..results import CellResult, Check, Where
+from ..results import CellResult, Check, Undecided, Where
+from ..values.compare import OtherForm
 from .key import Mistake
 
 NOT_ATTEMPTED = "not-attempted"
+
+
+@dataclass
+class InOtherForm:
+    """The checks of an answer that passed only because its form was let pass."""
+
+    found: list[OtherForm]
+    lines: list[str]  # for the student
+    refused: float  # what the checks would add up to without them
 
 
 @dataclass
@@ -27,7 +37,8 @@ class Verdict:
     printed: str = ""  # by the examples' calls
     stopped: bool = False  # it ran out of time or memory
     incomplete: bool = False  # some variable of a question is blank or not defined
-    other_forms: list[str] = field(default_factory=list)  # variables that are right, but not the very same
+    inexact: list[str] = field(default_factory=list)  # variables that are right, but not the very same
+    other_form: InOtherForm | None = None  # the checks and the score are then those if it is accepted
     trials: list[Trial] = field(default_factory=list, repr=False)  # the scored calls, which are secret
     public_trials: list[Trial] = field(default_factory=list, repr=False)
 
@@ -41,6 +52,11 @@ class Verdict:
 
     @property
     def passed(self) -> bool:
+        return self.is_right and not self.other_form
+
+    @property
+    def is_right(self) -> bool:
+        """In its values, whatever their form."""
         if self.mistakes or self.details:
             return False
         return not any(trial.fault for trial in self.trials)
@@ -75,15 +91,28 @@ class Verdict:
                 last += [message, *evidence.all_lines]
             else:
                 first += [message, *evidence.all_lines]
-        return [*first, *dict.fromkeys(self.details), *last]
+        of_form = self.other_form.lines if self.other_form else []
+        return [*dict.fromkeys(of_form), *first, *dict.fromkeys(self.details), *last]
+
+    @property
+    def undecided(self) -> Undecided | None:
+        """Nobody need decide a form on which no marks depend."""
+        if not self.other_form:
+            return None
+        refused = round(self.kept * self.other_form.refused, 6)
+        if refused >= self.score:
+            return None
+        forms = {form.value for other in self.other_form.found for form in other.faults}
+        return Undecided(sorted(forms), self.score, refused)
 
     def result(self) -> CellResult:
         advice = {mistake.id: mistake.message for mistake in self.mistakes}
         message = "\n".join(line for line in self.lines if line)
         if not message:
             message = "Right on every check." if self.passed else "Not right."
+        undecided = self.undecided
         return CellResult(
-            score=self.score,
+            score=None if undecided else self.score,
             max_score=self.max_score,
             mistakes=list(advice),
             message=message,
@@ -92,4 +121,5 @@ class Verdict:
             behaviour=self.behaviour,
             example=self.example,
             where=self.where,
+            undecided=undecided,
         )

@@ -6,10 +6,11 @@ import io
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from types import FrameType
 from typing import Any
 
 from ..values.handlers.plots import Plot
-from ..values.handlers.text import Printed
+from ..values.handlers.printed import Printed
 from .displays import displays_as_text
 from .figures import Drawing
 
@@ -29,7 +30,8 @@ class Capture(io.TextIOBase):
     def write(self, text: str) -> int:
         if not isinstance(text, str):
             raise TypeError(f"write() argument must be str, not {type(text).__name__}")
-        self.keep(text)
+        if not _is_timing_report(sys._getframe(1)):
+            self.keep(text)
         return len(text) if self.stream is None else self.stream.write(text)
 
     def keep(self, text: str) -> None:
@@ -62,6 +64,13 @@ class Capture(io.TextIOBase):
         self._parts = []
         self._lost = 0
         return text
+
+
+def _is_timing_report(writer: FrameType) -> bool:
+    """What `%%time` and its like report is not the answer's. IPython may pass each write on itself."""
+    if writer.f_globals.get("__name__") == "IPython.core.interactiveshell" and writer.f_back:
+        writer = writer.f_back
+    return writer.f_globals.get("__name__") == "IPython.core.magics.execution"
 
 
 _cells: dict[str, dict[str, Printed | Plot]] = {}

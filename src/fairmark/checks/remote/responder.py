@@ -6,7 +6,6 @@ import builtins
 import copy
 import inspect
 import json
-import numbers
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -21,6 +20,7 @@ from ..observe.watch import OutOfSteps, Watch, is_installed, unwatched
 from ..observe.where import describe_error, may_lack_return, quote
 from ..values import wire
 from ..values.compare import has_nan
+from ..values.handlers.formulas import value_at
 from ..values.kind import NOT_DATA, kind_of
 from . import requests
 from .arguments import Arguments, fitted, is_empty, reflect
@@ -201,7 +201,7 @@ class Responder:
         formula = self._find(request["name"])
         values = []
         for point in self._objects.decode(request["points"]):
-            value = complex(_value_at(formula, point))
+            value = complex(value_at(formula, point))
             values.append(value if value.imag else value.real)
         reply["value"] = wire.encode(values)
 
@@ -343,18 +343,3 @@ def _like(classes: list[str], who: str) -> Exception:
         if not name.startswith(_NEED_MORE_THAN_TEXT) and hasattr(builtins, name):
             return getattr(builtins, name)(message)
     return ValueError(message)
-
-
-def _value_at(formula: Any, point: dict[str, Any]) -> Any:
-    if hasattr(formula, "free_symbols"):
-        others = sorted(symbol.name for symbol in formula.free_symbols if symbol.name not in point)
-        if others:
-            raise ValueError(
-                f"it holds {', '.join(others)}, and should be written in {', '.join(point)} alone"
-            )
-        return formula.doit().subs({symbol: point[symbol.name] for symbol in formula.free_symbols})
-    if inspect.isfunction(formula):
-        return formula(**{name: point[name] for name in inspect.signature(formula).parameters})
-    if isinstance(formula, numbers.Number):
-        return formula
-    raise TypeError(f"it is of type {type(formula).__name__}, and should be a SymPy expression")

@@ -13,7 +13,7 @@ from ..observe.recording import MOST_PRINTED
 from ..results import Where
 from ..values import wire
 from ..values.handlers.plots import Plot
-from ..values.handlers.text import Printed
+from ..values.handlers.printed import Printed
 from . import requests
 from .arguments import Arguments, reflect
 from .handles import Handle, is_handle

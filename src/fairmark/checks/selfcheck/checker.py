@@ -22,6 +22,8 @@ _RUN_ABOVE = (
     "After a restart, nothing is defined until its cell has run again.\n  "
     "Choose Run > Run All Above Selected Cell (in Colab, Runtime > Run before), then run this cell."
 )
+OTHER_FORM = "right values, in another form."
+SAFEST_TO_MATCH = "A person will decide whether that costs marks. It is safest to match the solution's form."
 _NOT_RUN = "Not yet attempted, or not run"
 _LINES_OF_PRINTS = 30
 _LONGEST_PRINTED_LINE = 200
@@ -95,7 +97,7 @@ class SelfCheck:
         names = caller.f_globals
         marking = self._marking(names)
         verdicts = {name: marking.verdict(self._key(name).key.name) for name in exercises}
-        waiting = [name for name, verdict in verdicts.items() if not verdict.passed]
+        waiting = [name for name, verdict in verdicts.items() if not verdict.is_right]
         if waiting:
             print(f"This cell will run once these pass their checks: {', '.join(waiting)}.")
             unrun = [name for name in waiting if self._has_not_run(name, marking)]
@@ -164,6 +166,8 @@ class SelfCheck:
         if verdict.passed:
             printed = marking.first_prints(name) if explain else ""
             return _passed(public, cell, printed)
+        if verdict.is_right:
+            return _State("Right, in another form", OTHER_FORM, [*verdict.lines, SAFEST_TO_MATCH])
 
         waits_for = marking.failing_helpers(name)
         if not waits_for:

@@ -29,7 +29,7 @@ from ..observe.time_limit import time_limit
 from ..remote.responder import in_process
 from ..source import flow
 from . import live_notebook
-from .checker import quoted_prints, report
+from .checker import OTHER_FORM, SAFEST_TO_MATCH, quoted_prints, report
 
 # The line that tells an answer cell from the others, where the editor does not say which cell is running.
 ANSWER_LINE = '# Keep this line: it tells the checks that this cell is the answer "{}".'
@@ -37,9 +37,9 @@ _ANSWER_LINE = re.compile(r'this cell is the answer "([\w-]+)"|SOLUTION.*--id[ =
 
 _BUILDS_ON = "It builds on `{}`, which does not pass yet. Look at that first: a mistake is charged only once."
 _BORROWS = "It needs `{}`, which a check above sets. Run that check, and see that it passes."
-_OTHER_FORM = (
-    "It builds on `{0}`, which was accepted, though it differs from the solution's in order, index, type or "
-    "rounding. If that is the only cause, it will cost nothing: grading then uses the solution's `{0}`."
+_BUILDS_ON_FORM = (
+    "It builds on `{0}`, which has the right values, but differs from the solution's in order, layout, type "
+    "or rounding. If that is the only cause, it will cost nothing here: grading uses the solution's `{0}`."
 )
 _CHANGED = (
     "This check is not as it was handed out, so its right results are not known here. Undo your change, or "
@@ -153,12 +153,16 @@ class CellChecks:
             if stored["has_hidden"]:
                 headline += " Hidden checks will also run when it is graded."
             told = _Told(headline, quoted_prints("Your code printed:", printed), passed=True)
+        elif verdict.is_right:
+            lines = [*verdict.lines, SAFEST_TO_MATCH, *self._inherited_forms(stored, key, names)]
+            told = _Told(OTHER_FORM, lines, passed=True)
         else:
             verdict.printed = verdict.printed or printed
             told = self._why_not(stored, key, verdict, names)
         failing = [] if told.passed else subjects
         answers = [names.get(name) for name in subjects]
-        self._checked[key.name] = _Checked(told.headline, told.passed, answers, failing, verdict.other_forms)
+        other_forms = subjects if verdict.other_form else verdict.inexact
+        self._checked[key.name] = _Checked(told.headline, told.passed, answers, failing, other_forms)
         return told
 
     def _why_not(
@@ -169,23 +173,30 @@ class CellChecks:
         if verdict.unknown_name in stored["subjects"] and not answer.raised:
             return _Told("not yet attempted, or its cell has not been run.", verdict.lines)
 
-        used = {*key.students, *re.findall(r"\w+", answer.source)} - set(stored["subjects"])
-        failing: list[str] = []
-        other_forms: list[str] = []
-        for checked in self._checked_above(stored):
-            failing += checked.failing
-            other_forms += checked.other_forms
+        used = _used_by(stored, key, names)
+        failing = [name for checked in self._checked_above(stored) for name in checked.failing]
         lines = [_BUILDS_ON.format(name) for name in dict.fromkeys(failing) if name in used]
         if not verdict.attempted:
             return _Told("cannot be checked yet." if lines else "not yet attempted.", lines)
         if lacking := self._bench.lacking(key.parts):
             return _Told("cannot be checked yet.", [_BORROWS.format(lacking[0])])
-        lines += [_OTHER_FORM.format(name) for name in dict.fromkeys(other_forms) if name in used]
+        lines += self._inherited_forms(stored, key, names)
         return _Told("not right yet.", [*report(key.name, verdict, names), *lines])
+
+    def _inherited_forms(self, stored: dict[str, Any], key: CellKey, names: dict[str, Any]) -> list[str]:
+        used = _used_by(stored, key, names)
+        other_forms = [name for checked in self._checked_above(stored) for name in checked.other_forms]
+        return [_BUILDS_ON_FORM.format(name) for name in dict.fromkeys(other_forms) if name in used]
 
     def _checked_above(self, stored: dict[str, Any]) -> list[_Checked]:
         above = [cell["key"]["name"] for cell in self._cells[: self._cells.index(stored)]]
         return [self._checked[name] for name in above if name in self._checked]
+
+
+def _used_by(stored: dict[str, Any], key: CellKey, names: dict[str, Any]) -> set[str]:
+    """The earlier names that a test and its answer may read."""
+    answer = live_notebook.answer_cell(stored["subjects"], names)
+    return {*key.students, *re.findall(r"\w+", answer.source)} - set(stored["subjects"])
 
 
 def _mark(key: CellKey, bench: Bench, seconds: float, explain: bool) -> tuple[Verdict, str]:

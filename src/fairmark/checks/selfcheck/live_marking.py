@@ -104,7 +104,7 @@ class LiveMarking:
 
     def failing_helpers(self, name: str) -> list[str]:
         """The earlier answers that this one uses and that do not pass. Of a chain, the ones at its start."""
-        failing = [used for used in self._earlier(name) if not self.verdict(used).passed]
+        failing = [used for used in self._earlier(name) if not self.verdict(used).is_right]
         if failing and self._is_function(name):
             called = self._with_stand_ins(name).student.stood_in
             not_called = set(filter(self._is_function, failing)).difference(called)

@@ -1,32 +1,91 @@
 """Whether an answer equals the expected value, in any of the forms that a fair marker accepts.
 
 The handler of the expected value decides. This module holds what the handlers share.
+
+There are three verdicts. `difference` finds whatever is not the same. If there is something, `judge` compares
+again with leeway, so that each handler lets differences of form pass. An answer that agrees then is in
+another form, and one that still does not is different.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from .choices import choice_fault
+from .closeness import NEGLIGIBLE, largest
 from .fault import Fault, Problem
-from .kind import kind_of
+from .forms import Form, Leeway
+from .kind import NOT_DATA, kind_of
 from .show import show
 from .tolerance import Tolerance
 
 if TYPE_CHECKING:
     import numpy as np
 
-LARGEST_EXACT = 2**53  # above this, a float cannot hold every whole number
+
+@dataclass
+class OtherForm:
+    """The right values in another form. `faults` has what differs, for each of the forms that it takes."""
+
+    got: Any
+    expected: Any
+    faults: dict[Form, Fault]
+
+
+def judge(got: Any, expected: Any, tolerance: Tolerance) -> Fault | OtherForm | None:
+    """None if they are the same, and a fault if a value is wrong or missing."""
+    strict = difference(got, expected, tolerance)
+    if strict is None:
+        return None
+    leeway = Leeway(tolerance.undecided)
+    if fault := difference(got, expected, replace(tolerance, leeway=leeway)):
+        return fault
+
+    # Some were met only while trying out pairs that did not belong together.
+    needed = set(leeway.used)
+    faults = {}
+    for form in sorted(leeway.used, key=str):
+        fewer = needed - {form}
+        without = difference(got, expected, replace(tolerance, leeway=Leeway(fewer))) if fewer else strict
+        if without:
+            faults[form] = without
+        else:
+            needed = fewer
+    return OtherForm(got, expected, faults) if faults else strict
 
 
 def difference(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
     """The first of type, shape and value in which the two differ. None if they agree."""
+    if tolerance.options:
+        return choice_fault(got, expected, tolerance.options)
     expected = kind_of(expected).normalise(expected)
     if tolerance.exact_type and got is not None and _exact_type(got) != _exact_type(expected):
         return Fault(Problem.EXACT_TYPE, got, expected)
-    return kind_of(expected).differs(got, expected, tolerance)
+    kind = kind_of(expected)
+    fault = kind.differs(got, expected, tolerance)
+    if fault and fault.problem is Problem.TYPE and tolerance.may_excuse(Form.LAYOUT):
+        for repacked in kind.repacked(got, expected):
+            if not kind.differs(repacked, expected, tolerance) and tolerance.excuses(Form.LAYOUT):
+                return None
+    if fault and fault.place and not tolerance.beside and _is_tiny(fault.expected):
+        beside = _largest_in(expected)  # which may show that it is only noise
+        if beside:
+            return difference(got, expected, replace(tolerance, beside=beside))
+    return fault
+
+
+def _is_tiny(value: Any) -> bool:
+    return isinstance(value, float) and abs(value) < NEGLIGIBLE
+
+
+def _largest_in(value: Any) -> float:
+    array = numeric(value)
+    if array is not None:
+        return largest(array)
+    return max(map(_largest_in, kind_of(value).parts(value)), default=0.0)
 
 
 def _exact_type(value: Any) -> tuple[str, bool]:
@@ -67,25 +126,14 @@ def fingerprint(value: Any) -> Any:
     return kind_of(value).fingerprint(value)
 
 
-def close(given: np.ndarray, wanted: np.ndarray, tolerance: Tolerance, whole: bool = False) -> np.ndarray:
-    """Which numbers agree. `whole` says that the wanted ones are whole, though they are held as floats."""
-    import numpy as np
-
-    if wanted.dtype.kind in "biu":
-        if given.dtype.kind in "biu" and tolerance.atol < 1:
-            return np.asarray(given == wanted)
-        whole = True
-    # A whole number is exact: a relative tolerance would pass a large count that is off by one.
-    rtol = 0 if whole else tolerance.rtol
-    wide = np.result_type(given, wanted, np.float64)
-    with np.errstate(all="ignore"):
-        near = np.isclose(given.astype(wide), wanted.astype(wide), rtol, tolerance.atol, equal_nan=True)
-    if wanted.dtype.kind in "iu" and tolerance.atol < 1:
-        large = abs(wanted) > LARGEST_EXACT
-        if large.any():
-            # A float has lost the last digits of so large a number. Python's own `==` sees that.
-            near &= ~large | (given.astype(object) == wanted.astype(object))
-    return np.asarray(near)
+def only_cell(value: Any) -> Iterator[Any]:
+    """What a library's array, series or table holds, if that is one value. For `Kind.repacked`."""
+    shape = getattr(value, "shape", None) if kind_of(value) is not NOT_DATA else None
+    if shape == (1,):
+        yield from items_of(value) or ()
+    elif shape == (1, 1):
+        (column,) = kind_of(value).parts(value)
+        yield from items_of(column) or ()
 
 
 def unmatched(

@@ -15,6 +15,7 @@ class Problem(Enum):
     EXACT_TYPE = auto()
     VALUE = auto()
     COUNT = auto()  # noun, and plural if that is irregular
+    NOT_AN_OPTION = auto()  # `expected` has the options
     CALL = auto()  # there is no value to compare, as the call raised or was stopped. Or it should have raised
 
     # Arrays.
@@ -23,6 +24,10 @@ class Problem(Enum):
     NUMBERS = auto()  # at, wrong, total
     SORTED_NUMBERS = auto()  # at, wrong, total
     SPARSE_ENTRY = auto()  # at
+
+    # Formulas.
+    FORMULA = auto()
+    SYMBOLS = auto()  # `got` has those that the solution lacks
 
     # Lists and sets.
     ITEM_ORDER = auto()  # cause
@@ -80,14 +85,18 @@ class Problem(Enum):
     BOX = auto()  # number, part
     IMAGE_SHAPE = auto()
     IMAGE = auto()
+    IMAGE_NAMES = auto()
+    SUBPLOT_ORDER = auto()
     SLICES = auto()
     POLAR = auto()
     NOT_POLAR = auto()
     SCALE = auto()  # axis
     NO_AXIS_LABEL = auto()  # axis
+    NO_CATEGORY_NAMES = auto()  # things
     NO_TITLE = auto()
     NO_LEGEND = auto()
     NAMES_SWAPPED = auto()
+    AXES_SWAPPED = auto()
 
 
 class Way(Enum):

@@ -104,9 +104,9 @@ class Kind:
             return None
         return Fault(Problem.VALUE, got, expected)
 
-    def usual_tolerance(self, value: Any) -> Tolerance:
-        """How closely an answer must agree with this value, unless the author says."""
-        return Tolerance()
+    def repacked(self, got: Any, expected: Any) -> Iterable[Any]:
+        """Values of this kind that hold just what `got`, of another kind, holds."""
+        return ()
 
     def family(self, value: Any) -> str:
         """A name that it shares with the values that can take its place."""

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from numbers import Real
 from typing import Any
 
+from .closeness import roughly
 from .compare import fingerprint
 from .kind import kind_of
 from .tolerance import Tolerance
@@ -36,7 +37,7 @@ def _keys(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance) -> 
     inexact = []
     for theirs, ours in zip(given, wanted, strict=True):
         kinds = {theirs.dtype.kind, ours.dtype.kind}
-        are_exact_numbers = kinds <= set("biu") and tolerance.atol < 1
+        are_exact_numbers = kinds <= set("biu") and (tolerance.atol or 0) < 1
         are_times = kinds in ({"M"}, {"m"})
         if are_exact_numbers or are_times:
             yield np.concatenate([theirs, ours])
@@ -62,7 +63,7 @@ def _clusters(values: Any, tolerance: Tolerance) -> Any:
     order = np.argsort(values)
     ascending = values[order]
     with np.errstate(all="ignore"):
-        apart = ~np.isclose(ascending[1:], ascending[:-1], tolerance.rtol, tolerance.atol, equal_nan=True)
+        apart = ~np.isclose(ascending[1:], ascending[:-1], *roughly(values, tolerance), equal_nan=True)
     ranks = np.zeros(len(values), int)
     ranks[order[1:]] = np.cumsum(apart)
     return ranks

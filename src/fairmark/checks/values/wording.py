@@ -7,12 +7,14 @@ template may use `got`, `expected` and the fault's facts. `{got:show}` passes on
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import zip_longest
 from string import Formatter
 from typing import Any, NamedTuple
 
+from .compare import OtherForm
 from .fault import Fault, Problem, Step, Way
+from .forms import OF_ORDER, Form
 from .handlers.arrays import object_array
 from .handlers.columns import are_missing
 from .handlers.dates import Timelike
@@ -35,6 +37,21 @@ def secret_sentence(fault: Fault, what: str = RESULT) -> str:
     """For a comparison on a hidden input. It quotes neither value, nor the way to the part that differs."""
     subject = f"Something in {_lower_first(what)}" if fault.place else what
     return f"{subject} {_outline(fault)}."
+
+
+def form_phrase(forms: Collection[Form]) -> str:
+    """It completes "3 students have", and gives away no value."""
+    *first, last = (phrase for form, phrase in _FORMS.items() if form in forms)
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def form_sentences(other: OtherForm, what: str = RESULT, *, secret: bool = False) -> list[str]:
+    """What differs in an answer whose values are right."""
+    lines = [f"{what} has the right values in another form: {form_phrase(other.faults)}."]
+    for form, fault in other.faults.items():
+        if not secret and form not in OF_ORDER:
+            lines.append(f"To match the solution: {_lower_first(sentence(fault, what))}")
+    return list(dict.fromkeys(lines))
 
 
 def has_outline(fault: Fault) -> bool:
@@ -261,6 +278,9 @@ _WORDS = {
     Problem.EXACT_TYPE: _Words("is {got:type}, but should be {expected:type}", "should be {expected:type}"),
     Problem.VALUE: _Words("is {got:show}, but should be {expected:show}"),
     Problem.COUNT: _Words(_count, _count_outline),
+    Problem.NOT_AN_OPTION: _Words(
+        "is {got:show}, but the options are {expected:listed}", "is not among the options {expected:listed}"
+    ),
     Problem.CALL: _Words(_NOT_RIGHT),
     # Arrays.
     Problem.DTYPE: _Words(
@@ -275,6 +295,14 @@ _WORDS = {
         _WRONG_VALUES,
     ),
     Problem.SPARSE_ENTRY: _Words("has the right shape, but " + _AT),
+    # Formulas.
+    Problem.FORMULA: _Words(
+        "is `{got:show}`, which is not equal to `{expected:show}`", "is not equal to the right expression"
+    ),
+    Problem.SYMBOLS: _Words(
+        "holds {got:listed}, and should be written in {expected:listed} alone",
+        "holds a symbol that it should not",
+    ),
     # Lists and sets.
     Problem.ITEM_ORDER: _open("has the right items in the wrong order"),
     Problem.MISSING_ITEM: _Words("lacks {expected:show}", "lacks an item"),
@@ -362,14 +390,40 @@ _WORDS = {
         "has an image of shape {got}, which should be {expected}", "has an image of the wrong shape"
     ),
     Problem.IMAGE: _open("has an image with the wrong values"),
+    Problem.IMAGE_NAMES: _open("has an image whose rows or columns have one another's names"),
+    Problem.SUBPLOT_ORDER: _open("has the right subplots, but in the wrong order"),
     Problem.SLICES: _open("has slices of the wrong sizes"),
     Problem.POLAR: _open("should not be on polar axes"),
     Problem.NOT_POLAR: _open("should be on polar axes"),
     Problem.SCALE: _open("should have a {expected} scale on its {axis} axis"),
     Problem.NO_AXIS_LABEL: _open("has no label on its {axis} axis"),
+    Problem.NO_CATEGORY_NAMES: _open("has no names on its {things}"),
+    Problem.AXES_SWAPPED: _Words(
+        "has the label {got:show} on the wrong axis", "has a label on the wrong axis"
+    ),
     Problem.NO_TITLE: _open("has no title"),
     Problem.NO_LEGEND: _open("has no legend"),
     Problem.NAMES_SWAPPED: _Words(
         "gives the name {got:show} to what should be named {expected:show}", "has names on the wrong data"
     ),
+}
+
+_FORMS = {
+    Form.ROW_ORDER: "the same rows in another order",
+    Form.TIED_ROWS: "tied rows in another order",
+    Form.ORDER: "the same things in another order",
+    Form.LAYOUT: "the same values laid out in another way",
+    Form.NAMES: "other names for the columns",
+    Form.ROUNDED: "numbers with fewer digits",
+    Form.UNROUNDED: "numbers with more digits",
+    Form.NEAR: "numbers that may differ only by rounding error",
+    Form.ONLY_IF_POSITIVE: "a formula that is equal only where its symbols are positive",
+    Form.LINE_ENDS: "a line drawn through other points of the same path",
+    Form.DIRECTION: "a plot turned on its side",
+    Form.SCALE: "another scale on an axis",
+    Form.UNLABELLED: "a missing label, title or legend",
+    Form.SPARE_COLUMNS: "spare columns",
+    Form.SPARE_LINES: "spare printed lines",
+    Form.SPARE_DRAWING: "something more drawn",
+    Form.MOSTLY_SPARE: "more that is spare than was asked for",
 }

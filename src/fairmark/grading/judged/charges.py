@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from fairmark.checks.exercises.hints import does_something
 from fairmark.checks.source import flow
 from fairmark.grading.job import Step
 from fairmark.grading.judged.marking import Marker
@@ -86,7 +87,10 @@ class Charges:
     def _note_pass(self, own: set[int], judged: JudgedCell, mark: Mark) -> None:
         for position in own:
             self._settled.setdefault(position, set()).update(judged.plan.compared_whole)
-            if names := self.cells[position].solution_sets.intersection(mark.verdict.other_forms):
+            names = self.cells[position].solution_sets
+            if not mark.verdict.other_form:
+                names = names.intersection(mark.verdict.inexact)
+            if names:
                 self._other_forms[position] = set(names)
 
     def own_cells(self, test: Step) -> set[int]:
@@ -133,6 +137,16 @@ class Charges:
         suspects = self._suspects(test, own, first)
         suspects.reused = earlier_cells.reused(self.cells, cell.plan.inputs, solution.given_statements)
         return charge_once(first, _Earlier(self, test, suspects))
+
+    def is_untouched(self, test: Step) -> bool:
+        """Whether the student has written no code for it."""
+        for position in self.own_cells(test):
+            original = self._blueprint.named.get(self.steps[position].name)
+            given = {statement.source for statement in flow.statements(original.source if original else "")}
+            for statement in self.cells[position].statements:
+                if statement.source not in given and does_something(statement.node):
+                    return False
+        return True
 
     def _is_answered(self, cell: JudgedCell, own: set[int]) -> bool:
         """If not, an earlier answer of the instructor's that has the same name could pass for it."""

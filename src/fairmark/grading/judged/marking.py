@@ -73,7 +73,7 @@ class Marker:
         mark = tried.mark()
         # An input made from held-out data would give some of it away.
         saw_held_out = plan.is_held_out and tried.attempt.hidden
-        if not (mark.verdict.passed or mark.held or saw_held_out):
+        if not (mark.verdict.is_right or mark.held or saw_held_out):
             self._add_example(mark.verdict, tried.attempt, cell)
         return mark
 

@@ -130,5 +130,13 @@ class JudgedCells:
             add_hints(verdict, AnswerCell(answer.source, run.raised, run.text, run.where))
             is_stub = answer.source == self._blueprint.named[answer.name].source
             if is_stub and not verdict.score and subjects == {(answer.name, "")}:
-                verdict.details = []
-                verdict.mistakes = [Mistake(NOT_ATTEMPTED, "Not attempted.")]
+                _say_not_attempted(verdict)
+        if verdict.other_form and self.charges.is_untouched(test):  # what was given is no answer in any form
+            verdict.other_form = None
+            verdict.kept = 0.0
+            _say_not_attempted(verdict)
+
+
+def _say_not_attempted(verdict: Verdict) -> None:
+    verdict.details = []
+    verdict.mistakes = [Mistake(NOT_ATTEMPTED, "Not attempted.")]

@@ -15,7 +15,6 @@ from fairmark.runner.session import CellRun
 
 _UNREPEATED = "It passes in your notebook, but not when the check is repeated from outside it."
 _UNWATCHED = "It may use `{}`, which this exercise forbids, but it could not be watched to its end."
-_NEAR = "It is so near the solution's result that the difference may be only rounding."
 _FAULT = "The check itself failed."
 # What can end a run, other than a limit of ours.
 _STOPS = {
@@ -110,8 +109,6 @@ class Tried:
         if self.fault and not self.attempt.is_over:
             mark.held = _FAULT
             mark.fault = self.fault
-        elif self.attempt.may_be_rounding and not self.attempt.forbidden:
-            mark.held = _NEAR
         elif verdict.score and self.attempt.doubts:
             mark.held = _UNWATCHED.format(self.attempt.doubts[0])
         elif verdict.score and self._cell.repeats:

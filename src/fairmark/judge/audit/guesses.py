@@ -160,7 +160,7 @@ def _is_lost_in_tolerance(comparison: Comparison) -> bool:
     array = numeric(comparison.value)
     if array is None or not array.any():
         return False
-    return bool((abs(array) <= comparison.tolerance.atol).all())
+    return not difference(array * 0, array, comparison.tolerance)
 
 
 def _lines_of(part: list[Comparison]) -> str:

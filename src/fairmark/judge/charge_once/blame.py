@@ -8,6 +8,7 @@ from enum import Enum, auto
 from fairmark.checks.exercises.verdict import Verdict
 from fairmark.checks.results import CellResult, Reproach
 from fairmark.checks.values.show import quoted
+from fairmark.judge.side_by_side import side_by_side
 
 
 class Cause(Enum):
@@ -37,6 +38,9 @@ class Blame:
 def result_of(verdict: Verdict, blame: Blame | None) -> CellResult:
     """The verdict as it is stored, with the blame at the end of its message."""
     result = verdict.result()
+    if result.undecided and verdict.other_form:
+        first = verdict.other_form.found[0]
+        result.undecided.side_by_side = side_by_side(first.got, first.expected)
     if blame is None:
         return result
     said = sentence(blame)
@@ -89,7 +93,7 @@ _WORDS = {
         + " a correct {answers} in place of yours."
     ),
     Cause.OTHER_FORM: (
-        "Your {answers} was accepted, though it differs from the solution's in order, index, type or "
+        "Your {answers} has the right values, but differs from the solution's in order, layout, type or "
         "rounding. So this answer was marked with the solution's in its place."
     ),
     Cause.CLASH: "{detail} No marks were lost for that.",

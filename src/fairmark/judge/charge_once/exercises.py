@@ -59,7 +59,7 @@ def decide(
         causes = {}
     with warnings.catch_warnings(action="ignore"), ExerciseMarker(lambda: Student(connect())) as marker:
         own = marker.mark(key)
-        if isinstance(key, FunctionKey) and not own.verdict.passed:
+        if isinstance(key, FunctionKey) and not own.verdict.is_right:
             try_examples(key, own.student, own.verdict)
         earlier = _Earlier(exercise, key, marker, causes, own)
         final, blame = earlier.settle()
@@ -92,7 +92,7 @@ class _Earlier:
         self._causes[name] = set()
         if self._own.verdict.passed:
             return self._own, None
-        self._causes[name].add(name)
+        self._causes[name].add(name)  # an answer in another form may yet be refused
         if not (self._stand_ins.functions or self._stand_ins.values):
             return self._own, None
 

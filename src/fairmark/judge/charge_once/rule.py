@@ -46,7 +46,7 @@ class Earlier(Protocol[Mark]):
 def charge_once(first: Mark, earlier: Earlier[Mark]) -> tuple[Mark, Blame | None]:
     """The mark that counts, and the part that earlier answers had in it."""
     mark, blame = _forgiving(first, earlier)
-    if mark.verdict.passed or mark.held:
+    if mark.verdict.is_right or mark.held:
         return mark, blame
     probed = earlier.mark_probing()
     if probed and probed.verdict.score > mark.verdict.score:
@@ -60,9 +60,18 @@ def _forgiving(first: Mark, earlier: Earlier[Mark]) -> tuple[Mark, Blame | None]
         return first, None
     if helped.verdict.score > first.verdict.score or helped.verdict.passed or helped.held:
         return helped, earlier.why_forgiven()
+    if first.verdict.is_right:
+        # Its form is in doubt. Some of that may come from an earlier answer, and be decided there.
+        is_plainer = helped.verdict.is_right and _forms(helped) < _forms(first)
+        return (helped, earlier.why_forgiven()) if is_plainer else (first, None)
 
     is_tied = helped.verdict.score == first.verdict.score
     mark = helped if is_tied and earlier.is_clearer(helped, first) else first
     if mark.verdict.attempted and earlier.charged():
         return mark, Blame(Cause.OWN_FAULT, earlier.charged())
     return mark, None
+
+
+def _forms(mark: Scored) -> set[str]:
+    undecided = mark.verdict.undecided
+    return set(undecided.forms) if undecided else set()

@@ -24,15 +24,17 @@ from fairmark.checks.remote.replies import outcome_in
 from fairmark.checks.remote.requests import Message
 from fairmark.checks.source import flow
 from fairmark.checks.values import wire
+from fairmark.checks.values.choices import chosen
 from fairmark.checks.values.handlers.plots import Plot
-from fairmark.checks.values.handlers.text import Printed
+from fairmark.checks.values.handlers.printed import Printed
 from fairmark.checks.values.handlers.unsent import Unsent, unsent
 from fairmark.checks.values.kind import kind_of
 from fairmark.checks.values.record import Record
-from fairmark.checks.values.show import shorten
+from fairmark.checks.values.show import shorten, show
 from fairmark.checks.values.tolerance import Tolerance
 
 _RAISE = re.compile(r"(^|[:;])\s*(raise|assert)\b")  # in a line of code, as in `if n < 0: raise ValueError`
+_STATED = ("rtol", "atol", "order", "exact_type", "options")
 _MOST_PARTS = 10_000  # of one value, that are looked at
 _ERROR_SHOWN = 300
 _NOTHING_DRAWN = (
@@ -162,10 +164,9 @@ def _comparison(key: CellKey, event: Message, hidden: bool) -> Comparison:
     elif isinstance(value, Printed) and not value.strip() and _is_of_a_cell(node):
         raise AuthorError(_NOTHING_PRINTED, line)
 
-    stated = {name: options[name] for name in ("rtol", "atol", "order", "exact_type") if name in options}
-    comparison.tolerance = replace(_usual_tolerance(value), **stated)
-    is_stated = "rtol" in stated or "atol" in stated
-    comparison.is_rough = not is_stated and comparison.tolerance.rtol > Tolerance().rtol
+    comparison.tolerance = Tolerance(**{name: options[name] for name in _STATED if name in options})
+    if "options" in options and not chosen(value, options["options"]):
+        raise AuthorError(f"The solution's choice, {show(value)}, is not among the `options`.", line)
     return comparison
 
 
@@ -175,15 +176,6 @@ def _raised_on_purpose(event: Message) -> str:
     if error.where and _RAISE.search(error.where.text):
         return error.raised
     raise _failure(event)
-
-
-def _usual_tolerance(value: Any) -> Tolerance:
-    usual = [kind_of(part).usual_tolerance(part) for part in _parts(value)]
-    rtol = max(tolerance.rtol for tolerance in usual)
-    atol = max(tolerance.atol for tolerance in usual)
-    if len(usual) > 1:
-        atol = min(atol, rtol)  # one large part is not all
-    return Tolerance(rtol, atol)
 
 
 def _parts(value: Any) -> Iterator[Any]:
@@ -218,7 +210,7 @@ def _how_to_compare(thing: Unsent) -> str:
     if thing.library.startswith(("matplotlib", "seaborn")):
         return 'Compare what is drawn: `plotted(f, ...)` for a call, or `plotted("id")` for an answer cell.'
     if thing.library.startswith("sympy"):
-        return "Right answers take many forms, so compare values, as in `float(formula.subs(x, 2))`."
+        return "Compare an expression that has a value, such as `equation.lhs - equation.rhs`."
     if thing.is_iterator:
         return "Compare its items, with `list(...)`."
     return "Compare what it holds or does: an attribute, a method's result, `str(...)` or `list(...)`."

@@ -19,6 +19,7 @@ from fairmark.build.compile import compile_assignment
 from fairmark.build.current_tests import current_blueprints
 from fairmark.course.folder import Course
 from fairmark.course.submission import support_files
+from fairmark.gradebook import decisions
 from fairmark.gradebook.dropped import dropped_cells
 from fairmark.gradebook.tables import Gradebook
 from fairmark.grading.bundle import Bundle
@@ -57,12 +58,14 @@ def pack_for_gradescope(
         require_audit(auditor)
     with course.locked(assignment, say), Gradebook(course) as gradebook:
         plan = Plan(course, assignment, current_blueprints(course, gradebook, assignment, say), sandbox=True)
+        with gradebook.store.reading(decisions.SCHEMA) as store:
+            decided = decisions.read_decisions(store, assignment)
 
     config, plugins = preprocessors_of(plan)
     config["CourseDirectory"] = {"ignore": list(course.directory.ignore)}
     config["Fairmark"] = {"submission_mb": course.settings.submission_mb}
     dropped = sorted(dropped_cells(course, assignment, plan.blueprints))
-    contents = Contents(_portable(plan.bundle, memory_mb), config, dropped)
+    contents = Contents(_portable(plan.bundle, memory_mb), config, dropped, decided)
 
     given = support_files(course, assignment)
     solution: Files = {name: path for name, path in given.items() if name not in plan.bundle.support}

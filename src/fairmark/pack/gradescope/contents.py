@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from fairmark.gradebook.decisions import Decision, GroupKey
 from fairmark.grading.bundle import Bundle
 
 # A pickle, as a cluster's workers are sent. It needs no version: the zip holds the fairmark that wrote it.
@@ -23,6 +24,7 @@ class Contents:
     bundle: Bundle  # with no files in it
     config: dict[str, dict[str, Any]]  # the little of nbgrader's configuration that the bundle lacks
     dropped: list[tuple[str, str]]  # the cells that count for no one, by notebook and grade id
+    decisions: dict[GroupKey, Decision]  # those that had been made when it was packed
 
     def points(self, automatic: bool) -> dict[tuple[str, str], float]:
         """The worth of each test cell, or else of each cell that a person marks, by notebook and grade id."""

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 from fairmark.checks.results import CellResult
 from fairmark.course.results import Result
+from fairmark.gradebook.decisions import automatic_score
 from fairmark.pack.gradescope.contents import Contents
 from fairmark.pack.gradescope.public import PublicResult, after_hidden
 
 Json = dict[str, Any]
 
 NOT_A_MARK = "This submission has no score yet, and that is not a zero. Please tell your instructor."
+_FORM_DECIDED = "This is the score that your instructor has set for that form."
+_FORM_UNDECIDED = "It has its marks for now. Your instructor may take some off, if the form was asked for."
 # The default for the top-level output is HTML, and it quotes the names of students' files.
 _PLAIN = {"output_format": "text", "test_output_format": "text", "stdout_visibility": "hidden"}
 
@@ -38,6 +42,7 @@ def results_json(contents: Contents, result: Result, shown: list[str], public: l
     for (notebook, name), points in contents.points(automatic=True).items():
         readable = notebook in result.notebooks
         cell = result.notebooks[notebook][name] if readable else CellResult(0.0, points, message="Not read.")
+        cell = _decided(notebook, name, cell, contents)
         scores.append(cell.score)
         tests.append(
             {
@@ -63,3 +68,18 @@ def results_json(contents: Contents, result: Result, shown: list[str], public: l
     if None in scores:
         return results | no_score("\n".join([*lines, "One of the checks could not give a score."]))
     return results | {"score": round(sum(filter(None, scores)), 6), "output": "\n".join(lines)}
+
+
+def _decided(notebook: str, name: str, cell: CellResult, contents: Contents) -> CellResult:
+    """Nobody can be asked here. So an undecided form gets its marks, and a tag by which staff can find it."""
+    if not cell.undecided:
+        return cell
+    score = automatic_score(notebook, name, cell, contents.decisions)
+    if score is not None:
+        return replace(cell, score=score, message=f"{cell.message}\n{_FORM_DECIDED}")
+    return replace(
+        cell,
+        score=cell.undecided.accepted,
+        message=f"{cell.message}\n{_FORM_UNDECIDED}",
+        mistakes=[*cell.mistakes, f"another-form:{cell.undecided.name}"],
+    )

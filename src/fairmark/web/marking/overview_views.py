@@ -10,6 +10,7 @@ from fairmark.marking.progress import all_standings, progress
 from fairmark.marking.undo import undo
 from fairmark.pages.templating import heading
 from fairmark.web.marking.context import Data, argument, marker, site
+from fairmark.web.marking.form_views import listed_groups
 
 api = Blueprint("overview", __name__)
 
@@ -35,6 +36,7 @@ def overview() -> Data:
     return {
         "assignment": opened.name,
         "questions": questions,
+        "groups": listed_groups(),
         "tokens": access.tokens() if marker() == access.owner else None,
     }
 

@@ -27,6 +27,7 @@ from fairmark.web.marking.context import (
     rendered,
     site,
 )
+from fairmark.web.marking.form_views import listed_groups
 
 MOST_FOUND = 50
 MOST_FILES = 200
@@ -46,6 +47,7 @@ def needing_a_person() -> Data:
     ]
     return {
         "students": sorted(rows, key=lambda row: row["label"]),
+        "groups": listed_groups(),
         "toGrade": sum(student.has(*attention.FOR_GRADE) for student in authors),
         "assignment": opened.name,
         "warnings": marks.warnings,

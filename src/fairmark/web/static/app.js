@@ -4,11 +4,12 @@
 import { allSaved, change, post, settings } from "./api.js";
 import { attentionPage, countAttention } from "./attention.js";
 import { dialog, fill, h, key, route, toast, withCode } from "./dom.js";
+import { formPage } from "./forms.js";
 import { overviewPage } from "./overview.js";
 import { questionPage } from "./question.js";
 import { studentPage, studentsPage } from "./student.js";
 
-const PAGES = { overview: overviewPage, question: questionPage, attention: attentionPage, students: studentsPage, student: studentPage };
+const PAGES = { overview: overviewPage, question: questionPage, form: formPage, attention: attentionPage, students: studentsPage, student: studentPage };
 const COUNT_AFTER_MS = 1500;
 const HELP = {
   Marking: [
@@ -16,6 +17,9 @@ const HELP = {
     ["M", "The same mark as the similar answer"], ["A", "Adjust the rubric's score"], ["S", "Type a score"],
     ["C", "Comment; ↓ reaches earlier comments"], ["K", "Keep a mark that needs a second look"],
     ["X", "Take the mark away"], ["R", "Add a rubric item"], ["E", "Edit the rubric"], ["!", "Flag the submission"],
+  ],
+  "Another form": [
+    ["A", "Accept the group"], ["R", "Refuse it"], ["H", "Give it half"], ["S", "Type its score"], ["X", "Take the decision back"],
   ],
   Moving: [
     ["↵ or →", "The next answer; Ctrl+↵ from a comment"], ["←", "The answer before"], ["[ and ]", "Through a group's answers"],

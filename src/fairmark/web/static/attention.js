@@ -2,6 +2,7 @@
 
 import { get } from "./api.js";
 import { counted, h, route, withCode } from "./dom.js";
+import { groupEntry, isWaiting } from "./forms.js";
 
 const KINDS = {
   unreadable: ["zero", "Unreadable"],
@@ -17,20 +18,24 @@ export const concernLine = ({ kind, reason }) =>
 /** Fetch the list, and show its length in the header. */
 export async function countAttention() {
   const data = await get("attention");
-  Object.assign(document.getElementById("attention-count"), { textContent: data.students.length, hidden: !data.students.length });
+  const count = data.students.length + data.groups.filter(isWaiting).length;
+  Object.assign(document.getElementById("attention-count"), { textContent: count, hidden: !count });
   return data;
 }
 
 export async function attentionPage() {
-  const { students, toGrade, assignment, warnings } = await countAttention();
+  const { students, groups, toGrade, assignment, warnings } = await countAttention();
   const rows = students.map((student) =>
     h("a.entry", { href: route("student", student.id) }, h("b", student.label), h("div", student.concerns.map(concernLine))));
+  rows.unshift(...groups.filter(isWaiting).map(groupEntry));
+  const decided = groups.filter((group) => !isWaiting(group));
   const element = h("div.page",
     h("h1", "Needs a person"),
-    h("p.muted", "Guessed repairs, flags, unreadable work, and scores that a person set before their test changed."),
+    h("p.muted", "Right values in another form, guessed repairs, flags, unreadable work, and scores that a person set before their test changed."),
     warnings.map((warning) => h("div.notice.part", withCode(warning))),
     toGrade > 0 && h("div.notice.pending", withCode(`${counted(toGrade, "submission")} must be graded again or for the first time. Run \`fairmark grade ${assignment}\`.`)),
-    h("section.card.entries", rows.length ? rows : h("p.empty", "Nothing needs settling.")));
+    h("section.card.entries", rows.length ? rows : h("p.empty", "Nothing needs settling.")),
+    decided.length > 0 && [h("h2", "Forms that have been decided"), h("section.card.entries", decided.map(groupEntry))]);
   return { element, keys: listKeys(element) };
 }
 

@@ -2,21 +2,28 @@
 
 import { change, get, post } from "./api.js";
 import { button, counted, fill, form, h, number, progressBar, route, table, toast } from "./dom.js";
+import { groupEntry, isWaiting } from "./forms.js";
 
 const REFRESH_MS = 15000;
 
 export async function overviewPage() {
   const figures = h("div");
   const people = h("div");
-  let first;
+  let first, undecided;
 
   async function reload({ quietly = false } = {}) {
-    const { questions, tokens } = await get("overview");
+    const { questions, groups, tokens } = await get("overview");
     const written = questions.filter((question) => question.byHand);
     const tests = questions.filter((question) => !question.byHand && question.answers);
     first = written.find((question) => question.waiting && !question.dropped);
-    fill(figures, summary(questions, written, first), written.length > 0 && writtenCard(written), markersCard(questions), tests.length > 0 && testsCard(tests));
+    undecided = groups.filter(isWaiting);
+    fill(figures, undecided.length > 0 && formsCard(undecided), summary(questions, written, first), written.length > 0 && writtenCard(written), markersCard(questions), tests.length > 0 && testsCard(tests));
     if (!quietly) fill(people, tokens && addressesCard(tokens, reload));
+  }
+
+  function start() {
+    if (first) location.hash = route("question", first.key);
+    else if (undecided.length) location.hash = route("form", undecided[0].id);
   }
 
   await reload();
@@ -24,7 +31,7 @@ export async function overviewPage() {
   const timer = setInterval(() => idle() && reload({ quietly: true }).catch(() => {}), REFRESH_MS);
   return {
     element: h("div.page", figures, people),
-    keys: { Enter: () => first && (location.hash = route("question", first.key)) },
+    keys: { Enter: start },
     reload,
     leave: () => clearInterval(timer),
   };
@@ -47,6 +54,11 @@ function summary(questions, written, first) {
     progressBar(all - waiting, all),
     absent > 0 && h("p.muted", `${counted(absent, "submission")} with no readable notebook ${absent > 1 ? "are" : "is"} under `, h("a", { href: route("attention") }, "Needs a person"), "."));
 }
+
+const formsCard = (groups) => [
+  h("h2", "Right values in another form"),
+  h("section.card.entries", groups.map(groupEntry)),
+];
 
 const title = (question) => [
   question.notebook && h("span.muted", `${question.notebook}: `),

@@ -8,7 +8,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from ..compare import close, difference, items_of, numeric
+from ..closeness import close
+from ..compare import difference, items_of, numeric
 from ..fault import Fault, Problem
 from ..kind import ARRAY, NUMBER, Kind, kind_of
 from ..rows import row_orders
@@ -273,7 +274,7 @@ def numbers_difference(got: Any, expected: Any, tolerance: Tolerance) -> Fault |
         # Of nested lists, it is their shape that the student needs to hear.
         return Fault(Problem.TYPE, got if given.ndim < 2 else given, expected)
     given = given.reshape(wanted.shape)
-    if not tolerance.order and wanted.size > 1:
+    if tolerance.any_order and wanted.size > 1:
         given, wanted = _lined_up(given, wanted, tolerance)
 
     agree = close(given, wanted, tolerance, whole=expected.dtype.kind in "biu")
@@ -282,7 +283,7 @@ def numbers_difference(got: Any, expected: Any, tolerance: Tolerance) -> Fault |
     if wanted.size == 1:
         return Fault(Problem.VALUE, given.flat[0], wanted.flat[0])
     at = tuple(map(int, np.unravel_index(agree.argmin(), agree.shape)))
-    problem = Problem.NUMBERS if tolerance.order else Problem.SORTED_NUMBERS
+    problem = Problem.SORTED_NUMBERS if tolerance.any_order else Problem.NUMBERS
     return Fault(
         problem, given[at], wanted[at], at=list(at), wrong=agree.size - agree.sum(), total=agree.size
     )

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from ..compare import close, difference, items_of, numeric
+from ..closeness import close
+from ..compare import difference, items_of, numeric
 from ..fault import Fault, Problem
+from ..forms import Form
 from ..kind import ARRAY, SEQUENCE, Kind, kind_of
 from ..show import MOST_ITEMS, counted, show
 from ..tolerance import Tolerance
@@ -210,7 +212,18 @@ class Column(Kind):
         given = items_of(got)
         if given is None:
             return Fault(Problem.TYPE, got, expected)
-        return items_difference(_blanked(given), _blanked(self.items(expected)), tolerance)
+        given, wanted = _blanked(given), _blanked(self.items(expected))
+        fault = items_difference(given, wanted, tolerance)
+        # Unlike a plain list, it comes in the order of some table's rows or columns.
+        if fault and tolerance.may_excuse(Form.ORDER):
+            is_reordered = not items_difference(given, wanted, replace(tolerance, order=False))
+            if is_reordered and tolerance.excuses(Form.ORDER):
+                return None
+        return fault
+
+    def repacked(self, got: Any, expected: Any) -> Iterable[Any]:
+        if type(got) in (set, frozenset):
+            yield sorted(got, key=show)
 
     def family(self, value: Any) -> str:
         return ARRAY

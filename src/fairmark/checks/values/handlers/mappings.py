@@ -62,10 +62,15 @@ class Dict(Kind):
                 continue
             if fault := difference(got[key], item, tolerance):
                 return fault.inside(Way.ENTRY, key)
-        if not tolerance.order or not isinstance(expected, OrderedDict):
+        if tolerance.any_order or not isinstance(expected, OrderedDict):
             return None
         fault = difference(list(got), list(expected), tolerance)
         return fault.inside(Way.KEYS) if fault else None
+
+    def repacked(self, got: Any, expected: Any) -> Iterable[Any]:
+        is_series = kind_of(got).has_rows and hasattr(got, "index") and got.ndim == 1
+        if is_series and got.index.is_unique:
+            yield got.to_dict()
 
     def family(self, value: Any) -> str:
         return MAPPING

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields, replace
+from itertools import islice
 from typing import Any
 
 from ..compare import difference, fingerprint
 from ..fault import Fault, Problem
+from ..forms import Form, forms_of_spare
 from ..kind import Kind, kind_of
 from ..plots.axes import PARTS, Axes, count
 from ..plots.faults import axes_fault
@@ -14,6 +16,7 @@ from ..show import counted
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder, require
 
+_MOST_TRIED = 100  # of the answer's subplots, for each of the solution's
 _MOST_X_SLACK = 367  # days: a date is moved no further than to the start of its year
 # The numbers in a row of `Axes.bars`, and of `Axes.boxes`.
 _BAR_WIDTH = 3
@@ -48,20 +51,11 @@ class Drawn(Kind):
             return Fault(Problem.TYPE, got, expected)
         if expected.axes and not got.axes:
             return Fault(Problem.NOTHING_DRAWN)
-        if len(got.axes) != len(expected.axes):
+        spare = len(got.axes) - len(expected.axes)
+        forms = forms_of_spare(Form.SPARE_DRAWING, spare, len(expected.axes))
+        if spare and not (spare > 0 and expected.axes and tolerance.excuses(*forms)):
             return Fault(Problem.COUNT, len(got.axes), len(expected.axes), noun="subplot")
-        any_type = replace(tolerance, exact_type=False)
-        spare = list(got.axes)
-        for number, axes in enumerate(expected.axes, start=1):
-            candidates = spare[:1] if tolerance.order else spare
-            faults = [axes_fault(candidate, axes, any_type) for candidate in candidates]
-            if None in faults:
-                del spare[faults.index(None)]
-            elif len(expected.axes) == 1:
-                return faults[0]
-            else:
-                return Fault(Problem.IN_SUBPLOT, number=number, cause=faults[0])
-        return None
+        return _subplots_fault(got.axes, expected.axes, replace(tolerance, exact_type=False))
 
     def describe(self, value: Any) -> str:
         return "a plot"
@@ -71,6 +65,26 @@ class Drawn(Kind):
 
     def fingerprint(self, value: Any) -> Any:
         return [fingerprint([getattr(axes, name) for name in PARTS]) for axes in value.axes[:16]]
+
+
+def _subplots_fault(given: list[Axes], wanted: list[Axes], tolerance: Tolerance) -> Fault | None:
+    free = dict(enumerate(given))
+    places = []
+    for number, axes in enumerate(wanted, start=1):
+        faults = []
+        for place, candidate in islice(free.items(), _MOST_TRIED):
+            faults.append(axes_fault(candidate, axes, tolerance))
+            if not faults[-1]:
+                places.append(place)
+                break
+        if faults[-1]:
+            return (
+                faults[0] if len(wanted) == 1 else Fault(Problem.IN_SUBPLOT, number=number, cause=faults[0])
+            )
+        del free[places[-1]]
+    if places == sorted(places) or tolerance.any_order or tolerance.excuses(Form.ORDER):
+        return None
+    return Fault(Problem.SUBPLOT_ORDER)
 
 
 def _checked(axes: Axes) -> Axes:

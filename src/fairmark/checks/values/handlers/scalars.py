@@ -6,7 +6,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from ..compare import LARGEST_EXACT, close, numeric
+from ..closeness import LARGEST_EXACT, close, is_within
+from ..compare import numeric
 from ..fault import Fault, Problem
 from ..kind import NUMBER, TRUTH, Kind, kind_of
 from ..show import show
@@ -42,7 +43,8 @@ class Number(Kind):
         is_number = isinstance(kind_of(got), Number)
         gap = self._exact_gap(got, expected)
         if gap is not None:
-            return None if gap <= tolerance.atol else Fault(Problem.VALUE, got, expected)
+            is_close = is_within(gap, self.exact(expected) or Fraction(), tolerance)
+            return None if is_close else Fault(Problem.VALUE, got, expected)
 
         array = numeric(got)
         target = self.numbers(expected)

@@ -8,7 +8,8 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from ..compare import LARGEST_EXACT, close, difference, fingerprint, items_of, numeric, unmatched
+from ..closeness import LARGEST_EXACT, close
+from ..compare import difference, fingerprint, items_of, numeric, unmatched
 from ..fault import Fault, Problem, Way
 from ..kind import SEQUENCE, Kind, kind_of, kind_of_class
 from ..show import listed, show, sized
@@ -151,7 +152,7 @@ def items_difference(
     if len(given) != len(wanted):
         return Fault(Problem.COUNT, len(given), len(wanted), noun="item")
     # With order=False, several tables stay where they are, and it is their rows that may move.
-    if not tolerance.order and not _holds_tables(wanted):
+    if tolerance.any_order and not _holds_tables(wanted):
         return members_difference(given, wanted, tolerance)
     fault = _first_wrong_item(given, wanted, tolerance, way)
     if fault and _looks_shuffled(given, wanted) and not any(unmatched(given, wanted, tolerance)):
@@ -212,7 +213,7 @@ def _suspects(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance)
     if ours is None or theirs is None or ours.shape != theirs.shape or _rounded(ours):
         return everything
     whole = int in set(map(type, wanted))
-    wrong: Any = ~close(theirs, ours, tolerance, whole)
+    wrong: Any = ~close(theirs, ours, tolerance, whole, alike=False)
     return wrong.reshape(len(ours), -1).any(1).nonzero()[0].tolist()
 
 

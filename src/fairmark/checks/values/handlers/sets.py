@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from ..compare import fingerprint
+from ..compare import fingerprint, items_of
 from ..fault import Fault, Problem
 from ..kind import SET, Kind
 from ..show import MOST_ITEMS, listed, show, sized
@@ -39,6 +40,12 @@ class Set(Kind):
         extra = [item for item in got if not _within(item, expected)]
         missing = expected.difference(item for item in got if _within(item, expected))
         return members_difference(extra, missing, tolerance)
+
+    def repacked(self, got: Any, expected: Any) -> Iterable[Any]:
+        items = items_of(got)
+        if items is not None and len(items) == len(expected):
+            with suppress(TypeError):  # an item cannot be in a set
+                yield set(items)
 
     def family(self, value: Any) -> str:
         return SET

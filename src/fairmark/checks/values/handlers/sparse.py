@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ..compare import close
+from ..closeness import close
 from ..fault import Fault, Problem
 from ..kind import ARRAY, Kind, kind_of, numbers_fingerprint
 from ..show import MOST_ITEMS, show
@@ -76,7 +76,7 @@ class Sparse(Kind):
         import numpy as np
 
         is_sparse = kind_of(got) is self
-        if not is_sparse or not tolerance.order:
+        if not is_sparse or tolerance.any_order:
             dense = self.numbers(expected)
             if dense is not None:
                 return numbers_difference(got, dense, tolerance)

@@ -83,23 +83,7 @@ class Tensors(Kind):
             if tolerance.exact_type and given.dtype != wanted.dtype:
                 return Fault(Problem.DTYPE, given.dtype, wanted.dtype)
             got = given.numbers
-        return difference(got, wanted.numbers, replace(tolerance, exact_type=False))
-
-    def usual_tolerance(self, value: Any) -> Tolerance:
-        """Right answers add in different orders, and most tensors have only seven digits to lose."""
-        tensor = self.normalise(value)
-        usual = Tolerance()
-        rtol = tensor.epsilon**0.7  # the last three tenths of its digits may differ
-        if rtol <= usual.rtol:
-            return usual
-        sizes = abs(tensor.numbers).astype(float)
-        sizes = sizes[(sizes > 0) & (sizes < float("inf"))]
-        if not sizes.size:
-            return Tolerance(rtol, usual.atol)
-        sizes.sort()
-        # Large values, such as a mask's, must not widen the tolerance for small ones beside them.
-        typical = min(sizes.mean(), max(1, 100 * sizes[sizes.size // 100]))
-        return Tolerance(rtol, max(usual.atol, rtol * float(typical)))
+        return difference(got, wanted.numbers, replace(tolerance, exact_type=False, epsilon=wanted.epsilon))
 
     def family(self, value: Any) -> str:
         return ARRAY if self.numbers(value).ndim else NUMBER

@@ -43,9 +43,24 @@ class Axes:
     ylabel: str = ""
     title: str = ""
     legend: list[str] = field(default_factory=list)
-    # For each line, set of points or slice that is named on the plot, enough to tell it from the others.
+    # For each name in a legend or on a slice, enough of its data to tell it from the others.
     named: dict[str, list[float]] = field(default_factory=dict)
     x_slack: float = 0.0  # pandas moves a date to the start of its month or year, by up to this many days
+
+    def summary(self) -> list[str]:
+        """A few lines, for a marker."""
+        drawn = {things: count(getattr(self, things)) for things in PARTS}
+        facts = {
+            "drawn": ", ".join(f"{things}: {number}" for things, number in drawn.items() if number),
+            "title": self.title,
+            "x label": self.xlabel,
+            "y label": self.ylabel,
+            "scales": "" if self.xscale == self.yscale == "linear" else f"{self.xscale}, {self.yscale}",
+            "categories": ", ".join(self.bar_labels or self.box_labels or self.xnames),
+            "heights": ", ".join(f"{height:.8g}" for height in self.bars[:20, 2]) if count(self.bars) else "",
+            "legend": ", ".join(self.legend),
+        }
+        return [f"{name:<11}{fact}" for name, fact in facts.items() if fact]
 
     def is_empty(self) -> bool:
         return not any(count(getattr(self, name)) for name in PARTS)

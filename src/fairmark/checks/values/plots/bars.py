@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from ..compare import close, difference
+from ..closeness import close
+from ..compare import difference
 from ..fault import Fault, Problem
+from ..forms import Form
 from ..tolerance import Tolerance
 from .axes import Axes, count
 
@@ -18,16 +20,17 @@ def bars_fault(got: Axes, expected: Axes, tolerance: Tolerance, any_order: bool)
         return None
     theirs = _places(got.bar_labels, got.bars[:, 0])
     ours = _places(expected.bar_labels, expected.bars[:, 0])
-    if got.horizontal != expected.horizontal:
+    if got.horizontal != expected.horizontal and not tolerance.excuses(Form.DIRECTION):
         return Fault(Problem.DIRECTION, got.horizontal, expected.horizontal, things="bars")
     if _are_reordered(theirs, ours, got.bars, expected.bars, tolerance):
-        return None if any_order else Fault(Problem.CATEGORY_ORDER, things="bars")
+        return None if any_order else _order_fault(got.bars, expected.bars, tolerance, "bars")
     agree = close(got.bars[:, 1:], expected.bars[:, 1:], tolerance)
     if not agree.all():
         row = agree.all(axis=1).argmin()
         return Fault(Problem.BAR, got.bars[row], expected.bars[row], number=row + 1)
-    with_slack = replace(tolerance, atol=max(tolerance.atol, expected.bar_slack))
-    return _places_fault(theirs, ours, with_slack, "bars")
+    if expected.bar_slack > (tolerance.atol or 0):
+        tolerance = replace(tolerance, atol=expected.bar_slack)
+    return _places_fault(theirs, ours, tolerance, "bars")
 
 
 def boxes_fault(got: Axes, expected: Axes, tolerance: Tolerance, any_order: bool) -> Fault | None:
@@ -35,10 +38,10 @@ def boxes_fault(got: Axes, expected: Axes, tolerance: Tolerance, any_order: bool
         return None
     theirs = _places(got.box_labels)
     ours = _places(expected.box_labels)
-    if got.horizontal != expected.horizontal:
+    if got.horizontal != expected.horizontal and not tolerance.excuses(Form.DIRECTION):
         return Fault(Problem.DIRECTION, got.horizontal, expected.horizontal, things="boxes")
     if _are_reordered(theirs, ours, got.boxes, expected.boxes, tolerance):
-        return None if any_order else Fault(Problem.CATEGORY_ORDER, things="boxes")
+        return None if any_order else _order_fault(got.boxes, expected.boxes, tolerance, "boxes")
     given, wanted = got.boxes[:, 1:], expected.boxes[:, 1:]
     agree = close(given, wanted, tolerance)
     if not agree.all():
@@ -46,7 +49,16 @@ def boxes_fault(got: Axes, expected: Axes, tolerance: Tolerance, any_order: bool
         return Fault(Problem.BOX, given[row, part], wanted[row, part], number=row + 1, part=_BOX_PARTS[part])
     if theirs and ours:
         return _places_fault(theirs, ours, tolerance, "boxes")
+    if ours and not tolerance.excuses(Form.UNLABELLED):
+        return Fault(Problem.NO_CATEGORY_NAMES, things="boxes")
     return None
+
+
+def _order_fault(got: Any, expected: Any, tolerance: Tolerance, things: str) -> Fault | None:
+    """Each category has its right values. If the picture is the same, only equal ones have changed places."""
+    if close(got[:, 1:], expected[:, 1:], tolerance).all() or tolerance.excuses(Form.ORDER):
+        return None
+    return Fault(Problem.CATEGORY_ORDER, things=things)
 
 
 def _places(labels: list[str], on_scale: Any = ()) -> list[Any]:

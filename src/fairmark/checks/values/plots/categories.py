@@ -24,6 +24,15 @@ def category_names(axis: Any) -> list[str]:
     return [name.strip().casefold() for name in names]
 
 
+def cell_names(axis: Any, count: int) -> list[str]:
+    """Of an image's rows or columns, if each has a name of its own."""
+    ticks = sorted(axis.get_majorticklocs())
+    names = names_at(axis, ticks) if len(ticks) == count else []
+    if len(set(names)) < count:
+        return []
+    return [name.strip().casefold() for name in names]
+
+
 def names_at(axis: Any, places: Any) -> list[str]:
     """The name of the tick nearest to each place, if the axis is marked with names."""
     import numpy as np

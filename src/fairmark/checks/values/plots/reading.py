@@ -13,9 +13,10 @@ from typing import Any
 
 from .artists import corners_of, finite_rows, floats, visible
 from .axes import Axes
-from .categories import category_names, is_categorical, names_at
+from .categories import category_names, cell_names, is_categorical, names_at
+from .names import legends_of, named_data
 from .reading_patches import read_patches
-from .tags import whiskers_of
+from .tags import is_style, whiskers_of
 
 _log = logging.getLogger(__name__)
 _SECONDS_IN_A_DAY = 86400
@@ -63,7 +64,11 @@ def _read_axes(axes: Any, figure: Any) -> Axes:
     read_patches(axes, read)
     _read_boxes(axes, read)
     read.images += [_pixels(image.get_array()) for image in visible(axes.images)]
-    read.named = _named_series(axes, read.legend)
+    read.named = named_data(axes, figure)
+    if read.images:
+        rows, columns = (*read.images[0].shape, 1)[:2]
+        read.xnames = cell_names(axes.xaxis, columns)
+        read.ynames = cell_names(axes.yaxis, rows)
     if points:
         read.points = _joined_points(points, axes)
     return read
@@ -78,9 +83,10 @@ def _label(own: str, figure: Any, attribute: str) -> str:
 
 
 def _legend_texts(axes: Any, figure: Any) -> list[str]:
+    """Those of the legends that someone asked for."""
     texts = []
-    for legend in (axes.get_legend(), *figure.legends):
-        if legend:
+    for legend in legends_of(axes, figure):
+        if not is_style(legend):
             texts += [text.get_text() for text in legend.get_texts()]
     return texts
 
@@ -114,21 +120,6 @@ def _pixels(image: Any) -> Any:
     """Colours may be given from 0 to 255, or from 0 to 1."""
     is_whole_colours = image.ndim == 3 and image.dtype.kind in "iu"
     return floats(image) / (255 if is_whole_colours else 1)
-
-
-def _named_series(axes: Any, legend: list[str]) -> dict[str, list[float]]:
-    """The mean of each series that the legend names, and the angle of each slice that has a label."""
-    by_label = {}
-    for artist in (*axes.lines, *axes.collections):
-        if artist.get_label() in legend:
-            xy = artist.get_xydata() if hasattr(artist, "get_xydata") else artist.get_offsets()
-            xy = finite_rows(floats(xy))
-            if len(xy):
-                by_label[artist.get_label()] = xy.mean(axis=0).tolist()
-    for patch in axes.patches:
-        if hasattr(patch, "theta2") and patch.get_label():
-            by_label[patch.get_label()] = [round(float(patch.theta2 - patch.theta1), 2)]
-    return {label.strip().casefold(): numbers for label, numbers in by_label.items()}
 
 
 def _read_line(line: Any, axes: Any, read: Axes, points: list[Any]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..compare import close
+from ..closeness import close
 from ..tolerance import Tolerance
 
 

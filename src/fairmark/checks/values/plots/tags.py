@@ -35,7 +35,18 @@ def tag_from_now_on(axes_class: Any) -> None:
             setattr(median, _WHISKERS, parts["whiskers"][2 * number : 2 * number + 2])
         return parts
 
+    add_legend = axes_class.legend
+
+    @functools.wraps(add_legend)
+    def legend(*args: Any, **kwargs: Any) -> Any:
+        added = add_legend(*args, **kwargs)
+        caller = sys._getframe(1).f_globals.get("__name__", "")
+        if caller.startswith("seaborn"):  # which adds one unasked
+            setattr(added, _STYLE, True)
+        return added
+
     axes_class.bxp = bxp
+    axes_class.legend = legend
     axes_class.add_line = _tagging(axes_class.add_line)
     axes_class.add_collection = _tagging(axes_class.add_collection)
 

@@ -1,0 +1,57 @@
+"""The ways in which an answer can hold every right value, and still differ in what may have been asked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import Enum
+
+
+class Form(Enum):
+    """A marker's decisions are stored under these names. `wording.py` has the words for each."""
+
+    ROW_ORDER = "row-order"
+    TIED_ROWS = "tied-rows"
+    ORDER = "order"
+
+    SPARE_COLUMNS = "spare-columns"
+    SPARE_LINES = "spare-lines"
+    SPARE_DRAWING = "spare-drawing"
+    MOSTLY_SPARE = "mostly-spare"
+
+    NAMES = "names"
+    LAYOUT = "layout"
+
+    ROUNDED = "rounded"
+    UNROUNDED = "unrounded"
+    NEAR = "near"
+    ONLY_IF_POSITIVE = "only-if-positive"
+
+    LINE_ENDS = "line-ends"
+    DIRECTION = "direction"
+    SCALE = "scale"
+    UNLABELLED = "unlabelled"
+
+
+OF_ORDER = {Form.ROW_ORDER, Form.TIED_ROWS, Form.ORDER}
+
+_FEW = 3  # spare things, however few are asked for
+
+
+class Leeway:
+    """The forms that one comparison lets pass. `used` gathers those that it met."""
+
+    def __init__(self, allowed: Iterable[Form]) -> None:
+        self.allowed = set(allowed)
+        self.used: set[Form] = set()
+
+    def excuses(self, form: Form) -> bool:
+        if form in self.allowed:
+            self.used.add(form)
+        return form in self.allowed
+
+
+def forms_of_spare(form: Form, spare: int, wanted: int) -> list[Form]:
+    """An answer that offers many things, so that one is right, must not share a decision with the others."""
+    if spare > max(wanted, _FEW):
+        return [form, Form.MOSTLY_SPARE]
+    return [form]

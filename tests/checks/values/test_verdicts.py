@@ -1,0 +1,316 @@
+"""The three verdicts: the same, the right values in another form, and different."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import sympy as sp
+
+from fairmark.checks.values import wire
+from fairmark.checks.values.compare import OtherForm, judge
+from fairmark.checks.values.handlers.printed import Printed
+from fairmark.checks.values.tolerance import Tolerance
+from fairmark.checks.values.wording import form_sentences, secret_sentence, sentence
+from fairmark.judge.side_by_side import side_by_side
+from tests.checks.values.test_plots import drawn
+
+
+def verdict(got, expected, **stated):
+    """ "same", "different", or the forms. Each verdict must also be fit to tell and to show."""
+    got, expected = (wire.decode(wire.encode(value, convert=True)) for value in (got, expected))
+    found = judge(got, expected, Tolerance(**stated))
+    if found is None:
+        return "same"
+    if not isinstance(found, OtherForm):
+        assert sentence(found) and secret_sentence(found)
+        return "different"
+    assert form_sentences(found)
+    assert all(shown.text for shown in side_by_side(got, expected))
+    return "+".join(sorted(form.value for form in found.faults))
+
+
+SALES = pd.DataFrame(
+    {"town": ["Oslo", "Lima", "Pune", "Graz"], "n": [5, 3, 3, 1], "fare": [2 / 3, 9.5, 4, 7]}
+)
+BY_TOWN = SALES.set_index("town")
+FARES = BY_TOWN.fare
+LONG = pd.Series([1, 2, 3], pd.MultiIndex.from_tuples([("a", "x"), ("a", "y"), ("b", "x")]))
+
+
+@pytest.mark.parametrize(
+    ("got", "expected", "right"),
+    [
+        (BY_TOWN.rename_axis("Town Name"), BY_TOWN, "same"),
+        (FARES.rename("price"), FARES, "same"),
+        (SALES.assign(helper=1), SALES, "spare-columns"),
+        (SALES.assign(a=1, b=2, c=3, d=4), SALES, "mostly-spare+spare-columns"),
+        (SALES.assign(helper=1, n=0), SALES, "different"),
+        (SALES[::-1], SALES, "row-order"),
+        (FARES.sort_index(), FARES, "row-order"),
+        (SALES.iloc[[0, 2, 1, 3]], SALES, "tied-rows"),
+        (SALES[::-1].assign(helper=1), SALES, "row-order+spare-columns"),
+        (SALES.assign(n=[1, 3, 3, 5]), SALES, "different"),
+        (SALES[:3], SALES, "different"),
+        (SALES, SALES[:3], "different"),
+        (SALES[["town", "n"]], SALES, "different"),
+        (SALES.rename(columns={"n": "count"}), SALES, "names"),
+        (SALES.rename(columns={"n": "count"})[::-1], SALES, "names+row-order"),
+        (SALES.rename(columns={"n": "fare", "fare": "n"}), SALES, "different"),
+        (SALES.assign(n=[1, 3, 3, 5]).rename(columns={"n": "count"}), SALES, "different"),
+        (SALES, BY_TOWN, "layout"),
+        (BY_TOWN, SALES, "layout"),
+        (FARES.to_frame(), FARES, "layout"),
+        (FARES, FARES.to_frame(), "layout"),
+        (FARES.reset_index(), FARES, "layout"),
+        (FARES.to_dict(), FARES, "layout"),
+        (FARES, FARES.to_dict(), "layout"),
+        (BY_TOWN.T, BY_TOWN, "layout"),
+        (LONG.unstack(), LONG, "layout"),
+        (LONG.unstack(fill_value=0), LONG, "layout"),
+        (LONG, LONG.unstack(), "layout"),
+        (FARES.tolist(), FARES, "different"),
+        (SALES.town[:1], "Oslo", "layout"),
+        (SALES.town[:2], "Oslo", "different"),
+        (SALES.round(2), SALES, "rounded"),
+        (SALES.columns[::-1], SALES.columns, "order"),
+        ([1, 2], {1, 2}, "layout"),
+        ([1, 2, 2], {1, 2}, "different"),
+        ({1, 2}, [1, 2], "different"),
+        ([2, 1], [1, 2], "different"),
+        ({"a": 1, "b": 2}, {"a": 1}, "different"),
+        ((SALES[::-1], 3), (SALES, 3), "row-order"),
+        ((SALES[::-1], 4), (SALES, 3), "different"),
+    ],
+)
+def test_tables_and_containers(got, expected, right):
+    assert verdict(got, expected) == right
+
+
+def test_the_author_can_settle_a_form_beforehand():
+    assert verdict(SALES[::-1], SALES, order=False) == "same"
+    assert verdict(SALES[::-1], SALES, order=True) == "different"
+    assert verdict(SALES.iloc[[0, 2, 1, 3]], SALES, order=True) == "different"
+    assert verdict(SALES.assign(helper=1), SALES, exact_type=True) == "different"
+    assert verdict(SALES.round(2), SALES, atol=0.01) == "same"
+    assert verdict(SALES.round(2), SALES, atol=0.001) == "different"
+
+
+def test_a_wrong_value_is_told_rather_than_its_form():
+    wrong = BY_TOWN.assign(n=[5, 3, 3, 2], helper=0)[::-1]
+    told = sentence(judge(wrong, BY_TOWN, Tolerance()))
+    assert told == "The result differs in column 'n': at row 'Graz' it holds 2, and should hold 1."
+
+
+RNG = np.random.default_rng(0)
+SINGLES = RNG.normal(5, 3, 20_000).astype(np.float32)
+DATA = RNG.normal(1e4, 300, (150, 4))
+SQUARE = RNG.normal(size=(5, 5))
+ONE_BY_ONE = SINGLES.cumsum()[-1] / np.float32(len(SINGLES))
+LARGE = 1_450_000_000_000_000_000
+
+
+@pytest.mark.parametrize(
+    ("got", "expected", "right"),
+    [
+        (45000.1, 45000.13, "different"),
+        (45000.12, 45000.13, "different"),
+        ([45000.14, 1 / 3], [45000.13, 1 / 3], "different"),
+        (45000.14, sum([15000.01, 15000.02, 15000.10]), "different"),
+        (sum([15000.01, 15000.02, 15000.10]), 45000.13, "same"),
+        (20240106.0, 20240105.0, "different"),
+        (1_700_000_900.0, 1_700_000_000.0, "different"),
+        (np.array([[1.7e12 + 9e5, 0.123456789]]), np.array([[1.7e12, 0.123456789]]), "different"),
+        (1e7 / 3 + 1, 1e7 / 3, "same"),
+        (0.33, 1 / 3, "rounded"),
+        (0.3, 1 / 3, "different"),
+        (0.34, 1 / 3, "different"),
+        (34.0519, 34, "unrounded"),
+        (3.14159, 3.14, "unrounded"),
+        (2.08, 2, "different"),
+        (np.array([0.0, 0.96]), np.array([0.0041, 0.9559]), "rounded"),
+        (0, 3.2e-12, "different"),
+        ([1e-34, 3e8], [6.6e-34, 3e8], "different"),
+        (np.array([1e-34, 3e8]), np.array([6.62607015e-34, 3e8]), "different"),
+        (0, np.exp(-26), "near"),
+        ([1e-34, 3e8], [6.6e-34 / np.pi, 3e8], "near"),
+        (0, 0.1 + 0.2 - 0.3, "same"),
+        (1e-13, 0.0, "same"),
+        (0, np.sin(np.pi), "same"),
+        (0, (DATA - DATA.mean()).mean(), "same"),
+        (np.zeros(4), (DATA - DATA.mean(0)).mean(0), "same"),
+        (np.eye(5), SQUARE @ np.linalg.inv(SQUARE), "same"),
+        ((np.ones(2), 1e-19 / np.pi), (np.ones(2), -2e-19 / np.e), "same"),
+        (ONE_BY_ONE, SINGLES.mean(), "same"),
+        (float(ONE_BY_ONE), float(SINGLES.mean()), "same"),
+        (SINGLES.mean() * np.float32(1 + 1e-4), SINGLES.mean(), "near"),
+        (SINGLES.mean() * np.float32(1.01), SINGLES.mean(), "different"),
+        (np.float16(1 / 3 + 0.001), 1 / 3, "different"),
+    ],
+)
+def test_the_default_tolerance_follows_the_value(got, expected, right):
+    assert verdict(got, expected) == right
+
+
+def test_right_floats_of_any_size_never_fail_by_looking_rounded():
+    for power in range(-6, 20):
+        values = RNG.normal(size=5000) * 10.0**power
+        assert verdict(values * (1 + 3e-7), values) == "same", power
+
+
+@pytest.mark.parametrize("kind", [int, np.array, lambda n: [n, 1], lambda n: pd.DataFrame({"t": [n]})])
+def test_a_stated_distance_is_exact_for_large_integers(kind):
+    assert verdict(kind(LARGE + 76 + 64), kind(LARGE + 64), atol=100) == "same"
+    assert verdict(kind(LARGE + 101), kind(LARGE), atol=100) == "different"
+
+
+def test_a_stated_tolerance_applies_to_whole_numbers_but_not_to_labels():
+    assert verdict(1005, 1000, rtol=0.01) == verdict([1005], [1000], rtol=0.01) == "same"
+    assert verdict(1011, 1000, rtol=0.01) == "different"
+    by_year = [pd.Series([1.0], pd.Index([year], name="year")) for year in (2020, 2021)]
+    assert verdict(*by_year, rtol=0.01) == "different"
+
+
+@pytest.mark.parametrize(
+    ("got", "expected", "stated", "right"),
+    [
+        ("[np.int64(1), np.float64(2.5), np.True_]", "[1, 2.5, True]", {}, "same"),
+        ("{'a': 1}", "{np.str_('a'): np.int32(1)}", {}, "same"),
+        ("[np.int64(2)]", "[1]", {}, "different"),
+        ("mean: -3.141", "mean: -3.14159", {"atol": 0.01}, "same"),
+        ("mean: 3.141", "mean: -3.14159", {"atol": 0.01}, "different"),
+        ("a 101.5\nb 2", "b 2\na 100.9", {"rtol": 0.01, "order": False}, "same"),
+        ("mean: 3.2", "mean: 3.14159", {"rtol": 0.01}, "different"),
+        ("0.3", "0.30000000000000004", {}, "same"),
+        ("0.30000000000000004", "0.3", {}, "unrounded"),
+        ("0.33", "0.3333333333333333", {}, "rounded"),
+        ("$2.5", "$2.50", {}, "rounded"),
+        ("$2.51", "$2.50", {}, "different"),
+        ("here\nTotal: 5", "Total: 5", {}, "spare-lines"),
+        ("7\n42", "42", {}, "spare-lines"),
+        ("Total: 5\nTotal: 5", "Total: 5", {}, "spare-lines"),
+        ("\n".join(map(str, range(99))), "42", {}, "mostly-spare+spare-lines"),
+        ("here\nTotal: 5", "Total: 5", {"exact_type": True}, "different"),
+        ("Total: 4\nTotal: 5", "Total: 5", {}, "different"),
+        ("3\n2\n1\n0", "3\n2\n1", {}, "different"),
+        ("1\n2", "2\n1", {}, "different"),
+        ("hello", "", {}, "different"),
+    ],
+)
+def test_printed_text(got, expected, stated, right):
+    assert verdict(Printed(got), Printed(expected), **stated) == right
+
+
+@pytest.mark.parametrize(
+    ("got", "expected", "right"),
+    [
+        *[(got, "b", "same") for got in ("B", " b)", "(B)", "b.", "[b]", "'b'", ["b"])],
+        *[(got, {"a", "c"}, "same") for got in ("a, c", "CA", "(a) and (c)", ("C", "a"), "a c", "a/c")],
+        *[(got, "b", "different") for got in ("a", "ab", "abcd", "e", "", None, 2, "not b", [])],
+        ("a", "a, c", "different"),
+    ],
+)
+def test_choices(got, expected, right):
+    assert verdict(got, expected, options=list("abcd")) == right
+
+
+X, Y = sp.symbols("x y")
+POSITIVE = sp.Symbol("x", positive=True)
+N = sp.Symbol("n", integer=True)
+SIGMOID = 1 / (1 + sp.exp(-X))
+
+
+@pytest.mark.parametrize(
+    ("got", "expected", "right"),
+    [
+        (SIGMOID * (1 - SIGMOID), SIGMOID.diff(X), "same"),
+        (sp.Derivative(SIGMOID, X), SIGMOID.diff(X), "same"),
+        (sp.sympify("2*x + 2"), 2 * (POSITIVE + 1), "same"),
+        (sp.log(X) + sp.log(Y), sp.log(X * Y), "same"),
+        (X, sp.sqrt(POSITIVE**2), "same"),
+        (sp.cos(sp.pi * sp.Symbol("n")), (-1) ** N, "same"),
+        (sp.sin(X) ** 2 + sp.cos(X) ** 2, 1, "same"),
+        (1, sp.sin(X) ** 2 + sp.cos(X) ** 2, "same"),
+        (sp.Matrix([[(X + 1) ** 2, 0]]), sp.Matrix([[X**2 + 2 * X + 1, 0]]), "same"),
+        (sp.cos(X) + sp.I * sp.sin(X), sp.exp(sp.I * X), "same"),
+        (X, sp.Abs(X), "only-if-positive"),
+        (SIGMOID, SIGMOID.diff(X), "different"),
+        (X - Y, Y - X, "different"),
+        (2 * Y, 2 * X, "different"),
+        (sp.sqrt(X - 9), sp.sqrt(X), "different"),
+        (sp.sqrt(X - 8), sp.sqrt(X - 9), "different"),
+        (X, sp.exp(sp.I * X), "different"),
+        (2, 2 * X, "different"),
+        (2 * X, 2, "different"),
+        ("2*x", 2 * X, "different"),
+    ],
+)
+def test_formulas(got, expected, right):
+    assert verdict(got, expected) == right
+
+
+def curve(points, f="np.sin", ends="0, 6"):
+    return f"t = np.linspace({ends}, {points}); plt.plot(t, {f}(t))"
+
+
+GROUPED = "plt.bar(x - 0.2, x, 0.4); plt.bar(x + 0.2, y, 0.4); plt.legend({})"
+HEAT = "sns.heatmap(pd.DataFrame({}, list('{}'), list('pq')))"
+CLASSES = (
+    "from matplotlib.patches import Patch; image = plt.imshow(np.eye(2)); "
+    "plt.legend([Patch(color=image.to_rgba(value)) for value in (0.0, 1.0)], {})"
+)
+LABELS = "plt.plot(x, y); plt.xlabel('{}'); plt.ylabel('{}')"
+ROC = "plt.plot([0, 0, 0.5, 1], [0, 0.7, 0.9, 1])"
+
+
+@pytest.mark.parametrize(
+    ("got", "expected", "right"),
+    [
+        ("plt.plot(x, y); plt.plot(x, y)", "plt.plot(x, y)", "same"),
+        ("plt.scatter(x, y); plt.scatter(x, y)", "plt.scatter(x, y)", "same"),
+        ("named.plot.bar(); named.plot.bar()", "named.plot.bar()", "same"),
+        (curve(200), curve(100), "same"),
+        (curve(50), curve(1000), "same"),
+        (curve(200, "1.003 * np.sin"), curve(100), "different"),
+        (curve(200, "np.cos"), curve(100), "different"),
+        (curve(100, ends="-1, 7"), curve(100), "line-ends"),
+        ("t = np.arange(20); plt.plot(t, t**2)", "t = np.arange(30); plt.plot(t, t**2)", "different"),
+        (
+            "plt.bar(means.index, means); plt.xlabel('town'); plt.ylabel('n')",
+            "sns.barplot(means.reset_index(), x='town', y='n', hue='town', legend=True)",
+            "same",
+        ),
+        (
+            "plt.scatter(long.t, long.n); plt.xlabel('t'); plt.ylabel('n')",
+            "sns.scatterplot(long, x='t', y='n', hue='town')",
+            "same",
+        ),
+        (f"{ROC}; plt.plot([0, 1], [0, 1], '--')", ROC, "spare-drawing"),
+        (f"{ROC}; plt.scatter([0.5], [0.8])", ROC, "spare-drawing"),
+        ("plt.scatter(x, y); plt.scatter([2.5], [3])", "plt.scatter(x, y)", "spare-drawing"),
+        ("plt.plot(x, y); plt.axhline(0)", "plt.plot(x, y)", "spare-drawing"),
+        ("plt.plot(x, x); plt.figure(); plt.plot(x, y)", "plt.plot(x, y)", "spare-drawing"),
+        (ROC, f"{ROC}; plt.plot([0, 1], [0, 1], '--')", "different"),
+        ("plt.bar(['a', 'b'], [19432, 7])", "plt.bar(['a', 'b'], [19432.4, 7.2])", "rounded"),
+        ("plt.bar(['a', 'b'], [19430, 7])", "plt.bar(['a', 'b'], [19432.4, 7.2])", "different"),
+        ("plt.bar(x, y)", "plt.bar(x[:3], y[:3])", "different"),
+        ("named[::-1].plot.bar()", "named.plot.bar()", "order"),
+        ("plt.bar(list('acb'), [3, 1, 1])", "plt.bar(list('abc'), [3, 1, 1])", "same"),
+        ("named.plot.barh()", "named.plot.bar()", "direction"),
+        ("plt.plot(x, y)", "plt.semilogy(x, y)", "scale"),
+        ("plt.plot(x, y)", LABELS.format("t", "cost"), "unlabelled"),
+        (LABELS.format("time", "price"), LABELS.format("t", "cost"), "same"),
+        (LABELS.format("Cost", "t"), LABELS.format("t", "cost"), "different"),
+        (GROUPED.format(["b", "a"]), GROUPED.format(["a", "b"]), "different"),
+        (GROUPED.format(["A", "other"]), GROUPED.format(["a", "b"]), "same"),
+        (CLASSES.format(["sea", "land"]), CLASSES.format(["land", "sea"]), "different"),
+        (CLASSES.format(["land", "sea"]), CLASSES.format(["land", "sea"]), "same"),
+        (HEAT.format("[[1, 2], [3, 4]]", "ba"), HEAT.format("[[1, 2], [3, 4]]", "ab"), "different"),
+        (HEAT.format("[[3, 4], [1, 2]]", "ba"), HEAT.format("[[1, 2], [3, 4]]", "ab"), "order"),
+        (
+            "sns.scatterplot(long.replace({'town': {'a': 'b', 'b': 'a'}}), x='t', y='n', hue='town')",
+            "sns.scatterplot(long, x='t', y='n', hue='town')",
+            "different",
+        ),
+    ],
+)
+def test_plots(got, expected, right):
+    assert verdict(drawn(got), drawn(expected)) == right
