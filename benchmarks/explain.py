@@ -1,6 +1,6 @@
 """How much `fairmark grade --explain` tells real students, and what it costs.
 
-    python -m benchmarks.explain FOLDER [--sample N] [--tests judged|classic]
+    python -m benchmarks.explain FOLDER [--sample N] [--classmates N] [--tests judged|classic]
 
 FOLDER holds question_1, question_3 and so on, from data.zip in github.com/githubhuyang/refactory (LGPL-3.0).
 These are programs that students at the National University of Singapore wrote, published with Hu, Ahmed,
@@ -88,11 +88,14 @@ def _results(root: Path) -> dict[Path, dict]:
     return {path: json.loads(path.read_text())["notebooks"]["sheet"]["check"] for path in paths}
 
 
-def run(root: Path, question: Path, kind: str, sample: int, seed: int, jobs: list[str]) -> Counter[str]:
+def run(
+    root: Path, question: Path, kind: str, sample: int, classmates: int, seed: int, jobs: list[str]
+) -> Counter[str]:
     programs = sorted((question / "code/wrong").glob("*.py"))
-    make_course(
-        root, question, kind, random.Random(seed).sample(programs, min(sample or 10**9, len(programs)))
-    )
+    right = sorted((question / "code/correct").glob("*.py"))
+    chance = random.Random(seed)
+    chosen = chance.sample(programs, min(sample or len(programs), len(programs)))
+    make_course(root, question, kind, chosen + chance.sample(right, min(classmates, len(right))))
     measure(root, "fairmark", "grade", "hw", *jobs)
     before = _results(root)
     cost = measure(root, "fairmark", "grade", "hw", "--explain", *jobs)
@@ -128,6 +131,7 @@ def main() -> None:
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--sample", type=int, default=30, help="wrong programs from each question; 0 for all")
+    parser.add_argument("--classmates", type=int, default=100, help="right programs in each class")
     parser.add_argument("--seed", type=int, default=0, help="chooses the sample")
     parser.add_argument("--tests", choices=KINDS, help="only this kind of test")
     parser.add_argument("--jobs", help="passed to fairmark grade")
@@ -147,7 +151,7 @@ def main() -> None:
             total: Counter[str] = Counter()
             for question in questions:
                 root = (options.keep or Path(scratch)).resolve() / f"{question.name}-{kind}"
-                counts = run(root, question, kind, options.sample, options.seed, jobs)
+                counts = run(root, question, kind, options.sample, options.classmates, options.seed, jobs)
                 print(_row(f"{question.name}, {kind}", counts), flush=True)
                 total += counts
             print(_row(f"all, {kind}", total), flush=True)

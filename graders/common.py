@@ -21,6 +21,7 @@ ONE_SHAPE_ONLY = (
 
 def exercise(reference: Callable[..., Any], **options: Any) -> Exercise:
     """An exercise that SciPy and scikit-learn may not do for the student. No input here is secret data."""
+    options.setdefault("atol", 1e-9)  # as the notebooks promise
     return Exercise(reference, forbid=["scipy", "sklearn"], public_draws=True, **options)
 
 

@@ -100,10 +100,10 @@ def fit(yours: Yours) -> None:
 
     picture, steps = live.Picture(8.6, 3.6), np.arange(STEPS + 1)
     plane = Plane(picture)
-    loss_curve = Curve(picture, (2.15, 1.1), steps, losses, yticks=[0.3, 0.5, 0.7], ylim=(0.28, 0.75))
+    loss_curve = Curve(picture, (2.15, 1.1), steps, losses, yticks=[0.3, 0.6, 0.9], ylim=(0.28, 1.0))
     along = {"xticks": [0, 120, 240], "xlabel": "step"}
-    accuracy_curve = Curve(picture, (0.55, 1.1), steps, accuracies, yticks=[0.7, 0.8, 0.9], **along)
-    accuracy_curve.ax.set_ylim(0.68, 0.94)
+    accuracy_curve = Curve(picture, (0.55, 1.1), steps, accuracies, yticks=[0.5, 0.7, 0.9], **along)
+    accuracy_curve.ax.set_ylim(0.45, 0.95)
     accuracy_curve.ax.axhline(best, color="grey", linestyle="--", linewidth=1)
     marks = picture.changing(accuracy_curve.ax.plot([], [], "^", color="crimson", markersize=4)[0])
 
@@ -114,10 +114,12 @@ def fit(yours: Yours) -> None:
         reached = step if mode == FITTED else None
         passed = setbacks[setbacks <= (reached or 0)]
         marks.set_data(passed, accuracies[passed] - 0.02)
-        loss_curve.draw(f"loss {yours.loss_of(line, X, Y):.4f}", reached)
-        accuracy_curve.draw(
-            f"accuracy {yours.accuracy_of(line, X, Y):.1%}, best possible {best:.1%}", reached
-        )
+        loss, accuracy = yours.loss_of(line, X, Y), yours.accuracy_of(line, X, Y)
+        loss_curve.draw(f"loss {loss:.4f}", reached)
+        accuracy_curve.draw(f"accuracy {accuracy:.1%}, best possible {best:.1%}", reached)
+        if mode == BY_HAND:
+            loss_curve.draw_level(loss)
+            accuracy_curve.draw_level(accuracy)
 
     mode, step = live.Switch([BY_HAND, FITTED], BY_HAND), live.Player(range(STEPS + 1), 0, milliseconds=80)
     live.show(
@@ -127,9 +129,6 @@ def fit(yours: Yours) -> None:
         still={"mode": FITTED, "step": STEPS},
         only_with={"angle": BY_HAND, "offset": BY_HAND, "step": FITTED},
     )
-    print(f"After {STEPS} steps the accuracy is {accuracies[-1]:.1%}. The best line has {best:.1%}.")
-    print(f"The loss fell at {np.sum(np.diff(losses) < 0)} of them.", end=" ")
-    print(f"The accuracy fell at steps {', '.join(map(str, setbacks))}.")
 
 
 def multiply(yours: Yours) -> None:

@@ -57,13 +57,8 @@ class Picture:
         Image.fromarray(np.asarray(self._canvas.buffer_rgba())[..., :3]).save(file, "png", compress_level=1)
         return file.getvalue()
 
-    def show(self, widget: Any = None) -> None:
-        """With a widget, the picture is still sent, for a viewer that cannot show widgets."""
-        versions: dict[str, Any] = {"image/png": base64.b64encode(self.png()).decode()}
-        if widget is not None:
-            view = {"model_id": widget.model_id, "version_major": 2, "version_minor": 0}
-            versions["application/vnd.jupyter.widget-view+json"] = view
-        display(versions, raw=True)
+    def show(self) -> None:
+        display({"image/png": base64.b64encode(self.png()).decode()}, raw=True)
 
 
 # Each kind of knob builds its controls, and returns the widget that holds its value and the one to show.
@@ -103,33 +98,7 @@ class Switch(NamedTuple):
         return buttons, buttons
 
 
-class Pixels(NamedTuple):
-    """A small colour image made of buttons. Its value is the (row, column) last pressed."""
-
-    image: np.ndarray
-    start: tuple[int, int]
-
-    @property
-    def values(self) -> list[tuple[int, ...]]:
-        return list(np.ndindex(self.image.shape[:2]))
-
-    def build(self, widgets: Any, label: str) -> tuple[Any, Any]:
-        chosen = widgets.Select(options=[(str(pixel), pixel) for pixel in self.values], value=self.start)
-        square = widgets.Layout(width="40px", height="40px", margin="0", padding="0")
-
-        def button(pixel: tuple[int, ...]) -> Any:
-            made = widgets.Button(layout=square, tooltip="row {}, column {}".format(*pixel))
-            made.style.button_color = "#" + bytes(self.image[pixel]).hex()
-            made.on_click(lambda _: setattr(chosen, "value", pixel))
-            return made
-
-        grid = widgets.GridBox([button(pixel) for pixel in self.values])
-        grid.layout.grid_template_columns = f"repeat({self.image.shape[1]}, 42px)"
-        grid.layout.grid_gap = "2px 0"
-        return chosen, grid
-
-
-Knob = Slider | Player | Switch | Pixels
+Knob = Slider | Player | Switch
 
 
 def show(
@@ -151,6 +120,8 @@ def show(
     if widgets is None:
         move(**{**start, **(still or {})})
         picture.show()
+        if not os.environ.get("NBGRADER_EXECUTION"):
+            print("This is a still picture. For its knobs, `pip install ipywidgets`, and restart Jupyter.")
         return
     prepare()
     move(**start)
@@ -174,7 +145,13 @@ def show(
     settle()
     for control, _ in built.values():
         control.observe(redraw, "value")
-    picture.show(widgets.VBox([*(shown for _, shown in built.values()), image, trouble]))
+    # A saved notebook keeps no widget, so a still picture follows. While the widget lives, it hides that.
+    name = f"still-{image.model_id}"
+    hiding = widgets.HTML(f"<style>.{name} {{ display: none }}</style>")
+    display(widgets.VBox([*(shown for _, shown in built.values()), image, trouble, hiding]))
+    still_picture = f'<img src="data:image/png;base64,{base64.b64encode(image.value).decode()}">'
+    advice = "<p>This is a still picture. For its knobs, run the cells above, and then this one again.</p>"
+    display({"text/html": f'<div class="{name}">{still_picture}{advice}</div>'}, raw=True)
 
 
 def _widgets() -> Any:

@@ -83,3 +83,10 @@ class Curve:
         self._dot.set_data(self._x[:end][-1:], self._y[:end][-1:])
         if not self._whole:
             self._curve.set_data(self._x[:end], self._y[:end])
+
+    def draw_level(self, value: float) -> None:
+        """In place of the curve, for a value that takes no steps. One off the scale stays at its edge."""
+        low, high = self.ax.get_ylim()
+        margin = (high - low) / 50
+        level = min(max(value, low + margin), high - margin)
+        self._curve.set_data([self._x[0], self._x[-1]], [level, level])

@@ -77,14 +77,16 @@ study = cache(Study)  # made afresh once you have changed any of them
 
 def point_at_a_pixel(flatten_images: Callable, pixel_index: Callable) -> None:
     image = pictures.sunset()
+    rows, columns, _ = image.shape
     picture = live.Picture(8.6, 2.9)
     plot = Column(picture, image, np.ravel(flatten_images(image[None].copy())))
 
-    def move(pixel: tuple[int, int]) -> None:
+    def move(row: int, column: int) -> None:
+        pixel = row, column
         places = [int(np.asarray(pixel_index(*pixel, channel, image.shape)).item()) for channel in range(3)]
         plot.draw(pixel, places)
 
-    live.show(picture, move, {"pixel": live.Pixels(image, (1, 2))})
+    live.show(picture, move, {"row": live.Slider(range(rows), 1), "column": live.Slider(range(columns), 2)})
 
 
 def loop_and_matrix(yours: Yours) -> None:

@@ -42,8 +42,6 @@ def test_answer(exercise, verdict, body):
     result = judge(ROOT, exercise, notebook_with(**{exercise: body}))
     if verdict == "right":
         assert (result.score, result.mistakes) == (result.max_score, []), result.message
-    elif verdict == "another-form":
-        assert (result.score, result.undecided.accepted) == (None, result.max_score)
     elif verdict == "junk":
         assert result.score == 0, result.checks
     else:

@@ -73,14 +73,29 @@ def test_spread_merges_the_clusters(lines):
     assert best(lines.SPREAD.values[0]) == 1 > best(1.0) > best(lines.SPREAD.values[-1])
 
 
-def test_training_ends_a_little_under_the_best_line(ps1):
-    steps, trained, best, *_ = numbers(ps1["search-experiment"])
-    assert steps == 240
-    assert 0 < best - trained < 6
+def along_the_way(lines):
+    """The loss and the accuracy at each step, and the best accuracy."""
+    X, Y = lines.points.two_clusters()
+    own = lines.Yours(reference.sigmoid, reference.accuracy, reference.log_loss, reference.update)
+    path = lines.training(own)
+    losses = np.array([own.loss_of(line, X, Y) for line in path])
+    accuracies = np.array([own.accuracy_of(line, X, Y) for line in path])
+    return losses, accuracies, own.accuracy_of(lines.best_line(1.0), X, Y)
 
 
-def test_the_loss_always_falls_and_accuracy_sometimes_does(ps1):
-    assert numbers(ps1["search-experiment"])[3:] == [240, 32, 121]
+def test_training_ends_a_little_under_the_best_line(lines):
+    _, accuracies, best = along_the_way(lines)
+    assert 0 < best - accuracies[-1] < 0.06
+
+
+def test_the_loss_always_falls_and_accuracy_sometimes_does(lines):
+    losses, accuracies, _ = along_the_way(lines)
+    assert (np.diff(losses) < 0).all()
+    assert (np.flatnonzero(np.diff(accuracies) < 0) + 1).tolist() == [32, 121]
+
+
+def test_the_figure_does_not_print_the_answers_to_the_questions_above_it(ps1):
+    assert numbers(ps1["search-experiment"]) == []
 
 
 def test_scaling_moves_the_loss_and_no_prediction(lines):

@@ -1,11 +1,14 @@
 """The self-check, in a real IPython shell, beside what the judge says of the same answer."""
 
 import json
+import re
 import sys
 import textwrap
+from contextlib import nullcontext
 from functools import cache
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
@@ -267,3 +270,63 @@ def test_zeros_earn_nothing():
     assert judge(ROOT, "accuracy_vs_loss", notebook_with(accuracy_vs_loss=zeros)).score == 0
     one_worked_out = notebook_with(accuracy_vs_loss=f"{zeros}\naccuracy_A = 2 / 3")
     assert judge(ROOT, "accuracy_vs_loss", one_worked_out).score == 1.25
+
+
+ERROR = "e = sigmoid(w.T @ X + b) - Y\n"
+
+
+@pytest.mark.parametrize(
+    ("exercise", "body", "present", "absent"),
+    [
+        ("update", "return w - eta * gradient(w, b, X, Y)[0]", "return the pair", "Part 1"),
+        (
+            "gradient",
+            f"{ERROR}return X @ e / X.shape[1], e.mean()",
+            "It raised ValueError",
+            "would be right|square",
+        ),
+        (
+            "train",
+            "w, b = np.zeros(len(X)), 0\nfor _ in range(steps):\n"
+            "    dw, db = gradient(w, b, X, Y)\n    w, b = w - eta * dw, b - eta * db\nreturn w, b",
+            "It goes wrong on",
+            "would be right|square",
+        ),
+        (
+            "update",
+            f"{ERROR}m = X.shape[1] + 1\nreturn w - eta * X @ e.T / m, b - eta * e.sum() / m",
+            "It goes wrong on",
+            "number of features",
+        ),
+        (
+            "train",
+            "w, b = np.zeros((len(X), 1)), 0\nfor _ in range(steps):\n    dw, db = gradient(X, Y, w, b)\n"
+            "    w, b = w - eta * dw, b - eta * db\nreturn w, b",
+            "of your code: `dw, db = gradient(X, Y, w, b)`",
+            "w.T",
+        ),
+    ],
+)
+def test_a_hint_is_true_of_the_answer(notebook, exercise, body, present, absent):
+    for earlier in ("sigmoid", "gradient", "update"):
+        notebook.write(earlier)
+    said, result = notebook.both(exercise, body)
+    for told in (said, result.message):
+        assert present in told and not re.search(absent, told), told
+
+
+def test_every_example_can_be_pasted_and_shows_the_fault():
+    count = 0
+    for exercise, verdict, body in (row.values for row in table()):
+        if verdict in ("right", "junk") or "while" in body:
+            continue
+        names = notebook_with(**{exercise: body})
+        message = judge(ROOT, exercise, names).message
+        for example, then in re.findall(r"It goes wrong on `(.*)`\.\n(.*)", message):
+            count += 1
+            with (
+                np.errstate(all="ignore"),
+                pytest.raises(Exception) if "It raised" in then else nullcontext(),
+            ):
+                exec(example, names)
+    assert count > 150

@@ -75,9 +75,7 @@ def turn_every_knob(figure):
     for play in (players := figure.locator(".widget-play:visible").all()):
         changes(figure, play.locator("button").first.click)
         play.locator("button").nth(1).click()  # stop
-    for pixel in (pixels := figure.locator(".widget-gridbox button").all()[-1:]):
-        changes(figure, pixel.click)
-    return len(handles) + len(players) + len(pixels)
+    return len(handles) + len(players)
 
 
 def test_each_knob_redraws_its_figure(rooms, lab, browser):
@@ -90,7 +88,7 @@ def test_each_knob_redraws_its_figure(rooms, lab, browser):
         cells[-1].source = "import sys; del sys.modules['selfcheck']"  # in place of the summary
     kept = [cell for cell in cells if not cell.metadata.get("nbgrader", {}).get("grade")]
     nbformat.write(new_notebook(cells=kept, metadata=solved.metadata), folder / "both.ipynb")
-    knobs = [3, 4, 1, 1, 1, 2, 4, 2]
+    knobs = [3, 4, 1, 2, 1, 2, 4, 2]
     with browser.new_page(viewport={"width": 1200, "height": 900}) as page:
         run_all(page, address("both.ipynb"))
         expect(page.locator(".jp-Cell").first.locator(".jp-InputPlaceholder")).to_be_visible()
@@ -105,3 +103,13 @@ def test_each_knob_redraws_its_figure(rooms, lab, browser):
             assert "failed" not in figure.inner_text()
         assert turned == knobs
         assert page.locator("[data-mime-type='application/vnd.jupyter.stderr']").count() == 0
+        stills = page.get_by_text("This is a still picture")
+        expect(stills).to_have_count(len(knobs))
+        expect(stills.first).to_be_hidden()
+
+        # Reopened, with no kernel that knows the widgets.
+        page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+        page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+        page.goto(address("both.ipynb"))
+        expect(stills.first).to_be_visible(timeout=PATIENCE)
+        expect(page.locator("div[class^=still-] img").first).to_be_visible()

@@ -7,9 +7,11 @@ from collections import deque
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from dataclasses import replace
+from functools import cached_property
 
 import nbformat
 
+from fairmark.batch.classmates import right_answers
 from fairmark.batch.workers import Workers, start_workers
 from fairmark.checks.exercises.verdict import NOT_ATTEMPTED
 from fairmark.checks.results import CellResult, Where
@@ -124,6 +126,11 @@ class _ClassSearch:
             self._keep(student, explained)
             yield
 
+    @cached_property
+    def _right_answers(self) -> dict[str, dict[str, list[str]]]:
+        graded = [self._course.autograded(student, self._assignment) for student in sorted(self._folders)]
+        return {name: right_answers(blueprint, graded) for name, blueprint in self._blueprints.items()}
+
     def _solution(self) -> Job:
         """The instructor's notebooks. Where source/ lacks one, it has no answers, and teaches nothing."""
         notebooks = {}
@@ -161,6 +168,11 @@ class _ClassSearch:
             for problem in find_problems(self._blueprints[name], steps, lost[name], student, job.files)
         ]
         task = Task(replace(job, files={}), job.files, lost, problems, replace(solution, place=job.place), {})
+        for problem in problems:
+            (answer,) = (step for step in job.notebooks[problem.notebook] if step.position == problem.answer)
+            task.right_answers[problem.notebook, answer.name] = self._right_answers[problem.notebook][
+                answer.name
+            ]
         return task if problems else None
 
     def _keep(self, student: str, explained: Explained) -> None:

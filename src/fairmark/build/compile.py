@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from contextlib import chdir
 from functools import partial
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -47,6 +48,7 @@ from fairmark.notebook.markup import ADDED_IMPORT
 _BARE_RAISE = re.compile(r"^raise NotImplementedError\(\)\n?", re.MULTILINE)
 _IMPORTS_SELFCHECK = re.compile(r"^import selfcheck\b", re.MULTILINE)
 _SQL_MAGIC, _SQL_BLANK = re.compile(r"\s*%%sql\b.*\n"), "-- YOUR CODE HERE"
+_GOES_ON = "raises-exception"
 _KINDS = {"GradeCell": utils.is_grade, "SolutionCell": utils.is_solution, "TaskCell": utils.is_task}
 
 
@@ -115,7 +117,19 @@ def _compile(course: Course, assignment: str, path: Path) -> Compiled:
     kernelspec = source.metadata.get("kernelspec", {})
     solution = with_tests(solution_cells(course.config, authored), originals)
     blueprint = Blueprint(path.stem, originals, kernelspec, solution)
+    if solution:
+        _let_run_all_go_on(release)
     return Compiled(release, authored, stored_cells, blueprint)
+
+
+def _let_run_all_go_on(release: NotebookNode) -> None:
+    """A cell that calls an unwritten answer raises. With this tag, Jupyter still runs the checks below."""
+    code = [cell for cell in release.cells if cell.cell_type == "code"]
+    for cell in dropwhile(lambda cell: not utils.is_solution(cell), code):
+        tags = cell.metadata.get("tags", [])
+        is_test = utils.is_grade(cell) and not utils.is_solution(cell)
+        if not is_test and _GOES_ON not in tags:
+            cell.metadata = nbformat.from_dict({**cell.metadata, "tags": [*tags, _GOES_ON]})
 
 
 def is_marked(cell: NotebookNode) -> bool:

@@ -73,6 +73,7 @@ def public_cells(bundle: Bundle, solutions: Solutions) -> list[dict[str, Any]]:
                     "notebook": blueprint.name,
                     "key": store(judged.public),
                     "subjects": subjects,
+                    "stubs": [text_digest(blueprint.named[name].source) for name in judged.plan.tested_cells],
                     "recorded": {name: blueprint.named[name].cell_id for name in recorded},
                     "has_hidden": cell.public != cell.source,
                     "seconds": min(bundle.policy.cell_seconds, _LONGEST_WAIT),

@@ -8,11 +8,11 @@ from dataclasses import replace
 from typing import Any
 
 from fairmark.checks.examples.case import STOPPED, Trial
+from fairmark.checks.examples.pasting import call_text, can_be_pasted
 from fairmark.checks.examples.search import Explanation, Run, Subject, explain_failure
 from fairmark.checks.observe.outcome import Outcome
 from fairmark.checks.values import wire
 from fairmark.checks.values.fault import Fault, Problem
-from fairmark.checks.values.show import show_call
 from fairmark.explain.probes import EXACT, RIGHT, Probe, decoded
 from fairmark.explain.screen import Tried
 
@@ -72,7 +72,9 @@ def _by_its_effect(failing: list[Probe]) -> Explanation:
     if not failing:
         return Explanation()
     case = failing[0].case()
-    example = show_call(failing[0].name, case.args, case.kwargs)
+    example = call_text(failing[0].name, case)
+    if not can_be_pasted(example):
+        return Explanation()
     effect = "prints" if "printed" in failing[0].wanted else "leaves in its arguments"
     return Explanation(
         [f"It goes wrong on `{example}`. Check what it {effect}, and what it returns."], example

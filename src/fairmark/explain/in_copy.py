@@ -31,6 +31,7 @@ from io import StringIO
 from types import CodeType, FrameType
 from typing import Any
 
+from fairmark.checks.observe.sequences import MARK, find
 from fairmark.checks.observe.time_limit import Alarm, OutOfTime
 from fairmark.checks.values import wire
 
@@ -178,14 +179,15 @@ class Trials:
             passed = [watched.run(exec, code, namespace) for code in probe["code"]]
             # An edit may not get round an assert, as by emptying the list that a test loops over.
             outcome["passed"] = [*passed, watched.test_lines.issuperset(probe["arguments"])]
-        elif probe["name"] not in namespace:
+        elif probe["name"].removesuffix(MARK) not in namespace:
             outcome = {"raised": ["NameError"], "reached": len(cell.lines)}
         elif probe["kind"] == "read":
             outcome["value"] = namespace[probe["name"]]
         else:
             inputs = pickle.loads(probe["inputs"])
             args, kwargs = inputs
-            returned = watched.run(lambda: outcome.update(value=namespace[probe["name"]](*args, **kwargs)))
+            function = find(namespace, probe["name"])
+            returned = watched.run(lambda: outcome.update(value=function(*args, **kwargs)))
             if returned:
                 if _identity(inputs) != probe["unchanged"]:
                     outcome["changed"] = inputs

@@ -6,6 +6,7 @@ import ast
 import re
 from collections import Counter
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate
 
@@ -30,6 +31,8 @@ class Edit:
     cost: float  # 1 for a common slip; higher for a larger or less likely change
     place: str = "at"  # or, for something added: before or after `line`
     only_if_run: range = range(0)  # it can make no difference to a case that runs none of these lines
+    elsewhere: tuple[tuple[int, str], ...] = ()  # the other lines that it changes, each with its place
+    is_of_whole_lines: bool = False  # some of which it may leave as they were
 
 
 class Program:
@@ -56,11 +59,25 @@ class Program:
         last = self.text.count("\n", 0, edit.end)
         old = self.origins[first : last + 1]
         count = edit.new.count("\n") + 1
-        # Added lines count as the line that the edit points at. The text after the edit keeps its own.
-        new = [self.origins[edit.line - 1]] * (count - 1) + old[-1:]
-        edited = old if count == len(old) else new
+        edited = old
+        if edit.is_of_whole_lines:
+            edited = self._origins_by_likeness(edit, first, last)
+        elif count != len(old):
+            # Added lines count as the line that the edit points at. The text after the edit keeps its own.
+            edited = [self.origins[edit.line - 1]] * (count - 1) + old[-1:]
         origins = [*self.origins[:first], *edited, *self.origins[last + 1 :]]
         return Program(self.text[: edit.start] + edit.new + self.text[edit.end :], origins)
+
+    def _origins_by_likeness(self, edit: Edit, first: int, last: int) -> list[int]:
+        """For an edit of whole lines, some of which it leaves as they were."""
+        new = edit.new.split("\n")
+        origins = [self.origins[edit.line - 1]] * len(new)
+        matcher = SequenceMatcher(None, self.lines[first : last + 1], new, autojunk=False)
+        for _, old_start, old_end, start, end in matcher.get_opcodes():
+            for position in range(start, end):
+                old_position = max(min(old_start + position - start, old_end - 1), 0)
+                origins[position] = self.origins[first + old_position]
+        return origins
 
     def start_of_line(self, line: int) -> int:
         return self._starts[line - 1]

@@ -130,7 +130,9 @@ def _record(notebook: RunningNotebook, test: Step, names: list[str], reference: 
         tolerance = replace(_TOLERANCE, order=order_matters)
         recorded = ask(copies.send, "recorded")
         calls = [Probe("call", name, arguments, {}, tolerance, test.name) for name, arguments in recorded]
+        calls += _sequences(notebook, test, tolerance)
         reference.scored |= {probe.identity for probe in calls}
+        names = sorted({*names, *(probe.name for probe in calls)})
         distinct = {probe.identity: probe for probe in calls if probe.size <= _LARGEST}
 
         copies.open(seconds=_SECONDS)
@@ -145,6 +147,14 @@ def _record(notebook: RunningNotebook, test: Step, names: list[str], reference: 
             probes += scored
             if scored:
                 probes += _answered(copies, _fresh(copies, scored))
+
+
+def _sequences(notebook: RunningNotebook, test: Step, tolerance: Tolerance) -> list[Probe]:
+    """What a judged cell does with objects of the answer's classes."""
+    if not test.judged:
+        return []
+    key = notebook.runner.judged[notebook.name].solution.cells[test.name].key
+    return [Probe.of_case(call.name, call.case, tolerance, test.name) for call in key.sequences]
 
 
 def _answered(copies: Copies, probes: list[Probe]) -> list[Probe]:

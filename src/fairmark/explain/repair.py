@@ -11,6 +11,8 @@ from fairmark.explain.program import SCOPES, Edit, Program, is_docstring, last_l
 
 MOST_ADDED = 20  # tokens
 
+Place = tuple[int, str]  # a line, and at, before or after
+
 
 @dataclass(frozen=True)
 class Repair:
@@ -18,6 +20,7 @@ class Repair:
     program: Program
     edits: tuple[Edit, ...] = ()  # each applies to what the one before it left
     lines: tuple[int, ...] = ()  # where each points, in the original
+    elsewhere: tuple[tuple[Place, ...], ...] = ()  # and the other places of each
 
     @classmethod
     def of(cls, text: str) -> Repair:
@@ -26,7 +29,20 @@ class Repair:
 
     def then(self, edit: Edit) -> Repair:
         line = self.program.origins[edit.line - 1]
-        return Repair(self.original, self.program.edited(edit), (*self.edits, edit), (*self.lines, line))
+        others = tuple((self.program.origins[other - 1], place) for other, place in edit.elsewhere)
+        edited = self.program.edited(edit)
+        return Repair(
+            self.original, edited, (*self.edits, edit), (*self.lines, line), (*self.elsewhere, others)
+        )
+
+    @property
+    def places(self) -> dict[int, str]:
+        """For each line that is pointed at, its edits' place: at, before or after. If they differ, at."""
+        places: dict[int, str] = {}
+        for line, edit, others in zip(self.lines, self.edits, self.elsewhere, strict=True):
+            for number, place in [(line, edit.place), *others]:
+                places[number] = place if places.get(number, place) == place else "at"
+        return places
 
     def bare(self) -> Repair:
         """The same without its parsed trees, to keep or to send."""
@@ -52,7 +68,8 @@ class Repair:
         dropped = self.edits[index]
         start, end = dropped.start, dropped.start + len(dropped.new)
         shift = dropped.end - end
-        for edit, line in zip(self.edits[index + 1 :], self.lines[index + 1 :], strict=True):
+        later = zip(self.edits, self.lines, self.elsewhere, strict=True)
+        for edit, line, others in list(later)[index + 1 :]:
             if edit.end <= start:
                 growth = len(edit.new) - (edit.end - edit.start)
                 start += growth
@@ -65,8 +82,10 @@ class Repair:
             else:
                 return None
             # The edit's own line may not exist in this text. Where it points in the original is known.
-            repair = repair.then(replace(edit, line=1))
-            repair = replace(repair, lines=(*repair.lines[:-1], line))
+            repair = repair.then(replace(edit, line=1, elsewhere=()))
+            repair = replace(
+                repair, lines=(*repair.lines[:-1], line), elsewhere=(*repair.elsewhere[:-1], others)
+            )
         return repair
 
     def is_small(self, ran_before: set[int] | None, runs_now: set[int] | None) -> bool:

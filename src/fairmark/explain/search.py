@@ -28,6 +28,7 @@ MOST_TRIALS = 4500
 MOST_EDITS = 3
 _MOST_EDITS_IN_SEVERAL_FUNCTIONS = 5
 _MOST_SINGLES = 2500
+_MOST_LARGER = 600
 _BATCH = 120
 _MOST_VERIFIED = 8
 _MOST_VERIFIED_BLIND = 40  # where there is no probe to screen the edits
@@ -151,6 +152,11 @@ class Search:
         edits = self._editor.edits(step.repair.program, suspect_lines or None)
         edits.sort(key=lambda edit: edit.cost + 0.4 * trust.get(edit.line, 0.5))
         step.edits = edits[:_MOST_SINGLES]
+        if not step.repair.edits or self._probes.functions_tested > 1:
+            larger = self._editor.towards_right_answers(step.repair.program, suspect_lines or None)
+            # They come after the likely slips, and before the long shots.
+            likely = sum(edit.cost <= _LIKELY for edit in step.edits) if not step.repair.edits else _BATCH
+            step.edits[likely:likely] = larger[:_MOST_LARGER]
         step.planned = True
 
     def _next_batch(self, step: _Step) -> Iterator[Repair]:

@@ -182,7 +182,10 @@ class _Walk:
                 names_above += sorted(names_bound(step.source))
         original = self._blueprint.named.get(cell.name)
         stub = original.source if original else ""
-        return Editor(self._solutions.get(cell.name, ""), stub, names_above)
+        return Editor(self._solutions.get(cell.name, ""), stub, names_above, self._classmates(cell))
+
+    def _classmates(self, cell: Step) -> list[str]:
+        return self._task.right_answers.get((self._notebook.name, cell.name), [])
 
     def _mended_above(self, problem: Problem, cell: Step) -> list[Step] | None:
         """The needed cells above this one, from the first wrong answer on, with those answers made right.
@@ -235,7 +238,7 @@ def _is_classic(test: Step) -> bool:
 
 def _change(fixed: _Fixed, test: str) -> Change:
     repair = fixed.repair
-    places = _places(repair)
+    places = repair.places
     lines = sorted(places)
     # A cell may hold several functions, each with its own fault and its own test.
     if ran := fixed.lines_run.get(test):
@@ -244,16 +247,6 @@ def _change(fixed: _Fixed, test: str) -> Change:
     pointers = [Pointer(_where(fixed.cell, line, "edit"), places[line]) for line in lines]
     before, after = repair.changed_lines()
     return Change(pointers, repair.label, before, after)
-
-
-def _places(repair: Repair) -> dict[int, str]:
-    """For each line that is pointed at, its edits' place: at, before or after. If they differ, at."""
-    places: dict[int, str] = {}
-    for line, edit in zip(repair.lines, repair.edits, strict=True):
-        places.setdefault(line, edit.place)
-        if places[line] != edit.place:
-            places[line] = "at"
-    return places
 
 
 def _around(program: Program, line: int) -> range:

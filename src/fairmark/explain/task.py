@@ -20,6 +20,8 @@ class Task:
     problems: list[Problem]
     solution: Job  # the instructor's own notebooks
     known: dict[str, Repair | None]  # by a problem's key, what the search of an equal answer gave
+    # By notebook and grade id, classmates' answers that got full marks. Nothing of them may be shown.
+    right_answers: dict[tuple[str, str], list[str]] = field(default_factory=dict)
 
 
 @dataclass

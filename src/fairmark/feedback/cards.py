@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from markupsafe import Markup
 
@@ -198,7 +199,13 @@ class CardMaker:
         source = (
             self._format.source(cell.cell_type, text, cell.attachments, marked) if text.strip() else Markup()
         )
-        return ShownCell(label, source, self._format.outputs(cell))
+        outputs = [output for output in cell.outputs if not (pointed_at and self._is_told(output))]
+        return ShownCell(label, source, self._format.outputs(replace(cell, outputs=outputs)))
+
+    def _is_told(self, output: dict[str, Any]) -> bool:
+        """Whether it is an error that a message states already, with its line."""
+        name = output.get("ename")
+        return bool(name) and any(str(name) in result.message for result in self._results.values())
 
     def _lines_at_fault(self, cell: GradedCell, lines: list[str]) -> set[int]:
         """The lines of this cell that lost marks point to. No line is better than a wrong one."""

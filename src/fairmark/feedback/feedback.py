@@ -8,10 +8,11 @@ from pathlib import Path
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import first_few
 from fairmark.course.folder import Course
-from fairmark.course.results import Result, read_result
+from fairmark.course.results import NEEDS_A_LOOK, Result, read_result
 from fairmark.course.students import SECRET_FILE, TIMESTAMP_FILE, folded
 from fairmark.feedback.cards import CardMaker, Marking, redactor_for
 from fairmark.feedback.exercise_mark import exercise_mark
+from fairmark.gradebook.grades_table import STALE_MARKS
 from fairmark.gradebook.marks import ClassMarks, NotebookMarks, StudentMarks
 from fairmark.gradebook.rubrics import applied_items
 from fairmark.gradebook.tables import Gradebook
@@ -140,7 +141,15 @@ class FeedbackWriter:
             assignment_worth=self._marks.max_score if several else None,
             unreadable=unreadable,
             notebook_missing=cells is None,
-            notes=[redact(note) for note in student.notes],
+            notes=[redact(note) for note in _notes_for(student)],
             cards=cards,
             local_time=self._course.local_time,
         )
+
+
+def _notes_for(student: StudentMarks) -> list[str]:
+    """Grading's notes may ask for a person. Once one has settled the work, that is no longer so."""
+    if student.status != "needs_review" or student.has("needs_review"):
+        return student.notes
+    standing = [note for note in student.notes if note != STALE_MARKS and not note.endswith(NEEDS_A_LOOK)]
+    return [*standing, "A person has since checked this."] if standing else []

@@ -10,7 +10,7 @@ from nbgrader.utils import compute_checksum, determine_grade
 from fairmark.checks.exercises.hints import STUB_LEFT_IN
 from fairmark.checks.exercises.verdict import NOT_ATTEMPTED
 from fairmark.checks.results import CellResult
-from fairmark.course.results import Result
+from fairmark.course.results import NEEDS_A_LOOK, Result
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.classic_messages import Explainer
 from fairmark.grading.job import NotebookRun
@@ -101,7 +101,7 @@ class _Scorer:
         if scored.undecided:
             pass  # it waits with all that are like it, and not as this student's own trouble
         elif scored.score is None:
-            result.note(f"`{name}` has no score, and a person must look at it.", "needs_review")
+            result.note(f"`{name}` {NEEDS_A_LOOK}", "needs_review")
         elif self._was_not_attempted(scored, name, position):
             scored = _not_attempted(points)
         elif scored.score != points:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from fairmark.checks.cells.options import IF_NOT_FOUND, is_judged
 from fairmark.checks.source import flow, magics
 
 _FENCED = re.compile(r"^```[\w ]*\n(.*?)\n?^```", re.MULTILINE | re.DOTALL)
@@ -81,7 +82,11 @@ def for_students(source: str) -> str:
 
 
 def importing_selfcheck(source: str) -> str:
-    """A cell that uses the self-check, as it is released: able to run even straight after a restart."""
+    """A cell that uses the self-check, as it is released: fit to be run straight after a restart."""
+    if is_judged(source):
+        first, newline, rest = source.lstrip().partition("\n")
+        above = source[: len(source) - len(source.lstrip())]
+        return source if IF_NOT_FOUND in first else f"{above}{first}  {IF_NOT_FOUND}{newline}{rest}"
     uses = re.search(r"^[^#\n]*\bselfcheck\.\w+\(", source, re.MULTILINE)
     has_import = re.search(r"^(?:from fairmark )?import selfcheck\b", source, re.MULTILINE)
     if not uses or has_import or magics.has_cell_magic(source):

@@ -142,9 +142,6 @@ MATRICES = [(RNG.normal(size=shape).round(2),) for shape in [(3, 3), (2, 5), (4,
 @pytest.mark.parametrize(
     ("body", "reference", "inputs", "said"),
     [
-        ("a.sum() / a.shape[1]", np.mean, VECTORS, "right if the input were a row"),
-        ("a.sum() / len(a)", np.mean, [(a[None, :],) for (a,) in VECTORS], "right if the input were flat"),
-        ("a.sum(1)", lambda a: a.sum(0), MATRICES, "right if the input were transposed"),
         ("a.sum() / len(a) ** 2", np.mean, MATRICES, "only when the input is not square"),
         ("100 * a.mean()", np.mean, VECTORS, "the right result times 100"),
         ("(a.min(), -a.max())", lambda a: (a.min(), a.max()), VECTORS, "Part 2 is the right result times -1"),

@@ -47,7 +47,7 @@ def graded(root, given, exercises):
 
 def require_told(room, name, exercise):
     cell = room.cells("wrong")[f"{name}-test"]
-    assert cell["score"] == 0
+    assert cell["score"] == (None if "another form" in exercise.told else 0)
     assert exercise.told, "say what the wrong answer should be told"
     assert exercise.told in cell["message"], cell["message"]
     assert not [words for words in exercise.never_told if words in cell["message"]]
@@ -65,7 +65,7 @@ def failed_at_home(root, given, exercises):
     for student, cells in answers(exercises).items():
         folder = shutil.copytree(room.release.parent, root / student)
         shown = run_cells(folder, [cell.source for cell in room.filled(cells).cells])
-        said = dict(re.findall(r"([\w-]+)-test: (passed|not|cannot)", "".join(shown)))
+        said = dict(re.findall(r"([\w-]+)-test: (passed|not|cannot|right values|its cell)", "".join(shown)))
         assert list(said) == list(exercises), "a check ended in a traceback"
         failed[student] = [name for name in exercises if said[name] != "passed"]
     return failed

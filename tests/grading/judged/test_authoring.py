@@ -175,10 +175,11 @@ def test_an_edited_solution_counts_only_if_it_passes(tmp_path):
 
 
 WEAK = {
-    "same_as_solution(charge)": "A guess passes .*`atol=0`",
+    "same_as_solution(charge, atol=1e-9)": "A guess passes .*`atol=0`",
     "t = {'y': len(grader_file('a').name)}\nassert count(t) == t['y']": "the whole table that holds `t.'y'.`",
     "assert eval(text) == len(grader_file('a').name)": "may run a student's text as code",
     # These are sound.
+    "same_as_solution(charge)": "",
     "t = {'y': grader_file('a').name}\nassert count(t['y']) == len(t['y'])": "",
     "for n in {2, 1}:\n    same_as_solution([n + 1, count([n])])": "",
 }
@@ -199,21 +200,20 @@ def test_release_warns_of_an_order_that_is_by_chance(tmp_path):
     columns = {"town": list("abcab"), "n": [3, 1, 3, 2, 5], "id": [4, 1, 2, 9, 3]}
     sources = [SETUP + f"import pandas as pd\nt = pd.DataFrame({columns})"]
     for name, solution, options in (
-        ("rows", "t.sort_values('n')", ""),
-        ("counts", "t.town.value_counts()", ""),
-        ("any_order", "t.town.value_counts()", ", order=False"),
-        ("no_ties", "t.sort_values('id')", ""),
-        ("two_keys", "t.sort_values(['n', 'id'])", ""),
-        ("from_set", "list(set(t.town) - {'a'})", ""),
+        ("rows", "t.sort_values('n')", ", order=True"),
+        ("counts", "t.town.value_counts()", ", order=True"),
+        ("waits", "t.town.value_counts()", ""),
+        ("no_ties", "t.sort_values('id')", ", order=True"),
+        ("from_set", "[n for n in set(t.n)]", ""),
+        ("any_order", "list(set(t.n))", ", order=False"),
         ("sorted_set", "sorted(list(set(t.town)))", ""),
-        ("alike", "t.n.sort_values()", ""),
-        ("as_given", "t[['town', 'n']].iloc[[0, 3, 1]]", ""),
+        ("alike", "t.n.sort_values()", ", order=True"),
     ):
         test = judged(f"test-{name}", 1, hidden=f"same_as_solution({name}{options})")
         sources += [solved(name, f"{name} = {solution}"), test]
     output = course(tmp_path, sources).run("release", "hw")
-    said = re.findall("cell `test-(.*)`: Line 3 .* (?:sorted by|takes them from) (.*?),", output)
-    assert said == [("rows", "column 'n'"), ("counts", "their values"), ("from_set", "a set")]
+    said = re.findall("cell `test-(.*)`: Line 3 .* (that tie|from a set)", output)
+    assert said == [("rows", "that tie"), ("counts", "that tie"), ("from_set", "from a set")]
 
 
 def test_a_slip_is_named_in_the_instructors_own_notebook_too(tmp_path):

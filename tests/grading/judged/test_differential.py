@@ -35,6 +35,10 @@ def answers_to(name, exercise):
     return [answer for answer in (exercise.wrong, exercise.also_right, *chosen) if answer]
 
 
+def _if_refused(cell):
+    return cell["undecided"]["refused"] if "undecided" in cell else cell["score"]
+
+
 def plain_verdicts(folder, given, exercises, answers):
     """For each answer: True, False, or None if it does not end."""
     told = {
@@ -70,6 +74,7 @@ def test_the_judged_verdict_is_the_plain_one(tmp_path, table):
     grade_class(room, students)
 
     cells = {student: room.cells(student) for student in students}
-    judged = {(who, name, answer): cells[who][f"{name}-test"]["score"] for who, name, answer in expected}
+    # Plain Python has only two verdicts, and fails an answer that waits for its form.
+    judged = {(who, name, answer): _if_refused(cells[who][f"{name}-test"]) for who, name, answer in expected}
     assert not [(case, score) for case, score in judged.items() if score != expected[case]]
     assert set(expected.values()) == {0, 1}

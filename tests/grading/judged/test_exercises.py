@@ -450,7 +450,7 @@ def room(tmp_path_factory):
 
 def test_other_right_answers_get_full_marks(room):
     assert lost(room, "right") == {}
-    assert "Your `towns` was accepted" in room.cells("right")["uses-any-order-test"]["message"]
+    assert "Your `towns` has the right values" in room.cells("right")["uses-any-order-test"]["message"]
 
 
 @pytest.mark.parametrize("name", [name for name, each in EXERCISES.items() if each.wrong])
@@ -486,4 +486,4 @@ def test_the_self_check_says_that_grading_forgives_an_accepted_order(tmp_path):
     room.run("release", "hw", "--skip-audit")
     answers = {"any-order": "towns = sorted(sales.town)", "uses-any-order": "first = towns[0].upper()"}
     shown = run_cells(room.release.parent, [cell.source for cell in room.filled(answers).cells])
-    assert "grading then uses the solution's `towns`" in shown[-1]
+    assert "grading uses the solution's `towns`" in shown[-1]

@@ -93,7 +93,7 @@ WRONG = {
     ],
     "by-town": [
         (f"def by_town(sales):\n    return {GROUPED.format('mean()')}", "column 'n'"),
-        (f"def by_town(sales):\n    return {GROUPED.format('sum().alias(chr(109))')}", "'n'"),
+        (f"def by_town(sales):\n    return {GROUPED.format('min().alias(chr(109))')}", "'n'"),
         ("def by_town(_):\n    return " + GROUPED.format("sum()"), "A hidden check of `by_town(…)`"),
     ],
     "totals": [
@@ -225,7 +225,7 @@ TABLES = {
         "def doubled(t):\n    return t * 2",
         "same_as_solution(doubled(numbers))",
         "def doubled(t):\n    return (t * 2).rename({'a': 'x', 'b': 'y'})",
-        "column",
+        "another form: other names for the columns",
         also_right="def doubled(t):\n    return t.select(pl.col('b') * 2, pl.col('a') * 2)",
     ),
     "a-series": Exercise(

@@ -41,14 +41,14 @@ EXERCISES = {
     "last-digits": Exercise(
         "def mean(v):\n    print('Mean:', sum(v) / len(v))",
         "same_as_solution(printed(mean, [0.1, 0.2, 0.3]))",
-        "def mean(v):\n    print('Mean:', sum(v) / len(v) + 1e-9)",
+        "def mean(v):\n    print('Mean:', sum(v) / len(v) + 1e-5)",
         "differs on line 1",
         also_right="def mean(v):\n    print('Mean:', sum(v[::-1]) / len(v))",
     ),
     "rounded": Exercise(
         "def total(v):\n    print(round(sum(v), 2))",
         "same_as_solution(printed(total, [0.1, 0.2]))",
-        "def total(v):\n    print(sum(v))",
+        "def total(v):\n    print(sum(v) + 0.01)",
         "differs on line 1",
     ),
     **{

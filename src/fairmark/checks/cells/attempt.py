@@ -49,6 +49,7 @@ class Failure:
     call: Call | None = None  # the call that raised, or whose result this is
     extra: bool = False  # a comparison that ran more often than it did for the solution
     returned_unprinted: bool = False  # `printed` found silence, from a call that returned something
+    is_public: bool = False  # though it is told as if it were hidden
     follows: bool = False  # from an earlier failure, so that it tells nothing new
 
 

@@ -26,7 +26,11 @@ def add_example(
     key = attempt.key
     known = key.calls_by_place
     wrong = {place: outcome for place, outcome in _wrong_calls(attempt).items() if _has_case(key, place)}
-    if not (wrong and verdict.attempted):
+    if not verdict.attempted:
+        return
+    if key.sequences:
+        _add_sequence(verdict, attempt, connect, references)
+    if verdict.example or not wrong:
         return
     wrong_places = list(wrong)
     first = known[wrong_places[0]]
@@ -50,6 +54,30 @@ def add_example(
     if explanation.where and explanation.example:
         verdict.where = None
     verdict.add(explanation)
+
+
+def _add_sequence(
+    verdict: Verdict, attempt: CellAttempt, connect: Callable[[], Link], references: References
+) -> None:
+    """Nothing has come out of the calls to an object, so the solution's sequences are tried on it now."""
+    key = attempt.key
+    if attempt.stopped or not attempt.failures:
+        return
+    for name in dict.fromkeys(call.name for call in key.sequences):
+        known = [call for call in key.sequences if call.name == name]
+        subject = Subject(name, calls_to(name, connect), references(name), key.tolerance)
+        subject.trials_are_exact = False
+        subject.run = subject.fresh()
+        trials = [judged(call.case, subject.run(call.case.args, {}), key.tolerance) for call in known]
+        unscored = [call.case for call in known if not call.hidden]
+        explanation = explain_failure(subject, trials, unscored=unscored)
+        if explanation.example:
+            if _has_one_fault(attempt) and not attempt.hidden:  # it says the same, in a form that can be run
+                verdict.details = []
+            if explanation.where:
+                verdict.where = None
+            verdict.add(explanation)
+            return
 
 
 def _has_case(key: CellKey, place: Call) -> bool:

@@ -11,6 +11,7 @@ from ..examples.case import Case
 from ..values import wire
 from ..values.tolerance import Tolerance
 from .format_2 import upgraded
+from .options import IF_NOT_FOUND
 from .part import Part
 
 Call = tuple[str, int]  # a call's site, and how many were made there before it
@@ -60,6 +61,8 @@ class CellKey:
     parts: list[Part] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
     calls: list[SolutionCall] = field(default_factory=list)
+    sequences: list[SolutionCall] = field(default_factory=list)  # of calls to an object, for examples
+    versions: dict[str, str] = field(default_factory=dict)  # of the libraries with which it was learnt
     left_alone: list[str] = field(default_factory=list)  # given variables that the solution does not change
     ends_in_score: bool = False  # nbgrader's partial credit: the last line's value is the score
     points_by_line: bool = False  # a comparison's points are for all of its runs together
@@ -102,6 +105,7 @@ def load(stored: dict[str, Any]) -> CellKey:
     key = CellKey(**stored)
     key.parts = [Part(**part) for part in stored["parts"]]
     key.calls = [SolutionCall(**call) for call in stored["calls"]]
+    key.sequences = [SolutionCall(**call) for call in stored.get("sequences", [])]
     key.comparisons = [_load_comparison(comparison) for comparison in stored["comparisons"]]
     return key
 
@@ -115,5 +119,6 @@ def _load_comparison(stored: dict[str, Any]) -> Comparison:
 
 def text_digest(cell: str) -> str:
     """Equal for two copies of a cell that differ only in the white space that editors add and remove."""
+    cell = cell.replace(IF_NOT_FOUND, "")
     lines = [" ".join(line.split()) for line in cell.split("\n") if line.strip()]
     return hashlib.sha256("\n".join(lines).encode(errors="replace")).hexdigest()[:16]

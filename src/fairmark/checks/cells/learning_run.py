@@ -10,6 +10,8 @@ from contextlib import suppress
 from typing import Any
 
 from ..observe.figures import open_figures
+from ..observe.sequences import recording_lives
+from ..observe.versions import versions_in
 from ..remote.requests import Message
 from ..source import flow
 from ..values import wire
@@ -29,6 +31,8 @@ class LearningRun(Run):
     """The report gains:
 
     examples  for each call, its function's name and [args, kwargs, result], or None if that is not data
+    lives     what the test did with objects of the answer's classes, as in observe/sequences.py
+    versions  those of the libraries that the notebook has imported
     chance    the shared generators that were used
     """
 
@@ -37,9 +41,12 @@ class LearningRun(Run):
         self._figures = open_figures()
         self.chance.look()
         try:
-            super().execute()
+            with recording_lives(self.names, self.part.answers) as lives:
+                self.report["lives"] = lives
+                super().execute()
         finally:
             self.chance.look()
+            self.report["versions"] = versions_in(self.names)
             self.report["chance"] = sorted(self.chance.used)
 
     def more_about(self, value: Any, options: dict[str, Any]) -> Message:

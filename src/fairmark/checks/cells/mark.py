@@ -23,10 +23,10 @@ _FORBIDDEN = "Your answer uses `{}`, which this exercise forbids. Write that par
 
 
 def verdict_of(attempt: CellAttempt, *, secret: bool = False) -> Verdict:
-    """With `secret`, all is worded as if it were hidden, and no line of the student's is pointed to."""
+    """With `secret`, all is worded as if it were hidden."""
     failures = [failure for failure in attempt.failures if not failure.follows]
     if secret:
-        failures = [replace(failure, hidden=True) for failure in failures]
+        failures = [replace(failure, hidden=True, is_public=not failure.hidden) for failure in failures]
     verdict = Verdict(_checks(attempt, attempt.passed), inexact=sorted(attempt.inexact))
     if failures and all(map(_is_unwritten, failures)) and not attempt.passed:
         verdict.kept = 0.0
@@ -51,8 +51,6 @@ def verdict_of(attempt: CellAttempt, *, secret: bool = False) -> Verdict:
         verdict.kept = 0.0
         verdict.mistakes.append(Mistake(LIBRARY_CALL, _FORBIDDEN.format(name)))
         verdict.where = where or verdict.where
-    if secret:
-        verdict.where = None
     verdict.fails_selfcheck = _fails_in_public(attempt, failures)
     return verdict
 

@@ -8,6 +8,8 @@ import re
 from dataclasses import dataclass, field
 
 MAGIC = "%%judge"
+# A release has this after the magic. Straight after a restart, none of our code has run that could say it.
+IF_NOT_FOUND = "# Not found? Run all the cells above this one."
 _FIRST_LINE = re.compile(r"\A(?:[ \t]*\r?\n)*%%judge(?!\S)(.*)")
 _BY_ID = re.compile(r"""\b(?:printed|plotted)\(\s*["']([\w-]+)["']""")
 _OPTION = re.compile(r"(?:^|\s)(?:--|—|–)(\w+)[ =]?")  # editors turn two hyphens into a dash

@@ -8,8 +8,10 @@ from functools import lru_cache
 
 from ..source import flow
 from ..values.show import shorten
+from .rewrite import is_comparison
 
 _LONGEST_QUOTE = 160
+_MOST_SET_UP = 3  # statements
 _SIMPLE_STATEMENTS = (ast.Expr, ast.Assign, ast.AugAssign, ast.Assert)
 
 
@@ -68,6 +70,23 @@ def last_use_above(source: str, line: int, students: list[str]) -> ast.stmt | No
         if isinstance(node, _SIMPLE_STATEMENTS) and node.lineno < line and outline(node, students):
             uses.append(node)
     return max(uses, key=lambda node: node.lineno, default=None)
+
+
+def setting_up(source: str, line: int, node: ast.AST) -> list[ast.AST]:
+    """The few plain statements above a line that make or use the test's own names in `node`, in order."""
+    above = [each for each in flow.statements(source) if each.node.lineno < line and not each.is_code]
+    own = flow.bound_by(above)
+    wanted = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)} & own
+    lines: list[ast.AST] = []
+    for statement in reversed(above):
+        if isinstance(statement.node, ast.Assert) or not wanted & (statement.binds | statement.reads):
+            continue
+        if not isinstance(statement.node, ast.Assign | ast.Expr) or len(lines) == _MOST_SET_UP:
+            return []
+        value = statement.node.value
+        lines.insert(0, value.args[0] if is_comparison(value) else statement.node)  # type: ignore[attr-defined]
+        wanted = (wanted - statement.binds) | (statement.reads & own)
+    return lines
 
 
 def attributes(source: str) -> set[str]:

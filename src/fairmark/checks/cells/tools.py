@@ -8,6 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from ..observe.figures import Drawing
+from ..observe.recording import Capture, recorded
+from ..observe.unattended import captured
+from ..values.handlers.printed import Printed
 from .rewrite import HOOK
 
 
@@ -15,10 +19,14 @@ class NoGraderFile(FileNotFoundError):
     pass
 
 
-def _run(tool: str) -> Any:
-    """The `Run` of the judged cell that is running."""
+def _running() -> Any:
+    """The `Run` of the judged cell that is running, if one is."""
     run = getattr(builtins, HOOK, None)
-    if run and run.is_running:
+    return run if run and run.is_running else None
+
+
+def _run(tool: str) -> Any:
+    if run := _running():
         return run
     raise RuntimeError(f"`{tool}` works only in a cell that begins with %%judge")
 
@@ -86,7 +94,14 @@ def printed(target: Any, /, *args: Any, **kwargs: Any) -> Any:
     >>> same_as_solution(printed(report, sales))
     >>> assert "Total" in printed("summary")
     """
-    return _run("printed").printed(target, *args, **kwargs)
+    if _running():
+        return _run("printed").printed(target, *args, **kwargs)
+    if isinstance(target, str):
+        return recorded(target, "printed")
+    capture = Capture()
+    with captured(capture, sys.stdout, shows_pictures=True):
+        target(*args, **kwargs)
+    return Printed(capture.take())
 
 
 def plotted(target: Any, /, *args: Any, **kwargs: Any) -> Any:
@@ -108,7 +123,16 @@ def plotted(target: Any, /, *args: Any, **kwargs: Any) -> Any:
     >>> same_as_solution(plotted(draw_sales, sales))
     >>> same_as_solution(plotted("histogram"))
     """
-    return _run("plotted").plotted(target, *args, **kwargs)
+    if _running():
+        return _run("plotted").plotted(target, *args, **kwargs)
+    if isinstance(target, str):
+        return recorded(target, "plotted")
+    drawing = Drawing()
+    try:
+        target(*args, **kwargs)
+    finally:
+        plot = drawing.finish()
+    return plot
 
 
 def grader_file(name: str) -> Path:

@@ -31,6 +31,7 @@ from .quoting import (
     last_use_above,
     member_used,
     outline,
+    setting_up,
 )
 from .rewrite import compared_at
 
@@ -96,7 +97,8 @@ def _opening(key: CellKey, failure: Failure, node: ast.AST | None) -> str:
     if failure.hidden:
         if code in map(str.strip, key.source.split("\n")):
             code = code.removesuffix("()")  # a message that quotes a whole hidden line is withheld
-        return f"A hidden check of `{code}`" if code else "A hidden check"
+        check = "A check" if failure.is_public else "A hidden check"
+        return f"{check} of `{code}`" if code else check
     if earlier:
         return f"`{as_written(node)}` after `{as_written(earlier)}`"
     return f"`{as_written(node)}`"
@@ -119,7 +121,10 @@ def _after_a_difference(
     if isinstance(node, ast.Name) and node.id in key.students:
         return [in_words(fault, f"`{node.id}`")]
 
-    lines = [f"{opening} failed." if failure.hidden else f"It goes wrong on {opening}."]
+    if failure.hidden:
+        lines = [f"{opening} failed."]
+    else:
+        lines = [f"It goes wrong on {_with_its_inputs(key, failure.line, node) or opening}."]
     what = _WHAT.get(type(expected.value), RESULT)
     if failure.got is None and type(expected.value) not in _WHAT:
         lines.append(f"{in_words(fault, what)} {NO_RETURN}")
@@ -128,6 +133,12 @@ def _after_a_difference(
     if failure.returned_unprinted:
         lines.append(_NOT_PRINTED)
     return lines
+
+
+def _with_its_inputs(key: CellKey, line: int, node: ast.AST | None) -> str:
+    """The test's own names are gone once it ends, so a student who pastes its code needs those lines too."""
+    lines = setting_up(key.source, line, node) if node else []
+    return f"`{'; '.join(map(as_written, [*lines, node]))}`" if lines else ""
 
 
 def _after_an_error(key: CellKey, failure: Failure, error: Outcome, opening: str) -> list[str]:

@@ -2,17 +2,16 @@
 
 `kind_of_results` tries relations between wrong results and right ones, such as being reversed. A relation
 gives the end of a sentence if it holds for every pair, and may raise if it does not suit the values.
-`reshapings` proposes other layouts of the arguments, and `kind_of_input` says what the failing inputs share.
+`kind_of_input` says what the failing inputs share.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from enum import IntEnum
 from fractions import Fraction
-from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -24,7 +23,7 @@ from ..values.compare import difference
 from ..values.tolerance import Tolerance
 from .allowed import Allowed, Trait, name_of
 from .case import Case, Trial
-from .layout import Axis, arguments, is_table
+from .layout import Axis, is_table
 
 Pair = tuple[Any, Any]  # a result, and the right one
 
@@ -168,69 +167,6 @@ def _side_by_side(pairs: Sequence[Pair]) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate(given).astype(float), np.concatenate(wanted).astype(float)
 
 
-class _Layout(NamedTuple):
-    """Another way to lay out an array that has this many axes."""
-
-    axes: int
-    change: Callable[[np.ndarray], np.ndarray | None]  # None for an array that it does not suit
-    words: str
-
-
-def _flattened(array: np.ndarray) -> np.ndarray | None:
-    return array.ravel() if 1 in array.shape else None
-
-
-_TRANSPOSED = _Layout(2, lambda array: array.T, "transposed")
-_LAYOUTS = [
-    _Layout(1, lambda array: array[None, :], "a row, of shape (1, n)"),
-    _Layout(2, _flattened, "flat, of shape (n,)"),
-    _TRANSPOSED,
-    _Layout(1, lambda array: array[:, None], "a column, of shape (n, 1)"),
-]
-
-
-class Reshaping(NamedTuple):
-    apply: Callable[[Case], Case]
-    transposes: bool  # so that the result may come out transposed too
-    sentence: str  # to say if the answer is then right
-
-
-def reshapings(case: Case, parameters: Sequence[str]) -> list[Reshaping]:
-    """Ways to lay the arrays out differently: first all of them at once, and then one at a time."""
-    together, singly = [], []
-    for layout in _LAYOUTS:
-        places = [place for place, value in arguments(case).items() if _laid_out(value, layout) is not None]
-        if places:
-            together.append(_reshaping(layout, places, case, parameters))
-        if len(places) > 1:
-            singly += [_reshaping(layout, [place], case, parameters) for place in places]
-    return together + singly
-
-
-def _reshaping(layout: _Layout, places: list[Any], case: Case, parameters: Sequence[str]) -> Reshaping:
-    names = " and ".join(name_of((place,), case, parameters) for place in places)
-    were = "were each" if len(places) > 1 else "were"
-    sentence = f"It would be right if {names} {were} {layout.words}."
-    return Reshaping(partial(_reshaped, layout, places), layout is _TRANSPOSED, sentence)
-
-
-def _reshaped(layout: _Layout, places: list[Any], case: Case) -> Case:
-    given = arguments(case)
-    for place in places:
-        changed = _laid_out(given.get(place), layout)
-        if changed is not None:
-            given[place] = changed
-    args = tuple(given[position] for position in range(len(case.args)))
-    kwargs = {name: given[name] for name in case.kwargs}
-    return Case(args, kwargs, case.expected)
-
-
-def _laid_out(value: Any, layout: _Layout) -> np.ndarray | None:
-    if isinstance(value, np.ndarray) and value.ndim == layout.axes:
-        return layout.change(value)
-    return None
-
-
 class _Rank(IntEnum):
     """Causes of failure, the likeliest first."""
 
@@ -261,7 +197,8 @@ def kind_of_input(
     every_failure = failing + [allowed.traits(trial.case) for trial in derived if trial.fault]
     causes = {}
     for trait in set().union(*failing):
-        if cause := _as_cause(trait, drawn[0].case, parameters):
+        cause = _as_cause(trait, drawn[0].case, parameters)
+        if cause and any(_could_avoid(trait, present) for present in passing):
             causes[trait] = cause
     traits = sorted(causes, key=lambda trait: (causes[trait], repr(trait)))[:_MOST_TRAITS]
 
@@ -278,6 +215,14 @@ def kind_of_input(
             when = ", or ".join(dict.fromkeys(causes[trait].clause for trait in chosen))
             return f"Of the inputs tried, it fails only when {when}."
     return ""
+
+
+def _could_avoid(trait: Trait, present: set[Trait]) -> bool:
+    """Whether an input with these traits does without one in earnest. A single number is square, say."""
+    kind, *axes = trait
+    if kind == "oblong" and any(("size", axis, 1) in present for axis in axes):
+        return False
+    return trait not in present
 
 
 def _as_cause(trait: Trait, case: Case, parameters: Sequence[str]) -> _Cause | None:

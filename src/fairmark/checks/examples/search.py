@@ -13,15 +13,16 @@ from itertools import islice
 from typing import Any
 
 from ..observe.outcome import Outcome, Stopped
+from ..observe.sequences import MARK
 from ..remote.requests import Link
 from ..remote.student import Student
 from ..results import Where
-from ..values.compare import difference, has_nan
-from ..values.show import show_call
+from ..values.compare import has_nan
 from ..values.tolerance import Tolerance
 from .allowed import Allowed
 from .case import MOST_STEPS, STOPPED, Case, Trial, judged
-from .patterns import kind_of_input, kind_of_results, reshapings
+from .pasting import call_text, can_be_pasted
+from .patterns import kind_of_input, kind_of_results
 from .secrecy import TYPEABLE, Secrecy
 from .variations import answered, renamed, smaller, varied
 from .wording import in_general, right_result, why_wrong
@@ -38,8 +39,6 @@ _MOST_STARTS = 3  # failures to try shrinking
 _MOST_DERIVED = 3  # inputs made here that are put forward as the example
 _MOST_SAMPLED = 12  # wrong results in which to look for a pattern
 _LARGEST_SAMPLED = 10_000  # plain values in the input of such a result
-_MOST_RESHAPINGS = 8
-_LARGEST_RESHAPED = 1000  # plain values in an input on which a reshaping is checked
 
 
 @dataclass
@@ -191,7 +190,7 @@ class Search:
         for trial in safe:
             if shows(trial):
                 return self._shown(trial, remarks)
-        summary = in_general(self._subject.name, failures[0])
+        summary = in_general(self._subject.name.removesuffix(MARK), failures[0])
         return Explanation(remarks, where=failures[0].outcome.where, summary=summary)
 
     def _failures(self, shows: Picks) -> list[Trial]:
@@ -317,8 +316,6 @@ class Search:
         derived = [trial for trial in self._derived.values() if trial]
         how = self._kind_of_results(failures, example)
         when = kind_of_input(list(self._drawn.values()), derived, self._allowed, self._subject.parameters)
-        if not how:
-            how = self._reshaped(failures, example)
         return [sentence for sentence in (how, when) if sentence]
 
     def _kind_of_results(self, failures: list[Trial], example: Trial) -> str:
@@ -330,34 +327,14 @@ class Search:
         pairs = [(trial.outcome.value, trial.case.expected) for trial in sample]
         return kind_of_results(pairs, self._subject.tolerance)
 
-    def _reshaped(self, failures: list[Trial], example: Trial) -> str:
-        """Whether the answer is right once its arrays are laid out another way."""
-        if example.outcome.raised == STOPPED or example.case.raises:
-            return ""
-        alike = [trial.case for trial in failures if trial.outcome.raised == example.outcome.raised]
-        small = [case for case in alike if not case.raises and self._count(case) <= _LARGEST_RESHAPED]
-        # The larger of the small ones, since a tiny input can be right by luck.
-        checks = sorted(small, key=self._count)[-2:]
-        for reshaping in islice(reshapings(example.case, self._subject.parameters), _MOST_RESHAPINGS):
-            cases = map(reshaping.apply, [example.case, *checks])
-            if all(self._is_right(case, reshaping.transposes) for case in cases):
-                # A copy of an input can differ from it, as in being writeable, and be right as it is.
-                return "" if self._is_right(example.case, may_be_transposed=False) else reshaping.sentence
-        return ""
-
-    def _is_right(self, case: Case, may_be_transposed: bool) -> bool:
-        trial = self._try(case)
-        if not trial or trial.outcome.raised:
-            return False
-        turned = getattr(trial.outcome.value, "T", None) if may_be_transposed else None
-        if not trial.fault:
-            return True
-        return turned is not None and not difference(turned, case.expected, self._subject.tolerance)
-
     def _shown(self, trial: Trial, remarks: list[str]) -> Explanation:
         case, outcome = trial.case, trial.outcome
-        example = self._call_text(case)
-        lines = [f"It goes wrong on `{example}`.", why_wrong(trial)]
+        call = self._call_text(case)
+        example = call if can_be_pasted(call) else ""
+        opening = (
+            f"It goes wrong on `{call}`." if example else "It goes wrong on an input too large to print."
+        )
+        lines = [opening, why_wrong(trial)]
         is_public = any(case is public for public in self._unscored)
         may_show_result = self._subject.reference or is_public
         right = right_result(trial) if may_show_result else ""
@@ -380,7 +357,7 @@ class Search:
         return self._allowed.survey(case).count
 
     def _call_text(self, case: Case) -> str:
-        return show_call(self._subject.name, case.args, case.kwargs)
+        return call_text(self._subject.name, case)
 
 
 def _has_both_results(trial: Trial) -> bool:
@@ -388,6 +365,4 @@ def _has_both_results(trial: Trial) -> bool:
 
 
 def _is_easy_to_type(call: str) -> bool:
-    if len(call) > _SHORT:
-        return False
-    return not any(mark in call for mark in ("<", "...", "…"))  # where `show` leaves something out
+    return len(call) <= _SHORT and can_be_pasted(call)

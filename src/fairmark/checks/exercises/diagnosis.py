@@ -2,7 +2,8 @@
 
 An answer earns a mistake's name if it goes wrong on exactly the cases where the mistake does, and in
 the same way. Failing that, it may hold several mistakes, or one beside an unknown fault. Then a name
-needs the same wrong result on every case that the mistake gets wrong, or throughout one group.
+needs the same wrong result on every case that the mistake gets wrong, or throughout one group. That can
+be a coincidence of sizes, so a name that most results contradict must fit inputs of several sizes.
 
 An exception or a NaN is weak evidence, as many faults give one. It counts only if the answer is right
 somewhere, and if no failure is left unexplained.
@@ -16,7 +17,7 @@ from __future__ import annotations
 
 import copy
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,6 +30,7 @@ from ..values.tolerance import Tolerance
 from .key import FunctionKey, Mistake
 
 _LEAST_STRONG_IN_GROUP = 2  # wrong results, other than exceptions and NaNs, for one group to be evidence
+_LEAST_SIZES = 3
 
 
 @dataclass
@@ -114,6 +116,7 @@ def _suspect(key: FunctionKey, position: int, trials: list[Trial]) -> _Suspect |
     predicted: set[int] = set()  # the trials that the mistake gets wrong
     explains: set[int] = set()
     strong: set[int] = set()  # those that it explains by something other than an exception or a NaN
+    contradicted = 0  # results that are plain to see, and not the mistake's
     for number, trial in enumerate(trials):
         if position not in trial.case.mistaken:
             continue
@@ -123,7 +126,12 @@ def _suspect(key: FunctionKey, position: int, trials: list[Trial]) -> _Suspect |
             explains.add(number)
             if not mistaken.raised and not has_nan(mistaken.value):
                 strong.add(number)
+        elif not trial.outcome.raised and not has_nan(trial.outcome.value):
+            contradicted += 1
     if not explains:
+        return None
+    sizes = {_sizes(trials[number].case) for number in explains}
+    if len(sizes) < _LEAST_SIZES and contradicted > len(explains):
         return None
 
     def fits(group: int) -> bool:
@@ -136,6 +144,15 @@ def _suspect(key: FunctionKey, position: int, trials: list[Trial]) -> _Suspect |
     if complete or any(map(fits, range(len(key.groups)))):
         return _Suspect(key.mistakes[position], explains, complete, weak=not strong)
     return None
+
+
+def _sizes(case: Case) -> tuple[Any, ...]:
+    arguments = (*case.args, *case.kwargs.values())
+    return tuple(getattr(value, "shape", len(value)) for value in arguments if _has_size(value))
+
+
+def _has_size(value: Any) -> bool:
+    return isinstance(value, Sized) and getattr(value, "ndim", 1) > 0
 
 
 def _alike(got: Outcome, mistaken: Outcome, tolerance: Tolerance) -> bool:

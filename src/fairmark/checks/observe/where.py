@@ -51,6 +51,14 @@ def _own_places(tb: TracebackType | None, namespace: dict[str, Any] | None) -> l
     return with_text[:_MOST_FRAMES]
 
 
+def _outermost_file(tb: TracebackType | None, namespace: dict[str, Any] | None) -> str:
+    """The cell of the first function of the student's that was called."""
+    for frame, _ in traceback.walk_tb(tb):
+        if _is_own(frame, namespace) and frame.f_code.co_name != "<module>":
+            return frame.f_code.co_filename
+    return ""
+
+
 def first_line(lines: list[Where]) -> Where | None:
     return lines[0] if lines else None
 
@@ -81,6 +89,10 @@ def describe_error(error: BaseException, namespace: dict[str, Any] | None = None
 def _trace_of(error: BaseException, namespace: dict[str, Any] | None) -> list[list[Any]]:
     """The [line, text] of the student's lines that led to an exception, with the one to blame first."""
     places = _own_places(error.__traceback__, namespace)
+    if not isinstance(error, NotImplementedError | NameError):  # which no argument could have caused
+        # Another cell's function has a check of its own, so what this cell did wrong is the call.
+        called = _outermost_file(error.__traceback__, namespace)
+        places.sort(key=lambda place: place[0] != called)
     if isinstance(error, RecursionError):  # the innermost line is merely where the stack ran out
         frames = traceback.walk_tb(error.__traceback__)
         counts = Counter((frame.f_code.co_filename, line) for frame, line in frames)

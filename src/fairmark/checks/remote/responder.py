@@ -13,7 +13,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppres
 from functools import partial
 from typing import Any, NamedTuple, cast
 
-from ..observe import chance, files, recording
+from ..observe import chance, files, recording, sequences
 from ..observe.figures import Drawing, start_drawing
 from ..observe.unattended import captured, unattended
 from ..observe.watch import OutOfSteps, Watch, is_installed, unwatched
@@ -298,9 +298,7 @@ class Responder:
         return message
 
     def _find(self, name: str) -> Any:
-        if name not in self._namespace:
-            raise NameError(f"name {name!r} is not defined", name=name)
-        return self._namespace[name]
+        return sequences.find(self._namespace, name)
 
 
 def in_process(namespace: dict[str, Any]) -> Link:

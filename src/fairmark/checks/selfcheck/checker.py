@@ -11,6 +11,7 @@ from typing import Any
 from ..exercises.hints import AnswerCell, add_hints, is_mathematics
 from ..exercises.key import FunctionKey, PublicKey, QuestionKey
 from ..exercises.verdict import Verdict
+from ..values.show import shorten
 from . import live_notebook
 from .live_marking import Hung, LiveMarking
 
@@ -24,6 +25,7 @@ _RUN_ABOVE = (
 )
 OTHER_FORM = "right values, in another form."
 SAFEST_TO_MATCH = "A person will decide whether that costs marks. It is safest to match the solution's form."
+CELL_FAILED = "its cell failed when you last ran it."
 _NOT_RUN = "Not yet attempted, or not run"
 _LINES_OF_PRINTS = 30
 _LONGEST_PRINTED_LINE = 200
@@ -163,9 +165,11 @@ class SelfCheck:
             return _State(_NOT_RUN, "not yet attempted, or its cell has not been run.", [_RUN_ABOVE])
         verdict = marking.verdict(name)
         cell = live_notebook.answer_cell(_bound_by(public), marking.names)
+        if verdict.is_right and cell.raised:
+            return _State("Not right yet", CELL_FAILED, cell_failure(cell))
         if verdict.passed:
             printed = marking.first_prints(name) if explain else ""
-            return _passed(public, cell, printed)
+            return _passed(public, printed)
         if verdict.is_right:
             return _State("Right, in another form", OTHER_FORM, [*verdict.lines, SAFEST_TO_MATCH])
 
@@ -199,6 +203,14 @@ def report(name: str, verdict: Verdict, names: dict[str, Any]) -> list[str]:
         doubt = f"Is `{unknown}` spelt right? Have you run the cell that defines `{unknown}`?"
         lines.append(_cell_to_run(unknown, name, names) or doubt)
     return lines + quoted_prints("On that input, your code printed:", verdict.printed)
+
+
+def cell_failure(cell: AnswerCell) -> list[str]:
+    """For an answer that passes, though its cell did not run to the end."""
+    lines = [f"{cell.raised}: {shorten(' '.join(cell.text.split()))}".removesuffix(": ")]
+    if cell.where:
+        lines.append(cell.where.sentence())
+    return [*lines, "What passes here may be an earlier version. Mend the cell, and run it again."]
 
 
 def _cell_to_run(unknown: str, answer: str, names: dict[str, Any]) -> str:
@@ -236,12 +248,8 @@ def _failed(name: str, public: PublicKey, verdict: Verdict, names: dict[str, Any
     return _State("Not right yet", "not right yet.", report(name, verdict, names))
 
 
-def _passed(public: PublicKey, cell: AnswerCell, printed: str) -> _State:
+def _passed(public: PublicKey, printed: str) -> _State:
     state = _what_passed(public.key)
-    if cell.raised == "SyntaxError":
-        state.lines.append(
-            "Warning: that was an earlier version. When you last ran its cell, it had a syntax error."
-        )
     state.lines.append("The hidden checks will also look at:")
     state.lines += [f"- {title}" for title in public.hidden]
     state.lines += quoted_prints("On the first example, your code printed:", printed)

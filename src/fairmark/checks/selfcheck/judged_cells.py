@@ -20,22 +20,24 @@ from ..cells.options import MAGIC
 from ..cells.run import LATEST_CELL
 from ..cells.tools import TOOLS
 from ..cells.watch_again import watch_again
-from ..exercises.hints import add_hints
+from ..exercises.hints import AnswerCell, add_hints
 from ..exercises.verdict import Verdict
 from ..observe import recording
 from ..observe.outcome import Stopped
 from ..observe.running_shell import running_shell
 from ..observe.time_limit import time_limit
+from ..observe.versions import other_versions
 from ..remote.responder import in_process
 from ..source import flow
 from . import live_notebook
-from .checker import OTHER_FORM, SAFEST_TO_MATCH, quoted_prints, report
+from .checker import CELL_FAILED, OTHER_FORM, SAFEST_TO_MATCH, cell_failure, quoted_prints, report
 
 # The line that tells an answer cell from the others, where the editor does not say which cell is running.
 ANSWER_LINE = '# Keep this line: it tells the checks that this cell is the answer "{}".'
 _ANSWER_LINE = re.compile(r'this cell is the answer "([\w-]+)"|SOLUTION.*--id[ =]([\w-]+)')
 
 _BUILDS_ON = "It builds on `{}`, which does not pass yet. Look at that first: a mistake is charged only once."
+_NEEDS = "It needs `{}`, whose cell did not run to its end. Finish that cell, and run it again."
 _BORROWS = "It needs `{}`, which a check above sets. Run that check, and see that it passes."
 _BUILDS_ON_FORM = (
     "It builds on `{0}`, which has the right values, but differs from the solution's in order, layout, type "
@@ -89,11 +91,10 @@ class _Checked:
     answers: list[Any]  # what the names that it tests held
     failing: list[str]  # those names, unless it passed
     other_forms: list[str]  # the variables that it accepted in another form
+    cell: AnswerCell  # the answer's
 
-    def still_passes(self, answers: list[Any]) -> bool:
-        if not self.passed:
-            return False
-        return all(old is new for old, new in zip(self.answers, answers, strict=True))
+    def is_of(self, answers: list[Any], cell: AnswerCell) -> bool:
+        return cell == self.cell and all(old is new for old, new in zip(self.answers, answers, strict=True))
 
 
 class CellChecks:
@@ -106,6 +107,8 @@ class CellChecks:
 
     def install(self) -> None:
         ids = {cell_id: name for cell in self._cells for name, cell_id in cell["recorded"].items()}
+        if shell := running_shell():
+            live_notebook.follow_cells(shell)
         if self._cells:
             install(self.judge, ids or None)
 
@@ -130,14 +133,18 @@ class CellChecks:
         """
         headlines = {}
         for stored in self._cells:
-            cell = stored["key"]["name"]
-            last = self._checked.get(cell)
-            answers = [names.get(name) for name in stored["subjects"]]
-            if last and last.still_passes(answers):
-                headlines[cell] = last.headline
-            else:
-                headlines[cell] = self._check(stored, names, explain=False).headline
+            last = self._still_true(stored, names)
+            told = last if last and last.passed else self._check(stored, names, explain=False)
+            headlines[stored["key"]["name"]] = told.headline.partition(".")[0].capitalize()
         return headlines
+
+    def _still_true(self, stored: dict[str, Any], names: dict[str, Any]) -> _Checked | None:
+        """How a cell stood when it was last run, unless its answer has changed since."""
+        last = self._checked.get(stored["key"]["name"])
+        answers = [names.get(name) for name in stored["subjects"]]
+        if last and last.is_of(answers, live_notebook.answer_cell(stored["subjects"], names)):
+            return last
+        return None
 
     def _check(self, stored: dict[str, Any], names: dict[str, Any], explain: bool) -> _Told:
         key = keys.load(stored["key"])
@@ -148,7 +155,12 @@ class CellChecks:
         if all(statement.is_code for statement in flow.statements(key.source)):
             return _Told("its checks are hidden, and will run when your work is graded.", [], passed=True)
 
-        if verdict.passed:
+        answer = live_notebook.answer_cell(subjects, names)
+        if text_digest(answer.source) in stored["stubs"]:
+            told = _Told("not yet attempted.", [])
+        elif verdict.is_right and answer.raised:
+            told = _Told(CELL_FAILED, cell_failure(answer))
+        elif verdict.passed:
             headline = "passed the public checks."
             if stored["has_hidden"]:
                 headline += " Hidden checks will also run when it is graded."
@@ -162,7 +174,7 @@ class CellChecks:
         failing = [] if told.passed else subjects
         answers = [names.get(name) for name in subjects]
         other_forms = subjects if verdict.other_form else verdict.inexact
-        self._checked[key.name] = _Checked(told.headline, told.passed, answers, failing, other_forms)
+        self._checked[key.name] = _Checked(told.headline, told.passed, answers, failing, other_forms, answer)
         return told
 
     def _why_not(
@@ -174,23 +186,40 @@ class CellChecks:
             return _Told("not yet attempted, or its cell has not been run.", verdict.lines)
 
         used = _used_by(stored, key, names)
-        failing = [name for checked in self._checked_above(stored) for name in checked.failing]
+        failing = [name for checked in self._checked_above(stored, used, names) for name in checked.failing]
         lines = [_BUILDS_ON.format(name) for name in dict.fromkeys(failing) if name in used]
         if not verdict.attempted:
             return _Told("cannot be checked yet." if lines else "not yet attempted.", lines)
+        unknown = verdict.unknown_name
+        if (
+            unknown
+            and live_notebook.answer_cell([unknown], names).raised
+            and unknown not in stored["subjects"]
+        ):
+            return _Told("cannot be checked yet.", [_NEEDS.format(unknown)])
         if lacking := self._bench.lacking(key.parts):
             return _Told("cannot be checked yet.", [_BORROWS.format(lacking[0])])
         lines += self._inherited_forms(stored, key, names)
+        lines += other_versions(key.versions)
         return _Told("not right yet.", [*report(key.name, verdict, names), *lines])
 
     def _inherited_forms(self, stored: dict[str, Any], key: CellKey, names: dict[str, Any]) -> list[str]:
         used = _used_by(stored, key, names)
-        other_forms = [name for checked in self._checked_above(stored) for name in checked.other_forms]
+        above = self._checked_above(stored, used, names)
+        other_forms = [name for checked in above for name in checked.other_forms]
         return [_BUILDS_ON_FORM.format(name) for name in dict.fromkeys(other_forms) if name in used]
 
-    def _checked_above(self, stored: dict[str, Any]) -> list[_Checked]:
-        above = [cell["key"]["name"] for cell in self._cells[: self._cells.index(stored)]]
-        return [self._checked[name] for name in above if name in self._checked]
+    def _checked_above(self, stored: dict[str, Any], used: set[str], names: dict[str, Any]) -> list[_Checked]:
+        """How the checks of the `used` names stand now. One whose answer has changed is run again."""
+        found = []
+        for cell in self._cells[: self._cells.index(stored)]:
+            name = cell["key"]["name"]
+            if name not in self._checked or used.isdisjoint(cell["subjects"]):
+                continue
+            if not self._still_true(cell, names):
+                self._check(cell, names, explain=False)
+            found.append(self._checked[name])
+        return found
 
 
 def _used_by(stored: dict[str, Any], key: CellKey, names: dict[str, Any]) -> set[str]:

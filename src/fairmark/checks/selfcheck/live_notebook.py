@@ -12,6 +12,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from types import FrameType
 from typing import Any
@@ -27,6 +28,29 @@ _MOST_NOTEBOOKS = 5  # that are read, of those in the folder
 _LONGEST_QUOTE = 60
 
 
+@dataclass
+class _Ran:
+    cell_id: str | None  # if the editor tells it
+    cell: AnswerCell
+
+
+_runs: list[_Ran] = []  # since the self-check was imported
+
+
+def follow_cells(shell: Any) -> None:
+    """From now on, note how each cell ends."""
+
+    def note(result: Any = None) -> None:
+        info = getattr(result, "info", None)
+        if info and info.store_history:
+            source = info.raw_cell
+            error = result.error_in_exec
+            cell = _ended_in(source, error) if error else AnswerCell(source)
+            _runs.append(_Ran(getattr(info, "cell_id", None), cell))
+
+    shell.events.register("post_run_cell", note)
+
+
 def answer_cell(bound: Sequence[str], names: dict[str, Any]) -> AnswerCell:
     """The cell run most lately that defines one of these names, and how it ended. There may be no name."""
     source = _latest_cell_binding(bound, names)
@@ -40,14 +64,31 @@ def answer_cell(bound: Sequence[str], names: dict[str, Any]) -> AnswerCell:
         line = error.lineno or 1
         where = Where("", line, "raised", error.text or "")
         return AnswerCell(source, "SyntaxError", error.msg, where)
-    # IPython keeps the last error that any cell ended in.
-    error_of_a_cell = getattr(sys, "last_value", None)
-    for frame, line in traceback.walk_tb(getattr(sys, "last_traceback", None)):
+    run = next((run for run in reversed(_runs) if run.cell.source.strip() == source.strip()), None)
+    if run:
+        return _as_it_is_now(run, bound)
+    # It ran before the import. IPython keeps the last error that any cell ended in.
+    ended = _ended_in(source, getattr(sys, "last_value", None))
+    return ended if ended.where else AnswerCell(source)
+
+
+def _as_it_is_now(run: _Ran, bound: Sequence[str]) -> AnswerCell:
+    """The same cell may have been run since, with the definition gone."""
+    latest = next(each for each in reversed(_runs) if each.cell_id == run.cell_id)
+    if not run.cell_id or latest is run or latest.cell.raised:
+        return latest.cell if run.cell_id else run.cell
+    return AnswerCell(latest.cell.source, "NameError", f"it no longer defines `{bound[0]}`")
+
+
+def _ended_in(source: str, error: BaseException | None) -> AnswerCell:
+    cell = AnswerCell(source, type(error).__name__)
+    with suppress(Exception):  # a student's exception can have any __str__
+        cell.text = str(error)
+    for frame, line in traceback.walk_tb(error.__traceback__ if error else None):
         lines = linecache.getlines(frame.f_code.co_filename)
-        if frame.f_code.co_name.startswith("<") and "".join(lines).strip() == source.strip():
-            where = Where("", line, "raised", lines[line - 1])
-            return AnswerCell(source, type(error_of_a_cell).__name__, str(error_of_a_cell), where)
-    return AnswerCell(source)
+        if "".join(lines).strip() == source.strip() and 0 < line <= len(lines):
+            cell.where = Where("", line, "raised", lines[line - 1])
+    return cell
 
 
 def _latest_cell_binding(bound: Sequence[str], names: dict[str, Any]) -> str:

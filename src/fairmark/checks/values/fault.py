@@ -31,6 +31,7 @@ class Problem(Enum):
 
     # Lists and sets.
     ITEM_ORDER = auto()  # cause
+    ONE_FOR_SEVERAL = auto()
     MISSING_ITEM = auto()
     TOO_FEW_OF_ITEM = auto()
     EXTRA_ITEM = auto()

@@ -40,6 +40,8 @@ class Kind:
     plain_numbers = False
     # Whether it is a table or a series, whose rows are what `order=False` lets move.
     has_rows = False
+    # What `show` uses that a notebook may well lack, as "module:name" or "module".
+    imports: tuple[str, ...] = ()
 
     def __init_subclass__(cls) -> None:
         _defined.append(cls)

@@ -187,6 +187,12 @@ def _count_outline(fault: Fault) -> str:
     return f"has too {amount} {_plural(fault)}"
 
 
+def _one_for_several(fault: Fault) -> str:
+    count = len(fault.expected)
+    whole = "the pair" if count == 2 else f"all {count}"
+    return f"is one array, but should be {count} results: return {whole}, with commas between them"
+
+
 def _the_columns(names: list[Any]) -> str:
     noun = "columns" if len(names) > 1 else "column"
     return f"the {noun} {listed(names)}"
@@ -305,6 +311,7 @@ _WORDS = {
     ),
     # Lists and sets.
     Problem.ITEM_ORDER: _open("has the right items in the wrong order"),
+    Problem.ONE_FOR_SEVERAL: _Words(_one_for_several, _one_for_several),
     Problem.MISSING_ITEM: _Words("lacks {expected:show}", "lacks an item"),
     Problem.TOO_FEW_OF_ITEM: _Words("has too few of {expected:show}", "lacks an item"),
     Problem.EXTRA_ITEM: _Words("holds {got:show}, but should not", "has an item too many"),

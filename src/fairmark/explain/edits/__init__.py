@@ -2,7 +2,8 @@
 
 An `Editor` takes a cell one `Scope` at a time: each function, and then the top level. It asks each family of
 slips for its `Edit`s there. `statements` and `expressions` know the slips that anyone makes, `methods` those
-in a class, and `fragments` borrows pieces of the solution. A cell that does not parse gets only the edits of
+in a class, and `fragments` borrows pieces of the solution. `neighbours` moves it towards
+right answers that are written much like it. A cell that does not parse gets only the edits of
 `syntax`. Nothing here runs code.
 
 The number after each edit's label is its cost: 1 for a common slip, and more for a larger or less likely
@@ -13,13 +14,14 @@ which line a student is shown.
 from __future__ import annotations
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from fairmark.explain.edits.blocks import block_edits
 from fairmark.explain.edits.expressions import expression_edits
 from fairmark.explain.edits.fragments import Solution, fragment_edits
 from fairmark.explain.edits.methods import method_edits
+from fairmark.explain.edits.neighbours import nearest_answers, neighbour_edits
 from fairmark.explain.edits.scope import Scope, scopes, start_of_name
 from fairmark.explain.edits.statements import statement_edits
 from fairmark.explain.edits.syntax import syntax_edits
@@ -33,7 +35,11 @@ _MOST_OTHER_NAMES = 12
 class Editor:
     """`stub` is the cell as it was released. `known` are the names that the cells above it define."""
 
-    def __init__(self, solution: str = "", stub: str = "", known: Sequence[str] = ()) -> None:
+    def __init__(
+        self, solution: str = "", stub: str = "", known: Sequence[str] = (), classmates: Sequence[str] = ()
+    ) -> None:
+        self._right_answers = [solution, *classmates]
+        self._nearest: dict[str, list[str]] = {}  # by function, for the student's own text
         self._solutions = {scope.name: Solution(scope) for scope in scopes(tidied(solution))}
         self._wanted_functions = sorted(code_text.functions_defined(solution))
         self._solution_words = code_text.words(solution)
@@ -43,12 +49,31 @@ class Editor:
 
     def edits(self, program: Program, lines_run: set[int] | None = None) -> list[Edit]:
         """Given the lines that the failing cases run, it leaves out the edits that could not affect them."""
+        return self._worth_trying(self._all(program, lines_run), program, lines_run)
+
+    def towards_right_answers(self, program: Program, lines_run: set[int] | None = None) -> list[Edit]:
+        """Larger edits, each of which may change a few lines."""
+        edits: list[Edit] = []
+        for scope in scopes(program):
+            if lines_run is None or scope.has_statement_on(lines_run):
+                edits += neighbour_edits(scope, self.nearest_answers(scope))
+        return self._worth_trying(edits, program, lines_run)
+
+    def nearest_answers(self, scope: Scope) -> list[str]:
+        if scope.name not in self._nearest:
+            self._nearest[scope.name] = nearest_answers(scope, self._right_answers)
+        return self._nearest[scope.name]
+
+    def _worth_trying(
+        self, edits: Iterable[Edit], program: Program, lines_run: set[int] | None
+    ) -> list[Edit]:
         cheapest: dict[str, Edit] = {}  # by the text that results
         text = program.text
-        for edit in self._all(program, lines_run):
+        for edit in edits:
             if lines_run is not None and edit.only_if_run and lines_run.isdisjoint(edit.only_if_run):
                 continue
-            if edit.place == "at" and program.lines[edit.line - 1].strip() in self._given_lines:
+            changed = [line for line, place in [(edit.line, edit.place), *edit.elsewhere] if place == "at"]
+            if any(program.lines[line - 1].strip() in self._given_lines for line in changed):
                 continue
             result = text[: edit.start] + edit.new + text[edit.end :]
             if result == text:

@@ -282,9 +282,11 @@ class _Earlier:
         return self._charges.mark_with(replaced, "probed", self._test, self._suspects)
 
     def is_clearer(self, helped: Mark, first: Mark) -> bool:
-        """The first may have got no further than a name that an earlier answer should have set."""
-        is_vague = bool(first.verdict.unknown_name) or not first.verdict.attempted
-        return is_vague and bool(self.charged())
+        """The first may have got no further than an earlier answer's error, or a name that it left unset."""
+        own = first.verdict
+        is_vague = bool(own.unknown_name) or not own.attempted
+        met_another_error = own.where is not None and own.where != helped.verdict.where
+        return (is_vague or met_another_error) and bool(self.charged())
 
     def why_forgiven(self) -> Blame:
         suspects = self._suspects

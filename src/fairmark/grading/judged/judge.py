@@ -139,7 +139,7 @@ class Judge:
 
     def reference(self, cell: JudgedCell, name: str) -> Callable[..., Any]:
         """The solution's function. It raises if it does not give here what it gave in the test."""
-        examples = [call for call in cell.key.calls if call.tree]
+        examples = [call for call in (*cell.key.calls, *cell.key.sequences) if call.tree]
         known = [call for call in examples if call.name == name][:_CALLS_CHECKED]
         which = cell.plan.name, name
 

@@ -252,6 +252,7 @@ class _Learner:
                 learn_part(cell, plan.prefix, prefix_run, cell.public)
             cell.key.comparisons = list(cell.public.comparisons)
             cell.key.calls = list(cell.public.calls)
+            cell.key.sequences = list(cell.public.sequences)
             cell.key.ends_in_score = cell.public.ends_in_score and not plan.hidden
         if plan.hidden and hidden_run:
             learn_part(cell, plan.hidden, hidden_run, cell.key, hidden=True)

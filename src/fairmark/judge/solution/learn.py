@@ -18,8 +18,9 @@ from typing import Any
 
 from fairmark.checks.cells.key import CellKey, Comparison, SolutionCall
 from fairmark.checks.cells.options import AuthorError
-from fairmark.checks.cells.quoting import outline
+from fairmark.checks.cells.quoting import attributes, outline
 from fairmark.checks.cells.rewrite import compared_at, is_comparison
+from fairmark.checks.observe.sequences import MARK
 from fairmark.checks.remote.replies import outcome_in
 from fairmark.checks.remote.requests import Message
 from fairmark.checks.source import flow
@@ -37,6 +38,7 @@ _RAISE = re.compile(r"(^|[:;])\s*(raise|assert)\b")  # in a line of code, as in 
 _STATED = ("rtol", "atol", "order", "exact_type", "options")
 _MOST_PARTS = 10_000  # of one value, that are looked at
 _ERROR_SHOWN = 300
+_MOST_ATTRIBUTES = 8
 _NOTHING_DRAWN = (
     "The solution draws no data on a new figure here, so there is nothing to compare. Make a figure for each "
     "`plotted`, in the answer or in this cell."
@@ -62,6 +64,8 @@ def learn(key: CellKey, report: Message, hidden: bool) -> None:
         if event.get("is_of_call"):
             calls[event["calls"] - 1].compared = True
     key.calls += calls
+    key.sequences += _sequences(report["lives"], attributes(key.source), hidden)
+    key.versions = report["versions"]
 
     last = flow.statements(key.source)[-1].node
     ends_in_value = isinstance(last, ast.Expr) and not is_comparison(last.value)
@@ -89,6 +93,20 @@ def _calls(report: Message, hidden: bool) -> list[SolutionCall]:
     return [
         SolutionCall(site, name, tree, hidden) for site, (name, tree) in zip(sites, examples, strict=True)
     ]
+
+
+def _sequences(lives: list[Any], named: set[str], hidden: bool) -> Iterator[SolutionCall]:
+    """Each beginning of each object's life, alone and with each attribute that the test may read.
+
+    They have no result yet, and only those to which the solution gives one are kept.
+    """
+    reads = [wire.encode((f".{name}", [])) for name in sorted(named)[:_MOST_ATTRIBUTES]]
+    for name, arguments, uses in lives:
+        for count in range(len(uses) + 1):
+            endings = [[], *([read] for read in reads)]
+            for played in filter(None, (uses[:count] + ending for ending in endings)):
+                call = ["list", [["list", [arguments, ["list", played]]], wire.encode({}), None]]
+                yield SolutionCall("", name + MARK, call, hidden)
 
 
 def finish(key: CellKey) -> None:

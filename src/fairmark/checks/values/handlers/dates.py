@@ -73,6 +73,7 @@ class Timelike(Kind):
 class Date(Timelike):
     types = ("datetime:date",)
     tags = ("date", "datetime")
+    imports = ("datetime", "zoneinfo")
 
     def encode(self, value: Any, out: Encoder) -> Any:
         if not isinstance(value, dt.datetime):

@@ -28,6 +28,7 @@ _CLASSES: dict[str, Any] = {
 class Dict(Kind):
     types = ("builtins:dict",)
     tags = ("dict", *_CLASSES)
+    imports = ("collections:Counter", "collections:OrderedDict", "collections:defaultdict")
 
     def encode(self, value: Any, out: Encoder) -> Any:
         tag = next(tag for tag, cls in _CLASSES.items() if isinstance(value, cls))

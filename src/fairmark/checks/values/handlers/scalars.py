@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -117,6 +118,7 @@ class Integer(Number):
 
 class Float(Number):
     types = ("builtins:float",)
+    imports = ("math:nan", "math:inf")
 
     def encode(self, value: Any, out: Encoder) -> Any:
         return float.__float__(value)
@@ -136,7 +138,7 @@ class Complex(Number):
         return complex(float(body[0]), float(body[1]))
 
     def show(self, value: Any) -> str:
-        return repr(value)
+        return repr(value) if cmath.isfinite(value) else f"complex({value.real!r}, {value.imag!r})"
 
 
 class NumpyNumber(Number):
@@ -167,6 +169,7 @@ class NumpyNumber(Number):
 class Ratio(Number):
     types = ("fractions:Fraction",)
     tags = ("fraction",)
+    imports = ("fractions:Fraction",)
     plain_numbers = False
 
     def exact(self, value: Any) -> Fraction:
@@ -187,6 +190,7 @@ class Ratio(Number):
 class DecimalNumber(Number):
     types = ("decimal:Decimal",)
     tags = ("decimal",)
+    imports = ("decimal:Decimal",)
     plain_numbers = False
 
     def exact(self, value: Any) -> Fraction | None:

@@ -87,7 +87,11 @@ class Tuple(List):
         given = items_of(got)
         if given is None:
             return Fault(Problem.TYPE, got, expected)
-        return items_difference(given, expected, tolerance, self.way)
+        fault = items_difference(given, expected, tolerance, self.way)
+        is_one_array = not isinstance(kind_of(got), List) and numeric(got) is not None
+        if fault and is_one_array and len(expected) > 1 and not _are_alike_in_shape(expected):
+            return Fault(Problem.ONE_FOR_SEVERAL, got, expected)
+        return fault
 
     def show(self, value: Any) -> str:
         comma = "," if len(value) == 1 else ""
@@ -106,6 +110,7 @@ class Tuple(List):
 class Deque(List):
     types = ("collections:deque",)
     tags = ("deque",)
+    imports = ("collections:deque",)
 
     def encode(self, value: Any, out: Encoder) -> Any:
         return ["deque", out.each(value), value.maxlen]
@@ -158,6 +163,11 @@ def items_difference(
     if fault and _looks_shuffled(given, wanted) and not any(unmatched(given, wanted, tolerance)):
         return Fault(Problem.ITEM_ORDER, cause=fault)
     return fault
+
+
+def _are_alike_in_shape(parts: Sequence[Any]) -> bool:
+    """If not, the rows of one array were never meant for them."""
+    return numeric(list(parts)) is not None
 
 
 def _holds_tables(items: Sequence[Any]) -> bool:

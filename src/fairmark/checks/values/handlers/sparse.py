@@ -37,6 +37,9 @@ def _flat_entries(matrix: Any) -> tuple[Any, Any]:
 class Sparse(Kind):
     types = ("scipy.sparse:spmatrix", "scipy.sparse:sparray")
     tags = ("sparse",)
+    imports = tuple(
+        f"scipy.sparse:{layout}_{family}" for layout in _OVERHEAD for family in ("matrix", "array")
+    )
 
     def claims(self, cls: type) -> bool:
         return cls.__name__.startswith("dok_") and cls.__module__.startswith("scipy.")  # it is a dict too
