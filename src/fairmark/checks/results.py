@@ -24,7 +24,7 @@ class Where:
 
     cell: str  # the grade id, or else the cell's own id; empty until it has been looked up
     line: int  # from 1, in the cell as the student wrote it
-    by: str  # raised, stopped, nan or edit
+    by: str  # how it was found: raised, stopped, nan, returned, only, value or edit
     text: str = ""
 
     def sentence(self) -> str:
@@ -36,6 +36,7 @@ _OPENINGS = {
     "raised": "The error came from",
     "stopped": "When it was stopped, it was running",
     "nan": "A NaN first appeared on",
+    "value": "Right values go in, and a wrong one comes out, on",
     "edit": "A small change would make it pass. Look again at",
 }
 

@@ -13,17 +13,19 @@ from fairmark.checks.source import magics
 from fairmark.explain.copies import Copies
 from fairmark.explain.edits import Editor
 from fairmark.explain.example import failing_example
+from fairmark.explain.first_value import FirstValue
 from fairmark.explain.probes import RIGHT, Probe
 from fairmark.explain.problems import Problem, names_used, setting
 from fairmark.explain.program import Function, Program, last_line
 from fairmark.explain.reference import Reference
 from fairmark.explain.repair import Repair
-from fairmark.explain.screen import CopyLost, Screen, Tried
+from fairmark.explain.screen import CopyLost, Screen, Tried, ask
 from fairmark.explain.search import Search
 from fairmark.grading.job import Step
 from fairmark.grading.notebook_runner import RunningNotebook
 from fairmark.notebook.code_text import names_bound
 
+_MOST_TRACED = 3  # probes
 _DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
 
 
@@ -138,6 +140,28 @@ class Inquiry:
         if len(ran) == 1:
             return TellingLine(min(ran), "only", "")
         return None
+
+    def first_wrong_value(self, test: str, editor: Editor, copies: Copies) -> TellingLine | None:
+        """`copies` has time of its own, so that a search that found nothing does not use it up."""
+        program = self._start.program
+        probes = [self._screen.probes[number] for number in self._failing(test)]
+        probes = [probe for probe in probes if probe.kind != "test" and "value" in probe.wanted]
+        if not probes or program.tree is None:
+            return None
+        probes.sort(key=lambda probe: (not probe.test, probe.size))
+        traced = [probe.request() for probe in probes if probe.name == probes[0].name][:_MOST_TRACED]
+        steps = [*self._earlier, self._cell, *self._between] if self._between else self._earlier
+        copies.open(steps, helper=FirstValue)
+        right_answers = editor.nearest_cells(program)
+        line = ask(copies.send, "line", text=program.text, right_answers=right_answers, probes=traced)
+        if type(line) is not int or not 0 < line <= len(program.lines) or editor.is_given(program, line):
+            return None
+        return TellingLine(line, "value", "")
+
+    def _failing(self, test: str) -> list[int]:
+        """The test's probes that are wrong, and the fresh ones."""
+        wrong = [number for number, score in self.tried.scores.items() if score < RIGHT]
+        return [number for number in wrong if self._screen.probes[number].test in (test, "")]
 
     def _wrong_endings(self, test: str) -> dict[int, int]:
         """For the test's probes that want a value and fail: the line that ran last, if it is this cell's."""

@@ -14,7 +14,7 @@ from typing import Any
 from fairmark.checks.values import wire
 
 _MOST_RECORDED = 1000  # calls
-_LARGEST_RECORDED = 200_000  # characters of one call's arguments, as JSON
+_MOST_CHARACTERS = 8_000_000  # of all their arguments, as JSON
 
 
 class Recorder:
@@ -23,6 +23,7 @@ class Recorder:
     def __init__(self, namespace: dict[str, Any]) -> None:
         self._namespace = namespace
         self._calls: list[list[Any]] = []
+        self._room = _MOST_CHARACTERS
         self._in_recorded_call = False
 
     def __call__(self, text: str) -> str:
@@ -51,7 +52,9 @@ class Recorder:
             if len(self._calls) < _MOST_RECORDED:
                 with suppress(wire.WireError):
                     arguments = wire.encode([args, kwargs])
-                    if len(json.dumps(arguments)) <= _LARGEST_RECORDED:
+                    size = len(json.dumps(arguments))
+                    if size <= self._room:
+                        self._room -= size
                         self._calls.append([name, arguments])
             self._in_recorded_call = True
             try:

@@ -39,7 +39,11 @@ _MOST_SCORED = 30  # calls of one function in one test
 _LARGEST = 40_000  # characters of one call's arguments
 _LARGEST_OUTCOME = 10 * _LARGEST
 _MOST_WITH_RELATIVES = 12  # scored cases of one function
+_MOST_CUT_DOWN = 4  # calls in one test
+_FEW_ROWS = 8  # the first proposals of `smaller`, which keep up to 16 rows
 _SECONDS = 30
+_LEAST_BUDGET, _MOST_BUDGET = 4, 60
+_BUDGET_IN_SOLUTIONS = 100
 _STEPS_OF_A_PROBE = 200_000
 _SECONDS_OF_A_PROBE = 2
 # Loose, as the test's own tolerance is not known. The test itself has the last word.
@@ -49,11 +53,16 @@ _IGNORES_ORDER = {"sorted", "set", "Counter", "assertCountEqual", "assert_count_
 
 @dataclass
 class Reference:
-    """For each test of a notebook, by grade id: its probes with fresh ones, and its time on the solution."""
+    """By grade id: each test's probes with fresh ones, and the time that each cell takes in the solution."""
 
     probes: dict[str, list[Probe]] = field(default_factory=dict)
     seconds: dict[str, float] = field(default_factory=dict)
     scored: set[str] = field(default_factory=set)  # every test's inputs, as by `Probe.identity`
+
+    def budget(self, cells: Iterable[str]) -> float:
+        """The seconds that a student's code may run in the search of one answer, which has these cells."""
+        own = sum(self.seconds.get(name, 0) for name in cells)
+        return min(_LEAST_BUDGET + _BUDGET_IN_SOLUTIONS * own, _MOST_BUDGET)
 
 
 _references: WeakKeyDictionary[NotebookRunner, dict[str, Reference]] = WeakKeyDictionary()
@@ -86,7 +95,9 @@ def _learn(notebook: RunningNotebook) -> Reference:
             except CopyLost:
                 log.info("The solution's calls in %s could not be recorded", step.name)
         if step.position < last_recorded and not step.exercise:
+            began = notebook.session.seconds_used
             notebook.run(step)
+            reference.seconds.setdefault(step.name, notebook.session.seconds_used - began)
     for test, probes in reference.probes.items():
         reference.probes[test] = [probe for probe in probes if not _falsely_fresh(probe, reference)]
     return reference
@@ -133,7 +144,7 @@ def _record(notebook: RunningNotebook, test: Step, names: list[str], reference: 
         calls += _sequences(notebook, test, tolerance)
         reference.scored |= {probe.identity for probe in calls}
         names = sorted({*names, *(probe.name for probe in calls)})
-        distinct = {probe.identity: probe for probe in calls if probe.size <= _LARGEST}
+        distinct = {probe.identity: probe for probe in _small_enough(calls)}
 
         copies.open(seconds=_SECONDS)
         probes = reference.probes[test.name] = []  # what it has so far is kept if the copy is lost
@@ -147,6 +158,16 @@ def _record(notebook: RunningNotebook, test: Step, names: list[str], reference: 
             probes += scored
             if scored:
                 probes += _answered(copies, _fresh(copies, scored))
+
+
+def _small_enough(calls: list[Probe]) -> Iterator[Probe]:
+    """A call on large data would slow every trial, so some of its rows stand in for it."""
+    yield from (probe for probe in calls if probe.size <= _LARGEST)
+    for probe in [probe for probe in calls if probe.size > _LARGEST][:_MOST_CUT_DOWN]:
+        allowed = Allowed([other.case() for other in calls[:_MOST_SCORED] if other.name == probe.name])
+        cuts = filter(allowed, islice(smaller(probe.case(), allowed), _FEW_ROWS))
+        fitting = [replace(probe, arguments=wire.encode([cut.args, cut.kwargs])) for cut in cuts]
+        yield from [cut for cut in fitting if cut.size <= _LARGEST][-2:]
 
 
 def _sequences(notebook: RunningNotebook, test: Step, tolerance: Tolerance) -> list[Probe]:

@@ -26,7 +26,7 @@ from fairmark.grading.job import Step
 from fairmark.grading.notebook_runner import NotebookRunner, RunningNotebook
 from fairmark.notebook.code_text import names_bound
 
-MOST_SECONDS = 20  # of the student's code, in all the copies for one cell
+_SHARE_FOR_EDITS = 0.75  # of the budget; the rest is for the first wrong value
 
 
 def explain_submission(runner: NotebookRunner, task: Task) -> Explained:
@@ -88,7 +88,8 @@ class _Walk:
         for step in self._notebook.steps:
             for problem in self._problems:
                 if step.position in problem.suspects:
-                    with Copies(self._notebook, MOST_SECONDS) as copies, suppress(CopyLost, RecursionError):
+                    copies = Copies(self._notebook, _SHARE_FOR_EDITS * self._budget(problem))
+                    with copies, suppress(CopyLost, RecursionError):
                         self._look_into(problem, step, copies)
             if step.position >= last_suspect and not to_the_end:
                 break
@@ -97,6 +98,11 @@ class _Walk:
             if fixed := self._fixed.get(problem.answer):
                 for test in self._failed_tests(problem):
                     self._finding(test).change = _change(fixed, test)
+
+    def _budget(self, problem: Problem) -> float:
+        """Seconds for each of its suspects."""
+        cells = [self._steps[position].name for position in (problem.answer, *problem.tests)]
+        return self._reference.budget(cells) / len(problem.suspects)
 
     def _run(self, step: Step) -> None:
         notebook = self._notebook
@@ -134,6 +140,19 @@ class _Walk:
                 self._describe_failure(problem, cell, inquiry, test)
         if self._needs_search(problem, cell):
             self._search(problem, cell, inquiry, lines_run)
+        if cell.position == problem.answer and problem.answer not in self._fixed:
+            copies.close()
+            self._trace(problem, cell, inquiry)
+
+    def _trace(self, problem: Problem, cell: Step, inquiry: Inquiry) -> None:
+        """For the tests that still have no line."""
+        with Copies(self._notebook, (1 - _SHARE_FOR_EDITS) * self._budget(problem)) as copies:
+            for test in self._failed_tests(problem):
+                finding = self._finding(test)
+                if finding.where or self._lost[test].where:
+                    continue
+                if telling := inquiry.first_wrong_value(test, self._editor(cell), copies):
+                    finding.where = _where(cell, telling.line, telling.by)
 
     def _share_fix(self, problem: Problem) -> None:
         """For an answer that passes once the wrong one that it uses is fixed: that fix is this one's too."""

@@ -126,7 +126,7 @@ EXERCISES = {
         "def nights(start, end):\n    return (end - start).days",
         "for day in (3, 9):\n    same_as_solution(nights(date(2020, 1, 1), date(2020, 1, day)))",
         "def nights(start, end):\n    return (end - start).days + 1",
-        "It goes wrong on `nights(",
+        "It goes wrong on `import datetime; nights(",
     ),
     "seeded": Exercise(
         "def noise(n):\n    return np.random.rand(n)",

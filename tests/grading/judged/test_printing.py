@@ -42,7 +42,7 @@ EXERCISES = {
         "def mean(v):\n    print('Mean:', sum(v) / len(v))",
         "same_as_solution(printed(mean, [0.1, 0.2, 0.3]))",
         "def mean(v):\n    print('Mean:', sum(v) / len(v) + 1e-5)",
-        "differs on line 1",
+        "another form",
         also_right="def mean(v):\n    print('Mean:', sum(v[::-1]) / len(v))",
     ),
     "rounded": Exercise(

@@ -156,7 +156,7 @@ class CellChecks:
             return _Told("its checks are hidden, and will run when your work is graded.", [], passed=True)
 
         answer = live_notebook.answer_cell(subjects, names)
-        if text_digest(answer.source) in stored["stubs"]:
+        if text_digest(answer.source) in stored.get("stubs", ()):  # formats 2 and 3 have none
             told = _Told("not yet attempted.", [])
         elif verdict.is_right and answer.raised:
             told = _Told(CELL_FAILED, cell_failure(answer))

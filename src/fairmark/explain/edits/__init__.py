@@ -30,6 +30,7 @@ from fairmark.notebook import code_text
 
 _MOST_IN_A_SCOPE = 20_000
 _MOST_OTHER_NAMES = 12
+_MOST_TRACED = 6  # right answers, for each function
 
 
 class Editor:
@@ -38,7 +39,7 @@ class Editor:
     def __init__(
         self, solution: str = "", stub: str = "", known: Sequence[str] = (), classmates: Sequence[str] = ()
     ) -> None:
-        self._right_answers = [solution, *classmates]
+        self._right_answers = [tidied(solution).text, *classmates]
         self._nearest: dict[str, list[str]] = {}  # by function, for the student's own text
         self._solutions = {scope.name: Solution(scope) for scope in scopes(tidied(solution))}
         self._wanted_functions = sorted(code_text.functions_defined(solution))
@@ -56,10 +57,19 @@ class Editor:
         edits: list[Edit] = []
         for scope in scopes(program):
             if lines_run is None or scope.has_statement_on(lines_run):
-                edits += neighbour_edits(scope, self.nearest_answers(scope))
+                edits += neighbour_edits(scope, self._nearest_answers(scope))
         return self._worth_trying(edits, program, lines_run)
 
-    def nearest_answers(self, scope: Scope) -> list[str]:
+    def nearest_cells(self, program: Program) -> list[str]:
+        """The solution, and then a few classmates' answers that are written most like this one."""
+        solution = self._right_answers[0]
+        near = [answer for scope in scopes(program) for answer in self._nearest_answers(scope)[:_MOST_TRACED]]
+        return list(dict.fromkeys([solution, *near]))
+
+    def is_given(self, program: Program, line: int) -> bool:
+        return program.lines[line - 1].strip() in self._given_lines
+
+    def _nearest_answers(self, scope: Scope) -> list[str]:
         if scope.name not in self._nearest:
             self._nearest[scope.name] = nearest_answers(scope, self._right_answers)
         return self._nearest[scope.name]
@@ -73,7 +83,7 @@ class Editor:
             if lines_run is not None and edit.only_if_run and lines_run.isdisjoint(edit.only_if_run):
                 continue
             changed = [line for line, place in [(edit.line, edit.place), *edit.elsewhere] if place == "at"]
-            if any(program.lines[line - 1].strip() in self._given_lines for line in changed):
+            if any(self.is_given(program, line) for line in changed):
                 continue
             result = text[: edit.start] + edit.new + text[edit.end :]
             if result == text:

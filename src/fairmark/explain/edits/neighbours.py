@@ -26,7 +26,7 @@ from fairmark.explain.repair import MOST_ADDED
 
 _NEAREST = 12  # right answers
 _MOST_HUNKS = 9  # with more, it is another way to answer
-_MOST_PLACES = 4
+_MOST_PLACES = 3
 _TOKEN = re.compile(r"\w+|[^\w\s()'\"]")
 _ANY_VARIABLE = "_"
 _LABEL = "a few lines that differ from a right answer's"
@@ -84,7 +84,7 @@ def wordings_in(answer: str) -> dict[str, Wording]:
 def nearest_answers(scope: Scope, answers: Sequence[str]) -> list[str]:
     """Those that have this function, the nearest first, and only one of each wording."""
     own = Wording(scope)
-    distinct = {}
+    distinct: dict[object, tuple[float, str]] = {}
     for answer in answers:
         if other := wordings_in(answer).get(scope.name):
             distinct.setdefault(frozenset(other.pairs.items()), (own.likeness(other), answer))
