@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from fairmark.cli.main import main
 from tests.classroom import Classroom
-from tests.grading.judged.courses import grade_class, right_answers, run_cells
+from tests.grading.judged.courses import SETUP, course, grade_class, judged, right_answers, run_cells, solved
 
 FORGETFUL = """class Rack:
     def __init__(self, places):
@@ -92,6 +92,7 @@ def test_the_public_checks_see_a_changed_argument_and_a_stub_that_was_left(grade
     shown = at_home(1, IN_PLACE, 4, 1, NO_LENGTH, 7)
     assert "leave its argument as it was" in shown[2]
     assert "not right yet" in shown[5] and "NotImplementedError" in shown[5]
+    assert "argument" not in shown[5]
     assert graded.cells("in-place")["test-tidy"]["score"] == 0
 
 
@@ -117,7 +118,7 @@ def test_a_class_is_given_a_short_sequence_of_calls_and_its_line(graded, at_home
     graded.grade("--explain", "--jobs", "1")
     cell = graded.cells("forgetful")["test-Rack"]
     assert re.fullmatch(r"rack = Rack\(\d+\)(; rack\.park\(\d+\)){2}", cell["example"])
-    assert "Rack(10); rack.park(4); rack.park(0)" not in cell["message"]
+    assert "rack.park(0); rack.park(9)" not in cell["message"]
     assert cell["where"]["text"] == "taken = min(n, self.places)"
     theirs, ours = (at_home(1, answer, cell["example"])[-1] for answer in (FORGETFUL, 6))
     assert f"The result is {theirs.strip()}, but should be {ours.strip()}." in cell["message"]
@@ -136,3 +137,22 @@ def test_a_student_with_other_major_versions_is_told_of_them(at_home):
     path.write_text(json.dumps(stored))
     failed, _, passed = at_home(1, NOT_LOWER, 4, 3, 4)[2:]
     assert "expects what pandas 99.1 gives" in failed and "numpy" not in failed and "99.1" not in passed
+
+
+def test_an_answer_that_also_calls_a_broken_one_is_told_of_its_own_fault(tmp_path):
+    room = course(
+        tmp_path,
+        [
+            SETUP,
+            solved("half", "def half(x):\n    return x / 2"),
+            judged("half-test", 1, "same_as_solution(half(8))"),
+            solved("quarter", "def quarter(x):\n    return half(half(x))"),
+            judged("quarter-test", 1, "same_as_solution(quarter(8))"),
+        ],
+    )
+    room.run("release", "hw")
+    half, quarter = "def half(x):\n    return x / two", "def quarter(x):\n    return half(x) / four"
+    grade_class(room, {"s": {"half": half, "quarter": quarter}})
+    cell = room.cells("s")["quarter-test"]
+    assert cell["score"] == 0 and "two" not in cell["message"]
+    assert cell["where"]["text"].strip() == "return half(x) / four"

@@ -17,6 +17,7 @@ STORED = REPOSITORY / "tests" / "stored"
 SAMPLES = {
     "0.1.0": ("ps1", "spread", ["10", "6.25", "8.1", "", "", ""], "s02", "Name the outlier."),
     "0.2.0": ("hw", "sheet", ["7", "4.5", "1"], "s01", "Names the outlier"),
+    "0.4.0": ("hw", "sheet", ["4", "3", "", "1"], "s01", "Well put"),
 }
 
 
@@ -56,12 +57,19 @@ def test_the_stored_solution_is_graded_by_when_the_source_is_broken(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(("student", "headline"), [("s01", "passed"), ("s03", "not right")])
-def test_a_self_check_of_format_2_still_marks_judged_cells(tmp_path, student, headline):
-    sample = STORED / "course-0.2.0"
+@pytest.mark.parametrize(
+    ("version", "student", "headlines"),
+    [
+        ("0.2.0", "s01", ["passed", "passed", "passed"]),
+        ("0.2.0", "s03", ["passed", "not right", "not right"]),
+        ("0.4.0", "s02", ["right values"]),
+    ],
+)
+def test_a_stored_self_check_still_marks_judged_cells(tmp_path, version, student, headlines):
+    sample = STORED / f"course-{version}"
     for name, content in selfcheck_files(Graders(sample, 0, {}, []), []).items():
         (tmp_path / name).write_bytes(content)
     shutil.copy(sample / "release/hw/selfcheck.json", tmp_path)
     cells = nbformat.read(sample / "submitted" / student / "hw/sheet.ipynb", 4).cells
     shown = run_cells(tmp_path, [cell.source for cell in cells if cell.cell_type == "code"])
-    assert re.findall("-test: (passed|not right)", "".join(shown)) == ["passed", headline, headline]
+    assert re.findall("-test: (passed|not right|right values)", "".join(shown)) == headlines

@@ -9,7 +9,7 @@ from nbformat.v4 import new_code_cell
 from fairmark.checks.values import wire
 from fairmark.course.folder import Course
 from fairmark.explain.first_value import FirstValue
-from fairmark.explain.reference import Reference
+from fairmark.explain.reference import LEAST_BUDGET, Reference
 from fairmark.gradebook.fixes import read_fixes
 from tests.classroom import Classroom, check, marked
 
@@ -65,7 +65,7 @@ def test_a_line_is_not_blamed_for_being_in_the_wrong_branch():
 
 def test_the_budget_grows_with_the_solutions_time_up_to_a_limit():
     reference = Reference(seconds={"quick": 0.0, "fit": 0.2, "train": 30})
-    assert [reference.budget([name]) for name in ("quick", "fit", "train")] == [4, 24, 60]
+    assert [LEAST_BUDGET * reference.allowance([name]) for name in ("quick", "fit", "train")] == [4, 24, 60]
 
 
 COUNTING = """\
@@ -104,12 +104,10 @@ def graded(root, **answers):
 
 
 def test_a_classmates_answer_finds_a_line_and_nothing_of_it_reaches_the_student(tmp_path):
-    assert "where" not in graded(tmp_path / "alone", wrong=STUDENT).cells("wrong")["runs-check"]
-
     room = graded(tmp_path / "class", wrong=STUDENT, right=CLASSMATE)
     assert room.cells("wrong")["runs-check"]["where"]["line"] == 4
     (fix,) = read_fixes(Course.open(room.root), "hw")
-    assert "items[i - 1] != x" in fix.after
+    assert "items[i - 1] != x" in fix.after  # the solution has nothing like it
     room.run("feedback", "hw")
     theirs = [*room.graded("wrong").iterdir(), *(room.root / "feedback/wrong/hw").iterdir()]
     for path in filter(lambda path: path.is_file(), theirs):
@@ -135,3 +133,19 @@ def test_an_answer_that_no_small_edit_mends_gets_a_line_even_on_large_data(tmp_p
     cell = room.cells("s")["loss-check"]
     assert (cell["where"]["line"], cell["where"]["by"]) == (6, "value")
     assert "a wrong one comes out, on line 6" in cell["message"]
+
+
+def test_a_variable_that_is_right_is_not_pointed_at(tmp_path):
+    solution = "low = ...\nmiddle = ...\nhigh = ...\n### BEGIN SOLUTION\n"
+    solution += "low = 2 / 3\nmiddle = 0\nhigh = -math.log(0.45)\n### END SOLUTION"
+    hidden = "\n".join(f"same_as_solution({name})" for name in ("low", "middle", "high"))
+    cells = [
+        marked(new_code_cell, "setup", "import math", locked=True),
+        marked(new_code_cell, "values", solution, solution=True),
+        check("values-check", 1, "%%judge", hidden),
+    ]
+    room = Classroom.classic(tmp_path, cells=cells)
+    room.hand_in("s", room.filled({"values": "low = 0.5\nmiddle = 0\nhigh = 1.397"}))
+    room.grade("--explain")
+    cell = room.cells("s")["values-check"]
+    assert cell["where"]["line"] in (1, 3) and "middle = 0" not in cell["message"]

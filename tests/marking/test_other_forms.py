@@ -14,6 +14,8 @@ from fairmark.gradebook.history import read_history
 from fairmark.gradebook.marks import load_marks
 from fairmark.marking import forms
 from fairmark.marking.assignment import OpenAssignment
+from fairmark.marking.attention import settle
+from fairmark.marking.flags import work_digest
 from fairmark.marking.undo import undo
 from fairmark.pack.gradescope.contents import Contents
 from fairmark.pack.gradescope.results import results_json
@@ -141,9 +143,14 @@ def test_one_key_decides_a_group_in_the_browser(room, browser):
         expect(page.get_by_text("2 students have the same rows in another order")).to_be_visible(
             timeout=30_000
         )
+        # Only the student whose values are wrong is listed as having lost marks on it.
+        expect(page.locator("table.figures tr", has_text="Totals").first.locator("td").nth(1)).to_have_text(
+            "1"
+        )
         page.keyboard.press("Enter")
-        expect(page.locator(".sides pre")).to_have_count(2)
-        expect(page.locator(".sides pre").first).to_contain_text("31338")
+        expect(page.locator(".side-by-side pre")).to_have_count(2)
+        expect(page.locator(".side-by-side pre").first).to_contain_text("31338")
+        expect(page.locator(".side-by-side pre").first).to_be_in_viewport()
         for keys, outcome, total in [("a", "Accepted", 7), ("r", "Refused", 5), ("u", "Accepted", 7)]:
             page.keyboard.press(keys)
             expect(page.locator("h1 + .pill")).to_have_text(outcome)
@@ -220,3 +227,17 @@ def test_a_value_that_depends_on_the_hash_seed_is_refused(tmp_path, value):
     assert "depends on the order of a set" in course(tmp_path / "a", sources("")).run("release", "hw", code=1)
     if value.startswith("["):
         course(tmp_path / "b", sources(", order=False")).run("release", "hw")
+
+
+def test_a_settled_page_no_longer_says_that_its_marks_need_checking(room, tmp_path):
+    def page():
+        room.run("feedback", "hw", "--student", "wrong")
+        return (room.root / "feedback/wrong/hw/sheet.html").read_text()
+
+    (tmp_path / "marks.csv").write_text("student,cell,score\nwrong,totals-test,2\n")
+    room.run("mark", "hw", "--from", tmp_path / "marks.csv")
+    grade_class(room, {"wrong": {"totals": f"{TOTALS} + 2"}})
+    assert "need checking" in page()
+    with OpenAssignment(Course.open(room.root), "hw") as opened:
+        settle(opened, "wrong", "ta", work_digest(opened, "wrong"))
+    assert "need checking" not in page()

@@ -91,3 +91,8 @@ class CellResult:
     where: Where | None = None
     reproach: Reproach | None = None
     undecided: Undecided | None = None  # then `score` is None
+
+    @property
+    def has_right_values(self) -> bool:
+        """All of them, though perhaps in another form."""
+        return (self.undecided.accepted if self.undecided else self.score) == self.max_score

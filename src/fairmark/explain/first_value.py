@@ -21,6 +21,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stdout, suppress
 from io import StringIO
+from itertools import chain
+from numbers import Number
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -73,10 +75,11 @@ class FirstValue:
                 return None  # past a branch, a value may be right in itself, and only not due
             if number not in answer.statements:
                 continue
-            for source in _rivals(series, sources):
+            reads = [own.series[each] for each in answer.statements[number] if each in own.series]
+            is_suspect = all(_is_among(each, sources) for each in reads) and not _is_among(series, sources)
+            for source in _rivals(series, sources, of_any_kind=is_suspect):
                 if mended := self._mended(answer, number, source, wanted, unexplained):
-                    reads = [own.series[each] for each in answer.statements[number] if each in own.series]
-                    if all(_is_among(each, sources) for each in reads) and not _is_among(series, sources):
+                    if is_suspect:
                         return answer.lines[number]
                     unexplained -= mended  # any later statement would mend them too, and be blamed wrongly
                     break
@@ -210,15 +213,22 @@ def _snapshot(value: Any) -> Any:
     return value
 
 
-def _rivals(own: Series, sources: list[Series]) -> Iterator[Series]:
-    """The distinct ones that have values enough to stand in its place."""
+def _rivals(own: Series, sources: list[Series], of_any_kind: bool) -> Iterator[Series]:
+    """The distinct ones that have values enough to stand in its place. Those of its own kind come first."""
+    kind = _kind(own)
+    alike = [source for source in sources if _kind(source) == kind]
     seen = {_as_bytes(own)}
-    for source in sources:
+    for source in alike + sources if of_any_kind else alike:
         if all(len(ours) <= len(theirs) for ours, theirs in zip(own, source, strict=True)):
             identity = _as_bytes(source)
             if identity not in seen:
                 seen.add(identity)
                 yield source
+
+
+def _kind(series: Series) -> object:
+    first = next(chain.from_iterable(series), None)
+    return "number" if isinstance(first, Number) else type(first)
 
 
 def _is_among(own: Series, sources: list[Series]) -> bool:

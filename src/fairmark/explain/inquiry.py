@@ -98,9 +98,9 @@ class Inquiry:
                 return False
         return self._verify(self._start.program.text)
 
-    def search(self, editor: Editor, known: Repair | None = None) -> Repair | None:
+    def search(self, editor: Editor, known: Repair | None, allowance: float) -> Repair | None:
         """`known` is what fixed an equal answer. It counts here only if it passes here."""
-        search = Search(self._start, self.tried, editor, self._screen, self._verify)
+        search = Search(self._start, self.tried, editor, self._screen, self._verify, allowance)
         if known and search.passes(known):
             return known
         return search.run_briefly() if self._trusted else search.run()

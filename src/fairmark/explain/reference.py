@@ -42,7 +42,7 @@ _MOST_WITH_RELATIVES = 12  # scored cases of one function
 _MOST_CUT_DOWN = 4  # calls in one test
 _FEW_ROWS = 8  # the first proposals of `smaller`, which keep up to 16 rows
 _SECONDS = 30
-_LEAST_BUDGET, _MOST_BUDGET = 4, 60
+LEAST_BUDGET, _MOST_BUDGET = 4, 60  # seconds of the student's code, for one answer
 _BUDGET_IN_SOLUTIONS = 100
 _STEPS_OF_A_PROBE = 200_000
 _SECONDS_OF_A_PROBE = 2
@@ -59,10 +59,10 @@ class Reference:
     seconds: dict[str, float] = field(default_factory=dict)
     scored: set[str] = field(default_factory=set)  # every test's inputs, as by `Probe.identity`
 
-    def budget(self, cells: Iterable[str]) -> float:
-        """The seconds that a student's code may run in the search of one answer, which has these cells."""
+    def allowance(self, cells: Iterable[str]) -> float:
+        """How many times the least budget the search of one answer gets. `cells` are it and its tests."""
         own = sum(self.seconds.get(name, 0) for name in cells)
-        return min(_LEAST_BUDGET + _BUDGET_IN_SOLUTIONS * own, _MOST_BUDGET)
+        return min(LEAST_BUDGET + _BUDGET_IN_SOLUTIONS * own, _MOST_BUDGET) / LEAST_BUDGET
 
 
 _references: WeakKeyDictionary[NotebookRunner, dict[str, Reference]] = WeakKeyDictionary()

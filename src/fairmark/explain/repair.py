@@ -95,6 +95,8 @@ class Repair:
         """
         if self.original.tree is None:
             return True
+        if _overwritten(self.program) > _overwritten(self.original):
+            return False  # the fault is in the statement that is now dead, and not where the new one stands
         written = _running(self.original, None)
         before = _running(self.original, ran_before)
         now = _running(self.program, runs_now)
@@ -113,6 +115,24 @@ class Repair:
                 before += old[old_start:old_end]
                 after += [line for line in new[new_start:new_end] if line.strip() != "pass"]
         return "\n".join(before), "\n".join(after)
+
+
+def _overwritten(program: Program) -> int:
+    """How many assignments are undone by a later one in their block, before anything reads them."""
+    count = 0
+    for holder in ast.walk(program.tree or ast.Pass()):
+        body = getattr(holder, "body", None)
+        unread: set[str] = set()
+        for statement in body if isinstance(body, list) else ():
+            names = [node for node in ast.walk(statement) if isinstance(node, ast.Name)]
+            if not isinstance(statement, ast.Assign):
+                unread -= {name.id for name in names}
+                continue
+            unread -= {name.id for name in names if isinstance(name.ctx, ast.Load)}
+            targets = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+            count += len(targets & unread)
+            unread |= targets
+    return count
 
 
 def _running(program: Program, lines: set[int] | None) -> Counter[str]:

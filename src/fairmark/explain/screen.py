@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,6 +19,8 @@ _MOST_STEPS = 300_000
 _SECONDS = 0.1  # for each probe
 _SECONDS_FOR_LONG_CODE = 1
 _MOST_REQUESTS = 8  # for one program, as each probe on which it is stopped ends a request
+_TRIALS_TO_MEASURE = 200
+_FEWEST_PROBES = 6
 # How much of each counts as one more trial.
 _STEPS_IN_A_TRIAL = 600
 _BYTES_IN_A_TRIAL = 3000
@@ -64,11 +67,13 @@ class Screen:
     """`prepare` sees to it that a copy is open, and says whether it is a new one.
 
     `spent` counts trials. One with long loops, large inputs or much work in a library counts as several.
+    `dearness` is how many the student's own text counts as on one probe, and at least 1.
     """
 
     def __init__(self, probes: list[Probe], send: Send, prepare: Callable[[], bool] = lambda: False) -> None:
         self.probes = probes
         self.spent = 0.0
+        self.dearness = 1.0
         self._send = send
         self._prepare = prepare
         self._step_limits = [min(600 + 20 * probe.size, _MOST_STEPS // 10) for probe in probes]
@@ -79,6 +84,7 @@ class Screen:
 
     def measure(self, program: Program, numbers: Sequence[int]) -> Tried:
         """Try the student's own program, and allow each edit a few times the steps that it took."""
+        numbers = self._affordable(program, numbers)
         tried = self.each(program, numbers)
         stopped = [number for number in numbers if "stopped" in tried.outcomes.get(number, ())]
         if stopped:
@@ -96,6 +102,24 @@ class Screen:
             if "stopped" not in tried.outcomes[number]:
                 self._step_limits[number] = max(self._step_limits[number], 3 * steps)
         return tried
+
+    def _affordable(self, program: Program, numbers: Sequence[int]) -> list[int]:
+        """Of a slow program's probes, only the smallest few of each test and of the fresh ones."""
+        smallest_first = sorted(numbers, key=lambda number: self.probes[number].size)
+        if not numbers:
+            return []
+        before = self.spent
+        self.each(program, smallest_first[:1])
+        self.dearness = max(self.spent - before - 1, 1)
+        most = max(_TRIALS_TO_MEASURE / self.dearness, _FEWEST_PROBES)
+        counts: Counter[tuple[str, str]] = Counter()
+        kept = []
+        for number in smallest_first:
+            probe = self.probes[number]
+            counts[probe.test, probe.name] += 1
+            if counts[probe.test, probe.name] <= most:
+                kept.append(number)
+        return sorted(kept)
 
     def _finishes(self, program: Program, number: int) -> bool:
         outcome = self.each(program, [number]).outcomes.get(number)

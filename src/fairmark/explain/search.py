@@ -29,7 +29,9 @@ MOST_EDITS = 3
 _MOST_EDITS_IN_SEVERAL_FUNCTIONS = 5
 _MOST_SINGLES = 2500
 _MOST_LARGER = 600
+_FEWEST_LARGER = 30
 _BATCH = 120
+_SMALLEST_BATCH = 6
 _MOST_VERIFIED = 8
 _MOST_VERIFIED_BLIND = 40  # where there is no probe to screen the edits
 _MOST_LOSSES = 3  # of a copy
@@ -57,15 +59,25 @@ class _Queued(NamedTuple):
 
 
 class Search:
-    """`verify` runs the real tests on a cell's text. `tried` is the student's own text on every probe."""
+    """`verify` runs the real tests on a cell's text. `tried` is the student's own text on every probe.
+
+    `allowance` multiplies the trials that it may use.
+    """
 
     def __init__(
-        self, start: Repair, tried: Tried, editor: Editor, screen: Screen, verify: Callable[[str], bool]
+        self,
+        start: Repair,
+        tried: Tried,
+        editor: Editor,
+        screen: Screen,
+        verify: Callable[[str], bool],
+        allowance: float = 1,
     ) -> None:
         self._start = _Step(start, tried)
         self._editor = editor
         self._screen = screen
         self._verify = verify
+        self._allowance = allowance
         self._probes = ProbeChoice(screen.probes, tried)
         # Each function may have its own fault.
         further_functions = max(self._probes.functions_tested - 1, 0)
@@ -104,7 +116,7 @@ class Search:
     def _may_go_on(self) -> bool:
         most_verified = _MOST_VERIFIED if self._probes.all else _MOST_VERIFIED_BLIND
         return (
-            self._screen.spent < MOST_TRIALS
+            self._screen.spent < MOST_TRIALS * self._allowance
             and self._verified < most_verified
             and self._losses < _MOST_LOSSES
         )
@@ -156,13 +168,18 @@ class Search:
             larger = self._editor.towards_right_answers(step.repair.program, suspect_lines or None)
             # They come after the likely slips, and before the long shots.
             likely = sum(edit.cost <= _LIKELY for edit in step.edits) if not step.repair.edits else _BATCH
-            step.edits[likely:likely] = larger[:_MOST_LARGER]
+            place = self._affordable(likely)
+            step.edits[place:place] = larger[: max(self._affordable(_MOST_LARGER), _FEWEST_LARGER)]
         step.planned = True
+
+    def _affordable(self, count: int) -> int:
+        """Where trials are dear, fewer of each kind are made, so that every kind has its turn."""
+        return max(round(count / self._screen.dearness), min(count, _SMALLEST_BATCH))
 
     def _next_batch(self, step: _Step) -> Iterator[Repair]:
         """The verified repairs that are one edit further. Those that only come nearer join the queue."""
-        batch = step.edits[:_BATCH]
-        del step.edits[:_BATCH]
+        batch = step.edits[: self._affordable(_BATCH)]
+        del step.edits[: len(batch)]
         for repair, tried in self._nearer(step, batch):
             if not tried.all_right():
                 self._enqueue(repair, tried, step.tried)

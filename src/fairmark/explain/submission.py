@@ -17,7 +17,7 @@ from fairmark.explain.findings import Change, Finding, Pointer
 from fairmark.explain.inquiry import Inquiry, top_level_functions
 from fairmark.explain.problems import Problem
 from fairmark.explain.program import Program, last_line, tidied
-from fairmark.explain.reference import Reference, references
+from fairmark.explain.reference import LEAST_BUDGET, Reference, references
 from fairmark.explain.repair import Repair
 from fairmark.explain.screen import CopyLost
 from fairmark.explain.task import Explained, Task
@@ -99,10 +99,13 @@ class _Walk:
                 for test in self._failed_tests(problem):
                     self._finding(test).change = _change(fixed, test)
 
+    def _allowance(self, problem: Problem) -> float:
+        cells = [self._steps[position].name for position in (problem.answer, *problem.tests)]
+        return self._reference.allowance(cells)
+
     def _budget(self, problem: Problem) -> float:
         """Seconds for each of its suspects."""
-        cells = [self._steps[position].name for position in (problem.answer, *problem.tests)]
-        return self._reference.budget(cells) / len(problem.suspects)
+        return LEAST_BUDGET * self._allowance(problem) / len(problem.suspects)
 
     def _run(self, step: Step) -> None:
         notebook = self._notebook
@@ -186,7 +189,8 @@ class _Walk:
         return best is None or best.cell.position not in problem.trusted
 
     def _search(self, problem: Problem, cell: Step, inquiry: Inquiry, lines_run: dict[str, set[int]]) -> None:
-        repair = inquiry.search(self._editor(cell), self._task.known.get(problem.key))
+        known = self._task.known.get(problem.key)
+        repair = inquiry.search(self._editor(cell), known, self._allowance(problem))
         best = self._fixed.get(problem.answer)
         if repair is not None:
             is_best = best is None or repair.cost <= best.repair.cost

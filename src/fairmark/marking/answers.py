@@ -59,6 +59,7 @@ class Summary:
     blank: bool
     text: str
     behaviour: str = ""
+    has_right_values: bool = False  # if they are in another form, its group is where a marker sees it
 
 
 class GradedNotebook:
@@ -168,14 +169,15 @@ class AnswerIndex:
             if (notebook := notebooks.get(question.place.notebook)) is None:
                 continue
             verdict = result.notebooks.get(question.place.notebook, {}).get(question.place.cell)
+            is_right = verdict is not None and verdict.has_right_values
             if question.by_hand:
                 summary = _summary(student, notebook.answer(question), documents)
-            elif question.work and not (verdict and verdict.score == verdict.max_score):
+            elif question.work and not is_right:
                 summary = _summary(
                     student, notebook.answer(question), [], str(verdict.behaviour) if verdict else ""
                 )
             else:  # most code is right, and is never compared with anyone's
-                summary = Summary("", student, False, "")
+                summary = Summary("", student, False, "", has_right_values=is_right)
             summaries[question.key] = summary
         return summaries
 

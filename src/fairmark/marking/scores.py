@@ -46,9 +46,11 @@ def version(mark: HandMark, question: Question, summary: Summary | None) -> str:
     return hashlib.sha256(ascii(shown).encode()).hexdigest()[:12]
 
 
-def is_offered(question: Question, mark: HandMark) -> bool:
-    """Whether a marker has reason to see it: any written answer, and code that did not get full marks."""
-    return question.by_hand or mark.automatic != question.points or mark.score is not None
+def is_offered(question: Question, mark: HandMark, summary: Summary) -> bool:
+    """Whether a marker has reason to see it: any written answer, and code that has a wrong value."""
+    if question.by_hand or mark.score is not None:
+        return True
+    return mark.automatic != question.points and not summary.has_right_values
 
 
 def is_waiting(question: Question, mark: HandMark) -> bool:

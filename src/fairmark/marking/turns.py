@@ -34,8 +34,9 @@ class Standing:
     held: dict[str, str] = field(default_factory=dict)  # the other marker who has each student's answer open
 
     def offered(self) -> dict[str, HandMark]:
+        readable = {id: mark for id, mark in self.marks.items() if id in self.summaries}
         return {
-            id: m for id, m in self.marks.items() if id in self.summaries and is_offered(self.question, m)
+            id: mark for id, mark in readable.items() if is_offered(self.question, mark, self.summaries[id])
         }
 
     def waiting(self) -> dict[str, HandMark]:

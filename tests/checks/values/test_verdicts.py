@@ -295,6 +295,7 @@ ROC = "plt.plot([0, 0, 0.5, 1], [0, 0.7, 0.9, 1])"
         ("named[::-1].plot.bar()", "named.plot.bar()", "order"),
         ("plt.bar(list('acb'), [3, 1, 1])", "plt.bar(list('abc'), [3, 1, 1])", "same"),
         ("named.plot.barh()", "named.plot.bar()", "direction"),
+        ("plt.barh(x, y); plt.xlabel('n')", "plt.bar(x, y); plt.ylabel('n')", "direction"),
         ("plt.plot(x, y)", "plt.semilogy(x, y)", "scale"),
         ("plt.plot(x, y)", LABELS.format("t", "cost"), "unlabelled"),
         (LABELS.format("time", "price"), LABELS.format("t", "cost"), "same"),

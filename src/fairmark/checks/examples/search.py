@@ -315,6 +315,8 @@ class Search:
         """At most two sentences: how the results are wrong, and on which inputs."""
         derived = [trial for trial in self._derived.values() if trial]
         how = self._kind_of_results(failures, example)
+        if self._subject.name.endswith(MARK):  # its arguments are a list of calls, which no student passed
+            return [how] if how else []
         when = kind_of_input(list(self._drawn.values()), derived, self._allowed, self._subject.parameters)
         return [sentence for sentence in (how, when) if sentence]
 

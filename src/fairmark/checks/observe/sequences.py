@@ -26,6 +26,10 @@ _HAS_OPEN_ARGUMENTS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 
 Use = tuple[str, list[Any]]
 
+# By id, each object that has been recorded, with its life so far. A test's hidden part may go on with one
+# that its public part made. Holding the object also keeps its id from being used twice.
+_made: dict[int, tuple[Any, list[Any]]] = {}
+
 
 def find(names: Mapping[str, Any], name: str) -> Any:
     """A notebook's value, or the function that plays a sequence on its class."""
@@ -50,11 +54,9 @@ class _Recorder:
     def __init__(self, classes: Mapping[type, str]) -> None:
         self._classes = classes
         self._events = 0
-        self._objects: list[Any] = []  # kept, so that no id is used twice
-        self._open: dict[int, list[Any]] = {}
         self.lives: list[list[Any]] = []
 
-    def __call__(self, frame: FrameType, event: str, _: Any) -> None:
+    def __call__(self, frame: FrameType, event: str, _argument: Any) -> None:
         self._events += 1
         if self._events > _MOST_EVENTS:
             sys.setprofile(None)
@@ -65,23 +67,25 @@ class _Recorder:
         cls = type(subject)
         if cls not in self._classes or not hasattr(cls, code.co_name):
             return
-        life = self._open.pop(id(subject), None)
+        _, life = _made.pop(id(subject), (None, None))
         if code.co_kwonlyargcount or code.co_flags & _HAS_OPEN_ARGUMENTS:
             return  # what follows could not be played again
         with suppress(wire.WireError):
             self._note(subject, code.co_name, arguments, life)
 
     def _note(self, subject: Any, method: str, arguments: list[Any], life: list[Any] | None) -> None:
-        if method == "__init__" and len(self.lives) < _MOST_OBJECTS:
+        if method == "__init__":
             life = [self._classes[type(subject)], wire.encode(arguments), []]
-            self.lives.append(life)
-            self._objects.append(subject)
         elif life and len(life[2]) < _MOST_USES:
             is_property = isinstance(getattr(type(subject), method), property)
             life[2].append(wire.encode((f".{method}" if is_property else method, arguments)))
         else:
             return
-        self._open[id(subject)] = life
+        if not any(life is known for known in self.lives):
+            if len(self.lives) == _MOST_OBJECTS:
+                return
+            self.lives.append(life)
+        _made[id(subject)] = subject, life
 
 
 def _is_called_by_the_test(frame: FrameType) -> bool:

@@ -20,7 +20,10 @@ export async function formPage(id) {
   async function load(member = group?.member ?? 0) {
     group = await get("form", { group: id, member });
     score.value = "";
-    fill(element, heading(), sides(), decision());
+    const top = heading();
+    // The test and the model answer go below, so that the two values are in view.
+    const more = h("section.card", h("div.prose", [...top.querySelectorAll(".prose details:not(:first-child)")]));
+    fill(element, top, sides(), more, decision());
   }
 
   const step = (by) => () => load((group.member + by + group.size) % group.size);
@@ -49,8 +52,7 @@ export async function formPage(id) {
   const heading = () =>
     h("section.card",
       h("div.row.middle", h("h1", group.sentence), outcomePill(group)),
-      h("p.muted", "Every value is right. Did the question ask for the solution's form?"),
-      h("h2", { html: group.titleHtml }),
+      h("p.muted", h("b", { html: group.titleHtml }), " · Every value is right. Did the question ask for the solution's form?"),
       h("div.prose", { html: group.questionHtml }));
 
   const side = (title, shown, ...more) =>
@@ -64,7 +66,7 @@ export async function formPage(id) {
     const whose = h("a", { href: route("student", group.student.id) }, group.student.label);
     const steps = group.size > 1 && h("span.muted", button("quiet", "", step(-1), "["), ` ${group.member + 1} of ${group.size} `, button("quiet", "", step(1), "]"));
     const apart = group.byHand != null && h("span.pill.blank", `Marked apart: ${number(group.byHand)}`);
-    return h("div.sides", side("The solution", solution), side(whose, theirs, apart, steps));
+    return h("div.side-by-side", side("The solution", solution), side(whose, theirs, apart, steps));
   }
 
   const decision = () =>

@@ -55,10 +55,7 @@ function summary(questions, written, first) {
     absent > 0 && h("p.muted", `${counted(absent, "submission")} with no readable notebook ${absent > 1 ? "are" : "is"} under `, h("a", { href: route("attention") }, "Needs a person"), "."));
 }
 
-const formsCard = (groups) => [
-  h("h2", "Right values in another form"),
-  h("section.card.entries", groups.map(groupEntry)),
-];
+const formsCard = (groups) => h("section.card.entries", h("h2", "Right values in another form"), groups.map(groupEntry));
 
 const title = (question) => [
   question.notebook && h("span.muted", `${question.notebook}: `),

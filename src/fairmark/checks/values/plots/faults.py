@@ -107,10 +107,12 @@ def _markings_faults(got: Axes, expected: Axes) -> Iterator[tuple[Form, Fault]]:
         yield Form.SCALE, Fault(Problem.SCALE, got.xscale, expected.xscale, axis="x")
     if got.yscale != expected.yscale:
         yield Form.SCALE, Fault(Problem.SCALE, got.yscale, expected.yscale, axis="y")
-    if expected.xlabel.strip() and not got.xlabel.strip():
-        yield Form.UNLABELLED, Fault(Problem.NO_AXIS_LABEL, axis="x")
-    if expected.ylabel.strip() and not got.ylabel.strip():
-        yield Form.UNLABELLED, Fault(Problem.NO_AXIS_LABEL, axis="y")
+    labels = [expected.xlabel, expected.ylabel]
+    if got.horizontal != expected.horizontal:
+        labels.reverse()
+    for axis, given, wanted in zip("xy", (got.xlabel, got.ylabel), labels, strict=True):
+        if wanted.strip() and not given.strip():
+            yield Form.UNLABELLED, Fault(Problem.NO_AXIS_LABEL, axis=axis)
     if expected.title.strip() and not got.title.strip():
         yield Form.UNLABELLED, Fault(Problem.NO_TITLE)
     # A legend of one entry explains nothing, and pandas adds it unasked.
