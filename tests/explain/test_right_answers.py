@@ -132,7 +132,7 @@ def test_an_answer_that_no_small_edit_mends_gets_a_line_even_on_large_data(tmp_p
     room.grade("--explain")
     cell = room.cells("s")["loss-check"]
     assert (cell["where"]["line"], cell["where"]["by"]) == (6, "value")
-    assert "a wrong one comes out, on line 6" in cell["message"]
+    assert "A wrong value comes from line 6" in cell["message"]
 
 
 def test_a_variable_that_is_right_is_not_pointed_at(tmp_path):

@@ -241,3 +241,51 @@ def test_a_settled_page_no_longer_says_that_its_marks_need_checking(room, tmp_pa
     with OpenAssignment(Course.open(room.root), "hw") as opened:
         settle(opened, "wrong", "ta", work_digest(opened, "wrong"))
     assert "need checking" not in page()
+
+
+@pytest.fixture(scope="module")
+def several(tmp_path_factory):
+    """Cells that hold several answers, and answers that lean on a library."""
+    line = "plt.plot([1, 2, 4]); plt.xlabel('t')"
+    sources = [
+        SETUP + GIVEN + "import matplotlib.pyplot as plt",
+        solved("two", "big = sales[sales.n > 3]\nranked = sales.sort_values('n')\nrate = 0.25"),
+        judged("two-test", 2, hidden="same_as_solution(big)\nsame_as_solution(ranked)"),
+        solved("tax", "tax = 1000 * rate"),
+        judged("tax-test", 1, hidden="same_as_solution(tax)"),
+        *(
+            cell
+            for name in "abc"
+            for cell in (
+                solved(name, line),
+                judged(f"{name}-test", 1, f"same_as_solution(plotted('{name}'))"),
+            )
+        ),
+    ]
+    room = course(tmp_path_factory.mktemp("several") / "course", sources)
+    room.run("release", "hw")
+    two = "big = sales[sales.n > 3]{}\nranked = sales{}\nrate = {}"
+    students = {
+        "big": {"two": two.format("[::-1]", ".sort_values('n')", 0.9)},
+        "ranked": {"two": two.format("", "", 0.25)},
+        "both": {"two": two.format("[::-1]", "", 0.25)},
+        "slip": {"a": "plt.plot([1, 2, 4]); plt.xlabel = 't'"},
+    }
+    room.said = grade_class(room, students)
+    return room
+
+
+def test_each_answer_in_a_cell_has_its_own_decision(several):
+    assert "two-test:row-order@big: 1 student has the same rows in another order in big" in several.said
+    assert "two-test:row-order@ranked: 1 student" in several.said
+    shown = several.run("decide", "hw", "two-test:row-order@big+row-order@ranked")
+    assert "big: a table" in shown and "ranked: a table" in shown
+
+
+def test_a_wrong_value_beside_another_form_is_not_forgiven(several):
+    assert several.cells("big")["tax-test"]["score"] == 0
+
+
+def test_a_library_that_an_answer_has_broken_costs_marks_once(several):
+    cells = several.cells("slip")
+    assert [cells[f"{name}-test"]["score"] for name in "abc"] == [None, 1, 1]

@@ -36,7 +36,7 @@ _OPENINGS = {
     "raised": "The error came from",
     "stopped": "When it was stopped, it was running",
     "nan": "A NaN first appeared on",
-    "value": "Right values go in, and a wrong one comes out, on",
+    "value": "A wrong value comes from",
     "edit": "A small change would make it pass. Look again at",
 }
 
@@ -61,7 +61,7 @@ class Shown:
 class Undecided:
     """Right values in another form. A person decides, once for all whose answer to the cell has that form."""
 
-    forms: list[str]  # the values of `Form`s
+    forms: list[str]  # the values of `Form`s, each with `@answer` if the test compares several answers
     accepted: float  # the cell's score if the form is accepted
     refused: float
     # The student's value and the solution's. They are for the staff, and never go in result.json.

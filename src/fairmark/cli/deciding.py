@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from fairmark.gradebook.decisions import FormGroup
     from fairmark.marking.assignment import OpenAssignment
 
-_SHARES = {"accept": 1.0, "refuse": 0.0, "undo": None}
+_SHARES = {"accept": 1.0, "half": 0.5, "refuse": 0.0, "undo": None}
 _WIDEST_SIDE = 60  # a wider value goes above the other, and not beside it
 _MOST_NAMED = 12
 

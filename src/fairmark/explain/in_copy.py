@@ -24,6 +24,7 @@ import re
 import resource
 import sys
 import time
+import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -242,6 +243,9 @@ class _Watched:
                 raise
             except BaseException as error:
                 self.raised = [kind.__name__ for kind in type(error).__mro__]
+                frames = traceback.walk_tb(error.__traceback__)
+                if all(frame.f_code.co_filename != _CELL for frame, _ in frames):
+                    self.last_line = 0  # that line had ended well
             else:
                 self.printed = printed.getvalue()[:_LONGEST_PRINTED]
                 return True

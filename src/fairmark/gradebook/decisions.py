@@ -78,7 +78,12 @@ class FormGroup:
     def sentence(self) -> str:
         count = len(self.members)
         who = "1 student has" if count == 1 else f"{count:,} students have"
-        return f"{who} {form_phrase([Form(name) for name in self.key.form.split('+')])}"
+        by_answer = defaultdict(list)
+        for name in self.key.form.split("+"):
+            form, _, answer = name.partition("@")
+            by_answer[answer].append(Form(form))
+        phrases = (form_phrase(forms) + (answer and f" in {answer}") for answer, forms in by_answer.items())
+        return f"{who} {', and '.join(phrases)}"
 
 
 def automatic_score(notebook: str, cell: str, result: CellResult, decisions: Decisions) -> float | None:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import pprint
+from collections.abc import Sequence
 from typing import Any
 
 from fairmark.checks.results import Shown
+from fairmark.checks.values.compare import OtherForm
 from fairmark.checks.values.handlers.plots import Plot
 from fairmark.checks.values.handlers.polars_tables import PolarsDataFrame, PolarsSeries
 from fairmark.checks.values.kind import is_larger_than, kind_of
@@ -18,8 +20,18 @@ _ROWS = 16
 _MOST_PRINTED_WHOLE = 200  # items
 
 
-def side_by_side(got: Any, expected: Any) -> tuple[Shown, Shown]:
-    return _shown(got), _shown(expected)
+def side_by_side(found: Sequence[OtherForm]) -> tuple[Shown, Shown]:
+    """The student's values and the solution's: one for each form of each answer that the decision covers."""
+    distinct = list({(other.about, *other.faults): other for other in reversed(found)}.values())[::-1]
+    theirs = _together([(other.about, other.got) for other in distinct])
+    ours = _together([(other.about, other.expected) for other in distinct])
+    return theirs, ours
+
+
+def _together(values: list[tuple[str, Any]]) -> Shown:
+    shown = [(name, _shown(value)) for name, value in values]
+    text = "\n\n".join(f"{name}: {each.text}" if name else each.text for name, each in shown)
+    return Shown(text, next((each.picture for _, each in shown if each.picture), ""))
 
 
 def _shown(value: Any) -> Shown:

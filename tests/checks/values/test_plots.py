@@ -172,7 +172,7 @@ def test_other_ways_to_draw_the_same_data_agree(got, expected):
         ("plt.scatter(x, y + 1)", "plt.scatter(x, y)", "point at (1.0, 3.0)"),
         ("plt.hist(y, 3, density=True)", "plt.hist(y, 3)", "bar 1 going from"),
         ("plt.hist(y + 1, 3)", "plt.hist(y, 3)", "bars in the wrong places"),
-        ("plt.bar(['b', 'a'], named)", "named.plot.bar()", "bars in the wrong places"),
+        ("plt.bar(['b', 'a'], named)", "named.plot.bar()", "should go from 0.0 to 1.0"),
         ("named.plot.barh()", "named.plot.bar()", "upright bars"),
         ("plt.plot(x, y)", "plt.semilogy(x, y)", "log scale on its y axis"),
         ("plt.plot(x, y)", "plt.plot(x, y); plt.ylabel('cost')", "no label on its y axis"),

@@ -24,7 +24,7 @@ def verdict(got, expected, **stated):
         assert sentence(found) and secret_sentence(found)
         return "different"
     assert form_sentences(found)
-    assert all(shown.text for shown in side_by_side(got, expected))
+    assert all(shown.text for shown in side_by_side([found]))
     return "+".join(sorted(form.value for form in found.faults))
 
 
@@ -33,6 +33,8 @@ SALES = pd.DataFrame(
 )
 BY_TOWN = SALES.set_index("town")
 FARES = BY_TOWN.fare
+MONTHS = pd.Series([5.5, 7.0], pd.period_range("2024-01", periods=2, freq="M"))
+DATED = pd.DataFrame({"day": ["2024-01-05", "2024-03-09"], "n": [1, 2]})
 LONG = pd.Series([1, 2, 3], pd.MultiIndex.from_tuples([("a", "x"), ("a", "y"), ("b", "x")]))
 
 
@@ -68,6 +70,19 @@ LONG = pd.Series([1, 2, 3], pd.MultiIndex.from_tuples([("a", "x"), ("a", "y"), (
         (LONG.unstack(fill_value=0), LONG, "layout"),
         (LONG, LONG.unstack(), "layout"),
         (FARES.tolist(), FARES, "different"),
+        (list(FARES.items()), FARES, "layout"),
+        (SALES.to_dict("records"), SALES, "layout"),
+        (MONTHS.set_axis(["2024-01", "2024-02"]), MONTHS, "labels"),
+        (MONTHS.set_axis(pd.Index([1, 2], name="month")), MONTHS, "labels"),
+        (MONTHS.set_axis(["2024-01", "2024-02"]) + 1, MONTHS, "different"),
+        (MONTHS.shift(1, freq="M"), MONTHS, "different"),
+        (DATED.assign(day=pd.to_datetime(DATED.day)), DATED, "as-text"),
+        (DATED.assign(day=pd.to_datetime(DATED.day[::-1].to_numpy())), DATED, "different"),
+        ("$1,200.50", 1200.5, "as-text"),
+        ("1,200.60", 1200.5, "different"),
+        ("5", 5, "different"),
+        (SALES.n <= 3, pd.Series([True, True, True, False]), "different"),
+        (SALES.n[::-1], SALES.n, "row-order"),
         (SALES.town[:1], "Oslo", "layout"),
         (SALES.town[:2], "Oslo", "different"),
         (SALES.round(2), SALES, "rounded"),
@@ -143,6 +158,10 @@ LARGE = 1_450_000_000_000_000_000
         (float(ONE_BY_ONE), float(SINGLES.mean()), "same"),
         (SINGLES.mean() * np.float32(1 + 1e-4), SINGLES.mean(), "near"),
         (SINGLES.mean() * np.float32(1.01), SINGLES.mean(), "different"),
+        (45001.0, 45000.0625, "near"),
+        (np.float32(100001), np.float32(100000), "near"),
+        ({"p": 1e-11 / 3, "n": 5000}, {"p": 1e-12 / 3, "n": 5000}, "near"),
+        (np.array([1e-34, 3e8]), np.array([6.62607015e-34 / 2 / np.pi, 3e8]), "near"),
         (np.float16(1 / 3 + 0.001), 1 / 3, "different"),
     ],
 )
@@ -164,6 +183,7 @@ def test_a_stated_distance_is_exact_for_large_integers(kind):
 
 def test_a_stated_tolerance_applies_to_whole_numbers_but_not_to_labels():
     assert verdict(1005, 1000, rtol=0.01) == verdict([1005], [1000], rtol=0.01) == "same"
+    assert verdict(1e6 / 3 + 0.3, 1e6 / 3, atol=0.001) == "different"
     assert verdict(1011, 1000, rtol=0.01) == "different"
     by_year = [pd.Series([1.0], pd.Index([year], name="year")) for year in (2020, 2021)]
     assert verdict(*by_year, rtol=0.01) == "different"
@@ -192,6 +212,13 @@ def test_a_stated_tolerance_applies_to_whole_numbers_but_not_to_labels():
         ("Total: 4\nTotal: 5", "Total: 5", {}, "different"),
         ("3\n2\n1\n0", "3\n2\n1", {}, "different"),
         ("1\n2", "2\n1", {}, "different"),
+        ("Oslo: 5\nLima: 3", "Lima: 3\nOslo: 5", {}, "order"),
+        ("Oslo: 5\nLima: 3", "Lima: 3\nOslo: 5", {"order": True}, "different"),
+        ("Oslo: 3\nLima: 5", "Lima: 3\nOslo: 5", {}, "different"),
+        ("Kiev : $2244.66", "Kiev: $2,244.66", {}, "punctuation"),
+        ("1.5", "1, 5", {}, "different"),
+        ("x < 5", "x > 5", {}, "different"),
+        ("*\n***", " *\n***", {}, "different"),
         ("hello", "", {}, "different"),
     ],
 )
@@ -204,7 +231,8 @@ def test_printed_text(got, expected, stated, right):
     [
         *[(got, "b", "same") for got in ("B", " b)", "(B)", "b.", "[b]", "'b'", ["b"])],
         *[(got, {"a", "c"}, "same") for got in ("a, c", "CA", "(a) and (c)", ("C", "a"), "a c", "a/c")],
-        *[(got, "b", "different") for got in ("a", "ab", "abcd", "e", "", None, 2, "not b", [])],
+        *[(got, "b", "different") for got in ("a", "ab", "abcd", "e", "", None, 2, "not a", [])],
+        *[(got, "b", "in-words") for got in ("b) the median", "Option B", "not b")],
         ("a", "a, c", "different"),
     ],
 )
@@ -231,6 +259,9 @@ SIGMOID = 1 / (1 + sp.exp(-X))
         (1, sp.sin(X) ** 2 + sp.cos(X) ** 2, "same"),
         (sp.Matrix([[(X + 1) ** 2, 0]]), sp.Matrix([[X**2 + 2 * X + 1, 0]]), "same"),
         (sp.cos(X) + sp.I * sp.sin(X), sp.exp(sp.I * X), "same"),
+        (sp.cosh(X) ** 2 - sp.sinh(X) ** 2 + X, X + 1, "same"),
+        (X, sp.Min(X, 10), "different"),
+        (sp.log(X), sp.log(sp.Abs(X)), "only-if-positive"),
         (X, sp.Abs(X), "only-if-positive"),
         (SIGMOID, SIGMOID.diff(X), "different"),
         (X - Y, Y - X, "different"),
@@ -258,6 +289,9 @@ CLASSES = (
     "plt.legend([Patch(color=image.to_rgba(value)) for value in (0.0, 1.0)], {})"
 )
 LABELS = "plt.plot(x, y); plt.xlabel('{}'); plt.ylabel('{}')"
+SINE = "t = np.arange(2000) / 300; plt.plot(t, np.sin(t))"
+DECAY = "t = np.linspace(1, 100, 100); plt.semilogy(t, np.exp(-t / 2))"
+CIRCLE = "t = np.linspace(0, 2 * np.pi, 100); plt.plot(np.cos(t), np.sin(t))"
 ROC = "plt.plot([0, 0, 0.5, 1], [0, 0.7, 0.9, 1])"
 
 
@@ -270,6 +304,10 @@ ROC = "plt.plot([0, 0, 0.5, 1], [0, 0.7, 0.9, 1])"
         (curve(200), curve(100), "same"),
         (curve(50), curve(1000), "same"),
         (curve(200, "1.003 * np.sin"), curve(100), "different"),
+        ("t = np.arange(2000) / 300; plt.plot(t, np.sin(t) + 5 * (t == t[1003]))", SINE, "different"),
+        ("t = np.linspace(1, 100, 150); plt.semilogy(t, np.exp(-t / 2).clip(1e-7))", DECAY, "different"),
+        ("t = np.linspace(1, 100, 150); plt.semilogy(t, np.exp(-t / 2))", DECAY, "same"),
+        ("t = np.linspace(0, 2 * np.pi, 300); plt.plot(np.cos(t), np.sin(t))", CIRCLE, "same"),
         (curve(200, "np.cos"), curve(100), "different"),
         (curve(100, ends="-1, 7"), curve(100), "line-ends"),
         ("t = np.arange(20); plt.plot(t, t**2)", "t = np.arange(30); plt.plot(t, t**2)", "different"),

@@ -47,6 +47,8 @@ def add_example(
     untried = [case for place, case in cases.items() if place not in made]
     explanation = explain_failure(subject, trials, unscored=unscored, untried=untried)
 
+    if not explanation.example and not first.hidden:  # the test's own line has said it, and can be pasted
+        explanation.lines = explanation.lines if not verdict.details else []
     if explanation.example and _has_one_fault(attempt) and first.compared and not first.hidden:
         # It says the same, with the arguments' values where the test may have only their names.
         verdict.details = []

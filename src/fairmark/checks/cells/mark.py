@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections import defaultdict
 from dataclasses import replace
 
@@ -16,6 +17,7 @@ from ..values.compare import fingerprint
 from ..values.forms import Form
 from .attempt import CellAttempt, Failure
 from .key import CellKey
+from .rewrite import compared_at
 from .wording import missing_name, sentences, sentences_of_form
 
 _MOST_FAULTS = 3  # told of in one cell
@@ -58,14 +60,28 @@ def verdict_of(attempt: CellAttempt, *, secret: bool = False) -> Verdict:
 def _in_other_form(attempt: CellAttempt, secret: bool) -> InOtherForm:
     refused = _checks(attempt, attempt.passed - attempt.other_forms.keys())
     in_other_form = InOtherForm([], [], sum(check.score for check in refused))
-    told: set[Form] = set()
-    for other, event in attempt.other_forms.values():
-        if not told >= other.faults.keys():
-            told.update(other.faults)
+    told: set[tuple[str, Form]] = set()
+    subjects = _answers_by_site(attempt.key)
+    for position, (other, event) in attempt.other_forms.items():
+        if len(set(subjects.values())) > 1:
+            other.about = subjects.get(attempt.key.comparisons[position].site, "")
+        forms = {(other.about, form) for form in other.faults}
+        if not told >= forms:
+            told |= forms
             in_other_form.found.append(other)
             event = replace(event, hidden=event.hidden or secret)
             in_other_form.lines += sentences_of_form(attempt.key, other, event)
     return in_other_form
+
+
+def _answers_by_site(key: CellKey) -> dict[str, str]:
+    """The student's answers that each comparison names."""
+    answers = {name for part in key.parts for name in part.answers}
+    subjects = {}
+    for site, node in compared_at(key.source).items():
+        named = answers.intersection(each.id for each in ast.walk(node) if isinstance(each, ast.Name))
+        subjects[site] = ",".join(sorted(named))
+    return subjects
 
 
 def worth_telling(key: CellKey, failures: list[Failure]) -> list[Failure]:

@@ -98,6 +98,7 @@ def mark_question(key: QuestionKey, student: Student) -> Verdict:
     if in_other_form:
         verdict.other_form = InOtherForm([], [], verdict.score)
         for part, check, other_form in in_other_form:
+            other_form.about = part.names[0] if len(key.parts) > 1 else ""
             verdict.other_form.found.append(other_form)
             verdict.other_form.lines += form_sentences(other_form, part.title, secret=True)
             verdict.other_form.refused -= check.score

@@ -102,7 +102,9 @@ class Verdict:
         refused = round(self.kept * self.other_form.refused, 6)
         if refused >= self.score:
             return None
-        forms = {form.value for other in self.other_form.found for form in other.faults}
+        forms: set[str] = set()
+        for other in self.other_form.found:
+            forms.update(f"{form.value}@{other.about}".removesuffix("@") for form in other.faults)
         return Undecided(sorted(forms), self.score, refused)
 
     def result(self) -> CellResult:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from .fault import Fault, Problem
+from .forms import Form
+from .tolerance import Tolerance
 
 # "(b)", "b)" and "b." are ways of writing "b". The brackets of "O(n)" and the point of ".5" are not.
 _DECORATED = re.compile(r"\(([^()]*)\)\.?|([^()]*?)[).]")
@@ -15,13 +17,22 @@ _BETWEEN_WORDS = re.compile(r"(?:[\s,;&/+]|\band\b)+", re.IGNORECASE)
 _AROUND = " \t\n()[]{}.:!'\"`*"
 
 
-def choice_fault(got: Any, expected: Any, options: Sequence[Any]) -> Fault | None:
+def choice_fault(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
+    options = tolerance.options or []
     choice = chosen(got, options)
     if not choice:
+        if _mentions(got, chosen(expected, options) or ()) and tolerance.excuses(Form.IN_WORDS):
+            return None
         return Fault(Problem.NOT_AN_OPTION, got, list(options))
     if choice != chosen(expected, options):
         return Fault(Problem.VALUE, got, expected)
     return None
+
+
+def _mentions(answer: Any, right: Collection[str]) -> bool:
+    """As "c) the median" does. Only a person can tell that from "not c"."""
+    patterns = (rf"(?<!\w){re.escape(option)}(?!\w)" for option in right)
+    return isinstance(answer, str) and all(re.search(each, answer, re.IGNORECASE) for each in patterns)
 
 
 def chosen(answer: Any, options: Sequence[Any]) -> set[str] | None:

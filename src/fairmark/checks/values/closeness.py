@@ -25,6 +25,8 @@ _MOST_PLACES = 8  # that anyone rounds to
 _CENTS = 2
 _TYPED_DIGITS = 9  # as many as a constant of nature has
 _LONGEST_AMOUNT = 13  # digits, as a time in milliseconds has
+_EIGHTHS, _SURELY_EXACT = 8, 1024
+_STATED_ALONE = 1e-6  # an `atol` this large is all that was meant, and no floor beside the usual share
 _SAMPLE = 1000  # values that are enough to show how an array was computed
 _NOISE_OF_ONE = (1e-21, 1e-14)  # what is left when numbers of about 1 should cancel
 
@@ -108,13 +110,14 @@ def _close_to_floats(given: Any, wanted: Any, tolerance: Tolerance, alike: bool)
         if tiny.size and not _are_small_quantities(theirs[tiny], ours[tiny]):
             is_close[tiny] = _is_noise(theirs[tiny], ours[tiny], tolerance.beside, epsilon)
             if alike:
-                is_close[tiny] |= _is_dwarfed(gap[tiny], largest(wanted), epsilon)
+                is_close[tiny] |= _is_dwarfed(theirs[tiny], ours[tiny], largest(wanted), epsilon)
             if not is_close[tiny].all() and tolerance.excuses(Form.NEAR):
                 is_close[tiny] = True
 
     if tolerance.may_excuse(Form.NEAR) and not tolerance.states_a_distance:
         # An answer cannot widen this much further by giving fewer digits itself.
-        coarser = max(epsilon, min(_epsilon(given), _SINGLE))
+        perhaps = max(_epsilon(values, _EIGHTHS) for values in (given, wanted))
+        coarser = max(epsilon, min(perhaps, _SINGLE))
         if coarser > _DOUBLE:
             near = ~is_close & (gap <= _NEAR * _allowed(ours, wanted, tolerance, coarser))
             if near.any() and tolerance.excuses(Form.NEAR):
@@ -132,12 +135,17 @@ def _allowed(ours: Any, wanted: Any, tolerance: Tolerance, epsilon: float) -> An
         allowed = tolerance.rtol * size
     elif epsilon > _DOUBLE:
         allowed = _usual_rtol(epsilon) * size
+    elif (tolerance.atol or 0) >= _STATED_ALONE:
+        allowed = 1e-12 * size
     else:
         allowed = np.minimum(_DOUBLES_RTOL * size, _half_the_last_place(ours, wanted))
     if tolerance.atol is not None:
         return allowed + tolerance.atol
     if epsilon > _DOUBLE:  # with so few digits, a small value carries the errors of its neighbours
-        return allowed + _usual_rtol(epsilon) * _typical(wanted)
+        allowed = allowed + _usual_rtol(epsilon) * _typical(wanted)
+    if epsilon > _DOUBLE and tolerance.rtol is None:
+        is_whole = (size % 1 == 0) & (size * epsilon < 1 / 16)  # and not merely too large to have a fraction
+        allowed = np.where(is_whole, np.minimum(allowed, 0.5), allowed)
     return allowed
 
 
@@ -146,8 +154,11 @@ def _usual_rtol(epsilon: float) -> float:
     return max(epsilon**0.7, _DOUBLES_RTOL)
 
 
-def _epsilon(values: Any) -> float:
-    """The precision with which they were computed. `float(...)` and `.item()` hide it, but leave a trace."""
+def _epsilon(values: Any, parts: int = _SURELY_EXACT) -> float:
+    """The precision with which they were computed. `float(...)` and `.item()` hide it, but leave a trace.
+
+    A whole number of `parts` leaves none, as the mean of 16 integers is such a number.
+    """
     import numpy as np
 
     if values.dtype.kind not in "fc":
@@ -160,7 +171,7 @@ def _epsilon(values: Any) -> float:
         fit_a_single = (sample.astype(np.float32) == sample).all()
     # Short numbers, such as 0.75 and 2.0**-30, fit one by their nature.
     needs_most_bits = np.frexp(sample)[0] * 2**12 % 1 != 0
-    is_rounded = sample * 8 % 1 == 0
+    is_rounded = sample * parts % 1 == 0
     return _SINGLE if fit_a_single and (needs_most_bits & ~is_rounded).any() else _DOUBLE
 
 
@@ -227,16 +238,23 @@ def _is_noise(theirs: Any, ours: Any, beside: float, epsilon: float) -> Any:
     low, high = _NOISE_OF_ONE
     noise = ours == 0
     noise |= (theirs == 0) & (epsilon / 100 <= size) & (size <= high)
-    noise |= (low * beside <= size) & (size + gap <= high * beside)
+    noise |= (low * beside <= size) & (size + gap <= high * beside) & ~_are_of_a_size(theirs, ours)
     noise |= (gap <= 8 * epsilon) & (gap <= 1e-3 * size)  # as between `1 - cdf(x)` and `sf(x)`
     return noise
 
 
-def _is_dwarfed(gap: Any, size: float, epsilon: float) -> Any:
+def _is_dwarfed(theirs: Any, ours: Any, size: float, epsilon: float) -> Any:
     """In an array whose largest number has this size. That may be noise itself."""
     if size <= NEGLIGIBLE and epsilon <= _DOUBLE and _is_left_by_cancelling(size):
         size = 1
-    return gap <= NEGLIGIBLE * size
+    too_small_for_noise = abs(ours) < _NOISE_OF_ONE[0] * size
+    return (abs(theirs - ours) <= NEGLIGIBLE * size) & ~(too_small_for_noise & _are_of_a_size(theirs, ours))
+
+
+def _are_of_a_size(theirs: Any, ours: Any) -> Any:
+    """As a tiny quantity and a wrong one would be, such as the p-values of two tests."""
+    ratio = (theirs / ours).real
+    return (ratio > 1e-3) & (ratio < 1e3)
 
 
 def _is_left_by_cancelling(number: float) -> bool:

@@ -9,6 +9,7 @@ another form, and one that still does not is different.
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -25,6 +26,8 @@ from .tolerance import Tolerance
 if TYPE_CHECKING:
     import numpy as np
 
+_WRITTEN_NUMBER = re.compile(r"[^\w.-]{0,3}(-?\d[\d,]{0,30}(?:\.\d{1,30})?)\D{0,12}")  # with a sign or a unit
+
 
 @dataclass
 class OtherForm:
@@ -33,6 +36,7 @@ class OtherForm:
     got: Any
     expected: Any
     faults: dict[Form, Fault]
+    about: str = ""  # which answer it is, where a test compares several, as each may have asked otherwise
 
 
 def judge(got: Any, expected: Any, tolerance: Tolerance) -> Fault | OtherForm | None:
@@ -42,7 +46,11 @@ def judge(got: Any, expected: Any, tolerance: Tolerance) -> Fault | OtherForm | 
         return None
     leeway = Leeway(tolerance.undecided)
     if fault := difference(got, expected, replace(tolerance, leeway=leeway)):
-        return fault
+        return (
+            OtherForm(got, expected, {Form.AS_TEXT: strict})
+            if _is_as_text(got, expected, tolerance)
+            else fault
+        )
 
     # Some were met only while trying out pairs that did not belong together.
     needed = set(leeway.used)
@@ -60,7 +68,7 @@ def judge(got: Any, expected: Any, tolerance: Tolerance) -> Fault | OtherForm | 
 def difference(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
     """The first of type, shape and value in which the two differ. None if they agree."""
     if tolerance.options:
-        return choice_fault(got, expected, tolerance.options)
+        return choice_fault(got, expected, tolerance)
     expected = kind_of(expected).normalise(expected)
     if tolerance.exact_type and got is not None and _exact_type(got) != _exact_type(expected):
         return Fault(Problem.EXACT_TYPE, got, expected)
@@ -75,6 +83,17 @@ def difference(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         if beside:
             return difference(got, expected, replace(tolerance, beside=beside))
     return fault
+
+
+def _is_as_text(got: Any, expected: Any, tolerance: Tolerance) -> bool:
+    """Whether it is a float written out, such as "$1,200.50". Text for an integer is a forgotten `int`."""
+    if not (isinstance(got, str) and isinstance(expected, float) and Form.AS_TEXT in tolerance.undecided):
+        return False
+    written = _WRITTEN_NUMBER.fullmatch(got)
+    if not written:
+        return False
+    number = float(written[1].replace(",", ""))
+    return not isinstance(judge(number, expected, tolerance), Fault)
 
 
 def _is_tiny(value: Any) -> bool:

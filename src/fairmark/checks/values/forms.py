@@ -19,7 +19,12 @@ class Form(Enum):
     MOSTLY_SPARE = "mostly-spare"
 
     NAMES = "names"
+    LABELS = "labels"
     LAYOUT = "layout"
+
+    AS_TEXT = "as-text"
+    PUNCTUATION = "punctuation"
+    IN_WORDS = "in-words"
 
     ROUNDED = "rounded"
     UNROUNDED = "unrounded"
@@ -43,6 +48,12 @@ class Leeway:
     def __init__(self, allowed: Iterable[Form]) -> None:
         self.allowed = set(allowed)
         self.used: set[Form] = set()
+
+    def without(self, forms: set[Form]) -> Leeway:
+        """For one part of the value. What it meets still counts as used here."""
+        fewer = Leeway(self.allowed - forms)
+        fewer.used = self.used
+        return fewer
 
     def excuses(self, form: Form) -> bool:
         if form in self.allowed:

@@ -88,10 +88,20 @@ class Charges:
         for position in own:
             self._settled.setdefault(position, set()).update(judged.plan.compared_whole)
             names = self.cells[position].solution_sets
-            if not mark.verdict.other_form:
+            if mark.verdict.other_form:
+                names = names & self._made_from(position, {name for _, name in judged.plan.subjects})
+            else:
                 names = names.intersection(mark.verdict.inexact)
             if names:
                 self._other_forms[position] = set(names)
+
+    def _made_from(self, position: int, names: set[str]) -> set[str]:
+        """These names, and those that a cell makes from them. Its others share none of their form."""
+        made = set(names)
+        for statement in self.cells[position].statements:
+            if statement.reads & made:
+                made |= statement.writes
+        return made
 
     def own_cells(self, test: Step) -> set[int]:
         """The answer cells that a test is about, and any cell that the student added to do their work."""
@@ -184,6 +194,9 @@ class Charges:
                 suspects.other_forms[position] = other_forms
             elif unproved := names - random - self._settled.get(position, set()):
                 suspects.unproved[position] = unproved
+        for position, libraries in earlier_cells.overwritten_libraries(self.cells).items():
+            if position not in own and libraries & taken:
+                suspects.charged.setdefault(position, set()).update(libraries)
         spoilt = set().union(*touched.values()) - _UNNAMED
         if taken & spoilt:  # then name only what the answer itself uses
             for names in (*suspects.charged.values(), *suspects.unproved.values()):
@@ -263,7 +276,7 @@ class _Earlier:
         self._charges = charges
         self._test = test
         self._suspects = suspects
-        self._forgiven = charges.charged | suspects.other_forms.keys()
+        self._forgiven = charges.charged | suspects.charged.keys() | suspects.other_forms.keys()
         self._forgiven -= charges.own_cells(test)
 
     def charged(self) -> list[str]:

@@ -39,8 +39,7 @@ def result_of(verdict: Verdict, blame: Blame | None) -> CellResult:
     """The verdict as it is stored, with the blame at the end of its message."""
     result = verdict.result()
     if result.undecided and verdict.other_form:
-        first = verdict.other_form.found[0]
-        result.undecided.side_by_side = side_by_side(first.got, first.expected)
+        result.undecided.side_by_side = side_by_side(verdict.other_form.found)
     if blame is None:
         return result
     said = sentence(blame)

@@ -11,6 +11,7 @@ touched them. This goes by the student's own code, which may use more than the s
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -113,6 +114,23 @@ def reused(cells: Sequence[Cell], inputs: Collection[str], given: Collection[str
             elif not cell.tested:  # it is given anew
                 first_taken.pop(name, None)
     return first_taken
+
+
+def overwritten_libraries(cells: Sequence[Cell]) -> dict[int, set[str]]:
+    """The student's cells that assign to a library's attribute, as the slip `plt.xlabel = "x"` does."""
+    imported = _imported(cells)
+    found = {}
+    for position, cell in enumerate(cells):
+        theirs, ours = (_attributes_set(source) for source in (cell.source, cell.solution))
+        if cell.is_students and (libraries := imported & theirs - ours):
+            found[position] = libraries
+    return found
+
+
+def _attributes_set(source: str) -> set[str]:
+    """The `x` of each `x.name = ...`."""
+    nodes = (node for node in flow.nodes(flow.statements(source)) if isinstance(node, ast.Attribute))
+    return {getattr(node.value, "id", "") for node in nodes if isinstance(node.ctx, ast.Store)}
 
 
 def put_right(

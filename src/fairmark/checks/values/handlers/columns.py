@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -109,6 +110,8 @@ def disagreements(given: Any, wanted: Any, tolerance: Tolerance) -> Any:
     absent, due = are_missing(given), are_missing(wanted)
     if kinds in ({"M"}, {"m"}):
         return (given != wanted) & ~(absent & due)
+    if kinds == {"M", "O"} and _are_dates_as_text(given, wanted, tolerance):
+        return absent != due
     wrong = absent != due
     rows = np.flatnonzero(~absent & ~due)
     theirs, ours = given[rows], wanted[rows]
@@ -126,6 +129,23 @@ def disagreements(given: Any, wanted: Any, tolerance: Tolerance) -> Any:
             wrong[row] = True
             break
     return wrong
+
+
+def _are_dates_as_text(given: Any, wanted: Any, tolerance: Tolerance) -> bool:
+    """Whether one column is the other, as `pd.to_datetime` reads it."""
+    pd = sys.modules.get("pandas")
+    if not pd or not tolerance.may_excuse(Form.AS_TEXT):
+        return False
+    text, dates = (given, wanted) if given.dtype == object else (wanted, given)
+    if pd.api.types.infer_dtype(text, skipna=True) != "string":
+        return False
+    with suppress(ValueError, TypeError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        read = pd.to_datetime(text)
+        return bool(((read == dates) | (read.isna() & pd.isna(dates))).all()) and tolerance.excuses(
+            Form.AS_TEXT
+        )
+    return False
 
 
 def _equal_ones_agree(types: set[type]) -> bool:

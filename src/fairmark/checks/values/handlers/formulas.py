@@ -1,7 +1,7 @@
 """SymPy's formulas. Equal ones are written in many ways, so each stands for its values at some points.
 
 The points depend only on the symbols' names, so it does not matter how a symbol was declared. They come in
-three runs: small positive numbers, whole ones, and some of either sign.
+runs: small positive numbers, larger ones, whole ones, and some of either sign.
 """
 
 from __future__ import annotations
@@ -9,6 +9,7 @@ from __future__ import annotations
 import inspect
 import numbers
 import random
+import sys
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -23,8 +24,9 @@ from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder, require
 from .arrays import decode_array
 
-_POSITIVE, _WHOLE, _SIGNED = 10, 6, 8  # points in each run
-_POINTS = _POSITIVE + _WHOLE + _SIGNED
+_POSITIVE, _LARGE, _WHOLE, _SIGNED = 10, 4, 6, 8  # points in each run
+_POINTS = _POSITIVE + _LARGE + _WHOLE + _SIGNED
+_DIGITS = 150  # with which it is worked out, so that cosh(x)**2 - sinh(x)**2 is still 1 at the largest point
 
 
 @dataclass(eq=False)
@@ -75,7 +77,9 @@ class Expression(Kind):
             point = {name: drawn[number] for name, drawn in draws.items()}
             is_meant[number] = all(_suits(point[symbol.name], symbol) for symbol in symbols)
             with suppress(TypeError, ValueError, ArithmeticError):
-                values[number] = complex(value_at(worked_out, point))
+                values[number] = complex(
+                    value_at(worked_out, {name: _precise(each) for name, each in point.items()})
+                )
         if np.isnan(values).all():  # it holds an unknown function, say
             return value
         return Formula(shorten(str(value)), sorted(draws), values, is_meant)
@@ -91,10 +95,15 @@ def _draws(name: str) -> list[Any]:
     source = random.Random(f"the symbol {name}")
     below_one = [source.uniform(0.05, 0.95) for _ in range(_POSITIVE // 2)]
     above_one = [source.uniform(1.05, 4) for _ in range(_POSITIVE // 2)]
+    large = [source.uniform(low, 2 * low) for low in (8, 16, 32, 64)]
     whole = source.sample(range(1, 10), _WHOLE)
     signed = [source.uniform(0.1, 3) * (-1) ** number for number in range(_SIGNED)]
     source.shuffle(signed)
-    return [*below_one, *above_one, *whole, *signed]
+    return [*below_one, *above_one, *large, *whole, *signed]
+
+
+def _precise(number: float) -> Any:
+    return number if type(number) is int else sys.modules["sympy"].Float(number, _DIGITS)
 
 
 def _suits(number: float, symbol: Any) -> bool:
@@ -139,8 +148,9 @@ class SampledFormula(Kind):
         if (counts & is_real).any():  # elsewhere, as for a logarithm of -1, it is not meant to be used
             counts &= is_real
         wrong = counts & ~close(given, expected.values, replace(tolerance, leeway=None))
-        is_signed = np.arange(_POINTS) >= _POSITIVE + _WHOLE
-        wrong &= ~is_signed | (given.imag == 0)  # log(a) + log(b) is as good as log(a * b)
+        is_signed = np.arange(_POINTS) >= _POINTS - _SIGNED
+        if not is_real.all():  # then log(a) + log(b) is as good as log(a * b)
+            wrong &= ~is_signed | (given.imag == 0)
         if not wrong.any():
             return None
         is_right_if_positive = (counts & ~is_signed).any() and not (wrong & ~is_signed).any()

@@ -18,6 +18,8 @@ from .text import Text, line_fault
 _NUMBER = re.compile(r"((?<![\w.])-?\d{1,40}(?:\.\d{1,40})?(?:e[+-]\d{2,3})?)(?!\.?\d)")
 # Inside a container, NumPy 2 shows 1 as `np.int64(1)`, and True as `np.True_`.
 _NUMPY_SCALAR = re.compile(r"\bnp\.(?:(?:u?int|float)\d+\(([^()]*)\)|str_\(('[^']*')\)|(True|False)_)")
+_TOKEN = re.compile(r"-?\d+(?:\.\d+)?|\w+|[^\s.,:;!'\"]")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _UNROUNDED = 15  # digits in a float that was printed without rounding
 _MOST_TRIES = 100_000  # of one line against another, where neither is in its place
 
@@ -64,6 +66,8 @@ class PrintedText(Text):
             paired, spare = _paired(given, wanted, tolerance)
             if paired and (not spare or _excuses_spare(spare, wanted, tolerance)):
                 return None
+        if _are_rows_reordered(given, wanted, tolerance) and tolerance.excuses(Form.ORDER):
+            return None
         if tolerance.any_order:
             return members_difference(given, wanted, tolerance)
         for position, right in enumerate(wanted[: len(given)]):
@@ -102,6 +106,15 @@ def _paired_in_any_order(given: list[str], wanted: list[str], tolerance: Toleran
     return True, spare
 
 
+def _are_rows_reordered(given: list[str], wanted: list[str], tolerance: Tolerance) -> bool:
+    """Lines that each give a number under a label of their own are a table. Any others are a plain list."""
+    if not tolerance.may_excuse(Form.ORDER) or len(given) != len(wanted):
+        return False
+    if len(set(map(_shape, wanted))) < len(wanted) or not all(map(_NUMBER.search, wanted)):
+        return False
+    return _paired_in_any_order(given, wanted, tolerance)[0]
+
+
 def _excuses_spare(spare: list[str], wanted: list[str], tolerance: Tolerance) -> bool:
     """Not lines that read like the solution's, but for their numbers: those are results too many."""
     if not tolerance.may_excuse(Form.SPARE_LINES):
@@ -120,8 +133,18 @@ def _shape(line: str) -> str:
 
 
 def _is_alike(line: str, right: str, tolerance: Tolerance) -> bool:
-    if line == right:
+    if line == right or _has_same_numbers(line, right, tolerance):
         return True
+    if not tolerance.may_excuse(Form.PUNCTUATION) or not re.search(r"\w", right):
+        return False
+    return _tokens(line) == _tokens(right) and tolerance.excuses(Form.PUNCTUATION)
+
+
+def _tokens(line: str) -> list[str]:
+    return _TOKEN.findall(_THOUSANDS.sub("", line))
+
+
+def _has_same_numbers(line: str, right: str, tolerance: Tolerance) -> bool:
     # The numbers come at the odd positions, with the text around them at the even ones.
     theirs, ours = _NUMBER.split(line), _NUMBER.split(right)
     if len(theirs) != len(ours) or theirs[1::2] == ours[1::2]:

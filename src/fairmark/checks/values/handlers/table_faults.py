@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ..fault import Fault, Problem, Step, Way
-from ..forms import Form, Leeway, forms_of_spare
+from ..forms import OF_ORDER, Form, Leeway, forms_of_spare
 from ..rows import row_orders
 from ..show import show
 from ..tolerance import Tolerance
@@ -87,7 +87,20 @@ def parts_fault(got: Parts, expected: Parts, labelled: bool, tolerance: Toleranc
     may_be_rearranged = fault and fault.problem not in (Problem.ROW_ORDER, Problem.COLUMN_DTYPE)
     if may_be_rearranged and is_rearranged(got, expected, labelled, tolerance):
         return None
+    if fault and labelled and _is_relabelled(got, expected, tolerance):
+        return None
     return fault
+
+
+def _is_relabelled(got: Parts, expected: Parts, tolerance: Tolerance) -> bool:
+    """Whether the rows are right, under none of the solution's labels, as with "2024-01" for a month."""
+    if not tolerance.may_excuse(Form.LABELS) or not 1 < len(expected.index) == len(got.index):
+        return False
+    if not is_labelled(got.index) or _fault_as_laid_out(
+        got, expected, False, replace(tolerance, leeway=None)
+    ):
+        return False
+    return set(got.index).isdisjoint(expected.index) and tolerance.excuses(Form.LABELS)
 
 
 def _index_of(value: Any) -> Any:
@@ -122,7 +135,16 @@ def _fault_as_laid_out(got: Parts, expected: Parts, labelled: bool, tolerance: T
         for theirs, ours in partners:
             if str(theirs.values.dtype) != str(ours.values.dtype):
                 return Fault(Problem.COLUMN_DTYPE, theirs.values.dtype, ours.values.dtype, column=ours.place)
-    return _rows_fault(_as_pairs(partners), expected.index if labelled else None, tolerance)
+    pairs = _as_pairs(partners)
+    if not labelled and tolerance.leeway and _is_plain_list(got, expected, pairs):
+        tolerance = replace(tolerance, leeway=tolerance.leeway.without(OF_ORDER))
+    return _rows_fault(pairs, expected.index if labelled else None, tolerance)
+
+
+def _is_plain_list(got: Parts, expected: Parts, pairs: list[_Pair]) -> bool:
+    """A series of numbers under the same row numbers. No row has moved, and a wrong mask may only seem so."""
+    is_series = [pair.column.way for pair in pairs] == [Way.VALUES]
+    return is_series and pairs[0].wanted.dtype.kind in "biuf" and list(got.index) == list(expected.index)
 
 
 def _excuses_spare(count: int, expected: Parts, tolerance: Tolerance) -> bool:
@@ -220,9 +242,18 @@ def _holding(line: _Line, candidates: list[_Line], tolerance: Tolerance) -> _Lin
         if not _first_wrong([pair], trial):
             return other
     for other, pair in zip(in_its_place, pairs, strict=True):
-        if not _first_wrong(_lined_up([pair], trial), trial):
+        if not _first_wrong(_sorted(pair, trial), trial):
             return other
     return None
+
+
+def _sorted(pair: _Pair, tolerance: Tolerance) -> list[_Pair]:
+    """Each side of one pair in order. For numbers, that is far quicker than lining rows up."""
+    if {pair.given.dtype.kind, pair.wanted.dtype.kind} <= set("biuf"):
+        import numpy as np
+
+        return [_Pair(pair.column, np.sort(pair.given), np.sort(pair.wanted))]
+    return _lined_up([pair], tolerance)
 
 
 # Rows.

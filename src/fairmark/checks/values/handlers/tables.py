@@ -199,6 +199,11 @@ def _as_parts(value: Any, wanted: Parts) -> Iterator[Parts]:
         import pandas as pd
 
         yield parts_of_series(pd.Series(value, dtype=object))
+    elif type(value) is list and len(value) == len(wanted.index) and not isinstance(wanted.index, range):
+        import pandas as pd
+
+        if {type(row) for row in value} in ({dict}, {tuple}):  # its rows, as records
+            yield parts_of_table(pd.DataFrame(value))
 
 
 def _turned(value: Any, wanted: Parts) -> Iterator[Parts]:

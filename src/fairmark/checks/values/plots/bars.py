@@ -24,10 +24,15 @@ def bars_fault(got: Axes, expected: Axes, tolerance: Tolerance, any_order: bool)
         return Fault(Problem.DIRECTION, got.horizontal, expected.horizontal, things="bars")
     if _are_reordered(theirs, ours, got.bars, expected.bars, tolerance):
         return None if any_order else _order_fault(got.bars, expected.bars, tolerance, "bars")
-    agree = close(got.bars[:, 1:], expected.bars[:, 1:], tolerance)
+    wanted = expected.bars
+    # Each is held to the bar of its own name.
+    if len(set(ours)) == len(ours) == len(theirs) == len(wanted) and set(theirs) == set(ours):
+        rows = {place: row for row, place in enumerate(ours)}
+        wanted = wanted[[rows[place] for place in theirs]]
+    agree = close(got.bars[:, 1:], wanted[:, 1:], tolerance)
     if not agree.all():
         row = agree.all(axis=1).argmin()
-        return Fault(Problem.BAR, got.bars[row], expected.bars[row], number=row + 1)
+        return Fault(Problem.BAR, got.bars[row], wanted[row], number=row + 1)
     if expected.bar_slack > (tolerance.atol or 0):
         tolerance = replace(tolerance, atol=expected.bar_slack)
     return _places_fault(theirs, ours, tolerance, "bars")

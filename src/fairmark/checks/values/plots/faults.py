@@ -63,7 +63,8 @@ def _count_fault(got: Axes, expected: Axes, tolerance: Tolerance) -> Fault | Non
             return Fault(Problem.NONE_DRAWN, things=things)
     for things, (given, wanted) in counts.items():
         if given != wanted and not _excuses_spare(things, given - wanted, wanted, tolerance):
-            return Fault(Problem.COUNT, given, wanted, noun=PARTS[things], plural=things)
+            seen = "visible " if things == "bars" else ""  # a histogram's empty bins are not counted
+            return Fault(Problem.COUNT, given, wanted, noun=seen + PARTS[things], plural=seen + things)
     return None
 
 

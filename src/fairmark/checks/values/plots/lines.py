@@ -29,6 +29,9 @@ def line_fault(got: Any, expected: Any, tolerance: Tolerance, theirs: Axes, ours
             agree[:, 0] |= abs(got[:, 0] - expected[:, 0]) < max(theirs.x_slack, ours.x_slack)
         if agree.all() or close(got[::-1], expected, tolerance).all():
             return None
+        if agree[:, 0].all() and not is_straight(expected, tolerance):  # sampled alike, so a value is wrong
+            row = agree.all(axis=1).argmin()
+            return Fault(Problem.LINE_POINT, got[row], expected[row])
     if is_straight(got, tolerance) and is_straight(expected, tolerance):
         if not lies_along(got, expected, tolerance):
             return Fault(Problem.LINE_EQUATION, got, expected)
@@ -38,7 +41,7 @@ def line_fault(got: Any, expected: Any, tolerance: Tolerance, theirs: Axes, ours
             return None
         if tolerance.excuses(Form.LINE_ENDS):
             return None
-    elif _is_same_curve(got, expected, tolerance):
+    elif _is_same_curve(_as_drawn(got, ours), _as_drawn(expected, ours), tolerance):
         return None
     if got.shape != expected.shape:
         return Fault(Problem.LINE_LENGTH, len(got), len(expected))
@@ -85,6 +88,17 @@ def _has_same_ends(got: Any, expected: Any, tolerance: Tolerance) -> bool:
     return bool(close(theirs, ours, tolerance).all())
 
 
+def _as_drawn(line: Any, axes: Axes) -> Any:
+    import numpy as np
+
+    drawn = line.astype(float)
+    for along, scale in enumerate((axes.xscale, axes.yscale)):
+        if scale == "log":
+            with np.errstate(all="ignore"):
+                drawn[:, along] = np.log(drawn[:, along])
+    return drawn
+
+
 def _is_same_curve(got: Any, expected: Any, tolerance: Tolerance) -> bool:
     """Whether they are one curve, sampled at other points."""
     import numpy as np
@@ -97,6 +111,8 @@ def _is_same_curve(got: Any, expected: Any, tolerance: Tolerance) -> bool:
     if not (np.isfinite(theirs).all() and np.isfinite(ours).all()):
         return False
 
+    if not (_may_lie_on(theirs, ours) or _may_lie_on(ours, theirs)):
+        return False
     # Through the middles of the segments too, as the same points can be joined in another order.
     furthest = max(_gaps(_halved(theirs), ours)[0].max(), _gaps(_halved(ours), theirs)[0].max())
     if furthest <= _EXACT:
@@ -112,6 +128,12 @@ def _is_same_curve(got: Any, expected: Any, tolerance: Tolerance) -> bool:
     return not fewer <= more and tolerance.excuses(Form.LINE_ENDS)
 
 
+def _may_lie_on(points: Any, path: Any) -> bool:
+    """A glance at a few points, since most pairs of lines in a plot are nothing alike."""
+    few = points[:: max(len(points) // 3, 1)]
+    return bool((_distances(few[:, None], path[:-1], path[1:]).min(axis=1) <= 2 * _UNSEEN).all())
+
+
 def _points_of(path: Any) -> set[tuple[float, ...]]:
     return set(map(tuple, path.round(6).tolist()))
 
@@ -119,22 +141,35 @@ def _points_of(path: Any) -> set[tuple[float, ...]]:
 def _halved(path: Any) -> Any:
     import numpy as np
 
-    return np.concatenate([path, (path[:-1] + path[1:]) / 2])
+    return np.insert(path, np.arange(1, len(path)), (path[:-1] + path[1:]) / 2, axis=0)
 
 
 def _gaps(points: Any, path: Any) -> tuple[Any, Any]:
     """How far each point is from a path, and whether it could be on the curve that the path stands for."""
     import numpy as np
 
-    stride = -(-len(points) * len(path) // _MOST_PAIRS)
-    points = np.concatenate([points[::stride], points[-1:]])
-    distances = _distances(points[:, None], path[:-1], path[1:])
-    nearest = distances.argmin(axis=1)
+    candidates = _segments_near(points, path)
+    distances = _distances(points[:, None], path[candidates], path[candidates + 1])
+    nearest = np.take_along_axis(candidates, distances.argmin(axis=1)[:, None], axis=1)[:, 0]
     gaps = distances.min(axis=1)
     # A chord cuts the corner by less than its ends stand out from their own neighbours.
     bends = np.pad(_distances(path[1:-1], path[:-2], path[2:]), 1)
     room = np.maximum(bends[nearest], bends[nearest + 1])
     return gaps, gaps <= np.minimum(room, _UNSEEN) + _EXACT
+
+
+def _segments_near(points: Any, path: Any) -> Any:
+    """For each point, the segments to measure it against. One that is left out can only widen a gap."""
+    import numpy as np
+
+    segments = len(path) - 1
+    width = min(segments, max(_MOST_PAIRS // len(points), 3))
+    if (np.diff(path[:, 0]) >= 0).all():
+        middles, width = np.searchsorted(path[:, 0], points[:, 0]), min(width, 8)
+    else:  # it turns back, so go by how far along each point is
+        middles = np.linspace(0, segments, len(points)).astype(int)
+    first = (middles - width // 2).clip(0, segments - width)
+    return first[:, None] + np.arange(width)
 
 
 def _distances(points: Any, starts: Any, ends: Any) -> Any:
