@@ -2,6 +2,8 @@
 
 import csv
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -19,6 +21,14 @@ class GradedClass(Classroom):
 
     def marks(self):
         return {each.id: each for each in load_marks(Course.open(self.root), self.assignment).students}
+
+    def forget_the_store(self):
+        """Leave the course as stock nbgrader would have made it."""
+        shutil.rmtree(self.root / ".fairmark", ignore_errors=True)
+        for result in self.root.glob("autograded/*/hw/result.json"):
+            result.unlink()
+        with closing(sqlite3.connect(self.root / "gradebook.db")) as db:
+            db.execute("PRAGMA application_id = 0")
 
     def states(self):
         return {id: each.total if each.final else each.state for id, each in self.marks().items()}

@@ -20,7 +20,7 @@ def test_reading_writes_nothing_yet_shows_todays_penalties(marked):
         before = marked.files()
         assert marked.exported() == {"s01": "10", "s02": "6", "s03": "5", "s04": ""}
         assert marked.files() == before
-        shutil.rmtree(marked.root / ".fairmark", ignore_errors=True)
+        marked.forget_the_store()
 
 
 @pytest.mark.parametrize(
@@ -101,6 +101,8 @@ def test_an_override_outlives_its_test_and_is_listed_until_it_is_confirmed(marke
 def test_marks_do_not_pass_to_a_new_attempt_when_the_graded_folder_is_gone(marked, gone):
     for folder in gone:
         shutil.rmtree(marked.root / folder)
+    if ".fairmark" in gone:
+        marked.forget_the_store()
     marked.hand_in("s01", marked.filled(essay="Something else.", root=SMALL_ROOTS_ONLY))
     assert marked.states()["s01"] == "ungraded"
     marked.grade()
@@ -111,9 +113,7 @@ def test_marks_do_not_pass_to_a_new_attempt_when_the_graded_folder_is_gone(marke
 
 
 def test_a_new_attempt_after_stock_nbgrader_is_told_by_its_answers(marked):
-    shutil.rmtree(marked.root / ".fairmark")
-    for result in marked.root.glob("autograded/*/hw/result.json"):
-        result.unlink()
+    marked.forget_the_store()
     assert marked.states() == FINAL
     marked.hand_in("s01", marked.filled(essay="Something else."))
     marked.grade()

@@ -100,7 +100,10 @@ def test_what_collect_learnt_from_the_lms_counts(marked):
 
     with Gradebook(Course.open(marked.root)) as book:
         teams.record_teams(book, "hw", {"A": ["s01", "s02"]})
+    assert marked.states()["s01"] == "stale"
     assert "Nothing says which is later" in marked.grade()
+    assert marked.states() == {"s01": "needs_review", "s02": "needs_review", "s03": 9}
     for first, second, total in ((7, 8, 6), (9, 8, 10)):
         collected(students={"s01": {"upload": first}, "s02": {"upload": second}})
+        marked.grade()
         assert marked.states()["s01"] == total

@@ -85,7 +85,12 @@ class Instructor:
         return {str(path.relative_to(self.root / folder)): path.read_text("latin-1") for path in paths}
 
     def snapshot(self):
-        return {path: path.stat().st_mtime_ns for path in [self.root, *self.root.rglob("*")]}
+        """Each file's date. Our record of a `collect` is written as it begins, so that goes by its text."""
+        return {
+            path: path.read_bytes() if path.name == "collected.json" else path.stat().st_mtime_ns
+            for path in [self.root, *self.root.rglob("*")]
+            if path.parent.name != ".fairmark" or path.is_file()
+        }
 
     def gradebook(self):
         return Gradebook(f"sqlite:///{self.root}/gradebook.db")

@@ -125,13 +125,20 @@ class Marker:
     def next(self, question=PROOF, **more):
         return self.post("next", question=question, **more) | {"key": question}
 
-    def save(self, turn, status=200, comment=None, reason="", tick=None, **score):
+    def save(self, turn, status=200, comment=None, reason="", tick=None, request="", **score):
         if tick is not None:
             score["ticked"] = [turn["rubric"]["items"][index]["id"] for index in tick]
         seen = {member["id"]: member["version"] for member in turn["members"]}
         comment = None if comment is None else {"text": comment}
         return self.post(
-            "save", status, question=turn["key"], seen=seen, score=score, comment=comment, reason=reason
+            "save",
+            status,
+            question=turn["key"],
+            seen=seen,
+            score=score,
+            comment=comment,
+            reason=reason,
+            request=request,
         )
 
     def student(self, student):
@@ -139,6 +146,12 @@ class Marker:
 
     def settle(self, student, status=200, path="settle"):
         return self.post(path, status, student=self.handle(student), work=self.student(student)["work"])
+
+    def adjust(self, student, points, reason, status=200):
+        work = self.student(student)["work"]
+        return self.post(
+            "adjust", status, student=self.handle(student), work=work, points=points, reason=reason
+        )
 
     def concerns(self):
         rows = self.get("attention")["students"]

@@ -161,8 +161,8 @@ def test_a_conflicting_save_is_refused_and_kept_in_the_history(room, markers):
     first, second = markers("ta1"), markers("ta2")
     mine, theirs = first.open("s05"), second.open("s05")
     assert theirs["heldBy"] == "ta1"
-    first.save(mine, given=1)
-    first.save(mine, given=1)  # sent again, as after a lost reply
+    first.save(mine, given=1, request="one")
+    first.save(mine, given=1, request="one")  # sent again, as after a lost reply
     (conflict,) = second.save(theirs, 409, given=3, comment="Fine.")["conflict"]
     assert (conflict["mark"]["score"], conflict["mark"]["who"]) == (1, "ta1")
     assert by_hand(room, "s05") == (1, None)

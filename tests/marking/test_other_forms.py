@@ -14,8 +14,7 @@ from fairmark.gradebook.history import read_history
 from fairmark.gradebook.marks import load_marks
 from fairmark.marking import forms
 from fairmark.marking.assignment import OpenAssignment
-from fairmark.marking.attention import settle
-from fairmark.marking.flags import work_digest
+from fairmark.marking.attention import Action, settle, student_marks, student_version
 from fairmark.marking.undo import undo
 from fairmark.pack.gradescope.contents import Contents
 from fairmark.pack.gradescope.results import results_json
@@ -201,7 +200,7 @@ def test_a_slip_in_the_command_is_explained(graded, arguments, words):
 
 def test_the_groups_come_back_if_the_store_is_lost(room):
     shutil.rmtree(room.root / ".fairmark")
-    assert "2 students have the same rows in another order" in room.grade()
+    assert "2 students have the same rows in another order" in room.grade("--without-records")
 
 
 def test_the_self_check_says_what_differs_and_that_it_is_safest_to_match(graded, tmp_path):
@@ -239,7 +238,7 @@ def test_a_settled_page_no_longer_says_that_its_marks_need_checking(room, tmp_pa
     grade_class(room, {"wrong": {"totals": f"{TOTALS} + 2"}})
     assert "need checking" in page()
     with OpenAssignment(Course.open(room.root), "hw") as opened:
-        settle(opened, "wrong", "ta", work_digest(opened, "wrong"))
+        settle(opened, Action("wrong", "ta", student_version(opened, student_marks(opened, "wrong"))))
     assert "need checking" not in page()
 
 

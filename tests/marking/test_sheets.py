@@ -132,7 +132,7 @@ def test_a_team_is_marked_once_and_a_member_can_be_adjusted(room, markers):
 
     ta = markers()
     assert ta.ids(ta.open("s10", PROOF)) == ["s06"]
-    ta.post("adjust", student=ta.handle("s06"), points=-1, reason="Late to the talk")
+    ta.adjust("s06", -1, "Late to the talk")
     assert totals() == [5, 4, 5.5]
     ta.post("undo")
     assert totals() == [6, 4, 5.5]

@@ -52,13 +52,14 @@ class Assignment(distributed.WorkerPlugin):
         _require_same(self._versions, installed_versions(list(self._versions)))
         import_nbgrader()
         from fairmark.grading.notebook_runner import NotebookRunner
+        from fairmark.grading.sharing import proved
         from fairmark.runner.launcher import new_scratch
 
         scratch = new_scratch()
         try:
             bundle = pickle.loads(self._bundle).laid_out(scratch / "course")
             self._servers = bundle.start_fork_servers(scratch)
-            return NotebookRunner(bundle, self._servers.ready())
+            return NotebookRunner(bundle, *proved(bundle, self._servers.ready()))
         except BaseException:
             if self._servers:
                 self._servers.close()

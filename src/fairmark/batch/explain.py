@@ -17,7 +17,6 @@ from fairmark.checks.exercises.verdict import NOT_ATTEMPTED
 from fairmark.checks.results import CellResult, Where
 from fairmark.course.file_writer import FileWriter
 from fairmark.course.results import RESULT_FILE, Result, read_result
-from fairmark.course.source import authored_cells
 from fairmark.course.submission import read_submission
 from fairmark.explain.findings import Finding
 from fairmark.explain.problems import find_problems
@@ -26,12 +25,11 @@ from fairmark.explain.submission import explain_submission
 from fairmark.explain.task import Explained, Task
 from fairmark.gradebook.fixes import Fix, already_searched, record_search
 from fairmark.gradebook.store import Store
-from fairmark.grading.job import Job, steps_of
+from fairmark.grading.job import Job
 from fairmark.grading.locate import locate
 from fairmark.grading.plan import Plan
 from fairmark.grading.submission import Grading
 from fairmark.notebook.blueprint import Blueprint, grade_id
-from fairmark.notebook.compiled import solutions
 
 log = logging.getLogger(__name__)
 
@@ -96,7 +94,7 @@ class _ClassSearch:
 
     def run(self, workers: Workers, students: list[str]) -> Iterator[None]:
         """Yields as each student is done. One whose answer is being searched for another waits for that."""
-        solution = self._solution()
+        solution = Job("solution", "", {}, self._plan.solution_steps())
         fresh = deque(students)
         ready: deque[Task] = deque()
         running: dict[str, Task] = {}
@@ -130,26 +128,6 @@ class _ClassSearch:
     def _right_answers(self) -> dict[str, dict[str, list[str]]]:
         graded = [self._course.autograded(student, self._assignment) for student in sorted(self._folders)]
         return {name: right_answers(blueprint, graded) for name, blueprint in self._blueprints.items()}
-
-    def _solution(self) -> Job:
-        """The instructor's notebooks. Where source/ lacks one, it has no answers, and teaches nothing."""
-        notebooks = {}
-        for name, blueprint in self._blueprints.items():
-            answers = solutions(authored_cells(self._course, self._assignment, name))
-            cells = [
-                nbformat.from_dict(
-                    {
-                        "cell_type": cell.cell_type,
-                        "source": answers.get(cell.name, "") if cell.role == "answer" else cell.source,
-                        "metadata": cell.metadata,
-                    }
-                )
-                for cell in blueprint.cells
-            ]
-            notebooks[name] = steps_of(
-                blueprint, nbformat.from_dict({"cells": cells}), self._plan.bundle.skip_tag
-            )
-        return Job("solution", "", {}, notebooks)
 
     def _task(self, student: str, solution: Job) -> Task | None:
         plan, lost = self._plan, self.lost(student)

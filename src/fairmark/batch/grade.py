@@ -10,6 +10,7 @@ from pathlib import Path
 
 from fairmark import __version__
 from fairmark.basics.files import Files
+from fairmark.batch.packages import kernel_packages
 from fairmark.batch.regrade import GradedCopy, Regrade, cause_of
 from fairmark.batch.saving import Saver
 from fairmark.batch.workers import grade_all, start_workers
@@ -22,8 +23,9 @@ from fairmark.course.submission import Fingerprint, Submission, read_submission
 from fairmark.gradebook import decisions, records, teams
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import as_text, read_basis
-from fairmark.gradebook.collected import Collected
+from fairmark.gradebook.doubts import doubts
 from fairmark.gradebook.dropped import dropped_cells
+from fairmark.gradebook.following import notice_points
 from fairmark.gradebook.grades_table import Entry, GradesTable, checksum, scores_of
 from fairmark.gradebook.history import Change, settle_penalties
 from fairmark.gradebook.rehearsal import rehearsal
@@ -56,6 +58,7 @@ class Tally:
     changes: list[Change] = field(default_factory=list)  # to marks that were there before
     second_looks: list[SecondLook] = field(default_factory=list)  # overrides whose test this batch changed
     afresh: Counter[str] = field(default_factory=Counter)  # why slow opening cells could not be shared
+    excuses: Counter[str] = field(default_factory=Counter)  # why work was held, and not given 0
 
 
 def grade(course: Course, assignment: str, options: Options, tally: Tally | None = None) -> Tally:
@@ -69,6 +72,7 @@ def grade(course: Course, assignment: str, options: Options, tally: Tally | None
         digests = held.enter_context(Digests(writable.state(assignment)))
         # First as well as last, so that a fault in the late policy is reported before the work.
         tally.changes += settle_penalties(gradebook, assignment)
+        tally.changes += notice_points(gradebook, assignment)
         blueprints = current_blueprints(course, gradebook, assignment, options.say)
         dropped_cells(course, assignment, blueprints)  # and so is a misspelt id
         plan = Plan(course, assignment, blueprints, options.sandbox)
@@ -102,7 +106,9 @@ def _made_from(plan: Plan, digests: Digests) -> str:
         plan.preprocessors.describe(),
     ]
     run = digests.of_all([*plan.support.items(), *plan.course_files.items()], [text, how, __version__])
-    return as_text(read_basis(course, plan.assignment, plan.blueprints, digests).parts | {"run": run[:10]})
+    packages = digests.of_all(*kernel_packages(bundle))
+    parts = read_basis(course, plan.assignment, plan.blueprints, digests).parts
+    return as_text(parts | {"run": run[:10], "packages": packages[:10]})
 
 
 class _Batch:
@@ -111,7 +117,8 @@ class _Batch:
     ) -> None:
         self._plan, self._digests, self._options, self._tally = plan, digests, options, tally
         self._course, self._assignment = course, assignment = plan.course, plan.assignment
-        self._store, self._collected = gradebook.store, Collected(course, assignment)
+        self._store = gradebook.store
+        self._doubts = doubts(course, gradebook, assignment)
         self._made_from = _made_from(plan, digests)
         self._being_graded: dict[str, tuple[Submission, Fingerprint]] = {}
         with gradebook.transaction() as db:
@@ -148,6 +155,7 @@ class _Batch:
                     for fault in graded.faults:
                         options.say(f"{graded.student}: {fault}")
                     tally.afresh.update(graded.afresh)
+                    tally.excuses.update(graded.excuses)
                     tally.graded.append(graded.student)
                     options.progress(len(tally.graded), len(changed))
             finally:
@@ -202,7 +210,7 @@ class _Batch:
         return moved or Fingerprint.of(previous) != self._fingerprint(student, submission)
 
     def _fingerprint(self, student: str, submission: Submission) -> Fingerprint:
-        return submission.fingerprint(self._digests, self._made_from, self._collected.doubt(student))
+        return submission.fingerprint(self._digests, self._made_from, self._doubts.get(student, ""))
 
     def _read(self, student: str) -> Work:
         folder = self._course.submitted(self.folders[student], self._assignment)
@@ -221,7 +229,7 @@ class _Batch:
             result.note(f"The folder {name} was taken to be the student {student}.", "repaired")
         if has_time and not timestamp:
             result.note(f"{TIMESTAMP_FILE} holds no time, so lateness is not known.", "needs_review")
-        if doubt := self._collected.doubt(student):
+        if doubt := self._doubts.get(student):
             result.note(doubt, "needs_review")
         result.fingerprint = str(fingerprint._replace(setup="") if graded.retry else fingerprint)
 

@@ -21,8 +21,9 @@ import psutil
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import remove_tree
 from fairmark.grading.bundle import Bundle
-from fairmark.grading.judged.notebook import Solutions, learn_solutions
+from fairmark.grading.judged.notebook import Solutions
 from fairmark.grading.notebook_runner import NotebookRunner
+from fairmark.grading.sharing import proved
 from fairmark.runner.launcher import Launchers, new_scratch
 from fairmark.runner.policy import MIB
 
@@ -34,14 +35,13 @@ def usable_cores() -> int:
 
 
 class LocalWorkers:
-    def __init__(self, bundle: Bundle, capacity: int) -> None:
+    def __init__(self, bundle: Bundle, capacity: int, *, share: bool = True) -> None:
         self.capacity = capacity
         self._done: queue.SimpleQueue[tuple[str, Future[Any]]] = queue.SimpleQueue()
         with ExitStack() as resources:
             resources.callback(remove_tree, scratch := new_scratch())
-            servers = resources.enter_context(bundle.start_fork_servers(scratch))
-            launchers = servers.ready()
-            solutions = learn_solutions(bundle, launchers)
+            servers = resources.enter_context(bundle.start_fork_servers(scratch, share=share))
+            launchers, solutions = proved(bundle, servers.ready())
             self.description = bundle.policy.describe(servers.sandbox)
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             watched, held = context.Pipe(duplex=False)

@@ -35,6 +35,14 @@ def slow_openings(tally: Tally) -> Iterator[str]:
         yield f"The opening cells were run again for {share}, because {reason}."
 
 
+def excuses(tally: Tally) -> Iterator[str]:
+    """How many submissions were held for what may not be the student's fault, and why."""
+    if tally.excuses:
+        yield "\nHeld, and not given 0. Put the cause right and grade again, or score them by hand:"
+    for excuse, count in tally.excuses.most_common(_MOST_ROWS):
+        yield f"  {count:,} submission{'' if count == 1 else 's'}: {excuse}"
+
+
 def class_summary(marks: ClassMarks, handled: set[str]) -> Iterator[str]:
     """`handled` are the students whose folders the batch looked at."""
     students = [student for student in marks.students if student.work_of in handled]

@@ -31,7 +31,8 @@ class Workers(Protocol):
 
 def start_workers(plan: Plan, submissions: int, jobs: int | None, scheduler: str | None) -> Workers:
     if not scheduler:
-        return LocalWorkers(plan.bundle, min(jobs or usable_cores(), submissions))
+        # Proving the shared cells runs them twice, which a single submission cannot repay.
+        return LocalWorkers(plan.bundle, min(jobs or usable_cores(), submissions), share=submissions > 1)
     try:
         from fairmark.batch.cluster import ClusterWorkers
     except ImportError as error:

@@ -30,6 +30,9 @@ _LOG_EVERY = 10
     help="Also search for a small change that makes each wrong answer pass, and show the student its line.",
 )
 @click.option("--dry-run", is_flag=True, help="Show which marks would change, and change nothing.")
+@click.option(
+    "--without-records", is_flag=True, help="Go on though .fairmark/ is lost, with its teams and adjustments."
+)
 @course_option
 def grade(
     assignment: str,
@@ -40,10 +43,13 @@ def grade(
     scheduler: str | None,
     explain: bool,
     dry_run: bool,
+    without_records: bool,
     folder: Path | None,
 ) -> None:
     """Run and mark the submissions that are new or have changed."""
     began = time.monotonic()
+    if dry_run and without_records:
+        raise click.UsageError("--without-records starts new records, so it does not go with --dry-run.")
     if dry_run:  # a course's own plugins would leave their bytecode in it
         click.get_current_context().call_on_close(
             partial(setattr, sys, "dont_write_bytecode", sys.dont_write_bytecode)
@@ -54,7 +60,10 @@ def grade(
         from fairmark.batch import summary
         from fairmark.batch.grade import Options, Tally, grade
         from fairmark.gradebook.marks import load_marks
+        from fairmark.gradebook.tables import start_store
 
+    if without_records:
+        start_store(course)
     tally = Tally()
     try:
         with _progress() as progress:
@@ -77,6 +86,7 @@ def grade(
         say(f"Graded {counts}")
         handled = {*tally.graded, *tally.unchanged}
         _say_all(summary.class_summary(load_marks(course, assignment, just_graded=handled), handled))
+    _say_all(summary.excuses(tally))
 
 
 def _say_all(lines: Iterable[str]) -> None:

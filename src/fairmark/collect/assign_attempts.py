@@ -53,7 +53,7 @@ def in_order(found: dict[str, list[Attempt]], notes: list[str]) -> dict[str, lis
     """By id, with each student's latest attempt last."""
     for id, attempts in found.items():
         attempts.sort(key=lambda attempt: (*_order(attempt), attempt.modified))
-        if len(attempts) > 1 and _order(attempts[-1]) == _order(attempts[-2]):
+        if len(attempts) > 1 and is_tied(attempts[-1], attempts[-2]):
             notes.append(
                 f"{attempts[-1].team or id} has two submissions and nothing says which is later. "
                 f"The one with {attempts[-1].files[0].origin} is used, and the other is kept."
@@ -63,6 +63,13 @@ def in_order(found: dict[str, list[Attempt]], notes: list[str]) -> dict[str, lis
                 f"{team} handed in more than once. The later, {attempts[-1].files[0].origin}, counts."
             )
     return dict(sorted(found.items()))
+
+
+def is_tied(one: Attempt, other: Attempt) -> bool:
+    """Whether nothing that the LMS says tells which is later."""
+    if one.upload != other.upload:
+        return False
+    return one.time == other.time or None in (one.time, other.time)
 
 
 def _key(sender: Person) -> str:

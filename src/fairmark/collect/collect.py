@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.collect.assign_attempts import is_tied
 from fairmark.collect.sorting import SortedDownload, sort_download
 from fairmark.collect.submission_store import SubmissionStore
 from fairmark.collect.unpack import Refusal, Unpacker, digest
@@ -107,15 +108,21 @@ class _Collector:
         if not self.dry_run:
             self.register.save()
             self.record.logins = self.register.logins()
+            # If we are killed from here on, what submitted/ holds for them may not be their latest work.
+            self.record.unfinished = sorted({*self.record.unfinished, *found.attempts})
+            write_record(self.course, self.assignment, self.record)
             if teams.members != stored:
                 with book.Gradebook(self.course) as gradebook:
                     record_teams(gradebook, self.assignment, teams.members)
+        finished = set()
         try:
             for id, own in found.attempts.items():
                 self._collect_student(self.register.students[id], own)
+                finished.add(id)
             for file in found.reading.unmatched:
                 self._keep_unmatched(file)
         finally:
+            self.record.unfinished = [id for id in self.record.unfinished if id not in finished]
             self._record_what_affects_marks(found, teams.members)
             self._commit()
         self._account_for_everyone(found, teams.members, stored)
@@ -151,6 +158,7 @@ class _Collector:
             doubts = {
                 f"{kept.system} lists this work as a draft that was not submitted.": kept.draft,
                 "Another attempt was handed in, and could not be collected.": id in record.refused,
+                f"Nothing says which of two attempts is the later. The other is in {EARLIER}/.": kept.guessed,
                 f"This is the work of {kept.team}, and {id} is no longer in that team.": (
                     kept.team and id not in teams.get(kept.team, [])
                 ),
@@ -192,15 +200,20 @@ class _Collector:
             self.result.refused.append(str(refusal))
 
     def _collect_student(self, student: Person, attempts: list[Attempt]) -> None:
+        is_latest = False
         for attempt in reversed(attempts):
             limit = self.course.settings.submission_mb
             try:
                 with Unpacker(limit, self.released, self.result.refused) as unpacker:
                     files = unpacker.unpack(attempt.files)
                     if attempt is attempts[-1]:
-                        self._collect_latest(student, attempt, files)
+                        is_latest = self._collect_latest(student, attempt, files) != OLDER
                     else:
-                        self._keep_earlier(student.id, attempt, files, digest(files))
+                        content = digest(files)
+                        self._keep_earlier(student.id, attempt, files, content)
+                        kept = self.record.students[student.id]
+                        if is_latest and is_tied(attempt, attempts[-1]) and content != kept.digest:
+                            kept.guessed = True
             except Refusal as refusal:
                 self.result.refused.append(str(refusal))
                 if attempt is attempts[-1]:
@@ -208,7 +221,8 @@ class _Collector:
                     self.record.refused = sorted({*self.record.refused, student.id})
                     return  # an earlier attempt must not be graded as if it were the last
 
-    def _collect_latest(self, student: Person, attempt: Attempt, files: list[File]) -> None:
+    def _collect_latest(self, student: Person, attempt: Attempt, files: list[File]) -> str:
+        """Returns what was done with it."""
         id = student.id
         folder = self.register.folders.get(id, id)
         offered = self._describe(attempt, digest(files))
@@ -244,6 +258,7 @@ class _Collector:
         self.result.outcomes.append(
             CollectedAttempt(student, action, names, attempt.time, kept.late, attempt.team)
         )
+        return action
 
     def _held(self, id: str, folder: str) -> Collected | None:
         """What submitted/ has now, which may have been put there by hand or by nbgrader."""

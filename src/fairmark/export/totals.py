@@ -83,8 +83,6 @@ def export_totals(course: Course, target: Path) -> ExportSummary:
 
 def _read(course: Course, name: str, record: Record, students: set[str]) -> _Assignment:
     """Adds to `students` those who are known only by their work."""
-    if record.staged:
-        return _Assignment(name, all_held="`fairmark collect` was stopped half-way. Run it again.")
     try:
         marks = load_marks(course, name)
     except NoMarks:

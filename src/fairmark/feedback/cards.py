@@ -177,6 +177,8 @@ class CardMaker:
         elif lines and applied.start == "automatic":
             automatic = round(self._marks.automatic.get(original.name, 0), 2)
             lines.insert(0, (Markup("Starting from the automatic score"), f"{automatic:g}"))
+        elif lines and not isinstance(applied.start, str):
+            lines.insert(0, (Markup("Starting from the marker's score"), f"{round(applied.start, 2):g}"))
         return lines
 
     def _shown(self, cell: GradedCell, original: InstructorCell | None) -> ShownCell | None:

@@ -30,7 +30,8 @@ PARTS = {
     "support": "the support files",
     "data": "the data in allow_paths",
     "settings": "the settings",
-    # Only `grade` knows this one. It makes a submission run again, but holds no mark back.
+    # Only `grade` knows these two. They make a submission run again, but hold no mark back.
+    "packages": "the installed packages",
     "run": "the notebook's text, other graders or the way that it is run",
 }
 # What judged tests take the right answers from. An edit to these counts only once the solution passes it.

@@ -17,6 +17,7 @@ from fairmark.gradebook import records
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import read_basis
 from fairmark.gradebook.blueprints import ADDED_FILE, read_added, save_solutions
+from fairmark.gradebook.following import follow_points
 from fairmark.gradebook.history import changing_marks
 from fairmark.notebook.blueprint import StoredCell
 from fairmark.notebook.compiled import Compiled
@@ -42,9 +43,11 @@ def update_cells(
         gradebook, assignment, None, cause="its cell was removed", schemas=[records.SCHEMA], penalties="leave"
     ) as edit:
         db = edit.db
+        follow_points(edit)
         assignment_id = _assignment_id(db, assignment, gradebook.course_id)
         stored = {row.name: row.id for row in book.notebook_rows(db, assignment)}
         earlier = read_assignment_cells(db, assignment)
+        rows_before = [row for id in stored.values() for row in book.cell_rows(db, id)]
         for name in stored.keys() - {each.blueprint.name for each in compiled}:
             _update_notebook(db, stored[name], {})
             db.execute(delete(book.submitted_notebooks).filter_by(notebook_id=stored[name]))
@@ -64,6 +67,8 @@ def update_cells(
             kernelspec = json.dumps(each.blueprint.kernelspec)
             db.execute(update(book.notebooks).filter_by(id=stored[name]).values(kernelspec=kernelspec))
             _update_notebook(db, stored[name], each.stored_cells)
+        follow_points(edit)
+        _require_marks_within(db, rows_before, list(stored.values()))
         records.save_checked(edit.store, assignment, records.Checked(basis.source, basis.key))
         if _scored(earlier) != _scored({each.blueprint.name: each.stored_cells for each in compiled}):
             # Our own marks know which tests they were made from. Stock nbgrader's and older ones do not.
@@ -110,7 +115,6 @@ def _update_notebook(db: Connection, notebook_id: str, stored_cells: dict[str, S
         values: dict[str, Any] = {"max_score": stored_cell.points, "cell_type": stored_cell.cell_type}
         if row := rows.get((name, kind)):
             if row.takes_grade:
-                _require_marks_within(db, row, stored_cell.points or 0)
                 db.execute(update(_TABLES[kind]).filter_by(id=row.id).values(values))
             continue
         id = book.add_row(db, book.base_cells, name=name, notebook_id=notebook_id, type=kind)
@@ -145,13 +149,18 @@ def _remove(db: Connection, row: book.CellRow) -> None:
     db.execute(delete(book.base_cells).filter_by(id=row.id))
 
 
-def _require_marks_within(db: Connection, row: book.CellRow, points: float) -> None:
-    lowered = points < (row.max_score or 0)
-    if lowered and (who := _students_with(db, book.grades, row, book.grades.c.manual_score > points)):
-        raise FairmarkError(
-            f"The cell {row.name} would be worth {points:g}, less than the manual marks of {who}. "
-            "Keep its points, or lower those marks first."
-        )
+def _require_marks_within(db: Connection, rows_before: list[book.CellRow], notebooks: list[str]) -> None:
+    points_before = {row.id: row.max_score or 0 for row in rows_before}
+    for notebook in notebooks:
+        for row in book.cell_rows(db, notebook):
+            points = row.max_score or 0
+            if points >= points_before.get(row.id, 0):
+                continue
+            if who := _students_with(db, book.grades, row, book.grades.c.manual_score > points):
+                raise FairmarkError(
+                    f"The cell {row.name} would be worth {points:g}, less than the manual marks of {who}. "
+                    "Keep its points, or lower those marks first."
+                )
 
 
 def _students_with(db: Connection, table: Table, row: book.CellRow, condition: ColumnElement[bool]) -> str:

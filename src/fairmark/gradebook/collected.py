@@ -18,6 +18,9 @@ class Collected:
         try:
             record = json.loads(path.read_bytes()) if path.exists() else {"students": {}}
             self._students: dict[str, dict[str, Any]] = record["students"]
+            # Those whose attempt a `collect` had found, and was stopped before it had stored.
+            self.unfinished: list[str] = [*record.get("unfinished", []), *record.get("staged", [])]
+            self.excused: list[str] = list(record.get("excused", []))
             # Each is the student's new due date, in naive UTC.
             self.extensions = {
                 id: datetime.fromisoformat(t) for id, t in record.get("extensions", {}).items()
@@ -30,9 +33,9 @@ class Collected:
     def late(self, student: str) -> bool:
         return bool(self.get(student, "late"))
 
-    def doubt(self, student: str) -> str:
-        """A sentence on why the work may not count as handed in, such as that it is a draft."""
-        return self.get(student, "doubt") or ""
+    def doubts(self) -> dict[str, str]:
+        """By student, a sentence on why the work may not count as handed in, such as that it is a draft."""
+        return {student: each["doubt"] for student, each in self._students.items() if each.get("doubt")}
 
     def get(self, student: str, key: str) -> Any:
         return self._students.get(student, {}).get(key)

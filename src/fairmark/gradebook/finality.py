@@ -13,8 +13,12 @@ from fairmark.gradebook.student_marks import Concern, StudentMarks
 class Evidence:
     """What is known of a submission besides its marks."""
 
+    uncollected: bool = False  # `collect` was stopped before it had stored their latest attempt
     ungraded: str = ""  # why the marks are not those of the work that is handed in now
     stale: str = ""  # why they were not made from the course as it is now
+    has_folder: bool = True  # in submitted/
+    # By notebook and cell, for marks that await another look: the points when it was given, and now.
+    repriced: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
     flag_note: str | None = None  # what a marker wrote, if one flagged it in our pages
     overrides: list[tuple[str, str]] = field(default_factory=list)  # cells whose test has changed since
     dropped: list[str] = field(default_factory=list)  # grade ids
@@ -22,10 +26,15 @@ class Evidence:
 
 def concerns(assignment: str, student: StudentMarks, evidence: Evidence) -> Iterator[Concern]:
     """The most pressing first. A mark is final if none of them holds it back."""
+    if evidence.uncollected:
+        yield Concern("ungraded", "`fairmark collect` was stopped half-way. Run it again, and then grade.")
+        return
     if student.status == "missing":
         yield Concern("missing", "Nothing was handed in.")
         return
     advice = f"Run `fairmark grade {assignment}`."
+    if not evidence.has_folder:
+        advice = f"Its folder has left submitted/. Put it back, and run `fairmark grade {assignment}`."
     if student.status == "ungraded":
         yield Concern("ungraded", f"{evidence.ungraded} {advice}")
         return
@@ -39,12 +48,15 @@ def concerns(assignment: str, student: StudentMarks, evidence: Evidence) -> Iter
                 yield Concern("pending", reason, name, cell)
             elif score is None:
                 yield Concern("pending", f"`{cell}` awaits a marker.", name, cell)
+    for (name, cell), (then, now) in evidence.repriced.items():
+        reason = f"`{cell}` was marked out of {then:g}, and is now worth {now:g}. It awaits another look."
+        yield Concern("pending", reason, name, cell)
     for name, cell in evidence.overrides:
         notebook = student.notebooks[name]
         automatic = notebook.automatic.get(cell)
-        now = "" if automatic is None else f", and now gives {round(automatic, 2):g}"
+        gives = "" if automatic is None else f", and now gives {round(automatic, 2):g}"
         reason = f"A person set `{cell}` to {round(notebook.scores[cell] or 0, 2):g}, which stays."
-        yield Concern("override", f"{reason} Its test has changed since{now}.", name, cell)
+        yield Concern("override", f"{reason} Its test has changed since{gives}.", name, cell)
 
 
 def _needs_a_person(student: StudentMarks, evidence: Evidence) -> Iterator[Concern]:
@@ -58,11 +70,23 @@ def _needs_a_person(student: StudentMarks, evidence: Evidence) -> Iterator[Conce
             yield Concern("unreadable", notes)
     elif student.status == "needs_review" and student.flagged:
         if not _only_about(student.notes, evidence.dropped):
-            yield Concern("needs_review", notes)
+            yield Concern("needs_review", notes + _overruled_tests(student))
     else:
         by_marker = True
     if student.flagged and by_marker:
         yield Concern("flagged", f"A marker flagged it. {evidence.flag_note or ''}".strip())
+
+
+def _overruled_tests(student: StudentMarks) -> str:
+    """A sentence on what a new attempt would earn, but for the marks that were given to the old one."""
+    by_hand = automatic = 0.0
+    for notebook in student.notebooks.values():
+        for cell in notebook.marked & notebook.automatic.keys():
+            by_hand += notebook.scores[cell] or 0
+            automatic += notebook.automatic[cell]
+    if STALE_MARKS not in student.notes or by_hand == automatic:
+        return ""
+    return f" The tests now give {round(automatic, 2):g}, where those marks give {round(by_hand, 2):g}."
 
 
 def _only_about(notes: list[str], dropped: list[str]) -> bool:

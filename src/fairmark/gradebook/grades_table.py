@@ -1,4 +1,4 @@
-"""The one writer of automatic scores. It never changes a score or a comment that a person entered."""
+"""The one writer of automatic scores. It never changes a score or a comment that a person typed."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from nbgrader import api
 from sqlalchemy import Connection, Table, bindparam, insert, select, update
 
 from fairmark.course.results import Result
-from fairmark.gradebook import decisions, records, settling
+from fairmark.gradebook import decisions, following, records, settling
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.decisions import Decision, Decisions, GroupKey, automatic_score
 from fairmark.gradebook.history import Edit
@@ -67,6 +67,7 @@ def apply_decision(edit: Edit, key: GroupKey, decision: Decision | None) -> None
         waits = score is None if old.manual_score is None else old.needs_manual_grade
         grades.put(cell, work.id, {"auto_score": score, "needs_manual_grade": waits})
     grades.save()
+    following.follow_tests(edit, members)
 
 
 def checksum(scores: Scores) -> int:
@@ -127,6 +128,7 @@ class GradesTable:
         grades.save()
         comments.save()
         _update(db, book.submitted_notebooks, flags)
+        _open_second_looks(edit, entries)
         results = {entry.student: entry.result for entry in entries}
         records.save_graded(edit.store, self._assignment, results)
         decisions.save_members(edit.store, self._assignment, results)
@@ -170,12 +172,22 @@ def _grade(
         return {"auto_score": score, "needs_manual_grade": score is None}
     changed = old.auto_score != score or (score is not None and entry.test_changed(work.name, cell.name))
     if changed and not resubmitted:
-        look = settling.SecondLook(entry.student, work.name, cell.name, old.manual_score)
-        settling.open_second_look(edit, look)
-        entry.second_looks.append(look)
+        entry.second_looks.append(settling.SecondLook(entry.student, work.name, cell.name, old.manual_score))
     elif resubmitted:  # the flag now covers it
         settling.close_second_look(edit, entry.student, work.name, cell.name)
+    if resubmitted or (changed and not old.needs_manual_grade):
+        following.forget_out_of(edit, (work.name, cell.name), entry.student)
     return {"auto_score": score, "needs_manual_grade": old.needs_manual_grade or resubmitted or changed}
+
+
+def _open_second_looks(edit: Edit, entries: list[Entry]) -> None:
+    """Each is for the score as it stands once a rubric has followed its test."""
+    followed = following.follow_tests(edit, [entry.student for entry in entries])
+    for entry in entries:
+        for index, look in enumerate(entry.second_looks):
+            if (score := followed.get(look[:3])) is not None:
+                entry.second_looks[index] = look._replace(by_hand=score)
+            settling.open_second_look(edit, entry.second_looks[index])
 
 
 def _flag(entry: Entry) -> bool | None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
+import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Table, bindparam, insert, select, update
 
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.history import OUTSIDE, Edit
-from fairmark.gradebook.rubrics import details
+from fairmark.gradebook.rubrics import Rubric, details, read_ticked, write_ticked
 
 _MOST_NAMED = 500  # past this, reading the whole class is simpler than naming each student to the database
 
@@ -37,6 +37,21 @@ class HandMark:
     look_again: bool = False  # the work or its test has changed since the score was given
     automatic: float | None = None  # these two are read, and never written
     extra_credit: float | None = None
+    typed: float | None = None  # the score to which `ticked` were added, if not the rubric's own start
+
+    def added_up(self, rubric: Rubric, points: float) -> float:
+        """Its start, its items and its adjustment, before the sum is kept within the points."""
+        start = self.typed
+        if start is None:
+            start = {"zero": 0.0, "full": points, "automatic": self.automatic or 0.0}[rubric.start]
+        items = [item.points for item in rubric.items if item.id in (self.ticked or ())]
+        return round(math.fsum([start, self.adjustment, *items]), 6)
+
+    def by_rubric(self, rubric: Rubric, points: float) -> HandMark:
+        """With the score that its ticked items give now. A score that was given directly stays."""
+        if self.ticked is None:
+            return self
+        return replace(self, score=min(max(self.added_up(rubric, points), 0.0), points))
 
 
 def read_hand_marks(
@@ -57,10 +72,12 @@ def read_hand_marks(
         written, ticked, adjustment, who, when = ours.get(student) or (None, None, 0.0, "", None)
         if written != score:
             ticked, adjustment, who, when = None, 0.0, "" if score is None else OUTSIDE, None
-        ticked = None if ticked is None else tuple(json.loads(ticked))
+        ticked, typed = read_ticked(ticked)
         look_again = score is not None and bool(unsettled)
         comment = comments.get(student) or ""
-        marks[student] = HandMark(score, comment, ticked, adjustment, who, when, look_again, automatic, extra)
+        marks[student] = HandMark(
+            score, comment, ticked, adjustment, who, when, look_again, automatic, extra, typed
+        )
     return marks
 
 
@@ -83,7 +100,7 @@ def write_hand_marks(edit: Edit, place: Place, marks: dict[str, HandMark]) -> No
         {
             **{"assignment": edit.assignment, "notebook": place.notebook, "cell": place.cell},
             **{"student": student, "score": mark.score, "adjustment": mark.adjustment},
-            "ticked": None if mark.ticked is None else json.dumps(mark.ticked),
+            "ticked": write_ticked(mark.ticked, mark.typed),
             **{"who": mark.who, "when": mark.when},
         }
         for student, mark in marks.items()

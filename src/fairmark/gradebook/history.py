@@ -83,7 +83,7 @@ class Change(NamedTuple):
 
 @dataclass
 class Edit:
-    """Open transactions on the gradebook and on the store. Each is committed when the block ends."""
+    """Open transactions on the gradebook and on the store. They are committed together when the block ends."""
 
     gradebook: book.Gradebook
     assignment: str
@@ -94,6 +94,8 @@ class Edit:
     before: dict[str, Marks]  # by student
     causes: dict[str, str] = field(default_factory=dict)  # for the students whose cause is not `cause`
     changes: list[Change] = field(default_factory=list)  # whole once the block has ended
+    outcome: dict[str, Any] = field(default_factory=dict)  # for a page that sends it again
+    refusal: Exception | None = None  # raised once the history, which has what was typed, is committed
 
     def log(self, student: str, cause: str, old: float | None = None, new: float | None = None) -> None:
         """Record what no cell's score shows, such as that a flag was settled."""
@@ -113,19 +115,18 @@ def changing_marks(
 ) -> Iterator[Edit]:
     """Write marks of `students` (None: anyone's) through `edit.db`, and have each change recorded.
 
-    No two such blocks overlap, in any thread or process. `schemas` are made ready on `edit.store`. The
-    gradebook commits first, so a crash between the two commits loses no mark, and the next block notices it.
+    No two such blocks overlap, in any thread or process. `schemas` are made ready on `edit.store`.
     The students' late penalties follow their marks. "reset" also clears those of a course with no policy.
     """
     students = None if students is None else set(students)
-    with gradebook.store.writing(SCHEMA, *schemas) as store, gradebook.transaction() as db:
+    with gradebook.writing(SCHEMA, *schemas) as (db, store):
         seen = _read_last_seen(store, assignment, students)
         before = read_marks(db, assignment, students)
         edit = Edit(gradebook, assignment, db, store, who or current_user(), cause, before)
         yield edit
         after = read_marks(db, assignment, students)
         found = differences(seen, before, {}, _OUTSIDE_CAUSE, OUTSIDE)
-        edit.changes[:0] = differences(before, after, edit.causes, cause, edit.who)
+        edit.changes[:0] = differences(before, after, edit.causes, edit.cause, edit.who)
         if penalties != "leave":
             _store_penalties(edit, students, seen, after, reset=penalties == "reset")
         if rows := [{"assignment": assignment, **change._asdict()} for change in (*found, *edit.changes)]:
@@ -136,6 +137,8 @@ def changing_marks(
             if after.get(student, {}) != seen.get(student)
         ]:
             store.execute(insert(_last_seen).prefix_with("OR REPLACE"), rows)
+    if edit.refusal:
+        raise edit.refusal
 
 
 def settle_penalties(gradebook: book.Gradebook, assignment: str, *, reset: bool = False) -> list[Change]:

@@ -8,9 +8,8 @@ from __future__ import annotations
 
 import difflib
 import json
-import math
 from collections.abc import Callable, Collection, Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -27,7 +26,6 @@ from fairmark.course.students import folded
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.collected import Collected
 
-DAY = 24 * 60 * 60
 # In Course.state(): the students whom the settings or the LMS last gave an extension. Deleting a line of
 # the settings then withdraws that extension, while those granted in the formgrader stay.
 EXTENSIONS_FILE = "extensions.json"
@@ -134,7 +132,12 @@ class _PluginParent(AssignLatePenalties):
 def _policy(course: Course, assignment: str) -> PenaltyRule | None:
     percent = course.settings.late_percent_per_day
     if percent is not None:
-        return lambda _, score, late: round(score * percent * math.ceil(late / DAY) / 100, 6)
+
+        def by_the_day(work: Any, score: float, late: float) -> float:
+            days = _days_late(course, work.timestamp - timedelta(seconds=late), work.timestamp)
+            return round(score * percent * days / 100, 6)
+
+        return by_the_day
     parent = _PluginParent(config=course.config, log=QUIET)
     parent.assignment_id, parent.db_url = assignment, course.directory.db_url
     plugin = parent.plugin_class(parent=parent)
@@ -166,11 +169,26 @@ def _to_utc(course: Course, value: object, setting: str) -> datetime:
 def _extension(course: Course, value: object, due: datetime | None, setting: str) -> timedelta:
     if due is None:
         raise FairmarkError(f"c.Fairmark.{setting} extends no due date. Set one in c.Fairmark.due_dates.")
-    if isinstance(value, timedelta):
-        return value
     if isinstance(value, int | float):
-        return timedelta(days=value)
+        value = timedelta(days=value)
+    if isinstance(value, timedelta):
+        part_of_a_day = value - timedelta(days=value.days)
+        return _days_after(course, due, value.days) + part_of_a_day - due
     return _to_utc(course, value, setting) - due
+
+
+def _days_after(course: Course, moment: datetime, days: int) -> datetime:
+    """The same time on the course's clocks, which may have changed between. Both are naive UTC."""
+    local = moment.replace(tzinfo=UTC).astimezone(course.timezone) + timedelta(days=days)
+    return local.astimezone(UTC).replace(tzinfo=None)
+
+
+def _days_late(course: Course, due: datetime, handed_in: datetime) -> int:
+    """A part of a day counts as one."""
+    days = max((handed_in - due).days, 1)
+    while _days_after(course, due, days) < handed_in:
+        days += 1
+    return days
 
 
 def _store(db: Connection, table: Any, row_id: str, column: str, old: object, new: object) -> None:

@@ -43,7 +43,7 @@ _sheet_rows = Table(
     *(Column(name, Text, primary_key=True) for name in ("assignment", "question", "student")),
     Column("score", Float),
     Column("comment", Text, nullable=False),
-    Column("answer", Text, nullable=False),  # a digest; empty once the sheet has come back
+    Column("answer", Text, nullable=False),  # see `marked_thing`; empty once the sheet has come back
 )
 
 SheetRows = dict[tuple[str, str], tuple[float | None, str, str]]  # question, student: score, comment, answer
@@ -60,20 +60,26 @@ def add_marker(store: Connection, name: str) -> None:
 
 def remove_marker(store: Connection, name: str) -> None:
     store.execute(delete(_markers).filter_by(name=name))
-    store.execute(delete(_claims).filter_by(marker=name))
+    store.execute(delete(_claims).where(_claims.c.marker.startswith(holder(name, ""), autoescape=True)))
+
+
+def holder(marker: str, tab: str) -> str:
+    """Who claims an answer. One marker's two tabs are kept off each other's answers, as two markers are."""
+    return f"{marker}\n{tab}"
 
 
 def claims_of_others(store: Connection, assignment: str, question: str, marker: str) -> dict[str, str]:
-    """The marker who has each student's answer open."""
+    """The marker who has each student's answer open. `marker` is a `holder`, here and in `claim`."""
     query = select(_claims).filter_by(assignment=assignment, question=question)
     rows = store.execute(query.where(_claims.c.marker != marker, _claims.c.until > time.time()))
-    return {student: row.marker for row in rows for student in json.loads(row.students)}
+    return {student: row.marker.partition("\n")[0] for row in rows for student in json.loads(row.students)}
 
 
 def claim(store: Connection, assignment: str, question: str, marker: str, students: Collection[str]) -> None:
     """In place of whatever the marker had open in this question."""
     row = {"assignment": assignment, "marker": marker, "question": question}
     held = {"students": json.dumps(list(students)), "until": time.time() + CLAIM_SECONDS}
+    store.execute(delete(_claims).where(_claims.c.until < time.time()))
     store.execute(insert(_claims).prefix_with("OR REPLACE"), row | held)
 
 

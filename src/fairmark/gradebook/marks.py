@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
@@ -14,11 +15,12 @@ from fairmark.course.folder import Course
 from fairmark.course.results import Result, read_result
 from fairmark.course.students import read_timestamp, student_ids
 from fairmark.course.submission import Fingerprint, read_submission
-from fairmark.gradebook import decisions, records, settling, teams
+from fairmark.gradebook import decisions, following, records, settling, teams
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import KEY_PARTS, changed_parts, from_text, in_words, read_basis
 from fairmark.gradebook.blueprints import load_blueprints
 from fairmark.gradebook.collected import COLLECTED_FILE, Collected
+from fairmark.gradebook.doubts import doubts
 from fairmark.gradebook.dropped import dropped_cells
 from fairmark.gradebook.finality import Evidence, concerns
 from fairmark.gradebook.grades_table import scores_of
@@ -67,6 +69,7 @@ class _Reader:
             assignment, blueprints, [], dropped_cells(self._course, assignment, blueprints)
         )
         self._unconfirmed: set[tuple[str, str, str, float]] = set()  # hand marks, as SecondLooks
+        self._repriced: dict[str, dict[tuple[str, str], tuple[float, float]]] = defaultdict(dict)
 
     def read(self, wanted: Collection[str] | None) -> ClassMarks:
         course, gradebook, assignment = self._course, self._gradebook, self._assignment
@@ -74,6 +77,7 @@ class _Reader:
         owners = teams.work_of(course, gradebook, assignment)
         authors = None if wanted is None else {owners.get(id, id) for id in wanted}
         self._read_store(authors)
+        self._doubts = doubts(course, gradebook, assignment)
         with gradebook.transaction() as db:
             people = {
                 s.id: StudentMarks(
@@ -85,6 +89,10 @@ class _Reader:
         folders = {id: name for name, id in student_ids(course.submitters(assignment), list(people)).items()}
         people |= {id: StudentMarks(id) for id in folders.keys() - people.keys()}
         self._note_groups(people, owners)
+        self._uncollected = set(self._collected.unfinished)
+        for members in team_members.values():
+            if self._uncollected.intersection(members):
+                self._uncollected.update(members)
         for id, student in people.items():
             if owners.get(id, id) == id and (authors is None or id in authors):
                 self._judge(student, folders.get(id))
@@ -116,6 +124,8 @@ class _Reader:
         with store.reading(decisions.SCHEMA) as db:
             self._decided = decisions.read_decisions(db, assignment)
             self._groups = decisions.read_groups(db, assignment, authors)
+        with store.reading(following.SCHEMA) as db:
+            self._out_of = following.read_out_of(db, assignment)
         self._collected = Collected(course, assignment)
 
         basis = read_basis(course, assignment, self._marks.blueprints, self._digests)
@@ -139,6 +149,7 @@ class _Reader:
         works = {row.id: NotebookMarks(flagged=bool(row.flagged)) for row in rows}
         owners = {row.id: row.student_id for row in rows}
         names = book.cell_names(db, self._assignment)
+        points = self._marks.points
         for work, cell, automatic, by_hand, extra, unconfirmed in book.grade_rows(db, names, works):
             key, notebook = names[cell], works[work]
             if automatic is not None:
@@ -149,6 +160,8 @@ class _Reader:
                     notebook.marked.add(key[1])
                     if unconfirmed:
                         self._unconfirmed.add((owners[work], *key, by_hand))
+                        if (then := self._out_of.get((owners[work], *key))) is not None:
+                            self._repriced[owners[work]][key] = then, points[key]
         comment = book.comments.c
         query = select(comment.notebook_id, comment.cell_id, comment.manual_comment)
         query = query.where(comment.cell_id.in_(names), comment.manual_comment != "")
@@ -183,15 +196,18 @@ class _Reader:
         # A graded folder with no result.json is stock nbgrader's, and newer than our record.
         result = stored or (Result() if graded.is_dir() else self._graded.get(student.id))
         evidence = Evidence(
+            uncollected=student.id in self._uncollected,
             ungraded=self._why_ungraded(student, folder, result) if folder else "",
-            stale=self._why_stale(student, result or Result(), stored) if folder else "",
+            stale=self._why_stale(student, result or Result(), stored) if student.notebooks else "",
+            has_folder=folder is not None,
+            repriced=self._repriced.get(student.id, {}),
             flag_note=self._flag_notes.get(student.id),
             overrides=[
                 look[1:3] for look in self._second_looks.get(student.id, []) if look in self._unconfirmed
             ],
             dropped=[cell for _, cell in self._marks.dropped],
         )
-        if evidence.ungraded:
+        if evidence.ungraded or evidence.uncollected:
             student.status = "ungraded"
         elif student.notebooks:
             student.status, student.notes = (result.status, result.notes) if result else ("graded", [])
@@ -222,7 +238,7 @@ class _Reader:
             return f"It was graded before a change to {in_words(changed)}."
         if self._source_edited:
             return "It was graded before a change to the tests in the source."
-        if (doubt := self._collected.doubt(student.id)) and doubt not in result.notes:
+        if (doubt := self._doubts.get(student.id)) and doubt not in result.notes:
             return doubt  # `grade` will flag it, and a person can then settle that
         if cause := self._due.get(student.id):
             return f"It has yet to be graded again ({cause})."

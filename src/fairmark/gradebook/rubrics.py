@@ -7,6 +7,7 @@ equal, so a mark that was changed in the formgrader wins.
 from __future__ import annotations
 
 import json
+import math
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ from fairmark.gradebook import tables as book
 from fairmark.gradebook.history import read_marks
 from fairmark.gradebook.store import Schema
 
-SCHEMA = Schema("rubrics", version=1)
+SCHEMA = Schema("rubrics", version=2)  # 2: items may be added to a typed score
 STARTS = ("zero", "full", "automatic")
 
 _rubrics = Table(
@@ -31,7 +32,7 @@ details = Table(
     SCHEMA.tables,
     *(Column(name, Text, primary_key=True) for name in ("assignment", "notebook", "cell", "student")),
     Column("score", Float),  # as we wrote it to nbgrader's table
-    Column("ticked", Text),  # JSON: the ids of rubric items. Null for a score that was given directly.
+    Column("ticked", Text),  # see `write_ticked`
     Column("adjustment", Float, nullable=False),
     Column("who", Text, nullable=False),
     Column("when", DateTime),
@@ -54,13 +55,34 @@ class Rubric:
     def from_data(cls, data: dict[str, Any]) -> Rubric:
         return cls(data["start"], tuple(Item(**item) for item in data["items"]))
 
+    def suits(self, points: float) -> bool:
+        """Whether it knows what the question is worth. One that adds from 0 knows only by its items."""
+        most = math.fsum(item.points for item in self.items if item.points > 0)
+        return self.start != "zero" or math.isclose(most, points, abs_tol=1e-4)
+
 
 class Applied(NamedTuple):
     """How a rubric arrived at one score, which was then kept between 0 and the cell's points."""
 
-    start: str
+    start: str | float  # one of STARTS, or the score that the marker typed
     items: list[Item]
     adjustment: float
+
+
+def write_ticked(ticked: tuple[str, ...] | None, typed: float | None) -> str | None:
+    """Null for a plain score. Otherwise JSON: the items' ids, or {"typed": the start, "items": their ids}."""
+    if ticked is None:
+        return None
+    return json.dumps(ticked if typed is None else {"typed": typed, "items": ticked})
+
+
+def read_ticked(text: str | None) -> tuple[tuple[str, ...] | None, float | None]:
+    if text is None:
+        return None, None
+    stored = json.loads(text)
+    if isinstance(stored, list):
+        return tuple(stored), None
+    return tuple(stored["items"]), stored["typed"]
 
 
 def read_rubrics(store: Connection, assignment: str) -> dict[tuple[str, str], Rubric]:
@@ -86,9 +108,11 @@ def applied_items(gradebook: book.Gradebook, assignment: str) -> dict[str, dict[
         marks = read_marks(db, assignment, None)
     applied: dict[str, dict[tuple[str, str], Applied]] = defaultdict(dict)
     for row in rows:
-        key, ticked = (row.notebook, row.cell), json.loads(row.ticked)
+        key = (row.notebook, row.cell)
+        ticked, typed = read_ticked(row.ticked)
         mark = marks.get(row.student, {}).get(key)
         if mark and mark.by_hand == row.score:
-            items = [item for item in rubrics[key].items if item.id in ticked]
-            applied[row.student][key] = Applied(rubrics[key].start, items, row.adjustment)
+            items = [item for item in rubrics[key].items if item.id in (ticked or ())]
+            start = rubrics[key].start if typed is None else typed
+            applied[row.student][key] = Applied(start, items, row.adjustment)
     return dict(applied)

@@ -56,10 +56,16 @@ def settle(edit: Edit, student: str, note: str = "") -> None:
     edit.log(student, f"Settled. {note}".strip())
 
 
-def set_flag(edit: Edit, student: str, note: str = "") -> None:
-    """Hold the student's mark back until someone settles it."""
-    _set_flag(edit, student, True, note)
+def set_flag(edit: Edit, student: str, note: str = "") -> str:
+    """Hold the student's mark back until someone settles it. Returns all that markers have noted on it."""
+    edit.gradebook.store.prepare(edit.store, SCHEMA)
+    earlier = read_flag_notes(edit.store, edit.assignment).get(student, "")
+    if not any(work.flagged for work in _works(edit, student)):  # cleared in the formgrader
+        earlier = ""
+    notes = " · ".join(each for each in (earlier, note) if each)
+    _set_flag(edit, student, True, notes)
     edit.log(student, f"Flagged. {note}".strip())
+    return notes
 
 
 def restore_flag(edit: Edit, student: str, flagged: bool, note: str | None) -> None:

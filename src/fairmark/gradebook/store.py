@@ -109,7 +109,7 @@ class Store:
 
     def _connect(self) -> sqlite3.Connection:
         # No write-ahead log: it fails on network drives, and makes even a reader create files.
-        return sqlite3.connect(self.path, self._wait, isolation_level=None, check_same_thread=False)
+        return sqlite3.connect(self.path, timeout=self._wait, isolation_level=None, check_same_thread=False)
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
@@ -118,12 +118,13 @@ class Store:
                 db.exec_driver_sql(begin)
                 yield db
         except DBAPIError as error:
-            advice = (
-                "Another fairmark command is holding it. Run again when that has ended"
-                if "locked" in str(error.orig)
-                else "Check the file and the disk, then run again"
-            )
-            raise FairmarkError(f"{self.path} cannot be used ({error.orig}). {advice}.") from error
+            raise FairmarkError(self._explain(str(error.orig))) from error
+
+    def _explain(self, cause: str) -> str:
+        advice = "Check the file and the disk, then run again"
+        if "locked" in cause:
+            advice = "Another fairmark command is holding it. Run again when that has ended"
+        return f"{self.path} cannot be used ({cause}). {advice}."
 
     def _version(self, db: Connection, schema: Schema) -> int:
         """0 if the feature has no tables yet."""

@@ -5,6 +5,7 @@ nbgrader's API commits row by row, so this works on its tables directly.
 
 from __future__ import annotations
 
+import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -13,12 +14,14 @@ from pathlib import Path
 from typing import Any
 
 from nbgrader import api, dbutil
-from sqlalchemy import Connection, Table, create_engine, insert, inspect, select
+from sqlalchemy import Connection, Table, create_engine, func, insert, inspect, select
 from sqlalchemy.exc import SQLAlchemyError
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import Course
-from fairmark.gradebook.store import Store, narrowed
+from fairmark.course.results import read_result
+from fairmark.course.submission import Fingerprint
+from fairmark.gradebook.store import Schema, Store, narrowed
 from fairmark.notebook.blueprint import StoredCell
 
 _tables: dict[str, Table] = api.Base.metadata.tables
@@ -35,6 +38,9 @@ submissions = _tables["submitted_assignment"]
 submitted_notebooks = _tables["submitted_notebook"]
 grades = _tables["grade"]
 comments = _tables["comment"]
+
+# Written to the header of a SQLite gradebook that has a store. nbgrader never looks there.
+_HAS_A_STORE = int.from_bytes(b"FAIR")
 
 
 @dataclass(frozen=True)
@@ -67,12 +73,19 @@ class Gradebook:
             self._engine = create_engine(url, connect_args=wait)
         except (SQLAlchemyError, ImportError) as error:
             raise FairmarkError(f"c.CourseDirectory.db_url cannot be used ({error}). Correct it.") from error
+        self._both = _StoreAndGradebook(course, self._engine.url.database) if wait else None
         with self.transaction() as db:
             existing = set(inspect(db).get_table_names())
             if not existing:
                 _stamp_version(db)
             if not existing >= _tables.keys():
                 api.Base.metadata.create_all(db)
+            if not self.store.path.exists() and self._had_a_store(db):
+                raise FairmarkError(
+                    f"{self.store.path} is missing, and marks rest on it: it has the teams, adjustments, "
+                    f"rubrics and holds. Restore the folder {course.records.name}/ from where the gradebook "
+                    "came from. To go on without those, run `fairmark grade ASSIGNMENT --without-records`."
+                )
 
     def __enter__(self) -> Gradebook:
         return self
@@ -80,6 +93,23 @@ class Gradebook:
     def __exit__(self, *_: object) -> None:
         self._engine.dispose()
         self.store.close()
+        if self._both:
+            self._both.close()
+
+    @contextmanager
+    def writing(self, *schemas: Schema) -> Iterator[tuple[Connection, Connection]]:
+        """A transaction on the gradebook, and one on the store. Both are committed, or neither.
+
+        Only SQLite can promise that. A gradebook of another kind is committed just before the store.
+        """
+        if self._both is None:
+            with self.store.writing(*schemas) as store, self.transaction() as db:
+                yield db, store
+            return
+        with self._both.writing(*schemas) as both:
+            if not both.exec_driver_sql("PRAGMA gradebook.application_id").scalar():
+                both.exec_driver_sql(f"PRAGMA gradebook.application_id = {_HAS_A_STORE}")
+            yield both, both
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -88,6 +118,40 @@ class Gradebook:
                 yield db
         except SQLAlchemyError as error:
             raise FairmarkError(_explain(str(getattr(error, "orig", error)))) from error
+
+    def _had_a_store(self, db: Connection) -> bool:
+        if self._both and db.exec_driver_sql("PRAGMA application_id").scalar() == _HAS_A_STORE:
+            return db.execute(select(students).limit(1)).first() is not None
+        # Without that stamp, a result tells: only one that was stored names the parts it was made from.
+        query = select(func.min(submissions.c.student_id), assignments.c.name).join(assignments)
+        for student, assignment in db.execute(query.group_by(assignments.c.name)).all():
+            if "=" in Fingerprint.of(read_result(self.course.autograded(student, assignment))).setup:
+                return True
+        return False
+
+
+class _StoreAndGradebook(Store):
+    """One connection to both files, which SQLite commits as one."""
+
+    def __init__(self, course: Course, gradebook: str | None) -> None:
+        super().__init__(course)
+        self._gradebook = gradebook
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = super()._connect()
+        connection.execute("ATTACH ? AS gradebook", [self._gradebook])
+        # A large change would lock the gradebook early, and deadlock with one who reads both files.
+        connection.execute("PRAGMA cache_spill = OFF")
+        return connection
+
+    def _explain(self, cause: str) -> str:
+        return _explain(cause, f"The gradebook or {self.path}")
+
+
+def start_store(course: Course) -> None:
+    """Make an empty store, if the course has none."""
+    with Store(course) as store, store.writing(Schema("store")):
+        pass
 
 
 def exists(course: Course) -> bool:
@@ -104,15 +168,15 @@ def _stamp_version(db: Connection) -> None:
     MigrationContext.configure(db).stamp(ScriptDirectory(dbutil.ALEMBIC_DIR), "head")
 
 
-def _explain(cause: str) -> str:
+def _explain(cause: str, what: str = "The gradebook") -> str:
     if "locked" in cause:
         return (
-            "The gradebook is locked by another program, perhaps the formgrader. "
+            "The gradebook is locked by another program, perhaps the formgrader or another fairmark command. "
             "Close it and run again; finished work is kept."
         )
     if "no such" in cause:
         return f"The gradebook has an old schema ({cause}). Back it up, then run `nbgrader db upgrade`."
-    return f"The gradebook cannot be used ({cause}). Check the file and the disk, then run again."
+    return f"{what} cannot be used ({cause}). Check the file and the disk, then run again."
 
 
 def find_assignment(db: Connection, name: str) -> Any:

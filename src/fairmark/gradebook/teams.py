@@ -6,16 +6,19 @@ nbgrader's tables hold that one submission only. The other members get its marks
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Column, Connection, Float, Table, Text, delete, insert, select
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.course.digests import Digests
 from fairmark.course.folder import Course
 from fairmark.course.students import read_timestamp, student_ids
+from fairmark.course.submission import read_submission
 from fairmark.gradebook import students as enrolled
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.collected import Collected
@@ -50,7 +53,7 @@ def record_teams(gradebook: book.Gradebook, assignment: str, teams: Mapping[str,
                 raise FairmarkError(
                     f"{student} is in two teams for {assignment}: {team_of[student]} and {team}. Keep one."
                 )
-    with gradebook.store.writing(SCHEMA) as store, gradebook.transaction() as db:
+    with gradebook.writing(SCHEMA) as (db, store):
         store.execute(delete(members).filter_by(assignment=assignment))
         if rows := [{"student": student, "team": team} for student, team in team_of.items()]:
             store.execute(insert(members).values(assignment=assignment), rows)
@@ -64,30 +67,51 @@ def read_teams(gradebook: book.Gradebook, assignment: str) -> dict[str, list[str
         return teams_in(store, assignment)
 
 
-def work_of(
-    course: Course, gradebook: book.Gradebook, assignment: str, say: Callable[[str], None] | None = None
-) -> dict[str, str]:
-    """For each member of a team that has handed in, the member whose submission counts: the latest."""
+@dataclass
+class Choice:
+    """Whose submission counts for a team: the latest."""
+
+    team: str
+    members: list[str]
+    handed_in: list[str]
+    owner: str
+    is_a_guess: bool = False
+
+    def sentence(self) -> str:
+        which = f"The later, by {self.owner},"
+        if self.is_a_guess:
+            which = f"Nothing says which is later. That of {self.owner}"
+        return f"{self.team}: {' and '.join(self.handed_in)} each handed in. {which} counts."
+
+
+def choices(course: Course, gradebook: book.Gradebook, assignment: str) -> Iterator[Choice]:
+    """One for each team that has handed in."""
     if not (teams := read_teams(gradebook, assignment)):
-        return {}
+        return
     with gradebook.transaction() as db:
         ids = student_ids(course.submitters(assignment), enrolled.student_ids(db))
         graded = {row.student_id: row.timestamp for row in book.work_rows(db, assignment, None)}
     folders = {student: folder for folder, student in ids.items()}
     collected = Collected(course, assignment)
-    owners: dict[str, str] = {}
     for team, students in teams.items():
         handed_in = [student for student in students if student in folders]
         if len(handed_in) > 1:
             owner, sure = _latest(course, assignment, {id: folders[id] for id in handed_in}, collected)
-            if say:
-                which = f"The later, by {owner}," if sure else f"Nothing says which is later. That of {owner}"
-                say(f"{team}: {' and '.join(handed_in)} each handed in. {which} counts.")
+            yield Choice(team, students, handed_in, owner, not sure)
         elif candidates := handed_in or [student for student in students if student in graded]:
             owner = max(candidates, key=lambda student: graded.get(student) or datetime.min)
-        else:
-            continue
-        owners |= dict.fromkeys(students, owner)
+            yield Choice(team, students, handed_in, owner)
+
+
+def work_of(
+    course: Course, gradebook: book.Gradebook, assignment: str, say: Callable[[str], None] | None = None
+) -> dict[str, str]:
+    """For each member of a team that has handed in, the member whose submission counts."""
+    owners: dict[str, str] = {}
+    for choice in choices(course, gradebook, assignment):
+        owners |= dict.fromkeys(choice.members, choice.owner)
+        if say and len(choice.handed_in) > 1:
+            say(choice.sentence())
     return owners
 
 
@@ -97,13 +121,17 @@ def adjust(edit: Edit, student: str, points: float, reason: str = "") -> None:
         raise FairmarkError(f"An adjustment must be a number of points, not {points}.")
     if not edit.db.execute(select(book.students).filter_by(id=student)).first():
         raise FairmarkError(f"The gradebook has no student {student!r}. Check the id.")
-    edit.gradebook.store.prepare(edit.store, ADJUSTMENTS)
     key = {"assignment": edit.assignment, "student": student}
-    old = read_adjustments(edit.store, edit.assignment).get(student, Adjustment())
+    old = adjustment_of(edit, student)
     edit.store.execute(delete(_adjustments).filter_by(**key))
     if points:
         edit.store.execute(insert(_adjustments).values(points=points, reason=reason, **key))
     edit.log(student, f"Adjustment to this student's total. {reason}".strip(), old.points, points)
+
+
+def adjustment_of(edit: Edit, student: str) -> Adjustment:
+    edit.gradebook.store.prepare(edit.store, ADJUSTMENTS)
+    return read_adjustments(edit.store, edit.assignment).get(student, Adjustment())
 
 
 def read_adjustments(store: Connection, assignment: str) -> dict[str, Adjustment]:
@@ -114,22 +142,29 @@ def read_adjustments(store: Connection, assignment: str) -> dict[str, Adjustment
 def _latest(
     course: Course, assignment: str, folders: dict[str, str], collected: Collected
 ) -> tuple[str, bool]:
-    """Whose work is the latest, and whether anything better than the files' own dates says so."""
+    """Whose work is the latest, and whether that is sure. A file's own date is only a hint."""
 
-    def saved(student: str) -> float:
+    def saved(student: str) -> tuple[float, float]:
+        """The date in the zip, and then that on the disk."""
+        in_zip = collected.get(student, "modified") or 0
         with suppress(OSError):
             paths = course.submitted(folders[student], assignment).iterdir()
-            return max((path.lstat().st_mtime for path in paths), default=0)
-        return 0
+            return in_zip, max((path.lstat().st_mtime for path in paths), default=0)
+        return in_zip, 0
 
-    # Canvas gives no timestamps, but numbers its uploads in order. `modified` is the date in the zip.
+    # Canvas gives no timestamps, but numbers its uploads in order.
     clues: list[dict[str, Any]] = [
         {student: read_timestamp(course, folder, assignment) for student, folder in folders.items()},
-        *({student: collected.get(student, key) for student in folders} for key in ("upload", "modified")),
+        {student: collected.get(student, "upload") for student in folders},
     ]
     tied = list(folders)
     for clue in clues:
         if all(clue[student] for student in tied):
             last = max(clue[student] for student in tied)
             tied = [student for student in tied if clue[student] == last]
-    return max(tied, key=saved), len(tied) == 1
+    if len(tied) == 1:
+        return tied[0], True
+    digests = Digests(course.state(assignment), save=False)
+    submissions = (read_submission(course, course.submitted(folders[id], assignment)) for id in tied)
+    all_alike = len({each.fingerprint(digests) for each in submissions}) == 1
+    return max(tied, key=saved), all_alike

@@ -12,6 +12,7 @@ from nbgrader.preprocessors import LimitOutput
 from fairmark.basics.files import Files, by_value, write_files
 from fairmark.grading import inert_selfcheck
 from fairmark.grading.environment import opening_cells
+from fairmark.grading.job import Job
 from fairmark.judge.graders import PACKAGES
 from fairmark.notebook.blueprint import Blueprint
 from fairmark.notebook.redaction import Redactor
@@ -40,6 +41,7 @@ class Bundle:
     support: Files  # what lies beside each notebook when it runs
     source_folder: str  # where `support` lies below `root`, since a grader may read it from there
     place: str = "work"  # a working folder like each student's, in which shared opening cells run
+    solution: Job | None = None  # the instructor's notebooks as a submission, if source/ has them
 
     @cached_property
     def exercises(self) -> list[str]:
@@ -74,7 +76,9 @@ class Bundle:
 
     def detached(self) -> Bundle:
         """A copy that holds its files' contents. Call `laid_out` on it before grading."""
-        return replace(self, course_files=by_value(self.course_files), support=by_value(self.support))
+        solution = self.solution and replace(self.solution, files=by_value(self.solution.files))
+        course_files = by_value(self.course_files)
+        return replace(self, course_files=course_files, support=by_value(self.support), solution=solution)
 
     def laid_out(self, root: Path) -> Bundle:
         """A copy whose files have been written into `root`."""

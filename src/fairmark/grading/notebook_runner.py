@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import re
 import shutil
 import traceback
 from collections.abc import Generator, Iterator
@@ -24,9 +25,14 @@ from fairmark.judge.charge_once.blame import result_of
 from fairmark.judge.charge_once.exercises import Causes, decide
 from fairmark.judge.graders import explain, load_graders
 from fairmark.runner.launcher import Launchers, new_scratch
+from fairmark.runner.machine import lower_limits
 from fairmark.runner.policy import MIB
 from fairmark.runner.session import CellRun, Session
 from fairmark.runner.workspace import Workspace
+
+# How a program says that the system would not give it something. A student who fakes one gains no mark.
+_NO_SPACE = re.compile(r"No space left on device|Disk quota exceeded")
+_AT_A_LIMIT = re.compile(r"(?i)memory|allocate|map segment|start new thread|File too large")
 
 
 @contextmanager
@@ -45,6 +51,7 @@ class NotebookRunner:
     def __init__(self, bundle: Bundle, launchers: Launchers, solutions: Solutions | None = None) -> None:
         self.bundle = bundle
         self._launchers = launchers
+        self.lower_limits = lower_limits(bundle.policy)
         self.solutions = solutions or learn_solutions(bundle, launchers)
         self.judged = {
             blueprint.name: JudgedNotebook(bundle, launchers, blueprint, self.solutions[blueprint.name])
@@ -158,10 +165,21 @@ class RunningNotebook:
         done.runs[step.position] = run
         if self.marking and not step.judged:
             self.marking.after(step)
-        if not run.completed and self.runner.disk_is_full():
-            done.failure = "The grader's disk was full while it ran."
+        done.failure = self._machines_fault(run, done.verdicts.get(step.position)) or done.failure
+
+    def _machines_fault(self, run: CellRun, verdict: CellResult | None) -> str:
+        """Why this step's failure may not be the student's."""
         if self._was_starved():
-            done.failure = "The machine was too busy to give it its time."
+            return "The machine was too busy to give it its time."
+        lost_marks = verdict is not None and verdict.score != verdict.max_score
+        if run.completed and not lost_marks:
+            return ""
+        said = f"{run.raised} {run.text} {run.stopped} {verdict.message if verdict else ''}"
+        if _NO_SPACE.search(said) or self.runner.disk_is_full():
+            return "The grader's disk was full while it ran."
+        if _AT_A_LIMIT.search(said) or run.died:
+            return self.runner.lower_limits
+        return ""
 
     def _run_classic_test(self, step: Step) -> CellRun:
         asserts = self.runner.asserts[self.name, step.name]

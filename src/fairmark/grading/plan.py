@@ -6,18 +6,22 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from nbformat import from_dict
 from nbgrader.preprocessors import Execute
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import Files
 from fairmark.course.folder import Course
+from fairmark.course.source import authored_cells
 from fairmark.course.submission import Submission, support_files
 from fairmark.grading.bundle import Bundle, exercises_of
 from fairmark.grading.environment import allowed_paths, make_policy, modules_to_preload
+from fairmark.grading.job import Job, Step, steps_of
 from fairmark.grading.preprocessors import CoursePreprocessors
 from fairmark.grading.submission import Work
 from fairmark.judge.graders import PACKAGES, Graders, load_graders
 from fairmark.notebook.blueprint import Blueprint, InstructorCell
+from fairmark.notebook.compiled import solutions
 
 _POINTS_TOLERANCE = 1e-6
 
@@ -64,6 +68,22 @@ class Plan:
             source_folder=os.path.relpath(course.source(assignment), course.root).replace("..", "_"),
             place=self._place("student"),
         )
+        if any(authored_cells(course, assignment, blueprint.name) for blueprint in blueprints):
+            # A file that students are to replace with their own is the source's here.
+            own: Files = {name: path for name, path in given.items() if name in kept}
+            self.bundle.solution = Job("solution", self._place("solution"), own, self.solution_steps())
+
+    def solution_steps(self) -> dict[str, list[Step]]:
+        """The instructor's notebooks. Where source/ lacks one, it has no answers."""
+        notebooks = {}
+        for blueprint in self.blueprints:
+            answers = solutions(authored_cells(self.course, self.assignment, blueprint.name))
+            cells = []
+            for cell in blueprint.cells:
+                source = answers.get(cell.name, "") if cell.role == "answer" else cell.source
+                cells.append({"cell_type": cell.cell_type, "source": source, "metadata": cell.metadata})
+            notebooks[blueprint.name] = steps_of(blueprint, from_dict({"cells": cells}), self.bundle.skip_tag)
+        return notebooks
 
     def work(self, student: str, submission: Submission) -> Work:
         files: Files = dict(submission.files)

@@ -13,6 +13,7 @@ from fairmark.checks.results import CellResult
 from fairmark.course.results import NEEDS_A_LOOK, Result
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.classic_messages import Explainer
+from fairmark.grading.excuses import OtherFiles, failed_import, how_it_failed
 from fairmark.grading.job import NotebookRun
 from fairmark.grading.locate import locate
 from fairmark.notebook import code_text
@@ -42,19 +43,21 @@ def score_notebook(
     done: NotebookRun,
     result: Result,
     bundle: Bundle,
-) -> None:
-    """Add the notebook's cells to `result`.
+    others: OtherFiles,
+) -> list[str]:
+    """Add the notebook's cells to `result`. Returns why any were held that would otherwise have lost marks.
 
     `done` goes by position in `notebook`. `processed` is the same after the course's own
     preprocessors, whose outputs decide the classic cells.
     """
-    scorer = _Scorer(blueprint, notebook, processed, done, bundle)
+    scorer = _Scorer(blueprint, notebook, processed, done, bundle, others)
     cells = result.notebooks[blueprint.name] = {}
     for name, points in blueprint.points.items():
         cells[name] = scorer.score(name, points, result)
     stopped = [(position, run) for position, run in done.runs.items() if run.stopped]
     for position, run in stopped[:_STOPS_NOTED]:
         result.note(bundle.redact(f"The cell {scorer.explainer.name(position)} was stopped: {run.stopped}"))
+    return scorer.excuses
 
 
 class _Scorer:
@@ -67,7 +70,10 @@ class _Scorer:
         processed: NotebookNode,
         done: NotebookRun,
         bundle: Bundle,
+        others: OtherFiles,
     ) -> None:
+        self.excuses: list[str] = []
+        self._others = others
         self._blueprint = blueprint
         self._notebook = notebook
         self._done = done
@@ -84,7 +90,8 @@ class _Scorer:
         if role == "task" or name not in self._processed:
             return CellResult(None, points)
         if role == "answer":
-            return _not_attempted(points) if name in self._unanswered else CellResult(None, points)
+            is_blank = name in self._unanswered and not self._others.could_answer(self._blueprint.named[name])
+            return _not_attempted(points) if is_blank else CellResult(None, points)
         return self._score_test(name, points, result)
 
     def _score_test(self, name: str, points: float, result: Result) -> CellResult:
@@ -98,7 +105,11 @@ class _Scorer:
             scored.score = None
             scored.undecided = None
             scored.message += "\nThe sandbox refused something that this needed, so a person will mark it."
-        if scored.undecided:
+        if excuse := self._excuse(scored, name, position):
+            self.excuses.append(excuse)
+            result.note(excuse, "needs_review")
+            scored = CellResult(None, points, message=f"{excuse} A person will look at it.")
+        elif scored.undecided:
             pass  # it waits with all that are like it, and not as this student's own trouble
         elif scored.score is None:
             result.note(f"`{name}` {NEEDS_A_LOOK}", "needs_review")
@@ -117,6 +128,25 @@ class _Scorer:
         if position in self._done.verdicts:
             _show_verdict(cell, scored)
         return scored
+
+    def _excuse(self, scored: CellResult, test: str, position: int) -> str:
+        """Why the marks that it lost may not be the student's fault."""
+        if scored.score is None or scored.score == scored.max_score:
+            return ""
+        answer = self._blueprint.answer_for(test)
+        if answer and answer.name in self._unanswered:
+            return self._others.could_answer(answer)
+        own = how_it_failed(self._done.runs.get(position, CellRun()))
+        excuses = [failed_import(f"{own} {scored.message}", self._notebook)]
+        # The rest of a cell does not run after a failed import, and any test below it may have needed that.
+        for above, run in self._done.runs.items():
+            if above < position and run.raised and not self._is_test(above):
+                excuses.insert(0, failed_import(how_it_failed(run)))
+        return next(filter(None, excuses), "")
+
+    def _is_test(self, position: int) -> bool:
+        original = self._blueprint.named.get(grade_id(self._notebook.cells[position]))
+        return original is not None and original.role == "test"
 
     def _was_refused(self, scored: CellResult, position: int) -> bool:
         """Whether it failed on a refusal, its own or that of a cell that should have set a name for it."""

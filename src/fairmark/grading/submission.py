@@ -22,6 +22,7 @@ from fairmark.checks.results import CellResult
 from fairmark.course.results import RESULT_FILE, Result
 from fairmark.grading import inert_selfcheck, scoring
 from fairmark.grading.bundle import Bundle
+from fairmark.grading.excuses import OtherFiles
 from fairmark.grading.job import Job, NotebookRun, Runs, steps_of
 from fairmark.grading.notebook_runner import NotebookRunner, start_runner
 from fairmark.grading.preprocessors import AFTER_RUN, BEFORE_RUN
@@ -61,6 +62,7 @@ class Graded:
     faults: list[str] = field(default_factory=list)  # of the course's own code, for the instructor
     tracebacks: list[str] = field(default_factory=list)  # of those faults
     saved_files: dict[str, bytes] = field(default_factory=dict)  # pictures that a text cell embeds
+    excuses: set[str] = field(default_factory=set)  # why marks were held that would otherwise have been lost
     retry: bool = False  # the fault was not the submission's, so the next batch should try again
 
 
@@ -85,6 +87,7 @@ class Grading:
         self._work = work
         self._preprocess = preprocess
         self._graded = Graded(work.student)
+        self._others = OtherFiles(work.files, bundle.support)
         self._notebooks: dict[str, NotebookNode] = {}
 
     def restore(self) -> Job | None:
@@ -120,7 +123,12 @@ class Grading:
     def finish(self) -> Graded:
         blueprints = {blueprint.name: blueprint for blueprint in self._bundle.blueprints}
         for name, notebook in self._notebooks.items():
-            self._graded.unanswered[name] = scoring.unanswered(blueprints[name], notebook)
+            named = blueprints[name].named
+            untouched = scoring.unanswered(blueprints[name], notebook)
+            elsewhere = {
+                cell for cell in untouched if cell in named and self._others.could_answer(named[cell])
+            }
+            self._graded.unanswered[name] = untouched - elsewhere
             # Not indented, as nbformat would write it: that takes ten times as long.
             self._graded.notebooks[name] = json.dumps(notebook, cls=BytesEncoder, ensure_ascii=False).encode()
         return self._graded
@@ -170,7 +178,8 @@ class Grading:
             bundle.limit_output.preprocess(notebook, {})
         processed = self._processed(AFTER_RUN, notebook, name)
         self._notebooks[name] = processed
-        scoring.score_notebook(blueprint, notebook, processed, done, result, bundle)
+        excuses = scoring.score_notebook(blueprint, notebook, processed, done, result, bundle, self._others)
+        self._graded.excuses.update(excuses)
         if done.skipped:
             limit = bundle.policy.notebook_seconds
             result.note(
@@ -200,6 +209,7 @@ class Grading:
                 graded.faults.append(repr(fault))
             self._notebooks = {}
             graded.retry = True
+            graded.excuses = {cause}
             graded.result = Result()
             graded.result.note(f"This submission has no score yet. {cause}", "needs_review")
 

@@ -14,26 +14,13 @@ from pathlib import Path
 from fairmark.course.folder import Course
 from fairmark.course.results import RESULT_FILE, Result, read_result
 from fairmark.course.students import SECRET_FILE, TIMESTAMP_FILE
+from fairmark.grading.excuses import DOCUMENTS
 from fairmark.marking.questions import Question, locate
 from fairmark.notebook import code_text
 from fairmark.pages.graded import GradedCell, read_cells
 from fairmark.pages.outline import Outline, is_instructors
 
 TEXT_COMPARED = 1500  # characters of an answer by which similar ones are found
-_DOCUMENTS = (
-    ".pdf",
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".heic",
-    ".svg",
-    ".doc",
-    ".docx",
-    ".odt",
-    ".md",
-    ".tex",
-    ".txt",
-)
 _LINKED_PICTURE = re.compile(r"""(?:!\[[^\]\n]{0,200}\]\(|\bsrc=["']?+)(?!attachment:|data:|https?:)""")
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 
@@ -140,7 +127,7 @@ class AnswerIndex:
     def documents(self, student: str) -> list[str]:
         """Files handed in beside the notebook that could hold an answer, such as a scan of a proof."""
         names = _listing(self._folder(student))
-        return [name for name in names if name.lower().endswith(_DOCUMENTS) and name not in self._not_theirs]
+        return [name for name in names if name.lower().endswith(DOCUMENTS) and name not in self._not_theirs]
 
     def _folder(self, student: str) -> str:
         if student not in self._folders:

@@ -7,11 +7,11 @@ import threading
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import Course
-from fairmark.gradebook import markers, rubrics
+from fairmark.gradebook import markers, requests, rubrics
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.blueprints import load_blueprints
 from fairmark.gradebook.fixes import Fix, read_fixes
@@ -27,6 +27,13 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 RECHECK_SECONDS = 2.0  # how long a changed test, team or fix can go unnoticed
+
+
+class Resent(Exception):
+    """This request has been carried out already, and its reply was lost."""
+
+    def __init__(self, outcome: dict[str, Any]) -> None:
+        self.outcome = outcome
 
 
 class OpenAssignment:
@@ -120,9 +127,16 @@ class OpenAssignment:
         return found
 
     @contextmanager
-    def editing(self, students: Collection[str] | None, marker: str, cause: str) -> Iterator[Edit]:
-        schemas = [rubrics.SCHEMA, markers.SCHEMA]
+    def editing(
+        self, students: Collection[str] | None, marker: str, cause: str, request: str = ""
+    ) -> Iterator[Edit]:
+        """`request` is the id that a page gave this change. Raises Resent if it is known."""
+        schemas = [rubrics.SCHEMA, markers.SCHEMA, requests.SCHEMA]
         with changing_marks(
             self.gradebook, self.name, students, who=marker, cause=cause, schemas=schemas
         ) as edit:
+            if request and (outcome := requests.read_outcome(edit.store, request)) is not None:
+                raise Resent(outcome)
             yield edit
+            if request and not edit.refusal:
+                requests.save_outcome(edit.store, request, edit.outcome)

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import hashlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.students import SECRET_FILE, TIMESTAMP_FILE, student_ids
 from fairmark.course.submission import read_submission
 from fairmark.gradebook import settling
-from fairmark.gradebook.hand_marks import read_hand_marks
-from fairmark.gradebook.history import Change, read_history
+from fairmark.gradebook.hand_marks import HandMark, read_hand_marks
+from fairmark.gradebook.history import Change, Edit, read_history
 from fairmark.gradebook.markers import push_action
 from fairmark.gradebook.marks import Concern, StudentMarks, load_marks
 from fairmark.gradebook.students import read_students
 from fairmark.gradebook.teams import adjust
 from fairmark.marking.assignment import OpenAssignment
 from fairmark.marking.flags import clear_spent_flags, flag_step, work_digest
+from fairmark.marking.questions import Question
 from fairmark.marking.saving import Entry, Score, entered, write_marks
 
 FOR_A_PERSON = ("unreadable", "needs_review", "flagged", "override")
@@ -61,56 +65,82 @@ def history(opened: OpenAssignment, student: str) -> list[Change]:
     return sorted(changes, key=lambda change: change.when)[::-1]
 
 
-def settle(opened: OpenAssignment, student: str, marker: str, seen: str, note: str = "") -> None:
+@dataclass(frozen=True)
+class Action:
+    """A marker's request about one student's whole submission."""
+
+    student: str
+    marker: str
+    seen: str  # the `student_version` that their page showed
+    note: str = ""
+    request: str = ""  # its id, as for `OpenAssignment.editing`
+
+
+def student_version(opened: OpenAssignment, student: StudentMarks) -> str:
+    """Differs once the work, a score, the flag or the adjustment is no longer what a marker was shown."""
+    scores = [(each.scores, sorted(each.marked), each.flagged) for each in student.notebooks.values()]
+    adjustment = student.adjustment, student.adjustment_reason
+    shown = work_digest(opened, student.work_of), scores, student.concerns, adjustment
+    return hashlib.sha256(ascii(shown).encode()).hexdigest()[:12]
+
+
+def settle(opened: OpenAssignment, action: Action) -> None:
     """Accept the marks as they are shown, those from an earlier attempt included, and clear the flag."""
-    marks = _as_seen(opened, student, seen)
-    if marks.has("unreadable") and marks.pending:
-        raise FairmarkError("Give every question a score first: there is no run to take the others from.")
-    owner = marks.work_of
-    with opened.editing([owner], marker, note) as edit:
-        steps = [flag_step(opened, edit, marks.work_of)]
-        for question in opened.questions:
-            before = read_hand_marks(edit.db, edit.store, opened.name, question.place, [owner])
-            if owner in before and before[owner].look_again:
-                after = {owner: replace(before[owner], look_again=False)}
-                steps.append(write_marks(opened, edit, question, before, after))
-        settling.settle(edit, owner, note)
-        push_action(edit.store, opened.name, marker, {"what": "settling a submission", "steps": steps})
+    with _editing(opened, action, action.note) as edit:
+        if not (marks := _as_seen(opened, edit, action, "settling")):
+            return
+        if marks.has("unreadable") and marks.pending:
+            raise FairmarkError("Give every question a score first: there is no run to take the others from.")
+        owner = marks.work_of
+        steps = [flag_step(opened, edit, owner)]
+        for question, mark in _hand_marks(opened, edit, owner):
+            if mark.look_again:
+                kept = replace(mark, look_again=False)
+                steps.append(write_marks(opened, edit, question, {owner: mark}, {owner: kept}))
+        settling.settle(edit, owner, action.note)
+        push_action(edit.store, opened.name, edit.who, {"what": "settling a submission", "steps": steps})
 
 
-def flag(opened: OpenAssignment, student: str, marker: str, note: str) -> None:
-    marks = student_marks(opened, student)
-    with opened.editing([marks.work_of], marker, note) as edit:
-        steps = [flag_step(opened, edit, marks.work_of)]
-        settling.set_flag(edit, marks.work_of, note)
-        push_action(edit.store, opened.name, marker, {"what": "the flag", "steps": steps})
+def flag(opened: OpenAssignment, action: Action) -> None:
+    """It meets no conflict, as its note is added to any that is there."""
+    owner = student_marks(opened, action.student).work_of
+    with _editing(opened, action, action.note) as edit:
+        step = flag_step(opened, edit, owner)
+        step["left"] = settling.set_flag(edit, owner, action.note)
+        push_action(edit.store, opened.name, edit.who, {"what": "the flag", "steps": [step]})
 
 
-def zero_the_rest(opened: OpenAssignment, student: str, marker: str, seen: str, reason: str) -> None:
+def zero_the_rest(opened: OpenAssignment, action: Action) -> None:
     """Give 0 to each question that has no score, as for a file in which there is nothing to mark."""
-    owner = _as_seen(opened, student, seen).work_of
-    with opened.editing([owner], marker, reason or "Given 0, with every question that had no score") as edit:
-        steps = []
-        for question in (question for question in opened.questions if not question.dropped):
-            before = read_hand_marks(edit.db, edit.store, opened.name, question.place, [owner])
-            if owner in before and before[owner].score is None and before[owner].automatic is None:
-                zero = entered(before[owner], Entry(Score(0.0)), question, question.first_rubric, marker)
-                steps.append(write_marks(opened, edit, question, before, {owner: zero}))
-        if steps:
-            steps += clear_spent_flags(opened, edit, [owner])
-            push_action(edit.store, opened.name, marker, {"what": "the zeros", "steps": steps})
+
+    def is_unscored(question: Question, mark: HandMark) -> bool:
+        return not question.dropped and mark.score is None and mark.automatic is None
+
+    cause = action.note or "Given 0, with every question that had no score"
+    _score_several(opened, action, cause, "the zeros", is_unscored, Score(0.0))
 
 
-def adjust_total(opened: OpenAssignment, student: str, marker: str, points: float, reason: str) -> None:
-    """For this student alone, even in a team."""
-    marks = student_marks(opened, student)
+def use_the_tests(opened: OpenAssignment, action: Action) -> None:
+    """Take away the earlier marks that hide a test's new score, and the earlier zeros of written answers."""
+
+    def is_outdated(question: Question, mark: HandMark) -> bool:
+        return mark.look_again and (mark.score == 0 if question.by_hand else mark.automatic is not None)
+
+    cause = action.note or "The earlier mark was taken away, as the work or its test has changed"
+    _score_several(opened, action, cause, "taking the earlier marks away", is_outdated, Score())
+
+
+def adjust_total(opened: OpenAssignment, action: Action, points: float) -> None:
+    """For this student alone, even in a team. The action's note is the reason."""
     check_adjustment(opened, points)
-    if points and not reason:
+    if points and not action.note:
         raise FairmarkError("Give a reason for the adjustment. The student will see it.")
-    with opened.editing([student], marker, reason) as edit:
-        adjust(edit, student, points, reason)
-        step = {"student": student, "adjustment": [marks.adjustment, marks.adjustment_reason, points]}
-        push_action(edit.store, opened.name, marker, {"what": "the adjustment", "steps": [step]})
+    with _editing(opened, action, action.note) as edit:
+        if not (marks := _as_seen(opened, edit, action, f"an adjustment of {points:+g}")):
+            return
+        adjust(edit, action.student, points, action.note)
+        step = {"student": action.student, "adjustment": [marks.adjustment, marks.adjustment_reason, points]}
+        push_action(edit.store, opened.name, edit.who, {"what": "the adjustment", "steps": [step]})
 
 
 def check_adjustment(opened: OpenAssignment, points: float) -> None:
@@ -121,8 +151,48 @@ def check_adjustment(opened: OpenAssignment, points: float) -> None:
         )
 
 
-def _as_seen(opened: OpenAssignment, student: str, seen: str) -> StudentMarks:
-    marks = student_marks(opened, student)
-    if work_digest(opened, marks.work_of) != seen:
-        raise FairmarkError("This work has been graded again since you opened it. Look at it once more.")
-    return marks
+def _score_several(
+    opened: OpenAssignment,
+    action: Action,
+    cause: str,
+    what: str,
+    applies: Callable[[Question, HandMark], bool],
+    score: Score,
+) -> None:
+    with _editing(opened, action, cause) as edit:
+        if not (marks := _as_seen(opened, edit, action, what)):
+            return
+        owner = marks.work_of
+        steps = []
+        for question, mark in _hand_marks(opened, edit, owner):
+            if applies(question, mark):
+                scored = entered(mark, Entry(score), question, question.first_rubric, edit.who)
+                steps.append(write_marks(opened, edit, question, {owner: mark}, {owner: scored}))
+        if steps:
+            steps += clear_spent_flags(opened, edit, [owner])
+            push_action(edit.store, opened.name, edit.who, {"what": what, "steps": steps})
+
+
+def _editing(opened: OpenAssignment, action: Action, cause: str) -> AbstractContextManager[Edit]:
+    students = {action.student, opened.owner(action.student)}
+    return opened.editing(students, action.marker, cause, action.request)
+
+
+def _as_seen(opened: OpenAssignment, edit: Edit, action: Action, what: str) -> StudentMarks | None:
+    """None, and the edit is refused, if anything has changed since. Nothing can while `edit` is open."""
+    marks = student_marks(opened, action.student)
+    if student_version(opened, marks) == action.seen:
+        return marks
+    note = f", “{action.note}”" if action.note else ""
+    edit.log(action.student, f"Not saved, after a conflict: {what}{note}")
+    edit.refusal = FairmarkError(
+        "Not saved: this student's work, marks, flag or adjustment changed after you opened the page. "
+        "Look at it once more."
+    )
+    return None
+
+
+def _hand_marks(opened: OpenAssignment, edit: Edit, student: str) -> Iterator[tuple[Question, HandMark]]:
+    for question in opened.questions:
+        for mark in read_hand_marks(edit.db, edit.store, opened.name, question.place, [student]).values():
+            yield question, mark

@@ -33,6 +33,7 @@ def flag_step(opened: OpenAssignment, edit: Edit, student: str) -> dict[str, Any
         "flagged": any(row.flagged for row in book.work_rows(edit.db, opened.name, [student])),
         "note": settling.read_flag_notes(edit.store, opened.name).get(student),
         "work": work_digest(opened, student),
+        "left": None,
     }
 
 

@@ -10,14 +10,15 @@ from typing import Any
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import write_number
+from fairmark.gradebook.following import follow_rubric, read_points
 from fairmark.gradebook.hand_marks import HandMark, read_hand_marks, write_hand_marks
 from fairmark.gradebook.history import Edit
 from fairmark.gradebook.markers import push_action
 from fairmark.gradebook.rubrics import STARTS, Item, Rubric, write_rubric
-from fairmark.marking.assignment import OpenAssignment
+from fairmark.marking.assignment import OpenAssignment, Resent
 from fairmark.marking.flags import clear_spent_flags
 from fairmark.marking.questions import Question
-from fairmark.marking.scores import by_rubric, checked_score, decision, version
+from fairmark.marking.scores import checked_score, decision, version
 
 LONGEST_COMMENT = 20_000
 LONGEST_ITEM = 2_000
@@ -26,11 +27,15 @@ MOST_ITEMS = 100
 
 @dataclass(frozen=True)
 class Score:
-    """Rubric items with an adjustment, or else a score given directly. Neither takes the mark away."""
+    """A typed score, or rubric items with an adjustment, or those added to a typed score.
+
+    With none of them, it takes the mark away.
+    """
 
     given: float | None = None
     ticked: tuple[str, ...] | None = None
     adjustment: float = 0.0
+    keeps_items: bool = False  # reach `given` by adjusting the items that the mark has
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ class Entry:
 
     score: Score | None = None
     comment: str | None = None
+    out_of: float | None = None  # the question's points, as the marker was shown them
 
 
 class Conflict(Exception):
@@ -55,32 +61,47 @@ def save_marks(
     seen: Mapping[str, str],
     entry: Entry,
     reason: str = "",
-) -> dict[str, HandMark]:
-    """Give every student in `seen` the same mark. It holds the `version` of each that the marker saw."""
+    request: str = "",
+) -> dict[str, str]:
+    """Give every student in `seen` the same mark. It holds the `version` of each that the marker saw.
+
+    Returns the versions as this save left them, even if it is sent again after someone else's.
+    """
     opened.answers.summaries(question, seen)  # any slow reading is done before the lock is taken
-    with opened.editing(seen, marker, reason) as edit:
-        rubric, summaries = opened.rubric(question, edit), opened.answers.summaries(question, seen)
-        before = opened.counted(read_hand_marks(edit.db, edit.store, opened.name, question.place, seen))
-        if before.keys() != seen.keys():
-            raise FairmarkError(
-                "This work is no longer in the gradebook, or no longer counts. Reload the page."
+    try:
+        with opened.editing(seen, marker, reason, request) as edit:
+            _save(opened, edit, question, seen, entry)
+    except Resent as resent:
+        return resent.outcome
+    return edit.outcome
+
+
+def _save(
+    opened: OpenAssignment, edit: Edit, question: Question, seen: Mapping[str, str], entry: Entry
+) -> None:
+    rubric = opened.rubric(question, edit)
+    summaries = opened.answers.summaries(question, seen)
+    before = opened.counted(read_hand_marks(edit.db, edit.store, opened.name, question.place, seen))
+    if before.keys() != seen.keys():
+        raise FairmarkError("This work is no longer in the gradebook, or no longer counts. Reload the page.")
+    points = read_points(edit.db, opened.name)[question.place[:2]]
+    if entry.score and {question.points, entry.out_of} - {points, None}:
+        raise FairmarkError(f"{question.name} is now worth {points:g} points. Reload the page.")
+    after = {id: entered(mark, entry, question, rubric, edit.who) for id, mark in before.items()}
+    if stale := [id for id in seen if seen[id] != version(before[id], question, summaries.get(id))]:
+        for student in stale:
+            edit.log(
+                student, f"Not saved, after a conflict on {question.name}: {_told(entry, after[student])}"
             )
-        after = {id: entered(mark, entry, question, rubric, marker) for id, mark in before.items()}
-        stale = [id for id in seen if seen[id] != version(before[id], question, summaries.get(id))]
-        # A save that is sent again after a lost reply changes nothing, and is no conflict.
-        after = {id: mark for id, mark in after.items() if decision(mark) != decision(before[id])}
-        if clashing := [id for id in stale if id in after]:
-            for student in clashing:
-                edit.log(student, f"Not saved, after a conflict on {question.name}: {_told(after[student])}")
-        elif after:
-            edit.cause = reason or _cause(next(iter(after.values())), rubric, len(seen))
-            steps = [write_marks(opened, edit, question, before, after)]
-            steps += clear_spent_flags(opened, edit, after)
-            what = "the comment on" if entry.score is None else "the mark for"
-            push_action(edit.store, opened.name, marker, {"what": f"{what} {question.name}", "steps": steps})
-    if clashing:
-        raise Conflict(clashing)
-    return before | after
+        edit.refusal = Conflict(stale)
+        return
+    edit.outcome = {id: version(mark, question, summaries.get(id)) for id, mark in after.items()}
+    if changed := {id: mark for id, mark in after.items() if decision(mark) != decision(before[id])}:
+        edit.cause = edit.cause or _cause(next(iter(changed.values())), rubric, len(seen))
+        steps = [write_marks(opened, edit, question, before, changed)]
+        steps += clear_spent_flags(opened, edit, changed)
+        what = "the comment on" if entry.score is None else "the mark for"
+        push_action(edit.store, opened.name, edit.who, {"what": f"{what} {question.name}", "steps": steps})
 
 
 def entered(mark: HandMark, entry: Entry, question: Question, rubric: Rubric, marker: str) -> HandMark:
@@ -95,14 +116,22 @@ def entered(mark: HandMark, entry: Entry, question: Question, rubric: Rubric, ma
         return mark
     now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
     mark = replace(mark, who=marker, when=now, look_again=False)
+    given = None if score.given is None else checked_score(score.given, question)
+    if score.keeps_items and mark.ticked and given is not None:
+        if given == mark.score:
+            return mark
+        adjustment = mark.adjustment + given - mark.added_up(rubric, question.points)
+        return replace(mark, adjustment=round(adjustment, 6)).by_rubric(rubric, question.points)
     if score.ticked is None:
-        given = None if score.given is None else checked_score(score.given, question)
-        return replace(mark, score=given, ticked=None, adjustment=0.0)
+        return replace(mark, score=given, typed=None, ticked=None, adjustment=0.0)
     # An item that has been deleted stays on the marks that had it, so that the deletion can be undone.
     if set(score.ticked) - {item.id for item in rubric.items} - set(mark.ticked or ()):
         raise FairmarkError("Another marker has just deleted that rubric item. Look at the rubric again.")
+    if given is None and rubric.start == "automatic" and mark.automatic is None:
+        given = 0.0  # the test has no score to start from
     ticked = tuple(sorted(set(score.ticked)))
-    return by_rubric(replace(mark, ticked=ticked, adjustment=score.adjustment + 0.0), question, rubric)
+    mark = replace(mark, typed=given, ticked=ticked, adjustment=score.adjustment + 0.0)
+    return mark.by_rubric(rubric, question.points)
 
 
 def write_marks(
@@ -125,7 +154,7 @@ def write_marks(
             edit.log(student, f"Changed the comment on {question.name}, which was: {old.comment}")
     summaries = opened.answers.summaries(question, after)
     marks = {id: [asdict(before[id]), version(m, question, summaries.get(id))] for id, m in after.items()}
-    return {"question": question.key, "marks": marks}
+    return {"question": question.key, "points": question.points, "marks": marks}
 
 
 def change_item(
@@ -169,16 +198,7 @@ def _change_rubric(opened: OpenAssignment, edit: Edit, question: Question, old: 
     step = {"question": question.key, "rubric": [asdict(old), asdict(new)]}
     action = {"what": f"the change to the rubric of {question.name}", "steps": [step]}
     push_action(edit.store, opened.name, edit.who, action)
-    return apply_rubric(edit, question, new)
-
-
-def apply_rubric(edit: Edit, question: Question, rubric: Rubric) -> int:
-    """Store it, and have earlier marks follow. They keep their marker, and any need of a second look."""
-    write_rubric(edit.store, edit.assignment, *question.place[:2], rubric)
-    marks = read_hand_marks(edit.db, edit.store, edit.assignment, question.place)
-    changed = {id: new for id, mark in marks.items() if (new := by_rubric(mark, question, rubric)) != mark}
-    write_hand_marks(edit, question.place, changed)
-    return len(changed)
+    return follow_rubric(edit, question.place[:2], old, new)
 
 
 def _cause(mark: HandMark, rubric: Rubric, together: int) -> str:
@@ -188,10 +208,17 @@ def _cause(mark: HandMark, rubric: Rubric, together: int) -> str:
     parts = [
         f"“{item.text[:60]}” ({item.points:+g})" for item in rubric.items if item.id in (mark.ticked or ())
     ]
+    if mark.typed is not None:
+        parts.insert(0, f"a typed {write_number(mark.typed)}")
     parts += [f"an adjustment ({mark.adjustment:+g})"] if mark.adjustment else []
     return f"{cause}: {', '.join(parts)}" if parts else cause
 
 
-def _told(mark: HandMark) -> str:
-    score = "no score" if mark.score is None else write_number(mark.score)
-    return f"{score}, “{mark.comment}”" if mark.comment else score
+def _told(entry: Entry, mark: HandMark) -> str:
+    """Only what this marker entered, and nothing of the other's that the mark still has."""
+    parts = []
+    if entry.score:
+        parts.append("no score" if mark.score is None else write_number(mark.score))
+    if entry.comment is not None:
+        parts.append(f"“{mark.comment}”")
+    return ", ".join(parts)

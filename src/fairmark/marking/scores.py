@@ -1,29 +1,17 @@
-"""From a rubric to a score, and what makes two marks the same."""
+"""What a score may be, and what makes two marks the same."""
 
 from __future__ import annotations
 
 import hashlib
-import math
-from dataclasses import replace
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import write_number
 from fairmark.gradebook.hand_marks import HandMark
-from fairmark.gradebook.rubrics import Rubric
 from fairmark.marking.answers import Summary
 from fairmark.marking.questions import Question
 
 # A sheet shows four decimals, so a third of a point comes back slightly changed.
 SAME_SCORE = 1e-4
-
-
-def by_rubric(mark: HandMark, question: Question, rubric: Rubric) -> HandMark:
-    """The mark with the score that its ticked items give now. A score that was given directly stays."""
-    if mark.ticked is None:
-        return mark
-    start = {"zero": 0.0, "full": question.points, "automatic": mark.automatic or 0.0}[rubric.start]
-    total = math.fsum([start, mark.adjustment, *(i.points for i in rubric.items if i.id in mark.ticked)])
-    return replace(mark, score=min(max(round(total, 6), 0.0), question.points))
 
 
 def checked_score(score: float, question: Question) -> float:
@@ -36,7 +24,9 @@ def checked_score(score: float, question: Question) -> float:
 
 def decision(mark: HandMark) -> tuple[object, ...]:
     """What a person chose. It leaves out a rubric's score, which changes whenever the rubric does."""
-    chosen = mark.score if mark.ticked is None else (sorted(mark.ticked), mark.adjustment)
+    chosen: object = mark.score if mark.ticked is None else (sorted(mark.ticked), mark.adjustment)
+    if mark.typed is not None:
+        chosen = mark.typed, chosen
     return chosen, mark.comment, mark.look_again
 
 

@@ -27,7 +27,7 @@ from fairmark.marking.questions import Question
 from fairmark.marking.saving import Entry, Score, entered, write_marks
 from fairmark.marking.scores import SAME_SCORE, checked_score
 from fairmark.marking.sheet_file import read_sheet
-from fairmark.marking.sheet_out import adjustment_name, score_in_sheet
+from fairmark.marking.sheet_out import adjustment_name, marked_thing, score_in_sheet
 from fairmark.pages.templating import counted
 
 MOST_LISTED = 20
@@ -161,10 +161,15 @@ class _Reading:
             score = checked_score(score, question)
         old_score, old_comment, answer = self._earlier.get((question.key, owner), (None, "", ""))
         what = f"{question.name} of {row.student}"
-        if answer not in ("", summary.digest if summary else "unreadable") and (score is not None or comment):
-            self._note(
-                row, f"Left out: {what} has a new attempt. Write a new sheet with --to, and mark that."
-            )
+        digest, _, out_of = answer.partition("/")
+        digest_now, _, points = marked_thing(question, summary).partition("/")
+        outdated = ""
+        if digest not in ("", digest_now):
+            outdated = "has a new attempt"
+        elif out_of not in ("", points):
+            outdated = f"is now out of {points}"
+        if outdated and (score is not None or comment):
+            self._note(row, f"Left out: {what} {outdated}. Write a new sheet with --to, and mark that.")
             return Entry()
         if row.student != owner and row.score is not None and now is not None:
             self._apart[row.student].append((row, row.score - now))

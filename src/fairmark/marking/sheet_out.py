@@ -32,6 +32,11 @@ def score_in_sheet(question: Question, mark: HandMark, summary: Summary | None) 
     return None if question.by_hand and summary and not summary.blank else mark.automatic
 
 
+def marked_thing(question: Question, summary: Summary | None) -> str:
+    """What a row's score is for: an answer's digest, and the points that it is out of."""
+    return f"{summary.digest if summary else 'unreadable'}/{question.points:g}"
+
+
 def write_marks_sheet(opened: OpenAssignment, path: Path, *, answers: bool = False) -> str:
     """Returns what to tell the user."""
     rows: list[list[str | float | None]] = []
@@ -45,11 +50,7 @@ def write_marks_sheet(opened: OpenAssignment, path: Path, *, answers: bool = Fal
                 rows.append([student, question.name, score, mark.comment])
                 if answers:
                     rows[-1] += [question.points, _answer(opened, question, student)]
-                written[question.key, student] = (
-                    score,
-                    mark.comment,
-                    summary.digest if summary else "unreadable",
-                )
+                written[question.key, student] = score, mark.comment, marked_thing(question, summary)
     with opened.gradebook.store.reading(ADJUSTMENTS) as store:
         adjustments = sorted(read_adjustments(store, opened.name).items())
     rows += [[student, adjustment_name(opened), *each] for student, each in adjustments]

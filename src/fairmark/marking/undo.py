@@ -2,10 +2,11 @@
 
 An action is stored as {"what": words, "steps": [...]}, and each step is one of:
 
-    {"question": key, "marks": {student: [the HandMark before, its version after]}}
+    {"question": key, "points": its worth, "marks": {student: [the HandMark before, its version after]}}
     {"question": key, "rubric": [before, after]}
     {"question": key, "decision": [a form's name, its share before, after]}
-    {"student": id, "flagged": whether it was before, "note": a marker's on that flag, "work": its digest}
+    {"student": id, "flagged": whether it was before, "note": a marker's on that flag, "work": its digest,
+        "left": the marker's note after}
     {"student": id, "adjustment": [points before, reason before, points after]}
 """
 
@@ -18,17 +19,16 @@ from typing import Any
 from fairmark.basics.errors import FairmarkError
 from fairmark.gradebook import markers
 from fairmark.gradebook.decisions import GroupKey
+from fairmark.gradebook.following import follow_rubric
 from fairmark.gradebook.hand_marks import HandMark, read_hand_marks, write_hand_marks
 from fairmark.gradebook.history import Edit
 from fairmark.gradebook.rubrics import Rubric
 from fairmark.gradebook.settling import restore_flag
-from fairmark.gradebook.teams import adjust
+from fairmark.gradebook.teams import adjust, adjustment_of
 from fairmark.marking.assignment import OpenAssignment
-from fairmark.marking.attention import student_marks
-from fairmark.marking.flags import work_digest
+from fairmark.marking.flags import flag_step
 from fairmark.marking.forms import change_decision
-from fairmark.marking.saving import apply_rubric
-from fairmark.marking.scores import by_rubric, version
+from fairmark.marking.scores import version
 
 
 @dataclass
@@ -48,11 +48,10 @@ def undo(opened: OpenAssignment, marker: str) -> Undone:
     keys = {question.key for question in opened.questions}
     steps = [step for step in action["steps"] if "student" in step or step["question"] in keys]
     students = [student for step in steps for student in step.get("marks") or [step.get("student", "")]]
-    overtaken = [step for step in steps if "student" in step and _has_changed(opened, step)]
     with opened.editing(None if "" in students else students, marker, f"Undid {action['what']}") as edit:
         if not markers.drop_action(edit.store, id):
             raise FairmarkError("That has just been undone in another window.")
-        left = len(overtaken) + sum(_undo(opened, edit, step) for step in steps if step not in overtaken)
+        left = sum(_undo(opened, edit, step) for step in steps)
     if left >= len(students):
         message = f"Did not undo {action['what']}, as it has been changed since."
     else:
@@ -60,15 +59,21 @@ def undo(opened: OpenAssignment, marker: str) -> Undone:
     return Undone(message, steps[0].get("question", "") if steps else "", next(iter(students), ""))
 
 
-def _has_changed(opened: OpenAssignment, step: dict[str, Any]) -> bool:
+def _has_changed(opened: OpenAssignment, edit: Edit, step: dict[str, Any]) -> bool:
+    student = step["student"]
     if "adjustment" in step:
-        return student_marks(opened, step["student"]).adjustment != step["adjustment"][2]
+        return adjustment_of(edit, student).points != step["adjustment"][2]
+    now = flag_step(opened, edit, student)
+    if now["note"] != step.get("left", now["note"]):
+        return True
     # Clearing a flag on other work than was flagged would settle what nobody has seen.
-    return not step["flagged"] and step["work"] != work_digest(opened, step["student"])
+    return not step["flagged"] and step["work"] != now["work"]
 
 
 def _undo(opened: OpenAssignment, edit: Edit, step: dict[str, Any]) -> int:
     """Returns how many things it left."""
+    if "student" in step and _has_changed(opened, edit, step):
+        return 1
     if "flagged" in step:
         restore_flag(edit, step["student"], step["flagged"], step["note"])
         return 0
@@ -83,8 +88,10 @@ def _undo(opened: OpenAssignment, edit: Edit, step: dict[str, Any]) -> int:
     if "rubric" in step:
         before, after = map(Rubric.from_data, step["rubric"])
         if rubric == after:
-            apply_rubric(edit, question, before)
+            follow_rubric(edit, question.place[:2], after, before)
         return rubric != after
+    if step.get("points", question.points) != question.points:
+        return len(step["marks"])
     summaries = opened.answers.summaries(question, step["marks"])
     restored = {}
     for student, now in read_hand_marks(
@@ -92,7 +99,8 @@ def _undo(opened: OpenAssignment, edit: Edit, step: dict[str, Any]) -> int:
     ).items():
         earlier, written = step["marks"][student]
         if version(now, question, summaries.get(student)) == written:
-            restored[student] = by_rubric(replace(_mark(earlier), automatic=now.automatic), question, rubric)
+            mark = replace(_mark(earlier), automatic=now.automatic)
+            restored[student] = mark.by_rubric(rubric, question.points)
     write_hand_marks(edit, question.place, restored)
     return len(step["marks"]) - len(restored)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,23 @@ def read_notebook(path: Path) -> StudentNotebook:
     except ValueError as error:
         raise Unreadable(_why_not_json(data, error)) from None
     return parse_notebook(parsed)
+
+
+def surviving_cells(path: Path) -> list[SubmittedCell]:
+    """Of a damaged notebook, those that are still whole. They are for a person to read, and are never run."""
+    with path.open("rb") as file:
+        text = file.read(MAX_BYTES).decode(errors="replace")
+    decoder = json.JSONDecoder(strict=False)
+    cells: list[SubmittedCell] = []
+    before_cell = re.compile(r'"cells"\s*:\s*\[\s*').search(text)
+    with suppress(ValueError, RecursionError):
+        while before_cell and len(cells) < MAX_CELLS:
+            cell, end = decoder.raw_decode(text, before_cell.end())
+            if not isinstance(cell, dict) or not shallow(cell, MAX_NESTING):
+                break
+            cells.append(_cell(cell))
+            before_cell = re.compile(r"\s*,\s*").match(text, end)
+    return cells
 
 
 def _why_not_json(data: bytes, error: ValueError) -> str:

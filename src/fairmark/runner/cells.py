@@ -21,6 +21,7 @@ MEMORY_ERRORS = ("MemoryError", "_ArrayMemoryError")
 class CellRun:
     outputs: list[Output] = field(default_factory=list)
     stopped: str = ""  # why the grader stopped it
+    died: bool = False  # its process was lost, and not for its time
     raised: str = ""
     text: str = ""
     unknown_name: str = ""
@@ -63,6 +64,7 @@ def run_cell(
             raise Lost(fault)
     except Lost as lost:
         run.stopped = str(lost)
+        run.died = not process.timed_out
         process.close()
     if process.timed_out:
         run.stopped = too_slow(seconds)

@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.marking.assignment import Resent
 from fairmark.pages.templating import counted, number, template, with_code
 from fairmark.web.access import HEADERS
 from fairmark.web.marking import form_views, overview_views, question_views, student_views
@@ -44,6 +45,10 @@ def create_app(site: Site) -> Flask:
     def add_headers(response: Response) -> Response:
         response.headers.update(HEADERS)
         return response
+
+    @app.errorhandler(Resent)
+    def reply_again(resent: Resent) -> ResponseReturnValue:
+        return resent.outcome
 
     @app.errorhandler(Exception)
     def explain(error: Exception) -> ResponseReturnValue:

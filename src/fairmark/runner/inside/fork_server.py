@@ -111,7 +111,10 @@ class _Server:
 
     def run(self, control: socket.socket, greeting: bytes) -> None:
         if sys.platform == "linux":
-            libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
+            with suppress(
+                OSError
+            ):  # gVisor refuses. Orphans are still killed by group, and init collects them
+                libc.prctl(libc.PR_SET_CHILD_SUBREAPER, 1)
         gc.freeze()  # else the first collection in each child would copy every page
         with suppress(OSError):  # the grader is gone already, and the loop below will clean up
             control.send(greeting)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from flask import abort, copy_current_request_context, current_app, g, request
 
+from fairmark.gradebook import markers
 from fairmark.gradebook.hand_marks import HandMark
 from fairmark.marking.assignment import OpenAssignment
 from fairmark.marking.questions import Question
@@ -19,6 +20,8 @@ from fairmark.web.marking.names import Names
 
 T = TypeVar("T")
 Data = dict[str, Any]
+
+_LONGEST_ID = 64
 
 
 @dataclass
@@ -40,6 +43,17 @@ def rendered(work: Callable[[], T]) -> T:
 
 def marker() -> str:
     return g.marker
+
+
+def holder() -> str:
+    """This tab, as one that has answers open."""
+    return markers.holder(marker(), request.headers.get("X-Tab", "")[:_LONGEST_ID])
+
+
+def request_id() -> str:
+    """The same each time that a page sends one change. Empty if it gave none."""
+    id = argument("request", str, "")[:_LONGEST_ID]
+    return id and f"{marker()}\n{id}"
 
 
 def argument(name: str, kind: type[T], default: T | None = None, *, within: Any = None) -> T:
@@ -89,6 +103,7 @@ def mark_data(mark: HandMark) -> Data:
         "score": mark.score,
         "comment": mark.comment,
         "ticked": mark.ticked,
+        "typed": mark.typed,
         "adjustment": mark.adjustment,
         "who": mark.who,
         "when": local_time(mark.when),

@@ -14,7 +14,7 @@ from fairmark.gradebook.fixes import Fix
 from fairmark.marking.answers import GradedNotebook
 from fairmark.marking.assignment import OpenAssignment
 from fairmark.marking.questions import Question, locate
-from fairmark.notebook.notebook_file import read_notebook
+from fairmark.notebook.notebook_file import SubmittedCell, read_notebook, surviving_cells
 from fairmark.notebook.redaction import Redactor
 from fairmark.pages.cells import LONGEST_TEXT, CellFormatter, has_plot
 from fairmark.pages.graded import GradedCell, read_cells
@@ -105,12 +105,13 @@ def file_html(opened: OpenAssignment, path: Path) -> Markup:
     if path.suffix.lower() == ".ipynb":
         try:
             read = read_notebook(path).cells
-            cells = read_cells(path.parent, path.stem) or [
-                GradedCell(cell.cell_type, cell.source, {}, [], cell.attachments) for cell in read
-            ]
+            cells = read_cells(path.parent, path.stem) or _without_outputs(read)
             return _macro("notebook", "", [(cell, "plain") for cell in cells], show)
         except Unreadable as error:
             problem = f"This file {error}."
+        if cells := _without_outputs(surviving_cells(path)):
+            notice = _macro("problem", f"{problem} These are its whole cells. Download it to see the rest.")
+            return notice + _macro("notebook", "", [(cell, "plain") for cell in cells], show)
     if (picture := Pictures(path.parent, str).from_address(path.name, {})) != LEFT_OUT:
         return _macro("picture", picture)
     with path.open("rb") as file:
@@ -119,3 +120,7 @@ def file_html(opened: OpenAssignment, path: Path) -> Markup:
     return _macro(
         "text_file", problem, readable and show.source("raw", text), path.stat().st_size > LONGEST_TEXT
     )
+
+
+def _without_outputs(cells: list[SubmittedCell]) -> list[GradedCell]:
+    return [GradedCell(cell.cell_type, cell.source, {}, [], cell.attachments) for cell in cells]

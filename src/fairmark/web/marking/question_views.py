@@ -23,10 +23,12 @@ from fairmark.web.marking.context import (
     asked_question,
     asked_student,
     asked_students,
+    holder,
     mark_data,
     marker,
     person,
     rendered,
+    request_id,
     site,
 )
 
@@ -56,14 +58,14 @@ def describe() -> Data:
 def next_answer() -> Data:
     after = next(iter(asked_students("after")), "")
     skipped, still_open = asked_students("skipped"), set(asked_students("stillOpen"))
-    standing, group = turns.take_next(site().opened, asked_question(), marker(), after, skipped, still_open)
+    standing, group = turns.take_next(site().opened, asked_question(), holder(), after, skipped, still_open)
     return _turn(standing, group, still_open)
 
 
 @api.post("/open")
 def open_answer() -> Data:
     opened, alone = site().opened, argument("alone", bool, False)
-    return _turn(*turns.take(opened, asked_question(), marker(), opened.owner(asked_student()), alone=alone))
+    return _turn(*turns.take(opened, asked_question(), holder(), opened.owner(asked_student()), alone=alone))
 
 
 @api.get("/answer")
@@ -77,10 +79,10 @@ def answer() -> Data:
 def hold() -> Data:
     """A page sends this every few seconds, and learns what other markers have done."""
     opened, question, students = site().opened, asked_question(), asked_students("students")
-    turns.hold(opened, question, marker(), students + asked_students("upcoming"))
+    turns.hold(opened, question, holder(), students + asked_students("upcoming"))
     if not students:
         return {}
-    standing = turns.read_standing(opened, question, marker())
+    standing = turns.read_standing(opened, question, holder())
     return _shared(standing) | _marks(
         question, {id: standing.marks[id] for id in students if id in standing.marks}
     )
@@ -88,7 +90,7 @@ def hold() -> Data:
 
 @api.get("/answers")
 def all_answers() -> Data:
-    standing = turns.read_standing(site().opened, asked_question(), marker())
+    standing = turns.read_standing(site().opened, asked_question(), holder())
     rows = []
     for group in standing.groups(standing.offered()):
         first = group.students[0]
@@ -111,10 +113,9 @@ def all_answers() -> Data:
 def save() -> Data | tuple[Data, int]:
     opened, question = site().opened, asked_question()
     seen = {site().names.student(handle): str(each) for handle, each in argument("seen", dict).items()}
+    reason = argument("reason", str, "").strip()
     try:
-        marks = saving.save_marks(
-            opened, question, marker(), seen, _entry(), argument("reason", str, "").strip()
-        )
+        versions = saving.save_marks(opened, question, marker(), seen, _entry(), reason, request_id())
     except saving.Conflict as conflict:
         now = opened.marks(question, conflict.students)
         theirs = [
@@ -122,7 +123,14 @@ def save() -> Data | tuple[Data, int]:
             for member, mark in zip(_marks(question, now)["members"], now.values(), strict=True)
         ]
         return {"conflict": theirs}, 409
-    return _marks(question, marks)
+    marks = opened.marks(question, seen)
+    reply = _marks(question, marks)
+    # If someone has changed a mark since, this page has not seen that, and its next save must conflict.
+    for student, member in zip(marks, reply["members"], strict=True):
+        if member["version"] != versions[student]:
+            member["version"] = versions[student]
+            reply["mark"] = None
+    return reply
 
 
 @api.post("/rubric")
@@ -148,9 +156,11 @@ def _entry() -> saving.Entry:
         ticked = (
             None if data.get("ticked") is None else tuple(map(str, argument("ticked", list, within=data)))
         )
-        score = saving.Score(given, ticked, argument("adjustment", float, 0.0, within=data))
+        adjustment = argument("adjustment", float, 0.0, within=data)
+        score = saving.Score(given, ticked, adjustment, argument("keepsItems", bool, False, within=data))
     comment = argument("comment", dict, {})
-    return saving.Entry(score, argument("text", str, within=comment) if comment else None)
+    text = argument("text", str, within=comment) if comment else None
+    return saving.Entry(score, text, argument("outOf", float, asked_question().points))
 
 
 def _item(name: str) -> Item | None:

@@ -9,7 +9,6 @@ from flask import Blueprint, Response, send_file
 from fairmark.basics.errors import FairmarkError
 from fairmark.gradebook.marks import Concern, StudentMarks, load_marks
 from fairmark.marking import attention
-from fairmark.marking.flags import work_digest
 from fairmark.marking.scores import version
 from fairmark.pages.templating import heading
 from fairmark.web.marking import fragments
@@ -25,6 +24,7 @@ from fairmark.web.marking.context import (
     names_shown,
     person,
     rendered,
+    request_id,
     site,
 )
 from fairmark.web.marking.form_views import listed_groups
@@ -82,6 +82,7 @@ def describe() -> Data:
                     "titleHtml": heading(question.title),
                     "points": question.points,
                     "dropped": question.dropped,
+                    "byHand": question.by_hand,
                     "takesComment": bool(question.place.comment_cell),
                     "mark": mark_data(mark),
                     "version": version(mark, question, summaries.get(question.key)),
@@ -106,7 +107,7 @@ def describe() -> Data:
         "concerns": [_concern(each, student) for each in attention.to_settle(opened, student)],
         "waitingFor": [_concern(each, student) for each in others],
         "notes": [discreet(note, id) for note in student.notes],
-        "work": work_digest(opened, owner),
+        "work": attention.student_version(opened, student),
         "questions": questions,
         "files": [
             {"index": index, "name": discreet(_printable(name), id), "bytes": path.stat().st_size}
@@ -151,32 +152,37 @@ def download() -> Response:
 
 @api.post("/settle")
 def settle() -> Data:
-    attention.settle(site().opened, asked_student(), marker(), argument("work", str), _text("note"))
+    attention.settle(site().opened, _action())
     return {}
 
 
 @api.post("/zeros")
 def zeros() -> Data:
-    attention.zero_the_rest(site().opened, asked_student(), marker(), argument("work", str), _text("note"))
+    attention.zero_the_rest(site().opened, _action())
+    return {}
+
+
+@api.post("/tests")
+def use_the_tests() -> Data:
+    attention.use_the_tests(site().opened, _action())
     return {}
 
 
 @api.post("/flag")
 def flag() -> Data:
-    attention.flag(site().opened, asked_student(), marker(), _text("note"))
+    attention.flag(site().opened, _action())
     return {}
 
 
 @api.post("/adjust")
 def adjust() -> Data:
-    attention.adjust_total(
-        site().opened, asked_student(), marker(), argument("points", float), _text("reason")
-    )
+    attention.adjust_total(site().opened, _action(note="reason"), argument("points", float))
     return {}
 
 
-def _text(name: str) -> str:
-    return argument(name, str, "").strip()
+def _action(note: str = "note") -> attention.Action:
+    text = argument(note, str, "").strip()
+    return attention.Action(asked_student(), marker(), argument("work", str, ""), text, request_id())
 
 
 def _concern(concern: Concern, student: StudentMarks) -> Data:

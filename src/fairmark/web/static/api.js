@@ -3,6 +3,9 @@
 const token = new URLSearchParams(location.search).get("token");
 const RETRY_MS = 1000;
 
+const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+const tab = newId();
+
 export const settings = { names: sessionStorage.getItem("names") === "yes" };
 export const address = (path, query) => `api/${path}?${new URLSearchParams({ ...query, token })}`;
 
@@ -11,7 +14,7 @@ class Unreachable extends Error {
 }
 
 async function send(path, options = {}) {
-  const headers = { "X-Marker-Token": token, "X-Show-Names": settings.names ? "yes" : "no" };
+  const headers = { "X-Marker-Token": token, "X-Tab": tab, "X-Show-Names": settings.names ? "yes" : "no" };
   let response, data;
   try {
     response = await fetch(`api/${path}`, { ...options, headers: { ...headers, "Content-Type": "application/json" } });
@@ -44,16 +47,17 @@ export function setTyping(now) {
 
 /**
  * Run `work`, which posts a change, once earlier changes are done. With `retry`, it is tried again until the
- * server is back; that suits only a change that does no harm if it arrives twice.
+ * server is back. It must then send the same change, with the id that it is given, so that it is made once.
  */
 export function change(work, { retry = false } = {}) {
+  const request = newId();
   unsaved += 1;
   showSaving("saving", "Saving…");
   const done = queue.then(async () => {
     try {
       for (;;) {
         try {
-          const result = await work();
+          const result = await work(request);
           if (result?.conflict) showSaving("failed", "Not saved");
           else if (unsaved === 1 && !typing) showSaving("saved", "Saved");
           return result;

@@ -29,12 +29,13 @@ export async function showAnswers(question, open) {
 export function askToFlag(student, done = () => {}) {
   const note = h("input", { "aria-label": "Why it is flagged", placeholder: "Why? The student does not see this." });
   const flag = async () => {
-    await change(() => post("flag", { student: student.id, note: note.value }));
+    const body = { student: student.id, note: note.value };
+    await change((request) => post("flag", { ...body, request }), { retry: true });
     element.close();
     toast(`Flagged ${student.label}.`);
     await done();
   };
-  const body = [h("p", "Its marks are held back, and it is listed under “Needs a person”, until someone settles it."), form("fields", flag, note, h("button.primary", "Flag"))];
-  const element = dialog(`Flag ${student.label}`, body);
+  const content = [h("p", "Its marks are held back, and it is listed under “Needs a person”, until someone settles it."), form("fields", flag, note, h("button.primary", "Flag"))];
+  const element = dialog(`Flag ${student.label}`, content);
   note.focus();
 }

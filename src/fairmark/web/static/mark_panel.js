@@ -10,7 +10,7 @@ export class MarkPanel {
     this.rubric = new RubricPanel(question, { onToggle: (id) => this.#toggle(id), onChange: sync });
     this.comment = new CommentBox((text) => this.turn.setComment(text));
     this.comment.element.hidden = !question.takesComment;
-    this.adjustment = this.#field("Adjustment", (value) => this.turn.setScore({ ticked: this.#ticked(), adjustment: value ?? 0 }));
+    this.adjustment = this.#field("Adjustment", (value) => this.turn.addUp(this.#ticked(), value ?? 0));
     this.score = this.#field("Score", (given) => this.turn.setScore({ given }));
     this.adjustment.placeholder = "±0";
     this.total = h("p.total", { role: "status" });
@@ -50,7 +50,7 @@ export class MarkPanel {
 
   update() {
     const mark = this.turn?.mark;
-    this.rubric.setTicked(mark?.ticked);
+    this.rubric.setTicked(mark?.ticked, mark?.ticked ? mark.typed : mark?.score);
     if (!mark) return fill(this.total), fill(this.byline);
     const { points, byHand } = this.question;
     const shown = mark.score ?? (byHand ? null : mark.automatic);
@@ -63,6 +63,11 @@ export class MarkPanel {
     this.byline.title = mark.score == null ? "" : mark.when;
   }
 
+  /** A field whose text is not a number. It keeps the text, to be corrected. */
+  get misread() {
+    return [this.adjustment, this.score].find((field) => field.ariaInvalid === "true");
+  }
+
   flush() {
     this.comment.flush();
     for (const field of [this.adjustment, this.score]) field.blur();
@@ -72,6 +77,7 @@ export class MarkPanel {
   describe(mark) {
     const items = this.rubric.rubric.items.filter((item) => mark.ticked?.includes(item.id));
     return [
+      mark.typed != null && h("div.row", h("span", "Typed"), h("b", number(mark.typed))),
       mark.ticked ? items.map((item) => h("div.row", h("span.text", { html: item.html }), h("b", signed(item.points)))) : h("b", mark.score == null ? "No score" : `${number(mark.score)} / ${number(this.question.points)}`),
       mark.adjustment !== 0 && h("div.row", h("span", "Adjustment"), h("b", signed(mark.adjustment))),
       mark.comment && h("p.message", `“${mark.comment}”`),
@@ -85,7 +91,7 @@ export class MarkPanel {
   #toggle(id) {
     if (!this.turn) return;
     const ticked = this.#ticked();
-    this.turn.setScore({ ticked: ticked.includes(id) ? ticked.filter((each) => each !== id) : [...ticked, id], adjustment: this.turn.mark.adjustment });
+    this.turn.addUp(ticked.includes(id) ? ticked.filter((each) => each !== id) : [...ticked, id], this.turn.mark.adjustment);
   }
 
   /** By ticking every item that adds, if they come to just that, so that the student sees them. */
@@ -100,18 +106,29 @@ export class MarkPanel {
     const field = numberField(label);
     field.onfocus = () => field.select();
     onKey(field, "Enter", () => field.blur());
+    onKey(field, "Escape", () => (field.ariaInvalid === "true" && (field.value = field.dataset.shown), field.blur()));
     field.onblur = async () => {
+      field.ariaInvalid = "false";
       if (field.value === field.dataset.shown) return;
-      const text = field.value;
+      let value;
+      try {
+        value = readNumber(field.value);
+      } catch (error) {
+        field.ariaInvalid = "true";
+        throw error;
+      }
       field.value = field.dataset.shown;
-      await save(readNumber(text));
+      await save(value);
     };
     return field;
   }
 
   #put(field, value) {
     const beingTyped = document.activeElement === field && field.value !== field.dataset.shown;
+    const isNew = field.dataset.shown !== String(value);
     field.dataset.shown = value;
-    if (!beingTyped && field.value !== String(value)) field.value = value;
+    if (beingTyped || (field.ariaInvalid === "true" && !isNew)) return;
+    field.ariaInvalid = "false";
+    if (field.value !== String(value)) field.value = value;
   }
 }

@@ -136,6 +136,7 @@ class QuestionPage {
     this.element.ariaBusy = "true";
     try {
       this.flush();
+      if (this.panel.misread) return;
       if (this.turn && !(await this.turn.finish())) return this.notices.querySelector(".conflict")?.focus();
       const data = await fetch();
       if (trail && this.turn) trail.push(this.#place());
@@ -143,13 +144,14 @@ class QuestionPage {
     } finally {
       this.busy = this.panel.element.inert = false;
       this.element.ariaBusy = "false";
+      this.panel.misread?.focus();
     }
   }
 
   #show(data) {
     this.at = 0;
     this.finished = null;
-    const turn = (this.turn = data.members.length ? new Turn(this.question.key, data, () => turn === this.turn && this.#markChanged()) : null);
+    const turn = (this.turn = data.members.length ? new Turn(this.question, data, () => turn === this.turn && this.#markChanged()) : null);
     this.#takeShared(data);
     this.panel.show(turn);
     const place = turn ? [turn.ids[0], ...(turn.members.length === 1 ? ["alone"] : [])] : [];
@@ -247,13 +249,14 @@ class QuestionPage {
     const { turn } = this;
     if (!turn) return fill(this.notices);
     const hadConflict = this.notices.querySelector(".conflict");
+    const hadFocus = hadConflict?.contains(document.activeElement);
     fill(this.notices,
       turn.conflict && this.#conflict(turn),
       turn.heldBy && !turn.conflict && h("div.notice.part", `${turn.heldBy} has this answer open too.`),
       turn.mark.lookAgain && h("div.notice.part.row.middle",
-        h("span", h("strong", "Look again. "), "The work or its test has changed since this mark was given."),
+        h("span", h("strong", "Look again. "), "The work, its test or its points have changed since this mark was given."),
         button("", "Keep the mark", this.keys.k, "K")));
-    if (turn.conflict && !hadConflict && !document.activeElement.matches("textarea")) this.notices.firstChild.focus();
+    if (turn.conflict && (!hadConflict || hadFocus) && !document.activeElement.matches("textarea")) this.notices.firstChild.focus();
   }
 
   #conflict(turn) {

@@ -10,7 +10,8 @@ export class RubricPanel {
   constructor(question, { onToggle, onChange }) {
     Object.assign(this, { question, onToggle, onChange, editing: false, ticked: [] });
     this.list = h("div.items", { role: "group", "aria-label": "Rubric" });
-    onKey(this.list, "Escape", () => this.editing && (document.activeElement.blur(), this.toggleEditing()));
+    onKey(this.list, "Escape", () => this.editing && this.#cancel());
+    this.note = h("p.muted");
     this.adding = h("div");
     this.editButton = button("quiet", "Edit", () => this.toggleEditing(), "E");
     const tools = h("span", button("quiet", "Add", () => this.add(), "R"), this.editButton);
@@ -18,15 +19,20 @@ export class RubricPanel {
   }
 
   /** Returns whether it differs from the one that was shown. */
-  setRubric(rubric) {
+  setRubric(rubric, { fromEditor = false } = {}) {
     const differs = JSON.stringify(rubric) !== JSON.stringify(this.rubric);
     this.rubric = rubric;
-    if (differs && !this.editing) this.#draw();
+    if (differs && !(this.editing && fromEditor)) this.#draw();
     return differs;
   }
 
-  setTicked(ticked) {
-    this.ticked = ticked ?? [];
+  /** `typed` is the score that the marker typed, if any, from which the items count. */
+  setTicked(ticked, typed) {
+    Object.assign(this, { ticked: ticked ?? [], typed });
+    const { items = [], start } = this.rubric ?? {};
+    const usual = { zero: "", full: `Starts from ${number(this.question.points)}. `, automatic: "Starts from the test's score. " }[start];
+    const from = typed == null ? usual : `Starts from the typed ${number(typed)}, until you clear it. `;
+    fill(this.note, from, items.length ? "Students see the items that you tick." : "No items yet. Add one, or give a score below.");
     for (const item of this.list.querySelectorAll(".item")) item.ariaPressed = this.ticked.includes(item.dataset.id);
   }
 
@@ -52,12 +58,21 @@ export class RubricPanel {
     points.focus();
   }
 
+  /** Close the editor, without what has been typed in it and not yet saved. */
+  #cancel() {
+    for (const element of this.list.querySelectorAll("form")) element.onchange = null;
+    document.activeElement.blur();
+    this.toggleEditing();
+  }
+
   #draw() {
-    const { items, start } = this.rubric;
-    const note = { zero: "", full: `Starts from ${number(this.question.points)}. `, automatic: "Starts from the test's score. " }[start];
+    const { items } = this.rubric;
+    // What is being typed was meant for the item as it was. It stays, and meets a conflict if that has changed.
+    const typing = [...this.list.querySelectorAll("form")].find((element) => this.editing && element.isChanged());
+    if (typing) return;
     if (this.editing) fill(this.list, items.map((item) => this.#editor(item)), this.#startChooser(), h("p.muted", "Earlier marks follow each change."));
-    else fill(this.list, items.map((item, index) => this.#item(item, index)), h("p.muted", note, items.length ? "Students see the items that you tick." : "No items yet. Add one, or give a score below."));
-    this.setTicked(this.ticked);
+    else fill(this.list, items.map((item, index) => this.#item(item, index)), this.note);
+    this.setTicked(this.ticked, this.typed);
   }
 
   #item(item, index) {
@@ -77,8 +92,10 @@ export class RubricPanel {
   #editor(item) {
     const { points, text } = this.#fields(item);
     let old = item;
+    let pointsSaved = points.value;
     const save = async () => {
       const wanted = { id: item.id, text: text.value.trim(), points: readNumber(points.value) ?? 0 };
+      pointsSaved = points.value;
       if (wanted.text === old.text && wanted.points === old.points) return;
       const before = old;
       old = wanted;
@@ -91,6 +108,7 @@ export class RubricPanel {
     const finish = async () => (await save(), this.editing && this.toggleEditing());
     const element = form("item-form", finish, points, text, h("button", { hidden: true }), button("quiet.delete", "Delete", remove));
     element.onchange = save;
+    element.isChanged = () => element.contains(document.activeElement) && (text.value.trim() !== old.text || points.value !== pointsSaved);
     return element;
   }
 
@@ -103,7 +121,7 @@ export class RubricPanel {
   async #send(body) {
     try {
       const { changed, rubric } = await change(() => post("rubric", { question: this.question.key, ...body }));
-      this.setRubric(rubric);
+      this.setRubric(rubric, { fromEditor: Boolean(body.old || body.start) });
       if (changed) toast(`The rubric changed, and ${counted(changed, "mark")} with it. Press U to undo.`);
     } finally {
       this.onChange();

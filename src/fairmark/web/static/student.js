@@ -19,7 +19,12 @@ export async function studentsPage() {
       !found && h("p.empty", "No student matches."));
   }
   field.oninput = () => (latest = search());
-  const openFirst = async () => (await latest, keys.Enter());
+  /** One match opens. Among several the marker chooses, as the page that opens may hide the name. */
+  async function openFirst() {
+    await latest;
+    if (results.querySelectorAll(".entry").length === 1) keys.Enter();
+    else keys.ArrowDown();
+  }
   const element = h("div.page", h("h1", "Students"), form("fields", openFirst, field), results);
   const keys = listKeys(element);
   onKey(field, "ArrowDown", keys.ArrowDown);
@@ -29,6 +34,7 @@ export async function studentsPage() {
 
 export async function studentPage(id) {
   const element = h("div.page");
+  element.oninput = (event) => (event.target.dataset.edited = "yes");
   let student;
 
   async function reload() {
@@ -43,10 +49,19 @@ export async function studentPage(id) {
     flag: () => askToFlag(student, () => Promise.all([reload(), countAttention()])),
     /** Whether it works or not, the page then shows what is really stored. */
     async send(path, body) {
+      const whole = { student: id, work: student.work, ...body };
+      let typed = [];
       try {
-        return await change(() => post(path, { student: id, work: student.work, ...body }));
+        return await change((request) => post(path, { ...whole, request }), { retry: true });
+      } catch (error) {
+        typed = [...element.querySelectorAll("input")].filter((field) => field.dataset.edited);
+        throw error;
       } finally {
         await reload();
+        for (const { ariaLabel, value } of typed) {
+          const field = [...element.querySelectorAll("input")].find((each) => each.ariaLabel === ariaLabel);
+          if (field) Object.assign(field, { value }).dataset.edited = "yes";
+        }
         countAttention();
       }
     },
@@ -82,15 +97,19 @@ function settleCard(student, actions) {
   const settle = async () => (await actions.send("settle", { note: note.value }), toast("Settled. Press T for the list."));
   const zeros = () => actions.send("zeros", { note: note.value });
   let advice = "Look at the work, and change any score below. Settling accepts the marks as they are.";
-  if (earlier) advice = `${counted(earlier, "mark")} below ${earlier > 1 ? "were" : "was"} given before the work or its test changed. Settling keeps ${earlier > 1 ? "them" : "it"}.`;
+  if (earlier) advice = `${counted(earlier, "mark")} below ${earlier > 1 ? "were" : "was"} given before the work, its test or its points changed. Settling keeps ${earlier > 1 ? "them" : "it"}.`;
   if (needsScores) advice = `Open what was handed in, and give a score to the ${counted(unscored, "question")} without one. Or replace the file and grade it again.`;
+  const overruled = counting.filter(({ byHand, mark }) => mark.lookAgain && !byHand && mark.automatic != null && mark.automatic !== mark.score);
+  const sum = (part) => number(overruled.reduce((total, { mark }) => total + mark[part], 0));
+  const useTests = overruled.length > 0 &&
+    button("primary", `Use the tests' scores: ${sum("automatic")} in place of ${sum("score")}`, () => actions.send("tests", { note: note.value }));
   const onlyScores = student.concerns.every(({ kind }) => kind === "pending");
   return h("section.card.settle",
     h("h2", "Needs a person"), student.concerns.map(concernLine), noted,
     h("p.muted", onlyScores ? "Give it a score below." : advice),
     !onlyScores && (needsScores
       ? form("fields", zeros, note, h("button", `Give 0 to ${unscored === counting.length ? "every question" : "the rest"}`))
-      : form("fields", settle, note, h("button.primary", earlier ? "Keep the marks, and settle" : "Settle"))));
+      : form("fields", settle, note, useTests, h(useTests ? "button" : "button.primary", earlier ? "Keep the marks, and settle" : "Settle"))));
 }
 
 function marksCard(student, actions) {
@@ -116,6 +135,7 @@ function marksCard(student, actions) {
     student.team.length > 0 && h("p.muted", "These are the team's, so a change reaches every member."),
     table("scores", ["Question", "Score", "By", ""], rows),
     h("h3.label", "Adjust this student's total alone"),
+    student.adjustment !== 0 && h("p.muted", `Now ${signed(student.adjustment)}: ${student.adjustmentReason}`),
     form("fields.adjust", adjust, points, reason, h("button", "Adjust")));
 }
 
@@ -129,9 +149,9 @@ function changeMark(student, question, actions, index) {
   const problem = h("div");
   async function save() {
     const same = score.value === shown;
-    const body = { question: question.key, seen: { [student.owner]: question.version }, reason: reason.value };
+    const body = { question: question.key, outOf: question.points, seen: { [student.owner]: question.version }, reason: reason.value };
     try {
-      if (!same || mark.lookAgain) body.score = same && mark.ticked ? { ticked: mark.ticked, adjustment: mark.adjustment } : { given: same ? old : readNumber(score.value) };
+      if (!same || mark.lookAgain) body.score = { given: same ? old : readNumber(score.value), keepsItems: true };
       if (comment.value !== mark.comment) body.comment = { text: comment.value };
       const [theirs] = (await actions.send("save", body)).conflict ?? [];
       if (theirs) {
@@ -148,6 +168,7 @@ function changeMark(student, question, actions, index) {
   const element = dialog(old == null ? "Give a score" : "Change the mark", form("stacked", save,
     h("h3", { html: question.titleHtml }),
     h("label", h("span.label", `Score, out of ${number(question.points)}`), score),
+    mark.ticked?.length > 0 && h("p.muted", "Its rubric items stay. The student sees any difference as an adjustment."),
     h("label", h("span.label", "Reason, for the history"), reason),
     question.takesComment && h("label", h("span.label", "Comment, for the student"), comment),
     problem, h("div.fields", h("button.primary", "Save"), mark.score != null && h("span.muted", "An empty score takes the person's mark away."))));

@@ -3,7 +3,7 @@
 import { allSaved, change, post, showSaving } from "./api.js";
 
 export class Turn {
-  /** `data` is the server's reply to "next" or "open". `onChange` is called whenever the mark changes. */
+  /** `question` has its key and its points. `data` is the server's reply to "next" or "open". `onChange` is called whenever the mark changes. */
   constructor(question, data, onChange) {
     Object.assign(this, data, { question, onChange });
     this.saved = this.mark;
@@ -20,16 +20,22 @@ export class Turn {
     return this.mark.score != null && !this.mark.lookAgain;
   }
 
+  /** With `ticked`, a `given` score is the start to which they are added. */
   setScore({ given = null, ticked = null, adjustment = 0 }) {
     if (ticked && !ticked.length && !adjustment) ticked = null;
-    this.mark = { ...this.mark, ticked, adjustment, lookAgain: false, score: ticked ? this.mark.score : given };
+    this.mark = { ...this.mark, ticked, adjustment, typed: ticked && given, lookAgain: false, score: ticked ? this.mark.score : given };
     return this.#save({ score: { given, ticked, adjustment } });
   }
 
+  /** Change the items or the adjustment. They count from the score that was typed, if there is one. */
+  addUp(ticked, adjustment) {
+    return this.setScore({ given: this.mark.ticked ? this.mark.typed : this.mark.score, ticked, adjustment });
+  }
+
   /** The same score as another mark's, made in the same way. */
-  copyScore({ score, ticked, adjustment }, rubric) {
+  copyScore({ score, typed, ticked, adjustment }, rubric) {
     const live = ticked?.filter((id) => rubric.items.some((item) => item.id === id));
-    return this.setScore(live?.length || adjustment ? { ticked: live, adjustment } : { given: score });
+    return this.setScore(live?.length || adjustment ? { given: typed, ticked: live, adjustment } : { given: score });
   }
 
   setComment(text) {
@@ -72,7 +78,9 @@ export class Turn {
   #save(parts) {
     this.unsent = { ...this.unsent, ...parts };
     this.onChange();
-    return change(() => this.#send(parts), { retry: true }).then(this.onChange, (error) => {
+    let sent; // fixed when it is first sent, as the server knows a change that comes again by its id alone
+    const send = (request) => this.#send((sent ??= { ...this.unsent }), request);
+    return change(send, { retry: true }).then(this.onChange, (error) => {
       // A refused score must not stay on the screen. A refused comment does, so that its text is not lost.
       this.mark = { ...this.saved, comment: this.mark.comment };
       delete this.unsent.score;
@@ -82,20 +90,19 @@ export class Turn {
     });
   }
 
-  async #send(parts) {
-    if (this.conflict) return { conflict: this.conflict };
-    const sent = { ...this.unsent, ...parts };
+  /** It is sent even during a conflict, so that the history has all that was typed. */
+  async #send(sent, request) {
+    if (!Object.keys(sent).length) return {};
     const seen = Object.fromEntries(this.members.map((member) => [member.id, member.version]));
-    const reply = await post("save", { question: this.question, seen, ...sent });
-    if (reply.conflict) {
-      this.conflict = reply.conflict;
-      return reply;
-    }
+    const reply = await post("save", { question: this.question.key, outOf: this.question.points, request, seen, ...sent });
+    this.conflict = reply.conflict ?? null;
+    if (reply.conflict) return reply;
     const now = new Map(reply.members.map((member) => [member.id, member]));
     this.members = this.members.map((member) => now.get(member.id));
     for (const part in sent) if (this.unsent[part] === sent[part]) delete this.unsent[part];
-    this.saved = reply.mark;
-    if (!Object.keys(this.unsent).length) this.mark = reply.mark;
+    // There is no mark in the reply if another marker has changed it already.
+    this.saved = reply.mark ?? this.mark;
+    if (!Object.keys(this.unsent).length) this.mark = this.saved;
     return reply;
   }
 }
