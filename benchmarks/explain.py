@@ -45,7 +45,7 @@ def _test(question: Path, kind: str) -> str:
     return "\n".join([*opening, lines[0], "### BEGIN HIDDEN TESTS", *lines[1:], "### END HIDDEN TESTS"])
 
 
-def _solution(question: Path) -> str:
+def solution_of(question: Path) -> str:
     """Each function's body is to be written, as in the exercise that the students were set."""
     parts = []
     for statement in code_text.statements((question / "code/reference/reference.py").read_text()):
@@ -64,7 +64,7 @@ def make_course(root: Path, question: Path, kind: str, programs: list[Path]) -> 
     ]
     cells = [
         _cell("setup", "\n".join(setup).strip() or "# Nothing is given.", locked=True),
-        _cell("answer", _solution(question), solution=True),
+        _cell("answer", solution_of(question), solution=True),
         _cell("check", _test(question, kind), grade=True, locked=True, points=1),
     ]
     source = root / "source/hw/sheet.ipynb"

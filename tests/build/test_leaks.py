@@ -6,6 +6,8 @@ import tarfile
 import zipfile
 
 import nbformat
+import numpy as np
+import pandas as pd
 import pytest
 from nbconvert import HTMLExporter, LatexExporter
 from nbformat.v4 import new_notebook
@@ -140,3 +142,35 @@ def test_a_doubled_end_marker_is_released_but_a_missing_begin_is_not(classic):
     with classic.editing_source() as source:
         cell(source, "root").source += "\n    secret = 1\n    ### END SOLUTION"
     assert "no BEGIN" in classic.refusal("release", "hw", "--force")
+
+
+def held_out_table():
+    rng = np.random.default_rng(0)
+    days = pd.date_range("2026-01-01", periods=60)
+    return pd.DataFrame(
+        {"day": days, "size": rng.random(60), "rooms": rng.integers(0, 3, 60), "sold": days.day % 2}
+    )
+
+
+@pytest.mark.parametrize(
+    "is_copy, save",
+    [
+        (True, lambda table: table.to_csv()),
+        (True, lambda table: table.to_csv(index=False, date_format="%d/%m/%Y")),
+        (True, lambda table: table.to_csv(index=False, date_format="%d %b %Y %H:%M", header=False)),
+        (True, lambda table: table.iloc[:, ::-1].to_csv(sep=";", decimal=",")),
+        (True, lambda table: table.sample(frac=1, random_state=0).astype({"sold": float}).to_csv(sep="\t")),
+        (False, lambda table: table.drop(columns="sold").to_csv()),
+        (False, lambda table: table.assign(sold=0, other=1).to_csv()),
+        (False, lambda table: table.assign(size=table["size"] / 2).to_csv()),
+    ],
+)
+def test_a_held_out_table_is_known_however_it_is_saved_again(room, is_copy, save):
+    path = room.root / "graders" / "houses.csv"
+    held_out_table().to_csv(path, index=False)
+    found = leaks(room, save(held_out_table()).encode())
+    path.unlink()
+    assert (
+        found
+        == ["extra would be released, and is or holds a copy of graders/houses.csv. Remove it."] * is_copy
+    )

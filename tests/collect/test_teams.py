@@ -76,7 +76,9 @@ def test_moodles_groups_are_teams_and_each_member_gets_mark_and_feedback(
     ]
     instructor.run("export", "ps1", "--to", instructor.desk / "feedback.zip")
     assert zipfile.ZipFile(instructor.desk / "feedback.zip").namelist() == [
-        f"Student 0{n}_{n}_assignsubmission_file{ending}/sums.html" for n in range(1, 5)
+        # Moodle reads the numbers in a team assignment as it wrote them: groups' ids, or once participants'.
+        f"{folder}_assignsubmission_file{ending}/sums.html"
+        for folder in ([f"Student 0{n}_{n}" for n in range(1, 5)] if ending else ["Otters_3", "Team B_1"])
     ]
 
 

@@ -5,7 +5,7 @@ import pytest
 from openpyxl import Workbook, load_workbook
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.export.column import choose_column
+from fairmark.lms.column import choose_column
 from fairmark.lms.sheet_file import read_sheet
 
 CANVAS = (
@@ -94,7 +94,9 @@ def test_a_students_text_is_never_a_formula(instructor):
     ids=["canvas", "equal", "excused", "semicolons", "german", "french", "blackboard", "short row"],
 )
 def test_only_the_one_cell_changes(graded, sheet, encoding, before, after):
-    assert graded.fill(sheet.format(before).encode(encoding))[0] == sheet.format(after).encode(encoding)
+    assert graded.fill(sheet.format(before).encode(encoding), "--whole-sheet")[0] == sheet.format(
+        after
+    ).encode(encoding)
 
 
 def test_what_is_left_or_changed_is_listed(graded):
@@ -105,9 +107,9 @@ def test_what_is_left_or_changed_is_listed(graded):
 
 def test_another_maximum_is_reported_and_scaled_only_on_request(graded):
     sheet = CANVAS.replace("10.00", "100.00").replace("Points Possible", "Mögliche Punkte")
-    filled, output = graded.fill(sheet.format(""))
+    filled, output = graded.fill(sheet.format(""), "--no-scale", "--whole-sheet")
     assert filled.decode() == sheet.format("7.5") and "maximum is 100, but ps1 is out of 10" in output
-    assert graded.fill(sheet.format(""), "--scale")[0].decode() == sheet.format("75")
+    assert graded.fill(sheet.format(""), "--scale", "--whole-sheet")[0].decode() == sheet.format("75")
 
 
 @pytest.mark.parametrize("choice", ["ps 1: sums", "PS 1: Sums (55)", "55"])
@@ -115,7 +117,9 @@ def test_an_ambiguous_column_needs_the_flag(graded, choice):
     sheet = CANVAS.replace("PS 10", "PS 1 resit")
     filled, output = graded.fill(sheet.format(""), code=1)
     assert filled is None and "--column" in output and "PS 1 resit (54)" in output
-    assert graded.fill(sheet.format(""), "--column", choice)[0].decode() == sheet.format("7.5")
+    assert graded.fill(sheet.format(""), "--column", choice, "--whole-sheet")[0].decode() == sheet.format(
+        "7.5"
+    )
 
 
 @pytest.mark.parametrize("title, mark, code", [("Sums", "", 0), ("Quiz", "3", 1), ("PS 2", "", 1)])
@@ -164,7 +168,7 @@ def test_another_assignments_column_is_never_taken(tmp_path, title, assignment, 
 
 
 def test_only_this_leaves_out_the_marks_that_an_upload_would_undo(graded):
-    assert "Add --only-this" in graded.fill(CANVAS.format(""))[1]
+    assert "undoes any change" in graded.fill(CANVAS.format(""), "--whole-sheet")[1]
     filled, output = graded.fill(CANVAS.format(""), "--only-this")
     assert "--only-this" not in output and filled.decode().splitlines()[:4] == [
         "Student,ID,SIS Login ID,Section,PS 1: Sums (55)",
@@ -177,7 +181,7 @@ def test_only_this_leaves_out_the_marks_that_an_upload_would_undo(graded):
 
 
 def test_what_moodle_would_skip_is_warned_of(graded):
-    _, output = graded.fill(GERMAN.format("").replace("10,00", "5,00"))
+    _, output = graded.fill(GERMAN.format("").replace("10,00", "5,00"), "--no-scale")
     assert "Moodle will skip these rows (1):\n  s01: 7,5" in output and "before the feedback zip" in output
 
 

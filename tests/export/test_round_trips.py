@@ -29,19 +29,24 @@ BLACKBOARD = """Last Name,First Name,Username,PS 1 [Total Pts: 10] |55
 """
 TIMES = ["2027-01-16-00-30-00", "2027-01-15-23-30-00", "2027-01-15-09-00-00"]
 SYSTEMS = {
-    # Canvas gives no time, so lateness is shown but costs nothing.
-    "canvas": (CANVAS, ["01student_LATE_1001_5_", "02student_1002_6_", "03student_1003_7_"], "10", "s01"),
+    # Canvas gives no time, so late work is held.
+    "canvas": (
+        CANVAS,
+        ["01student_LATE_1001_5_", "02student_1002_6_", "03student_1003_7_"],
+        "",
+        "student_1001_5_",
+    ),
     "moodle": (
         MOODLE,
         [f"Student 0{n}_7{n}_assignsubmission_file/" for n in (1, 2, 3)],
         "9",
-        "Student 01_71_assignsubmission_file",
+        "Student 01_71_assignsubmission_file/",
     ),
     "blackboard": (
         BLACKBOARD,
         [f"PS_1_s0{n}_attempt_{at}_" for n, at in enumerate(TIMES, 1)],
         "9",
-        "s01",
+        "s01/",
     ),
 }
 
@@ -68,7 +73,7 @@ def test_round_trip(instructor, sheet, prefixes, late_mark, feedback_folder):
     instructor.run("export", "ps1", "--to", instructor.desk / "feedback.zip")
     with zipfile.ZipFile(instructor.desk / "feedback.zip") as archive:
         assert len(archive.namelist()) == 3
-        page = archive.read(f"{feedback_folder}/sums.html")
+        page = archive.read(f"{feedback_folder}sums.html")
     assert page == (instructor.root / "feedback/s01/ps1/sums.html").read_bytes()
 
 

@@ -88,8 +88,9 @@ def test_from_downloads_to_totals(instructor):
         "export", "ps2", "--into", instructor.write("ps2.csv", sheet), "--to", upload, "--only-this"
     )
     assert [row[3] for row in rows_of(upload)] == ["Grade", "10", "10", "10", "9", *["7.5"] * 4]
-    instructor.run("export", "ps2", "--to", pages)
-    assert [name.split("_")[1] for name in zipfile.ZipFile(pages).namelist()] == [f"2{n}" for n in CLASS]
+    assert "send them yourself (1):\n  s04\n" in instructor.run("export", "ps2", "--to", pages)
+    folders = [name.partition("/")[0] for name in zipfile.ZipFile(pages).namelist()]
+    assert folders == ["Team A_28_assignsubmission_file", "s04", "Team B_21_assignsubmission_file"]
 
     # ps3, in other teams. s01 and s05 both hand in, and `double` is dropped after grading.
     instructor.run("release", "ps3", "--skip-audit")

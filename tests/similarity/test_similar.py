@@ -11,7 +11,7 @@ from benchmarks.synthetic_writers import own_answers, write_class, write_source
 from fairmark.course.folder import Course
 from fairmark.gradebook.tables import Gradebook
 from fairmark.gradebook.teams import record_teams
-from fairmark.similarity.code_fingerprints import code_fingerprints
+from fairmark.similarity.code_fingerprints import read_code
 from tests.classroom import Classroom
 
 ORIGINAL = """
@@ -37,7 +37,7 @@ def spread(xs):
 
 
 def values(source):
-    return {each.value for each in code_fingerprints(source)}
+    return {each.value for each in read_code(source).fingerprints}
 
 
 def test_a_disguise_changes_no_fingerprint_and_other_logic_does():
@@ -82,7 +82,7 @@ def test_a_class_with_no_copying_reads_as_one(room):
         room.hand_in(f"blank{number}", room.filled({}))
     room.hand_in("broken", b"{")
     found, output = pairs(room)
-    assert not found
+    assert len(found) == 10 and all(evidence.startswith("Weaker") for evidence in found.values())
     assert "No pair stands out" in output
     assert "cannot be read: broken" in output
 
@@ -120,3 +120,29 @@ def test_team_mates_are_not_a_pair(room):
     found, _ = pairs(room)
     assert others in found
     assert mates not in found
+
+
+def test_padding_changes_no_fingerprint():
+    padded = ORIGINAL.replace("return total / count", "unused = 0\n    mean = total / count\n    return mean")
+    assert values(padded) == values(ORIGINAL)
+
+
+def test_one_cluster_does_not_hide_another(room):
+    write_class(room.root, 30, 0, seed=4)
+    rng = random.Random(5)
+    for number in range(10):
+        room.hand_in(f"ten{number}", room.filled(own_answers(random.Random(6))))
+    unusual = dict(list(own_answers(rng).items())[2:5])
+    with room.gradebook() as book:
+        book.update_or_create_student("two1", first_name="Synthetic", last_name="Second")
+    for name in ("two0", "two1"):
+        room.hand_in(name, room.filled(own_answers(rng) | unusual))
+        cell = {"score": 0, "max_score": 1, "behaviour": "odd", "message": "It divides by n + 1."}
+        result = {"format": 1, "status": "graded", "notes": [], "notebooks": {"sheet": {"mean-check": cell}}}
+        room.graded(name).mkdir(parents=True)
+        (room.graded(name) / "result.json").write_text(json.dumps(result))
+    found, output = pairs(room)
+    assert "two0 and Synthetic Second (two1)" in output and "(nobody else): It divides by n + 1." in output
+    assert f"a group of 10 that are alike: {', '.join(f'ten{n}' for n in range(10))}." in output
+    assert frozenset(("two0", "two1")) in list(found)[:2]
+    assert frozenset(("ten3", "ten7")) in found

@@ -7,9 +7,8 @@ from playwright.sync_api import expect
 
 from tests.classroom import Classroom
 from tests.marking.marked_class import by_hand, marks_of
+from tests.web.keyboard import go_to_answer, press, saved
 from tests.web.served import Served
-
-expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -17,46 +16,6 @@ def served(marking_class, tmp_path_factory):
     room = Classroom(shutil.copytree(marking_class.root, tmp_path_factory.mktemp("served") / "course"))
     with Served(room) as server:
         yield server
-
-
-@pytest.fixture
-def visit(browser):
-    pages, errors = [], []
-
-    def visit(address, width=1366, height=700, **options):
-        page = browser.new_page(viewport={"width": width, "height": height}, **options)
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(address)
-        expect(page.locator("main[aria-busy=false]")).to_be_visible()
-        pages.append(page)
-        return page
-
-    yield visit
-    for page in pages:
-        page.close()
-    assert not errors
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def saved(page):
-    expect(page.locator("#saving")).to_have_text("Saved")
-
-
-def go_to_student(page, student):
-    press(page, "/")
-    page.get_by_label("Find a student").fill(student)
-    press(page, "Enter")
-    expect(page.get_by_role("heading", name="Marks")).to_be_visible()
-
-
-def go_to_answer(page, student, title):
-    go_to_student(page, student)
-    page.get_by_role("link", name=title).click()
-    expect(page.locator(".open-answer")).to_be_visible()
 
 
 def test_marking_and_then_changing_the_rubric_by_keyboard_alone(served, visit):

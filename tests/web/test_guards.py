@@ -11,8 +11,11 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
+from fairmark.course.folder import Course
+from fairmark.marking.assignment import OpenAssignment
+from fairmark.web.server import open_site
 from tests.classroom import cell, wait_until
-from tests.marking.marked_class import PROOF, by_hand
+from tests.marking.marked_class import PROOF, Marker, by_hand
 from tests.web.served import Served
 
 
@@ -116,3 +119,17 @@ def test_a_real_server_opens_the_browser_and_outlasts_endless_maths(room, tmp_pa
         student = api("students?text=s05&")["students"][0]["id"]
         html = api("open?", {"question": PROOF, "student": student})["html"]
         assert "newcommand" in html and "<math" not in html
+
+
+def test_the_pages_answer_at_a_proxys_address_once_it_is_given(room):
+    public = "https://hub.example.org/user/ta1/proxy/8740/"
+    headers = {"Host": "hub.example.org", "Origin": "https://hub.example.org"}
+    for url, status in (("", 403), (public.rstrip("/"), 200)):
+        with OpenAssignment(Course.open(room.root), "hw") as opened:
+            ta = Marker(open_site(opened, "127.0.0.1", "ta1", url), "ta1")
+            ta.headers |= headers
+            ta.post("undo", status)
+            page = ta.client.get(f"/?token={ta.token}", headers=headers).text
+    assert ta.site.access.url == public
+    assert 'src="assets/' in page  # relative, so that it holds under the proxy's prefix
+    assert "not a web address" in room.refusal("mark", "hw", "--port", "8740", "--url", "hub.example.org")

@@ -65,6 +65,11 @@ def class_summary(marks: ClassMarks, handled: set[str]) -> Iterator[str]:
         yield f"\nHeld back until they are graded again: {first_few(behind, _MOST_ROWS)}."
     if marks.dropped:
         yield f"\nDropped, and counted for no one: {', '.join(sorted(cell for _, cell in marks.dropped))}."
+    if marks.dropped or any(student.team or student.adjustment for student in marks.students):
+        yield (
+            "\nThe formgrader's totals know nothing of teams, adjustments or dropped questions. "
+            f"Take totals from `fairmark export {marks.assignment}`."
+        )
     if failed := marks.failed_by_all():
         yield (
             f"\nNobody earned a mark on: {', '.join(failed)}. See whether your solution does, with "
@@ -92,7 +97,9 @@ def _state(student: StudentMarks) -> str:
         parts.append("flagged")
     if student.pending and student.status != "unreadable":
         parts.append(f"{len(student.pending)} to mark")
-    if student.late:
+    if student.has("late"):
+        parts.append("late, and held")
+    elif student.late:
         parts.append(f"late (-{round(student.late_penalty, 2):g})" if student.late_penalty else "late")
     if student.team:
         parts.append(f"with {student.team}")

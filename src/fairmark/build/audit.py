@@ -51,7 +51,7 @@ class Audit:
             self._solutions = (
                 self._runner.solutions if any(each.solution for each in bundle.blueprints) else {}
             )
-            if bundle.has_judge:
+            if bundle.has_selfcheck:
                 cells = public_cells(bundle, self._solutions) if self._solutions else []
                 self.files |= selfcheck_files(self._plan.graders, bundle.exercises, cells)
         except BaseException:

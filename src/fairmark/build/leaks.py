@@ -14,6 +14,7 @@ from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolut
 from fairmark.authoring.exercise import Exercise
 from fairmark.build.markers import find_marker
 from fairmark.build.readable_text import Reading, TooMuchToRead, readings
+from fairmark.build.tables import holds
 from fairmark.checks.source import magics
 from fairmark.course.folder import Course
 from fairmark.grading.inert_selfcheck import CODE
@@ -99,10 +100,13 @@ def _is_copy(released: Reading, hidden: Reading) -> bool:
     if released.data == hidden.data:
         return True
     theirs, secret = released.rows, hidden.rows
-    many = len(secret) >= _FEWEST_ROWS
-    return bool(secret) and (
-        secret == theirs or (many and len(secret & theirs) >= _SHARE_OF_ROWS * len(secret))
-    )
+    if secret and secret == theirs:
+        return True
+    if len(secret) >= _FEWEST_ROWS and len(secret & theirs) >= _SHARE_OF_ROWS * len(secret):
+        return True
+    # Reading a large file as a table takes seconds, so that is done only if there is one to look for.
+    is_data = not hidden.name.endswith(".py") and len(hidden.table) >= _FEWEST_ROWS
+    return is_data and holds(released.table, hidden.table)
 
 
 def _regions(course: Course, source: str, is_answer: bool) -> Iterator[tuple[str, str | None]]:

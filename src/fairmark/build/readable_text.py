@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import IO
 
 from fairmark.basics.text import decode
+from fairmark.build.tables import Row, read_rows
 from fairmark.runner.policy import MIB
 
 log = logging.getLogger(__name__)
@@ -51,6 +52,10 @@ class Reading:
         """Its lines, without what differs when a table is saved again: spaces, quotes and the separator."""
         text = self.texts[0].translate(_PUNCTUATION) if self.texts else ""
         return set(text.splitlines()) - {""}
+
+    @cached_property
+    def table(self) -> list[Row]:
+        return read_rows(self.texts[0]) if self.texts else []
 
 
 def readings(name: str, content: Path | bytes) -> Iterator[Reading]:

@@ -65,16 +65,20 @@ def collect(
     "--into", "sheet", type=_PATH, metavar="SHEET", help="Write a copy of this LMS sheet, filled in."
 )
 @click.option("--column", metavar="TITLE", help="The column of SHEET to fill, if it is not clear.")
-@click.option("--scale", is_flag=True, help="Scale the marks to that column's maximum.")
-@click.option("--only-this", is_flag=True, help="Keep only that column and the students' identities.")
+@click.option("--scale/--no-scale", default=None, help="Whether to scale the marks to that column's maximum.")
+@click.option(
+    "--only-this/--whole-sheet",
+    default=None,
+    help="Keep only that column and the students' identities, or every column.",
+)
 @course_option
 def export(
     assignment: str,
     target: Path,
     sheet: Path | None,
     column: str | None,
-    scale: bool,
-    only_this: bool,
+    scale: bool | None,
+    only_this: bool | None,
     folder: Path | None,
 ) -> None:
     """Write the marks as a sheet, or the feedback as a zip."""
@@ -83,7 +87,7 @@ def export(
         raise click.UsageError(
             "--into fills a sheet with marks, so --to cannot be a zip. Export them one by one."
         )
-    if not sheet and (column is not None or scale or only_this):
+    if not sheet and (column, scale, only_this) != (None, None, None):
         raise click.UsageError("--column, --scale and --only-this need --into SHEET.")
     course = open_course(folder, assignment)
     from fairmark.export.export import export_into, export_table

@@ -16,6 +16,7 @@ _SHEET = click.Path(path_type=Path)
 @assignment_argument
 @click.option("--host", metavar="HOST", help="The address to listen on, if not 127.0.0.1.")
 @click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="The port. 0 takes any free one.")
+@click.option("--url", default="", metavar="ADDRESS", help="The address at which a proxy shows the pages.")
 @click.option("--no-browser", is_flag=True, help="Print the address without opening it.")
 @click.option(
     "--marker", "guests", multiple=True, metavar="NAME", help="Print an address for this marker too."
@@ -33,6 +34,7 @@ def mark(
     assignment: str,
     host: str | None,
     port: int | None,
+    url: str,
     no_browser: bool,
     guests: tuple[str, ...],
     name: str,
@@ -47,8 +49,12 @@ def mark(
     """
     if target and source:
         raise click.UsageError("Give --to or --from, not both.")
-    if (target or source) and (host or port is not None or guests):
-        raise click.UsageError("--host, --port and --marker are for the pages, and do not go with a sheet.")
+    if (target or source) and (host or port is not None or url or guests):
+        raise click.UsageError(
+            "--host, --port, --url and --marker are for the pages, and do not go with a sheet."
+        )
+    if url and not port:
+        raise click.UsageError("--url needs the --port to which the proxy leads.")
     if answers and not target:
         raise click.UsageError("--answers goes with --to.")
     course = open_course(folder, assignment)
@@ -68,7 +74,7 @@ def mark(
 
             host = host or "127.0.0.1"
             with suppress(KeyboardInterrupt):
-                serve(open_site(opened, host, name), host, port, guests, say, browser=not no_browser)
+                serve(open_site(opened, host, name, url), host, port, guests, say, browser=not no_browser)
             say("Stopped. Every mark that was shown as saved is in the gradebook.")
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from fairmark.course.folder import Course
 
 _GRADESCOPE_MB, _GRADESCOPE_MINUTES = 768, 10  # its defaults
+_MOST_MINUTES = 40  # that it can be set to
 
 
 @click.command()
@@ -53,6 +54,8 @@ def pack(
     """Pack an assignment for Colab or Gradescope."""
     if platform == "colab" and (memory or minutes):
         raise click.UsageError("--memory and --minutes go with --for gradescope.")
+    if minutes and minutes > _MOST_MINUTES:
+        raise click.UsageError(f"Gradescope allows {_MOST_MINUTES} minutes at most. Give --minutes no more.")
     course = open_course(folder, assignment)
     if platform == "colab":
         _colab(course, assignment, to, not skip_audit)

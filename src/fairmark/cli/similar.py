@@ -30,23 +30,23 @@ def similar(assignment: str, target: Path | None, folder: Path | None) -> None:
     page = course.root / "reports" / f"{assignment}-similar.html"
     write_page(page, template("similar.html").generate(comparison=comparison))
     if target:
-        rows = [(p.student, p.other, p.score, " ".join(p.evidence.sentences).replace("`", "")) for p in pairs]
+        rows = [
+            (p.student, p.other, p.score, " ".join(p.evidence.sentences).replace("`", ""))
+            for p in [*pairs, *comparison.within_groups]
+        ]
         with replacing_file(target) as file:
             file.write(sheet_bytes(target, [("student", "other", "score", "evidence"), *rows]))
 
     say(f"Compared {counted(comparison.compared, 'submission')}.")
     if comparison.unreadable:
         say(f"Not compared, as they cannot be read: {', '.join(comparison.unreadable)}")
-    if pairs:
-        say(f"{counted(len(pairs), 'pair')} to look at. Work can be alike for many reasons.")
+    if standing_out := sum(pair.stands_out for pair in pairs):
+        say(f"{counted(standing_out, 'pair')} to look at. Work can be alike for many reasons.")
     else:
-        say("No pair stands out: none has more in common than is usual in this class.")
+        say("No pair stands out from this class. These are the closest." if pairs else "No two are alike.")
     for pair in pairs[:_PRINTED]:
-        say(
-            "\n    ".join(
-                [f"  {pair.student} and {pair.other} (score {pair.score:.1f})", *pair.evidence.sentences]
-            )
-        )
+        who = f"{comparison.names[pair.student]} and {comparison.names[pair.other]}"
+        say("\n    ".join([f"  {who} (score {pair.score:.1f})", *pair.evidence.sentences]))
     say(f"Wrote {page}" + (f" and {target}" if target else ""))
 
 

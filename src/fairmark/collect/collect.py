@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import statistics
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -20,6 +21,7 @@ from fairmark.gradebook import tables as book
 from fairmark.gradebook.teams import read_teams, record_teams, work_of
 from fairmark.lms.archive import Contents, File, open_download
 from fairmark.lms.download import Attempt, CourseFacts
+from fairmark.lms.excusals import note_excusals
 from fairmark.lms.people import Person
 from fairmark.lms.record import EARLIER, Collected, Record, read_records, write_record
 from fairmark.lms.register import Register
@@ -111,6 +113,8 @@ class _Collector:
             # If we are killed from here on, what submitted/ holds for them may not be their latest work.
             self.record.unfinished = sorted({*self.record.unfinished, *found.attempts})
             write_record(self.course, self.assignment, self.record)
+            if sheet:
+                note_excusals(self.course, self.assignment, sheet, found.enrolled)
             if teams.members != stored:
                 with book.Gradebook(self.course) as gradebook:
                     record_teams(gradebook, self.assignment, teams.members)
@@ -149,16 +153,21 @@ class _Collector:
 
     def _record_what_affects_marks(self, found: SortedDownload, teams: Members) -> None:
         record, result = self.record, self.result
+        found.reading.remember_folders(record)
         if found.reading.uses_roster:
             outdated = {each.student.id for each in result.outcomes if each.action == OLDER}
             outdated |= {id for ids in teams.values() if outdated.intersection(ids) for id in ids}
             result.notes += found.reading.remember(record, outdated)
-            result.extensions = {id: datetime.fromisoformat(until) for id, until in record.extensions.items()}
+            usual = statistics.mode(sorted(record.due_dates.values()) or [""])
+            overrides = {id: due for id, due in record.due_dates.items() if due != usual}
+            own_dates = overrides | record.extensions
+            result.extensions = {id: datetime.fromisoformat(until) for id, until in own_dates.items()}
         for id, kept in sorted(record.students.items()):
             doubts = {
                 f"{kept.system} lists this work as a draft that was not submitted.": kept.draft,
                 "Another attempt was handed in, and could not be collected.": id in record.refused,
                 f"Nothing says which of two attempts is the later. The other is in {EARLIER}/.": kept.guessed,
+                kept.whose: kept.whose,
                 f"This is the work of {kept.team}, and {id} is no longer in that team.": (
                     kept.team and id not in teams.get(kept.team, [])
                 ),
@@ -235,7 +244,11 @@ class _Collector:
                 self.store.set_time(folder, _timestamp(attempt))
             late = held.late if attempt.late is None else attempt.late
             self.record.students[id] = replace(
-                held, late=late, time=offered.time or held.time, upload=offered.upload or held.upload
+                held,
+                late=late,
+                time=offered.time or held.time,
+                upload=offered.upload or held.upload,
+                moodle_folder=offered.moodle_folder or held.moodle_folder,
             )
         elif action != UNCHANGED:
             if held:
@@ -251,8 +264,9 @@ class _Collector:
         kept = self.record.students[id]
         if action != OLDER:
             kept.team = attempt.team
+            kept.whose = attempt.doubt
             kept.draft = kept.draft if attempt.draft is None else attempt.draft
-        if attempt.feedback_folder and not kept.moodle_folder:
+        if attempt.feedback_folder and not kept.moodle_folder and offered.upload == kept.upload:
             kept.participant, kept.moodle_folder = offered.participant, offered.moodle_folder
         names = ["/".join(file.path) for file in files]
         self.result.outcomes.append(

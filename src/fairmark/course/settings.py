@@ -28,6 +28,7 @@ class Fairmark(Configurable):
     grace_minutes = Float(0, min=0).tag(config=True)
     late_percent_per_day = Float(None, allow_none=True, min=0, max=100).tag(config=True)
     extensions = Dict(Dict()).tag(config=True)
+    late_by = Dict().tag(config=True)
     dropped = Dict().tag(config=True)
 
     database_wait = Float(30, min=0).tag(config=True)

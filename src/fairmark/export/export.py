@@ -8,13 +8,14 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.basics.workbook import sheet_bytes
 from fairmark.basics.writing import replacing_file
 from fairmark.course.folder import Course
-from fairmark.export.column import choose_column
 from fairmark.export.fill import fill
 from fairmark.export.filled_copy import filled_copy, other_marks
 from fairmark.export.summary import SECOND_LOOK, ExportSummary, held_back, second_looks
 from fairmark.export.table import marks_table
 from fairmark.export.target import require_ending, require_own_sheet
+from fairmark.gradebook.excused import save_excused
 from fairmark.gradebook.marks import load_marks
+from fairmark.lms.column import choose_column
 from fairmark.lms.record import read_records
 from fairmark.lms.register import Register
 from fairmark.lms.sheet_file import read_sheet
@@ -41,9 +42,10 @@ def export_into(
     source: Path,
     wanted: str | None = None,
     *,
-    scale: bool = False,
-    only_this: bool = False,
+    scale: bool | None = None,
+    only_this: bool | None = None,
 ) -> ExportSummary:
+    """`scale` and `only_this` are None where the user has not said."""
     sheet = read_sheet(source)
     if target.exists() and target.samefile(source):
         raise FairmarkError(
@@ -54,6 +56,13 @@ def export_into(
     records = read_records(course)
     marks = load_marks(course, assignment)
     result = fill(sheet, column, marks, Register(course, assignment, records), scale=scale)
+    save_excused(course, assignment, result.is_excused)
+    if only_this is None:
+        only_this = sheet.takes_every_column and other_marks(sheet, column)
+        if only_this:
+            result.notes.append(
+                "Other assignments' columns are left out, so the upload cannot undo their marks."
+            )
     with replacing_file(target) as file:
         file.write(filled_copy(sheet, column, result.numbers, target, only_this=only_this))
     if sheet.upload_advice:
@@ -61,7 +70,7 @@ def export_into(
     if not only_this and other_marks(sheet, column):
         result.notes.append(
             f"{target} also has other assignments' marks, as they were when the sheet was downloaded. "
-            "Uploading it undoes any change to them since. Add --only-this to leave them out."
+            "Uploading it undoes any change to them since. --only-this leaves them out."
         )
     return ExportSummary(
         f"Wrote {target}, with marks in {result.filled} of {result.filled + len(result.left)} rows "

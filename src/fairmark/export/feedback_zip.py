@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,12 +11,17 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.basics.writing import replacing_file
 from fairmark.course.folder import Course
 from fairmark.export.summary import SECOND_LOOK, ExportSummary, held_back, second_looks
-from fairmark.gradebook.marks import ClassMarks, load_marks
+from fairmark.gradebook.marks import ClassMarks, StudentMarks, load_marks
 from fairmark.lms.archive import DAMAGE
 from fairmark.lms.record import Record, read_records
+from fairmark.lms.sheet import Sheet
 from fairmark.lms.systems import sheet_of
 
-_UNPLACED = "will not know whose these are, until you collect with its worksheet as --roster"
+_UNPLACED = "will not know whose these are. Collect with its sheet as --roster, or send them yourself"
+_BY_TEAM = (
+    "Each team has one page, under the name that its work came with. Check whom the LMS lists "
+    "before you confirm, as older releases of Moodle read a group's number as a student's."
+)
 
 PageWriter = Callable[[Course, ClassMarks], dict[str, list[Path]]]
 
@@ -35,17 +40,21 @@ def export_feedback(course: Course, assignment: str, target: Path, write_pages: 
         raise FairmarkError("\n  ".join([f"{assignment} has no feedback that can be sent yet.", *causes]))
 
     record = read_records(course).get(assignment, Record())
+    sheets = [sheet_of(name) for name in sorted({collected.system for collected in record.students.values()})]
+    advice = [sheet.upload_advice for sheet in sheets if sheet.upload_advice]
+    system = next((sheet for sheet in sheets if sheet.names_feedback_folders), Sheet)
+    places = _places(record, sent.values())
     with (
         replacing_file(target) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped,
     ):
-        for id in sent:
+        for id, place in places.items():
+            joint = "_" if place and not system.feedback_in_folders else "/"
             for page in pages[id]:
-                zipped.write(page, f"{record.feedback_folder(id) or id}/{page.name}")
-    sheets = [sheet_of(name) for name in sorted({collected.system for collected in record.students.values()})]
-    advice = [sheet.upload_advice for sheet in sheets if sheet.upload_advice]
-    system = next((sheet.system for sheet in sheets if sheet.names_feedback_folders), "")
-    unplaced = [id for id in sent if system and not record.feedback_folder(id)]
+                zipped.write(page, f"{place or id}{joint}{page.name}")
+    unplaced = [id for id, place in places.items() if system.system and not place]
+    if record.team_folders:
+        advice.append(_BY_TEAM)
     return ExportSummary(
         f"Wrote {target}, with feedback for {len(sent)} of the {len(handed_in)} students who handed in.",
         {
@@ -53,11 +62,29 @@ def export_feedback(course: Course, assignment: str, target: Path, write_pages: 
             "Included, though the mark is not final": [
                 f"{id}: {held_back(student)}" for id, student in sent.items() if not student.final
             ],
-            f"{system} {_UNPLACED}": unplaced,
+            f"{system.system} {_UNPLACED}": unplaced,
             SECOND_LOOK: second_looks(marks),
         },
         marks.warnings + advice,
     )
+
+
+def _places(record: Record, students: Iterable[StudentMarks]) -> dict[str, str]:
+    """Whose pages go in, each with the name under which the LMS takes them. Empty if it has none."""
+    if not record.team_folders:
+        return {student.id: record.feedback_folder(student.id) for student in students}
+    places = {}
+    served = set()
+    for student in students:
+        shared = record.team_folders.get(student.team)
+        if student.adjustment or not shared:
+            # A page with an adjustment is one member's own. A participant's number may be a group's too.
+            is_own_file = not student.team and student.id not in record.moodle_folders
+            places[student.id] = record.feedback_folder(student.id) if is_own_file else ""
+        elif student.team not in served:
+            places[student.id] = shared
+            served.add(student.team)
+    return places
 
 
 def _holds_other_files(path: Path) -> bool:

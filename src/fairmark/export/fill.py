@@ -10,6 +10,7 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import read_number, squashed, write_number
 from fairmark.export.summary import held_back
 from fairmark.gradebook.marks import ClassMarks
+from fairmark.lms.excusals import is_excusal
 from fairmark.lms.grid import Row
 from fairmark.lms.people import Person
 from fairmark.lms.register import Register
@@ -17,7 +18,6 @@ from fairmark.lms.roster import listings
 from fairmark.lms.sheet import Column, Sheet
 
 _UNMARKED = {"", "needsgrading", "inprogress"}
-_EXCUSED = {"ex", "excused", "exempt", "na"}
 
 
 @dataclass
@@ -29,10 +29,14 @@ class Filling:
     too_high: list[str] = field(default_factory=list)
     numbers: dict[int, float] = field(default_factory=dict)  # what was written, by line
     notes: list[str] = field(default_factory=list)
+    is_excused: dict[str, bool] = field(default_factory=dict)  # by student
 
 
-def fill(sheet: Sheet, column: Column, marks: ClassMarks, register: Register, *, scale: bool) -> Filling:
-    """Change `sheet` in memory."""
+def fill(
+    sheet: Sheet, column: Column, marks: ClassMarks, register: Register, *, scale: bool | None
+) -> Filling:
+    """Change `sheet` in memory. `scale` is None if the user has not said."""
+    filled = []
     result = Filling()
     factor = _factor(column, marks, scale, result.notes)
     decimal_mark = _decimal_mark(sheet, column)
@@ -45,6 +49,8 @@ def fill(sheet: Sheet, column: Column, marks: ClassMarks, register: Register, *,
         label = known.label if known and student else listing.person.label
         for row in listing.rows:
             old = row[column.index]
+            if student:
+                result.is_excused[student.id] = is_excusal(old)
             reason = _protected(sheet, row, old)
             if reason or not (student and student.final):
                 reason = reason or (held_back(student) if student else "missing")
@@ -53,6 +59,7 @@ def fill(sheet: Sheet, column: Column, marks: ClassMarks, register: Register, *,
                 continue
             new = write_number(student.total * factor, decimal_mark)
             result.filled += 1
+            filled.append((label, row, student.total))
             if (number := round(student.total * factor, 4)) > highest:
                 result.too_high.append(f"{label}: {new}")
             if read_number(old) != number:
@@ -66,6 +73,7 @@ def fill(sheet: Sheet, column: Column, marks: ClassMarks, register: Register, *,
             f"No row of {sheet.path} is a student who handed in {marks.assignment}. "
             "Check that it is this class's sheet, or this assignment's worksheet."
         )
+    result.notes += sheet.fill_notes(filled)
     result.without_row = [register.students[id].label for id in sorted(handed_in & unplaced.keys())]
     return result
 
@@ -76,12 +84,12 @@ def _same_participant(row: Person, student: Person) -> bool:
 
 
 def _protected(sheet: Sheet, row: Row, value: str) -> str:
-    if squashed(value) in _EXCUSED:
+    if is_excusal(value):
         return f"the sheet says {value}"
     return sheet.why_locked(row)
 
 
-def _factor(column: Column, marks: ClassMarks, scale: bool, notes: list[str]) -> float:
+def _factor(column: Column, marks: ClassMarks, scale: bool | None, notes: list[str]) -> float:
     theirs, ours = read_number(column.maximum), marks.max_score
     if scale and not (theirs and ours):
         raise FairmarkError(
@@ -89,15 +97,13 @@ def _factor(column: Column, marks: ClassMarks, scale: bool, notes: list[str]) ->
         )
     if theirs is None or abs(theirs - ours) < 0.005:
         return 1
-    advice = (
-        "The marks are scaled to fit."
-        if scale
-        else "The marks are not scaled: add --scale if they should be."
-    )
-    notes.append(
-        f"The sheet's maximum is {write_number(theirs)}, "
-        f"but {marks.assignment} is out of {write_number(ours)}. {advice}"
-    )
+    differs = f"The sheet's maximum is {write_number(theirs)}, "
+    differs += f"but {marks.assignment} is out of {write_number(ours)}."
+    if scale is None:
+        raise FairmarkError(
+            f"{differs} Add --scale to convert the marks, or --no-scale to write them as they are."
+        )
+    notes.append(f"{differs} The marks are {'scaled to fit' if scale else 'not scaled'}.")
     return theirs / ours if scale else 1
 
 

@@ -15,10 +15,12 @@ from fairmark.course.students import student_ids
 from fairmark.export.summary import SECOND_LOOK, ExportSummary, held_back, second_looks
 from fairmark.export.target import require_own_sheet
 from fairmark.gradebook.deadlines import deadlines
+from fairmark.gradebook.excused import read_excused
 from fairmark.gradebook.marks import ClassMarks, NoMarks, load_marks
 from fairmark.gradebook.students import read_students
 from fairmark.lms.record import UNMATCHED, Record, read_records
 
+EXCUSED = "excused"
 _OWN_TITLES = ("student", "total", "missing", "not_final")
 
 
@@ -31,6 +33,7 @@ class _Assignment:
     out_of: float | None = None
     final: dict[str, float] = field(default_factory=dict)
     held: dict[str, str] = field(default_factory=dict)  # why, by student
+    excused: set[str] = field(default_factory=set)
     all_held: str = ""  # why nobody has a mark
     notes: list[str] = field(default_factory=list)
     second_looks: list[str] = field(default_factory=list)
@@ -46,6 +49,9 @@ def export_totals(course: Course, target: Path) -> ExportSummary:
     assignments = [
         _read(course, name, records.get(name, Record()), students) for name in course.assignments()
     ]
+    for each in assignments:
+        each.excused = read_excused(course, each.name)
+        each.held = {id: why for id, why in each.held.items() if id not in each.excused}
     counted = [each for each in assignments if each.counted]
     if not counted:
         raise FairmarkError("No assignment has any work yet. Run `fairmark collect`, then `fairmark grade`.")
@@ -54,11 +60,13 @@ def export_totals(course: Course, target: Path) -> ExportSummary:
     rows: list[list[str | float | None]] = [["student", *titles, *_OWN_TITLES[1:]]]
     missing: dict[str, list[str]] = {}
     for id in sorted(students - set(course.directory.student_id_exclude.split(","))):
-        marks = {each.name: each.mark(id) for each in counted}
+        owed = [each for each in counted if id not in each.excused]
+        marks = {each.name: each.mark(id) for each in owed}
         blank = [name for name, mark in marks.items() if mark is None]
-        absent = [each.name for each in counted if id not in each.final and each.name not in blank]
+        absent = [each.name for each in owed if id not in each.final and each.name not in blank]
         total = None if blank else sum(mark or 0 for mark in marks.values())
-        rows.append([id, *(marks.get(a.name) for a in assignments), total, " ".join(absent), " ".join(blank)])
+        cells = [EXCUSED if id in each.excused else marks.get(each.name) for each in assignments]
+        rows.append([id, *cells, total, " ".join(absent), " ".join(blank)])
         if absent:
             missing[id] = absent
     with replacing_file(target) as file:
@@ -71,6 +79,9 @@ def export_totals(course: Course, target: Path) -> ExportSummary:
         f"Wrote {target}, with totals for {with_total} of {len(rows) - 1} students{maximum}.",
         {
             "Missing, and counted as 0": [f"{id}: {', '.join(names)}" for id, names in missing.items()],
+            "Excused in the LMS, so their total is out of less": [
+                f"{id}: {each.name}" for each in counted for id in sorted(each.excused & students)
+            ],
             "Not final, so the total is blank": [
                 *(f"everyone, {each.name}: {each.all_held}" for each in counted if each.all_held),
                 *(f"{id}, {each.name}: {why}" for each in counted for id, why in each.held.items()),

@@ -16,6 +16,7 @@ from fairmark.course.folder import Course
 from fairmark.feedback.exercise_mark import LABELS
 from fairmark.feedback.feedback import gets_a_page, has_been_graded, page_path
 from fairmark.feedback.histogram import histogram
+from fairmark.feedback.rubric_tally import missed_items
 from fairmark.feedback.tally import AnswerGroup, ExerciseTally, has_marks, results_in, tally_exercises
 from fairmark.gradebook.fixes import Fix, group_fixes, read_fixes
 from fairmark.gradebook.marks import ClassMarks, StudentMarks
@@ -93,6 +94,7 @@ def write_report(course: Course, marks: ClassMarks) -> Written:
         mistakes=sorted(mistakes, key=lambda pair: -len(pair[1].students)),
         unnamed=sorted(unnamed, key=lambda entry: -len(entry.examples[0].group.students)),
         fixes=_same_fixes(course, marks, exercises),
+        missed=missed_items(course, marks, exercises),
         people=_people(marks.students),
         links=links,
         without_feedback=without_feedback,

@@ -20,7 +20,7 @@ class Collected:
             self._students: dict[str, dict[str, Any]] = record["students"]
             # Those whose attempt a `collect` had found, and was stopped before it had stored.
             self.unfinished: list[str] = [*record.get("unfinished", []), *record.get("staged", [])]
-            self.excused: list[str] = list(record.get("excused", []))
+            self.due_dates = {id: datetime.fromisoformat(t) for id, t in record.get("due_dates", {}).items()}
             # Each is the student's new due date, in naive UTC.
             self.extensions = {
                 id: datetime.fromisoformat(t) for id, t in record.get("extensions", {}).items()

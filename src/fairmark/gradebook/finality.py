@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from fairmark.basics.text import first_few
 from fairmark.gradebook.grades_table import STALE_MARKS
 from fairmark.gradebook.student_marks import Concern, StudentMarks
 
@@ -16,6 +17,7 @@ class Evidence:
     uncollected: bool = False  # `collect` was stopped before it had stored their latest attempt
     ungraded: str = ""  # why the marks are not those of the work that is handed in now
     stale: str = ""  # why they were not made from the course as it is now
+    unpriced: bool = False  # the LMS calls it late, and nothing says what that costs
     has_folder: bool = True  # in submitted/
     # By notebook and cell, for marks that await another look: the points when it was given, and now.
     repriced: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
@@ -41,6 +43,8 @@ def concerns(assignment: str, student: StudentMarks, evidence: Evidence) -> Iter
     if evidence.stale:
         yield Concern("stale", f"{evidence.stale} {advice}")
     yield from _needs_a_person(student, evidence)
+    if evidence.unpriced:
+        yield Concern("late", "The LMS calls it late, and nothing says how late. Set c.Fairmark.late_by.")
     for name, notebook in student.notebooks.items():
         for cell, score in notebook.scores.items():
             if cell in notebook.undecided:
@@ -57,6 +61,15 @@ def concerns(assignment: str, student: StudentMarks, evidence: Evidence) -> Iter
         gives = "" if automatic is None else f", and now gives {round(automatic, 2):g}"
         reason = f"A person set `{cell}` to {round(notebook.scores[cell] or 0, 2):g}, which stays."
         yield Concern("override", f"{reason} Its test has changed since{gives}.", name, cell)
+
+
+def how_to_price(assignment: str, students: list[str]) -> str:
+    return (
+        f"The LMS calls the work of {first_few(students, 10)} late ({len(students)} in all), and nothing "
+        f"says how late, so those marks are held. To count each as one day, add c.Fairmark.late_by = "
+        f"{{{assignment!r}: 1}} to nbgrader_config.py. 0 forgives them, and "
+        f"{{{assignment!r}: {{{students[0]!r}: '2027-01-16 09:00', '*': 1}}}} gives one student's time."
+    )
 
 
 def _needs_a_person(student: StudentMarks, evidence: Evidence) -> Iterator[Concern]:

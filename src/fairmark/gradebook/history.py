@@ -83,7 +83,7 @@ class Change(NamedTuple):
 
 @dataclass
 class Edit:
-    """Open transactions on the gradebook and on the store. They are committed together when the block ends."""
+    """Open transactions on the gradebook and on the store. They are committed together at the end."""
 
     gradebook: book.Gradebook
     assignment: str
@@ -95,7 +95,7 @@ class Edit:
     causes: dict[str, str] = field(default_factory=dict)  # for the students whose cause is not `cause`
     changes: list[Change] = field(default_factory=list)  # whole once the block has ended
     outcome: dict[str, Any] = field(default_factory=dict)  # for a page that sends it again
-    refusal: Exception | None = None  # raised once the history, which has what was typed, is committed
+    refusal: Exception | None = None  # raised once the history has kept what was typed
 
     def log(self, student: str, cause: str, old: float | None = None, new: float | None = None) -> None:
         """Record what no cell's score shows, such as that a flag was settled."""

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import difflib
 import json
+import math
+import statistics
 from collections.abc import Callable, Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -29,6 +31,8 @@ from fairmark.gradebook.collected import Collected
 # In Course.state(): the students whom the settings or the LMS last gave an extension. Deleting a line of
 # the settings then withdraws that extension, while those granted in the formgrader stay.
 EXTENSIONS_FILE = "extensions.json"
+_MOST_DAYS = 1000
+_EVERYONE = "*"  # in c.Fairmark.late_by: all whom the LMS calls late
 
 # From a row of `book.work_rows`, its score and the seconds late to a penalty in points.
 PenaltyRule = Callable[[Any, float, float], float | None]
@@ -40,15 +44,14 @@ class LateRules:
     def __init__(self, course: Course, db: Connection, assignment: str, teams: dict[str, list[str]]) -> None:
         self._course, self._assignment = course, assignment
         self._row = book.find_assignment(db, assignment)
-        self._policy = _policy(course, assignment)
+        by_the_day = course.settings.late_percent_per_day is not None
+        self._policy = self._by_the_day if by_the_day else _plugins_policy(course, assignment)
         self.due: datetime | None = self._row.duedate
         if assignment in course.settings.due_dates:
             self.due = _to_utc(course, course.settings.due_dates[assignment], f"due_dates[{assignment!r}]")
-        self._granted = {
-            folded(student): until - self.due
-            for student, until in Collected(course, assignment).extensions.items()
-            if self.due and until > self.due
-        }
+        self._collected = Collected(course, assignment)
+        self._granted = self._granted_by_the_lms()
+        self._late_by = _late_by(course, assignment)
         self._granted |= {
             folded(str(name)): _extension(course, value, self.due, f"extensions[{assignment!r}][{name!r}]")
             for name, value in course.settings.extensions.get(assignment, {}).items()
@@ -66,12 +69,26 @@ class LateRules:
             return max(granted)
         return work.extension if self._granted_earlier.isdisjoint(names) else None
 
+    def due_for(self, work: Any) -> datetime | None:
+        return self.due and self.due + (self.extension(work) or timedelta())
+
     def seconds_late(self, work: Any) -> float:
         """Zero within the grace period. Past it, counted from the due date."""
-        if work.timestamp is None or self.due is None:
+        stated = self._stated(work)
+        if isinstance(stated, timedelta):
+            return stated.total_seconds()
+        handed_in, due = work.timestamp or stated, self.due_for(work)
+        if handed_in is None or due is None:
             return 0
-        late = (work.timestamp - self.due - (self.extension(work) or timedelta())).total_seconds()
+        late = (handed_in - due).total_seconds()
         return late if late > self._course.settings.grace_minutes * 60 else 0
+
+    def is_unpriced(self, work: Any) -> bool:
+        """Whether the LMS calls it late, and lateness has a cost, but nothing says how late it is."""
+        if self._policy is None or not self._collected.late(work.student_id):
+            return False
+        stated = self._stated(work)
+        return not isinstance(stated, timedelta) and not (self.due and (work.timestamp or stated))
 
     def penalty(self, work: Any, score: float, *, reset: bool = False) -> float | None:
         """A course with no late policy keeps the penalties that it has, unless `reset`."""
@@ -94,6 +111,34 @@ class LateRules:
             with replacing_file(self._course.state(self._assignment) / EXTENSIONS_FILE) as file:
                 file.write(json.dumps(sorted(granted)).encode())
 
+    def _granted_by_the_lms(self) -> dict[str, timedelta]:
+        if self.due is None:
+            return {}
+        dates = self._collected.due_dates
+        # An earlier date than ours is an override only if others have ours. Else ours was moved, and wins.
+        usual = statistics.mode(sorted(dates.values(), reverse=True) or [self.due])
+        granted = {id: due for id, due in dates.items() if due > self.due or due < self.due <= usual}
+        granted |= {id: until for id, until in self._collected.extensions.items() if until > self.due}
+        return {folded(id): until - self.due for id, until in granted.items()}
+
+    def _stated(self, work: Any) -> timedelta | datetime | None:
+        """What c.Fairmark.late_by says of work whose lateness cannot be worked out."""
+        if not self._late_by or (work.timestamp and self.due):
+            return None
+        for name in self._names.get(work.student_id, [work.student_id]):
+            if folded(name) in self._late_by:
+                return self._late_by[folded(name)]
+        return self._late_by.get(_EVERYONE) if self._collected.late(work.student_id) else None
+
+    def _by_the_day(self, work: Any, score: float, late: float) -> float:
+        due = self.due_for(work)
+        if due is None or isinstance(self._stated(work), timedelta):
+            days = math.ceil(timedelta(seconds=late) / timedelta(days=1))
+        else:
+            days = _days_late(self._course, due, due + timedelta(seconds=late))
+        percent = self._course.settings.late_percent_per_day or 0
+        return round(score * percent * days / 100, 6)
+
 
 def unused_settings(course: Course, assignment: str, names: Collection[str]) -> Iterator[str]:
     """Warnings of due dates and extensions that reach nobody. `names` are the students' and the teams'.
@@ -101,17 +146,23 @@ def unused_settings(course: Course, assignment: str, names: Collection[str]) -> 
     They are not errors: the assignment may not be written yet, or the student may have yet to hand in.
     """
     settings = course.settings
-    assignments = course.assignments() if settings.due_dates or settings.extensions else []
+    by_student = {"extensions": settings.extensions, "late_by": settings.late_by}
+    assignments = course.assignments() if settings.due_dates or any(by_student.values()) else []
     undated = [name for name in assignments if name not in settings.due_dates]
-    for setting, candidates in (("due_dates", undated), ("extensions", assignments)):
+    for setting, candidates in (
+        ("due_dates", undated),
+        ("extensions", assignments),
+        ("late_by", assignments),
+    ):
         for name in getattr(settings, setting):
             if name not in assignments and candidates:
                 yield _unused(setting, name, "an assignment", candidates)
-    if extensions := settings.extensions.get(assignment):
-        known = set(map(folded, names))
-        for name in extensions:
-            if folded(str(name)) not in known:
-                yield _unused(f"extensions[{assignment!r}]", name, "a student", names)
+    for setting, by_assignment in by_student.items():
+        if isinstance(listed := by_assignment.get(assignment), dict):
+            known = {_EVERYONE, *map(folded, names)}
+            for name in listed:
+                if folded(str(name)) not in known:
+                    yield _unused(f"{setting}[{assignment!r}]", name, "a student", names)
 
 
 def _unused(setting: str, name: object, what: str, known: Collection[str]) -> str:
@@ -129,15 +180,7 @@ class _PluginParent(AssignLatePenalties):
         return api.Gradebook(self.db_url)
 
 
-def _policy(course: Course, assignment: str) -> PenaltyRule | None:
-    percent = course.settings.late_percent_per_day
-    if percent is not None:
-
-        def by_the_day(work: Any, score: float, late: float) -> float:
-            days = _days_late(course, work.timestamp - timedelta(seconds=late), work.timestamp)
-            return round(score * percent * days / 100, 6)
-
-        return by_the_day
+def _plugins_policy(course: Course, assignment: str) -> PenaltyRule | None:
     parent = _PluginParent(config=course.config, log=QUIET)
     parent.assignment_id, parent.db_url = assignment, course.directory.db_url
     plugin = parent.plugin_class(parent=parent)
@@ -154,6 +197,21 @@ def _policy(course: Course, assignment: str) -> PenaltyRule | None:
             ) from error
 
     return ask_plugin
+
+
+def _late_by(course: Course, assignment: str) -> dict[str, timedelta | datetime]:
+    """By student or team: how late the work was, or when it was handed in."""
+    setting = course.settings.late_by.get(assignment, {})
+    stated: dict[str, timedelta | datetime] = {}
+    for name, value in (setting if isinstance(setting, dict) else {_EVERYONE: setting}).items():
+        where = f"late_by[{assignment!r}][{name!r}]"
+        if not isinstance(value, int | float):
+            stated[folded(str(name))] = _to_utc(course, value, where)
+        elif 0 <= value <= _MOST_DAYS:
+            stated[folded(str(name))] = timedelta(days=value)
+        else:
+            raise FairmarkError(f"c.Fairmark.{where} is {value!r}. Give 0 to {_MOST_DAYS} days, or a time.")
+    return stated
 
 
 def _to_utc(course: Course, value: object, setting: str) -> datetime:

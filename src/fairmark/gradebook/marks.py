@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import timedelta
 
 from sqlalchemy import Connection, select
 
@@ -22,7 +21,7 @@ from fairmark.gradebook.blueprints import load_blueprints
 from fairmark.gradebook.collected import COLLECTED_FILE, Collected
 from fairmark.gradebook.doubts import doubts
 from fairmark.gradebook.dropped import dropped_cells
-from fairmark.gradebook.finality import Evidence, concerns
+from fairmark.gradebook.finality import Evidence, concerns, how_to_price
 from fairmark.gradebook.grades_table import scores_of
 from fairmark.gradebook.history import Mark
 from fairmark.gradebook.late import LateRules, unused_settings
@@ -69,6 +68,7 @@ class _Reader:
             assignment, blueprints, [], dropped_cells(self._course, assignment, blueprints)
         )
         self._unconfirmed: set[tuple[str, str, str, float]] = set()  # hand marks, as SecondLooks
+        self._unpriced: set[str] = set()  # late by the LMS's word, and nothing says how late
         self._repriced: dict[str, dict[tuple[str, str], tuple[float, float]]] = defaultdict(dict)
 
     def read(self, wanted: Collection[str] | None) -> ClassMarks:
@@ -99,6 +99,8 @@ class _Reader:
 
         team_of = {member: team for team, members in team_members.items() for member in members}
         self._marks.warnings += unused_settings(course, assignment, [*people, *team_members])
+        if self._unpriced:
+            self._marks.warnings.append(how_to_price(assignment, sorted(self._unpriced)))
         chosen = people.keys() if wanted is None else people.keys() & wanted
         for id in sorted(chosen - set(course.directory.student_id_exclude.split(","))):
             student = people[id]
@@ -172,7 +174,9 @@ class _Reader:
             student = people[row.student_id]
             notebook = student.notebooks[row.name] = works[row.id]
             student.submitted_at = row.timestamp
-            student.due_at = rules.due and rules.due + (rules.extension(row) or timedelta())
+            student.due_at = rules.due_for(row)
+            if rules.is_unpriced(row):
+                self._unpriced.add(student.id)
             student.late = rules.seconds_late(row) > 0
             notebook.late_penalty = rules.penalty(row, notebook.earned) or 0.0
 
@@ -199,6 +203,7 @@ class _Reader:
             uncollected=student.id in self._uncollected,
             ungraded=self._why_ungraded(student, folder, result) if folder else "",
             stale=self._why_stale(student, result or Result(), stored) if student.notebooks else "",
+            unpriced=student.id in self._unpriced,
             has_folder=folder is not None,
             repriced=self._repriced.get(student.id, {}),
             flag_note=self._flag_notes.get(student.id),
@@ -212,7 +217,7 @@ class _Reader:
         elif student.notebooks:
             student.status, student.notes = (result.status, result.notes) if result else ("graded", [])
         if not (student.submitted_at and student.due_at):
-            student.late = self._collected.late(student.id)
+            student.late = student.late or self._collected.late(student.id)
         student.concerns = list(concerns(self._assignment, student, evidence))
 
     def _why_ungraded(self, student: StudentMarks, folder: str, result: Result | None) -> str:

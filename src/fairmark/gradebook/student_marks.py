@@ -15,7 +15,7 @@ _SMALLEST_CLASS = 3
 class Concern(NamedTuple):
     """Something about a student's mark that a person should know."""
 
-    kind: str  # missing, ungraded, stale, unreadable, needs_review, flagged, pending or override
+    kind: str  # missing, ungraded, stale, unreadable, needs_review, flagged, late, pending or override
     reason: str  # for staff; `backticks` mark code
     notebook: str = ""
     cell: str = ""

@@ -166,5 +166,6 @@ def _latest(
         return tied[0], True
     digests = Digests(course.state(assignment), save=False)
     submissions = (read_submission(course, course.submitted(folders[id], assignment)) for id in tied)
-    all_alike = len({each.fingerprint(digests) for each in submissions}) == 1
-    return max(tied, key=saved), all_alike
+    # If they are the same files, whatever their names, it does not matter whose count.
+    contents = {frozenset(map(digests.of, each.files.values())) for each in submissions}
+    return max(tied, key=saved), len(contents) == 1

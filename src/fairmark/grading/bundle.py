@@ -14,6 +14,7 @@ from fairmark.grading import inert_selfcheck
 from fairmark.grading.environment import opening_cells
 from fairmark.grading.job import Job
 from fairmark.judge.graders import PACKAGES
+from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint
 from fairmark.notebook.redaction import Redactor
 from fairmark.runner.interpreter import find_interpreter
@@ -56,6 +57,15 @@ class Bundle:
         return any(blueprint.solution for blueprint in self.blueprints)
 
     @cached_property
+    def has_selfcheck(self) -> bool:
+        """Whether notebooks get our `selfcheck` module. One may still import it when nothing is judged."""
+        if self.has_judge:
+            return True
+        cells = (cell for each in self.blueprints for cell in each.cells if cell.cell_type == "code")
+        is_imported = any(code_text.imports_selfcheck(cell.source) for cell in cells)
+        return is_imported and inert_selfcheck.MODULE not in self.support
+
+    @cached_property
     def redact(self) -> Redactor:
         return Redactor([line for blueprint in self.blueprints for line in blueprint.secret_lines], self.root)
 
@@ -66,7 +76,7 @@ class Bundle:
     @property
     def given_files(self) -> Files:
         files = dict(self.support)
-        if self.has_judge:
+        if self.has_selfcheck:
             files.update(inert_selfcheck.INERT)
         return files
 
@@ -101,7 +111,7 @@ class Bundle:
     def start_fork_servers(self, scratch: Path, *, share: bool = True) -> ForkServers:
         """`share`: run the opening cells once for all students. It gains nothing for a single one."""
         interpreters = {
-            name: find_interpreter(name, self.runner, self.kernel_arguments, self.has_judge)
+            name: find_interpreter(name, self.runner, self.kernel_arguments, self.has_selfcheck)
             for name in sorted(set(self.kernels.values()))
         }
         openings = self._openings() if share else {}

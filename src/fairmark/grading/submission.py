@@ -100,7 +100,7 @@ class Grading:
             names = ", ".join(work.skipped[:_FILES_SHOWN])
             graded.result.note(f"Left out, as links to elsewhere or not ordinary files: {names}.", "repaired")
         reserved = {RESULT_FILE, *bundle.support}
-        if bundle.has_judge:
+        if bundle.has_selfcheck:
             reserved.update(inert_selfcheck.FILES)
         with self._contained(), _on_disk(work.files) as paths:
             found = find_notebooks(bundle.blueprints, paths)

@@ -17,6 +17,7 @@ from fairmark.lms.download import Attempt, CourseFacts, Known, Reading
 from fairmark.lms.grid import Row
 from fairmark.lms.headings import Headings, Titles, by_title, is_points_row
 from fairmark.lms.people import Person
+from fairmark.lms.record import Record
 from fairmark.lms.sheet import Column, Sheet
 
 NAME = "Canvas"
@@ -32,6 +33,9 @@ _REPEAT = re.compile(r"-(?:\d{1,3}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(
 
 class CanvasSheet(Sheet):
     system = NAME
+    takes_every_column = True
+    names_feedback_folders = True
+    feedback_in_folders = False
 
     @classmethod
     def recognise(cls, titles: Titles, below: list[Row]) -> Headings | None:
@@ -79,6 +83,14 @@ class _Reading(Reading):
             return []
         return [attempt.sender.name]
 
+    def identify(self, known: Known) -> None:
+        super().identify(known)
+        self._team_files = {each: each.feedback_folder for each in self.attempts if each.team}
+
+    def remember_folders(self, record: Record) -> None:
+        for attempt in sorted(self._team_files, key=lambda each: each.upload):
+            record.team_folders[attempt.team] = self._team_files[attempt]
+
 
 @dataclass
 class _Upload:
@@ -106,7 +118,12 @@ def read(files: list[File], facts: CourseFacts) -> Reading | None:
         sender = Person(last_name=uploads[0].name, lms_user_id=user) if named else Person(logins=[user])
         for group in _attempts(uploads, facts):
             files = [upload.file for upload in group]
-            reading.attempts.append(Attempt(sender, files, late=group[0].late, upload=group[0].number))
+            attempt = Attempt(sender, files, late=group[0].late, upload=group[0].number)
+            if named and attempt.upload:  # Canvas goes by the first two numbers in a file's name
+                attempt.feedback_folder = (
+                    f"{group[0].name.replace('_', '').lstrip('.0123456789')}_{user}_{attempt.upload}"
+                )
+            reading.attempts.append(attempt)
     if not all(map(str.isdigit, by_user)):
         reading.notes.append(
             "Anonymous submissions match no sheet. To export marks, collect a named download."

@@ -35,6 +35,7 @@ class Attempt:
     time: datetime | None = None  # naive UTC
     late: bool | None = None  # None: the download does not say
     draft: bool | None = None
+    doubt: str = ""  # a sentence on why it may not be this student's work
     upload: int = 0
     team: str = ""  # if it is named after a team, and not after the member who sent it
     label: str = ""  # the name on its folder, where that is a student's or a group's
@@ -85,6 +86,9 @@ class Reading:
 
     def describe(self, teams: Members) -> None:
         """Fill in each attempt's time, lateness and the like, once it has its student."""
+
+    def remember_folders(self, record: Record) -> None:
+        """Note the names under which the LMS takes a whole team's feedback."""
 
     def remember(self, record: Record, outdated: set[str]) -> list[str]:
         """Note what must be known later, such as extensions, but for the `outdated`. Returns what to say."""

@@ -26,6 +26,7 @@ _ROLES = {
     "scale": "scale",
     "status": "status statut estado stato",
     "team": "team teamname group groupname teamid teamnumber teamno groupnumber gruppe groupe grupo",
+    "due": "duedate",
     "changeable": "gradecanbechanged",
     "submitted": "lastmodifiedsubmission",
 }

@@ -39,7 +39,7 @@ _TEAM_LIKE = re.compile(r"(team|group|gruppe|groupe|grupo|gruppo|groep|[eé]quip
 # For a translated worksheet whose date columns were deleted.
 _PARTICIPANT_STEMS = ("partic", "partec", "teilnehmer", "deelnemer", "delta", "uczestnik")
 _NAME = re.compile(
-    r"(?P<sender>(?P<name>.*?)_(?P<participant>\d+))_assignsubmission_[a-z]+(?:_(?P<file>.*))?"
+    r"(?P<sender>(?P<name>.*?)(?:_(?P<participant>\d+))?)_assignsubmission_[a-z]+(?:_(?P<file>.*))?"
 )
 
 
@@ -55,12 +55,15 @@ def read(files: list[File], facts: CourseFacts) -> Reading | None:
         if not (match and path and safe_name(path[0])):
             reading.unmatched.append(file)
             continue
-        if match["participant"] not in attempts:
+        # The students who are in no group share one folder, which has no number.
+        number = match["participant"] or ""
+        key = number or match["name"]
+        if key not in attempts:
             first, last = split_name("" if match["name"] == "Participant" else match["name"])  # blind marking
-            sender = Person(first_name=first, last_name=last, participant=match["participant"])
+            sender = Person(first_name=first, last_name=last, participant=number)
             folder = f"{match['sender']}_assignsubmission_file{'' if match['file'] is None else '_'}"
-            attempts[match["participant"]] = Attempt(sender, [], label=match["name"], feedback_folder=folder)
-        attempts[match["participant"]].files.append(file.at(*path))
+            attempts[key] = Attempt(sender, [], label=match["name"], feedback_folder=folder)
+        attempts[key].files.append(file.at(*path))
     reading.attempts = list(attempts.values())
     return reading if attempts else None
 
@@ -68,6 +71,8 @@ def read(files: list[File], facts: CourseFacts) -> Reading | None:
 class _Reading(Reading):
     _worksheet: _Worksheet | None = None  # the roster, if it is this assignment's worksheet
     _folder_ending = ""
+    _group_folders: dict[Attempt, str]  # where the download has one folder for each group
+    _of_no_group: list[Attempt]
 
     def identify(self, known: Known) -> None:
         # Newer Moodles end a folder's name with an underscore, and want it so when feedback comes back.
@@ -80,6 +85,12 @@ class _Reading(Reading):
 
         super().identify(known)
         self._drop_copies_of_teams_work()
+        self._of_no_group = [each for each in self.attempts if not each.sender.participant]
+        self._group_folders = {
+            each: self._group_folder(each)
+            for each in self.attempts
+            if known.teams.called(each.label) and each.team
+        }
         _set_aside_unknown_groups(self, known.register, worksheet)
         if not self.attempts:
             raise FairmarkError(f"Nothing in {known.download} was collected. {self.notes[-1]}")
@@ -109,12 +120,26 @@ class _Reading(Reading):
         for attempt in self.attempts:
             if self._worksheet and attempt.sender.id:
                 self._worksheet.describe(attempt, teams.get(attempt.team, [attempt.sender.id]))
+        for attempt in self._of_no_group:
+            if len(members := teams.get(attempt.team, [])) > 1:
+                attempt.doubt = (
+                    f"Moodle has one folder for all who are in no group ({', '.join(members)}), "
+                    "and does not say whose work it is."
+                )
+
+    def remember_folders(self, record: Record) -> None:
+        record.team_folders |= {attempt.team: folder for attempt, folder in self._group_folders.items()}
 
     def remember(self, record: Record, outdated: set[str]) -> list[str]:
         return self._worksheet.remember(record, self._folder_ending, outdated) if self._worksheet else []
 
     def handed_in(self) -> set[str]:
         return self._worksheet.handed_in() if self._worksheet else set()
+
+    def _group_folder(self, attempt: Attempt) -> str:
+        """Empty for those in no group, as Moodle takes feedback only by a number."""
+        number = attempt.sender.participant
+        return number and f"{_folder_name(attempt.label)}_{number}{self._folder_ending}"
 
     def _drop_copies_of_teams_work(self) -> None:
         seen = set()
@@ -133,7 +158,7 @@ def _set_aside_unknown_groups(reading: Reading, register: Register, worksheet: _
     own = [attempt for attempt in reading.attempts if not attempt.team]
     named = {key for student in register.students.values() for key in student.name_keys()}
     strangers = [each for each in own if each.sender.name and squashed(each.sender.name) not in named]
-    of_groups = [each for each in strangers if _TEAM_LIKE.match(each.label)]
+    of_groups = [each for each in strangers if _TEAM_LIKE.match(each.label) or not each.sender.participant]
     some_teams = len(own) < len(reading.attempts)
     if worksheet:
         doubted = set(strangers if some_teams else of_groups)
@@ -211,7 +236,26 @@ class MoodleSheet(Sheet):
             )
 
     def why_locked(self, row: Row) -> str:
-        return "locked in Moodle" if squashed(self.cell(row, "changeable")) == "no" else ""
+        """In most languages "no" begins with an n. In the others, the sheet is named in `fill_notes`."""
+        return "locked in Moodle" if squashed(self.cell(row, "changeable")).startswith("n") else ""
+
+    def fill_notes(self, filled: list[tuple[str, Row, float]]) -> list[str]:
+        notes = []
+        answers = defaultdict(list)
+        for label, row, _ in filled:
+            answers[self.cell(row, "changeable")].append(label)
+        if len(answers) > 1:
+            answer = min(answers, key=lambda each: len(answers[each]))
+            title = self.header[self.headings.roles["changeable"]]
+            notes.append(
+                f"{title!r} is {answer!r} for {', '.join(answers[answer])}, and not for the others. "
+                "Moodle skips the rows in which that column means no."
+            )
+        if zeros := [label for label, _, mark in filled if not mark]:
+            notes.append(
+                f"Some releases of Moodle skip a mark of 0. After the upload, check: {', '.join(zeros)}."
+            )
+        return notes
 
     def needed_for_upload(self) -> set[int]:
         """Moodle refuses a worksheet without `Last modified (grade)`."""
@@ -256,6 +300,14 @@ def _translated_roles(titles: list[str], roles: dict[str, int], below: list[Row]
     after_person = max(found.get(role, first) for role in ("name", "email")) + 1
     if after_person < found.get("grade", found.get("submitted", 0)):
         found.setdefault("status", after_person)
+    # With overrides, the status is followed by three dates: opening, due and cut-off.
+    due = found.get("status", len(titles)) + 2
+    if due + 1 < found.get("grade", found.get("submitted", 0)):
+        dates = [row[column] for row in rows for column in (due - 1, due, due + 1) if row[column].strip("-")]
+        if dates and all(re.search(r"\d[:.]\d\d", date) for date in dates):
+            found["due"] = due
+    if "maximum" in found and found["maximum"] + 1 < found.get("submitted", 0):
+        found["changeable"] = found["submitted"] - 1
     return found if found.keys() & {"submitted", "grade"} else None
 
 
@@ -266,6 +318,7 @@ def _translated_roles(titles: list[str], roles: dict[str, int], below: list[Row]
 class Status:
     time: datetime | None  # naive UTC
     extended_to: datetime | None
+    due: datetime | None  # the student's own, if anyone has an override
     late: bool
     draft: bool
 
@@ -273,7 +326,9 @@ class Status:
 def read_statuses(sheet: Sheet, zone: tzinfo) -> dict[int, Status]:
     """By line."""
     rows = [row for row, _ in sheet.students()]
-    day_first = day_comes_first(sheet.cell(row, role) for row in rows for role in ("submitted", "status"))
+    day_first = day_comes_first(
+        sheet.cell(row, role) for row in rows for role in ("submitted", "status", "due")
+    )
 
     def read(text: str, line: int, what: str) -> datetime:
         try:
@@ -294,9 +349,11 @@ def read_statuses(sheet: Sheet, zone: tzinfo) -> dict[int, Status]:
             handed_in = read(time, row.line, "submission time")
         if until:
             extended_to = read(until[1] or until[2] or "", row.line, "extension")
+        due = sheet.cell(row, "due")
+        own_due = read(due, row.line, "due date") if any(map(str.isdigit, due)) else None
         is_late = re.search(r"\blate\b", status, re.IGNORECASE) is not None
         is_draft = _DRAFT.match(parts[0]) is not None
-        statuses[row.line] = Status(handed_in, extended_to, is_late, is_draft)
+        statuses[row.line] = Status(handed_in, extended_to, own_due, is_late, is_draft)
     return statuses
 
 
@@ -318,9 +375,11 @@ class _Worksheet:
                 values = {squashed(row[candidate]) for row in rows.values()}
                 if folders and folders <= values and not folders & self._names():
                     column = candidate
+        # Those in no group are one to Moodle, if the download has a folder of theirs.
+        numberless = {squashed(each.label) for each in reading.attempts if not each.sender.participant}
         groups = defaultdict(list)
         for id, row in rows.items():
-            groups[team_name(row[column])].append(id)
+            groups[row[column] if squashed(row[column]) in numberless else team_name(row[column])].append(id)
         groups.pop("", None)
         return dict(groups)
 
@@ -348,9 +407,15 @@ class _Worksheet:
         """Note everyone's feedback folder and extension, but for the `outdated`. Returns what to say."""
         notes = []
         for id, listing in self._enrolled.items():
-            name = _folder_name(listing.person)
+            name = _folder_name(listing.person.name)
             record.moodle_folders[id] = f"{name}_{listing.person.participant}{folder_ending}"
-            if id in outdated or "status" not in self.sheet.headings.roles:
+            if id in outdated:
+                continue
+            if due := self._statuses[id].due:
+                record.due_dates[id] = due.isoformat()
+            elif "status" in self.sheet.headings.roles:  # the sheet is whole, and has no override now
+                record.due_dates.pop(id, None)
+            if "status" not in self.sheet.headings.roles:
                 continue
             if until := self._statuses[id].extended_to:
                 record.extensions[id] = until.isoformat()
@@ -380,6 +445,6 @@ def _alike(one: str, other: str) -> bool:
     return any(len(word) > 2 and word.isalpha() for word in in_common)
 
 
-def _folder_name(person: Person) -> str:
+def _folder_name(name: str) -> str:
     """Moodle finds the participant's number after the first underscore, so the name may have none."""
-    return re.sub(r'[/\\:*?"<>|]', "", person.name.replace("_", " ")).lstrip(".~ ") or "Participant"
+    return re.sub(r'[/\\:*?"<>|]', "", name.replace("_", " ")).lstrip(".~ ") or "Participant"

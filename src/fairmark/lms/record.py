@@ -31,6 +31,7 @@ class Collected:
     moodle_folder: str = ""  # the feedback folder, in any LMS. The file's format fixes this name
     draft: bool = False
     guessed: bool = False  # the download had another attempt, and nothing said which was later
+    whose: str = ""  # the download's `doubt` of whose work it is
     team: str = ""  # if the download named it after a team
     doubt: str = ""  # why its mark must wait for a person; gradebook/collected.py reads it
     earlier: list[str] = field(default_factory=list)  # digests of the attempts in submitted_earlier/
@@ -49,7 +50,8 @@ class Record:
     refused: list[str] = field(default_factory=list)  # the students whose latest attempt was not collected
     staged: list[str] = field(default_factory=list)  # folders that `students` describes, not yet in place
     unfinished: list[str] = field(default_factory=list)  # students whose attempts are found, and not stored
-    excused: list[str] = field(default_factory=list)  # by the LMS, from this assignment
+    due_dates: dict[str, str] = field(default_factory=dict)  # by student, where the LMS gives each their own
+    team_folders: dict[str, str] = field(default_factory=dict)  # for feedback, if the LMS goes by team
 
     def feedback_folder(self, student: str) -> str:
         """The name under which the LMS takes the student's feedback, if it is known."""

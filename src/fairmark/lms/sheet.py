@@ -33,7 +33,9 @@ class Sheet:
     system: ClassVar[str] = ""  # the LMS's name. Empty for a plain sheet
     is_for_one_assignment: ClassVar[bool] = False  # so its column for marks is right whatever its title
     refuses_high_marks: ClassVar[bool] = False  # the LMS skips a row whose mark is above the maximum
+    takes_every_column: ClassVar[bool] = False  # so an old sheet would undo newer marks in the others
     names_feedback_folders: ClassVar[bool] = False  # the LMS takes feedback only under names that this gives
+    feedback_in_folders: ClassVar[bool] = True  # False: the name is put before each file's own
     upload_advice: ClassVar[str] = ""
 
     path: Path
@@ -138,6 +140,10 @@ class Sheet:
     def why_locked(self, row: Row) -> str:
         """Empty unless the LMS would refuse a new mark in this row."""
         return ""
+
+    def fill_notes(self, filled: list[tuple[str, Row, float]]) -> list[str]:
+        """What the LMS may not take of these rows, each with its student's label and its mark."""
+        return []
 
     def needed_for_upload(self) -> set[int]:
         """The columns without which the LMS refuses the sheet."""

@@ -81,6 +81,10 @@ def for_students(source: str) -> str:
     return _AUTHORS_IMPORT.sub("import selfcheck", source)
 
 
+def imports_selfcheck(source: str) -> bool:
+    return bool(re.search(r"^(?:from fairmark )?import selfcheck\b", source, re.MULTILINE))
+
+
 def importing_selfcheck(source: str) -> str:
     """A cell that uses the self-check, as it is released: fit to be run straight after a restart."""
     if is_judged(source):
@@ -88,7 +92,6 @@ def importing_selfcheck(source: str) -> str:
         above = source[: len(source) - len(source.lstrip())]
         return source if IF_NOT_FOUND in first else f"{above}{first}  {IF_NOT_FOUND}{newline}{rest}"
     uses = re.search(r"^[^#\n]*\bselfcheck\.\w+\(", source, re.MULTILINE)
-    has_import = re.search(r"^(?:from fairmark )?import selfcheck\b", source, re.MULTILINE)
-    if not uses or has_import or magics.has_cell_magic(source):
+    if not uses or imports_selfcheck(source) or magics.has_cell_magic(source):
         return source
     return f"import selfcheck\n{source}"

@@ -27,7 +27,7 @@ _MARKER = re.compile(
     r"(?P<options>.*?)(?:-->)?[ \t\r]*$\n?",
     re.MULTILINE,
 )
-_ANY_IMPORT = re.compile(r"^(?:from fairmark )?import selfcheck\b", re.MULTILINE)
+
 _MISPLACED = re.compile(r"^[ \t]*%%?judge\b", re.MULTILINE | re.IGNORECASE)
 _ALL_HIDDEN = "\n# These checks are hidden. They run when your work is graded."
 
@@ -143,7 +143,9 @@ def _tell_apart(config: Config, judged: list[NotebookNode]) -> None:
 def _require_import(cells: list[NotebookNode]) -> None:
     code = [position for position, cell in enumerate(cells) if cell.cell_type == "code"]
     first_test = next(position for position in code if is_judged(cells[position].source))
-    importing = next((cells[p] for p in code if p < first_test and _ANY_IMPORT.search(cells[p].source)), None)
+    importing = next(
+        (cells[p] for p in code if p < first_test and code_text.imports_selfcheck(cells[p].source)), None
+    )
     if importing is None:
         importing = from_dict({"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None})
         importing.source = "from fairmark import selfcheck"

@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fairmark.checks.source import magics
+from fairmark.similarity.padding import remove_padding
 
 _BUILT_IN = frozenset(dir(builtins))
 _BLOCKS = ("body", "orelse", "finalbody", "handlers", "cases")
@@ -31,12 +32,38 @@ class Fingerprint(NamedTuple):
     last_line: int
 
 
-def code_fingerprints(source: str) -> list[Fingerprint]:
+class Code(NamedTuple):
+    fingerprints: list[Fingerprint]
+    spelling: int = 0  # of the whole, as it is written but for its variables' names
+
+
+def read_code(source: str) -> Code:
     tree = magics.parse(source)
+    if not tree:
+        return Code(_of_tokens(source))
     try:
-        return list(_of_block(tree.body, 0, {}, _assigned(tree))) if tree else _of_tokens(source)
+        remove_padding(tree)
+        shadowed = _assigned(tree)
+        return Code(list(_of_block(tree.body, 0, {}, shadowed)), _spelling(tree, shadowed))
     except RecursionError:
-        return _of_tokens(source)
+        return Code(_of_tokens(source))
+
+
+def _spelling(tree: ast.AST, shadowed: frozenset[str]) -> int:
+    """Many students reach the same statements in a short answer. Fewer put them in just the same way."""
+    numbers: dict[str, int] = {}
+    parts: list[object] = []
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name(id=name) if name in _BUILT_IN and name not in shadowed:
+                parts.append(name)
+            case ast.Name(id=name) | ast.arg(arg=name):
+                parts.append(numbers.setdefault(name, len(numbers)))
+            case ast.Expr() | ast.Constant():
+                continue  # a docstring is compared as prose, and other constants with their statements
+            case _:
+                parts.append(type(node).__name__)
+    return hash(tuple(parts))
 
 
 def _assigned(tree: ast.AST) -> frozenset[str]:

@@ -6,15 +6,18 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from fairmark.basics.text import first_few
 from fairmark.course.folder import Course
 from fairmark.course.students import student_ids
-from fairmark.gradebook.marks import load_marks
+from fairmark.gradebook.marks import StudentMarks, load_marks
 from fairmark.similarity.evidence import Evidence, gather
-from fairmark.similarity.ranking import ClassFingerprints
+from fairmark.similarity.ranking import ClassFingerprints, Match
 from fairmark.similarity.writing import Writing, WritingReader
 
 MOST_PAIRS = 500
-_RUNNERS_UP = 10
+_MOST_IN_A_GROUP = 40  # that are named
+_RUNNERS_UP = 10  # pairs or groups that are listed after those that stand out
+_AS_CLOSE = 0.6  # a student joins a group with this share of the score of its closest pair
 
 
 @dataclass
@@ -23,6 +26,8 @@ class Pair:
     other: str
     score: float
     evidence: Evidence
+    stands_out: bool
+    group: list[str] = field(default_factory=list)  # if it is the closest pair of three or more: all of them
 
 
 @dataclass
@@ -30,7 +35,10 @@ class Comparison:
     assignment: str
     compared: int
     unreadable: list[str]
-    pairs: list[Pair] = field(default_factory=list)  # strongest first
+    names: dict[str, str]  # by id: how to show each student
+    # Strongest first. A group has only its closest pair here, so that it cannot crowd the others out.
+    pairs: list[Pair] = field(default_factory=list)
+    within_groups: list[Pair] = field(default_factory=list)
 
 
 def compare_class(course: Course, assignment: str) -> Comparison:
@@ -59,13 +67,60 @@ def compare_class(course: Course, assignment: str) -> Comparison:
         members[team_of.get(id) or position].append(position)
     matches = everyone.closest(lambda position: members[team_of.get(ids[position]) or position])
     limit = everyone.usual_limit(matches)
-    standing_out = sum(match.score > limit for match in matches)
-    # Where some have shared their work, the next closest are worth a glance too.
-    listed = matches[: min(standing_out + _RUNNERS_UP, MOST_PAIRS)] if standing_out else []
-    comparison = Comparison(assignment, len(ids), unreadable)
-    for match in (match for match in listed if match.score > limit / 2):
-        evidence = gather(read(match.first), read(match.second), everyone)
-        if match.score <= limit:
+    names = {each.id: _shown(each) for each in marks.students}
+    comparison = Comparison(assignment, len(ids), unreadable, {id: names.get(id, id) for id in ids})
+
+    def pair(match: Match, group: list[int]) -> Pair:
+        evidence = gather(read(match.first), read(match.second), everyone, ids, (match.first, match.second))
+        if match.score <= limit and not group:
             evidence.sentences.insert(0, "Weaker: in a class of this size, chance could give this much.")
-        comparison.pairs.append(Pair(ids[match.first], ids[match.second], match.score, evidence))
+        elif group:
+            listed = first_few([ids[each] for each in group], _MOST_IN_A_GROUP)
+            evidence.sentences.insert(
+                0, f"The closest pair in a group of {len(group)} that are alike: {listed}."
+            )
+        students = ids[match.first], ids[match.second]
+        return Pair(*students, match.score, evidence, match.score > limit, [ids[each] for each in group])
+
+    groups = _grouped(matches, everyone.by_chance)
+    standing_out = sum(group[0].score > limit for group in groups)
+    for closest, *others in groups[: min(standing_out + _RUNNERS_UP, MOST_PAIRS)]:
+        students = {student for match in (closest, *others) for student in (match.first, match.second)}
+        comparison.pairs.append(pair(closest, sorted(students) if others else []))
+        room = MOST_PAIRS - len(comparison.within_groups)
+        comparison.within_groups += [pair(match, []) for match in others[:room]]
     return comparison
+
+
+def _grouped(matches: list[Match], by_chance: float) -> list[list[Match]]:
+    """From the strongest match down, each joins a group that has one of its students, or starts its own."""
+    groups: list[list[Match]] = []
+    group_of: dict[int, list[Match]] = {}
+    for match in matches:
+        known = [group_of[student] for student in (match.first, match.second) if student in group_of]
+        if not known:
+            groups.append(group := [match])
+        elif match.score >= max(_AS_CLOSE * known[0][0].score, by_chance):
+            group = known[0]
+            group.append(match)
+            if known[-1] is not group:
+                _merge(group_of, *sorted(known, key=lambda each: -each[0].score))
+                continue
+        else:
+            if len(known) == 1 or known[0] is not known[1]:
+                groups.append([match])
+            continue
+        group_of[match.first] = group_of[match.second] = group
+    return [group for group in groups if group]
+
+
+def _merge(group_of: dict[int, list[Match]], stronger: list[Match], weaker: list[Match]) -> None:
+    for match in weaker:
+        group_of[match.first] = group_of[match.second] = stronger
+    stronger += weaker
+    weaker.clear()
+
+
+def _shown(student: StudentMarks) -> str:
+    name = f"{student.first_name} {student.last_name}".strip()
+    return f"{name} ({student.id})" if name else student.id

@@ -12,6 +12,7 @@ from fairmark.similarity.ranking import ClassFingerprints
 from fairmark.similarity.writing import Passage, Writing, of_whole
 
 _MOST_NAMED = 6
+_MOST_OTHERS = 3  # past this, they are counted and not named
 
 
 @dataclass
@@ -27,17 +28,23 @@ class Evidence:
     sides: list[tuple[MarkedPassage, MarkedPassage]] = field(default_factory=list)
 
 
-def gather(first: Writing, second: Writing, everyone: ClassFingerprints) -> Evidence:
+def gather(
+    first: Writing, second: Writing, everyone: ClassFingerprints, ids: list[str], pair: tuple[int, int]
+) -> Evidence:
+    """`ids` are the class's, by position, and `pair` is the positions of these two."""
     # For each fingerprint that both have, how many others have it.
     shared = {v: len(everyone.holders(v)) - 2 for v in first.fingerprints() & second.fingerprints()}
     rare = {value for value, others in shared.items() if others + 2 <= everyone.rare}
     evidence = Evidence()
 
-    def others(count: int) -> str:
-        return f"{counted(count, 'other student')} too" if count else "nobody else"
+    def others(fingerprint: int) -> str:
+        rest = [ids[each] for each in everyone.holders(fingerprint) if each not in pair]
+        if len(rest) > _MOST_OTHERS:
+            return f"{counted(len(rest), 'other student')} too"
+        return f"{', '.join(rest)} too" if rest else "nobody else"
 
     def rarest(prints: list[Fingerprint]) -> int:
-        return min(shared[each.value] for each in prints if each.value in shared)
+        return min((each.value for each in prints if each.value in shared), key=shared.__getitem__)
 
     alike: list[str] = []
     rare_lines, rare_runs = {}, {}
@@ -50,7 +57,7 @@ def gather(first: Writing, second: Writing, everyone: ClassFingerprints) -> Evid
         if runs := {each.value for each in passage.prose} & rare:
             rare_runs[passage.label] = len(runs), rarest(passage.prose)
         if passage.code and {each.value for each in passage.code} == {each.value for each in partner.code}:
-            alike.append(f"`{passage.label}` ({others(len(everyone.holders(of_whole(passage.code))) - 2)})")
+            alike.append(f"`{passage.label}` ({others(of_whole(passage.code))})")
 
     say = evidence.sentences.append
     if alike:
@@ -61,12 +68,15 @@ def gather(first: Writing, second: Writing, everyone: ClassFingerprints) -> Evid
     if rare_runs:
         places = [f"{count} in `{label}` ({others(also)})" for label, (count, also) in rare_runs.items()]
         say(f"Shared runs of five words that are rare in this class: {first_few(places, _MOST_NAMED)}.")
-    if tests := [f"`{name}` ({others(shared[v])})" for v, name in first.wrong_results.items() if v in rare]:
-        say(f"The same unusual wrong results on {first_few(tests, _MOST_NAMED)}.")
-    if ids := [id for value, id in first.cell_ids.items() if value in rare]:
+    bugs = sorted(shared.keys() & first.wrong_results.keys(), key=shared.__getitem__)
+    for bug in bugs[:_MOST_NAMED]:
+        test, message = first.wrong_results[bug]
+        kind = "unusual wrong results" if bug in rare else "wrong results"
+        say(f"The same {kind} on `{test}` ({others(bug)}){': ' + message if message else '.'}")
+    if cell_ids := [id for value, id in first.cell_ids.items() if value in rare]:
         say(
-            f"The same random id on {counted(len(ids), 'cell')} that the release does not have, such as "
-            f"`{ids[0]}`. An editor makes up an id for each new cell, and it stays when the file is copied."
+            f"The same random id on {counted(len(cell_ids), 'cell')} that the release does not have, such "
+            f"as `{cell_ids[0]}`. An editor makes up an id for each new cell, and copies keep it."
         )
     if not evidence.sentences:
         say("Many small parts are alike, though none of them is rare by itself.")

@@ -27,6 +27,7 @@ class Fingerprints:
     answers: list[np.ndarray]
     wrong_results: list[int]
     cell_ids: list[int]
+    spellings: dict[int, int]  # from how an answer is spelt to the fingerprint of its statements
 
 
 @dataclass
@@ -42,7 +43,11 @@ class ClassFingerprints:
     def __init__(self, students: list[Fingerprints]) -> None:
         self._students, self.size = students, len(students)
         held = [
-            np.unique(np.concatenate([np.array(s.wrong_results + s.cell_ids, np.int64), *s.answers]))
+            np.unique(
+                np.concatenate(
+                    [np.array([*s.wrong_results, *s.cell_ids, *s.spellings], np.int64), *s.answers]
+                )
+            )
             for s in students
         ]
         values = np.concatenate([np.empty(0, np.int64), *held])
@@ -53,7 +58,7 @@ class ClassFingerprints:
         # What at most so many students have is rare. It allows for a few friends who share one answer.
         self.rare = min(max(4, self.size // 50), max(2, self.size // 4))
         # Independent students seldom score above this. It grows with the number of pairs that could.
-        self._by_chance = max(float(np.log(max(self.size, 1) ** 2 / 15)), 5)
+        self.by_chance = max(float(np.log(max(self.size, 1) ** 2 / 15)), 5)
 
     def usual_limit(self, matches: list[Match]) -> float:
         """The score above which a pair stands out from this class.
@@ -67,7 +72,7 @@ class ClassFingerprints:
             best.setdefault(match.second, match.score)
         lower, upper = np.percentile([best.get(student, 0) for student in range(self.size or 1)], [25, 75])
         # Capped, for a class in which a great many have shared their work.
-        return float(np.clip(upper + 3 * (upper - lower), self._by_chance, 3 * self._by_chance))
+        return float(np.clip(upper + 3 * (upper - lower), self.by_chance, 3 * self.by_chance))
 
     def holders(self, fingerprint: int) -> np.ndarray:
         at = np.searchsorted(self._values, fingerprint)
@@ -96,8 +101,12 @@ class ClassFingerprints:
         for holders in map(self.holders, own.wrong_results):
             # Half of its rarity, since equal code explains equal results, and has been counted already.
             extra[holders] += np.log(self.size / len(holders)) / 2 if len(holders) <= self.rare else 0
+        for spelling, statements in own.spellings.items():
+            # Among those with the same statements, how rare it is to have put them in the same way.
+            if len(holders := self.holders(spelling)) > 1:
+                extra[holders] += np.log((len(self.holders(statements)) - 1) / (len(holders) - 1))
         same_ids = [holders for holders in map(self.holders, own.cell_ids) if len(holders) <= self.rare]
-        extra[np.concatenate([np.empty(0, np.int32), *same_ids])] += 4 * self._by_chance
+        extra[np.concatenate([np.empty(0, np.int32), *same_ids])] += 4 * self.by_chance
         return np.maximum(logarithms.max(axis=0) - np.log(len(logarithms)), 0) + extra
 
     def _compare(self, student: int, answer: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -15,11 +16,12 @@ from fairmark.course.submission import read_submission, support_files
 from fairmark.grading.restore.find import find_notebooks
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint
-from fairmark.similarity.code_fingerprints import Fingerprint, code_fingerprints, runs_of
+from fairmark.similarity.code_fingerprints import Code, Fingerprint, read_code, runs_of
 from fairmark.similarity.ranking import Fingerprints
 
 LONGEST = 500_000  # of a student's text, this many characters are compared
 _WORDS_IN_A_RUN = 5
+_LONGEST_MESSAGE = 240
 _COMMENT = re.compile(r"#(.*)")
 _DOCSTRING = re.compile(r"^[ \t]*(\"\"\"|''')(.*?)\1", re.MULTILINE | re.DOTALL)
 _ADDRESS = re.compile(r"data:[\w/+;]+,[\w+/=]+")  # a pasted picture
@@ -36,6 +38,7 @@ class Passage:
     is_code: bool
     code: list[Fingerprint]
     prose: list[Fingerprint]
+    spelling: int = 0
 
 
 def of_whole(answer: list[Fingerprint]) -> int:
@@ -47,13 +50,16 @@ def of_whole(answer: list[Fingerprint]) -> int:
 class Writing:
     passages: list[Passage] = field(default_factory=list)
     cell_ids: dict[int, str] = field(default_factory=dict)  # of the cells that they added
-    wrong_results: dict[int, str] = field(default_factory=dict)  # how they fail a test, and that test's id
+    # By how they fail a test: that test's id, and what it said.
+    wrong_results: dict[int, tuple[str, str]] = field(default_factory=dict)
 
     def for_ranking(self) -> Fingerprints:
         answers = [kind for passage in self.passages for kind in (passage.code, passage.prose) if kind]
         whole = {of_whole(answer): {each.value for each in answer} for answer in answers}
         arrays = [np.array([value, *values], np.int64) for value, values in whole.items()]
-        return Fingerprints(arrays, list(self.wrong_results), list(self.cell_ids))
+        codes = [(of_whole(each.code), each.spelling) for each in self.passages if each.code]
+        spellings = {hash(code): code[0] for code in codes}
+        return Fingerprints(arrays, list(self.wrong_results), list(self.cell_ids), spellings)
 
     def fingerprints(self) -> set[int]:
         written = {each.value for passage in self.passages for each in (*passage.code, *passage.prose)}
@@ -103,16 +109,19 @@ class WritingReader:
     def _passage(self, label: str, source: str, is_code: bool) -> Passage:
         lines = _remarks(source) if is_code else enumerate(source.split("\n"), start=1)
         prose = runs_of([(word, number) for number, line in lines for word in words(line)], _WORDS_IN_A_RUN)
-        code = code_fingerprints(source) if is_code else []
-        own = ([each for each in found if each.value not in self._given] for found in (code, prose))
-        return Passage(label, source, is_code, *own)
+        code = read_code(source) if is_code else Code([])
+        own = (
+            [each for each in found if each.value not in self._given] for found in (code.fingerprints, prose)
+        )
+        return Passage(label, source, is_code, next(own), next(own), code.spelling)
 
-    def _wrong_results(self, student: str) -> Iterator[tuple[int, str]]:
+    def _wrong_results(self, student: str) -> Iterator[tuple[int, tuple[str, str]]]:
         result = read_result(self._course.autograded(student, self._assignment))
         for notebook, cells in result.notebooks.items() if result else ():
             for name, cell in cells.items():
                 if cell.behaviour and cell.score != cell.max_score:
-                    yield hash((notebook, name, cell.behaviour)), name
+                    said = textwrap.shorten(cell.message, _LONGEST_MESSAGE, placeholder="…")
+                    yield hash((notebook, name, cell.behaviour)), (name, said)
 
 
 def _remarks(source: str) -> list[tuple[int, str]]:

@@ -10,6 +10,7 @@ import ipaddress
 import os
 import secrets
 import socket
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from filelock import FileLock
@@ -37,13 +38,14 @@ HEADERS = {
 
 
 class Access:
-    def __init__(self, store: Store, host: str, owner: str) -> None:
-        """`owner` started the server, and alone may add and remove markers."""
+    def __init__(self, store: Store, host: str, owner: str, url: str = "") -> None:
+        """`owner` started the server, and alone may add and remove markers. `url` is a proxy's address."""
+        self.url = public_address(url) if url else ""
         self._store = store
         self.owner = self.invite(owner)
         self._key = _read_key(store)
         self._one_time = {secrets.token_urlsafe(24): self.owner}
-        self._names = {"localhost", host.lower()}
+        self._names = {"localhost", host.lower(), urlsplit(self.url).hostname or "localhost"}
         self._shared = not is_loopback(host)
         if self._shared:
             self._names |= {socket.gethostname().lower(), socket.getfqdn().lower()}
@@ -82,11 +84,16 @@ class Access:
         host = request.headers.get("Host", "")
         if not self._is_ours(host):
             abort(
-                403, "These pages do not answer to that name. Use the address that `fairmark mark` printed."
+                403,
+                "These pages do not answer to that name. Use the address that was printed when they started, "
+                "or start them with your proxy's address as --url.",
             )
         site, origin = request.headers.get("Sec-Fetch-Site"), request.headers.get("Origin")
         # Behind a proxy the Origin is not the Host, and then the browser's own word settles it.
-        foreign = site not in (None, "none") or (origin is not None and origin.partition("://")[2] != host)
+        ours = (host, urlsplit(self.url).netloc or host)
+        foreign = site not in (None, "none") or (
+            origin is not None and origin.partition("://")[2] not in ours
+        )
         following_a_link = request.method == "GET" and request.path == "/" and origin is None
         if foreign and site != "same-origin" and not following_a_link:
             abort(403, "This request came from another site, and was refused.")
@@ -112,6 +119,15 @@ class Access:
             )
         except ValueError:
             return False
+
+
+def public_address(url: str) -> str:
+    """With one slash at its end."""
+    with suppress(ValueError):
+        parts = urlsplit(url.strip())
+        if parts.scheme in ("http", "https") and parts.hostname and not (parts.query or parts.fragment):
+            return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}/"
+    raise FairmarkError(f"--url {url} is not a web address. Give one like https://hub.example.org/marking/.")
 
 
 def is_loopback(host: str) -> bool:

@@ -27,8 +27,8 @@ USUAL_PORTS = (*range(8740, 8750), 0)
 THREADS = 8
 
 
-def open_site(opened: OpenAssignment, host: str, owner: str = "") -> Site:
-    return Site(opened, Access(opened.gradebook.store, host, owner or current_user()), Names(opened))
+def open_site(opened: OpenAssignment, host: str, owner: str = "", url: str = "") -> Site:
+    return Site(opened, Access(opened.gradebook.store, host, owner or current_user(), url), Names(opened))
 
 
 def serve(
@@ -50,7 +50,7 @@ def serve(
     threading.Thread(target=server.run, daemon=True).start()
 
     name = socket.getfqdn() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    address = f"http://{name}:{listener.getsockname()[1]}/?token="
+    address = f"{site.access.url or f'http://{name}:{listener.getsockname()[1]}/'}?token="
     tokens, owner = site.access.tokens(), site.access.owner
     lines = [f"Marking {site.opened.name} as {owner}. Open this address, and keep it to yourself:"]
     lines += [f"  {address}{tokens[owner]}"]

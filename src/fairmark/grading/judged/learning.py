@@ -88,10 +88,12 @@ def learn_solution(sessions: SolutionSessions, ways: tuple[Way, ...] = (USUAL, T
 
 def not_installed(notebook: str, module: str) -> str:
     name = module.split(".")[0]
-    return (
-        f"{notebook}.ipynb imports {module}, which is not installed where its kernel runs. "
-        f"Install it, perhaps with `pip install {_PACKAGE_NAMES.get(name, name)}`."
-    )
+    if name in _PACKAGE_NAMES:
+        advice = f"Install it, perhaps with `pip install {_PACKAGE_NAMES[name]}`."
+    else:
+        advice = f"If it is a package, install it. If it is your own, put {name}.py beside the notebook."
+    cause = "which is neither beside it nor installed where its kernel runs"
+    return f"{notebook}.ipynb imports {module}, {cause}. {advice}"
 
 
 class _Learner:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import pickle
 import shutil
@@ -35,6 +36,7 @@ from fairmark.runner.interpreter import find_interpreter
 
 # Of the container's memory, what the judge and the libraries that a notebook starts with are left.
 GRADERS_MB = 384
+_CONTAINERS_MB = (768, 1536, 3072, 6144)  # the sizes that Gradescope offers
 _SECONDS_SPARE = 30  # for Gradescope's own harness
 _SCRIPTS = ("setup.sh", "run_autograder")
 
@@ -53,9 +55,9 @@ def pack_for_gradescope(
     require_apart(course, to)
     compiled = compile_assignment(course, assignment)
     require_python(compiled, "Gradescope")
-    auditor = Audit(course, assignment, compiled)
-    if audit:
-        require_audit(auditor)
+    auditor = (
+        _audited(course, assignment, compiled, memory_mb) if audit else Audit(course, assignment, compiled)
+    )
     with course.locked(assignment, say), Gradebook(course) as gradebook:
         plan = Plan(course, assignment, current_blueprints(course, gradebook, assignment, say), sandbox=True)
         with gradebook.store.reading(decisions.SCHEMA) as store:
@@ -92,6 +94,31 @@ def pack_for_gradescope(
     return contents
 
 
+def _audited(course: Course, assignment: str, compiled: list[Compiled], memory_mb: int) -> Audit:
+    """The solution is run in the memory that it will have there. If it fails, more is tried, to say why."""
+    first_failure: FairmarkError | None = None
+    for container_mb in (memory_mb, *(size for size in _CONTAINERS_MB if size > memory_mb)):
+        there = copy.copy(course)
+        there.settings = copy.copy(course.settings)
+        there.settings.memory_mb = min(course.settings.memory_mb, container_mb - GRADERS_MB)
+        try:
+            auditor = Audit(there, assignment, compiled)
+            require_audit(auditor)
+        except FairmarkError as error:
+            first_failure = first_failure or error
+            if there.settings.memory_mb == course.settings.memory_mb or "memory" not in str(error).lower():
+                raise
+            continue
+        if not first_failure:
+            return auditor
+        raise FairmarkError(
+            f"Not packed. The solution needs more memory than the {memory_mb - GRADERS_MB} MiB that a "
+            f"notebook has in {memory_mb} MB. It passes in {container_mb} MB: set that in Gradescope, and "
+            f"add --memory {container_mb}."
+        )
+    raise FairmarkError(f"Not packed. The solution needs more memory than Gradescope has. {first_failure}")
+
+
 def _portable(bundle: Bundle, memory_mb: int) -> Bundle:
     """The bundle without its files, and with nothing that names this machine."""
     environment = dict(bundle.policy.environment)
@@ -114,6 +141,7 @@ def _portable(bundle: Bundle, memory_mb: int) -> Bundle:
         root=Path(),
         course_files={},
         support={},
+        solution=None,
         kernels=dict.fromkeys(bundle.kernels, "python3"),
         policy=replace(policy, memory_mb=min(policy.memory_mb, memory_mb - GRADERS_MB)),
     ).detached()

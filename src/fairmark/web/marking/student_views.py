@@ -90,7 +90,9 @@ def describe() -> Data:
             )
     names = {question.place[:2]: question.name for question in opened.questions}
     files = list(attention.handed_in(opened, id).items())
-    others = [concern for concern in student.concerns if concern.kind in ("missing", *attention.FOR_GRADE)]
+    others = [
+        concern for concern in student.concerns if concern.kind in ("missing", "late", *attention.FOR_GRADE)
+    ]
     return {
         **person(id, team=False),
         "owner": person(owner)["id"],

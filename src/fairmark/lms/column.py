@@ -33,6 +33,10 @@ def choose_column(sheet: Sheet, assignment: str, assignments: list[str], wanted:
     raise FairmarkError(f"{problem} Choose with --column TITLE, from: {choices}.")
 
 
+def is_named_for(column: Column, assignment: str) -> bool:
+    return _mentions(column.title, assignment)
+
+
 def _spellings(column: Column) -> set[str]:
     return {squashed(column.heading), squashed(column.title), column.number} - {""}
 

@@ -1,0 +1,88 @@
+"""Whether one table holds another, however it was saved again.
+
+Rows are paired first, by their places or by their values. The table is held if, over those pairs, each of its
+columns is one column of the other. So an index, the order of columns, and the spelling of numbers and dates
+make no difference, but a file with the features and not the labels is no copy.
+"""
+
+from __future__ import annotations
+
+import calendar
+import csv
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+
+Row = tuple[str, ...]
+
+# A table is held if nearly all of its rows are, and they are too many to be chance.
+_FEWEST_ROWS, _SHARE_OF_ROWS = 20, 0.95
+_ROWS_TRIED = 200
+_MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
+_DATE = re.compile(rf"\d+[-/.]\d+[-/.]\d+|(?:{'|'.join(_MONTHS)})[a-z]*\W+\d")
+
+
+def read_rows(text: str) -> list[Row]:
+    """Without the first, which may be a header. Empty if it is not a table."""
+    lines = [line for line in text.splitlines() if line.strip()]
+    sample = "".join(lines[:50])
+    separator = max("\t;,|", key=lambda each: sample.count(each) >= len(lines[:50]))
+    with suppress(csv.Error):
+        return [tuple(map(_plain, row)) for row in csv.reader(lines[1:], delimiter=separator)]
+    return []
+
+
+def holds(released: list[Row], hidden: list[Row]) -> bool:
+    if len(hidden) < _FEWEST_ROWS:
+        return False
+    # Either may have had no header, and so have lost its first row.
+    for shift in (-1, 0, 1):
+        pairs = list(zip(hidden[max(shift, 0) :], released[max(-shift, 0) :], strict=False))
+        if len(pairs) >= len(hidden) - 1 and len(set(hidden)) > 1 and _columns_agree(pairs):
+            return True
+    distinct = list(dict.fromkeys(hidden))
+    if len(distinct) < _FEWEST_ROWS:
+        return False
+    tried = distinct[:: -(-len(distinct) // _ROWS_TRIED)]
+    pairs = list(_paired_by_values(tried, released))
+    return len(pairs) >= _SHARE_OF_ROWS * len(tried) and _columns_agree(pairs, _SHARE_OF_ROWS)
+
+
+def _paired_by_values(hidden: list[Row], released: list[Row]) -> Iterator[tuple[Row, Row]]:
+    wanted = {value for row in hidden for value in row}
+    holders = defaultdict(list)
+    for row in released:
+        for value in wanted.intersection(row):
+            holders[value].append(row)
+    for row in filter(None, hidden):
+        values = Counter(row)
+        candidates = min((holders[value] for value in values), key=len)[:_ROWS_TRIED]
+        if partner := next((each for each in candidates if values <= Counter(each)), None):
+            yield row, partner
+
+
+def _columns_agree(pairs: list[tuple[Row, Row]], share: float = 1.0) -> bool:
+    for column in range(max(len(hidden) for hidden, _ in pairs)):
+        agreeing: Counter[int] = Counter()
+        for count, (hidden, released) in enumerate(pairs, start=1):
+            value = hidden[column] if column < len(hidden) else ""
+            agreeing.update(place for place, theirs in enumerate(released) if theirs == value)
+            if count - max(agreeing.values(), default=0) > (1 - share) * len(pairs):
+                return False
+    return True
+
+
+@lru_cache(maxsize=2**16)
+def _plain(cell: str) -> str:
+    """The same for each way of writing a number or a date."""
+    text = cell.strip().casefold()
+    with suppress(ValueError):
+        number = float(text.replace(",", "."))
+        return f"{number:.0f}" if number.is_integer() else f"{number:.6g}"
+    if _DATE.search(text):
+        parts = [int(part[-2:]) for part in re.findall(r"\d+", text)]
+        parts += [number for name, number in _MONTHS.items() if name in text]
+        return str(sorted(filter(None, parts)))
+    return text
