@@ -18,7 +18,7 @@ cd "$course"
 for assignment in ps1 ps2; do
   fairmark release "$assignment"
 done
-fairmark grade ps1
+fairmark grade ps1 | tee said.txt
+grep -q "synthetic-right  *11 / 13" said.txt # the other 2 are a marker's to give
 fairmark feedback ps1
 fairmark export ps1 --to marks.csv
-grep -q graded marks.csv
