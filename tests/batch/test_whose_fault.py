@@ -39,11 +39,22 @@ def test_a_package_that_the_machine_lacks_holds_the_marks_until_it_is_installed(
     room.hand_in("inside", room.filled({"double": "def double(x):\n    import plotkit\n    return 2 * x"}))
     room.hand_in("unneeded", room.filled({"double": "def double(x):\n    return 2 * x\nimport plotkit"}))
     room.hand_in("wrong", room.filled({"double": "def double(x):\n    return x"}))
-    assert "2 submissions: It imports `plotkit`, which the grading machine lacks" in room.grade()
-    assert states(room) == {"above": "needs_review", "inside": "needs_review", "unneeded": 1, "wrong": 0}
+    guarded = "try:\n    import plotkit as kit\nexcept ImportError:\n    pass\n"
+    room.hand_in("caught", room.filled({"double": f"{guarded}def double(x):\n    return kit and 2 * x"}))
+    room.hand_in("typo", room.filled({"double": f"{guarded}def double(x):\n    return 2 * y"}))
+    assert "3 submissions: Its import of `plotkit` failed on the grading machine" in room.grade()
+    settled = {"unneeded": 1, "wrong": 0, "typo": 0}
+    assert states(room) == settled | dict.fromkeys(["above", "inside", "caught"], "needs_review")
     install(packages, "plotkit", "1.0", "")
     assert "(a change to the installed packages)" in room.grade()
-    assert states(room) == {"above": 1, "inside": 1, "unneeded": 1, "wrong": 0}
+    assert states(room) == settled | {"above": 1, "inside": 1, "caught": 1}
+
+
+@pytest.mark.parametrize("line", ["%run mine.py", "exec(open('mine.py').read())"])
+def test_code_in_a_file_that_was_not_handed_in_is_held(classic, line):
+    classic.hand_in("s01", classic.filled(root=line))
+    assert "1 submission: It needs `mine.py`, which was not handed in." in classic.grade()
+    assert states(classic) == {"s01": "needs_review"}
 
 
 def test_a_missing_package_in_a_judged_cell_is_held_and_tells_nothing_hidden(tmp_path):
@@ -76,7 +87,7 @@ def test_a_limit_of_the_machines_is_held_with_its_cause_and_tried_again(classic)
     classic.hand_in(
         "large", classic.filled(root=f"import mmap\nmmap.mmap(-1, 3 * 2**30).close()\n{RIGHT['root']}")
     )
-    classic.hand_in("wrong", classic.filled(root="root = abs"))
+    classic.hand_in("wrong", classic.filled(root="def root(x):\n    assert 0, 'Allocate the memory first'"))
     said = classic.shell("bash", "-c", "ulimit -v 2000000; exec fairmark grade hw")
     assert (
         "1 submission: The grading machine's `ulimit -v` is 1,953 MiB, too little for c.Fairmark.memory_mb"
@@ -100,6 +111,7 @@ def test_an_answer_that_may_be_in_another_file_awaits_a_person(classic):
     classic.hand_in("blank", classic.filled(without["essay"]))
     for student, missing, name, content in [
         ("photo", "essay", "IMG_0042.JPG", b"\xff\xd8\xff"),
+        ("slides", "essay", "proof.pptx", b"PK"),
         ("script", "root", "answers.py", RIGHT["root"].encode()),
         ("unrelated", "root", "plots.py", b"def draw(): pass"),
     ]:
@@ -109,7 +121,7 @@ def test_an_answer_that_may_be_in_another_file_awaits_a_person(classic):
         "1 submission: An answer cell is untouched, and the answer may be in answers.py." in classic.grade()
     )
     assert states(classic) == {
-        **{"blank": 7, "photo": "awaiting_marker"},
+        **{"blank": 7, "photo": "awaiting_marker", "slides": "awaiting_marker"},
         **{"script": "needs_review", "unrelated": "awaiting_marker"},
     }
     assert classic.scores("unrelated")["root-check"] == 0

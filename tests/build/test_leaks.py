@@ -160,14 +160,16 @@ def held_out_table():
         (True, lambda table: table.to_csv(index=False, date_format="%d %b %Y %H:%M", header=False)),
         (True, lambda table: table.iloc[:, ::-1].to_csv(sep=";", decimal=",")),
         (True, lambda table: table.sample(frac=1, random_state=0).astype({"sold": float}).to_csv(sep="\t")),
+        (True, lambda table: table.to_csv(index=False, float_format="%.3f")),
         (False, lambda table: table.drop(columns="sold").to_csv()),
         (False, lambda table: table.assign(sold=0, other=1).to_csv()),
         (False, lambda table: table.assign(size=table["size"] / 2).to_csv()),
     ],
 )
-def test_a_held_out_table_is_known_however_it_is_saved_again(room, is_copy, save):
+@pytest.mark.parametrize("has_index", [False, True])
+def test_a_held_out_table_is_known_however_it_is_saved_again(room, is_copy, save, has_index):
     path = room.root / "graders" / "houses.csv"
-    held_out_table().to_csv(path, index=False)
+    held_out_table().to_csv(path, index=has_index)
     found = leaks(room, save(held_out_table()).encode())
     path.unlink()
     assert (

@@ -17,7 +17,12 @@ def test_every_setting_flag_and_name_is_listed():
     ] == []
     for name, command in main.commands.items():
         usage = re.search(rf"^fairmark {name} .*", page, re.MULTILINE)[0]
-        flags = {flag for option in command.params for flag in option.opts + option.secondary_opts if flag.startswith("--")}
+        flags = {
+            flag
+            for option in command.params
+            for flag in option.opts + option.secondary_opts
+            if flag.startswith("--")
+        }
         assert set(re.findall(r"--[\w-]+", usage)) == flags - {"--course"}
 
 

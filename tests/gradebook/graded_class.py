@@ -28,7 +28,7 @@ class GradedClass(Classroom):
         for result in self.root.glob("autograded/*/hw/result.json"):
             result.unlink()
         with closing(sqlite3.connect(self.root / "gradebook.db")) as db:
-            db.execute("PRAGMA application_id = 0")
+            db.execute("PRAGMA user_version = 0")
 
     def states(self):
         return {id: each.total if each.final else each.state for id, each in self.marks().items()}

@@ -72,6 +72,19 @@ def test_moodles_overrides_count(instructor, header):
     assert totals(instructor) == ["10"] * 4
 
 
+def test_nobody_is_late_by_the_date_that_moodle_showed_them(instructor):
+    rows = [("2027-01-18 12:00", "2027-01-18 11:00", "Yes"), ("2027-01-18 12:00", "2027-01-18 13:00", "Yes")]
+    collect_and_mark(instructor, worksheet(ENGLISH, *rows), [(2.5, 7.5)] * 2)
+    assert totals(instructor) == ["10", "9"]
+
+
+def test_a_due_date_that_is_a_day_alone_makes_no_overrides(instructor):
+    instructor.configure('c.Fairmark.due_dates = {"ps1": "2027-01-15"}')
+    rows = [(DUE, DUE, "Yes"), ("2027-01-14 12:00", "2027-01-15 09:00", "Yes")]
+    collect_and_mark(instructor, worksheet(ENGLISH, *rows), [(2.5, 7.5)] * 2)
+    assert totals(instructor) == ["10", "9"]
+
+
 @pytest.mark.parametrize(
     "header, yes, no, said",
     [
@@ -145,8 +158,27 @@ def test_excused_work_is_left_out_of_the_total(instructor, learnt_in):
     rows, output = term(instructor)
     assert [(row["ps1"], row["missing"]) for row in rows] == [("10", ""), ("excused", "")]
     assert "Excused in the LMS, so their total is out of less (1):\n  s02: ps1" in output
-    instructor.fill(CANVAS.format(10, ""))
+    assert "excused in another sheet" in instructor.fill(CANVAS.format(10, ""))[1]  # nor does an old sheet
+    assert term(instructor)[0][1]["ps1"] == "excused"
+    instructor.fill(CANVAS.format(10, "0"))
     assert term(instructor)[0][1]["ps1"] == "0"
+
+
+def test_an_excusal_from_another_assignment_excuses_nothing(instructor):
+    roster = "Student,ID,SIS Login ID,Section,Quiz (55)\n    Points Possible,,,,10\nOne,1001,s01,A,EX\n"
+    instructor.collect({"one_1001_5_sums.ipynb": "a"}, roster=roster)
+    instructor.mark("s01", 2.5, 7.5)
+    assert term(instructor)[0][0]["ps1"] == "10"
+
+
+def test_marks_are_refused_without_what_collect_learnt_until_it_is_run_again(instructor):
+    instructor.collect(LATE, roster=CANVAS.format(10, ""))
+    instructor.mark("s01", 2.5, 7.5)
+    (instructor.root / ".fairmark/ps1/collected.json").unlink()
+    said = instructor.run("totals", "--to", instructor.desk / "totals.csv", code=1)
+    assert "collected.json is missing" in said
+    instructor.collect(LATE, roster=CANVAS.format(10, ""))
+    assert instructor.table()["s01"]["status"] == "late"
 
 
 def test_feedback_for_canvas_has_the_numbers_of_the_latest_upload(instructor):
@@ -178,6 +210,21 @@ def test_after_a_kill_in_collect_no_older_attempt_is_final(instructor, step):
     instructor.collect(newer, year=2028)
     instructor.run("grade", "ps1")
     assert totals(instructor) == ["10", "0", "10"]
+
+
+def test_a_collect_that_was_stopped_can_be_given_up(instructor):
+    wrong = instructor.notebook("double = half = abs")
+    instructor.collect({"s01.ipynb": wrong}, roster="id\ns01\n")
+
+    def collect_and_die():
+        SubmissionStore.stage = lambda *_: die()
+        instructor.collect({"s01.ipynb": instructor.notebook("double = half = len")}, year=2028)
+
+    assert killed(collect_and_die)
+    instructor.run("grade", "ps1")
+    assert totals(instructor) == [""]
+    instructor.run("grade", "ps1", "--without-records")
+    assert totals(instructor) == ["0"]
 
 
 def test_a_guess_between_two_attempts_is_held(instructor):

@@ -20,6 +20,11 @@ def set_points(room, name, points):
     return room.grade()
 
 
+def resubmit(room, student):
+    room.hand_in(student, room.filled({"proof": "On second thoughts, it is false."}))
+    room.grade()
+
+
 def holds(room, student):
     return " ".join(each.reason for each in marks_of(room, student).holds if each.cell == "proof")
 
@@ -35,7 +40,7 @@ def test_when_points_change_rubric_marks_follow_and_typed_ones_are_held(room, ma
     shown_out_of_3 = ta.open("s02", alone=True)
     room.run("mark", "hw", "--to", sheet := room.root / "marks.csv")
 
-    set_points(room, "proof", 6)
+    assert "The points have changed since these were marked: proof." in set_points(room, "proof", 6)
     assert (by_hand(room, "s01")[0], holds(room, "s01")) == (5, "")
     assert "`proof` went from 3 to 6 points" in [line["cause"] for line in ta.student("s01")["history"]]
     assert (by_hand(room, "s06")[0], holds(room, "s06")) == (0, "")
@@ -44,9 +49,9 @@ def test_when_points_change_rubric_marks_follow_and_typed_ones_are_held(room, ma
 
     # Nor does a score from a page, a sheet or an undo that still has the old points pass for a new one.
     seen = {member["id"]: member["version"] for member in shown_out_of_3["members"]}
-    assert (
-        "now worth 6" in ta.post("save", 422, question=PROOF, seen=seen, score={"given": 3}, outOf=3)["error"]
-    )
+    typed = {"score": {"given": 3}, "comment": {"text": "Neat."}}
+    assert "now worth 6" in ta.post("save", 422, question=PROOF, seen=seen, outOf=3, **typed)["error"]
+    assert any("Neat." in line["cause"] for line in ta.student("s02")["history"])
     sheet.write_text(sheet.read_text("utf-8-sig").replace("s02,proof,,", "s02,proof,3,"))
     assert "is now out of 6" in room.run("mark", "hw", "--from", sheet)
     assert by_hand(room, "s02")[0] is None
@@ -72,6 +77,61 @@ def test_a_rubric_that_adds_up_to_the_old_points_holds_its_marks_until_it_is_edi
     assert (by_hand(room, "s05")[0], holds(room, "s05")) == (6, "")
     ta.post("undo")
     assert holds(room, "s05")
+
+
+def test_a_new_item_that_makes_up_the_points_frees_no_mark(room, markers):
+    ta = markers()
+    ta.save(ta.open("s05"), tick=[0, 1])
+    set_points(room, "proof", 6)
+    ta.post("rubric", question=PROOF, new={"text": "Gives an example", "points": 3})
+    assert "now worth 6" in holds(room, "s05")
+
+
+def test_a_rubric_of_levels_does_not_follow_points_that_it_happens_to_add_up_to(room, markers):
+    ta = markers()
+    ta.post("rubric", question=PROOF, new={"text": "Flawless", "points": 3})
+    ta.save(ta.open("s05"), tick=[2])
+    set_points(room, "proof", 6)
+    assert "now worth 6" in holds(room, "s05")
+
+
+def test_a_zero_by_deduction_and_an_adjusted_mark_are_held(room, markers):
+    ta = markers()
+    ta.post("rubric", question=PROOF, start="full")
+    ta.post("rubric", question=PROOF, new={"text": "No attempt", "points": -3})
+    ta.save(ta.open("s05"), tick=[2])
+    ta.save(ta.open("s06"), tick=[], adjustment=-1.5)
+    set_points(room, "proof", 6)
+    assert "now worth 6" in holds(room, "s05") and "now worth 6" in holds(room, "s06")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_scaling_a_rubric_does_not_settle_a_new_attempt(room, markers, order):
+    ta = markers()
+    turn = ta.open("s05")
+    ta.save(turn, tick=[0, 1])
+    for step in [lambda: resubmit(room, "s05"), lambda: set_points(room, "proof", 6)][::order]:
+        step()
+    for item in turn["rubric"]["items"]:
+        ta.post("rubric", question=PROOF, old=item, new=item | {"points": 2 * item["points"]})
+    with room.gradebook() as book:
+        assert book.find_grade("proof", "sheet", "hw", "s05").needs_manual_grade
+
+
+@pytest.mark.parametrize(
+    "change", [lambda room: set_points(room, "proof", 6), lambda room: resubmit(room, "s05")]
+)
+def test_an_old_sheet_is_known_after_a_newer_one_was_written(room, change):
+    old, new = room.root / "old.csv", room.root / "new.csv"
+    room.run("mark", "hw", "--to", old)
+    change(room)
+    room.run("mark", "hw", "--to", new)
+    for sheet in (old, new):
+        sheet.write_text(sheet.read_text("utf-8-sig").replace("s05,proof,,", "s05,proof,3,"))
+    assert "Left out: proof of s05" in room.run("mark", "hw", "--from", old)
+    assert by_hand(room, "s05")[0] is None
+    room.run("mark", "hw", "--from", new)
+    assert by_hand(room, "s05")[0] == 3
 
 
 def test_points_that_stock_nbgrader_changed_hold_marks_too(room, markers):
@@ -110,6 +170,26 @@ def test_a_lost_store_is_refused_until_it_is_restored_or_given_up(room, markers,
     shutil.rmtree(room.root / ".fairmark")
     room.grade("--without-records")
     assert marks_of(room, "s01").adjustment == 0
+
+
+def test_a_store_that_is_older_than_the_gradebook_is_refused(room, markers, tmp_path):
+    store = room.root / ".fairmark/store.db"
+    shutil.copy(store, tmp_path / "backup")
+    markers().adjust("s01", -1, "Late to the talk")
+    shutil.copy(tmp_path / "backup", store)
+    assert "store.db is older than the gradebook" in room.refusal("totals", "--to", str(tmp_path / "a.csv"))
+    room.grade("--without-records")
+    assert marks_of(room, "s01").adjustment == 0
+
+
+def test_a_student_who_has_left_is_waited_for_no_more(room):
+    shutil.rmtree(room.root / "submitted/s01")
+    set_points(room, "double-check", 5)
+    assert "student_id_exclude" in marks_of(room, "s01").why_not_final
+    room.configure("c.CourseDirectory.student_id_exclude = 's01'")
+    assert "s01" not in room.grade()
+    room.run("export", "hw", "--to", room.root / "marks.csv")
+    assert "s01" not in [row[0] for row in rows_of(room.root / "marks.csv")]
 
 
 def test_a_store_that_an_earlier_release_made_is_missed_too(tmp_path):

@@ -63,6 +63,11 @@ def class_summary(marks: ClassMarks, handled: set[str]) -> Iterator[str]:
         yield from (f"  {id}: {reason}" for id, reason in looks)
     if behind := [student.id for student in marks.students if student.has("stale", "ungraded")]:
         yield f"\nHeld back until they are graded again: {first_few(behind, _MOST_ROWS)}."
+    if marks.repriced:
+        yield (
+            f"\nThe points have changed since these were marked: {', '.join(sorted(marks.repriced))}. "
+            "Mark them again, or scale their rubric's items to the new points."
+        )
     if marks.dropped:
         yield f"\nDropped, and counted for no one: {', '.join(sorted(cell for _, cell in marks.dropped))}."
     if marks.dropped or any(student.team or student.adjustment for student in marks.students):
@@ -95,8 +100,9 @@ def _state(student: StudentMarks) -> str:
     parts = [student.status]
     if student.has("flagged"):
         parts.append("flagged")
-    if student.pending and student.status != "unreadable":
-        parts.append(f"{len(student.pending)} to mark")
+    waiting = sum(concern.kind == "pending" for concern in student.concerns)
+    if waiting and student.status != "unreadable":
+        parts.append(f"{waiting} to mark")
     if student.has("late"):
         parts.append("late, and held")
     elif student.late:

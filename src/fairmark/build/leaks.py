@@ -14,7 +14,7 @@ from nbgrader.preprocessors import ClearHiddenTests, ClearMarkScheme, ClearSolut
 from fairmark.authoring.exercise import Exercise
 from fairmark.build.markers import find_marker
 from fairmark.build.readable_text import Reading, TooMuchToRead, readings
-from fairmark.build.tables import holds
+from fairmark.build.tables import FEWEST_ROWS, SHARE_OF_ROWS, holds
 from fairmark.checks.source import magics
 from fairmark.course.folder import Course
 from fairmark.grading.inert_selfcheck import CODE
@@ -23,8 +23,6 @@ from fairmark.notebook.blueprint import grade_id
 from fairmark.notebook.compiled import Compiled
 
 _SHORTEST_SECRET = 24  # anything shorter turns up by chance
-# A file is a copy of hidden data if it holds nearly all of its rows, and they are too many to be chance.
-_FEWEST_ROWS, _SHARE_OF_ROWS = 20, 0.95
 
 
 def find_leaks(
@@ -102,10 +100,10 @@ def _is_copy(released: Reading, hidden: Reading) -> bool:
     theirs, secret = released.rows, hidden.rows
     if secret and secret == theirs:
         return True
-    if len(secret) >= _FEWEST_ROWS and len(secret & theirs) >= _SHARE_OF_ROWS * len(secret):
+    if len(secret) >= FEWEST_ROWS and len(secret & theirs) >= SHARE_OF_ROWS * len(secret):
         return True
     # Reading a large file as a table takes seconds, so that is done only if there is one to look for.
-    is_data = not hidden.name.endswith(".py") and len(hidden.table) >= _FEWEST_ROWS
+    is_data = not hidden.name.endswith(".py") and len(hidden.table) >= FEWEST_ROWS
     return is_data and holds(released.table, hidden.table)
 
 

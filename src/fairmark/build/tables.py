@@ -18,8 +18,10 @@ from functools import lru_cache
 Row = tuple[str, ...]
 
 # A table is held if nearly all of its rows are, and they are too many to be chance.
-_FEWEST_ROWS, _SHARE_OF_ROWS = 20, 0.95
+FEWEST_ROWS, SHARE_OF_ROWS = 20, 0.95
 _ROWS_TRIED = 200
+_DIGITS = 6  # of a number, that are compared
+_FRACTION = re.compile(r"-?\d+\.(\d+)")
 _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
 _DATE = re.compile(rf"\d+[-/.]\d+[-/.]\d+|(?:{'|'.join(_MONTHS)})[a-z]*\W+\d")
 
@@ -35,7 +37,23 @@ def read_rows(text: str) -> list[Row]:
 
 
 def holds(released: list[Row], hidden: list[Row]) -> bool:
-    if len(hidden) < _FEWEST_ROWS:
+    """Saving again may also have dropped the hidden table's index, or rounded its numbers."""
+    sample = [value for row in released[:_ROWS_TRIED] for value in row]
+    decimals = max((len(found[1]) for found in map(_FRACTION.fullmatch, sample) if found), default=0)
+    versions = [hidden]
+    if 0 < decimals < _DIGITS:
+        versions.append([tuple(_rounded(value, decimals) for value in row) for row in hidden])
+    if all(row and row[0].isdigit() for row in hidden) and len({row[0] for row in hidden}) == len(hidden):
+        versions += [[row[1:] for row in version] for version in versions]
+    return any(_holds(released, version) for version in versions)
+
+
+def _rounded(value: str, decimals: int) -> str:
+    return _plain(f"{float(value):.{decimals}f}") if _FRACTION.fullmatch(value) else value
+
+
+def _holds(released: list[Row], hidden: list[Row]) -> bool:
+    if len(hidden) < FEWEST_ROWS:
         return False
     # Either may have had no header, and so have lost its first row.
     for shift in (-1, 0, 1):
@@ -43,11 +61,11 @@ def holds(released: list[Row], hidden: list[Row]) -> bool:
         if len(pairs) >= len(hidden) - 1 and len(set(hidden)) > 1 and _columns_agree(pairs):
             return True
     distinct = list(dict.fromkeys(hidden))
-    if len(distinct) < _FEWEST_ROWS:
+    if len(distinct) < FEWEST_ROWS:
         return False
     tried = distinct[:: -(-len(distinct) // _ROWS_TRIED)]
     pairs = list(_paired_by_values(tried, released))
-    return len(pairs) >= _SHARE_OF_ROWS * len(tried) and _columns_agree(pairs, _SHARE_OF_ROWS)
+    return len(pairs) >= SHARE_OF_ROWS * len(tried) and _columns_agree(pairs, SHARE_OF_ROWS)
 
 
 def _paired_by_values(hidden: list[Row], released: list[Row]) -> Iterator[tuple[Row, Row]]:
@@ -80,7 +98,7 @@ def _plain(cell: str) -> str:
     text = cell.strip().casefold()
     with suppress(ValueError):
         number = float(text.replace(",", "."))
-        return f"{number:.0f}" if number.is_integer() else f"{number:.6g}"
+        return f"{number:.0f}" if number.is_integer() else f"{number:.{_DIGITS}g}"
     if _DATE.search(text):
         parts = [int(part[-2:]) for part in re.findall(r"\d+", text)]
         parts += [number for name, number in _MONTHS.items() if name in text]

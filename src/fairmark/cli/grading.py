@@ -60,10 +60,12 @@ def grade(
         from fairmark.batch import summary
         from fairmark.batch.grade import Options, Tally, grade
         from fairmark.gradebook.marks import load_marks
-        from fairmark.gradebook.tables import start_store
+        from fairmark.gradebook.tables import go_on_without_records
+        from fairmark.lms.record import give_up_unfinished
 
     if without_records:
-        start_store(course)
+        go_on_without_records(course)
+        give_up_unfinished(course, assignment)
     tally = Tally()
     try:
         with _progress() as progress:

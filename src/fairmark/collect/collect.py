@@ -17,7 +17,9 @@ from fairmark.collect.unpack import Refusal, Unpacker, digest
 from fairmark.collect.which_attempt import OLDER, UNCHANGED, UPDATED, decide
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.students import read_timestamp
+from fairmark.gradebook import pairing
 from fairmark.gradebook import tables as book
+from fairmark.gradebook.collected import COLLECTED_FILE
 from fairmark.gradebook.teams import read_teams, record_teams, work_of
 from fairmark.lms.archive import Contents, File, open_download
 from fairmark.lms.download import Attempt, CourseFacts
@@ -113,6 +115,7 @@ class _Collector:
             # If we are killed from here on, what submitted/ holds for them may not be their latest work.
             self.record.unfinished = sorted({*self.record.unfinished, *found.attempts})
             write_record(self.course, self.assignment, self.record)
+            pairing.note_file(self.course, self.course.state(self.assignment) / COLLECTED_FILE)
             if sheet:
                 note_excusals(self.course, self.assignment, sheet, found.enrolled)
             if teams.members != stored:

@@ -13,7 +13,7 @@ from fairmark.export.filled_copy import filled_copy, other_marks
 from fairmark.export.summary import SECOND_LOOK, ExportSummary, held_back, second_looks
 from fairmark.export.table import marks_table
 from fairmark.export.target import require_ending, require_own_sheet
-from fairmark.gradebook.excused import save_excused
+from fairmark.gradebook.excused import read_excused, save_excused
 from fairmark.gradebook.marks import load_marks
 from fairmark.lms.column import choose_column
 from fairmark.lms.record import read_records
@@ -55,7 +55,8 @@ def export_into(
     column = choose_column(sheet, assignment, course.assignments(), wanted)
     records = read_records(course)
     marks = load_marks(course, assignment)
-    result = fill(sheet, column, marks, Register(course, assignment, records), scale=scale)
+    register = Register(course, assignment, records)
+    result = fill(sheet, column, marks, register, read_excused(course, assignment), scale=scale)
     save_excused(course, assignment, result.is_excused)
     if only_this is None:
         only_this = sheet.takes_every_column and other_marks(sheet, column)

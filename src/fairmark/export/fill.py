@@ -10,7 +10,7 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import read_number, squashed, write_number
 from fairmark.export.summary import held_back
 from fairmark.gradebook.marks import ClassMarks
-from fairmark.lms.excusals import is_excusal
+from fairmark.lms.excusals import excusals_in, is_excusal
 from fairmark.lms.grid import Row
 from fairmark.lms.people import Person
 from fairmark.lms.register import Register
@@ -33,9 +33,15 @@ class Filling:
 
 
 def fill(
-    sheet: Sheet, column: Column, marks: ClassMarks, register: Register, *, scale: bool | None
+    sheet: Sheet,
+    column: Column,
+    marks: ClassMarks,
+    register: Register,
+    excused: set[str],
+    *,
+    scale: bool | None,
 ) -> Filling:
-    """Change `sheet` in memory. `scale` is None if the user has not said."""
+    """Change `sheet` in memory. `excused` are by earlier sheets. `scale` is None if the user has not said."""
     filled = []
     result = Filling()
     factor = _factor(column, marks, scale, result.notes)
@@ -49,9 +55,11 @@ def fill(
         label = known.label if known and student else listing.person.label
         for row in listing.rows:
             old = row[column.index]
-            if student:
-                result.is_excused[student.id] = is_excusal(old)
             reason = _protected(sheet, row, old)
+            if student:
+                result.is_excused |= excusals_in({student.id: old})
+                if student.id in excused and student.id not in result.is_excused:
+                    reason = "excused in another sheet. To count the work, put any mark in this cell"
             if reason or not (student and student.final):
                 reason = reason or (held_back(student) if student else "missing")
                 kept = f"; the sheet's {old} stays" if read_number(old) is not None else ""

@@ -29,14 +29,18 @@ class Evidence:
 def concerns(assignment: str, student: StudentMarks, evidence: Evidence) -> Iterator[Concern]:
     """The most pressing first. A mark is final if none of them holds it back."""
     if evidence.uncollected:
-        yield Concern("ungraded", "`fairmark collect` was stopped half-way. Run it again, and then grade.")
+        advice = "Run it again and then grade, or give up that download with `grade --without-records`."
+        yield Concern("ungraded", f"`fairmark collect` was stopped half-way. {advice}")
         return
     if student.status == "missing":
         yield Concern("missing", "Nothing was handed in.")
         return
     advice = f"Run `fairmark grade {assignment}`."
     if not evidence.has_folder:
-        advice = f"Its folder has left submitted/. Put it back, and run `fairmark grade {assignment}`."
+        advice = (
+            f"Its folder has left submitted/. Put it back, and run `fairmark grade {assignment}`. "
+            "If they have left the course, name them in c.CourseDirectory.student_id_exclude."
+        )
     if student.status == "ungraded":
         yield Concern("ungraded", f"{evidence.ungraded} {advice}")
         return

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
-from sqlalchemy import Column, Connection, Float, Table, Text, delete, insert, select
+from sqlalchemy import Boolean, Column, Connection, Float, Table, Text, delete, insert, select, update
 
 from fairmark.gradebook import rubrics
 from fairmark.gradebook import tables as book
@@ -34,6 +35,10 @@ _out_of = Table(
     SCHEMA.tables,
     *(Column(name, Text, primary_key=True) for name in ("assignment", "notebook", "cell", "student")),
     Column("points", Float, nullable=False),
+    # The ids of the items that added up to those points, if the mark was made from them alone. Once the
+    # same items add up to the new points, they have been rescaled, and the mark with them.
+    Column("rescalable", Text),
+    Column("other_cause", Boolean, nullable=False),  # it needs another look whatever the points are
 )
 
 
@@ -70,10 +75,12 @@ def follow_rubric(edit: Edit, cell: Cell, old: Rubric, new: Rubric) -> int:
     points = read_points(edit.db, edit.assignment)[cell]
     before = _read_marks(edit, cell)
     after = {student: _followed(mark, new, points) for student, mark in before.items()}
-    if old.suits(points) != new.suits(points):
-        for student in _out_of_in(edit, cell).keys() & after.keys():
-            if _is_the_rubrics(after[student]):
-                after[student] = replace(after[student], look_again=not new.suits(points))
+    then, now = old.items_worth(points), new.items_worth(points)
+    for student, held in _out_of_in(edit, cell).items():
+        is_reached = then != now and held.rescalable is not None and held.rescalable in (then, now)
+        if is_reached and student in after and _is_the_rubrics(after[student]):
+            look_again = held.other_cause or held.rescalable != now
+            after[student] = replace(after[student], look_again=look_again)
     _write_changed(edit, cell, before, after)
     return sum(after[student].score != mark.score for student, mark in before.items())
 
@@ -99,41 +106,47 @@ def read_out_of(store: Connection, assignment: str) -> dict[tuple[str, str, str]
     return {(row.student, row.notebook, row.cell): row.points for row in rows}
 
 
-def forget_out_of(edit: Edit, cell: Cell, student: str) -> None:
+def note_other_cause(edit: Edit, cell: Cell, student: str, *, was_held: bool) -> None:
+    """The work or its test has changed, so no change of points or of the rubric can settle this mark."""
     edit.gradebook.store.prepare(edit.store, SCHEMA)
-    edit.store.execute(delete(_out_of).filter_by(student=student, **_key(edit, cell)))
+    change = update(_out_of).values(other_cause=True) if was_held else delete(_out_of)
+    edit.store.execute(change.filter_by(student=student, **_key(edit, cell)))
 
 
 def _change_points(edit: Edit, cell: Cell, old: float, new: float) -> None:
     rubric = rubrics.read_rubrics(edit.store, edit.assignment).get(cell, Rubric())
     earlier = _out_of_in(edit, cell)
     before = _read_marks(edit, cell)
-    after, held = {}, []
+    after, still_held = {}, []
     for student, mark in before.items():
-        is_held = mark.look_again and student in earlier
-        out_of = earlier[student] if is_held else old
         followed = _followed(mark, rubric, new)
-        if out_of == new or _is_certain(followed, rubric, new):
-            after[student] = replace(followed, look_again=mark.look_again and not is_held)
+        if mark.look_again and student in earlier:
+            held = earlier[student]._asdict()
+            is_certain = held["points"] == new
         else:
-            after[student] = replace(followed, look_again=True)
-            held.append({"student": student, "points": out_of, **_key(edit, cell)})
+            rescalable = rubric.items_worth(old) if _is_the_rubrics(mark) else None
+            held = {"points": old, "rescalable": rescalable, "other_cause": mark.look_again}
+            is_certain = _is_certain(mark, followed, rubric)
+        after[student] = replace(followed, look_again=held["other_cause"] or not is_certain)
+        if not is_certain:
+            still_held.append(held | _key(edit, cell) | {"student": student})
         if after[student] != mark:
             edit.causes[student] = f"`{cell[1]}` went from {old:g} to {new:g} points"
     _write_changed(edit, cell, before, after)
     edit.store.execute(delete(_out_of).filter_by(**_key(edit, cell)))
-    if held:
-        edit.store.execute(insert(_out_of), held)
+    if still_held:
+        edit.store.execute(insert(_out_of), still_held)
 
 
-def _is_certain(mark: HandMark, rubric: Rubric, points: float) -> bool:
-    if _is_the_rubrics(mark):
-        return rubric.suits(points)
-    return not (mark.score or mark.typed)  # 0 is 0 out of anything
+def _is_certain(mark: HandMark, followed: HandMark, rubric: Rubric) -> bool:
+    if not (mark.score or mark.typed):
+        return not followed.score  # 0 is 0 out of anything, and was perhaps meant as "nothing"
+    return _is_the_rubrics(mark) and rubric.start != "zero"
 
 
 def _is_the_rubrics(mark: HandMark) -> bool:
-    return mark.ticked is not None and mark.typed is None
+    """Whether no number in it was typed for this student."""
+    return mark.ticked is not None and mark.typed is None and not mark.adjustment
 
 
 def _followed(mark: HandMark, rubric: Rubric, points: float) -> HandMark:
@@ -151,10 +164,10 @@ def _write_changed(edit: Edit, cell: Cell, before: dict[str, HandMark], after: d
     write_hand_marks(edit, Place(*cell, ""), changed)
 
 
-def _out_of_in(edit: Edit, cell: Cell) -> dict[str, float]:
+def _out_of_in(edit: Edit, cell: Cell) -> dict[str, Any]:
     edit.gradebook.store.prepare(edit.store, SCHEMA)
     rows = edit.store.execute(select(_out_of).filter_by(**_key(edit, cell)))
-    return {row.student: row.points for row in rows}
+    return {row.student: row for row in rows}
 
 
 def read_points(db: Connection, assignment: str) -> dict[Cell, float]:

@@ -176,7 +176,8 @@ def _grade(
     elif resubmitted:  # the flag now covers it
         settling.close_second_look(edit, entry.student, work.name, cell.name)
     if resubmitted or (changed and not old.needs_manual_grade):
-        following.forget_out_of(edit, (work.name, cell.name), entry.student)
+        key = (work.name, cell.name)
+        following.note_other_cause(edit, key, entry.student, was_held=old.needs_manual_grade)
     return {"auto_score": score, "needs_manual_grade": old.needs_manual_grade or resubmitted or changed}
 
 

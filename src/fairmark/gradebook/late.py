@@ -9,7 +9,6 @@ from __future__ import annotations
 import difflib
 import json
 import math
-import statistics
 from collections.abc import Callable, Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -115,10 +114,14 @@ class LateRules:
         if self.due is None:
             return {}
         dates = self._collected.due_dates
-        # An earlier date than ours is an override only if others have ours. Else ours was moved, and wins.
-        usual = statistics.mode(sorted(dates.values(), reverse=True) or [self.due])
-        granted = {id: due for id, due in dates.items() if due > self.due or due < self.due <= usual}
-        granted |= {id: until for id, until in self._collected.extensions.items() if until > self.due}
+        # Nobody is late by the date that they were shown, so a later one always counts. An earlier one is an
+        # override only if others have ours. Else ours was moved for the whole class, and wins.
+        own = {id: due for id, due in dates.items() if abs(due - self.due) >= timedelta(minutes=1)}
+        others_have_ours = len(own) < len(dates)
+        granted = {id: due for id, due in own.items() if due > self.due or others_have_ours}
+        for id, until in self._collected.extensions.items():
+            if until > granted.get(id, self.due):
+                granted[id] = until
         return {folded(id): until - self.due for id, until in granted.items()}
 
     def _stated(self, work: Any) -> timedelta | datetime | None:

@@ -14,7 +14,7 @@ from fairmark.course.folder import Course
 from fairmark.course.results import Result, read_result
 from fairmark.course.students import read_timestamp, student_ids
 from fairmark.course.submission import Fingerprint, read_submission
-from fairmark.gradebook import decisions, following, records, settling, teams
+from fairmark.gradebook import decisions, following, pairing, records, settling, teams
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import KEY_PARTS, changed_parts, from_text, in_words, read_basis
 from fairmark.gradebook.blueprints import load_blueprints
@@ -128,6 +128,7 @@ class _Reader:
             self._groups = decisions.read_groups(db, assignment, authors)
         with store.reading(following.SCHEMA) as db:
             self._out_of = following.read_out_of(db, assignment)
+        pairing.require_file(store, course, course.state(assignment) / COLLECTED_FILE)
         self._collected = Collected(course, assignment)
 
         basis = read_basis(course, assignment, self._marks.blueprints, self._digests)
@@ -164,6 +165,7 @@ class _Reader:
                         self._unconfirmed.add((owners[work], *key, by_hand))
                         if (then := self._out_of.get((owners[work], *key))) is not None:
                             self._repriced[owners[work]][key] = then, points[key]
+                            self._marks.repriced.add(key[1])
         comment = book.comments.c
         query = select(comment.notebook_id, comment.cell_id, comment.manual_comment)
         query = query.where(comment.cell_id.in_(names), comment.manual_comment != "")

@@ -55,10 +55,13 @@ class Rubric:
     def from_data(cls, data: dict[str, Any]) -> Rubric:
         return cls(data["start"], tuple(Item(**item) for item in data["items"]))
 
-    def suits(self, points: float) -> bool:
-        """Whether it knows what the question is worth. One that adds from 0 knows only by its items."""
-        most = math.fsum(item.points for item in self.items if item.points > 0)
-        return self.start != "zero" or math.isclose(most, points, abs_tol=1e-4)
+    def items_worth(self, points: float) -> str | None:
+        """The ids of its items, if it starts from 0 and they add up to `points`."""
+        gains = [item for item in self.items if item.points > 0]
+        total = math.fsum(item.points for item in gains)
+        if self.start != "zero" or not math.isclose(total, points, abs_tol=1e-4):
+            return None
+        return " ".join(sorted(item.id for item in gains))
 
 
 class Applied(NamedTuple):

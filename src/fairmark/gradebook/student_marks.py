@@ -116,6 +116,7 @@ class ClassMarks:
     dropped: set[tuple[str, str]] = field(default_factory=set)  # each a notebook and a grade id
     warnings: list[str] = field(default_factory=list)  # about the whole class, for whoever runs the command
     undecided: list[FormGroup] = field(default_factory=list)  # each with the members who wait for it
+    repriced: set[str] = field(default_factory=set)  # grade ids whose points changed after they were marked
 
     @property
     def points(self) -> dict[tuple[str, str], float]:

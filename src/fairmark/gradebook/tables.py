@@ -21,6 +21,7 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import Course
 from fairmark.course.results import read_result
 from fairmark.course.submission import Fingerprint
+from fairmark.gradebook import pairing
 from fairmark.gradebook.store import Schema, Store, narrowed
 from fairmark.notebook.blueprint import StoredCell
 
@@ -38,9 +39,6 @@ submissions = _tables["submitted_assignment"]
 submitted_notebooks = _tables["submitted_notebook"]
 grades = _tables["grade"]
 comments = _tables["comment"]
-
-# Written to the header of a SQLite gradebook that has a store. nbgrader never looks there.
-_HAS_A_STORE = int.from_bytes(b"FAIR")
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ class CellRow:
 class Gradebook:
     """Use as a context manager. Opening creates the database if the course has none."""
 
-    def __init__(self, course: Course) -> None:
+    def __init__(self, course: Course, *, without_records: bool = False) -> None:
         url = course.directory.db_url
         self.course, self.store = course, Store(course)
         self.course_id = course.directory.course_id or "default_course"
@@ -80,12 +78,8 @@ class Gradebook:
                 _stamp_version(db)
             if not existing >= _tables.keys():
                 api.Base.metadata.create_all(db)
-            if not self.store.path.exists() and self._had_a_store(db):
-                raise FairmarkError(
-                    f"{self.store.path} is missing, and marks rest on it: it has the teams, adjustments, "
-                    f"rubrics and holds. Restore the folder {course.records.name}/ from where the gradebook "
-                    "came from. To go on without those, run `fairmark grade ASSIGNMENT --without-records`."
-                )
+            if not without_records:
+                self._require_records(db)
 
     def __enter__(self) -> Gradebook:
         return self
@@ -107,9 +101,11 @@ class Gradebook:
                 yield db, store
             return
         with self._both.writing(*schemas) as both:
-            if not both.exec_driver_sql("PRAGMA gradebook.application_id").scalar():
-                both.exec_driver_sql(f"PRAGMA gradebook.application_id = {_HAS_A_STORE}")
+            self.store.prepare(both, pairing.SCHEMA)
+            unchanged = both.exec_driver_sql("SELECT total_changes()").scalar()
             yield both, both
+            if both.exec_driver_sql("SELECT total_changes()").scalar() != unchanged:
+                pairing.count_change(both)
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
@@ -119,10 +115,19 @@ class Gradebook:
         except SQLAlchemyError as error:
             raise FairmarkError(_explain(str(getattr(error, "orig", error)))) from error
 
-    def _had_a_store(self, db: Connection) -> bool:
-        if self._both and db.exec_driver_sql("PRAGMA application_id").scalar() == _HAS_A_STORE:
+    def _require_records(self, db: Connection) -> None:
+        expected = pairing.changes_seen_by(db) if self._both else 0
+        if self.store.path.exists():
+            problem = "is older than the gradebook" if pairing.changes_in(self.store) < expected else ""
+        else:
+            problem = "is missing" if self._had_a_store(db, expected) else ""
+        if problem:
+            raise pairing.records_lost(self.course, f"{self.store.path} {problem}")
+
+    def _had_a_store(self, db: Connection, changes: int) -> bool:
+        if changes:
             return db.execute(select(students).limit(1)).first() is not None
-        # Without that stamp, a result tells: only one that was stored names the parts it was made from.
+        # Without that count, a result tells: only one that was stored names the parts it was made from.
         query = select(func.min(submissions.c.student_id), assignments.c.name).join(assignments)
         for student, assignment in db.execute(query.group_by(assignments.c.name)).all():
             if "=" in Fingerprint.of(read_result(self.course.autograded(student, assignment))).setup:
@@ -148,10 +153,13 @@ class _StoreAndGradebook(Store):
         return _explain(cause, f"The gradebook or {self.path}")
 
 
-def start_store(course: Course) -> None:
-    """Make an empty store, if the course has none."""
-    with Store(course) as store, store.writing(Schema("store")):
-        pass
+def go_on_without_records(course: Course) -> None:
+    """Take .fairmark/ as it is now, even if that is empty."""
+    with (
+        Gradebook(course, without_records=True) as gradebook,
+        gradebook.writing(pairing.SCHEMA) as (_, store),
+    ):
+        pairing.start_again(store, course)
 
 
 def exists(course: Course) -> bool:

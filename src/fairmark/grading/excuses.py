@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from nbformat import NotebookNode
 
 from fairmark.basics.files import Files
 from fairmark.basics.text import decode, first_few
+from fairmark.checks.source import magics
 from fairmark.course.students import SECRET_FILE, TIMESTAMP_FILE
 from fairmark.grading import inert_selfcheck
 from fairmark.judge.graders import PACKAGES
@@ -16,13 +18,10 @@ from fairmark.notebook.blueprint import InstructorCell
 from fairmark.runner.policy import MIB
 from fairmark.runner.session import CellRun
 
-DOCUMENTS = (
-    *(".pdf", ".png", ".jpg", ".jpeg", ".heic", ".gif", ".webp", ".bmp", ".tif", ".tiff", ".svg"),
-    *(".doc", ".docx", ".odt", ".rtf", ".pages", ".md", ".tex", ".txt"),
-)
 _CODE = (".py", ".txt", ".md")
 _MOST_READ = 50
 _IMPORT_FAILED = re.compile(r"\b(?:ModuleNotFoundError|ImportError)\b")
+_NO_SUCH_CODE = re.compile(r"(?:No such file or directory: |File `)'([^']+\.(?:py|ipynb))'")  # open, and %run
 _MODULE = re.compile(r"""(?:No module named|optional dependency|' from|Import) ['"`]([\w.]+)""")
 
 
@@ -32,16 +31,45 @@ def failed_import(said: str, notebook: NotebookNode | None = None) -> str | None
     With `notebook`, the cell is a test. Its error may quote hidden values, so only the notebook's own words
     are repeated.
     """
+    if missing := _NO_SUCH_CODE.search(said):
+        what = _if_written(missing[1], notebook) or "a file of code"
+        return f"It needs {what}, which was not handed in."
     if not _IMPORT_FAILED.search(said):
         return None
     found = _MODULE.search(said)
-    module = found[1] if found else ""
+    return _import_of(found[1] if found else "", notebook)
+
+
+def caught_import(unknown_name: str, source: str) -> str | None:
+    """The same, for a cell that did not raise. An import under `try` failed if its name is unset."""
+    tree = magics.parse(source) if unknown_name else None
+    if tree is None:
+        return None
+    tried = [node for each in tree.body if isinstance(each, ast.Try) for node in each.body]
+    for node in tried:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                if unknown_name == (alias.asname or alias.name.partition(".")[0]):
+                    return _import_of(getattr(node, "module", None) or alias.name, None)
+    return None
+
+
+def _import_of(module: str, notebook: NotebookNode | None) -> str | None:
     if module.partition(".")[0] in PACKAGES:
         return None  # the instructor's own, which no student may import
-    if notebook and not any(module in cell.source for cell in notebook.cells if not _is_test(cell)):
-        module = ""
-    what = f"`{module}`" if module else "something"
-    return f"It imports {what}, which the grading machine lacks or has in another version."
+    what = _if_written(module, notebook) or "a package"
+    return f"Its import of {what} failed on the grading machine, which may lack it or have another version."
+
+
+def _if_written(name: str, notebook: NotebookNode | None) -> str:
+    if notebook and not any(name in cell.source for cell in notebook.cells if not _is_test(cell)):
+        return ""
+    return name and f"`{name}`"
+
+
+def may_be_an_answer(name: str) -> bool:
+    """For a file beside the notebook. A proof can come as a photograph, a slide or anything else."""
+    return not name.lower().endswith(".ipynb")
 
 
 def how_it_failed(run: CellRun) -> str:
@@ -58,9 +86,9 @@ class OtherFiles:
 
     def could_answer(self, answer: InstructorCell) -> str:
         """For an answer cell that is untouched: a sentence on the files that may hold the answer."""
-        names = []
+        names: list[str] = []
         if answer.points is not None:  # a person marks it, so it may be on paper
-            names += [name for name in self._files if name.lower().endswith(DOCUMENTS)]
+            names += filter(may_be_an_answer, self._files)
         if answer.cell_type == "code":
             code = [name for name in self._files if name.lower().endswith(_CODE)]
             names += [name for name in code[:_MOST_READ] if self._has_code_for(name, answer)]

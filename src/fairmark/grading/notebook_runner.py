@@ -32,7 +32,9 @@ from fairmark.runner.workspace import Workspace
 
 # How a program says that the system would not give it something. A student who fakes one gains no mark.
 _NO_SPACE = re.compile(r"No space left on device|Disk quota exceeded")
-_AT_A_LIMIT = re.compile(r"(?i)memory|allocate|map segment|start new thread|File too large")
+_AT_A_LIMIT = re.compile(
+    r"MemoryError|of memory|(?:not|n't|to) allocate|bad_alloc|map segment|start new thread|File too large"
+)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from fairmark.checks.results import CellResult
 from fairmark.course.results import NEEDS_A_LOOK, Result
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.classic_messages import Explainer
-from fairmark.grading.excuses import OtherFiles, failed_import, how_it_failed
+from fairmark.grading.excuses import OtherFiles, caught_import, failed_import, how_it_failed
 from fairmark.grading.job import NotebookRun
 from fairmark.grading.locate import locate
 from fairmark.notebook import code_text
@@ -136,12 +136,15 @@ class _Scorer:
         answer = self._blueprint.answer_for(test)
         if answer and answer.name in self._unanswered:
             return self._others.could_answer(answer)
-        own = how_it_failed(self._done.runs.get(position, CellRun()))
-        excuses = [failed_import(f"{own} {scored.message}", self._notebook)]
-        # The rest of a cell does not run after a failed import, and any test below it may have needed that.
+        own = self._done.runs.get(position, CellRun())
+        excuses = [failed_import(f"{how_it_failed(own)} {scored.message}", self._notebook)]
         for above, run in self._done.runs.items():
-            if above < position and run.raised and not self._is_test(above):
+            if above >= position or self._is_test(above):
+                continue
+            if run.raised:  # the rest of that cell did not run, and any test below it may have needed that
                 excuses.insert(0, failed_import(how_it_failed(run)))
+            else:
+                excuses.append(caught_import(own.unknown_name, self._notebook.cells[above].source))
         return next(filter(None, excuses), "")
 
     def _is_test(self, position: int) -> bool:

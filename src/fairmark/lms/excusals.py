@@ -20,20 +20,18 @@ def is_excusal(text: str) -> bool:
     return squashed(text) in _EXCUSED
 
 
-def note_excusals(course: Course, assignment: str, roster: Sheet, enrolled: Mapping[str, Listing]) -> None:
-    """From the roster that `assignment` is collected with, which may have other assignments' columns too.
+def excusals_in(cells: Mapping[str, str]) -> dict[str, bool]:
+    """By student. A blank withdraws nothing, as the sheet may be an old one. A mark does."""
+    stated = {id: text for id, text in cells.items() if is_excusal(text) or read_number(text) is not None}
+    return {id: is_excusal(text) for id, text in stated.items()}
 
-    A blank withdraws nothing, as a roster may be an old one. A mark does.
-    """
+
+def note_excusals(course: Course, assignment: str, roster: Sheet, enrolled: Mapping[str, Listing]) -> None:
+    """From the roster that `assignment` is collected with, which may have other assignments' columns too."""
     assignments = course.assignments()
     for name in assignments:
         with suppress(FairmarkError):  # it has no column, or several
             column = choose_column(roster, name, assignments, None)
-            if name == assignment or is_named_for(column, name):
-                texts = {id: listing.rows[0][column.index] for id, listing in enrolled.items()}
-                stated = {
-                    id: text
-                    for id, text in texts.items()
-                    if is_excusal(text) or read_number(text) is not None
-                }
-                save_excused(course, name, {id: is_excusal(text) for id, text in stated.items()})
+            if is_named_for(column, name) or (name == assignment and roster.is_for_one_assignment):
+                cells = {id: listing.rows[0][column.index] for id, listing in enrolled.items()}
+                save_excused(course, name, excusals_in(cells))

@@ -14,7 +14,7 @@ from pathlib import Path
 from fairmark.course.folder import Course
 from fairmark.course.results import RESULT_FILE, Result, read_result
 from fairmark.course.students import SECRET_FILE, TIMESTAMP_FILE
-from fairmark.grading.excuses import DOCUMENTS
+from fairmark.grading.excuses import may_be_an_answer
 from fairmark.marking.questions import Question, locate
 from fairmark.notebook import code_text
 from fairmark.pages.graded import GradedCell, read_cells
@@ -105,7 +105,7 @@ class AnswerIndex:
     def __init__(self, course: Course, assignment: str, questions: list[Question]) -> None:
         self._course, self._assignment, self._questions = course, assignment, questions
         self._outlines = {question.place.notebook: question.outline for question in questions}
-        self._not_theirs = {TIMESTAMP_FILE, SECRET_FILE}
+        self._not_theirs = {TIMESTAMP_FILE, SECRET_FILE, RESULT_FILE}
         for folder in (course.source(assignment), course.release(assignment)):
             self._not_theirs |= set(_listing(folder))
         self._watched = [f"/{RESULT_FILE}", *(f"/{name}.ipynb" for name in self._outlines)]
@@ -127,7 +127,7 @@ class AnswerIndex:
     def documents(self, student: str) -> list[str]:
         """Files handed in beside the notebook that could hold an answer, such as a scan of a proof."""
         names = _listing(self._folder(student))
-        return [name for name in names if name.lower().endswith(DOCUMENTS) and name not in self._not_theirs]
+        return [name for name in names if may_be_an_answer(name) and name not in self._not_theirs]
 
     def _folder(self, student: str) -> str:
         if student not in self._folders:

@@ -18,11 +18,13 @@ from fairmark.lms.grid import Row, UnclosedQuote, split_rows
 from fairmark.lms.sheet_file import HEADER_WITHIN_ROWS, MAX_ROWS, MAX_SHEET_MB
 
 COLUMNS = ("student", "cell", "score", "comment")
+VERSION = "version"  # a column that is added where rows of an older sheet could be mistaken for these
 _OTHER_HEADINGS = {
     "student": ("studentid", "id", "username"),
     "cell": ("gradeid", "question"),
     "score": ("mark", "points", "grade"),
     "comment": ("comments", "feedback"),
+    VERSION: (),
 }
 # Where a spreadsheet could begin a formula: at a cell's start, or where it wrongly takes one to start.
 _FORMULA = r"(?:\A(?='*[-=+@])|(?<=[;\t\n])(?='*(?:[=@]|[-+]\S)))"
@@ -97,10 +99,10 @@ def _header(lines: Lines) -> tuple[int, dict[str, int]] | None:
         headings = [squashed(cell) for cell in cells]
         columns = {
             name: headings.index(found)
-            for name in COLUMNS
+            for name in (*COLUMNS, VERSION)
             if (found := next((each for each in (name, *_OTHER_HEADINGS[name]) if each in headings), ""))
         }
-        if columns.keys() > {"student", "cell"}:
+        if columns.keys() - {VERSION} > {"student", "cell"}:
             return index, columns
     return None
 
@@ -119,7 +121,7 @@ def _body(
                 f"Row {number} of {path} has more cells than the header. Put quotes round a score or a "
                 "comment that has the separator in it. Nothing was changed."
             )
-        row = dict.fromkeys(COLUMNS, "") | {
+        row = dict.fromkeys((*COLUMNS, VERSION), "") | {
             name: cells[at] for name, at in columns.items() if at < len(cells)
         }
         if any(row.values()) and cells != header:

@@ -26,8 +26,8 @@ from fairmark.marking.flags import clear_spent_flags
 from fairmark.marking.questions import Question
 from fairmark.marking.saving import Entry, Score, entered, write_marks
 from fairmark.marking.scores import SAME_SCORE, checked_score
-from fairmark.marking.sheet_file import read_sheet
-from fairmark.marking.sheet_out import adjustment_name, marked_thing, score_in_sheet
+from fairmark.marking.sheet_file import VERSION, read_sheet
+from fairmark.marking.sheet_out import adjustment_name, marked_thing, score_in_sheet, version_of
 from fairmark.pages.templating import counted
 
 MOST_LISTED = 20
@@ -41,6 +41,7 @@ class Row:
     question: Question | None  # None for an adjustment
     score: float | None
     comment: str
+    version: str  # empty if the sheet does not say which answer and points it is for
 
 
 def read_marks_sheet(opened: OpenAssignment, path: Path, marker: str = "") -> list[str]:
@@ -87,7 +88,8 @@ class _Reading:
                     self._student(text["student"]),
                     self._question(text["cell"], text["score"]),
                 )
-                rows.append(Row(number, student, question, _score(text["score"], question), text["comment"]))
+                score = _score(text["score"], question)
+                rows.append(Row(number, student, question, score, text["comment"], text[VERSION].lower()))
         return rows
 
     def save(self, edit: Edit, rows: list[Row], summaries: dict[str, dict[str, Summary]]) -> list[str]:
@@ -161,13 +163,7 @@ class _Reading:
             score = checked_score(score, question)
         old_score, old_comment, answer = self._earlier.get((question.key, owner), (None, "", ""))
         what = f"{question.name} of {row.student}"
-        digest, _, out_of = answer.partition("/")
-        digest_now, _, points = marked_thing(question, summary).partition("/")
-        outdated = ""
-        if digest not in ("", digest_now):
-            outdated = "has a new attempt"
-        elif out_of not in ("", points):
-            outdated = f"is now out of {points}"
+        outdated = _why_outdated(row, answer, marked_thing(question, summary))
         if outdated and (score is not None or comment):
             self._note(row, f"Left out: {what} {outdated}. Write a new sheet with --to, and mark that.")
             return Entry()
@@ -276,6 +272,17 @@ class _Reading:
             yield
         except FairmarkError as problem:
             self._problems.append((number, str(problem)))
+
+
+def _why_outdated(row: Row, then: str, now: str) -> str:
+    """Each is a `marked_thing`. `then` is that of the oldest sheet that has not come back, if any."""
+    if row.version:
+        return "" if row.version == version_of(now) else "has a new attempt or other points"
+    digest, _, out_of = then.partition("/")
+    digest_now, _, points = now.partition("/")
+    if digest not in ("", digest_now):
+        return "has a new attempt"
+    return "" if out_of in ("", points) else f"is now out of {points}"
 
 
 def _score(text: str, question: Question | None) -> float | None:

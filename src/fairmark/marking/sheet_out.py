@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from pathlib import Path
 
 from fairmark.gradebook import markers
@@ -11,7 +12,7 @@ from fairmark.marking.answers import GradedNotebook, Summary
 from fairmark.marking.assignment import OpenAssignment
 from fairmark.marking.progress import all_standings
 from fairmark.marking.questions import Question
-from fairmark.marking.sheet_file import COLUMNS, write_sheet
+from fairmark.marking.sheet_file import COLUMNS, VERSION, write_sheet
 from fairmark.pages.graded import read_cells
 from fairmark.pages.templating import counted
 
@@ -37,10 +38,18 @@ def marked_thing(question: Question, summary: Summary | None) -> str:
     return f"{summary.digest if summary else 'unreadable'}/{question.points:g}"
 
 
+def version_of(marked: str) -> str:
+    """`marked_thing` in short, and with a letter first, so that no spreadsheet takes it for a number."""
+    return f"v{hashlib.sha256(marked.encode()).hexdigest()[:8]}"
+
+
 def write_marks_sheet(opened: OpenAssignment, path: Path, *, answers: bool = False) -> str:
     """Returns what to tell the user."""
     rows: list[list[str | float | None]] = []
     written: markers.SheetRows = {}
+    versions: list[str] = []  # of each row
+    with opened.gradebook.store.reading(markers.SCHEMA) as store:
+        unanswered = {key: row[2] for key, row in markers.read_sheet_rows(store, opened.name).items()}
     for standing in all_standings(opened):
         question = standing.question
         for student, mark in sorted(standing.marks.items()) if not question.dropped else []:
@@ -50,11 +59,19 @@ def write_marks_sheet(opened: OpenAssignment, path: Path, *, answers: bool = Fal
                 rows.append([student, question.name, score, mark.comment])
                 if answers:
                     rows[-1] += [question.points, _answer(opened, question, student)]
-                written[question.key, student] = score, mark.comment, marked_thing(question, summary)
+                marked = marked_thing(question, summary)
+                versions.append(version_of(marked))
+                # An older sheet may still come back, so a row with no version is taken to be of that one.
+                key = question.key, student
+                written[key] = score, mark.comment, unanswered.get(key) or marked
+    header = [*COLUMNS, *(("out_of", "answer") if answers else ())]
+    if versions != [version_of(marked) for _, _, marked in written.values()]:
+        header.append(VERSION)
+        rows = [[*row, version] for row, version in zip(rows, versions, strict=True)]
     with opened.gradebook.store.reading(ADJUSTMENTS) as store:
         adjustments = sorted(read_adjustments(store, opened.name).items())
     rows += [[student, adjustment_name(opened), *each] for student, each in adjustments]
-    write_sheet(path, [[*COLUMNS, *(("out_of", "answer") if answers else ())], *rows])
+    write_sheet(path, [header, *rows])
     with opened.gradebook.store.writing(markers.SCHEMA) as store:
         markers.write_sheet_rows(store, opened.name, written)
     empty = sum(row[2] is None for row in rows)
