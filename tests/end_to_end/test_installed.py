@@ -112,7 +112,7 @@ def test_the_week_in_the_instructors_guide(tmp_path, monkeypatch):
     for command in commands:
         room.run(*shlex.split(command))
     assert (tmp_path / "upload.csv").read_text() == sheet.format("7")
-    assert zipfile.ZipFile(tmp_path / "feedback.zip").namelist() == ["s01/spread.html"]
+    assert zipfile.ZipFile(tmp_path / "feedback.zip").namelist() == ["student01_101_9001_spread.html"]
 
 
 def test_help_does_not_import_nbgrader():

@@ -68,8 +68,8 @@ def _if_written(name: str, notebook: NotebookNode | None) -> str:
 
 
 def may_be_an_answer(name: str) -> bool:
-    """For a file beside the notebook. A proof can come as a photograph, a slide or anything else."""
-    return not name.lower().endswith(".ipynb")
+    """For a file beside the notebook. A proof can come as a photograph, a slide or anything but code."""
+    return not name.lower().endswith((".ipynb", ".py"))
 
 
 def how_it_failed(run: CellRun) -> str:
