@@ -8,9 +8,13 @@ import nbformat
 import pytest
 
 from fairmark.build.selfcheck_files import selfcheck_files
+from fairmark.course.folder import Course
 from fairmark.judge.graders import Graders
+from fairmark.marking.assignment import OpenAssignment
+from fairmark.web.server import open_site
 from tests.classroom import REPOSITORY, Classroom
 from tests.grading.judged.courses import lost, run_cells
+from tests.marking.marked_class import PROOF, Marker
 
 STORED = REPOSITORY / "tests" / "stored"
 # By version: the assignment, its notebook, the totals, and a marker's comment with its student.
@@ -18,6 +22,7 @@ SAMPLES = {
     "0.1.0": ("ps1", "spread", ["10", "6.25", "8.1", "", "", ""], "s02", "Name the outlier."),
     "0.2.0": ("hw", "sheet", ["7", "4.5", "1"], "s01", "Names the outlier"),
     "0.4.0": ("hw", "sheet", ["4", "3", "", "1"], "s01", "Well put"),
+    "0.4.0-term": ("hw", "sheet", ["6.5", "", "", "", ""], "s01", "Nearly there."),
 }
 
 
@@ -45,6 +50,18 @@ def test_it_opens_and_regrades_to_the_same_marks(tmp_path, version):
     assert exported() == stored
     room.run("feedback", assignment)
     assert comment in (room.root / "feedback" / student / assignment / f"{notebook}.html").read_text()
+
+
+def test_stored_holds_and_excusals_still_act(tmp_path):
+    room = Classroom(shutil.copytree(STORED / "course-0.4.0-term", tmp_path / "course"))
+    room.configure("c.Fairmark.late_by = {'hw': 1}")
+    with OpenAssignment(Course.open(room.root), "hw") as opened:
+        ta = Marker(open_site(opened, "127.0.0.1", "ta1"), "ta1")
+        for item in ta.open("s02")["rubric"]["items"]:
+            ta.post("rubric", question=PROOF, old=item, new=item | {"points": 2 * item["points"]})
+    room.run("totals", "--to", tmp_path / "totals.csv")
+    rows = csv.DictReader((tmp_path / "totals.csv").read_text("utf-8-sig").splitlines())
+    assert [row["hw"] for row in rows] == ["6", "8", "", "7.2", "excused"]
 
 
 def test_the_stored_solution_is_graded_by_when_the_source_is_broken(tmp_path):
