@@ -64,7 +64,7 @@ def test_moodles_overrides_count(instructor, header):
     output = collect_and_mark(
         instructor, worksheet(header, *((*row, "Yes") for row in rows)), [(2.5, 7.5)] * 4
     )
-    assert "Extensions granted in Moodle (2):\n  s01: until 2027-01-22 12:00 EST" in output
+    assert "Extensions and overrides in Moodle (2):\n  s01: until 2027-01-22 12:00 EST" in output
     assert totals(instructor) == ["10", "5", "10", "9"]
     instructor.configure(
         'c.Fairmark.due_dates = {"ps1": "2027-01-21 12:00"}'
@@ -123,6 +123,9 @@ def test_canvass_late_work_is_held_until_the_course_says_how_late(instructor):
         instructor.mark(student, 2.5, 7.5)
     assert [(row["status"], row["total"]) for row in instructor.table().values()] == [("late", "")] * 2
     assert "c.Fairmark.late_by = {'ps1': 1}" in instructor.fill(CANVAS.format(10, ""))[1]
+    instructor.run("report", "ps1")
+    report = next((instructor.root / "reports").rglob("*.html")).read_text()
+    assert "held until c.Fairmark.late_by" in report and "no penalty" not in report
     for setting, expected in [
         ("c.Fairmark.late_by = {'ps1': 1}", ["9", "9"]),
         ("c.Fairmark.late_by = {'ps1': 0}", ["10", "10"]),
@@ -156,7 +159,10 @@ def test_excused_work_is_left_out_of_the_total(instructor, learnt_in):
         instructor.fill(CANVAS.format(10, "EX"))
     instructor.collect(download, roster=CANVAS.format(10, ""))  # an old roster withdraws nothing
     rows, output = term(instructor)
-    assert [(row["ps1"], row["missing"]) for row in rows] == [("10", ""), ("excused", "")]
+    assert [(row["ps1"], row["total"], row["missing"]) for row in rows] == [
+        ("10", "10", ""),
+        ("excused", "", ""),
+    ]
     assert "Excused in the LMS, so their total is out of less (1):\n  s02: ps1" in output
     assert "excused in another sheet" in instructor.fill(CANVAS.format(10, ""))[1]  # nor does an old sheet
     assert term(instructor)[0][1]["ps1"] == "excused"

@@ -4,6 +4,7 @@ import shutil
 from itertools import count
 
 import pytest
+from nbformat.v4 import new_markdown_cell
 
 from fairmark.course.folder import Course
 from fairmark.marking.assignment import OpenAssignment
@@ -130,8 +131,41 @@ def test_an_old_sheet_is_known_after_a_newer_one_was_written(room, change):
         sheet.write_text(sheet.read_text("utf-8-sig").replace("s05,proof,,", "s05,proof,3,"))
     assert "Left out: proof of s05" in room.run("mark", "hw", "--from", old)
     assert by_hand(room, "s05")[0] is None
-    room.run("mark", "hw", "--from", new)
-    assert by_hand(room, "s05")[0] == 3
+    new.write_text(new.read_text().replace("s05,proof,3,", "s05,proof,2,"))
+    for sheet in (new, old):
+        room.run("mark", "hw", "--from", sheet)
+        assert by_hand(room, "s05")[0] == 2
+
+
+def test_a_sheet_that_came_back_before_the_points_changed_is_old_too(room):
+    room.run("mark", "hw", "--to", sheet := room.root / "marks.csv")
+    blank = sheet.read_text("utf-8-sig")
+    sheet.write_text(blank.replace("s05,proof,,", "s05,proof,2,"))
+    room.run("mark", "hw", "--from", sheet)
+    set_points(room, "proof", 6)
+    sheet.write_text(blank.replace("s05,proof,,", "s05,proof,3,"))
+    assert "is now out of 6" in room.run("mark", "hw", "--from", sheet)
+    assert "out of 3" in holds(room, "s05")
+
+
+def test_a_comment_from_a_page_with_the_old_points_is_told_of_them(room, markers):
+    ta = markers()
+    ta.save(ta.open("s05"), given=3)
+    seen = {member["id"]: member["version"] for member in ta.open("s05")["members"]}
+    set_points(room, "proof", 6)
+    reply = ta.post("save", 422, question=PROOF, seen=seen, outOf=3, comment={"text": "Neat."})
+    assert "now worth 6" in reply["error"]
+
+
+def test_a_reworded_question_keeps_its_mark_scheme(room):
+    scheme = "=== BEGIN MARK SCHEME ===\n{}\n=== END MARK SCHEME ==="
+    with room.editing_source() as source:
+        source.cells[-3].source = "## A sum (1 point)\n\nPrint it.\n" + scheme.format("It prints 3.")
+        source.cells.insert(-3, new_markdown_cell(scheme.format("No circular proofs.")))
+    with OpenAssignment(Course.open(room.root), "hw") as opened:
+        schemes = {question.key: question.scheme for question in opened.questions}
+    assert schemes[SUM] == "It prints 3."
+    assert schemes[PROOF].endswith("says that it is unique.\n\nNo circular proofs.")
 
 
 def test_points_that_stock_nbgrader_changed_hold_marks_too(room, markers):

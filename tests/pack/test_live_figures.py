@@ -5,8 +5,10 @@ import os
 import secrets
 import subprocess
 import sys
+from contextlib import suppress
 
 import nbformat
+import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect
@@ -48,8 +50,11 @@ def lab(tmp_path_factory):
         url = json.loads(next((top / "RUNTIME").glob("jpserver-*.json")).read_text())["url"]
         yield folder, lambda name: f"{url}doc/tree/{name}?token={token}"
     finally:
-        server.terminate()
-        server.wait(60)
+        # Asked to stop, it can wait for ever on a kernel that is drawing.
+        for process in [*psutil.Process(server.pid).children(recursive=True), server]:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        server.wait()
 
 
 def run_all(page, address):

@@ -198,3 +198,14 @@ def test_no_button_is_cut_off_on_a_phone(served, visit):
     for student in ("s02", "s08"):
         go_to_student(page, student)
         assert page.evaluate(cut_off) == []
+
+
+def test_a_conflict_comes_into_view_on_a_phone(room, visit):
+    with Served(room) as server:
+        phone, other = visit(server.addresses[0], width=390, height=600), visit(server.addresses[1])
+        for page in (phone, other):
+            go_to_answer(page, "s06", "A proof")
+        press(other, "1")
+        saved(other)
+        phone.locator("#comment").fill("Say more.")
+        expect(phone.get_by_role("button", name="Save mine instead")).to_be_in_viewport()

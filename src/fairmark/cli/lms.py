@@ -134,7 +134,7 @@ def _show_collection(course: Course, assignment: str, result: Collection, dry_ru
         for action, heading in headings.items()
     }
     lists["Teams"] = [f"{team}: {', '.join(ids)}" for team, ids in sorted(result.teams.items())]
-    lists[f"Extensions granted in {result.layout}"] = [
+    lists[f"Extensions and overrides in {result.layout}"] = [
         f"{id}: until {course.local_time(until)}" for id, until in sorted(result.extensions.items())
     ]
     lists[f"Held back until a person settles it in `fairmark mark {assignment}`"] = result.held

@@ -64,7 +64,7 @@ def export_totals(course: Course, target: Path) -> ExportSummary:
         marks = {each.name: each.mark(id) for each in owed}
         blank = [name for name, mark in marks.items() if mark is None]
         absent = [each.name for each in owed if id not in each.final and each.name not in blank]
-        total = None if blank else sum(mark or 0 for mark in marks.values())
+        total = None if blank or not owed else sum(mark or 0 for mark in marks.values())
         cells = [EXCUSED if id in each.excused else marks.get(each.name) for each in assignments]
         rows.append([id, *cells, total, " ".join(absent), " ".join(blank)])
         if absent:

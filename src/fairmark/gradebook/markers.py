@@ -43,7 +43,7 @@ _sheet_rows = Table(
     *(Column(name, Text, primary_key=True) for name in ("assignment", "question", "student")),
     Column("score", Float),
     Column("comment", Text, nullable=False),
-    Column("answer", Text, nullable=False),  # see `marked_thing`; empty once the sheet has come back
+    Column("answer", Text, nullable=False),  # the `marked_thing` of the first sheet written, if any
 )
 
 SheetRows = dict[tuple[str, str], tuple[float | None, str, str]]  # question, student: score, comment, answer

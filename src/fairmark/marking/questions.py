@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from nbgrader.preprocessors import ClearMarkScheme
 
@@ -57,7 +57,7 @@ def list_questions(course: Course, assignment: str, blueprints: list[Blueprint])
     questions = []
     for blueprint in blueprints:
         outline = Outline(blueprint)
-        schemes, solutions = _read_source(course, assignment, outline)
+        schemes, solutions = _read_source(course, assignment, blueprint)
         titles = Counter(section.title for section in outline.exercises for _ in section.graded)
         for section in outline.exercises:
             for cell in section.graded:
@@ -70,7 +70,7 @@ def list_questions(course: Course, assignment: str, blueprints: list[Blueprint])
                     work,
                     outline,
                     section,
-                    "\n\n".join(schemes[section]),
+                    schemes.get(cell.name, ""),
                     solutions.get(work.name, "") if work else "",
                     (blueprint.name, cell.name) in dropped,
                 )
@@ -79,26 +79,35 @@ def list_questions(course: Course, assignment: str, blueprints: list[Blueprint])
 
 
 def _read_source(
-    course: Course, assignment: str, outline: Outline
-) -> tuple[dict[Section, list[str]], dict[str, str]]:
-    """Each section's mark schemes, and each answer's solution.
+    course: Course, assignment: str, blueprint: Blueprint
+) -> tuple[dict[str, str], dict[str, str]]:
+    """By grade id, each graded cell's mark scheme, and each answer's solution.
 
-    They come from source/, as the gradebook keeps no solution, and no cell that lacks a grade id.
+    They come from source/, as the gradebook keeps no solution, and no cell that lacks a grade id. Its
+    wording may no longer be the release's, so it is split into sections by itself.
     """
     markers = ClearMarkScheme(config=course.config)
     begin, end = markers.begin_mark_scheme_delimeter, markers.end_mark_scheme_delimeter
-    authored = authored_cells(course, assignment, outline.blueprint.name)
+    authored = authored_cells(course, assignment, blueprint.name)
     cells = [(grade_id(cell), cell.cell_type, cell.source) for cell in authored]
-    cells = cells or [(cell.name, cell.cell_type, cell.source) for cell in outline.blueprint.cells]
-    parts = [split_scheme(source, begin, end, code=kind == "code") for _, kind, source in cells]
-    found = locate(outline, [(name, public) for (name, _, _), (public, _) in zip(cells, parts, strict=True)])
-    schemes: dict[Section, list[str]] = defaultdict(list)
+    cells = cells or [(cell.name, cell.cell_type, cell.source) for cell in blueprint.cells]
+    originals: list[InstructorCell] = []
+    schemes_in: dict[int, list[str]] = defaultdict(list)  # by the `id` of one of those
     solutions = {}
-    for (public, scheme), (section, original) in zip(parts, found, strict=True):
+    for name, kind, source in cells:
+        public, scheme = split_scheme(source, begin, end, code=kind == "code")
+        original = blueprint.named.get(name) or InstructorCell("plain", kind, public, public)
+        # A cell that is only a mark scheme belongs with the one above it.
+        if original.name or public.strip() or not originals:
+            originals.append(original)
         if scheme:
-            schemes[section].append(scheme)
-        if authored and original and original.role == "answer":
-            solutions[original.name] = _SOLUTION_MARKER.sub("", public).strip("\n")
+            schemes_in[id(originals[-1])].append(scheme)
+        if authored and original.role == "answer":
+            solutions[name] = _SOLUTION_MARKER.sub("", public).strip("\n")
+    schemes: dict[str, str] = {}
+    for section in Outline(replace(blueprint, cells=originals)).exercises:
+        texts = [text for original in section.originals for text in schemes_in[id(original)]]
+        schemes |= {cell.name: "\n\n".join(texts) for cell in section.graded}
     return schemes, solutions
 
 

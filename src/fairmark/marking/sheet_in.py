@@ -165,13 +165,14 @@ class _Reading:
         what = f"{question.name} of {row.student}"
         outdated = _why_outdated(row, answer, marked_thing(question, summary))
         if outdated and (score is not None or comment):
-            self._note(row, f"Left out: {what} {outdated}. Write a new sheet with --to, and mark that.")
+            advice = f"Write a new sheet with --to and mark that, keeping any `{VERSION}` column."
+            self._note(row, f"Left out: {what} {outdated}. {advice}")
             return Entry()
         if row.student != owner and row.score is not None and now is not None:
             self._apart[row.student].append((row, row.score - now))
             score = None
         else:
-            self._read[question.key, owner] = row.score, row.comment, ""
+            self._read[question.key, owner] = row.score, row.comment, answer
         if _same(score, old_score) or comment == old_comment:
             self._note(row, f"Left as it is: {what} has changed since this sheet was made.")
             score = None if _same(score, old_score) else score
@@ -275,7 +276,7 @@ class _Reading:
 
 
 def _why_outdated(row: Row, then: str, now: str) -> str:
-    """Each is a `marked_thing`. `then` is that of the oldest sheet that has not come back, if any."""
+    """Each is a `marked_thing`. `then` is that of the first sheet that was written, if one was."""
     if row.version:
         return "" if row.version == version_of(now) else "has a new attempt or other points"
     digest, _, out_of = then.partition("/")

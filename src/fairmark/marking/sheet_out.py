@@ -49,7 +49,7 @@ def write_marks_sheet(opened: OpenAssignment, path: Path, *, answers: bool = Fal
     written: markers.SheetRows = {}
     versions: list[str] = []  # of each row
     with opened.gradebook.store.reading(markers.SCHEMA) as store:
-        unanswered = {key: row[2] for key, row in markers.read_sheet_rows(store, opened.name).items()}
+        first = {key: row[2] for key, row in markers.read_sheet_rows(store, opened.name).items()}
     for standing in all_standings(opened):
         question = standing.question
         for student, mark in sorted(standing.marks.items()) if not question.dropped else []:
@@ -61,9 +61,9 @@ def write_marks_sheet(opened: OpenAssignment, path: Path, *, answers: bool = Fal
                     rows[-1] += [question.points, _answer(opened, question, student)]
                 marked = marked_thing(question, summary)
                 versions.append(version_of(marked))
-                # An older sheet may still come back, so a row with no version is taken to be of that one.
+                # Any older sheet may come back, so a row with no version is taken to be of the first.
                 key = question.key, student
-                written[key] = score, mark.comment, unanswered.get(key) or marked
+                written[key] = score, mark.comment, first.get(key) or marked
     header = [*COLUMNS, *(("out_of", "answer") if answers else ())]
     if versions != [version_of(marked) for _, _, marked in written.values()]:
         header.append(VERSION)

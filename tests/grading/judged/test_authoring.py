@@ -52,7 +52,9 @@ def test_release_names_every_cell_that_cannot_be_judged(tmp_path):
 
 def test_a_missing_package_is_named(tmp_path):
     room = course(tmp_path, [SETUP, "import no_such_package\nx = 2", HALF, judged("t", 1, "assert half(x)")])
-    assert "imports no_such_package, which is neither beside it nor installed" in room.refusal("release", "hw")
+    assert "imports no_such_package, which is neither beside it nor installed" in room.refusal(
+        "release", "hw"
+    )
 
 
 def test_the_audit_finds_luck_gifts_guesses_and_survivors(tmp_path):

@@ -256,6 +256,7 @@ class QuestionPage {
       turn.mark.lookAgain && h("div.notice.part.row.middle",
         h("span", h("strong", "Look again. "), "The work, its test or its points have changed since this mark was given."),
         button("", "Keep the mark", this.keys.k, "K")));
+    if (turn.conflict && !hadConflict) this.notices.firstChild.scrollIntoView({ block: "center" });
     if (turn.conflict && (!hadConflict || hadFocus) && !document.activeElement.matches("textarea")) this.notices.firstChild.focus();
   }
 
