@@ -45,7 +45,7 @@ def graded(tmp_path_factory):
     assert CliRunner().invoke(main, ["init", str(root)]).exit_code == 0
     shutil.rmtree(root / "submitted")
     room = Classroom(root, "ps1", "bikes")
-    room.run("release", "ps1")
+    assert "Warning" not in room.run("release", "ps1")
     grade_class(room, CLASS)
     return room
 
