@@ -176,3 +176,13 @@ def test_a_held_out_table_is_known_however_it_is_saved_again(room, is_copy, save
         found
         == ["extra would be released, and is or holds a copy of graders/houses.csv. Remove it."] * is_copy
     )
+
+
+def test_another_sample_of_the_same_quantities_is_no_copy(room):
+    rng = np.random.default_rng(0)
+    path = room.root / "graders" / "ages.csv"
+    pd.DataFrame({"age": rng.integers(18, 80, 100)}).to_csv(path)
+    training = pd.DataFrame({"height": rng.random(800).round(1), "age": rng.integers(18, 80, 800)})
+    found = leaks(room, training.to_csv(index=False).encode())
+    path.unlink()
+    assert found == []

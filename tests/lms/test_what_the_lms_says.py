@@ -1,6 +1,7 @@
 """Overrides, lateness, excusals, groups and maximums. Each counts, or else the mark is held."""
 
 import csv
+import shutil
 import zipfile
 
 import pytest
@@ -76,6 +77,12 @@ def test_nobody_is_late_by_the_date_that_moodle_showed_them(instructor):
     rows = [("2027-01-18 12:00", "2027-01-18 11:00", "Yes"), ("2027-01-18 12:00", "2027-01-18 13:00", "Yes")]
     collect_and_mark(instructor, worksheet(ENGLISH, *rows), [(2.5, 7.5)] * 2)
     assert totals(instructor) == ["10", "9"]
+
+
+def test_one_override_to_the_courses_new_date_does_not_make_the_class_late(instructor):
+    rows = [(due, "2027-01-14 12:00", "Yes") for due in ("2027-01-10 12:00", "2027-01-10 12:00", DUE)]
+    collect_and_mark(instructor, worksheet(ENGLISH, *rows), [(2.5, 7.5)] * 3)
+    assert totals(instructor) == ["10"] * 3
 
 
 def test_a_due_date_that_is_a_day_alone_makes_no_overrides(instructor):
@@ -172,7 +179,7 @@ def test_excused_work_is_left_out_of_the_total(instructor, learnt_in):
 
 def test_an_excusal_from_another_assignment_excuses_nothing(instructor):
     roster = "Student,ID,SIS Login ID,Section,Quiz (55)\n    Points Possible,,,,10\nOne,1001,s01,A,EX\n"
-    instructor.collect({"one_1001_5_sums.ipynb": "a"}, roster=roster)
+    assert "not named for ps1" in instructor.collect({"one_1001_5_sums.ipynb": "a"}, roster=roster)
     instructor.mark("s01", 2.5, 7.5)
     assert term(instructor)[0][0]["ps1"] == "10"
 
@@ -183,6 +190,8 @@ def test_marks_are_refused_without_what_collect_learnt_until_it_is_run_again(ins
     (instructor.root / ".fairmark/ps1/collected.json").unlink()
     said = instructor.run("totals", "--to", instructor.desk / "totals.csv", code=1)
     assert "collected.json is missing" in said
+    instructor.collect({"02student_1002_7_sums.ipynb": "c"}, roster=CANVAS.format(10, ""))
+    assert instructor.table()["s01"]["status"] == "ungraded"
     instructor.collect(LATE, roster=CANVAS.format(10, ""))
     assert instructor.table()["s01"]["status"] == "late"
 
@@ -218,19 +227,27 @@ def test_after_a_kill_in_collect_no_older_attempt_is_final(instructor, step):
     assert totals(instructor) == ["10", "0", "10"]
 
 
-def test_a_collect_that_was_stopped_can_be_given_up(instructor):
+@pytest.mark.parametrize("step, total", [("stage", "0"), ("put_in_place", "2.5")])
+def test_a_collect_that_was_stopped_can_be_given_up(instructor, step, total):
     wrong = instructor.notebook("double = half = abs")
     instructor.collect({"s01.ipynb": wrong}, roster="id\ns01\n")
 
     def collect_and_die():
-        SubmissionStore.stage = lambda *_: die()
-        instructor.collect({"s01.ipynb": instructor.notebook("double = half = len")}, year=2028)
+        setattr(SubmissionStore, step, lambda *_: die())
+        instructor.collect({"s01.ipynb": instructor.notebook("double = half = lambda x: 2 * x")}, year=2028)
 
     assert killed(collect_and_die)
     instructor.run("grade", "ps1")
     assert totals(instructor) == [""]
     instructor.run("grade", "ps1", "--without-records")
-    assert totals(instructor) == ["0"]
+    assert totals(instructor) == [total]
+
+
+def test_a_copy_that_has_no_students_needs_no_records(instructor):
+    shutil.rmtree(instructor.root / ".fairmark")
+    instructor.collect({"s01.ipynb": "a"}, roster="id\ns01\n")
+    instructor.mark("s01", 2.5, 7.5)
+    assert totals(instructor) == ["10"]
 
 
 def test_a_guess_between_two_attempts_is_held(instructor):

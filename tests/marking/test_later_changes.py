@@ -106,6 +106,44 @@ def test_a_zero_by_deduction_and_an_adjusted_mark_are_held(room, markers):
     assert "now worth 6" in holds(room, "s05") and "now worth 6" in holds(room, "s06")
 
 
+def test_a_bonus_and_a_deduction_that_now_leaves_nothing_are_held(room, markers):
+    ta = markers()
+    ta.post("rubric", question=TEST, new={"text": "Right idea", "points": 1})
+    ta.post("rubric", question=PROOF, start="full")
+    ta.post("rubric", question=PROOF, new={"text": "Gaps", "points": -2})
+    ta.save(ta.open("s05", TEST, alone=True), tick=[0])
+    ta.save(ta.open("s05"), tick=[2])
+    set_points(room, "double-check", 4)
+    set_points(room, "proof", 2)
+    held = [each.cell for each in marks_of(room, "s05").holds if "now worth" in each.reason]
+    assert sorted(held) == ["double-check", "proof"]
+
+
+def test_a_sheet_is_still_good_after_the_course_has_moved(room, tmp_path):
+    (folder := room.root / "submitted/s05/hw/figures").mkdir()
+    (folder / "proof.png").write_bytes(b"a picture")
+    room.grade()
+    room.run("mark", "hw", "--to", sheet := tmp_path / "marks.csv")
+    sheet.write_text(sheet.read_text("utf-8-sig").replace("s05,proof,,", "s05,proof,2,"))
+    moved = Classroom(room.root.rename(tmp_path / "moved"))
+    moved.run("mark", "hw", "--from", sheet)
+    assert by_hand(moved, "s05")[0] == 2
+
+
+def test_two_courses_can_share_a_gradebook(tmp_path):
+    shared = f"c.CourseDirectory.db_url = 'sqlite:///{tmp_path}/shared.db'"
+    rooms = [
+        Classroom.classic(
+            tmp_path / id, shared, f"c.CourseDirectory.course_id = {id!r}", assignment=f"{id}-hw"
+        )
+        for id in ("algebra", "biology")
+    ]
+    for room in rooms:
+        room.hand_in("s01")
+        room.grade()
+    assert all("1 unchanged" in room.grade() for room in rooms)
+
+
 @pytest.mark.parametrize("order", [1, -1])
 def test_scaling_a_rubric_does_not_settle_a_new_attempt(room, markers, order):
     ta = markers()

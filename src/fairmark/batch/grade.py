@@ -20,7 +20,7 @@ from fairmark.course.folder import Course
 from fairmark.course.results import read_result
 from fairmark.course.students import TIMESTAMP_FILE, folded, folders_to_grade, read_timestamp
 from fairmark.course.submission import Fingerprint, Submission, read_submission
-from fairmark.gradebook import decisions, records, teams
+from fairmark.gradebook import decisions, pairing, records, teams
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import as_text, read_basis
 from fairmark.gradebook.doubts import doubts
@@ -69,6 +69,7 @@ def grade(course: Course, assignment: str, options: Options, tally: Tally | None
         writable = held.enter_context(rehearsal(course, assignment)) if options.dry_run else course
         held.enter_context(writable.locked(assignment, options.say))
         gradebook = held.enter_context(book.Gradebook(writable))
+        pairing.note_collected(writable, assignment)  # an earlier release may have collected it
         digests = held.enter_context(Digests(writable.state(assignment)))
         # First as well as last, so that a fault in the late policy is reported before the work.
         tally.changes += settle_penalties(gradebook, assignment)

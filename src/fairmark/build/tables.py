@@ -37,7 +37,21 @@ def read_rows(text: str) -> list[Row]:
 
 
 def holds(released: list[Row], hidden: list[Row]) -> bool:
-    """Saving again may also have dropped the hidden table's index, or rounded its numbers."""
+    if len(hidden) < FEWEST_ROWS:
+        return False
+    # With an index or some digits lost, any large sample has the same values. Only their order tells.
+    if any(_holds_in_order(released, version) for version in _as_saved_again(hidden, released)):
+        return True
+    distinct = list(dict.fromkeys(hidden))
+    if len(distinct) < FEWEST_ROWS:
+        return False
+    tried = distinct[:: -(-len(distinct) // _ROWS_TRIED)]
+    pairs = list(_paired_by_values(tried, released))
+    return len(pairs) >= SHARE_OF_ROWS * len(tried) and _columns_agree(pairs, SHARE_OF_ROWS)
+
+
+def _as_saved_again(hidden: list[Row], released: list[Row]) -> list[list[Row]]:
+    """As it is, with its numbers rounded as the released ones are, and without its index."""
     sample = [value for row in released[:_ROWS_TRIED] for value in row]
     decimals = max((len(found[1]) for found in map(_FRACTION.fullmatch, sample) if found), default=0)
     versions = [hidden]
@@ -45,27 +59,20 @@ def holds(released: list[Row], hidden: list[Row]) -> bool:
         versions.append([tuple(_rounded(value, decimals) for value in row) for row in hidden])
     if all(row and row[0].isdigit() for row in hidden) and len({row[0] for row in hidden}) == len(hidden):
         versions += [[row[1:] for row in version] for version in versions]
-    return any(_holds(released, version) for version in versions)
+    return versions
 
 
 def _rounded(value: str, decimals: int) -> str:
     return _plain(f"{float(value):.{decimals}f}") if _FRACTION.fullmatch(value) else value
 
 
-def _holds(released: list[Row], hidden: list[Row]) -> bool:
-    if len(hidden) < FEWEST_ROWS:
-        return False
+def _holds_in_order(released: list[Row], hidden: list[Row]) -> bool:
     # Either may have had no header, and so have lost its first row.
     for shift in (-1, 0, 1):
         pairs = list(zip(hidden[max(shift, 0) :], released[max(-shift, 0) :], strict=False))
         if len(pairs) >= len(hidden) - 1 and len(set(hidden)) > 1 and _columns_agree(pairs):
             return True
-    distinct = list(dict.fromkeys(hidden))
-    if len(distinct) < FEWEST_ROWS:
-        return False
-    tried = distinct[:: -(-len(distinct) // _ROWS_TRIED)]
-    pairs = list(_paired_by_values(tried, released))
-    return len(pairs) >= SHARE_OF_ROWS * len(tried) and _columns_agree(pairs, SHARE_OF_ROWS)
+    return False
 
 
 def _paired_by_values(hidden: list[Row], released: list[Row]) -> Iterator[tuple[Row, Row]]:

@@ -61,9 +61,10 @@ def grade(
         from fairmark.batch.grade import Options, Tally, grade
         from fairmark.gradebook.marks import load_marks
         from fairmark.gradebook.tables import go_on_without_records
-        from fairmark.lms.record import give_up_unfinished
 
     if without_records:
+        from fairmark.collect.collect import give_up_unfinished
+
         go_on_without_records(course)
         give_up_unfinished(course, assignment)
     tally = Tally()

@@ -19,7 +19,7 @@ from fairmark.course.folder import QUIET, Course
 from fairmark.course.students import read_timestamp
 from fairmark.gradebook import pairing
 from fairmark.gradebook import tables as book
-from fairmark.gradebook.collected import COLLECTED_FILE
+from fairmark.gradebook.store import Store
 from fairmark.gradebook.teams import read_teams, record_teams, work_of
 from fairmark.lms.archive import Contents, File, open_download
 from fairmark.lms.download import Attempt, CourseFacts
@@ -83,6 +83,29 @@ def collect(
             return _Collector(course, assignment, download, dry_run).run(contents, sheet, team_sheet)
 
 
+def give_up_unfinished(course: Course, assignment: str) -> None:
+    """For a `collect` that was stopped, and will not be run again. What it had stored is kept."""
+    with course.locked(assignment, QUIET.info):
+        record = read_records(course).get(assignment)
+        if record and (record.unfinished or record.staged):
+            record.unfinished = []
+            _commit(course, assignment, record)
+
+
+def _commit(course: Course, assignment: str, record: Record) -> None:
+    """The record is written before any folder is replaced, and says which are still to be.
+
+    Otherwise a run that was killed would leave new work under an old record, and an older download
+    would then seem the newer.
+    """
+    write_record(course, assignment, record)
+    store = SubmissionStore(course, assignment, dry_run=False)
+    for folder in record.staged:
+        store.put_in_place(folder)
+    record.staged = []
+    write_record(course, assignment, record)
+
+
 class _Collector:
     def __init__(self, course: Course, assignment: str, download: Path, dry_run: bool) -> None:
         self.course, self.assignment, self.download, self.dry_run = course, assignment, download, dry_run
@@ -92,6 +115,9 @@ class _Collector:
         if self.record.staged:  # the last run was killed
             self._commit()
         self.register = Register(course, assignment, records)
+        with Store(course) as store:
+            if pairing.lost_record(store, course, assignment):  # held, unless this download has them too
+                self.record.unfinished = sorted(self.register.folders)
         given = (course.release(assignment), course.source(assignment))
         self.released = {path.name for folder in given for path in folder.rglob("*") if path.is_file()}
         self.result = Collection()
@@ -115,9 +141,9 @@ class _Collector:
             # If we are killed from here on, what submitted/ holds for them may not be their latest work.
             self.record.unfinished = sorted({*self.record.unfinished, *found.attempts})
             write_record(self.course, self.assignment, self.record)
-            pairing.note_file(self.course, self.course.state(self.assignment) / COLLECTED_FILE)
+            pairing.note_collected(self.course, self.assignment)
             if sheet:
-                note_excusals(self.course, self.assignment, sheet, found.enrolled)
+                self.result.notes += note_excusals(self.course, self.assignment, sheet, found.enrolled)
             if teams.members != stored:
                 with book.Gradebook(self.course) as gradebook:
                     record_teams(gradebook, self.assignment, teams.members)
@@ -142,17 +168,8 @@ class _Collector:
             return read_teams(gradebook, self.assignment)
 
     def _commit(self) -> None:
-        """The record is written before any folder is replaced, and says which are still to be.
-
-        Otherwise a run that was killed would leave new work under an old record, and an older download
-        would then seem the newer.
-        """
         if not self.dry_run:
-            write_record(self.course, self.assignment, self.record)
-            for folder in self.record.staged:
-                self.store.put_in_place(folder)
-            self.record.staged = []
-            write_record(self.course, self.assignment, self.record)
+            _commit(self.course, self.assignment, self.record)
 
     def _record_what_affects_marks(self, found: SortedDownload, teams: Members) -> None:
         record, result = self.record, self.result

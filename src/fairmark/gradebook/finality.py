@@ -29,8 +29,8 @@ class Evidence:
 def concerns(assignment: str, student: StudentMarks, evidence: Evidence) -> Iterator[Concern]:
     """The most pressing first. A mark is final if none of them holds it back."""
     if evidence.uncollected:
-        advice = "Run it again and then grade, or give up that download with `grade --without-records`."
-        yield Concern("ungraded", f"`fairmark collect` was stopped half-way. {advice}")
+        advice = "Run it again and then grade, or go on with `grade --without-records`."
+        yield Concern("ungraded", f"`fairmark collect` was stopped half-way, or lost its record. {advice}")
         return
     if student.status == "missing":
         yield Concern("missing", "Nothing was handed in.")

@@ -139,9 +139,15 @@ def _change_points(edit: Edit, cell: Cell, old: float, new: float) -> None:
 
 
 def _is_certain(mark: HandMark, followed: HandMark, rubric: Rubric) -> bool:
-    if not (mark.score or mark.typed):
-        return not followed.score  # 0 is 0 out of anything, and was perhaps meant as "nothing"
-    return _is_the_rubrics(mark) and rubric.start != "zero"
+    """Points that were given are out of the old maximum. Only 0, or a part taken off, keeps its meaning."""
+    if mark.ticked is None:
+        return not mark.score
+    has_gains = any(item.points > 0 for item in rubric.items if item.id in mark.ticked)
+    if has_gains or mark.typed or mark.adjustment:
+        return False
+    if mark.typed == 0 or rubric.start == "zero":
+        return True
+    return bool(mark.score and followed.score)  # a deduction that leaves 0 may have meant "nothing"
 
 
 def _is_the_rubrics(mark: HandMark) -> bool:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import difflib
 import json
 import math
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -115,10 +116,10 @@ class LateRules:
             return {}
         dates = self._collected.due_dates
         # Nobody is late by the date that they were shown, so a later one always counts. An earlier one is an
-        # override only if others have ours. Else ours was moved for the whole class, and wins.
+        # override only if as many have ours. Else ours was moved for the whole class, and wins.
         own = {id: due for id, due in dates.items() if abs(due - self.due) >= timedelta(minutes=1)}
-        others_have_ours = len(own) < len(dates)
-        granted = {id: due for id, due in own.items() if due > self.due or others_have_ours}
+        with_ours, with_each = len(dates) - len(own), Counter(own.values())
+        granted = {id: due for id, due in own.items() if due > self.due or with_each[due] <= with_ours}
         for id, until in self._collected.extensions.items():
             if until > granted.get(id, self.due):
                 granted[id] = until

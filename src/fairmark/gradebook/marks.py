@@ -128,7 +128,8 @@ class _Reader:
             self._groups = decisions.read_groups(db, assignment, authors)
         with store.reading(following.SCHEMA) as db:
             self._out_of = following.read_out_of(db, assignment)
-        pairing.require_file(store, course, course.state(assignment) / COLLECTED_FILE)
+        if lost := pairing.lost_record(store, course, assignment):
+            raise pairing.records_lost(course, f"{lost} is missing")
         self._collected = Collected(course, assignment)
 
         basis = read_basis(course, assignment, self._marks.blueprints, self._digests)

@@ -12,6 +12,7 @@ from sqlalchemy import Column, Connection, Integer, Table, Text, delete, insert,
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import Course
+from fairmark.gradebook.collected import COLLECTED_FILE
 from fairmark.gradebook.store import Schema, Store
 
 SCHEMA = Schema("pairing", version=1)
@@ -21,6 +22,10 @@ _files = Table("file_needed", SCHEMA.tables, Column("path", Text, primary_key=Tr
 
 def changes_seen_by(db: Connection) -> int:
     return db.exec_driver_sql("PRAGMA user_version").scalar_one()
+
+
+def count_from(db: Connection, count: int) -> None:
+    db.exec_driver_sql(f"PRAGMA user_version = {count}")
 
 
 def changes_in(store: Store) -> int:
@@ -37,17 +42,23 @@ def count_change(both: Connection) -> None:
     both.execute(insert(_count).values(count=count))
 
 
-def note_file(course: Course, path: Path) -> None:
-    with Store(course) as store, store.writing(SCHEMA) as db:
-        db.execute(insert(_files).prefix_with("OR IGNORE").values(path=str(path.relative_to(course.records))))
+def note_collected(course: Course, assignment: str) -> None:
+    """If there is a record of `collect`, it is missed from now on."""
+    if (path := course.state(assignment) / COLLECTED_FILE).exists():
+        with Store(course) as store, store.writing(SCHEMA) as db:
+            db.execute(insert(_files).prefix_with("OR IGNORE").values(path=_name(course, path)))
 
 
-def require_file(store: Store, course: Course, path: Path) -> None:
-    """If it was ever there."""
-    if not path.exists():
-        with store.reading(SCHEMA) as db:
-            if db.scalar(select(_files).filter_by(path=str(path.relative_to(course.records)))):
-                raise records_lost(course, f"{path} is missing")
+def lost_record(store: Store, course: Course, assignment: str) -> Path | None:
+    """The record of `collect`, if there was one and it has gone."""
+    if (path := course.state(assignment) / COLLECTED_FILE).exists():
+        return None
+    with store.reading(SCHEMA) as db:
+        return path if db.scalar(select(_files).filter_by(path=_name(course, path))) else None
+
+
+def _name(course: Course, path: Path) -> str:
+    return str(path.relative_to(course.records))
 
 
 def start_again(store: Connection, course: Course) -> None:

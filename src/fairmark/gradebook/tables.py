@@ -116,19 +116,27 @@ class Gradebook:
             raise FairmarkError(_explain(str(getattr(error, "orig", error)))) from error
 
     def _require_records(self, db: Connection) -> None:
-        expected = pairing.changes_seen_by(db) if self._both else 0
+        expected = pairing.changes_seen_by(db) if self._both and self._is_ours_alone(db) else 0
+        found = pairing.changes_in(self.store) if self.store.path.exists() else 0
+        if found < expected and db.execute(select(students).limit(1)).first() is None:
+            pairing.count_from(db, found)  # nothing rests on what was lost
+            return
         if self.store.path.exists():
-            problem = "is older than the gradebook" if pairing.changes_in(self.store) < expected else ""
+            problem = "is older than the gradebook" if found < expected else ""
         else:
-            problem = "is missing" if self._had_a_store(db, expected) else ""
+            problem = "is missing" if expected or self._has_our_results(db) else ""
         if problem:
             raise pairing.records_lost(self.course, f"{self.store.path} {problem}")
 
-    def _had_a_store(self, db: Connection, changes: int) -> bool:
-        if changes:
-            return db.execute(select(students).limit(1)).first() is not None
-        # Without that count, a result tells: only one that was stored names the parts it was made from.
+    def _is_ours_alone(self, db: Connection) -> bool:
+        """Another course in the same file has a store of its own, and counts its changes there too."""
+        others = select(assignments.c.id).where(assignments.c.course_id != self.course_id)
+        return db.execute(others.limit(1)).first() is None
+
+    def _has_our_results(self, db: Connection) -> bool:
+        """Only a result that was made with a store names the parts that it was made from."""
         query = select(func.min(submissions.c.student_id), assignments.c.name).join(assignments)
+        query = query.where(assignments.c.course_id == self.course_id)
         for student, assignment in db.execute(query.group_by(assignments.c.name)).all():
             if "=" in Fingerprint.of(read_result(self.course.autograded(student, assignment))).setup:
                 return True

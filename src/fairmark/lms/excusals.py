@@ -26,12 +26,23 @@ def excusals_in(cells: Mapping[str, str]) -> dict[str, bool]:
     return {id: is_excusal(text) for id, text in stated.items()}
 
 
-def note_excusals(course: Course, assignment: str, roster: Sheet, enrolled: Mapping[str, Listing]) -> None:
-    """From the roster that `assignment` is collected with, which may have other assignments' columns too."""
-    assignments = course.assignments()
+def note_excusals(
+    course: Course, assignment: str, roster: Sheet, enrolled: Mapping[str, Listing]
+) -> list[str]:
+    """From the roster that `assignment` is collected with, which may have other assignments' columns too.
+
+    Returns what to tell the user.
+    """
+    assignments, notes = course.assignments(), []
     for name in assignments:
         with suppress(FairmarkError):  # it has no column, or several
             column = choose_column(roster, name, assignments, None)
+            stated = excusals_in({id: listing.rows[0][column.index] for id, listing in enrolled.items()})
             if is_named_for(column, name) or (name == assignment and roster.is_for_one_assignment):
-                cells = {id: listing.rows[0][column.index] for id, listing in enrolled.items()}
-                save_excused(course, name, excusals_in(cells))
+                save_excused(course, name, stated)
+            elif name == assignment and any(stated.values()):
+                notes.append(
+                    f"The roster excuses some students in a column that is not named for {name}. If it is "
+                    f"{name}'s, they are excused once you run `fairmark export {name} --into` with it."
+                )
+    return notes

@@ -72,14 +72,6 @@ def write_record(course: Course, assignment: str, record: Record) -> None:
             file.write(data)
 
 
-def give_up_unfinished(course: Course, assignment: str) -> None:
-    """For a `collect` that was stopped, and will not be run again."""
-    record = read_records(course).get(assignment)
-    if record and record.unfinished:
-        record.unfinished = []
-        write_record(course, assignment, record)
-
-
 def _read(path: Path) -> Record:
     names = {key.name for key in fields(Collected)}
     try:

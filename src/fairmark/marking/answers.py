@@ -193,11 +193,14 @@ def _digest(value: object) -> str:
 
 
 def _file_digest(path: Path) -> str:
+    """It survives moving the course."""
     with suppress(OSError):
+        if path.is_dir() and not path.is_symlink():
+            return _digest([(each.name, _file_digest(each)) for each in sorted(path.iterdir())])
         if path.is_file() and not path.is_symlink():
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()
-    return str(path)
+    return path.name
 
 
 def _stamp(path: str) -> object:

@@ -70,7 +70,8 @@ def write_marks_sheet(opened: OpenAssignment, path: Path, *, answers: bool = Fal
         rows = [[*row, version] for row, version in zip(rows, versions, strict=True)]
     with opened.gradebook.store.reading(ADJUSTMENTS) as store:
         adjustments = sorted(read_adjustments(store, opened.name).items())
-    rows += [[student, adjustment_name(opened), *each] for student, each in adjustments]
+    excluded = opened.course.directory.student_id_exclude.split(",")
+    rows += [[id, adjustment_name(opened), *each] for id, each in adjustments if id not in excluded]
     write_sheet(path, [header, *rows])
     with opened.gradebook.store.writing(markers.SCHEMA) as store:
         markers.write_sheet_rows(store, opened.name, written)

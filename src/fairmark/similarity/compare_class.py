@@ -72,13 +72,13 @@ def compare_class(course: Course, assignment: str) -> Comparison:
 
     def pair(match: Match, group: list[int]) -> Pair:
         evidence = gather(read(match.first), read(match.second), everyone, ids, (match.first, match.second))
-        if match.score <= limit and not group:
-            evidence.sentences.insert(0, "Weaker: in a class of this size, chance could give this much.")
-        elif group:
+        if group:
             listed = first_few([ids[each] for each in group], _MOST_IN_A_GROUP)
             evidence.sentences.insert(
                 0, f"The closest pair in a group of {len(group)} that are alike: {listed}."
             )
+        if match.score <= limit:
+            evidence.sentences.insert(0, "Weaker: in a class of this size, chance could give this much.")
         students = ids[match.first], ids[match.second]
         return Pair(*students, match.score, evidence, match.score > limit, [ids[each] for each in group])
 
