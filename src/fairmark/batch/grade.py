@@ -69,7 +69,7 @@ def grade(course: Course, assignment: str, options: Options, tally: Tally | None
         writable = held.enter_context(rehearsal(course, assignment)) if options.dry_run else course
         held.enter_context(writable.locked(assignment, options.say))
         gradebook = held.enter_context(book.Gradebook(writable))
-        pairing.note_collected(writable, assignment)  # an earlier release may have collected it
+        pairing.note_collected(gradebook.store, writable, assignment)  # perhaps by an earlier release
         digests = held.enter_context(Digests(writable.state(assignment)))
         # First as well as last, so that a fault in the late policy is reported before the work.
         tally.changes += settle_penalties(gradebook, assignment)

@@ -52,14 +52,36 @@ def holds(released: list[Row], hidden: list[Row]) -> bool:
 
 def _as_saved_again(hidden: list[Row], released: list[Row]) -> list[list[Row]]:
     """As it is, with its numbers rounded as the released ones are, and without its index."""
-    sample = [value for row in released[:_ROWS_TRIED] for value in row]
-    decimals = max((len(found[1]) for found in map(_FRACTION.fullmatch, sample) if found), default=0)
     versions = [hidden]
+    decimals = _most_decimals(released[:_ROWS_TRIED])
     if 0 < decimals < _DIGITS:
-        versions.append([tuple(_rounded(value, decimals) for value in row) for row in hidden])
-    if all(row and row[0].isdigit() for row in hidden) and len({row[0] for row in hidden}) == len(hidden):
-        versions += [[row[1:] for row in version] for version in versions]
+        versions.append([_rounded_row(row, decimals) for row in hidden])
+    if _has_index(hidden):
+        versions += [_without_index(version) for version in versions]
     return versions
+
+
+def _most_decimals(rows: list[Row]) -> int:
+    most = 0
+    for row in rows:
+        for value in row:
+            if fraction := _FRACTION.fullmatch(value):
+                most = max(most, len(fraction[1]))
+    return most
+
+
+def _has_index(rows: list[Row]) -> bool:
+    """Whether each row begins with a whole number of its own."""
+    numbers = {row[0] for row in rows if row and row[0].isdigit()}
+    return len(numbers) == len(rows)
+
+
+def _without_index(rows: list[Row]) -> list[Row]:
+    return [row[1:] for row in rows]
+
+
+def _rounded_row(row: Row, decimals: int) -> Row:
+    return tuple(_rounded(value, decimals) for value in row)
 
 
 def _rounded(value: str, decimals: int) -> str:

@@ -141,7 +141,8 @@ class _Collector:
             # If we are killed from here on, what submitted/ holds for them may not be their latest work.
             self.record.unfinished = sorted({*self.record.unfinished, *found.attempts})
             write_record(self.course, self.assignment, self.record)
-            pairing.note_collected(self.course, self.assignment)
+            with Store(self.course) as store:
+                pairing.note_collected(store, self.course, self.assignment)
             if sheet:
                 self.result.notes += note_excusals(self.course, self.assignment, sheet, found.enrolled)
             if teams.members != stored:
@@ -208,7 +209,7 @@ class _Collector:
         if teams != before:
             result.teams = teams
             result.notes += [f"{team} is no longer a team." for team in before if team not in teams]
-        accounted = with_work | set(self.course.directory.student_id_exclude.split(","))
+        accounted = with_work | self.course.excluded_students
         result.missing = [students[id] for id in sorted(found.enrolled or students) if id not in accounted]
         result.not_on_roster = [
             students[id] for id in found.attempts if found.enrolled and id not in found.enrolled

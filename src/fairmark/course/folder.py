@@ -115,10 +115,13 @@ class Course:
                 f"No assignment {assignment!r} in {self.directory.source_directory}/. {choices}"
             )
 
+    @property
+    def excluded_students(self) -> set[str]:
+        return set(self.directory.student_id_exclude.split(","))
+
     def submitters(self, assignment: str) -> list[str]:
         """The names of the folders that hold work for an assignment, or may, if they cannot be opened."""
-        excluded = self.directory.student_id_exclude.split(",")
-        names = set(_wildcards(self.submitted(_WILD, assignment))) - set(excluded)
+        names = set(_wildcards(self.submitted(_WILD, assignment))) - self.excluded_students
         return sorted(name for name in names if not _NOBODYS.fullmatch(name))
 
     def local_time(self, moment: datetime) -> str:

@@ -10,7 +10,7 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import read_number, squashed, write_number
 from fairmark.export.summary import held_back
 from fairmark.gradebook.marks import ClassMarks
-from fairmark.lms.excusals import excusals_in, is_excusal
+from fairmark.lms.excusals import is_excusal, says_excused
 from fairmark.lms.grid import Row
 from fairmark.lms.people import Person
 from fairmark.lms.register import Register
@@ -57,7 +57,8 @@ def fill(
             old = row[column.index]
             reason = _protected(sheet, row, old)
             if student:
-                result.is_excused |= excusals_in({student.id: old})
+                if (stated := says_excused(old)) is not None:
+                    result.is_excused[student.id] = stated
                 if student.id in excused and student.id not in result.is_excused:
                     reason = "excused in another sheet. To count the work, put any mark in this cell"
             if reason or not (student and student.final):

@@ -59,12 +59,14 @@ def export_totals(course: Course, target: Path) -> ExportSummary:
     titles = [f"{each.name} (assignment)" if each.name in _OWN_TITLES else each.name for each in assignments]
     rows: list[list[str | float | None]] = [["student", *titles, *_OWN_TITLES[1:]]]
     missing: dict[str, list[str]] = {}
-    for id in sorted(students - set(course.directory.student_id_exclude.split(","))):
+    for id in sorted(students - course.excluded_students):
         owed = [each for each in counted if id not in each.excused]
         marks = {each.name: each.mark(id) for each in owed}
         blank = [name for name, mark in marks.items() if mark is None]
         absent = [each.name for each in owed if id not in each.final and each.name not in blank]
-        total = None if blank or not owed else sum(mark or 0 for mark in marks.values())
+        total = None
+        if owed and not blank:
+            total = sum(mark or 0 for mark in marks.values())
         cells = [EXCUSED if id in each.excused else marks.get(each.name) for each in assignments]
         rows.append([id, *cells, total, " ".join(absent), " ".join(blank)])
         if absent:

@@ -77,8 +77,10 @@ def follow_rubric(edit: Edit, cell: Cell, old: Rubric, new: Rubric) -> int:
     after = {student: _followed(mark, new, points) for student, mark in before.items()}
     then, now = old.items_worth(points), new.items_worth(points)
     for student, held in _out_of_in(edit, cell).items():
-        is_reached = then != now and held.rescalable is not None and held.rescalable in (then, now)
-        if is_reached and student in after and _is_the_rubrics(after[student]):
+        if then == now or held.rescalable is None or student not in after:
+            continue
+        # Its items have just come to add up to the points, or have just ceased to.
+        if held.rescalable in (then, now) and _is_the_rubrics(after[student]):
             look_again = held.other_cause or held.rescalable != now
             after[student] = replace(after[student], look_again=look_again)
     _write_changed(edit, cell, before, after)

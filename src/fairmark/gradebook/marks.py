@@ -102,7 +102,7 @@ class _Reader:
         if self._unpriced:
             self._marks.warnings.append(how_to_price(assignment, sorted(self._unpriced)))
         chosen = people.keys() if wanted is None else people.keys() & wanted
-        for id in sorted(chosen - set(course.directory.student_id_exclude.split(","))):
+        for id in sorted(chosen - course.excluded_students):
             student = people[id]
             if owners.get(id, id) != id:
                 own = {key: getattr(student, key) for key in ("id", "first_name", "last_name", "email")}

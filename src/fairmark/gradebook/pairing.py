@@ -42,10 +42,10 @@ def count_change(both: Connection) -> None:
     both.execute(insert(_count).values(count=count))
 
 
-def note_collected(course: Course, assignment: str) -> None:
+def note_collected(store: Store, course: Course, assignment: str) -> None:
     """If there is a record of `collect`, it is missed from now on."""
     if (path := course.state(assignment) / COLLECTED_FILE).exists():
-        with Store(course) as store, store.writing(SCHEMA) as db:
+        with store.writing(SCHEMA) as db:
             db.execute(insert(_files).prefix_with("OR IGNORE").values(path=_name(course, path)))
 
 

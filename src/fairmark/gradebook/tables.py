@@ -117,16 +117,15 @@ class Gradebook:
 
     def _require_records(self, db: Connection) -> None:
         expected = pairing.changes_seen_by(db) if self._both and self._is_ours_alone(db) else 0
-        found = pairing.changes_in(self.store) if self.store.path.exists() else 0
-        if found < expected and db.execute(select(students).limit(1)).first() is None:
+        has_store = self.store.path.exists()
+        found = pairing.changes_in(self.store) if has_store else 0
+        is_behind = found < expected
+        if is_behind and db.execute(select(students).limit(1)).first() is None:
             pairing.count_from(db, found)  # nothing rests on what was lost
-            return
-        if self.store.path.exists():
-            problem = "is older than the gradebook" if found < expected else ""
-        else:
-            problem = "is missing" if expected or self._has_our_results(db) else ""
-        if problem:
-            raise pairing.records_lost(self.course, f"{self.store.path} {problem}")
+        elif is_behind and has_store:
+            raise pairing.records_lost(self.course, f"{self.store.path} is older than the gradebook")
+        elif not has_store and (is_behind or self._has_our_results(db)):
+            raise pairing.records_lost(self.course, f"{self.store.path} is missing")
 
     def _is_ours_alone(self, db: Connection) -> bool:
         """Another course in the same file has a store of its own, and counts its changes there too."""

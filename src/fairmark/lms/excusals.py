@@ -20,10 +20,11 @@ def is_excusal(text: str) -> bool:
     return squashed(text) in _EXCUSED
 
 
-def excusals_in(cells: Mapping[str, str]) -> dict[str, bool]:
-    """By student. A blank withdraws nothing, as the sheet may be an old one. A mark does."""
-    stated = {id: text for id, text in cells.items() if is_excusal(text) or read_number(text) is not None}
-    return {id: is_excusal(text) for id, text in stated.items()}
+def says_excused(cell: str) -> bool | None:
+    """None for a blank, which withdraws nothing, as the sheet may be an old one. A mark does."""
+    if is_excusal(cell):
+        return True
+    return None if read_number(cell) is None else False
 
 
 def note_excusals(
@@ -37,7 +38,8 @@ def note_excusals(
     for name in assignments:
         with suppress(FairmarkError):  # it has no column, or several
             column = choose_column(roster, name, assignments, None)
-            stated = excusals_in({id: listing.rows[0][column.index] for id, listing in enrolled.items()})
+            said = {id: says_excused(listing.rows[0][column.index]) for id, listing in enrolled.items()}
+            stated = {id: excused for id, excused in said.items() if excused is not None}
             if is_named_for(column, name) or (name == assignment and roster.is_for_one_assignment):
                 save_excused(course, name, stated)
             elif name == assignment and any(stated.values()):

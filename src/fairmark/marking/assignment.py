@@ -101,7 +101,7 @@ class OpenAssignment:
             return self.counted(read_hand_marks(db, store, self.name, question.place, students))
 
     def counted(self, marks: dict[str, T]) -> dict[str, T]:
-        excluded = self.course.directory.student_id_exclude.split(",")
+        excluded = self.course.excluded_students
         return {id: mark for id, mark in marks.items() if self.owner(id) == id and id not in excluded}
 
     def rubric(self, question: Question, edit: Edit | None = None) -> Rubric:

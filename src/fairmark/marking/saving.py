@@ -86,10 +86,12 @@ def _save(
         raise FairmarkError("This work is no longer in the gradebook, or no longer counts. Reload the page.")
     points = read_points(edit.db, opened.name)[question.place[:2]]
     stale = [id for id in seen if seen[id] != version(before[id], question, summaries.get(id))]
-    if (entry.score or stale) and {question.points, entry.out_of} - {points, None}:
-        for student in seen if entry.comment else ():
-            typed = (entry.comment or "")[:LONGEST_COMMENT]
-            edit.log(student, f"Not saved, as the points of {question.name} had changed: “{typed}”")
+    saw_other_points = question.points != points or entry.out_of not in (points, None)
+    if saw_other_points and (entry.score or stale):
+        if entry.comment:
+            typed = entry.comment[:LONGEST_COMMENT]
+            for student in seen:
+                edit.log(student, f"Not saved, as the points of {question.name} had changed: “{typed}”")
         edit.refusal = FairmarkError(f"{question.name} is now worth {points:g} points. Reload the page.")
         return
     after = {id: entered(mark, entry, question, rubric, edit.who) for id, mark in before.items()}

@@ -48,6 +48,7 @@ def write_marks_sheet(opened: OpenAssignment, path: Path, *, answers: bool = Fal
     rows: list[list[str | float | None]] = []
     written: markers.SheetRows = {}
     versions: list[str] = []  # of each row
+    needs_versions = False
     with opened.gradebook.store.reading(markers.SCHEMA) as store:
         first = {key: row[2] for key, row in markers.read_sheet_rows(store, opened.name).items()}
     for standing in all_standings(opened):
@@ -63,14 +64,16 @@ def write_marks_sheet(opened: OpenAssignment, path: Path, *, answers: bool = Fal
                 versions.append(version_of(marked))
                 # Any older sheet may come back, so a row with no version is taken to be of the first.
                 key = question.key, student
-                written[key] = score, mark.comment, first.get(key) or marked
+                at_first = first.get(key) or marked
+                needs_versions |= at_first != marked
+                written[key] = score, mark.comment, at_first
     header = [*COLUMNS, *(("out_of", "answer") if answers else ())]
-    if versions != [version_of(marked) for _, _, marked in written.values()]:
+    if needs_versions:
         header.append(VERSION)
         rows = [[*row, version] for row, version in zip(rows, versions, strict=True)]
     with opened.gradebook.store.reading(ADJUSTMENTS) as store:
         adjustments = sorted(read_adjustments(store, opened.name).items())
-    excluded = opened.course.directory.student_id_exclude.split(",")
+    excluded = opened.course.excluded_students
     rows += [[id, adjustment_name(opened), *each] for id, each in adjustments if id not in excluded]
     write_sheet(path, [header, *rows])
     with opened.gradebook.store.writing(markers.SCHEMA) as store:
