@@ -50,6 +50,42 @@ def test_a_package_that_the_machine_lacks_holds_the_marks_until_it_is_installed(
     assert states(room) == settled | {"above": 1, "inside": 1, "caught": 1}
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "try:\n    import plotkit\nexcept ImportError:\n    plotkit = None\nroot = lambda x: plotkit.sqrt(x)",
+        "try:\n    from math import gone\nexcept Exception:\n    gone = abs\nroot = lambda x: gone(x)",
+        "import contextlib\nwith contextlib.suppress(ImportError):\n    from plotkit import *",
+        "def root(x):\n    try:\n        import plotkit\n    except ImportError:\n        return 0\n"
+        "    return plotkit.sqrt(x)",
+    ],
+    ids=["None", "another version", "suppressed", "in a function"],
+)
+def test_a_failed_import_is_held_however_it_is_caught(classic, answer):
+    classic.hand_in("s01", classic.filled(root=answer))
+    assert "failed on the grading machine" in classic.grade()
+    assert states(classic) == {"s01": "needs_review"}
+
+
+def test_a_guarded_import_that_works_or_is_the_instructors_holds_nothing(tmp_path):
+    given = "try:\n    import plotkit\nexcept ImportError:\n    plotkit = None\nprint(plotkit)"
+    cells = [new_code_cell(given), answer("double", "return 2 * x"), check("t", 1, "assert double(1) == 2")]
+    room = Classroom.classic(tmp_path / "course", cells=cells)
+    wrong = "try:\n    import math\nexcept ImportError:\n    math = None\ndouble = lambda x: math.sqrt(x)"
+    room.hand_in("s01", room.filled({"double": wrong}))
+    room.grade()
+    assert states(room) == {"s01": 0}
+
+
+def test_data_that_was_not_handed_in_is_held_and_a_file_that_an_answer_fails_to_write_is_not(tmp_path):
+    cells = [answer("write", "open('out.txt', 'w').close()"), check("t", 1, "write(1); open('out.txt')")]
+    room = Classroom.classic(tmp_path / "course", cells=cells)
+    room.hand_in("data", room.filled({"write": "open('mine.csv')\nsave = lambda x: open('out.txt', 'w')"}))
+    room.hand_in("wrong", room.filled({"write": "write = abs"}))
+    assert "It needs `mine.csv`, which was not handed in." in room.grade()
+    assert states(room) == {"data": "needs_review", "wrong": 0}
+
+
 @pytest.mark.parametrize("line", ["%run mine.py", "exec(open('mine.py').read())"])
 def test_code_in_a_file_that_was_not_handed_in_is_held(classic, line):
     classic.hand_in("s01", classic.filled(root=line))
@@ -96,6 +132,13 @@ def test_a_limit_of_the_machines_is_held_with_its_cause_and_tried_again(classic)
     assert states(classic)["large"] == "needs_review" and classic.scores("wrong")["root-check"] == 0
     assert "Graded 1 in" in classic.grade()
     assert classic.scores("large") == FULL
+
+
+def test_a_limit_of_the_machines_is_known_in_any_librarys_words(classic):
+    classic.configure("c.Fairmark.memory_mb = 4096")
+    classic.hand_in("s01", classic.filled(root="raise RuntimeError('memory allocation of 9 bytes failed')"))
+    assert "`ulimit -v`" in classic.shell("bash", "-c", "ulimit -v 2000000; exec fairmark grade hw")
+    assert states(classic) == {"s01": "needs_review"}
 
 
 def test_a_full_disk_is_not_the_students_fault(classic):

@@ -161,6 +161,7 @@ def held_out_table():
         (True, lambda table: table.iloc[:, ::-1].to_csv(sep=";", decimal=",")),
         (True, lambda table: table.sample(frac=1, random_state=0).astype({"sold": float}).to_csv(sep="\t")),
         (True, lambda table: table.to_csv(index=False, float_format="%.3f")),
+        (True, lambda table: table.sample(frac=1, random_state=0).to_csv(index=False, float_format="%.3f")),
         (False, lambda table: table.drop(columns="sold").to_csv()),
         (False, lambda table: table.assign(sold=0, other=1).to_csv()),
         (False, lambda table: table.assign(size=table["size"] / 2).to_csv()),
@@ -178,10 +179,11 @@ def test_a_held_out_table_is_known_however_it_is_saved_again(room, is_copy, save
     )
 
 
-def test_another_sample_of_the_same_quantities_is_no_copy(room):
+@pytest.mark.parametrize("hidden_rows", [100, 800])
+def test_another_sample_of_the_same_quantities_is_no_copy(room, hidden_rows):
     rng = np.random.default_rng(0)
     path = room.root / "graders" / "ages.csv"
-    pd.DataFrame({"age": rng.integers(18, 80, 100)}).to_csv(path)
+    pd.DataFrame({"age": rng.integers(18, 80, hidden_rows)}).to_csv(path)
     training = pd.DataFrame({"height": rng.random(800).round(1), "age": rng.integers(18, 80, 800)})
     found = leaks(room, training.to_csv(index=False).encode())
     path.unlink()

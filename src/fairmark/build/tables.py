@@ -14,6 +14,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain
 
 Row = tuple[str, ...]
 
@@ -39,9 +40,26 @@ def read_rows(text: str) -> list[Row]:
 def holds(released: list[Row], hidden: list[Row]) -> bool:
     if len(hidden) < FEWEST_ROWS:
         return False
-    # With an index or some digits lost, any large sample has the same values. Only their order tells.
-    if any(_holds_in_order(released, version) for version in _as_saved_again(hidden, released)):
+    if _holds_by_values(released, hidden):
         return True
+    # With an index or some digits lost, any large sample has its values. Their order or their counts tell.
+    for version in _as_saved_again(hidden, released):
+        if _holds_in_order(released, version):
+            return True
+        if _has_same_counts(released, version) and _holds_by_values(released, version):
+            return True
+    return False
+
+
+def _has_same_counts(released: list[Row], hidden: list[Row]) -> bool:
+    """As many rows, and each value as often. Either may have lost its first row."""
+    if abs(len(released) - len(hidden)) > 1:
+        return False
+    lacking = Counter(chain.from_iterable(hidden)) - Counter(chain.from_iterable(released))
+    return lacking.total() <= len(hidden[0])
+
+
+def _holds_by_values(released: list[Row], hidden: list[Row]) -> bool:
     distinct = list(dict.fromkeys(hidden))
     if len(distinct) < FEWEST_ROWS:
         return False

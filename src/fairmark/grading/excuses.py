@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from nbformat import NotebookNode
 
 from fairmark.basics.files import Files
 from fairmark.basics.text import decode, first_few
-from fairmark.checks.source import magics
 from fairmark.course.students import SECRET_FILE, TIMESTAMP_FILE
 from fairmark.grading import inert_selfcheck
 from fairmark.judge.graders import PACKAGES
@@ -22,6 +20,7 @@ _CODE = (".py", ".txt", ".md")
 _MOST_READ = 50
 _IMPORT_FAILED = re.compile(r"\b(?:ModuleNotFoundError|ImportError)\b")
 _NO_SUCH_CODE = re.compile(r"(?:No such file or directory: |File `)'([^']+\.(?:py|ipynb))'")  # open, and %run
+_QUOTED = re.compile(r"'([^']+)'")
 _MODULE = re.compile(r"""(?:No module named|optional dependency|' from|Import) ['"`]([\w.]+)""")
 
 
@@ -32,33 +31,27 @@ def failed_import(said: str, notebook: NotebookNode | None = None) -> str | None
     are repeated.
     """
     if missing := _NO_SUCH_CODE.search(said):
-        what = _if_written(missing[1], notebook) or "a file of code"
-        return f"It needs {what}, which was not handed in."
+        return _not_handed_in(_if_written(missing[1], notebook) or "a file of code")
     if not _IMPORT_FAILED.search(said):
         return None
     found = _MODULE.search(said)
-    return _import_of(found[1] if found else "", notebook)
-
-
-def caught_import(unknown_name: str, source: str) -> str | None:
-    """The same, for a cell that did not raise. An import under `try` failed if its name is unset."""
-    tree = magics.parse(source) if unknown_name else None
-    if tree is None:
-        return None
-    tried = [node for each in tree.body if isinstance(each, ast.Try) for node in each.body]
-    for node in tried:
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            for alias in node.names:
-                if unknown_name == (alias.asname or alias.name.partition(".")[0]):
-                    return _import_of(getattr(node, "module", None) or alias.name, None)
-    return None
-
-
-def _import_of(module: str, notebook: NotebookNode | None) -> str | None:
+    module = found[1] if found else ""
     if module.partition(".")[0] in PACKAGES:
         return None  # the instructor's own, which no student may import
     what = _if_written(module, notebook) or "a package"
     return f"Its import of {what} failed on the grading machine, which may lack it or have another version."
+
+
+def stopped_early(run: CellRun) -> str | None:
+    """For a cell that is not a test. Whatever file it could not find, it may have had at home."""
+    if run.raised == "FileNotFoundError":
+        name = _QUOTED.search(run.text)
+        return _not_handed_in(f"`{name[1]}`" if name else "a file")
+    return failed_import(how_it_failed(run))
+
+
+def _not_handed_in(what: str) -> str:
+    return f"It needs {what}, which was not handed in."
 
 
 def _if_written(name: str, notebook: NotebookNode | None) -> str:

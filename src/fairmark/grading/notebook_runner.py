@@ -17,6 +17,7 @@ from fairmark.checks.results import CellResult
 from fairmark.grading import inert_selfcheck
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.failed_assert import Asserts
+from fairmark.grading.guarded_imports import try_guarded_imports
 from fairmark.grading.job import Job, NotebookRun, Runs, Step
 from fairmark.grading.judged.notebook import JudgedCells, JudgedNotebook, Solutions, learn_solutions
 from fairmark.grading.judged.stage import follow
@@ -32,9 +33,7 @@ from fairmark.runner.workspace import Workspace
 
 # How a program says that the system would not give it something. A student who fakes one gains no mark.
 _NO_SPACE = re.compile(r"No space left on device|Disk quota exceeded")
-_AT_A_LIMIT = re.compile(
-    r"MemoryError|of memory|(?:not|n't|to) allocate|bad_alloc|map segment|start new thread|File too large"
-)
+_AT_A_LIMIT = re.compile(r"(?i)memory|alloc|map segment|start new thread|File too large")
 
 
 @contextmanager
@@ -127,6 +126,10 @@ class NotebookRunner:
             for notebook in notebooks:
                 for step in notebook.steps:
                     notebook.run(step)
+                blueprint = next(each for each in self.bundle.blueprints if each.name == notebook.name)
+                notebook.done.caught_imports = try_guarded_imports(
+                    notebook.session, blueprint, notebook.steps
+                )
                 done[notebook.name] = notebook.done
         return done
 
@@ -179,7 +182,8 @@ class RunningNotebook:
         said = f"{run.raised} {run.text} {run.stopped} {verdict.message if verdict else ''}"
         if _NO_SPACE.search(said) or self.runner.disk_is_full():
             return "The grader's disk was full while it ran."
-        if _AT_A_LIMIT.search(said) or run.died:
+        is_an_assertion = run.raised == "AssertionError"  # its words are a person's, and not the system's
+        if run.died or (_AT_A_LIMIT.search(said) and not is_an_assertion):
             return self.runner.lower_limits
         return ""
 

@@ -13,7 +13,7 @@ from fairmark.checks.results import CellResult
 from fairmark.course.results import NEEDS_A_LOOK, Result
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.classic_messages import Explainer
-from fairmark.grading.excuses import OtherFiles, caught_import, failed_import, how_it_failed
+from fairmark.grading.excuses import OtherFiles, failed_import, how_it_failed, stopped_early
 from fairmark.grading.job import NotebookRun
 from fairmark.grading.locate import locate
 from fairmark.notebook import code_text
@@ -138,13 +138,10 @@ class _Scorer:
             return self._others.could_answer(answer)
         own = self._done.runs.get(position, CellRun())
         excuses = [failed_import(f"{how_it_failed(own)} {scored.message}", self._notebook)]
-        for above, run in self._done.runs.items():
-            if above >= position or self._is_test(above):
-                continue
-            if run.raised:  # the rest of that cell did not run, and any test below it may have needed that
-                excuses.insert(0, failed_import(how_it_failed(run)))
-            else:
-                excuses.append(caught_import(own.unknown_name, self._notebook.cells[above].source))
+        # The rest of a cell does not run after an error, and any test below it may have needed that.
+        for above, run in [*self._done.caught_imports.items(), *self._done.runs.items()]:
+            if above < position and run.raised and not self._is_test(above):
+                excuses.insert(0, stopped_early(run))
         return next(filter(None, excuses), "")
 
     def _is_test(self, position: int) -> bool:
