@@ -6,6 +6,7 @@ import random
 
 import pytest
 from nbformat.v4 import new_code_cell
+from playwright.sync_api import expect
 
 from benchmarks.synthetic_writers import own_answers, write_class, write_source
 from fairmark.course.folder import Course
@@ -127,7 +128,7 @@ def test_padding_changes_no_fingerprint():
     assert values(padded) == values(ORIGINAL)
 
 
-def test_one_cluster_does_not_hide_another(room):
+def test_one_cluster_does_not_hide_another(room, browser):
     write_class(room.root, 30, 0, seed=4)
     rng = random.Random(5)
     for number in range(10):
@@ -146,3 +147,9 @@ def test_one_cluster_does_not_hide_another(room):
     assert f"a group of 10 that are alike: {', '.join(f'ten{n}' for n in range(10))}." in output
     assert frozenset(("two0", "two1")) in list(found)[:2]
     assert frozenset(("ten3", "ten7")) in found
+    page = browser.new_page()
+    page.goto((room.root / "reports/hw-similar.html").as_uri())
+    expect(page.locator("section", has_text="It divides by n + 1.").locator("h2")).to_contain_text(
+        "two0 and Synthetic Second (two1)"
+    )
+    expect(page.get_by_role("heading", name="in a group of 10")).to_be_visible()

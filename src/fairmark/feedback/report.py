@@ -116,7 +116,7 @@ def _people(students: list[StudentMarks]) -> dict[str, list[StudentMarks]]:
             for student in current
             if student.status in ("needs_review", "unreadable") and not student.has(student.status, "flagged")
         ],
-        "pending": [student for student in current if student.pending and has_marks(student)],
+        "pending": [student for student in current if student.has("pending") and has_marks(student)],
         "late": [student for student in students if student.late],
     }
 
