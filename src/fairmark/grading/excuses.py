@@ -12,7 +12,7 @@ from fairmark.basics.text import decode, first_few
 from fairmark.course.students import SECRET_FILE, TIMESTAMP_FILE
 from fairmark.grading import inert_selfcheck
 from fairmark.judge.graders import PACKAGES
-from fairmark.notebook.blueprint import InstructorCell
+from fairmark.notebook.blueprint import Blueprint, InstructorCell
 from fairmark.runner.policy import MIB
 from fairmark.runner.session import CellRun
 
@@ -42,12 +42,17 @@ def failed_import(said: str, notebook: NotebookNode | None = None) -> str | None
     return f"Its import of {what} failed on the grading machine, which may lack it or have another version."
 
 
-def stopped_early(run: CellRun) -> str | None:
-    """For a cell that is not a test. Whatever file it could not find, it may have had at home."""
-    if run.raised == "FileNotFoundError":
-        name = _QUOTED.search(run.text)
-        return _not_handed_in(f"`{name[1]}`" if name else "a file")
-    return failed_import(how_it_failed(run))
+def stopped_early(run: CellRun, blueprint: Blueprint) -> str | None:
+    """For a cell that is not a test. A file that it could not find, the student may have had at home."""
+    if run.raised != "FileNotFoundError":
+        return failed_import(how_it_failed(run))
+    name = _QUOTED.search(run.text)
+    if not name:
+        return _not_handed_in("a file")
+    sources = [cell.source for cell in blueprint.cells] + [cell.source for cell in blueprint.solution]
+    if any(name[1] in source for source in sources):
+        return None  # the instructor's notebook uses that very path, so nobody had to hand it in
+    return _not_handed_in(f"`{name[1]}`")
 
 
 def _not_handed_in(what: str) -> str:

@@ -141,7 +141,7 @@ class _Scorer:
         # The rest of a cell does not run after an error, and any test below it may have needed that.
         for above, run in [*self._done.caught_imports.items(), *self._done.runs.items()]:
             if above < position and run.raised and not self._is_test(above):
-                excuses.insert(0, stopped_early(run))
+                excuses.insert(0, stopped_early(run, self._blueprint))
         return next(filter(None, excuses), "")
 
     def _is_test(self, position: int) -> bool:
