@@ -100,11 +100,113 @@ def test_tables_and_containers(got, expected, right):
     assert verdict(got, expected) == right
 
 
+TRIPS = pd.DataFrame(
+    {
+        "town": ["Lima", "Lima", "Oslo", "Oslo", "Oslo", "Pune"],
+        "year": [2020, 2021, 2020, 2021, 2021, 2021],
+        "fare": [1 / 3, 2.5, 4.25, 7, 9.5, 2 / 7],
+    }
+)
+MEANS = TRIPS.groupby(["town", "year"]).fare.mean()
+WIDE = TRIPS.pivot_table("fare", "town", "year")
+COUNTS = pd.crosstab(TRIPS.town, TRIPS.year)
+SHARES = TRIPS.town.value_counts(normalize=True)
+TIED = pd.DataFrame({"a": [1.001, 1.002, 1.003, 2.5], "b": [9.111, 5.222, 7.333, 1.444]})
+SCORES = {"accuracy": 0.9559, "p": 0.0041, "name": "tree"}
+SHAPES = {
+    "series": MEANS,
+    "long": MEANS.reset_index(),
+    "wide": WIDE,
+    "flat": WIDE.reset_index(),
+    "turned": WIDE.T,
+    "melted": WIDE.reset_index().melt("town"),
+    "named": TRIPS.pivot_table(["fare"], "town", "year"),
+    "by row": WIDE.to_dict("index"),
+    "by column": WIDE.to_dict(),
+}
+
+
+def changed(value, change):
+    if isinstance(value, dict):
+        return {key: changed(inner, change) for key, inner in value.items()}
+    if isinstance(value, float):
+        return change(value)
+    return value.map(lambda each: changed(each, change)) if hasattr(value, "map") else value
+
+
+@pytest.mark.parametrize("ours", list(SHAPES)[:7])
+@pytest.mark.parametrize("theirs", SHAPES)
+def test_the_same_values_under_the_same_labels_are_never_wrong_in_any_shape(theirs, ours):
+    got, expected = SHAPES[theirs], SHAPES[ours]
+    if {theirs, ours} <= {"series", "long", "melted"} and "melted" in (theirs, ours):
+        got, expected = got.dropna(), expected.dropna()  # in one layout, a blank row is a row too many
+    assert verdict(got, expected) != "different"
+    assert "rounded" in verdict(changed(got, lambda number: round(number, 2)), expected)
+    swapped = changed(got, lambda number: {2.5: 4.25, 4.25: 2.5}.get(number, number))
+    assert verdict(swapped, expected) == "different"
+    assert verdict(changed(got, lambda number: np.nan if number == 2.5 else number), expected) == "different"
+
+
+@pytest.mark.parametrize(
+    ("got", "expected", "right"),
+    [
+        (SALES.melt("town"), SALES, "layout"),
+        (SALES, SALES.melt("town"), "layout"),
+        (TRIPS.groupby(["town", "year"]).size(), COUNTS, "layout"),
+        (TRIPS.groupby(["town", "year"]).size()[1:], COUNTS, "different"),
+        (WIDE, MEANS[:2], "different"),
+        (FARES.to_dict(), FARES[:3], "different"),
+        (FARES[::-1].to_dict(), FARES, "layout+row-order"),
+        (FARES, list(FARES.items()), "layout"),
+        (SALES.to_dict("list"), SALES, "layout"),
+        (BY_TOWN.agg(["mean"]), BY_TOWN.mean(), "layout"),
+        (TRIPS.pivot_table("fare", "town", "year", margins=True), WIDE, "spare-columns+spare-totals"),
+        (pd.crosstab(TRIPS.year, TRIPS.town, margins=True), COUNTS, "layout+spare-columns"),
+        (pd.concat([FARES, pd.Series({"Gesamt": FARES.sum()})]), FARES, "spare-totals"),
+        (pd.concat([FARES, pd.Series({"Bonn": 5})]), FARES, "different"),
+        (WIDE, TRIPS.pivot_table("fare", "town", "year", margins=True), "different"),
+        (SHARES * 100, SHARES, "percent"),
+        (SHARES, SHARES * 100, "percent"),
+        ((SHARES * 100).round(1)[::-1], SHARES, "percent+rounded+row-order"),
+        ("33.3%", 1 / 3, "as-text+percent+rounded"),
+        (SHARES.map("{:.1%}".format), SHARES * 100, "as-text+rounded"),
+        (100, 1, "different"),
+        (250.0, 2.5, "different"),
+        (33.4, 1 / 3, "different"),
+        (TIED.round(2)[::-1], TIED, "rounded+row-order"),
+        (TIED.round(2).assign(b=[1.44, 5.22, 7.33, 9.11]), TIED, "different"),
+        ({"accuracy": 0.96, "p": 0.0, "name": "tree"}, SCORES, "rounded"),
+        ({"accuracy": 0.9559, "p": 0.0, "name": "tree"}, SCORES, "different"),
+        ({"n": 500.0, "p": 0.0}, {"n": 500.0, "p": 0.04}, "different"),
+        (FARES.map("${:,.2f}".format)[::-1], FARES, "as-text+rounded+row-order"),
+        (FARES, FARES.map("${:,.2f}".format), "as-text+unrounded"),
+        (FARES.round(2).map("${}".format), FARES.map("${:,.2f}".format), "as-text"),
+        (pd.Series(["12A", "3B"]), pd.Series(["12B", "3A"]), "different"),
+        (pd.Series(["7", "12"]), pd.Series(["007", "012"]), "different"),
+        (1200.5, "$1,200.50", "as-text"),
+        (("Oslo", 5), "Oslo", "spare-values"),
+        (SALES.shape, 4, "spare-values"),
+        (SALES.shape, 5, "different"),
+        (FARES.nlargest(1), "Lima", "spare-values"),
+        (SALES.loc[1], "Lima", "spare-values"),
+        (SALES[1:2], "Lima", "spare-values"),
+        (FARES, 9.5, "different"),
+        ([4, 3], 4, "different"),
+        ((True, 3), True, "different"),
+    ],
+)
+def test_forms_combine(got, expected, right):
+    assert verdict(got, expected) == right
+
+
 def test_the_author_can_settle_a_form_beforehand():
     assert verdict(SALES[::-1], SALES, order=False) == "same"
     assert verdict(SALES[::-1], SALES, order=True) == "different"
     assert verdict(SALES.iloc[[0, 2, 1, 3]], SALES, order=True) == "different"
     assert verdict(SALES.assign(helper=1), SALES, exact_type=True) == "different"
+    assert verdict(FARES[::-1].to_dict(), FARES, order=True) == "different"
+    assert verdict(WIDE.T.iloc[:, ::-1].set_axis(WIDE.index, axis=1), WIDE, order=False) == "different"
+    assert verdict(SHARES * 100, SHARES, exact_type=True) == "different"
     assert verdict(SALES.round(2), SALES, atol=0.01) == "same"
     assert verdict(SALES.round(2), SALES, atol=0.001) == "different"
 
@@ -271,7 +373,14 @@ SIGMOID = 1 / (1 + sp.exp(-X))
         (X, sp.exp(sp.I * X), "different"),
         (2, 2 * X, "different"),
         (2 * X, 2, "different"),
-        ("2*x", 2 * X, "different"),
+        ("2*x", 2 * X, "as-text"),
+        ("sp.exp(-x) / (1 + e^-x)^2", SIGMOID.diff(X), "as-text"),
+        ("2*y", 2 * X, "different"),
+        ("3*x", 2 * X, "different"),
+        ("2x", 2 * X, "different"),
+        ("9**9**9**9 * x", 2 * X, "different"),
+        ("__import__('sys').exit(x)", 2 * X, "different"),
+        ("(" * 240 + "x" + ")" * 240, 2 * X, "different"),
     ],
 )
 def test_formulas(got, expected, right):

@@ -8,6 +8,7 @@ result there may be a small quantity or only rounding noise, and `_is_noise` loo
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -51,6 +52,8 @@ def close(given: Any, wanted: Any, tolerance: Tolerance, whole: bool = False, al
             agree = _close_to_floats(given, wanted, tolerance, alike)
         if not tolerance.states_a_distance and not agree.all():
             agree |= _excused_rounding(given, wanted, ~agree, tolerance)
+        if not agree.all() and _is_excused_percentage(given, wanted, tolerance):
+            agree[:] = True
     return agree.reshape(shape)
 
 
@@ -66,6 +69,18 @@ def roughly(values: Any, tolerance: Tolerance) -> tuple[float, float]:
     rtol = _usual_rtol(tolerance.epsilon or _epsilon(values)) if tolerance.rtol is None else tolerance.rtol
     atol = NEGLIGIBLE if tolerance.atol is None else tolerance.atol
     return rtol, atol
+
+
+def places_of(*arrays: Any) -> int | None:
+    """The fewest decimal places that all their floats are rounded to. None if they are not rounded."""
+    import numpy as np
+
+    samples = [_sizes(array.ravel()[:_SAMPLE]) for array in arrays if array.dtype.kind == "f"]
+    floats = np.concatenate([np.zeros(0), *samples])
+    for places in range(_MOST_PLACES + 1):
+        if _is_rounded(floats, places).all():
+            return places
+    return None
 
 
 def _widened(array: Any) -> Any:
@@ -264,6 +279,19 @@ def _is_left_by_cancelling(number: float) -> bool:
     return math.isclose(simple, fraction, rel_tol=2 * _DOUBLE)
 
 
+def _is_excused_percentage(given: Any, wanted: Any, tolerance: Tolerance) -> bool:
+    """Whether one side has shares, and the other has the same as percentages."""
+    if not tolerance.leeway or not tolerance.may_excuse(Form.PERCENT):
+        return False
+    inner = replace(tolerance, leeway=tolerance.leeway.without({Form.PERCENT}))
+    for shares, factor in ((given, 100), (wanted, 0.01)):
+        sizes = _sizes(shares)
+        are_shares = (sizes < 1).any() and (sizes <= 1).all()
+        if are_shares and close(_widened(given) * factor, wanted, inner).all():
+            return tolerance.excuses(Form.PERCENT)
+    return False
+
+
 def _excused_rounding(given: Any, wanted: Any, wrong: Any, tolerance: Tolerance) -> Any:
     """Those of the `wrong` numbers that are excused, because one side is the other, rounded."""
     nothing = wrong & False
@@ -274,13 +302,16 @@ def _excused_rounding(given: Any, wanted: Any, wrong: Any, tolerance: Tolerance)
     if _is_rounding_of(ours, theirs, size):
         return wrong if tolerance.excuses(Form.UNROUNDED) else nothing
     must_match = _is_rounded(ours, _CENTS).all() and not tolerance.is_drawn
-    if not must_match and _is_rounding_of(theirs, ours, size):
+    if not must_match and _is_rounding_of(theirs, ours, size, tolerance.places):
         return wrong if tolerance.excuses(Form.ROUNDED) else nothing
     return nothing
 
 
-def _is_rounding_of(coarse: Any, fine: Any, size: float) -> bool:
-    """To enough digits that it is no lucky guess. `size` is that of the largest in the array."""
+def _is_rounding_of(coarse: Any, fine: Any, size: float, elsewhere: int = 0) -> bool:
+    """To enough digits that it is no lucky guess.
+
+    `size` is that of the largest in the array. `elsewhere` is how many places the rest of the answer has.
+    """
     gap = abs(coarse - fine)
     if size >= LARGEST_EXACT:
         return False
@@ -289,6 +320,7 @@ def _is_rounding_of(coarse: Any, fine: Any, size: float) -> bool:
         if not (gap <= 0.5001 * unit).all():
             return False
         keeps_enough = size >= 10 * unit or (places >= _CENTS and coarse.any())
+        keeps_enough = keeps_enough or 0 < elsewhere == places
         if keeps_enough and _is_rounded(coarse, places).all():
             return True
     return False

@@ -4,29 +4,27 @@ The handler of the expected value decides. This module holds what the handlers s
 
 There are three verdicts. `difference` finds whatever is not the same. If there is something, `judge` compares
 again with leeway, so that each handler lets differences of form pass. An answer that agrees then is in
-another form, and one that still does not is different.
+another form, and one that still does not is different. With leeway, a handler may also offer other readings
+of the two values, such as the number that some text spells. Those have leeway too, so forms combine.
 """
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from .choices import choice_fault
-from .closeness import NEGLIGIBLE, largest
+from .closeness import NEGLIGIBLE, largest, places_of
 from .fault import Fault, Problem
-from .forms import Form, Leeway
-from .kind import NOT_DATA, kind_of
+from .forms import Form, Leeway, Reading
+from .kind import kind_of
 from .show import show
 from .tolerance import Tolerance
 
 if TYPE_CHECKING:
     import numpy as np
-
-_WRITTEN_NUMBER = re.compile(r"[^\w.-]{0,3}(-?\d[\d,]{0,30}(?:\.\d{1,30})?)\D{0,12}")  # with a sign or a unit
 
 
 @dataclass
@@ -46,11 +44,7 @@ def judge(got: Any, expected: Any, tolerance: Tolerance) -> Fault | OtherForm | 
         return None
     leeway = Leeway(tolerance.undecided)
     if fault := difference(got, expected, replace(tolerance, leeway=leeway)):
-        return (
-            OtherForm(got, expected, {Form.AS_TEXT: strict})
-            if _is_as_text(got, expected, tolerance)
-            else fault
-        )
+        return fault
 
     # Some were met only while trying out pairs that did not belong together.
     needed = set(leeway.used)
@@ -74,37 +68,59 @@ def difference(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         return Fault(Problem.EXACT_TYPE, got, expected)
     kind = kind_of(expected)
     fault = kind.differs(got, expected, tolerance)
-    if fault and fault.problem is Problem.TYPE and tolerance.may_excuse(Form.LAYOUT):
-        for repacked in kind.repacked(got, expected):
-            if not kind.differs(repacked, expected, tolerance) and tolerance.excuses(Form.LAYOUT):
-                return None
-    if fault and fault.place and not tolerance.beside and _is_tiny(fault.expected):
-        beside = _largest_in(expected)  # which may show that it is only noise
-        if beside:
-            return difference(got, expected, replace(tolerance, beside=beside))
+    if fault is None:
+        return None
+    if fault.place and (informed := _in_view_of_the_rest(fault, got, expected, tolerance)):
+        return difference(got, expected, informed)
+    if any(_agrees(reading, tolerance) for reading in _readings(got, expected, tolerance)):
+        return None
     return fault
 
 
-def _is_as_text(got: Any, expected: Any, tolerance: Tolerance) -> bool:
-    """Whether it is a float written out, such as "$1,200.50". Text for an integer is a forgotten `int`."""
-    if not (isinstance(got, str) and isinstance(expected, float) and Form.AS_TEXT in tolerance.undecided):
+def _readings(got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
+    if tolerance.leeway is None or tolerance.exact_type:
+        return
+    ours, theirs = kind_of(expected), kind_of(got)
+    yield from ours.readings(got, expected, tolerance)
+    if type(theirs).readings is not type(ours).readings:
+        yield from theirs.readings(got, expected, tolerance)
+
+
+def _agrees(reading: Reading, tolerance: Tolerance) -> bool:
+    assert tolerance.leeway
+    if not all(map(tolerance.may_excuse, reading.forms)):
         return False
-    written = _WRITTEN_NUMBER.fullmatch(got)
-    if not written:
-        return False
-    number = float(written[1].replace(",", ""))
-    return not isinstance(judge(number, expected, tolerance), Fault)
+    # No form is used twice over, so reading comes to an end.
+    inner = replace(tolerance, leeway=tolerance.leeway.without(set(reading.forms)))
+    if reading.is_lined_up:
+        inner = replace(inner, order=True)
+    return not difference(reading.got, reading.expected, inner) and tolerance.excuses(*reading.forms)
 
 
-def _is_tiny(value: Any) -> bool:
-    return isinstance(value, float) and abs(value) < NEGLIGIBLE
+def _in_view_of_the_rest(fault: Fault, got: Any, expected: Any, tolerance: Tolerance) -> Tolerance | None:
+    """The other numbers in a value may show that the faulty one is only noise, or only rounded."""
+    if not isinstance(fault.expected, float):
+        return None
+    is_tiny = abs(fault.expected) < NEGLIGIBLE
+    if is_tiny and not tolerance.beside:
+        beside = max(map(largest, _arrays_in(expected)), default=0.0)
+        if beside:
+            return replace(tolerance, beside=beside)
+    is_near = isinstance(fault.got, float) and abs(fault.got - fault.expected) < 0.1
+    if is_near and tolerance.may_excuse(Form.ROUNDED) and not tolerance.places:
+        places = places_of(*_arrays_in(got))
+        if places:
+            return replace(tolerance, places=places)
+    return None
 
 
-def _largest_in(value: Any) -> float:
+def _arrays_in(value: Any) -> Iterator[np.ndarray]:
     array = numeric(value)
     if array is not None:
-        return largest(array)
-    return max(map(_largest_in, kind_of(value).parts(value)), default=0.0)
+        yield array
+        return
+    for part in kind_of(value).parts(value):
+        yield from _arrays_in(part)
 
 
 def _exact_type(value: Any) -> tuple[str, bool]:
@@ -143,16 +159,6 @@ def flat_numbers(value: Any) -> np.ndarray:
 def fingerprint(value: Any) -> Any:
     """A small summary of a value, whose `repr` is usually equal for values that agree."""
     return kind_of(value).fingerprint(value)
-
-
-def only_cell(value: Any) -> Iterator[Any]:
-    """What a library's array, series or table holds, if that is one value. For `Kind.repacked`."""
-    shape = getattr(value, "shape", None) if kind_of(value) is not NOT_DATA else None
-    if shape == (1,):
-        yield from items_of(value) or ()
-    elif shape == (1, 1):
-        (column,) = kind_of(value).parts(value)
-        yield from items_of(column) or ()
 
 
 def unmatched(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from enum import Enum
+from typing import Any, NamedTuple
 
 
 class Form(Enum):
@@ -14,6 +15,8 @@ class Form(Enum):
     ORDER = "order"
 
     SPARE_COLUMNS = "spare-columns"
+    SPARE_TOTALS = "spare-totals"
+    SPARE_VALUES = "spare-values"
     SPARE_LINES = "spare-lines"
     SPARE_DRAWING = "spare-drawing"
     MOSTLY_SPARE = "mostly-spare"
@@ -28,6 +31,7 @@ class Form(Enum):
 
     ROUNDED = "rounded"
     UNROUNDED = "unrounded"
+    PERCENT = "percent"
     NEAR = "near"
     ONLY_IF_POSITIVE = "only-if-positive"
 
@@ -40,6 +44,15 @@ class Form(Enum):
 OF_ORDER = {Form.ROW_ORDER, Form.TIED_ROWS, Form.ORDER}
 
 _FEW = 3  # spare things, however few are asked for
+
+
+class Reading(NamedTuple):
+    """Two values that stand for an answer and the solution's. If they agree, the answer is in these forms."""
+
+    forms: list[Form]
+    got: Any
+    expected: Any
+    is_lined_up: bool = False  # so that their items may not move, whatever the author says of order
 
 
 class Leeway:

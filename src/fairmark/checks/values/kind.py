@@ -14,6 +14,7 @@ from pathlib import PurePath
 from typing import Any
 
 from .fault import Fault, Problem
+from .forms import Reading
 from .record import new_record
 from .tolerance import Tolerance
 
@@ -106,8 +107,8 @@ class Kind:
             return None
         return Fault(Problem.VALUE, got, expected)
 
-    def repacked(self, got: Any, expected: Any) -> Iterable[Any]:
-        """Values of this kind that hold just what `got`, of another kind, holds."""
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterable[Reading]:
+        """Other ways to read two values that differ, either of which is of this kind."""
         return ()
 
     def family(self, value: Any) -> str:

@@ -6,12 +6,14 @@ each of the `_keys` in turn breaks the ties that are left. Each table is then so
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from numbers import Real
 from typing import Any
 
-from .closeness import roughly
+from .closeness import places_of, roughly
 from .compare import fingerprint
+from .forms import Form
 from .kind import kind_of
 from .tolerance import Tolerance
 
@@ -35,6 +37,7 @@ def _keys(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance) -> 
     import numpy as np
 
     inexact = []
+    unlike = []  # columns in which a value has no partner, as it is wrong or is written in another way
     for theirs, ours in zip(given, wanted, strict=True):
         kinds = {theirs.dtype.kind, ours.dtype.kind}
         are_exact_numbers = kinds <= set("biu") and (tolerance.atol or 0) < 1
@@ -46,14 +49,30 @@ def _keys(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance) -> 
             if "c" in kinds:
                 inexact += [both.real, both.imag]
             else:
-                inexact.append(both.astype(float))
+                inexact.append(_equally_rounded(theirs, ours, tolerance))
         else:
             codes: dict[Any, int] = {}
             labels = map(_label, [*theirs, *ours])
-            yield np.array([codes.setdefault(label, len(codes)) for label in labels], int)
+            key = np.array([codes.setdefault(label, len(codes)) for label in labels], int)
+            if np.isin(key[len(theirs) :], key[: len(theirs)]).all():
+                yield key
+            else:
+                unlike.append(key)
     for values in inexact:
         yield _clusters(values, tolerance)
     yield from inexact
+    yield from unlike
+
+
+def _equally_rounded(theirs: Any, ours: Any, tolerance: Tolerance) -> Any:
+    """Both in one array. Rounding makes ties, which must be ties on both sides."""
+    import numpy as np
+
+    both = np.concatenate([theirs, ours]).astype(float)
+    if not tolerance.may_excuse(Form.ROUNDED):
+        return both
+    places = [each for each in map(places_of, (theirs, ours)) if each is not None]
+    return both.round(min(places)) if places else both
 
 
 def _clusters(values: Any, tolerance: Tolerance) -> Any:
@@ -76,7 +95,7 @@ def _label(value: Any) -> Any:
     if kind_of(value).plain_numbers and isinstance(value, Real):
         if value != value:
             return None
-        if value % 1 == 0:
+        if abs(value) == math.inf or value % 1 == 0:
             return value
     if type(value).__name__.endswith("64") and value != value:  # such as NumPy's NaT
         return None

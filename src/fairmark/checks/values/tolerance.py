@@ -21,6 +21,7 @@ class Tolerance:
     leeway: Leeway | None = None
     epsilon: float = 0.0  # of numbers that had fewer digits than the dtype that now holds them
     beside: float = 0.0  # the largest number in the other parts of the value
+    places: int = 0  # to which all of the answer is rounded, if to any but whole numbers
     is_drawn: bool = False  # the numbers are a plot's, so nobody could have asked for their last place
 
     @property

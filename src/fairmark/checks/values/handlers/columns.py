@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -13,7 +13,7 @@ from typing import Any
 from ..closeness import close
 from ..compare import difference, items_of, numeric
 from ..fault import Fault, Problem
-from ..forms import Form
+from ..forms import Form, Reading
 from ..kind import ARRAY, SEQUENCE, Kind, kind_of
 from ..show import MOST_ITEMS, counted, show
 from ..tolerance import Tolerance
@@ -22,6 +22,7 @@ from .arrays import decode_array, object_array
 from .constants import Dtype
 from .dates import decode_zone, encode_zone
 from .sequences import items_difference
+from .written import written_column
 
 _NULLABLE = {"b": "BooleanArray", "i": "IntegerArray", "u": "IntegerArray", "f": "FloatingArray"}
 # pandas is slow to build a column, so each counts as this many items.
@@ -112,6 +113,8 @@ def disagreements(given: Any, wanted: Any, tolerance: Tolerance) -> Any:
         return (given != wanted) & ~(absent & due)
     if kinds == {"M", "O"} and _are_dates_as_text(given, wanted, tolerance):
         return absent != due
+    if _are_numbers_as_text(given, wanted, tolerance):
+        return np.zeros(len(wanted), bool)
     wrong = absent != due
     rows = np.flatnonzero(~absent & ~due)
     theirs, ours = given[rows], wanted[rows]
@@ -131,6 +134,28 @@ def disagreements(given: Any, wanted: Any, tolerance: Tolerance) -> Any:
     return wrong
 
 
+def _are_numbers_as_text(given: Any, wanted: Any, tolerance: Tolerance) -> bool:
+    """Whether they hold the same numbers, and one or both are formatted for reading."""
+    if not tolerance.may_excuse(Form.AS_TEXT):
+        return False
+    sides = []
+    units = []
+    for column in (given, wanted):
+        if column.dtype.kind in "iuf":
+            sides.append(column)
+        elif column.dtype == object and (written := written_column(column)):
+            sides.append(written[0])
+            units.append(written[1])
+        else:
+            return False
+    if len(units) == 2:
+        # With no unit, or with several, text is more likely a code than an amount.
+        has_one_unit = units[0] == units[1] != {""} and len(units[0]) == 1
+        if not has_one_unit or (given == wanted).all():
+            return False
+    return bool(close(sides[0], sides[1], tolerance).all()) and tolerance.excuses(Form.AS_TEXT)
+
+
 def _are_dates_as_text(given: Any, wanted: Any, tolerance: Tolerance) -> bool:
     """Whether one column is the other, as `pd.to_datetime` reads it."""
     pd = sys.modules.get("pandas")
@@ -142,9 +167,8 @@ def _are_dates_as_text(given: Any, wanted: Any, tolerance: Tolerance) -> bool:
     with suppress(ValueError, TypeError), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         read = pd.to_datetime(text)
-        return bool(((read == dates) | (read.isna() & pd.isna(dates))).all()) and tolerance.excuses(
-            Form.AS_TEXT
-        )
+        agree = (read == dates) | (read.isna() & pd.isna(dates))
+        return bool(agree.all()) and tolerance.excuses(Form.AS_TEXT)
     return False
 
 
@@ -241,9 +265,11 @@ class Column(Kind):
                 return None
         return fault
 
-    def repacked(self, got: Any, expected: Any) -> Iterable[Any]:
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
         if type(got) in (set, frozenset):
-            yield sorted(got, key=show)
+            yield Reading([Form.LAYOUT], sorted(got, key=show), expected)
+        elif isinstance(kind_of(got), Column) and len(got) == 1:
+            yield Reading([Form.LAYOUT], self.items(got)[0], expected)
 
     def family(self, value: Any) -> str:
         return ARRAY

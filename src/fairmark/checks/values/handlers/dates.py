@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import datetime as dt
 import sys
-from collections.abc import Iterable
 from typing import Any
 
-from ..compare import only_cell
 from ..fault import Fault, Problem
 from ..kind import Kind, kind_of
 from ..tolerance import Tolerance
@@ -56,9 +54,6 @@ class Timelike(Kind):
         if (given_sort, wanted_sort) == ("date", "instant"):
             return Fault(Problem.MISSING_ZONE, got, expected)
         return Fault(Problem.TYPE, got, expected)
-
-    def repacked(self, got: Any, expected: Any) -> Iterable[Any]:
-        return only_cell(got)
 
     def describe(self, value: Any) -> str:
         return {"duration": "a duration", "time": "a time of day"}.get(self.measure(value)[0], "a date")

@@ -10,6 +10,7 @@ import inspect
 import numbers
 import random
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -17,12 +18,13 @@ from typing import Any
 from ..closeness import close
 from ..compare import numeric
 from ..fault import Fault, Problem
-from ..forms import Form
+from ..forms import Form, Reading
 from ..kind import NOT_DATA, Kind, kind_of
 from ..show import shorten
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder, require
 from .arrays import decode_array
+from .written import written_formula
 
 _POSITIVE, _LARGE, _WHOLE, _SIGNED = 10, 4, 6, 8  # points in each run
 _POINTS = _POSITIVE + _LARGE + _WHOLE + _SIGNED
@@ -160,6 +162,17 @@ class SampledFormula(Kind):
         if others:
             return Fault(Problem.SYMBOLS, others, expected.symbols)
         return Fault(Problem.FORMULA, got, expected)
+
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
+        import numpy as np
+
+        value_of_text = written_formula(got)
+        if value_of_text is None:
+            return
+        draws = {name: _draws(name) for name in expected.symbols}
+        points = [{name: drawn[number] for name, drawn in draws.items()} for number in range(_POINTS)]
+        values = np.array([value_of_text(point) for point in points])
+        yield Reading([Form.AS_TEXT], replace(expected, text=shorten(got), values=values), expected)
 
     def describe(self, value: Any) -> str:
         return "a formula"

@@ -68,11 +68,6 @@ class Dict(Kind):
         fault = difference(list(got), list(expected), tolerance)
         return fault.inside(Way.KEYS) if fault else None
 
-    def repacked(self, got: Any, expected: Any) -> Iterable[Any]:
-        is_series = kind_of(got).has_rows and hasattr(got, "index") and got.ndim == 1
-        if is_series and got.index.is_unique:
-            yield got.to_dict()
-
     def family(self, value: Any) -> str:
         return MAPPING
 

@@ -108,6 +108,8 @@ class PolarsColumn(Kind):
         given = PolarsSeries("", "", values, np.zeros(len(values), bool))
         return column_fault(given, self.normalise(expected), tolerance)
 
+    readings = Table.readings
+
     def family(self, value: Any) -> str:
         return SEQUENCE
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -11,12 +11,14 @@ from typing import Any
 from ..closeness import LARGEST_EXACT, close
 from ..compare import difference, fingerprint, items_of, numeric, unmatched
 from ..fault import Fault, Problem, Way
-from ..kind import SEQUENCE, Kind, kind_of, kind_of_class
+from ..forms import Form, Reading, forms_of_spare
+from ..kind import NOT_DATA, SEQUENCE, TRUTH, Kind, kind_of, kind_of_class
 from ..show import listed, show, sized
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder
 
 _LONG = 1000  # items in a run that is slow to go through one by one
+_MOST_RESULTS = 4  # in a tuple. A longer one is a list in all but name
 
 
 class List(Kind):
@@ -93,6 +95,10 @@ class Tuple(List):
             return Fault(Problem.ONE_FOR_SEVERAL, got, expected)
         return fault
 
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
+        if isinstance(got, tuple) and not isinstance(expected, tuple) and len(got) <= _MOST_RESULTS:
+            yield from one_of(got, expected)
+
     def show(self, value: Any) -> str:
         comma = "," if len(value) == 1 else ""
         return f"({listed(value)}{comma})"
@@ -163,6 +169,17 @@ def items_difference(
     if fault and _looks_shuffled(given, wanted) and not any(unmatched(given, wanted, tolerance)):
         return Fault(Problem.ITEM_ORDER, cause=fault)
     return fault
+
+
+def one_of(parts: Sequence[Any], expected: Any) -> Iterator[Reading]:
+    """For an answer that is one record, such as a town and its count, where only one part was wanted."""
+    kind = kind_of(expected)
+    if kind is NOT_DATA or expected is None or kind.family(expected) == TRUTH:  # it would be there by chance
+        return
+    spare = len(parts) - 1
+    forms = forms_of_spare(Form.SPARE_VALUES, spare, 1) if spare else [Form.LAYOUT]
+    for part in parts:
+        yield Reading(forms, part, expected)
 
 
 def _are_alike_in_shape(parts: Sequence[Any]) -> bool:

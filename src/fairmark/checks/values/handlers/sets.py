@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from typing import Any
 
 from ..compare import fingerprint, items_of
 from ..fault import Fault, Problem
+from ..forms import Form, Reading
 from ..kind import SET, Kind
 from ..show import MOST_ITEMS, listed, show, sized
 from ..tolerance import Tolerance
@@ -41,11 +42,11 @@ class Set(Kind):
         missing = expected.difference(item for item in got if _within(item, expected))
         return members_difference(extra, missing, tolerance)
 
-    def repacked(self, got: Any, expected: Any) -> Iterable[Any]:
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
         items = items_of(got)
         if items is not None and len(items) == len(expected):
             with suppress(TypeError):  # an item cannot be in a set
-                yield set(items)
+                yield Reading([Form.LAYOUT], set(items), expected)
 
     def family(self, value: Any) -> str:
         return SET

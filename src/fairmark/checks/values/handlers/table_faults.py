@@ -1,7 +1,7 @@
 """How a table or a series of any library differs from the solution's.
 
 Column order, a categorical or nullable dtype, a default index and an index's name do not matter. Each side is
-taken apart into `_Line`s: its columns, and the levels of its index. Those are paired off, by name or, where
+taken apart into `Line`s: its columns, and the levels of its index. Those are paired off, by name or, where
 the form may differ, by the values that they hold. The pairs are then compared row by row.
 """
 
@@ -22,7 +22,7 @@ from .columns import are_missing, comparable, comparable_pair, disagreements
 _MOST_TRIES = 400  # of one column against another with a different name
 
 
-class _Line(NamedTuple):
+class Line(NamedTuple):
     """A column, a level of the index, or the values of a series."""
 
     place: Step
@@ -39,7 +39,7 @@ class Parts(NamedTuple):
     """A table or a series, taken apart."""
 
     index: Any  # a range, for Polars
-    columns: list[_Line]
+    columns: list[Line]
 
 
 @dataclass
@@ -59,13 +59,13 @@ def parts_of_table(table: Any) -> Parts:
             name = None
         elif not isinstance(name, Hashable):
             name = show(name)
-        columns.append(_Line(Step(Way.COLUMN, name), name, column, seen[name]))
+        columns.append(Line(Step(Way.COLUMN, name), name, column, seen[name]))
         seen[name] += 1
     return Parts(_index_of(table), columns)
 
 
 def parts_of_series(series: Any) -> Parts:
-    return Parts(_index_of(series), [_Line(Step(Way.VALUES), None, series)])
+    return Parts(_index_of(series), [Line(Step(Way.VALUES), None, series)])
 
 
 def is_labelled(index: Any) -> bool:
@@ -108,11 +108,11 @@ def _index_of(value: Any) -> Any:
     return value.index if hasattr(value, "index") else range(len(value))
 
 
-def _levels(index: Any) -> list[_Line]:
+def levels_of(index: Any) -> list[Line]:
     if isinstance(index, range):
         return []
     return [
-        _Line(Step(Way.INDEX), name, index.get_level_values(level)) for level, name in enumerate(index.names)
+        Line(Step(Way.INDEX), name, index.get_level_values(level)) for level, name in enumerate(index.names)
     ]
 
 
@@ -130,7 +130,7 @@ def _fault_as_laid_out(got: Parts, expected: Parts, labelled: bool, tolerance: T
     if labelled:
         if fault := _index_fault(got.index, expected.index, tolerance):
             return fault
-        partners = [*zip(_levels(got.index), _levels(expected.index), strict=True), *partners]
+        partners = [*zip(levels_of(got.index), levels_of(expected.index), strict=True), *partners]
     if tolerance.exact_type:
         for theirs, ours in partners:
             if str(theirs.values.dtype) != str(ours.values.dtype):
@@ -186,8 +186,8 @@ def is_rearranged(got: Parts, expected: Parts, labelled: bool, tolerance: Tolera
         return False
     if len(got.index) != len(expected.index) or not len(expected.index):
         return False
-    wanted = [*(_levels(expected.index) if labelled else []), *expected.columns]
-    offered = [*got.columns, *_levels(got.index)]
+    wanted = [*(levels_of(expected.index) if labelled else []), *expected.columns]
+    offered = [*got.columns, *levels_of(got.index)]
     partners = _partners(offered, wanted, tolerance)
     if not partners:
         return False
@@ -207,10 +207,10 @@ def is_rearranged(got: Parts, expected: Parts, labelled: bool, tolerance: Tolera
     return tolerance.excuses(*forms) and _excuses_spare(len(spare), expected, tolerance)
 
 
-def _partners(offered: list[_Line], wanted: list[_Line], tolerance: Tolerance) -> list[tuple[_Line, _Line]]:
+def _partners(offered: list[Line], wanted: list[Line], tolerance: Tolerance) -> list[tuple[Line, Line]]:
     """For each wanted line, the one of its name, or else one with its values. Empty if one has neither."""
     ways = {line.key: line.place.way for line in wanted if line.name is not None}
-    namesakes: dict[Any, _Line] = {}
+    namesakes: dict[Any, Line] = {}
     for line in offered:
         # A column and a level of the index may share a name.
         if line.key in ways and (line.key not in namesakes or line.place.way is ways[line.key]):
@@ -232,7 +232,7 @@ def _partners(offered: list[_Line], wanted: list[_Line], tolerance: Tolerance) -
     return partners
 
 
-def _holding(line: _Line, candidates: list[_Line], tolerance: Tolerance) -> _Line | None:
+def _holding(line: Line, candidates: list[Line], tolerance: Tolerance) -> Line | None:
     """The likeliest that holds the same values: row for row, or else in any order."""
     in_its_place = sorted(candidates, key=lambda other: other.place.way is not line.place.way)
     leeway = Leeway(tolerance.leeway.allowed if tolerance.leeway else ())
@@ -259,7 +259,7 @@ def _sorted(pair: _Pair, tolerance: Tolerance) -> list[_Pair]:
 # Rows.
 
 
-def _as_pairs(partners: list[tuple[_Line, _Line]]) -> list[_Pair]:
+def _as_pairs(partners: list[tuple[Line, Line]]) -> list[_Pair]:
     return [_Pair(ours.place, *comparable_pair(theirs.values, ours.values)) for theirs, ours in partners]
 
 

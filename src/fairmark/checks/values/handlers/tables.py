@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ..compare import fingerprint, items_of, numeric
 from ..fault import Fault, Problem
-from ..forms import Form
+from ..forms import Form, Reading
 from ..kind import SEQUENCE, TABLE, Kind, kind_of
 from ..show import MOST_ITEMS, counted, show
 from ..tolerance import Tolerance
@@ -19,11 +19,11 @@ from .columns import (
     decode_index,
     encode_column,
 )
+from .layouts import table_readings
 from .table_faults import Parts, is_labelled, is_rearranged, parts_fault, parts_of_series, parts_of_table
 
 # `value_counts` gives these names. Nobody chose them, and they show that the index holds what was counted.
 _COUNTS = ("count", "proportion")
-_MOST_TURNED = 2000  # values. Nobody turns a larger table round, and each row would become a column
 _MEASURED_ABOVE = 100_000  # values. Measuring a small table takes longer than encoding it
 
 
@@ -70,6 +70,9 @@ class Table(Kind):
 
     def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         return table_fault(got, expected, tolerance)
+
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
+        return table_readings(got, expected, tolerance)
 
     def family(self, value: Any) -> str:
         return TABLE
@@ -127,8 +130,7 @@ class Series(Column):
             labelled = True
         return parts_fault(parts_of_series(got), parts_of_series(expected), labelled, tolerance)
 
-    def repacked(self, got: Any, expected: Any) -> Iterable[Any]:
-        return ()
+    readings = Table.readings
 
     def family(self, value: Any) -> str:
         return SEQUENCE
@@ -153,11 +155,7 @@ def table_fault(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
     labelled = is_labelled(wanted.index)
     if not isinstance(kind_of(got), Table):
         return _fault_of_other_kind(got, expected, wanted, labelled, tolerance)
-    got = kind_of(got).normalise(got)
-    fault = parts_fault(parts_of_table(got), wanted, labelled, tolerance)
-    if fault and _is_rearranged_from(got, wanted, labelled, tolerance, _turned):
-        return None
-    return fault
+    return parts_fault(parts_of_table(kind_of(got).normalise(got)), wanted, labelled, tolerance)
 
 
 def column_fault(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
@@ -168,62 +166,29 @@ def column_fault(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
 def _fault_of_other_kind(
     got: Any, expected: Any, wanted: Parts, labelled: bool, tolerance: Tolerance
 ) -> Fault | None:
-    for read in (_as_parts, _turned):
-        if _is_rearranged_from(got, wanted, labelled, tolerance, read):
-            return None
+    given = _as_parts(got, wanted) if tolerance.may_excuse(Form.LAYOUT) else None
+    if given and is_rearranged(given, wanted, labelled, tolerance) and tolerance.excuses(Form.LAYOUT):
+        return None
     return Fault(Problem.TYPE, got, expected)
 
 
-def _is_rearranged_from(
-    got: Any,
-    wanted: Parts,
-    labelled: bool,
-    tolerance: Tolerance,
-    read: Callable[[Any, Parts], Iterator[Parts]],
-) -> bool:
-    if not tolerance.may_excuse(Form.LAYOUT):
-        return False
-    for given in read(got, wanted):
-        if is_rearranged(given, wanted, labelled, tolerance):
-            return tolerance.excuses(Form.LAYOUT)
-    return False
-
-
-def _as_parts(value: Any, wanted: Parts) -> Iterator[Parts]:
+def _as_parts(value: Any, wanted: Parts) -> Parts | None:
+    """A value of another kind, if it has rows and columns as they are."""
     kind = kind_of(value)
     if isinstance(kind, Table):
-        yield parts_of_table(kind.normalise(value))
-    elif kind.has_rows:
-        yield parts_of_series(kind.normalise(value))
-    elif isinstance(value, dict) and not isinstance(wanted.index, range):
-        import pandas as pd
-
-        yield parts_of_series(pd.Series(value, dtype=object))
-    elif type(value) is list and len(value) == len(wanted.index) and not isinstance(wanted.index, range):
-        import pandas as pd
-
-        if {type(row) for row in value} in ({dict}, {tuple}):  # its rows, as records
-            yield parts_of_table(pd.DataFrame(value))
-
-
-def _turned(value: Any, wanted: Parts) -> Iterator[Parts]:
-    """With some of a pandas table's labels moved between its rows and its columns."""
-    if type(kind_of(value)) not in (Table, Series):
-        return
+        return parts_of_table(kind.normalise(value))
+    if kind.has_rows:
+        return parts_of_series(kind.normalise(value))
     rows = len(wanted.index)
-    if value.ndim == 1:
-        if rows == 1:
-            yield parts_of_table(value.to_frame().T)
-        if value.index.nlevels > 1 and value.index.is_unique and len(value) <= _MOST_TURNED:
-            yield parts_of_table(value.unstack())
-    elif value.size <= _MOST_TURNED and is_labelled(value.columns):
-        if value.shape[1] == rows:
-            yield parts_of_table(value.T)
-        if len(value) < rows <= value.size and value.columns.nlevels == 1 and value.columns.is_unique:
-            cells = value.stack(future_stack=True).dropna()
-            yield parts_of_series(cells)
-            if cells.dtype.kind in "iuf":  # a wide table of counts has 0 where a long one has no row
-                yield parts_of_series(cells[cells != 0])
+    if isinstance(wanted.index, range) or not isinstance(value, list | dict):
+        return None
+    import pandas as pd
+
+    if isinstance(value, dict):
+        is_table = all(type(column) is list and len(column) == rows for column in value.values())
+    else:
+        is_table = len(value) == rows and {type(row) for row in value} in ({dict}, {tuple})
+    return parts_of_table(pd.DataFrame(value)) if value and is_table else None
 
 
 def _as_series(value: Any, length: int) -> Any:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
-from ..compare import only_cell
 from ..fault import Fault, Problem
+from ..forms import Form, Reading
 from ..kind import Kind
 from ..show import LONGEST, shorten
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder
+from .written import written_number
 
 
 class Text(Kind):
@@ -31,8 +32,12 @@ class Text(Kind):
             return line_fault(got.split("\n"), expected.split("\n"))
         return Fault(Problem.TEXT, got, expected)
 
-    def repacked(self, got: Any, expected: Any) -> Iterable[Any]:
-        return only_cell(got)
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
+        # Only beside a float. Text for an integer is a forgotten `int`.
+        if isinstance(expected, float) and (written := written_number(got)):
+            yield Reading([Form.AS_TEXT], written.number, expected)
+        if isinstance(got, float) and (written := written_number(expected)):
+            yield Reading([Form.AS_TEXT], got, written.number)
 
     def describe(self, value: Any) -> str:
         return "text"
