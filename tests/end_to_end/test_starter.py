@@ -32,7 +32,11 @@ NOT_LOWER = TIDY.format('return table.dropna(subset="rides")')
 NO_LENGTH = FORGETFUL.replace("return self.held", "raise NotImplementedError()").replace(
     "n, self.places)", "n, self.places - self.held)"
 )
+HALF_WRITTEN = NO_LENGTH.replace("return n - taken", "").replace(
+    "taken = min(n, self.places - self.held)\n        self.held += taken", "raise NotImplementedError()"
+)
 CLASS = {
+    "half-way": {"Rack": HALF_WRITTEN},
     "forgetful": {"Rack": FORGETFUL},
     "in-place": {"tidy": IN_PLACE},
     "crash": {"tidy": TIDY.format('return table.dropna(subset="ride")')},
@@ -96,6 +100,14 @@ def test_the_public_checks_see_a_changed_argument_and_a_stub_that_was_left(grade
     assert graded.cells("in-place")["test-tidy"]["score"] == 0
 
 
+def test_a_half_written_class_is_told_what_is_left(graded, at_home):
+    left = "Not finished: there is still a `raise NotImplementedError()` in `Rack.__len__` and `Rack.park`."
+    shown = at_home(1, HALF_WRITTEN, 7)[-1]
+    assert left in shown and "attempted" not in shown
+    (cell,) = (cell for cell in graded.cells("half-way").values() if cell["score"] == 0)
+    assert cell["message"] == left and cell["mistakes"] == ["unfinished"]
+
+
 def test_a_later_check_says_what_is_true_now(at_home):
     no_labels = "def plot_rides(table):\n    plt.scatter(table['rides'], table['temperature'])"
     shown = at_home(1, NOT_LOWER, 4, no_labels, 10, 3, 10)
@@ -156,3 +168,12 @@ def test_an_answer_that_also_calls_a_broken_one_is_told_of_its_own_fault(tmp_pat
     cell = room.cells("s")["quarter-test"]
     assert cell["score"] == 0 and "two" not in cell["message"]
     assert cell["where"]["text"].strip() == "return half(x) / four"
+
+
+def test_a_crash_that_leaves_a_variable_unset_is_stated_once(tmp_path):
+    room = course(
+        tmp_path, [SETUP, solved("total", "total = 3"), judged("t", 1, hidden="same_as_solution(total)")]
+    )
+    room.run("release", "hw")
+    grade_class(room, {"s": {"total": "total = 3 / 0"}})
+    assert room.cells("s")["t"]["message"].count("ZeroDivisionError") == 1

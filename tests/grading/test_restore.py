@@ -15,6 +15,7 @@ from fairmark.notebook.blueprint import grade_id
 from fairmark.notebook.notebook_file import parse_notebook
 from tests.classroom import FULL, RIGHT, Classroom, cell, position
 from tests.grading import damages
+from tests.grading.judged.courses import course, judged, solved
 
 WRONG_ROOT = "def root(x):\n    return x / 2"
 
@@ -53,6 +54,16 @@ def test_an_undamaged_notebook_passes_through(room):
     for before, after in zip(notebook.cells, result.cells, strict=True):
         assert (after.id, after.metadata.get("tags")) == (before.id, before.metadata.get("tags"))
         assert after.source.partition("\n### BEGIN HIDDEN")[0] == before.source
+
+
+@pytest.mark.parametrize(("use", "repairs"), [("# import math as m", 0), ("m.pi", 1)])
+def test_a_plain_cell_is_put_back_only_if_code_uses_it(tmp_path, use, repairs):
+    room = course(tmp_path, ["import math as m", solved("a", "a = 1"), judged("t", 1, "assert a == 1")])
+    room.run("release", "hw")
+    (blueprint,) = load_marks(Course.open(room.root), "hw").blueprints
+    notebook = room.filled({"a": f"a = 1\n{use}"})
+    notebook.cells = [each for each in notebook.cells if each.source != "import math as m"]
+    assert len(restore(blueprint, parse_notebook(json.loads(json.dumps(notebook))))[1]) == repairs
 
 
 SINGLE = [(name, harm) for name, harms in damages.BY_CELL.items() for harm in harms if "double" not in name]

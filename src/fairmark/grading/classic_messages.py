@@ -91,8 +91,11 @@ class Explainer:
                 lines += _about(call, run)
         result.message = "\n".join(lines)
 
-    def missing_name(self, position: int) -> str:
-        """If the cell needed a name that an earlier, failed cell would have defined, say so."""
+    def missing_name(self, position: int, said: str = "") -> str:
+        """If the cell needed a name that an earlier, failed cell would have defined, say so.
+
+        `said` is the message so far, which may have that cell's error already.
+        """
         earlier = self._failed_to_define(position)
         if earlier is None:
             return ""
@@ -100,6 +103,8 @@ class Explainer:
         run = self._runs[earlier]
         if run.stopped:
             what = f"was stopped: {run.stopped}"
+        elif f"{run.raised}: {' '.join(run.text.split())[:_OPENING_SHOWN]}" in said:
+            return ""
         else:
             what = f"failed with {run.raised}: {shorten(run.text)}".removesuffix(": ")
         return f"`{name}` is missing because the cell {self.name(earlier)} {what}"

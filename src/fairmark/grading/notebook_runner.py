@@ -14,6 +14,7 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import remove_tree
 from fairmark.checks.exercises.hints import AnswerCell
 from fairmark.checks.results import CellResult
+from fairmark.checks.source import magics
 from fairmark.grading import inert_selfcheck
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.failed_assert import Asserts
@@ -189,7 +190,11 @@ class RunningNotebook:
 
     def _run_classic_test(self, step: Step) -> CellRun:
         asserts = self.runner.asserts[self.name, step.name]
-        run = self.session.run(step.source, secret=True, watch=asserts.watched)
+        source = step.source
+        if "(" in source and magics.parse_python(source):
+            # IPython takes a lone line such as `recall(y)` for a magic, if the student left it undefined.
+            source += "\n\n"
+        run = self.session.run(source, secret=True, watch=asserts.watched)
         if not run.completed:
             self.done.failed_calls[step.position] = asserts.failed_call(run)
         run.seen = {}  # it may be of a hidden line

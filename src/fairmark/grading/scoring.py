@@ -116,7 +116,7 @@ class _Scorer:
         elif self._was_not_attempted(scored, name, position):
             scored = _not_attempted(points)
         elif scored.score != points:
-            pointer = self.explainer.missing_name(position)
+            pointer = self.explainer.missing_name(position, scored.message)
             if pointer:
                 scored.message += f"\n{pointer}"
 

@@ -38,6 +38,12 @@ def words(source: str) -> set[str]:
     return set(re.findall(r"\w+", source))
 
 
+def words_run(source: str) -> set[str]:
+    """Without those of its comments, if it can be read."""
+    tree = magics.parse(source)
+    return words(source if tree is None else ast.unparse(tree))
+
+
 def imports(source: str) -> Iterator[str]:
     """The modules that a cell imports, as `module` or `module:name`."""
     yield from _EXTENSION.findall(source)

@@ -69,7 +69,10 @@ LONG = pd.Series([1, 2, 3], pd.MultiIndex.from_tuples([("a", "x"), ("a", "y"), (
         (LONG.unstack(), LONG, "layout"),
         (LONG.unstack(fill_value=0), LONG, "layout"),
         (LONG, LONG.unstack(), "layout"),
-        (FARES.tolist(), FARES, "different"),
+        (FARES.tolist(), FARES, "labels+layout"),
+        (FARES.reset_index(drop=True).round(2), FARES, "labels+rounded"),
+        (FARES.tolist()[::-1], FARES, "different"),
+        (FARES.set_axis(FARES.index[::-1]), FARES, "different"),
         (list(FARES.items()), FARES, "layout"),
         (SALES.to_dict("records"), SALES, "layout"),
         (MONTHS.set_axis(["2024-01", "2024-02"]), MONTHS, "labels"),
@@ -190,6 +193,18 @@ def test_the_same_values_under_the_same_labels_are_never_wrong_in_any_shape(thei
         (FARES.nlargest(1), "Lima", "spare-values"),
         (SALES.loc[1], "Lima", "spare-values"),
         (SALES[1:2], "Lima", "spare-values"),
+        (BY_TOWN[["fare"]].loc["Lima"], "Lima", "spare-values"),
+        (9.5, FARES.nlargest(1), "layout"),
+        (9.0, FARES.nlargest(1), "different"),
+        (WIDE.add_prefix("in "), MEANS, "layout+names"),
+        (COUNTS.add_prefix("in "), TRIPS.groupby(["town", "year"]).size(), "layout+names"),
+        (BY_TOWN.loc[["Lima"], "fare"], BY_TOWN.loc["Lima", ["fare"]], "labels"),
+        (SALES[["fare"]], FARES, "labels+layout"),
+        (SALES[["town", "fare"]].assign(town=list(SALES.town[::-1])), FARES, "different"),
+        ("-$9.50", -9.5, "as-text"),
+        ("The fare was $9.50 in all", 9.5, "as-text"),
+        ("9.5 or 4", 9.5, "different"),
+        (".5", 5.0, "different"),
         (FARES, 9.5, "different"),
         ([4, 3], 4, "different"),
         ((True, 3), True, "different"),
@@ -215,6 +230,7 @@ def test_a_wrong_value_is_told_rather_than_its_form():
     wrong = BY_TOWN.assign(n=[5, 3, 3, 2], helper=0)[::-1]
     told = sentence(judge(wrong, BY_TOWN, Tolerance()))
     assert told == "The result differs in column 'n': at row 'Graz' it holds 2, and should hold 1."
+    assert sentence(judge(SALES[:3], BY_TOWN, Tolerance())) == "The result has 3 rows, but should have 4."
 
 
 RNG = np.random.default_rng(0)
@@ -462,3 +478,11 @@ ROC = "plt.plot([0, 0, 0.5, 1], [0, 0.7, 0.9, 1])"
 )
 def test_plots(got, expected, right):
     assert verdict(drawn(got), drawn(expected)) == right
+
+
+@pytest.mark.parametrize(
+    ("got", "told"),
+    [("Oslo ", "has the wrong spaces"), ("OSLO", "has the wrong letter case"), ("Lima", "is not right")],
+)
+def test_hidden_text_is_told_how_it_differs(got, told):
+    assert secret_sentence(judge([got], ["Oslo"], Tolerance())) == f"Something in the result {told}."

@@ -374,3 +374,24 @@ def test_one_hidden_part_does_not_help_the_next(tmp_path):
         sources += [solved(name, f"{name} = lambda xs: {result}"), test]
     answers = {"top": "top = lambda xs: xs.sort() or xs[-1]", "middle": "middle = lambda xs: xs[2]"}
     assert lost(marked(tmp_path, sources, {"s": answers}), "s") == {"middle-test": 0}
+
+
+def test_a_missing_answer_does_not_pass_as_the_magic_of_its_name(tmp_path):
+    sources = [
+        solved("recall", "def recall(a):\n    return a"),
+        "### TEST --id t --points 1\nrecall(1); assert recall(2)",
+    ]
+    room = marked(tmp_path, sources, {"right": {}, "missing": {"recall": "x = 1"}})
+    assert (lost(room, "right"), lost(room, "missing")) == ({}, {"t": 0})
+
+
+def test_a_message_may_name_what_a_hidden_line_calls(tmp_path):
+    answer = "class Net:\n    training = False\n    def eval(self):\n        return self\nnetwork = Net()"
+    sources = [
+        SETUP,
+        solved("network", answer),
+        judged("t", 1, hidden="network.eval().training\nassert network"),
+    ]
+    room = marked(tmp_path, sources, {"s": {"network": answer.replace("return self", "return 1 / 0")}})
+    told = room.cells("s")["t"]["message"]
+    assert "A hidden check of `network.eval().training` raised ZeroDivisionError" in told

@@ -95,8 +95,6 @@ def _opening(key: CellKey, failure: Failure, node: ast.AST | None) -> str:
         code = outline(earlier, key.students)
 
     if failure.hidden:
-        if code in map(str.strip, key.source.split("\n")):
-            code = code.removesuffix("()")  # a message that quotes a whole hidden line is withheld
         check = "A check" if failure.is_public else "A hidden check"
         return f"{check} of `{code}`" if code else check
     if earlier:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ..results import Where
 from ..source import magics
-from ..values.show import shorten
+from ..values.show import quoted, shorten
 from .key import Mistake
 from .verdict import NOT_ATTEMPTED, Verdict
 
@@ -18,6 +18,7 @@ STUB_ADVICE = (
     "Delete the line `raise NotImplementedError()`. It marks an answer as not yet written, "
     "and Python stops there, whatever else you have written."
 )
+UNFINISHED = "unfinished"
 _LONGEST_ERROR = 400  # characters
 _POWER = "In Python `^` is not a power. Write `**`, as in `x**2`."
 _LIBRARIES = "`np.{0}` (`math.{0}` for one number, `sp.{0}` in a SymPy formula)"
@@ -65,6 +66,25 @@ def add_hints(verdict: Verdict, cell: AnswerCell) -> None:
         _blame_error(verdict, cell)
     if verdict.attempted:
         verdict.details += dict.fromkeys(_slips(verdict, cell, tree))
+
+
+def note_unfinished(verdict: Verdict, source: str) -> None:
+    """For a cell that the student has changed. The check of a class stops at its first stub."""
+    if verdict.attempted:
+        return
+    methods = []
+    for node in (magics.parse(source) or ast.Module([], [])).body:
+        if isinstance(node, ast.ClassDef):
+            methods += [f"{node.name}.{name}" for name in _stubs_in(node)]
+    if methods:
+        _count_as_attempted(verdict)
+        advice = f"Not finished: there is still a `raise NotImplementedError()` in {quoted(methods)}."
+        verdict.mistakes.append(Mistake(UNFINISHED, advice))
+
+
+def _stubs_in(node: ast.ClassDef) -> list[str]:
+    methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
+    return [method.name for method in methods if any(map(_is_stub, method.body))]
 
 
 def _blame_stub(verdict: Verdict, cell: AnswerCell, line: int) -> None:

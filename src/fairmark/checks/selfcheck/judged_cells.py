@@ -20,7 +20,7 @@ from ..cells.options import MAGIC
 from ..cells.run import LATEST_CELL
 from ..cells.tools import TOOLS
 from ..cells.watch_again import watch_again
-from ..exercises.hints import AnswerCell, add_hints
+from ..exercises.hints import AnswerCell, add_hints, note_unfinished
 from ..exercises.verdict import Verdict
 from ..observe import recording
 from ..observe.outcome import Stopped
@@ -182,6 +182,7 @@ class CellChecks:
     ) -> _Told:
         answer = live_notebook.answer_cell(stored["subjects"], names)
         add_hints(verdict, answer)
+        note_unfinished(verdict, answer.source)
         if verdict.unknown_name in stored["subjects"] and not answer.raised:
             return _Told("not yet attempted, or its cell has not been run.", verdict.lines)
 

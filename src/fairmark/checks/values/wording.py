@@ -56,7 +56,7 @@ def form_sentences(other: OtherForm, what: str = RESULT, *, secret: bool = False
 
 def has_outline(fault: Fault) -> bool:
     """Whether `secret_sentence` says more than that the value is not right."""
-    return bool(fault.place) or _WORDS[fault.problem].outline != _NOT_RIGHT
+    return bool(fault.place) or _outline(fault) != _NOT_RIGHT
 
 
 def states(fault: Fault, expected: Any) -> bool:
@@ -256,6 +256,14 @@ def _text(fault: Fault) -> str:
     return contrast
 
 
+def _text_outline(fault: Fault) -> str:
+    if _differs_in_spaces(fault):
+        return "has the wrong spaces"
+    if fault.got.casefold() == fault.expected.casefold():
+        return "has the wrong letter case"
+    return _NOT_RIGHT
+
+
 def _line(fault: Fault) -> str:
     return f"{_outline(fault)}, which {_text(fault)}"
 
@@ -351,7 +359,7 @@ _WORDS = {
     Problem.CELL_BY_LABEL: _Words(_cell_by_label, "differs in {column:column}"),
     Problem.CELL_BY_NUMBER: _Words(_cell_by_number, "differs in {column:column}"),
     # Text.
-    Problem.TEXT: _Words(_text),
+    Problem.TEXT: _Words(_text, _text_outline),
     Problem.LINE: _Words(_line, "differs on line {line}"),
     Problem.MISSING_LINE: _Words(
         "ends after line {last}, but line {line} should be {expected:line}", "has too few lines"
@@ -421,7 +429,7 @@ _FORMS = {
     Form.ORDER: "the same things in another order",
     Form.LAYOUT: "the same values laid out in another way",
     Form.NAMES: "other names for the columns",
-    Form.LABELS: "labels of another kind for the rows",
+    Form.LABELS: "other labels for the rows, or none",
     Form.AS_TEXT: "text in place of a number, a date or a formula, or the reverse",
     Form.PUNCTUATION: "other spacing or punctuation",
     Form.IN_WORDS: "the right option among other words",

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from fairmark.basics.errors import FairmarkError
-from fairmark.checks.exercises.hints import AnswerCell, add_hints
+from fairmark.checks.exercises.hints import AnswerCell, add_hints, note_unfinished
 from fairmark.checks.exercises.key import Mistake
 from fairmark.checks.exercises.verdict import NOT_ATTEMPTED, Verdict
 from fairmark.checks.results import CellResult
@@ -129,7 +129,9 @@ class JudgedCells:
             run = self._done.runs[answer.position]
             add_hints(verdict, AnswerCell(answer.source, run.raised, run.text, run.where))
             is_stub = answer.source == self._blueprint.named[answer.name].source
-            if is_stub and not verdict.score and subjects == {(answer.name, "")}:
+            if not is_stub:
+                note_unfinished(verdict, answer.source)
+            elif not verdict.score and subjects == {(answer.name, "")}:
                 _say_not_attempted(verdict)
         if verdict.other_form and self.charges.is_untouched(test):  # what was given is no answer in any form
             verdict.other_form = None

@@ -190,7 +190,7 @@ def _is_needed(draft: Draft, index: int) -> bool:
     for source in _code_to_run(draft):
         if any(name in source for name in names):
             defined |= code_text.names_bound(source)
-            used |= code_text.words(source)
+            used |= code_text.words_run(source)
     return not used.isdisjoint(names - defined)
 
 

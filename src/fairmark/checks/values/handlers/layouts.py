@@ -40,7 +40,10 @@ class _Cells(NamedTuple):
 
 def table_readings(got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
     """One of the two, at least, is a table or a series."""
-    if kind_of(got).has_rows and not kind_of(expected).has_rows and not isinstance(expected, dict):
+    if not kind_of(got).has_rows:
+        if only := _only_value(expected):
+            yield Reading([Form.LAYOUT], got, *only)
+    elif not kind_of(expected).has_rows and not isinstance(expected, dict):
         yield from one_of(_only_record(got), expected)
     if is_larger_than(got, _MOST_VALUES) or is_larger_than(expected, _MOST_VALUES):
         return
@@ -49,6 +52,12 @@ def table_readings(got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Re
     if not tolerance.may_excuse(Form.LAYOUT):
         return
     both_have_rows = kind_of(got).has_rows and kind_of(expected).has_rows
+    if both_have_rows and _may_be_widened(got, expected):
+        # The answer may have its own names for the columns, which only their values can match.
+        widened = expected.unstack()
+        yield Reading([Form.LAYOUT], got, widened)
+        if expected.dtype.kind in "iuf":
+            yield Reading([Form.LAYOUT], got, widened.fillna(0))
     order_counts = not (tolerance.any_order or isinstance(expected, dict))
     for theirs, ours in product(_cells_of(got), _cells_of(expected)):
         theirs, ours = _equally_deep(theirs, ours)
@@ -65,19 +74,36 @@ def _lines_of(value: Any) -> tuple[list[Line], list[Line]]:
     return levels_of(parts.index) if is_labelled(parts.index) else [], parts.columns
 
 
+def _only_value(table: Any) -> list[Any]:
+    """What a table or a series holds, if that is one value."""
+    if is_larger_than(table, 1) or len(table) != 1:
+        return []
+    _, columns = _lines_of(table)
+    return columns[0].values.tolist() if len(columns) == 1 else []
+
+
 def _only_record(value: Any) -> list[Any]:
     """The values and labels of a table's only row, or of a row that was taken from a table."""
     if is_larger_than(value, _MOST_FIELDS):
         return []
     levels, columns = _lines_of(value)
+    name = getattr(value, "name", None)
+    row_label = [name] if levels and isinstance(name, str) else []
     if len(value) == 1:
-        return [line.values.tolist()[0] for line in [*columns, *levels]]
+        return [line.values.tolist()[0] for line in [*columns, *levels]] + row_label
     if len(columns) != 1 or not levels:
         return []
     fields = columns[0].values.tolist()
     is_a_row = len(set(map(type, fields))) > 1 and numeric(fields) is None
-    name = getattr(value, "name", None)
-    return [*fields, *([name] if isinstance(name, str) else [])] if is_a_row else []
+    return fields + row_label if is_a_row else []
+
+
+def _may_be_widened(got: Any, expected: Any) -> bool:
+    """Whether the solution is a series with two labels, and the answer has a row for each of the first."""
+    if getattr(expected, "ndim", 0) != 1 or expected.index.nlevels != 2 or not expected.index.is_unique:
+        return False
+    rows, columns = (len(expected.index.unique(level)) for level in (0, 1))
+    return len(got) == rows < len(expected) and rows * columns <= _MOST_VALUES
 
 
 def _has_spare_totals(got: Any, expected: Any) -> bool:

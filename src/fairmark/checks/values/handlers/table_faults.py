@@ -87,20 +87,36 @@ def parts_fault(got: Parts, expected: Parts, labelled: bool, tolerance: Toleranc
     may_be_rearranged = fault and fault.problem not in (Problem.ROW_ORDER, Problem.COLUMN_DTYPE)
     if may_be_rearranged and is_rearranged(got, expected, labelled, tolerance):
         return None
-    if fault and labelled and _is_relabelled(got, expected, tolerance):
+    if fault and labelled and is_relabelled(got, expected, tolerance):
         return None
+    is_of_layout = fault and fault.problem in (Problem.COLUMN_AS_INDEX, Problem.INDEX_AS_COLUMN)
+    if is_of_layout and len(got.index) != len(expected.index):  # which is what costs the marks
+        return Fault(Problem.COUNT, len(got.index), len(expected.index), noun="row")
     return fault
 
 
-def _is_relabelled(got: Parts, expected: Parts, tolerance: Tolerance) -> bool:
-    """Whether the rows are right, under none of the solution's labels, as with "2024-01" for a month."""
-    if not tolerance.may_excuse(Form.LABELS) or not 1 < len(expected.index) == len(got.index):
+def is_relabelled(got: Parts, expected: Parts, tolerance: Tolerance) -> bool:
+    """Whether the rows are right, under no labels or none of the solution's, as "2024-01" for a month."""
+    if not tolerance.leeway or not tolerance.may_excuse(Form.LABELS):
         return False
-    if not is_labelled(got.index) or _fault_as_laid_out(
-        got, expected, False, replace(tolerance, leeway=None)
-    ):
+    if len(expected.index) != len(got.index):
         return False
-    return set(got.index).isdisjoint(expected.index) and tolerance.excuses(Form.LABELS)
+    # Only its place shows which row is which.
+    in_place = replace(tolerance, order=True, leeway=tolerance.leeway.without(OF_ORDER))
+    if is_labelled(got.index) and not _are_of_another_kind(got.index, expected.index):
+        return False
+    if len(got.columns) != len(expected.columns):  # a spare one may hold the labels, in the wrong rows
+        return False
+    is_wrong = _fault_as_laid_out(got, expected, False, in_place)
+    if is_wrong and not is_rearranged(got, expected, False, in_place):
+        return False
+    return tolerance.excuses(Form.LABELS)
+
+
+def _are_of_another_kind(theirs: Any, ours: Any) -> bool:
+    if len(ours) == 1 and theirs.names == ours.names:  # one label that differs is more likely wrong
+        return False
+    return set(theirs).isdisjoint(ours)
 
 
 def _index_of(value: Any) -> Any:

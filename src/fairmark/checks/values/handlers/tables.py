@@ -20,7 +20,15 @@ from .columns import (
     encode_column,
 )
 from .layouts import table_readings
-from .table_faults import Parts, is_labelled, is_rearranged, parts_fault, parts_of_series, parts_of_table
+from .table_faults import (
+    Parts,
+    is_labelled,
+    is_rearranged,
+    is_relabelled,
+    parts_fault,
+    parts_of_series,
+    parts_of_table,
+)
 
 # `value_counts` gives these names. Nobody chose them, and they show that the index holds what was counted.
 _COUNTS = ("count", "proportion")
@@ -167,7 +175,11 @@ def _fault_of_other_kind(
     got: Any, expected: Any, wanted: Parts, labelled: bool, tolerance: Tolerance
 ) -> Fault | None:
     given = _as_parts(got, wanted) if tolerance.may_excuse(Form.LAYOUT) else None
-    if given and is_rearranged(given, wanted, labelled, tolerance) and tolerance.excuses(Form.LAYOUT):
+    is_right = given and (
+        is_rearranged(given, wanted, labelled, tolerance)
+        or (labelled and is_relabelled(given, wanted, tolerance))
+    )
+    if is_right and tolerance.excuses(Form.LAYOUT):
         return None
     return Fault(Problem.TYPE, got, expected)
 
@@ -180,15 +192,19 @@ def _as_parts(value: Any, wanted: Parts) -> Parts | None:
     if kind.has_rows:
         return parts_of_series(kind.normalise(value))
     rows = len(wanted.index)
-    if isinstance(wanted.index, range) or not isinstance(value, list | dict):
+    if isinstance(wanted.index, range) or not rows:
         return None
     import pandas as pd
 
     if isinstance(value, dict):
         is_table = all(type(column) is list and len(column) == rows for column in value.values())
-    else:
-        is_table = len(value) == rows and {type(row) for row in value} in ({dict}, {tuple})
-    return parts_of_table(pd.DataFrame(value)) if value and is_table else None
+        return parts_of_table(pd.DataFrame(value)) if is_table else None
+    items = items_of(value)
+    if items is None or len(items) != rows:
+        return None
+    if {type(row) for row in items} in ({dict}, {tuple}):
+        return parts_of_table(pd.DataFrame(list(items)))
+    return parts_of_series(_as_series(value, rows))
 
 
 def _as_series(value: Any, length: int) -> Any:

@@ -9,7 +9,8 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-_WRITTEN = re.compile(r"\s*(-?)([^\w.-]{0,3})(-?\d[\d,]{0,30}(?:\.\d{1,30})?)([^\d*+^=]{0,12})")
+# One number, with no other and no sign of arithmetic in the text around it.
+_WRITTEN = re.compile(r"(-?)([^\d*+^]{0,80}?)(?<!\.)(-?\d[\d,]{0,30}(?:\.\d{1,30})?)([^\d*+^=]{0,40})")
 _LONGEST_FORMULA = 500  # characters
 _FUNCTIONS = {**vars(cmath), "ln": cmath.log, "abs": abs, "Abs": abs}
 _CONSTANTS = {"pi": cmath.pi, "e": cmath.e, "E": cmath.e, "I": 1j}
@@ -30,7 +31,7 @@ class Written(NamedTuple):
 
 
 def written_number(text: Any) -> Written | None:
-    found = _WRITTEN.fullmatch(text) if isinstance(text, str) else None
+    found = _WRITTEN.fullmatch(text.strip()) if isinstance(text, str) else None
     if not found:
         return None
     minus, before, digits, after = found.groups()
