@@ -143,7 +143,7 @@ MATRICES = [(RNG.normal(size=shape).round(2),) for shape in [(3, 3), (2, 5), (4,
     ("body", "reference", "inputs", "said"),
     [
         ("a.sum() / len(a) ** 2", np.mean, MATRICES, "only when the input is not square"),
-        ("100 * a.mean()", np.mean, VECTORS, "the right result times 100"),
+        ("60 * a.mean()", np.mean, VECTORS, "the right result times 60"),
         ("(a.min(), -a.max())", lambda a: (a.min(), a.max()), VECTORS, "Part 2 is the right result times -1"),
         ("2 * a.T", lambda a: 2 * a, MATRICES, "the right result, transposed"),
         ("a.cumsum()[:-1]", np.cumsum, VECTORS, "off by one: the last item is missing"),
