@@ -122,6 +122,26 @@ def test_a_decision_holds_for_late_work_and_regrades_until_it_is_undone(room):
     assert totals(room)["back1"] is totals(room)["late"] is None
 
 
+def test_names_that_were_accepted_do_not_vouch_for_other_names(tmp_path):
+    summary = "summary = sales.groupby('town').n.agg({}='mean', {}='sum')".format
+    test = judged("t", 1, hidden="same_as_solution(summary)")
+    room = course(tmp_path, [SETUP + GIVEN, solved("summary", summary("mean", "sum")), test])
+    room.run("release", "hw")
+    right, swapped = ({"summary": summary(*names)} for names in (("average", "total"), ("total", "average")))
+    wrong = {f"wrong{number}": {"summary": "summary = 1"} for number in range(5)}
+    assert "Nobody earned" not in grade_class(room, {"right": right, **wrong})
+    assert "whole group" in room.refusal("decide", "hw", "t:names", "accept", "--student", "right")
+    room.run("decide", "hw", "t:names", "accept")
+
+    grade_class(room, {"alike": right, "swapped": swapped})
+    assert [totals(room)[student] for student in ("right", "alike", "swapped")] == [1, 1, None]
+    assert "could be" in room.refusal("decide", "hw", "t:names", "refuse")
+    (group,) = load_marks(Course.open(room.root), "hw").undecided
+    room.run("decide", "hw", group.name, "refuse")
+    room.grade("--force")
+    assert [totals(room)[student] for student in ("right", "alike", "swapped")] == [1, 1, 0]
+
+
 def test_a_decision_is_in_the_history_and_a_marker_can_undo_it(room):
     with OpenAssignment(Course.open(room.root), "hw") as opened:
         group = forms.find_group(opened, "totals-test:row-order")

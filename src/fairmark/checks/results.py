@@ -66,10 +66,16 @@ class Undecided:
     refused: float
     # The student's value and the solution's. They are for the staff, and never go in result.json.
     side_by_side: tuple[Shown, Shown] | None = None
+    variant: str = ""  # a digest of the answer's value, where the form alone does not make a group
+
+    @classmethod
+    def named(cls, name: str, accepted: float, refused: float) -> Undecided:
+        forms, _, variant = name.partition(".")
+        return cls(forms.split("+"), accepted, refused, variant=variant)
 
     @property
     def name(self) -> str:
-        return "+".join(sorted(self.forms))
+        return f"{'+'.join(sorted(self.forms))}.{self.variant}".removesuffix(".")
 
     def score(self, share: float) -> float:
         """`share` is from 0, for refused, to 1."""

@@ -44,6 +44,11 @@ def decide(
     With no GROUP, list the groups. With one, show a member's value beside the solution's. With a verdict too,
     apply it to the whole group, and to late work and regrades. SCORE gives part marks.
     """
+    if student and verdict:
+        raise FairmarkError(
+            "A verdict is for the whole group, so leave out --student. "
+            f"To give one student another score, use `fairmark mark {assignment}`."
+        )
     course = open_course(folder, assignment)
     from fairmark.gradebook.history import current_user
     from fairmark.marking import forms

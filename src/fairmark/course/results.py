@@ -17,7 +17,7 @@ RESULT_FILE = "result.json"
 STATUSES = ("graded", "repaired", "needs_review", "unreadable")
 NEEDS_A_LOOK = "has no score, and a person must look at it."  # the end of a note
 _CELL_FIELDS = {each.name for each in fields(CellResult)}
-_LEFT_OUT_IF_EMPTY = ("example", "where", "reproach", "undecided")
+_LEFT_OUT_IF_EMPTY = ("example", "where", "reproach", "undecided", "variant")
 _FOR_STAFF_ONLY = ("side_by_side",)  # stock nbgrader copies result.json into a student's feedback
 _REPROACH_IN_FORMAT_1 = re.compile(
     r"This answer depends on your (.+?), which lets it down\. .*?in place of yours\."

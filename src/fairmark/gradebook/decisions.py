@@ -79,7 +79,7 @@ class FormGroup:
         count = len(self.members)
         who = "1 student has" if count == 1 else f"{count:,} students have"
         by_answer = defaultdict(list)
-        for name in self.key.form.split("+"):
+        for name in self.key.form.partition(".")[0].split("+"):
             form, _, answer = name.partition("@")
             by_answer[answer].append(Form(form))
         phrases = (form_phrase(forms) + (answer and f" in {answer}") for answer, forms in by_answer.items())
@@ -113,7 +113,7 @@ def read_groups(
     query = select(*columns).filter_by(assignment=assignment).order_by(_members.c.student)
     members: dict[GroupKey, dict[str, Undecided]] = defaultdict(dict)
     for row in store.execute(narrowed(query, _members.c.student, students)):
-        undecided = Undecided(row.form.split("+"), row.accepted, row.refused)
+        undecided = Undecided.named(row.form, row.accepted, row.refused)
         members[GroupKey(*row[:3])][row.student] = undecided
     decisions = read_decisions(store, assignment)
     return [FormGroup(key, members[key], decisions.get(key)) for key in sorted(members)]

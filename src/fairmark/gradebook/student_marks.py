@@ -132,10 +132,12 @@ class ClassMarks:
         """Tests on which a whole class has 0, which may be the fault of the test or of a setting."""
         failed = []
         authors = [student for student in self.students if student.work_of == student.id]
+        waiting = {(group.key.notebook, group.key.cell) for group in self.undecided}
         for blueprint in self.blueprints:
             works = [s.notebooks[blueprint.name] for s in authors if blueprint.name in s.notebooks]
             for test in (cell for cell in blueprint.cells if cell.role == "test" and cell.points):
                 scores = [score for work in works if (score := work.scores.get(test.name)) is not None]
-                if len(scores) >= _SMALLEST_CLASS and not any(scores):
+                may_yet_earn = (blueprint.name, test.name) in waiting
+                if len(scores) >= _SMALLEST_CLASS and not any(scores) and not may_yet_earn:
                     failed.append(test.name)
         return failed

@@ -39,11 +39,12 @@ def full_name(group: FormGroup) -> str:
 
 
 def find_group(opened: OpenAssignment, name: str) -> FormGroup:
-    """By its name, or by its test's id if that has only one. Either may follow `notebook/`."""
+    """By its name, or by its form or its test's id if that has only one. `notebook/` may come first."""
     groups = form_groups(opened)
     found = []
     for group in groups:
-        names = (group.name, group.key.cell, full_name(group), "/".join(group.key[:2]))
+        by_form = f"{group.key.cell}:{group.key.form.partition('.')[0]}"
+        names = (group.name, by_form, group.key.cell, full_name(group), "/".join(group.key[:2]))
         if name.strip().casefold() in map(str.casefold, names):
             found.append(group)
     if len(found) == 1:

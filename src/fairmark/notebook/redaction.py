@@ -13,8 +13,6 @@ from pathlib import Path
 WITHHELD = "[hidden]"
 # A shorter line, such as `else:`, could be anyone's. It is withheld only beside a longer one.
 _DISTINCTIVE = 10
-# Such as `model.eval().training`. It holds no input or answer, and our own messages say as much of a check.
-_ONLY_NAMES = re.compile(r"(?!\w+$)[^\W\d]\w*(\(\)|\.[^\W\d]\w*)*")
 _PART = r"""[^\s/\\'"`<>:,;()\[\]{}|]+"""
 _PATH = re.compile(rf"(?:file://|(?<![\w/<.+)\]}}…~*])~?)/(?:[^\W\d]|\.){_PART}(?:/{_PART})+/?|~/{_PART}")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -26,8 +24,7 @@ def without_terminal_codes(text: str) -> str:
 
 class Redactor:
     def __init__(self, secret_lines: Iterable[str], course_root: Path) -> None:
-        telling = [line for line in secret_lines if not _ONLY_NAMES.fullmatch(line.strip())]
-        self._secrets = {form for line in telling for form in _printed_forms(line)}
+        self._secrets = {form for line in secret_lines for form in _printed_forms(line)}
         self._distinctive = [secret for secret in self._secrets if len(secret) >= _DISTINCTIVE]
         self._known_folders = _known_folders(course_root)
 

@@ -55,6 +55,14 @@ def test_an_example_is_small_and_keeps_the_order():
     assert "only when there is a tie: argument 1 equals a value in argument 2" in text
 
 
+def test_a_tie_is_not_blamed_in_a_table():
+    sales = pd.DataFrame({"id": range(10, 15), "shop": list("abcde"), "n": [3, 5, 7, 8, 9]})
+    inputs = [(sales, 4), (sales.assign(shop="a"), 6)]
+    source = "f = lambda t, k: t[t.n >= (4 if t.shop.nunique() == 1 else k)]"
+    _, text = explained(source, lambda t, k: t[t.n >= k], inputs)
+    assert "should have" in text and "a tie" not in text
+
+
 def test_a_scored_input_that_is_already_smallest_is_varied():
     found, text = explained("f = lambda x, seq: sum(i < x for i in seq) + 0 * seq[0]", search, SEARCHES)
     assert found.example == "f(3, [])"

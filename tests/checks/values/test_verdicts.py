@@ -92,7 +92,10 @@ LONG = pd.Series([1, 2, 3], pd.MultiIndex.from_tuples([("a", "x"), ("a", "y"), (
         (SALES.columns[::-1], SALES.columns, "order"),
         ([1, 2], {1, 2}, "layout"),
         ([1, 2, 2], {1, 2}, "different"),
-        ({1, 2}, [1, 2], "different"),
+        ({1, 2}, [1, 2], "layout"),
+        ({2: 0, 1: 0}.keys(), [1, 2], "layout"),
+        ({1, 2}, [1, 2, 2], "different"),
+        ({1, 2, 3}, [1, 2, 2], "different"),
         ([2, 1], [1, 2], "different"),
         ({"a": 1, "b": 2}, {"a": 1}, "different"),
         ((SALES[::-1], 3), (SALES, 3), "row-order"),
@@ -116,6 +119,8 @@ COUNTS = pd.crosstab(TRIPS.town, TRIPS.year)
 SHARES = TRIPS.town.value_counts(normalize=True)
 TIED = pd.DataFrame({"a": [1.001, 1.002, 1.003, 2.5], "b": [9.111, 5.222, 7.333, 1.444]})
 SCORES = {"accuracy": 0.9559, "p": 0.0041, "name": "tree"}
+RAIN = pd.DataFrame({"rain": np.random.default_rng(0).permutation([0] * 1200 + [*np.arange(800) / 7])})
+RAIN["day"] = np.arange(2000) % 2
 SHAPES = {
     "series": MEANS,
     "long": MEANS.reset_index(),
@@ -194,7 +199,7 @@ def test_the_same_values_under_the_same_labels_are_never_wrong_in_any_shape(thei
         (SALES.loc[1], "Lima", "spare-values"),
         (SALES[1:2], "Lima", "spare-values"),
         (BY_TOWN[["fare"]].loc["Lima"], "Lima", "spare-values"),
-        (9.5, FARES.nlargest(1), "layout"),
+        (9.5, FARES.nlargest(1), "labels"),
         (9.0, FARES.nlargest(1), "different"),
         (WIDE.add_prefix("in "), MEANS, "layout+names"),
         (COUNTS.add_prefix("in "), TRIPS.groupby(["town", "year"]).size(), "layout+names"),
@@ -205,6 +210,26 @@ def test_the_same_values_under_the_same_labels_are_never_wrong_in_any_shape(thei
         ("The fare was $9.50 in all", 9.5, "as-text"),
         ("9.5 or 4", 9.5, "different"),
         (".5", 5.0, "different"),
+        (pd.Series([3, 1, 1]).value_counts(), {1: 2, 3: 1}, "layout"),
+        ({1: 2, 3: 1}, pd.Series([1, 1, 3]).value_counts(), "layout"),
+        (RAIN.sort_values("rain"), RAIN, "row-order"),
+        (MEANS, WIDE.add_prefix("in "), "layout+names"),
+        (WIDE.T.rename(index=str), WIDE, "layout+names"),
+        ((BY_TOWN.n, FARES), BY_TOWN, "layout"),
+        (BY_TOWN.add_prefix("a ").to_dict("index"), BY_TOWN, "layout+names"),
+        (["Lima"], "Lima", "layout"),
+        ("+5.2%", 5.2, "as-text"),
+        ("Balance: -$9.50", -9.5, "as-text"),
+        ("Balance: -$9.50", 9.5, "different"),
+        ("p > 0.05", 0.05, "different"),
+        ("sqrt(2)", 2.0, "different"),
+        (pd.Series([2139, 501]), pd.Series(["02139", "00501"]), "different"),
+        (pd.Series([1.2, 300]), pd.Series(["1.2M", "300K"]), "different"),
+        ([0.5, 0.0], [0.5, 0.049], "different"),
+        (SCORES | {"recall": 0.5}, SCORES, "spare-values"),
+        ({key.upper(): value for key, value in SCORES.items()}, SCORES, "names"),
+        ({"accuracy": 0.0041, "p": 0.9559, "name": "tree"}, SCORES, "different"),
+        ({"accuracy": 0.9559, "name": "tree"}, SCORES, "different"),
         (FARES, 9.5, "different"),
         ([4, 3], 4, "different"),
         ((True, 3), True, "different"),
@@ -221,6 +246,8 @@ def test_the_author_can_settle_a_form_beforehand():
     assert verdict(SALES.assign(helper=1), SALES, exact_type=True) == "different"
     assert verdict(FARES[::-1].to_dict(), FARES, order=True) == "different"
     assert verdict(WIDE.T.iloc[:, ::-1].set_axis(WIDE.index, axis=1), WIDE, order=False) == "different"
+    assert verdict(MEANS.to_dict(), MEANS.sort_values(), order=True) == "different"
+    assert verdict({1, 2}, [1, 2], order=True) == "different"
     assert verdict(SHARES * 100, SHARES, exact_type=True) == "different"
     assert verdict(SALES.round(2), SALES, atol=0.01) == "same"
     assert verdict(SALES.round(2), SALES, atol=0.001) == "different"

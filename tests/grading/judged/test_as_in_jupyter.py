@@ -91,7 +91,7 @@ EXERCISES = {
     "patched-library": Exercise(
         "def root(x):\n    return x ** 0.5",
         "with mock.patch('math.sqrt') as sqrt:\n    root(4)\nsqrt.assert_not_called()",
-        "def root(x):\n    return math.sqrt(x)", "A hidden check of `sqrt.assert_not_called()` raised AssertionError.",
+        "def root(x):\n    return math.sqrt(x)", "A hidden check of `sqrt.assert_not_called` raised AssertionError.",
     ),
     "replaced-function": Exercise(
         "def ordered(xs):\n    return sorted(xs)",
@@ -106,7 +106,7 @@ EXERCISES = {
     "its-imports": Exercise(
         "def hue():\n    return 0",
         "hue()\nassert 'wave' not in sys.modules",
-        "def hue():\n    import wave\n    return 0", "A hidden check of `hue()` failed.",
+        "def hue():\n    import wave\n    return 0", "A hidden check of `hue` failed.",
     ),
     "its-doctests": Exercise(
         "def inc(x):\n    '''\n    >>> inc(1)\n    2\n    '''\n    return x + 1",
@@ -121,12 +121,12 @@ EXERCISES = {
     "logged": Exercise(
         "def audit():\n    logging.getLogger('a').warning('late')",
         "with unittest.TestCase().assertLogs('a'):\n    audit()",
-        "def audit():\n    print('late')", "A hidden check of `audit()` failed.",
+        "def audit():\n    print('late')", "A hidden check of `audit` failed.",
     ),
     "leaves-the-generator": Exercise(
         "def coin():\n    return random.Random(1).random()",
         "state = random.getstate()\ncoin()\nassert state == random.getstate()",
-        "def coin():\n    random.seed(1)\n    return random.random()", "A hidden check of `coin()` failed.",
+        "def coin():\n    random.seed(1)\n    return random.random()", "A hidden check of `coin` failed.",
     ),
     "environment": Exercise(
         "def mode():\n    return os.environ.get('MODE', 'slow')",
@@ -394,4 +394,4 @@ def test_a_message_may_name_what_a_hidden_line_calls(tmp_path):
     ]
     room = marked(tmp_path, sources, {"s": {"network": answer.replace("return self", "return 1 / 0")}})
     told = room.cells("s")["t"]["message"]
-    assert "A hidden check of `network.eval().training` raised ZeroDivisionError" in told
+    assert "A hidden check of `network.eval()` raised ZeroDivisionError" in told

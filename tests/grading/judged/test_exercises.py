@@ -218,7 +218,7 @@ EXERCISES = {
         "def old():\n    warnings.warn('use new', DeprecationWarning)",
         "with pytest.warns(DeprecationWarning, match='new'):\n    old()",
         "def old():\n    print('use new')",
-        "A hidden check of `old()` failed.",
+        "A hidden check of `old` failed.",
     ),
     "one-for-two": Exercise(
         "def ends(xs):\n    return min(xs), max(xs)",

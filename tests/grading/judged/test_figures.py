@@ -33,13 +33,13 @@ EXERCISES = {
         "def tidy():\n    plt.figure()\n    plt.close()",
         "before = plt.get_fignums()\ntidy()\nassert plt.get_fignums() == before",
         "def tidy():\n    plt.figure()",
-        "A hidden check of `tidy()` failed.",
+        "A hidden check of `tidy` failed.",
     ),
     "current-figure": Exercise(
         "def two():\n    plt.subplot(121)\n    plt.subplot(122)",
         "fig = plt.figure()\ntwo()\nassert len(fig.axes) == 2",
         "def two():\n    plt.subplot(111)",
-        "A hidden check of `two()` failed.",
+        "A hidden check of `two` failed.",
     ),
 }
 # This wrong answer passes in one notebook.

@@ -120,7 +120,7 @@ EXERCISES = {
         "def tidy():\n    rows.dropna(inplace=True)",
         "tidy()\nassert len(rows) == 1",
         "def tidy():\n    rows.dropna()",
-        "A hidden check of `tidy()` failed.",
+        "A hidden check of `tidy` failed.",
         given="rows = pd.DataFrame({'a': [1, None]})",
     ),
     # Only a wrong answer does.

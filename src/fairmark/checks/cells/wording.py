@@ -95,11 +95,23 @@ def _opening(key: CellKey, failure: Failure, node: ast.AST | None) -> str:
         code = outline(earlier, key.students)
 
     if failure.hidden:
+        code = _short_of_a_line(code, key.source)
         check = "A check" if failure.is_public else "A hidden check"
         return f"{check} of `{code}`" if code else check
     if earlier:
         return f"`{as_written(node)}` after `{as_written(earlier)}`"
     return f"`{as_written(node)}`"
+
+
+def _short_of_a_line(code: str, source: str) -> str:
+    """As much of `a.b().c` as is not a whole line of the test. A message that quotes one is withheld."""
+    lines = set(map(str.strip, source.split("\n")))
+    shown = ""
+    for piece in re.split(r"(?=[.(\[])", code):
+        if shown + piece in lines:
+            break
+        shown += piece
+    return shown
 
 
 def _what_it_did(key: CellKey, failure: Failure) -> str:

@@ -237,6 +237,8 @@ def _as_cause(trait: Trait, case: Case, parameters: Sequence[str]) -> _Cause | N
     if kind == "oblong" and place.number + 1 == more[0].number:
         axes = f" (its axes {place.number} and {more[0].number} differ in length)" if place.of > 2 else ""
         return _Cause(_Rank.OBLONG, f"{name} is not square{axes}")
+    if kind in ("among", "repeats") and any(map(is_table, [*case.args, *case.kwargs.values()])):
+        return None  # nearly any table holds equal values, so they are seldom the cause
     if kind == "among":
         other = name_of(more[0], case, parameters)
         return _Cause(_Rank.TIE, f"there is a tie: {name} equals a value in {other}")

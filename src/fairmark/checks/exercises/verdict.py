@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass, field
 
 from ..examples.case import Trial
@@ -105,7 +106,9 @@ class Verdict:
         forms: set[str] = set()
         for other in self.other_form.found:
             forms.update(f"{form.value}@{other.about}".removesuffix("@") for form in other.faults)
-        return Undecided(sorted(forms), self.score, refused)
+        likenesses = [each for other in self.other_form.found if (each := other.likeness())]
+        variant = hashlib.sha256(repr(likenesses).encode()).hexdigest()[:6] if likenesses else ""
+        return Undecided(sorted(forms), self.score, refused, variant=variant)
 
     def result(self) -> CellResult:
         advice = {mistake.id: mistake.message for mistake in self.mistakes}

@@ -75,12 +75,17 @@ def places_of(*arrays: Any) -> int | None:
     """The fewest decimal places that all their floats are rounded to. None if they are not rounded."""
     import numpy as np
 
-    samples = [_sizes(array.ravel()[:_SAMPLE]) for array in arrays if array.dtype.kind == "f"]
-    floats = np.concatenate([np.zeros(0), *samples])
+    sizes = [_sizes(array.ravel()) for array in arrays if array.dtype.kind == "f"]
+    floats = np.concatenate([np.zeros(0), *sizes])
     for places in range(_MOST_PLACES + 1):
         if _is_rounded(floats, places).all():
             return places
     return None
+
+
+def is_telling(places: int, size: float) -> bool:
+    """Whether numbers up to this size keep two digits or two places, when rounded to so many."""
+    return size >= 10 * 10.0**-places or (places >= _CENTS and size > 0)
 
 
 def _widened(array: Any) -> Any:

@@ -16,15 +16,17 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from .choices import choice_fault
-from .closeness import NEGLIGIBLE, largest, places_of
+from .closeness import NEGLIGIBLE, is_telling, largest, places_of
 from .fault import Fault, Problem
-from .forms import Form, Leeway, Reading
+from .forms import OF_MEANING, Form, Leeway, OtherReading
 from .kind import kind_of
-from .show import show
+from .show import describe, show
 from .tolerance import Tolerance
 
 if TYPE_CHECKING:
     import numpy as np
+
+_LABELS_COMPARED = 8
 
 
 @dataclass
@@ -35,6 +37,13 @@ class OtherForm:
     expected: Any
     faults: dict[Form, Fault]
     about: str = ""  # which answer it is, where a test compares several, as each may have asked otherwise
+
+    def likeness(self) -> Any:
+        """What two answers in this form must also share, if one decision is to hold for both."""
+        if OF_MEANING.isdisjoint(self.faults):
+            return None
+        labels = getattr(self.got, "index", ()) if kind_of(self.got).has_rows else ()
+        return self.about, describe(self.got), fingerprint(self.got), show(list(labels[:_LABELS_COMPARED]))
 
 
 def judge(got: Any, expected: Any, tolerance: Tolerance) -> Fault | OtherForm | None:
@@ -77,7 +86,7 @@ def difference(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
     return fault
 
 
-def _readings(got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
+def _readings(got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
     if tolerance.leeway is None or tolerance.exact_type:
         return
     ours, theirs = kind_of(expected), kind_of(got)
@@ -86,7 +95,7 @@ def _readings(got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading
         yield from theirs.readings(got, expected, tolerance)
 
 
-def _agrees(reading: Reading, tolerance: Tolerance) -> bool:
+def _agrees(reading: OtherReading, tolerance: Tolerance) -> bool:
     assert tolerance.leeway
     if not all(map(tolerance.may_excuse, reading.forms)):
         return False
@@ -108,8 +117,9 @@ def _in_view_of_the_rest(fault: Fault, got: Any, expected: Any, tolerance: Toler
             return replace(tolerance, beside=beside)
     is_near = isinstance(fault.got, float) and abs(fault.got - fault.expected) < 0.1
     if is_near and tolerance.may_excuse(Form.ROUNDED) and not tolerance.places:
-        places = places_of(*_arrays_in(got))
-        if places:
+        floats = [array for array in _arrays_in(got) if array.dtype.kind == "f"]
+        places = places_of(*floats)
+        if places and is_telling(places, max(map(largest, floats))):
             return replace(tolerance, places=places)
     return None
 

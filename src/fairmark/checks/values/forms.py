@@ -43,10 +43,22 @@ class Form(Enum):
 
 OF_ORDER = {Form.ROW_ORDER, Form.TIED_ROWS, Form.ORDER}
 
+# Only a person can tell whether such an answer means what the solution does: a column called "total" may hold
+# the mean. So a decision on one of these holds only for answers with the very value that was shown.
+OF_MEANING = {
+    Form.NAMES,
+    Form.LABELS,
+    Form.LAYOUT,
+    Form.SPARE_VALUES,
+    Form.AS_TEXT,
+    Form.IN_WORDS,
+    Form.PERCENT,
+}
+
 _FEW = 3  # spare things, however few are asked for
 
 
-class Reading(NamedTuple):
+class OtherReading(NamedTuple):
     """Two values that stand for an answer and the solution's. If they agree, the answer is in these forms."""
 
     forms: list[Form]

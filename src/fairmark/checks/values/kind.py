@@ -14,7 +14,7 @@ from pathlib import PurePath
 from typing import Any
 
 from .fault import Fault, Problem
-from .forms import Reading
+from .forms import OtherReading
 from .record import new_record
 from .tolerance import Tolerance
 
@@ -107,7 +107,7 @@ class Kind:
             return None
         return Fault(Problem.VALUE, got, expected)
 
-    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterable[Reading]:
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterable[OtherReading]:
         """Other ways to read two values that differ, either of which is of this kind."""
         return ()
 

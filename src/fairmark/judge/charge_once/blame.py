@@ -74,7 +74,9 @@ def _charged_here(blame: Blame) -> str:
     if blame.answers:
         causes.append(_PASSED_BUT_WRONG.format(quoted(blame.answers, "or")))
     if blame.given:
-        causes.append(_CHANGES.format(any_given=quoted(blame.given, "or")) + " Work on a copy.")
+        causes.append(
+            _CHANGES.format(any_given=quoted(blame.given, "or")) + " Work on a copy, or use another name."
+        )
     if not causes:
         causes.append("The fault lies in an earlier answer, which passed its own test.")
     return f"{' Or else: '.join(causes)} It is charged here, and only here."

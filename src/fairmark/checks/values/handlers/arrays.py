@@ -11,7 +11,7 @@ from typing import Any
 from ..closeness import close
 from ..compare import difference, items_of, numeric
 from ..fault import Fault, Problem
-from ..forms import Form, Reading
+from ..forms import Form, OtherReading
 from ..kind import ARRAY, NUMBER, Kind, kind_of
 from ..rows import row_orders
 from ..show import MOST_ITEMS, show
@@ -160,10 +160,10 @@ class Array(Kind):
             return Fault(Problem.TYPE, got, expected)
         return items_difference(given, self.items(expected) or [], tolerance)
 
-    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
         if isinstance(kind_of(got), Array) and got.size == 1:
             for only in items_of(got.reshape(1)) or ():
-                yield Reading([Form.LAYOUT], only, expected)
+                yield OtherReading([Form.LAYOUT], only, expected)
 
     def family(self, value: Any) -> str:
         if not value.ndim and value.dtype.kind in "biufc":

@@ -13,7 +13,7 @@ from typing import Any
 from ..closeness import close
 from ..compare import difference, items_of, numeric
 from ..fault import Fault, Problem
-from ..forms import Form, Reading
+from ..forms import Form, OtherReading
 from ..kind import ARRAY, SEQUENCE, Kind, kind_of
 from ..show import MOST_ITEMS, counted, show
 from ..tolerance import Tolerance
@@ -27,6 +27,7 @@ from .written import written_column
 _NULLABLE = {"b": "BooleanArray", "i": "IntegerArray", "u": "IntegerArray", "f": "FloatingArray"}
 # pandas is slow to build a column, so each counts as this many items.
 _COLUMN_COST = 25
+_FIRST_ROWS = 20
 
 
 def encode_column(values: Any, out: Encoder) -> Any:
@@ -124,6 +125,8 @@ def disagreements(given: Any, wanted: Any, tolerance: Tolerance) -> Any:
             unequal = theirs != ours
             rows, theirs, ours = rows[unequal], theirs[unequal], ours[unequal]
     exact = replace(tolerance, order=True, exact_type=False)
+    if tolerance.leeway and kinds != {"O"}:  # it has been read as a whole, which needs one unit throughout
+        exact = replace(exact, leeway=tolerance.leeway.without({Form.AS_TEXT}))
     for row, got, expected in zip(rows, theirs, ours, strict=True):
         is_wrong = bool(difference(got, expected, exact))
         if not is_wrong and type(got) in (list, tuple):
@@ -138,6 +141,20 @@ def _are_numbers_as_text(given: Any, wanted: Any, tolerance: Tolerance) -> bool:
     """Whether they hold the same numbers, and one or both are formatted for reading."""
     if not tolerance.may_excuse(Form.AS_TEXT):
         return False
+    if given.dtype == wanted.dtype == object:
+        if not {*map(type, given), *map(type, wanted)} <= {str, type(None)}:
+            return False
+        unequal = given != wanted
+        given, wanted = given[unequal], wanted[unequal]
+    # Reading text is slow, and most columns that differ do so at once.
+    for rows in (slice(_FIRST_ROWS), slice(None)):
+        numbers = _as_numbers(given[rows], wanted[rows])
+        if numbers is None or not close(numbers[0], numbers[1], tolerance).all():
+            return False
+    return tolerance.excuses(Form.AS_TEXT)
+
+
+def _as_numbers(given: Any, wanted: Any) -> list[Any] | None:
     sides = []
     units = []
     for column in (given, wanted):
@@ -147,13 +164,10 @@ def _are_numbers_as_text(given: Any, wanted: Any, tolerance: Tolerance) -> bool:
             sides.append(written[0])
             units.append(written[1])
         else:
-            return False
-    if len(units) == 2:
-        # With no unit, or with several, text is more likely a code than an amount.
-        has_one_unit = units[0] == units[1] != {""} and len(units[0]) == 1
-        if not has_one_unit or (given == wanted).all():
-            return False
-    return bool(close(sides[0], sides[1], tolerance).all()) and tolerance.excuses(Form.AS_TEXT)
+            return None
+    # With no unit on either side, text is more likely a code than an amount.
+    are_amounts = len(units) < 2 or units[0] == units[1] != ""
+    return sides if are_amounts else None
 
 
 def _are_dates_as_text(given: Any, wanted: Any, tolerance: Tolerance) -> bool:
@@ -265,11 +279,9 @@ class Column(Kind):
                 return None
         return fault
 
-    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
-        if type(got) in (set, frozenset):
-            yield Reading([Form.LAYOUT], sorted(got, key=show), expected)
-        elif isinstance(kind_of(got), Column) and len(got) == 1:
-            yield Reading([Form.LAYOUT], self.items(got)[0], expected)
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
+        if isinstance(kind_of(got), Column) and len(got) == 1:
+            yield OtherReading([Form.LAYOUT], self.items(got)[0], expected)
 
     def family(self, value: Any) -> str:
         return ARRAY

@@ -18,7 +18,7 @@ from typing import Any
 from ..closeness import close
 from ..compare import numeric
 from ..fault import Fault, Problem
-from ..forms import Form, Reading
+from ..forms import Form, OtherReading
 from ..kind import NOT_DATA, Kind, kind_of
 from ..show import shorten
 from ..tolerance import Tolerance
@@ -163,7 +163,7 @@ class SampledFormula(Kind):
             return Fault(Problem.SYMBOLS, others, expected.symbols)
         return Fault(Problem.FORMULA, got, expected)
 
-    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
         import numpy as np
 
         value_of_text = written_formula(got)
@@ -172,7 +172,7 @@ class SampledFormula(Kind):
         draws = {name: _draws(name) for name in expected.symbols}
         points = [{name: drawn[number] for name, drawn in draws.items()} for number in range(_POINTS)]
         values = np.array([value_of_text(point) for point in points])
-        yield Reading([Form.AS_TEXT], replace(expected, text=shorten(got), values=values), expected)
+        yield OtherReading([Form.AS_TEXT], replace(expected, text=shorten(got), values=values), expected)
 
     def describe(self, value: Any) -> str:
         return "a formula"

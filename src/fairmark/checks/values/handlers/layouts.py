@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from ..closeness import close
 from ..compare import numeric
-from ..forms import Form, Reading, forms_of_spare
+from ..forms import Form, OtherReading, forms_of_spare
 from ..kind import is_larger_than, kind_of
 from ..tolerance import Tolerance
 from .arrays import object_array
@@ -38,26 +38,24 @@ class _Cells(NamedTuple):
         return len(next(iter(self.values)))
 
 
-def table_readings(got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
+def table_readings(got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
     """One of the two, at least, is a table or a series."""
     if not kind_of(got).has_rows:
         if only := _only_value(expected):
-            yield Reading([Form.LAYOUT], got, *only)
+            levels, _ = _lines_of(expected)
+            yield OtherReading([Form.LABELS if levels else Form.LAYOUT], got, *only)
     elif not kind_of(expected).has_rows and not isinstance(expected, dict):
         yield from one_of(_only_record(got), expected)
-    if is_larger_than(got, _MOST_VALUES) or is_larger_than(expected, _MOST_VALUES):
-        return
     if _has_spare_totals(got, expected):
-        yield Reading([Form.SPARE_TOTALS], got.iloc[:-1], expected)
-    if not tolerance.may_excuse(Form.LAYOUT):
-        return
+        yield OtherReading([Form.SPARE_TOTALS], got.iloc[:-1], expected)
+    is_small = not (is_larger_than(got, _MOST_VALUES) or is_larger_than(expected, _MOST_VALUES))
+    if is_small and tolerance.may_excuse(Form.LAYOUT):
+        yield from _by_labels(got, expected, tolerance)
+        yield from _with_labels_as_columns(got, expected)
+
+
+def _by_labels(got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
     both_have_rows = kind_of(got).has_rows and kind_of(expected).has_rows
-    if both_have_rows and _may_be_widened(got, expected):
-        # The answer may have its own names for the columns, which only their values can match.
-        widened = expected.unstack()
-        yield Reading([Form.LAYOUT], got, widened)
-        if expected.dtype.kind in "iuf":
-            yield Reading([Form.LAYOUT], got, widened.fillna(0))
     order_counts = not (tolerance.any_order or isinstance(expected, dict))
     for theirs, ours in product(_cells_of(got), _cells_of(expected)):
         theirs, ours = _equally_deep(theirs, ours)
@@ -98,12 +96,28 @@ def _only_record(value: Any) -> list[Any]:
     return fields + row_label if is_a_row else []
 
 
-def _may_be_widened(got: Any, expected: Any) -> bool:
-    """Whether the solution is a series with two labels, and the answer has a row for each of the first."""
-    if getattr(expected, "ndim", 0) != 1 or expected.index.nlevels != 2 or not expected.index.is_unique:
-        return False
-    rows, columns = (len(expected.index.unique(level)) for level in (0, 1))
-    return len(got) == rows < len(expected) and rows * columns <= _MOST_VALUES
+def _with_labels_as_columns(got: Any, expected: Any) -> Iterator[OtherReading]:
+    """For labels that are reworded as well as moved. As columns, they can be matched by their values."""
+    if not all(kind_of(value).has_rows and hasattr(value, "iloc") for value in (got, expected)):
+        return
+    for widened in _widened(got, len(expected)):
+        yield OtherReading([Form.LAYOUT], widened, expected)
+    for widened in _widened(expected, len(got)):
+        yield OtherReading([Form.LAYOUT], got, widened)
+    if got.ndim == 2 and got.shape[1] == len(expected) and len(got) <= _MOST_FIELDS:
+        yield OtherReading([Form.LAYOUT], got.T, expected)
+
+
+def _widened(series: Any, rows: int) -> Iterator[Any]:
+    """A series with two labels as a wide table, if that would have so many rows."""
+    if series.ndim != 1 or series.index.nlevels != 2 or not series.index.is_unique:
+        return
+    height, width = (len(series.index.unique(level)) for level in (0, 1))
+    if rows == height < len(series) and width <= _MOST_FIELDS:
+        wide = series.unstack()
+        yield wide
+        if series.dtype.kind in "iuf":
+            yield wide.fillna(0)
 
 
 def _has_spare_totals(got: Any, expected: Any) -> bool:
@@ -277,7 +291,7 @@ def _turnings(theirs: _Cells, ours: _Cells, is_other_kind: bool) -> Iterator[_Tu
         yield _Turned(cells, their_columns | our_columns, may_lack_blanks)
 
 
-def _lined_up(turned: _Turned, ours: _Cells, order_counts: bool) -> Reading | None:
+def _lined_up(turned: _Turned, ours: _Cells, order_counts: bool) -> OtherReading | None:
     """The values of both, label for label. None if the answer lacks one, or has a row too many."""
     given, wanted = turned.cells.values, ours.values
     lacking = [value for labels, value in wanted.items() if labels not in given]
@@ -300,10 +314,14 @@ def _lined_up(turned: _Turned, ours: _Cells, order_counts: bool) -> Reading | No
         return None
 
     shared = [labels for labels in wanted if labels in given]
-    if order_counts and 0 not in turned.columns and not _has_same_order(turned.cells, ours):
+    if order_counts and not _has_same_order(turned, ours):
         forms.append(Form.ROW_ORDER)
     theirs = [given[labels] for labels in shared]
-    return Reading(forms, theirs, [wanted[labels] for labels in shared], is_lined_up=True) if shared else None
+    return (
+        OtherReading(forms, theirs, [wanted[labels] for labels in shared], is_lined_up=True)
+        if shared
+        else None
+    )
 
 
 def _are_blank(values: list[Any]) -> bool:
@@ -312,7 +330,8 @@ def _are_blank(values: list[Any]) -> bool:
     return all(type(value) in (int, float) and value == 0 for value in present)
 
 
-def _has_same_order(theirs: _Cells, ours: _Cells) -> bool:
-    """By the first of the solution's labels."""
-    wanted = _labels_at(ours, 0)
-    return [label for label in _labels_at(theirs, 0) if label in wanted] == list(wanted)
+def _has_same_order(turned: _Turned, ours: _Cells) -> bool:
+    """By the labels that are a row's in both."""
+    of_rows = [position for position in range(ours.depth) if position not in turned.columns]
+    given, wanted = _picked(turned.cells, of_rows), _picked(ours, of_rows)
+    return [row for row in given if row in wanted] == [row for row in wanted if row in given]

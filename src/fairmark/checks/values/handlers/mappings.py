@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
 from ..compare import difference, fingerprint, items_of
 from ..fault import Fault, Problem, Way
+from ..forms import Form, OtherReading, forms_of_spare
 from ..kind import MAPPING, NOT_DATA, Kind, kind_of
 from ..show import listed, show, sized
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder
-from .sequences import List, members_difference
+from .sequences import LONG, List, as_sets, members_difference, suspects
 
 _MOST_KEYS_LISTED = 16
+_MOST_FIELDS = 12  # in a dict that is a record
 _MOST_PAIRS = 100  # a larger dict is written as one list of keys and one of values
 _CLASSES: dict[str, Any] = {
     "Counter": Counter,
@@ -58,8 +60,9 @@ class Dict(Kind):
         fault = members_difference(got, expected, tolerance) if tolerance.exact_type else None
         if fault:
             return Fault(Problem.KEY_TYPES, cause=fault)
-        for key, item in expected.items():
-            if key not in got or _is_plainly_same(got[key], item):
+        for key in _suspect_keys(got, expected, tolerance):
+            item = expected[key]
+            if _is_plainly_same(got[key], item):
                 continue
             if fault := difference(got[key], item, tolerance):
                 return fault.inside(Way.ENTRY, key)
@@ -67,6 +70,13 @@ class Dict(Kind):
             return None
         fault = difference(list(got), list(expected), tolerance)
         return fault.inside(Way.KEYS) if fault else None
+
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
+        is_series = kind_of(got).has_rows and hasattr(got, "index") and got.ndim == 1
+        if is_series and got.index.is_unique:
+            yield OtherReading([Form.LAYOUT], got.to_dict(), expected)
+        elif _is_record(got) and _is_record(expected) and got.keys() != expected.keys():
+            yield from _under_the_solutions_names(got, expected, tolerance)
 
     def family(self, value: Any) -> str:
         return MAPPING
@@ -96,6 +106,39 @@ class Dict(Kind):
 def _show_entry(entry: tuple[Any, Any]) -> str:
     key, item = entry
     return f"{show(key)}: {show(item)}"
+
+
+def _suspect_keys(got: Any, expected: Any, tolerance: Tolerance) -> list[Any]:
+    keys = [key for key in expected if key in got]
+    if len(keys) <= LONG:
+        return keys
+    positions = suspects([got[key] for key in keys], [expected[key] for key in keys], tolerance)
+    return [keys[position] for position in positions]
+
+
+def _is_record(value: Any) -> bool:
+    """A few named results, like a table's columns. The keys of counts or lists are like its rows."""
+    if not isinstance(value, dict) or len(value) > _MOST_FIELDS:
+        return False
+    has_names = all(isinstance(key, str) for key in value)
+    return has_names and any(isinstance(item, float) for item in value.values())
+
+
+def _under_the_solutions_names(got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
+    spare = [key for key in got if key not in expected]
+    renamed = {key: got[key] for key in expected if key in got}
+    forms = [] if len(renamed) == len(expected) else [Form.NAMES]
+    for key in expected:
+        if key in renamed:
+            continue
+        partners = [other for other in spare if not difference(got[other], expected[key], tolerance)]
+        if not partners:
+            return
+        renamed[key] = got[partners[0]]
+        spare.remove(partners[0])
+    if spare:
+        forms += forms_of_spare(Form.SPARE_VALUES, len(spare), len(expected))
+    yield OtherReading(forms, renamed, expected)
 
 
 def _keys_fault(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
@@ -145,6 +188,9 @@ class DictView(List):
         if given is None:
             return Fault(Problem.TYPE, got, expected)
         return members_difference(given, expected, tolerance)
+
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
+        return as_sets(got, expected, tolerance)
 
     def describe(self, value: Any) -> str:
         return f"{sized('list', len(value))} (a view of a dict)"

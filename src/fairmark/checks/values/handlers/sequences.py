@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -11,13 +11,13 @@ from typing import Any
 from ..closeness import LARGEST_EXACT, close
 from ..compare import difference, fingerprint, items_of, numeric, unmatched
 from ..fault import Fault, Problem, Way
-from ..forms import Form, Reading, forms_of_spare
+from ..forms import Form, OtherReading, forms_of_spare
 from ..kind import NOT_DATA, SEQUENCE, TRUTH, Kind, kind_of, kind_of_class
 from ..show import listed, show, sized
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder
 
-_LONG = 1000  # items in a run that is slow to go through one by one
+LONG = 1000  # items in a run that is slow to go through one by one
 _MOST_RESULTS = 4  # in a tuple. A longer one is a list in all but name
 
 
@@ -95,7 +95,7 @@ class Tuple(List):
             return Fault(Problem.ONE_FOR_SEVERAL, got, expected)
         return fault
 
-    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
         if isinstance(got, tuple) and not isinstance(expected, tuple) and len(got) <= _MOST_RESULTS:
             yield from one_of(got, expected)
 
@@ -171,7 +171,7 @@ def items_difference(
     return fault
 
 
-def one_of(parts: Sequence[Any], expected: Any) -> Iterator[Reading]:
+def one_of(parts: Sequence[Any], expected: Any) -> Iterator[OtherReading]:
     """For an answer that is one record, such as a town and its count, where only one part was wanted."""
     kind = kind_of(expected)
     if kind is NOT_DATA or expected is None or kind.family(expected) == TRUTH:  # it would be there by chance
@@ -179,7 +179,23 @@ def one_of(parts: Sequence[Any], expected: Any) -> Iterator[Reading]:
     spare = len(parts) - 1
     forms = forms_of_spare(Form.SPARE_VALUES, spare, 1) if spare else [Form.LAYOUT]
     for part in parts:
-        yield Reading(forms, part, expected)
+        yield OtherReading(forms, part, expected)
+
+
+def as_sets(got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
+    """For a list of distinct items beside a set or a dict's keys, which have no order to be wrong."""
+    sides = [value if isinstance(value, Set) else items_of(value) for value in (got, expected)]
+    theirs, ours = sides
+    if theirs is None or ours is None or len(theirs) != len(ours):
+        return
+    if isinstance(got, Set) == isinstance(expected, Set) or (tolerance.order and isinstance(got, Set)):
+        return
+    try:
+        members = set(theirs), set(ours)
+    except TypeError:  # an item cannot be in a set
+        return
+    if len(members[1]) == len(ours):
+        yield OtherReading([Form.LAYOUT], *members)
 
 
 def _are_alike_in_shape(parts: Sequence[Any]) -> bool:
@@ -194,7 +210,7 @@ def _holds_tables(items: Sequence[Any]) -> bool:
 def _first_wrong_item(
     given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance, way: Way
 ) -> Fault | None:
-    for position in _suspects(given, wanted, tolerance):
+    for position in suspects(given, wanted, tolerance):
         got, expected = given[position], wanted[position]
         # By itself [2.5] may stand for 2.5, but a list of such lists has another shape.
         if way is Way.ITEM and type(got) in (list, tuple) and type(expected) is float:
@@ -206,7 +222,7 @@ def _first_wrong_item(
 
 def _looks_shuffled(given: Sequence[Any], wanted: Sequence[Any]) -> bool:
     """A quick first test. Pairing off items at every level of a deep nest would take exponential time."""
-    if len(wanted) > _LONG:
+    if len(wanted) > LONG:
         return False
     theirs = list(map(show, given))
     ours = list(map(show, wanted))
@@ -225,7 +241,7 @@ def members_difference(given: Any, wanted: Any, tolerance: Tolerance) -> Fault |
     return None
 
 
-def _suspects(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance) -> Sequence[int]:
+def suspects(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance) -> Sequence[int]:
     """The positions worth a closer look, found quickly in a long run of text or numbers."""
     everything = range(len(wanted))
     if tolerance.exact_type and list(map(type, given)) != list(map(type, wanted)):
@@ -233,7 +249,7 @@ def _suspects(given: Sequence[Any], wanted: Sequence[Any], tolerance: Tolerance)
     types = {*map(type, given), *map(type, wanted)}
     if types <= {str, int, bool, type(None)}:
         return [position for position in everything if given[position] != wanted[position]]
-    is_long = len(wanted) > _LONG and not tolerance.exact_type
+    is_long = len(wanted) > LONG and not tolerance.exact_type
     if not (types <= {int, float, bool} or is_long):
         return everything
     ours, theirs = _plain_array(wanted), _plain_array(given)

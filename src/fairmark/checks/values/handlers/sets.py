@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from ..compare import fingerprint, items_of
+from ..compare import fingerprint
 from ..fault import Fault, Problem
-from ..forms import Form, Reading
+from ..forms import OtherReading
 from ..kind import SET, Kind
 from ..show import MOST_ITEMS, listed, show, sized
 from ..tolerance import Tolerance
 from ..wire import Decoder, Encoder
-from .sequences import members_difference
+from .sequences import as_sets, members_difference
 
 _SET_LIKE: tuple[type, ...] = (set, frozenset, type({}.keys()), type({}.items()))
 
@@ -42,11 +41,8 @@ class Set(Kind):
         missing = expected.difference(item for item in got if _within(item, expected))
         return members_difference(extra, missing, tolerance)
 
-    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
-        items = items_of(got)
-        if items is not None and len(items) == len(expected):
-            with suppress(TypeError):  # an item cannot be in a set
-                yield Reading([Form.LAYOUT], set(items), expected)
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
+        return as_sets(got, expected, tolerance)
 
     def family(self, value: Any) -> str:
         return SET

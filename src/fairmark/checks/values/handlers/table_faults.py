@@ -116,7 +116,7 @@ def is_relabelled(got: Parts, expected: Parts, tolerance: Tolerance) -> bool:
 def _are_of_another_kind(theirs: Any, ours: Any) -> bool:
     if len(ours) == 1 and theirs.names == ours.names:  # one label that differs is more likely wrong
         return False
-    return set(theirs).isdisjoint(ours)
+    return set(map(repr, theirs)).isdisjoint(map(repr, ours))
 
 
 def _index_of(value: Any) -> Any:

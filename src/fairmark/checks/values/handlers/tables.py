@@ -7,7 +7,7 @@ from typing import Any
 
 from ..compare import fingerprint, items_of, numeric
 from ..fault import Fault, Problem
-from ..forms import Form, Reading
+from ..forms import Form, OtherReading
 from ..kind import SEQUENCE, TABLE, Kind, kind_of
 from ..show import MOST_ITEMS, counted, show
 from ..tolerance import Tolerance
@@ -79,7 +79,7 @@ class Table(Kind):
     def differs(self, got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
         return table_fault(got, expected, tolerance)
 
-    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
         return table_readings(got, expected, tolerance)
 
     def family(self, value: Any) -> str:
@@ -197,14 +197,33 @@ def _as_parts(value: Any, wanted: Parts) -> Parts | None:
     import pandas as pd
 
     if isinstance(value, dict):
-        is_table = all(type(column) is list and len(column) == rows for column in value.values())
-        return parts_of_table(pd.DataFrame(value)) if is_table else None
+        return _parts_of_dict(value, rows)
+    if type(value) is tuple and _are_columns(value):
+        return parts_of_table(pd.concat(value, axis=1))
     items = items_of(value)
     if items is None or len(items) != rows:
         return None
     if {type(row) for row in items} in ({dict}, {tuple}):
         return parts_of_table(pd.DataFrame(list(items)))
     return parts_of_series(_as_series(value, rows))
+
+
+def _parts_of_dict(entries: dict[Any, Any], rows: int) -> Parts | None:
+    import pandas as pd
+
+    values = list(entries.values())
+    if all(type(column) is list and len(column) == rows for column in values):
+        return parts_of_table(pd.DataFrame(entries))
+    if len(values) != rows:
+        return None
+    if all(type(row) is dict and row.keys() == values[0].keys() for row in values):
+        return parts_of_table(pd.DataFrame(values, pd.Index(list(entries))))
+    return parts_of_series(pd.Series(entries, dtype=object))
+
+
+def _are_columns(values: tuple[Any, ...]) -> bool:
+    are_series = bool(values) and all(type(kind_of(value)) is Series for value in values)
+    return are_series and all(value.index.equals(values[0].index) for value in values)
 
 
 def _as_series(value: Any, length: int) -> Any:

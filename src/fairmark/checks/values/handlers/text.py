@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any
 
 from ..fault import Fault, Problem
-from ..forms import Form, Reading
+from ..forms import Form, OtherReading
 from ..kind import Kind
 from ..show import LONGEST, shorten
 from ..tolerance import Tolerance
@@ -32,12 +32,14 @@ class Text(Kind):
             return line_fault(got.split("\n"), expected.split("\n"))
         return Fault(Problem.TEXT, got, expected)
 
-    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[Reading]:
+    def readings(self, got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
+        if type(got) is list and len(got) == 1 and isinstance(expected, str):
+            yield OtherReading([Form.LAYOUT], got[0], expected)
         # Only beside a float. Text for an integer is a forgotten `int`.
         if isinstance(expected, float) and (written := written_number(got)):
-            yield Reading([Form.AS_TEXT], written.number, expected)
+            yield OtherReading([Form.AS_TEXT], written.number, expected)
         if isinstance(got, float) and (written := written_number(expected)):
-            yield Reading([Form.AS_TEXT], got, written.number)
+            yield OtherReading([Form.AS_TEXT], got, written.number)
 
     def describe(self, value: Any) -> str:
         return "text"

@@ -10,7 +10,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 # One number, with no other and no sign of arithmetic in the text around it.
-_WRITTEN = re.compile(r"(-?)([^\d*+^]{0,80}?)(?<!\.)(-?\d[\d,]{0,30}(?:\.\d{1,30})?)([^\d*+^=]{0,40})")
+_WRITTEN = re.compile(
+    r"(?P<words>[^\d*+^/<>(]{0,80}?)(?P<sign>[+-]?)(?P<currency>[^\w\s.*+^/<>(-]?)"
+    r"(?<!\.)(?P<digits>-?(?:0|[1-9][\d,]{0,30})(?:\.\d{1,30})?)"  # with a 0 in front, it is a code
+    r"(?P<unit>[^\d*+^=]{0,40})"
+)
 _LONGEST_FORMULA = 500  # characters
 _FUNCTIONS = {**vars(cmath), "ln": cmath.log, "abs": abs, "Abs": abs}
 _CONSTANTS = {"pi": cmath.pi, "e": cmath.e, "E": cmath.e, "I": 1j}
@@ -34,13 +38,13 @@ def written_number(text: Any) -> Written | None:
     found = _WRITTEN.fullmatch(text.strip()) if isinstance(text, str) else None
     if not found:
         return None
-    minus, before, digits, after = found.groups()
-    number = float(digits.replace(",", ""))
-    return Written(-number if minus else number, before.strip() + after.strip())
+    number = float(found["digits"].replace(",", ""))
+    unit = found["words"].strip() + found["currency"] + found["unit"].strip()
+    return Written(-number if found["sign"] == "-" else number, unit)
 
 
-def written_column(column: Any) -> tuple[Any, set[str]] | None:
-    """The numbers in a NumPy array of such text, and their units. None stands for a missing value."""
+def written_column(column: Any) -> tuple[Any, str] | None:
+    """The numbers in a NumPy array of such text, and their one unit. None stands for a missing value."""
     import numpy as np
 
     numbers = np.full(len(column), np.nan)
@@ -53,7 +57,9 @@ def written_column(column: Any) -> tuple[Any, set[str]] | None:
             return None
         numbers[row] = written.number
         units.add(written.unit)
-    return numbers, units
+        if len(units) > 1:
+            return None
+    return numbers, "".join(units)
 
 
 def written_formula(text: Any) -> Callable[[dict[str, Any]], complex] | None:
