@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 LIBRARIES := .venv/libraries-installed
 
-.PHONY: demo quick test libraries lint benchmark release pins
+.PHONY: demo quick test thorough libraries lint benchmark release pins
 
 demo: $(INSTALLED)
 	$(BIN)/python -m scripts.demo demo
@@ -13,11 +13,13 @@ quick: $(INSTALLED)
 	$(BIN)/pytest -q -m quick -n auto --maxprocesses 4
 
 # What cannot be installed is skipped, and the summary names each test that was left out.
-test: $(INSTALLED)
+test: SELECTED = not thorough
+thorough: SELECTED = thorough
+test thorough: $(INSTALLED)
 	-$(MAKE) libraries
 	-scripts/install_browser.sh
 	FAIRMARK_COLAB_PYTHON=$${FAIRMARK_COLAB_PYTHON:-$$(scripts/colab_python.sh .colab)} \
-		$(BIN)/pytest -q -rsfE -n auto --maxprocesses 4
+		$(BIN)/pytest -q -rsfE -m "$(SELECTED)" -n auto --maxprocesses 4
 
 # PyTorch, Polars, JAX, DuckDB and %%sql, which only tests use.
 libraries: $(LIBRARIES)

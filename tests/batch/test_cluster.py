@@ -12,6 +12,7 @@ from nbformat.v4 import new_code_cell
 from tests.classroom import Classroom, finish, running, wait_until
 from tests.runner.test_sandbox import FORBID
 
+pytestmark = pytest.mark.thorough
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 PROBE = """
 import glob, socket

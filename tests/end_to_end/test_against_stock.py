@@ -7,6 +7,7 @@ from pathlib import Path
 
 import nbformat
 import nbgrader
+import pytest
 
 from tests.classroom import NBGRADER, Classroom, cell, finish
 
@@ -83,6 +84,7 @@ def test_the_user_guides_course_as_it_is_installed(tmp_path):
     assert totals == {"bitdiddle": (1.5, 13), "hacker": (3.0, 13)}
 
 
+@pytest.mark.thorough
 def test_nbgraders_own_test_notebooks(tmp_path):
     stock = Classroom(tmp_path / "stock")
     for assignment, submissions in ASSIGNMENTS.items():

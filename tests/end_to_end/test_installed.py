@@ -16,6 +16,7 @@ import pytest
 
 from tests.classroom import REPOSITORY, Classroom, borrowing_venv
 
+pytestmark = pytest.mark.thorough
 SYSTEM_PYTHON = Path("/usr/bin/python{}.{}".format(*sys.version_info))
 
 

@@ -2,7 +2,11 @@
 
 import shutil
 
+import pytest
+
 from tests.grading.judged.courses import SETUP, course, judged, lost, right_answers, solved
+
+pytestmark = pytest.mark.thorough
 
 
 def test_they_release_validate_and_grade_it(tmp_path):

@@ -42,6 +42,7 @@ def test_the_solution_gets_every_automatic_point_and_the_blank_none(room):
     assert room.scores("solution") == tests
 
 
+@pytest.mark.thorough
 def test_the_audit_is_clean(room):
     assert "is clean" in room.run("audit", room.assignment)
 
@@ -79,6 +80,7 @@ def test_the_committed_release_is_not_stale(room):
     ]
 
 
+@pytest.mark.thorough
 def test_a_term_through_nbgraders_own_commands(tmp_path):
     room = Classroom.logistic(tmp_path / "course", "ps1")
     desk = tmp_path / "student"

@@ -18,6 +18,7 @@ from tests.classroom import Classroom, cell
 from tests.killing import killed_at_commit
 from tests.marking.marked_class import PROOF, RIGHT, TEST, Marker, cells
 
+pytestmark = pytest.mark.thorough
 STUDENTS = ("s1", "s2", "s3")
 DOUBLES = {"right": RIGHT["double"], "on 2": "def double(x):\n    return x + 2", "never": "double = abs"}
 SEEDS = int(os.environ.get("FAIRMARK_TERMS", 3))

@@ -13,9 +13,8 @@ from fairmark.course.source import authored_cells
 from fairmark.notebook.compiled import answered, solutions
 
 PYTHON = os.environ.get("FAIRMARK_COLAB_PYTHON", "")
-pytestmark = pytest.mark.skipif(
-    not PYTHON, reason="FAIRMARK_COLAB_PYTHON is not set; scripts/colab_python.sh builds that Python"
-)
+NO_PYTHON = "FAIRMARK_COLAB_PYTHON is not set; scripts/colab_python.sh builds that Python"
+pytestmark = [pytest.mark.thorough, pytest.mark.skipif(not PYTHON, reason=NO_PYTHON)]
 WIDGET = "application/vnd.jupyter.widget-view+json"
 TURN_THE_KNOBS = """
 import ipywidgets

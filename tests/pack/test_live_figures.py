@@ -16,6 +16,7 @@ from playwright.sync_api import expect
 from fairmark.notebook.compiled import answered
 from tests.classroom import wait_until
 
+pytestmark = pytest.mark.thorough
 PATIENCE = 180_000  # milliseconds
 
 

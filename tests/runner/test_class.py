@@ -14,6 +14,7 @@ from tests.runner.test_time import on_a_crowded_core
 STUDENTS = [f"s{number:02}" for number in range(16)]
 
 
+@pytest.mark.thorough
 def test_sixteen_right_submissions_get_the_same_marks_however_crowded(tmp_path):
     cells = [
         marked(new_code_cell, "setup", "import random", locked=True),

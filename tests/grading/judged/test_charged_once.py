@@ -21,6 +21,7 @@ def sources_of(questions):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.thorough
 def test_in_notebooks_made_at_random(tmp_path, seed):
     sources, questions = random_notebook(seed, length=10)
     students = random_class(seed, questions)

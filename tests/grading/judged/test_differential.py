@@ -22,6 +22,8 @@ from tests.grading.judged import (
 from tests.grading.judged.courses import grade_class
 from tests.grading.judged.exercises import released
 
+pytestmark = pytest.mark.thorough
+pytestmark = pytest.mark.thorough
 TABLES = [test_as_in_jupyter, test_exercises, test_figures, test_files, test_globals, test_introspection]
 # These build on the exercise above them, and so may be forgiven.
 DEPENDENT = {"uses-any-order", "after-view"}

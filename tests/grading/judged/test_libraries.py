@@ -10,6 +10,8 @@ import pytest
 from tests.grading.judged.courses import SETUP, course, grade_class, judged, lost, needs, run_cells, solved
 from tests.grading.judged.exercises import Exercise, failed_at_home, graded, require_told
 
+pytestmark = pytest.mark.thorough
+
 
 def training(body, optimiser="torch.optim.SGD(model.parameters(), lr=0.1)"):
     lines = "".join(f"\n        {line}" for line in body.split("; "))
