@@ -20,6 +20,7 @@ def graded_count(output):
     return int(re.search(r"Graded (\d+)", output)[1])
 
 
+@pytest.mark.thorough
 def test_only_what_changed_is_graded_again(tmp_path):
     room = Classroom.starter(tmp_path / "course")
     for student in "ab":
@@ -61,6 +62,7 @@ def finished(room):
 
 
 @pytest.mark.parametrize("ending", ["ctrl-c", "kill", "kill-group"])
+@pytest.mark.thorough
 def test_an_ended_batch_leaves_nothing_behind_and_carries_on(slow, tmp_path, ending):
     scratch = tmp_path / "tmp"
     scratch.mkdir()

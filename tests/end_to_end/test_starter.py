@@ -126,6 +126,7 @@ def test_what_a_check_quotes_can_be_pasted(at_home):
     assert not [text for text in at_home(*steps, *examples) if text.startswith("FAILED")]
 
 
+@pytest.mark.thorough
 def test_a_class_is_given_a_short_sequence_of_calls_and_its_line(graded, at_home):
     graded.grade("--explain", "--jobs", "1")
     cell = graded.cells("forgetful")["test-Rack"]

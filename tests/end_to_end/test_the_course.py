@@ -21,6 +21,7 @@ def room(request, tmp_path):
     return Classroom.logistic(tmp_path / "course", request.param)
 
 
+@pytest.mark.thorough
 def test_the_solution_gets_every_automatic_point_and_the_blank_none(room):
     room.hand_in("solution", room.filled(room.solutions()))
     room.hand_in("blank", room.filled({}))

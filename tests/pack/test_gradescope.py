@@ -17,6 +17,7 @@ from tests.classroom import Classroom, answer, check, classic_cells
 from tests.pack.autograder import Autograder, marks, shown_at_once
 from tests.runner.test_sandbox import FORBID
 
+pytestmark = pytest.mark.thorough
 PLUGIN = """
 from nbconvert.preprocessors import Preprocessor
 from traitlets import Unicode

@@ -52,6 +52,7 @@ def workers(request, tmp_path_factory):
             cluster.end(process)
 
 
+@pytest.mark.thorough
 def test_the_opening_runs_once_and_grade_says_for_whom_it_could_not(tmp_path, workers):
     # /proc/uptime is a clock that nothing watches, so equal readings show one run.
     slow = f"{work(0.7)}\nprint(open('/proc/uptime').read())"

@@ -6,6 +6,7 @@ from nbformat.v4 import new_code_cell
 
 from tests.classroom import FULL, Classroom, borrowing_venv, cell, check, marked
 
+pytestmark = pytest.mark.thorough
 SHELL_KERNEL = """
 import subprocess
 from ipykernel.kernelapp import IPKernelApp

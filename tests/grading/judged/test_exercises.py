@@ -8,6 +8,7 @@ import pytest
 from tests.grading.judged.courses import SETUP, course, judged, lost, run_cells, solved
 from tests.grading.judged.exercises import Exercise, graded, require_told
 
+pytestmark = pytest.mark.thorough
 GIVEN = """import dataclasses, functools, json, re, sqlite3, sys, tempfile, warnings
 from pathlib import Path
 import pandas as pd

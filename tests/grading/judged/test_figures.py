@@ -5,6 +5,7 @@ import pytest
 from tests.grading.judged.courses import lost
 from tests.grading.judged.exercises import Exercise, failed_at_home, graded, require_told
 
+pytestmark = pytest.mark.thorough
 GIVEN = "import matplotlib.pyplot as plt\nimport pandas as pd"
 EXERCISES = {
     "on-given-axes": Exercise(

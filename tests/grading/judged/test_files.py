@@ -5,6 +5,7 @@ import pytest
 from tests.grading.judged.courses import lost
 from tests.grading.judged.exercises import Exercise, failed_at_home, graded, released, require_told
 
+pytestmark = pytest.mark.thorough
 GIVEN = "import glob, os, shutil\nfrom pathlib import Path\nPath('given.txt').write_text('1 2')"
 IN_PARTS = (
     "    os.makedirs('parts')\n    for i in range({}):\n        Path(f'parts/{{i}}.txt').write_text('x')"

@@ -5,6 +5,7 @@ import pytest
 from tests.grading.judged.courses import lost
 from tests.grading.judged.exercises import Exercise, failed_at_home, graded, require_told
 
+pytestmark = pytest.mark.thorough
 GIVEN = "import heapq\nimport pandas as pd\nfrom unittest import mock"
 EXERCISES = {
     # The test sets what the answer reads.

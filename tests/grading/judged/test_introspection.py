@@ -5,6 +5,7 @@ import pytest
 from tests.grading.judged.courses import lost
 from tests.grading.judged.exercises import Exercise, failed_at_home, graded, require_told
 
+pytestmark = pytest.mark.thorough
 GIVEN = "import abc, dataclasses, enum, inspect, sys\nfrom collections.abc import Hashable, Sequence"
 BASE = "class Base:\n    def __str__(self):\n        return 'a'\n"
 INDEXED = (

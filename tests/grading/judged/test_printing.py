@@ -5,6 +5,7 @@ import pytest
 from tests.grading.judged.courses import SETUP, course, judged, lost, solved
 from tests.grading.judged.exercises import Exercise, failed_at_home, graded, require_told
 
+pytestmark = pytest.mark.thorough
 GIVEN = """import pandas as pd, matplotlib.pyplot as plt
 from unittest import mock
 from IPython.display import Markdown
