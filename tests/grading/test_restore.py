@@ -56,7 +56,11 @@ def test_an_undamaged_notebook_passes_through(room):
         assert after.source.partition("\n### BEGIN HIDDEN")[0] == before.source
 
 
-@pytest.mark.parametrize(("use", "repairs"), [("# import math as m", 0), ("m.pi", 1)])
+@pytest.mark.parametrize(
+    ("use", "repairs"),
+    [("# import math as m", 0), ("m.pi", 1), ("m.pi" + " + 1" * 600, 1)],
+    ids=["comment", "code", "long"],
+)
 def test_a_plain_cell_is_put_back_only_if_code_uses_it(tmp_path, use, repairs):
     room = course(tmp_path, ["import math as m", solved("a", "a = 1"), judged("t", 1, "assert a == 1")])
     room.run("release", "hw")

@@ -39,9 +39,8 @@ def words(source: str) -> set[str]:
 
 
 def words_run(source: str) -> set[str]:
-    """Without those of its comments, if it can be read."""
-    tree = magics.parse(source)
-    return words(source if tree is None else ast.unparse(tree))
+    """Without those of its comments. A `#` that follows a quote may be in a string, and so is kept."""
+    return words(re.sub(r"""(?m)^([^'"#\n]*)#.*""", r"\1", source))
 
 
 def imports(source: str) -> Iterator[str]:

@@ -253,6 +253,16 @@ def test_the_author_can_settle_a_form_beforehand():
     assert verdict(SALES.round(2), SALES, atol=0.001) == "different"
 
 
+def test_equal_labels_of_another_type_are_not_of_another_kind():
+    by_year = pd.Series([1.5, 2.5], pd.Index([2020, 2021], name="year"))
+    assert verdict(by_year.set_axis([2021.0, 2020.0]), by_year) == "different"
+
+
+def test_one_amount_in_a_long_dict_must_match_to_its_last_place():
+    others = dict(enumerate(np.random.default_rng(0).normal(size=2000).tolist()))
+    assert verdict(others | {"total": 45000.1}, others | {"total": 45000.13}) == "different"
+
+
 def test_a_wrong_value_is_told_rather_than_its_form():
     wrong = BY_TOWN.assign(n=[5, 3, 3, 2], helper=0)[::-1]
     told = sentence(judge(wrong, BY_TOWN, Tolerance()))

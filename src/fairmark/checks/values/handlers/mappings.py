@@ -110,7 +110,7 @@ def _show_entry(entry: tuple[Any, Any]) -> str:
 
 def _suspect_keys(got: Any, expected: Any, tolerance: Tolerance) -> list[Any]:
     keys = [key for key in expected if key in got]
-    if len(keys) <= LONG:
+    if len(keys) <= LONG or not tolerance.leeway:  # to be the same, each must pass by its own tolerance
         return keys
     positions = suspects([got[key] for key in keys], [expected[key] for key in keys], tolerance)
     return [keys[position] for position in positions]

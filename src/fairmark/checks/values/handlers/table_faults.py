@@ -116,7 +116,10 @@ def is_relabelled(got: Parts, expected: Parts, tolerance: Tolerance) -> bool:
 def _are_of_another_kind(theirs: Any, ours: Any) -> bool:
     if len(ours) == 1 and theirs.names == ours.names:  # one label that differs is more likely wrong
         return False
-    return set(map(repr, theirs)).isdisjoint(map(repr, ours))
+    try:
+        return set(theirs).isdisjoint(ours)
+    except TypeError:  # a label is a list, say
+        return False
 
 
 def _index_of(value: Any) -> Any:
