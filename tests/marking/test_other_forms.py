@@ -197,6 +197,17 @@ def test_gradescope_gives_an_undecided_form_its_marks_and_a_tag(room):
     assert shown({("sheet", "totals-test", "row-order"): Decision(0, "ta1", None)})[0] == 5
 
 
+def test_gradescope_gives_no_marks_unasked_for_offering_several_answers(tmp_path):
+    room = course(tmp_path, [SETUP, solved("k", "k = 3"), judged("t", 1, hidden="same_as_solution(k)")])
+    room.run("release", "hw")
+    grade_class(room, {"s": {"k": "k = (1, 2, 3, 4)"}})
+    blueprints = load_marks(Course.open(room.root), "hw").blueprints
+    contents = Contents(SimpleNamespace(blueprints=blueprints), {}, [], {})
+    results = results_json(contents, read_result(room.graded("s")), [], [])
+    assert results["score"] == 0
+    assert results["tests"][0]["tags"][0].startswith("another-form:spare-values")
+
+
 def test_a_mark_by_hand_outlasts_the_groups_decision(room, tmp_path):
     (tmp_path / "marks.csv").write_text("student,cell,score,comment\nback1,totals-test,2,\n")
     room.run("mark", "hw", "--from", str(tmp_path / "marks.csv"))

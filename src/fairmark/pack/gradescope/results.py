@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from fairmark.checks.results import CellResult
+from fairmark.checks.results import CellResult, Undecided
+from fairmark.checks.values.forms import Form
 from fairmark.course.results import Result
 from fairmark.gradebook.decisions import automatic_score
 from fairmark.pack.gradescope.contents import Contents
@@ -16,6 +17,7 @@ Json = dict[str, Any]
 NOT_A_MARK = "This submission has no score yet, and that is not a zero. Please tell your instructor."
 _FORM_DECIDED = "This is the score that your instructor has set for that form."
 _FORM_UNDECIDED = "It has its marks for now. Your instructor may take some off, if the form was asked for."
+_FORM_WITHHELD = "It has no marks for that yet. Give only what was asked for, or ask your instructor."
 # The default for the top-level output is HTML, and it quotes the names of students' files.
 _PLAIN = {"output_format": "text", "test_output_format": "text", "stdout_visibility": "hidden"}
 
@@ -70,16 +72,27 @@ def results_json(contents: Contents, result: Result, shown: list[str], public: l
     return results | {"score": round(sum(filter(None, scores)), 6), "output": "\n".join(lines)}
 
 
+def _offers_several(undecided: Undecided) -> bool:
+    forms = {Form(name.partition("@")[0]) for name in undecided.forms}
+    return not forms.isdisjoint({Form.SPARE_VALUES, Form.MOSTLY_SPARE})
+
+
 def _decided(notebook: str, name: str, cell: CellResult, contents: Contents) -> CellResult:
-    """Nobody can be asked here. So an undecided form gets its marks, and a tag by which staff can find it."""
+    """Nobody can be asked here. So an undecided form gets its marks, and a tag by which staff can find it.
+
+    But not one that offers several answers, or guessing would pay.
+    """
     if not cell.undecided:
         return cell
     score = automatic_score(notebook, name, cell, contents.decisions)
     if score is not None:
         return replace(cell, score=score, message=f"{cell.message}\n{_FORM_DECIDED}")
+    score, said = cell.undecided.accepted, _FORM_UNDECIDED
+    if _offers_several(cell.undecided):
+        score, said = cell.undecided.refused, _FORM_WITHHELD
     return replace(
         cell,
-        score=cell.undecided.accepted,
-        message=f"{cell.message}\n{_FORM_UNDECIDED}",
+        score=score,
+        message=f"{cell.message}\n{said}",
         mistakes=[*cell.mistakes, f"another-form:{cell.undecided.name}"],
     )
