@@ -47,6 +47,10 @@ class GroupKey(NamedTuple):
     cell: str
     form: str  # `Undecided.name`
 
+    @property
+    def forms(self) -> list[str]:
+        return Undecided.named(self.form, 0, 0).forms
+
 
 class Decision(NamedTuple):
     share: float  # 1 accepts, and 0 refuses
@@ -79,7 +83,7 @@ class FormGroup:
         count = len(self.members)
         who = "1 student has" if count == 1 else f"{count:,} students have"
         by_answer = defaultdict(list)
-        for name in self.key.form.partition(".")[0].split("+"):
+        for name in self.key.forms:
             form, _, answer = name.partition("@")
             by_answer[answer].append(Form(form))
         phrases = (form_phrase(forms) + (answer and f" in {answer}") for answer, forms in by_answer.items())

@@ -101,9 +101,10 @@ class Explainer:
             return ""
         name = self._runs[position].unknown_name
         run = self._runs[earlier]
+        opening = " ".join(run.text.split())[:_OPENING_SHOWN]
         if run.stopped:
             what = f"was stopped: {run.stopped}"
-        elif f"{run.raised}: {' '.join(run.text.split())[:_OPENING_SHOWN]}" in said:
+        elif f"{run.raised}: {opening}" in said:
             return ""
         else:
             what = f"failed with {run.raised}: {shorten(run.text)}".removesuffix(": ")

@@ -191,7 +191,8 @@ class RunningNotebook:
     def _run_classic_test(self, step: Step) -> CellRun:
         asserts = self.runner.asserts[self.name, step.name]
         source = step.source
-        if "(" in source and magics.parse_python(source):
+        is_one_line = "\n" not in source.strip()
+        if is_one_line and "(" in source and magics.parse_python(source):
             # IPython takes a lone line such as `recall(y)` for a magic, if the student left it undefined.
             source += "\n\n"
         run = self.session.run(source, secret=True, watch=asserts.watched)

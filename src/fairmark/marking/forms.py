@@ -43,7 +43,7 @@ def find_group(opened: OpenAssignment, name: str) -> FormGroup:
     groups = form_groups(opened)
     found = []
     for group in groups:
-        by_form = f"{group.key.cell}:{group.key.form.partition('.')[0]}"
+        by_form = f"{group.key.cell}:{'+'.join(group.key.forms)}"
         names = (group.name, by_form, group.key.cell, full_name(group), "/".join(group.key[:2]))
         if name.strip().casefold() in map(str.casefold, names):
             found.append(group)

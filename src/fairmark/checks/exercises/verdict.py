@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 from dataclasses import dataclass, field
 
 from ..examples.case import Trial
 from ..examples.search import Explanation
 from ..results import CellResult, Check, Undecided, Where
 from ..values.compare import OtherForm
+from .diagnosis import label
 from .key import Mistake
 
 NOT_ATTEMPTED = "not-attempted"
@@ -107,7 +107,7 @@ class Verdict:
         for other in self.other_form.found:
             forms.update(f"{form.value}@{other.about}".removesuffix("@") for form in other.faults)
         likenesses = [each for other in self.other_form.found if (each := other.likeness())]
-        variant = hashlib.sha256(repr(likenesses).encode()).hexdigest()[:6] if likenesses else ""
+        variant = label(likenesses)[:6] if likenesses else ""
         return Undecided(sorted(forms), self.score, refused, variant=variant)
 
     def result(self) -> CellResult:

@@ -8,7 +8,6 @@ result there may be a small quantity or only rounding noise, and `_is_noise` loo
 from __future__ import annotations
 
 import math
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -83,9 +82,9 @@ def places_of(*arrays: Any) -> int | None:
     return None
 
 
-def is_telling(places: int, size: float) -> bool:
+def keeps_enough(places: int, size: float, has_digits: bool = True) -> bool:
     """Whether numbers up to this size keep two digits or two places, when rounded to so many."""
-    return size >= 10 * 10.0**-places or (places >= _CENTS and size > 0)
+    return size >= 10 * 10.0**-places or (places >= _CENTS and has_digits)
 
 
 def _widened(array: Any) -> Any:
@@ -286,9 +285,9 @@ def _is_left_by_cancelling(number: float) -> bool:
 
 def _is_excused_percentage(given: Any, wanted: Any, tolerance: Tolerance) -> bool:
     """Whether one side has shares, and the other has the same as percentages."""
-    if not tolerance.leeway or not tolerance.may_excuse(Form.PERCENT):
+    if not tolerance.may_excuse(Form.PERCENT):
         return False
-    inner = replace(tolerance, leeway=tolerance.leeway.without({Form.PERCENT}))
+    inner = tolerance.without(Form.PERCENT)
     for shares, factor in ((given, 100), (wanted, 0.01)):
         sizes = _sizes(shares)
         are_shares = (sizes < 1).any() and (sizes <= 1).all()
@@ -324,8 +323,8 @@ def _is_rounding_of(coarse: Any, fine: Any, size: float, elsewhere: int = 0) -> 
         unit = 10.0**-places
         if not (gap <= 0.5001 * unit).all():
             return False
-        keeps_enough = size >= 10 * unit or (places >= _CENTS and coarse.any())
-        keeps_enough = keeps_enough or 0 < elsewhere == places
-        if keeps_enough and _is_rounded(coarse, places).all():
+        is_like_the_rest = elsewhere > 0 and places == elsewhere
+        is_no_guess = is_like_the_rest or keeps_enough(places, size, coarse.any())
+        if is_no_guess and _is_rounded(coarse, places).all():
             return True
     return False

@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from .choices import choice_fault
-from .closeness import NEGLIGIBLE, is_telling, largest, places_of
+from .closeness import NEGLIGIBLE, keeps_enough, largest, places_of
 from .fault import Fault, Problem
 from .forms import OF_MEANING, Form, Leeway, OtherReading
 from .kind import kind_of
@@ -96,11 +96,10 @@ def _readings(got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherRe
 
 
 def _agrees(reading: OtherReading, tolerance: Tolerance) -> bool:
-    assert tolerance.leeway
     if not all(map(tolerance.may_excuse, reading.forms)):
         return False
     # No form is used twice over, so reading comes to an end.
-    inner = replace(tolerance, leeway=tolerance.leeway.without(set(reading.forms)))
+    inner = tolerance.without(*reading.forms)
     if reading.is_lined_up:
         inner = replace(inner, order=True)
     return not difference(reading.got, reading.expected, inner) and tolerance.excuses(*reading.forms)
@@ -119,7 +118,7 @@ def _in_view_of_the_rest(fault: Fault, got: Any, expected: Any, tolerance: Toler
     if is_near and tolerance.may_excuse(Form.ROUNDED) and not tolerance.places:
         floats = [array for array in _arrays_in(got) if array.dtype.kind == "f"]
         places = places_of(*floats)
-        if places and is_telling(places, max(map(largest, floats))):
+        if places and keeps_enough(places, max(map(largest, floats))):
             return replace(tolerance, places=places)
     return None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .forms import OF_ORDER, Form, Leeway
 
@@ -41,6 +41,12 @@ class Tolerance:
         if self.order:
             forms = forms - OF_ORDER
         return forms
+
+    def without(self, *forms: Form) -> Tolerance:
+        """For a part of the comparison in which these are not excused."""
+        if self.leeway is None:
+            return self
+        return replace(self, leeway=self.leeway.without(set(forms)))
 
     def may_excuse(self, form: Form) -> bool:
         """Ask this before the work of finding out whether an answer has the form."""

@@ -125,8 +125,8 @@ def disagreements(given: Any, wanted: Any, tolerance: Tolerance) -> Any:
             unequal = theirs != ours
             rows, theirs, ours = rows[unequal], theirs[unequal], ours[unequal]
     exact = replace(tolerance, order=True, exact_type=False)
-    if tolerance.leeway and kinds != {"O"}:  # it has been read as a whole, which needs one unit throughout
-        exact = replace(exact, leeway=tolerance.leeway.without({Form.AS_TEXT}))
+    if kinds != {"O"}:  # it has been read as a whole, which needs one unit throughout
+        exact = exact.without(Form.AS_TEXT)
     for row, got, expected in zip(rows, theirs, ours, strict=True):
         is_wrong = bool(difference(got, expected, exact))
         if not is_wrong and type(got) in (list, tuple):

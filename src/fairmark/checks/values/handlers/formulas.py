@@ -10,7 +10,7 @@ import inspect
 import numbers
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -71,12 +71,11 @@ class Expression(Kind):
         symbols = value.free_symbols
         if not all(getattr(symbol, "is_Symbol", False) for symbol in symbols):
             return value
-        draws = {symbol.name: _draws(symbol.name) for symbol in symbols}
+        names = {symbol.name for symbol in symbols}
         worked_out = value.doit()
         values = np.full(_POINTS, np.nan, complex)
         is_meant = np.zeros(_POINTS, bool)
-        for number in range(_POINTS):
-            point = {name: drawn[number] for name, drawn in draws.items()}
+        for number, point in enumerate(_points(names)):
             is_meant[number] = all(_suits(point[symbol.name], symbol) for symbol in symbols)
             with suppress(TypeError, ValueError, ArithmeticError):
                 values[number] = complex(
@@ -84,13 +83,18 @@ class Expression(Kind):
                 )
         if np.isnan(values).all():  # it holds an unknown function, say
             return value
-        return Formula(shorten(str(value)), sorted(draws), values, is_meant)
+        return Formula(shorten(str(value)), sorted(names), values, is_meant)
 
     def describe(self, value: Any) -> str:
         return NOT_DATA.describe(value)
 
     def noun(self, value: Any) -> str:
         return "a formula"
+
+
+def _points(names: Iterable[str]) -> list[dict[str, Any]]:
+    draws = {name: _draws(name) for name in names}
+    return [{name: drawn[number] for name, drawn in draws.items()} for number in range(_POINTS)]
 
 
 def _draws(name: str) -> list[Any]:
@@ -169,9 +173,7 @@ class SampledFormula(Kind):
         value_of_text = written_formula(got)
         if value_of_text is None:
             return
-        draws = {name: _draws(name) for name in expected.symbols}
-        points = [{name: drawn[number] for name, drawn in draws.items()} for number in range(_POINTS)]
-        values = np.array([value_of_text(point) for point in points])
+        values = np.array([value_of_text(point) for point in _points(expected.symbols)])
         yield OtherReading([Form.AS_TEXT], replace(expected, text=shorten(got), values=values), expected)
 
     def describe(self, value: Any) -> str:

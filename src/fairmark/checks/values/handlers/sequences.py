@@ -184,18 +184,21 @@ def one_of(parts: Sequence[Any], expected: Any) -> Iterator[OtherReading]:
 
 def as_sets(got: Any, expected: Any, tolerance: Tolerance) -> Iterator[OtherReading]:
     """For a list of distinct items beside a set or a dict's keys, which have no order to be wrong."""
-    sides = [value if isinstance(value, Set) else items_of(value) for value in (got, expected)]
-    theirs, ours = sides
+    is_set = isinstance(got, Set)
+    if is_set == isinstance(expected, Set):
+        return
+    if is_set and tolerance.order:
+        return
+    theirs = got if is_set else items_of(got)
+    ours = items_of(expected) if is_set else expected
     if theirs is None or ours is None or len(theirs) != len(ours):
         return
-    if isinstance(got, Set) == isinstance(expected, Set) or (tolerance.order and isinstance(got, Set)):
-        return
     try:
-        members = set(theirs), set(ours)
+        given, wanted = set(theirs), set(ours)
     except TypeError:  # an item cannot be in a set
         return
-    if len(members[1]) == len(ours):
-        yield OtherReading([Form.LAYOUT], *members)
+    if len(wanted) == len(ours):
+        yield OtherReading([Form.LAYOUT], given, wanted)
 
 
 def _are_alike_in_shape(parts: Sequence[Any]) -> bool:

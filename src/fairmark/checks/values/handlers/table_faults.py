@@ -97,16 +97,16 @@ def parts_fault(got: Parts, expected: Parts, labelled: bool, tolerance: Toleranc
 
 def is_relabelled(got: Parts, expected: Parts, tolerance: Tolerance) -> bool:
     """Whether the rows are right, under no labels or none of the solution's, as "2024-01" for a month."""
-    if not tolerance.leeway or not tolerance.may_excuse(Form.LABELS):
+    if not tolerance.may_excuse(Form.LABELS):
         return False
     if len(expected.index) != len(got.index):
         return False
-    # Only its place shows which row is which.
-    in_place = replace(tolerance, order=True, leeway=tolerance.leeway.without(OF_ORDER))
     if is_labelled(got.index) and not _are_of_another_kind(got.index, expected.index):
         return False
     if len(got.columns) != len(expected.columns):  # a spare one may hold the labels, in the wrong rows
         return False
+    # Only its place shows which row is which.
+    in_place = replace(tolerance.without(*OF_ORDER), order=True)
     is_wrong = _fault_as_laid_out(got, expected, False, in_place)
     if is_wrong and not is_rearranged(got, expected, False, in_place):
         return False
@@ -156,7 +156,7 @@ def _fault_as_laid_out(got: Parts, expected: Parts, labelled: bool, tolerance: T
                 return Fault(Problem.COLUMN_DTYPE, theirs.values.dtype, ours.values.dtype, column=ours.place)
     pairs = _as_pairs(partners)
     if not labelled and tolerance.leeway and _is_plain_list(got, expected, pairs):
-        tolerance = replace(tolerance, leeway=tolerance.leeway.without(OF_ORDER))
+        tolerance = tolerance.without(*OF_ORDER)
     return _rows_fault(pairs, expected.index if labelled else None, tolerance)
 
 

@@ -19,7 +19,6 @@ from .columns import (
     decode_index,
     encode_column,
 )
-from .layouts import table_readings
 from .table_faults import (
     Parts,
     is_labelled,
@@ -29,6 +28,7 @@ from .table_faults import (
     parts_of_series,
     parts_of_table,
 )
+from .table_readings import table_readings
 
 # `value_counts` gives these names. Nobody chose them, and they show that the index holds what was counted.
 _COUNTS = ("count", "proportion")
@@ -174,14 +174,20 @@ def column_fault(got: Any, expected: Any, tolerance: Tolerance) -> Fault | None:
 def _fault_of_other_kind(
     got: Any, expected: Any, wanted: Parts, labelled: bool, tolerance: Tolerance
 ) -> Fault | None:
-    given = _as_parts(got, wanted) if tolerance.may_excuse(Form.LAYOUT) else None
-    is_right = given and (
-        is_rearranged(given, wanted, labelled, tolerance)
-        or (labelled and is_relabelled(given, wanted, tolerance))
-    )
-    if is_right and tolerance.excuses(Form.LAYOUT):
+    if _holds_the_same(got, wanted, labelled, tolerance) and tolerance.excuses(Form.LAYOUT):
         return None
     return Fault(Problem.TYPE, got, expected)
+
+
+def _holds_the_same(got: Any, wanted: Parts, labelled: bool, tolerance: Tolerance) -> bool:
+    if not tolerance.may_excuse(Form.LAYOUT):
+        return False
+    given = _as_parts(got, wanted)
+    if given is None:
+        return False
+    if is_rearranged(given, wanted, labelled, tolerance):
+        return True
+    return labelled and is_relabelled(given, wanted, tolerance)
 
 
 def _as_parts(value: Any, wanted: Parts) -> Parts | None:
