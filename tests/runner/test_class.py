@@ -3,8 +3,7 @@
 import pytest
 from nbformat.v4 import new_code_cell
 
-from fairmark.course.folder import Course
-from fairmark.grading.environment import modules_to_preload, opening_cells
+from fairmark.grading.environment import code_of, modules_to_preload, opening_cells
 from fairmark.notebook.blueprint import Blueprint, InstructorCell
 from tests.batch.test_cluster import Cluster
 from tests.classroom import Classroom, answer, cell, check, marked
@@ -91,7 +90,7 @@ def test_nothing_hidden_and_no_answer_is_part_of_the_opening(stop):
 
 def test_only_what_is_imported_before_a_variable_is_set_is_loaded_ahead(classic):
     cells = [("locked", text, "") for text in ("import csv", "os.environ['A'] = '1'", "import numpy")]
-    assert modules_to_preload(Course.open(classic.root), "hw", [blueprint(*cells)], {}) == ["csv"]
+    assert modules_to_preload([code_of(blueprint(*cells).cells)], {}) == ["csv"]
 
 
 @pytest.mark.parametrize("folder", ["submitted_earlier", "submitted_unmatched/hw", "reports"])

@@ -53,6 +53,11 @@ def read_deadline(text: str, zone: tzinfo) -> datetime:
     return _in_utc(_read(text, zone, None, time(23, 59, 59)), zone)
 
 
+def now() -> datetime:
+    """Naive UTC, as in the gradebook."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
 def read_stamp(text: str, zone: tzinfo) -> datetime:
     """The text of a timestamp.txt. As in nbgrader, it is in UTC unless it names a zone."""
     return _in_utc(_read(text, zone, None, time(0)), UTC)

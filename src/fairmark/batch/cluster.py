@@ -33,7 +33,7 @@ _LOST_SCHEDULER = (OSError, CommClosedError, asyncio.CancelledError, distributed
 
 
 class ClusterWorkers:
-    def __init__(self, address: str, bundle: Bundle, wait: float) -> None:
+    def __init__(self, address: str, bundle: Bundle, wait: float, purpose: str) -> None:
         if bundle.policy.network:
             raise FairmarkError(
                 "With c.Fairmark.allow_network, students' code could reach the scheduler. "
@@ -45,7 +45,7 @@ class ClusterWorkers:
         self._pending: dict[distributed.Future, tuple[str, bytes, int]] = {}
         self._done: queue.Queue[distributed.Future] = queue.Queue()
         # The same name for the same assignment, so that a run replaces what a killed one left behind.
-        identity = f"{socket.gethostname()} {bundle.root} {bundle.assignment}"
+        identity = f"{socket.gethostname()} {bundle.root} {bundle.assignment} {purpose}"
         self._name = f"fairmark-{hashlib.sha256(identity.encode()).hexdigest()[:16]}"
         try:
             self._client = distributed.Client(

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from fairmark import __version__
@@ -36,6 +37,7 @@ from fairmark.grading.preprocessors import call_hook
 from fairmark.grading.submission import Graded, Work
 
 _NOT_ON_RECORD = "run again; what the earlier mark was made from is not on record"
+_MOST_VANISHINGS = 3  # of one file
 
 
 @dataclass
@@ -77,8 +79,7 @@ def grade(course: Course, assignment: str, options: Options, tally: Tally | None
         blueprints = current_blueprints(course, gradebook, assignment, options.say)
         dropped_cells(course, assignment, blueprints)  # and so is a misspelt id
         plan = Plan(course, assignment, blueprints, options.sandbox)
-        batch = _Batch(plan, gradebook, digests, options, tally)
-        batch.run()
+        batch = _run_batch(plan, gradebook, digests, options, tally)
         penalties = settle_penalties(gradebook, assignment, reset=True)
         tally.changes += [change for change in penalties if change.student in batch.had_marks]
         if options.explain and not options.dry_run:
@@ -93,6 +94,26 @@ def grade(course: Course, assignment: str, options: Options, tally: Tally | None
                 progress=options.progress,
             )
     return tally
+
+
+def _run_batch(
+    plan: Plan, gradebook: book.Gradebook, digests: Digests, options: Options, tally: Tally
+) -> _Batch:
+    """A student may hand in again meanwhile, without a file that the batch had listed. It then goes on."""
+    submitted = plan.course.root / plan.course.directory.submitted_directory
+    vanished: Counter[str] = Counter()
+    while True:
+        batch = _Batch(plan, gradebook, digests, options, tally)
+        try:
+            batch.run()
+        except FileNotFoundError as error:
+            path = str(error.filename)
+            vanished[path] += 1
+            if not Path(path).is_relative_to(submitted) or vanished[path] > _MOST_VANISHINGS:
+                raise
+            tally.unchanged.clear()
+        else:
+            return batch
 
 
 def _made_from(plan: Plan, digests: Digests) -> str:
@@ -121,7 +142,7 @@ class _Batch:
         self._store = gradebook.store
         self._doubts = doubts(course, gradebook, assignment)
         self._made_from = _made_from(plan, digests)
-        self._being_graded: dict[str, tuple[Submission, Fingerprint]] = {}
+        self._being_graded: dict[str, tuple[Submission, Fingerprint, datetime | None]] = {}
         with gradebook.transaction() as db:
             table = GradesTable(db, assignment)
             self._stored = table.stored_scores(db)
@@ -140,8 +161,10 @@ class _Batch:
     def run(self) -> None:
         plan, options, tally, saver = self._plan, self._options, self._tally, self._saver
         changed: list[str] = []
+        done = set(tally.graded)
         for student in self.folders:
-            (changed if options.force or self._changed(student) else tally.unchanged).append(student)
+            if student not in done:
+                (changed if options.force or self._changed(student) else tally.unchanged).append(student)
         if not changed:
             return
         saver.due = {
@@ -158,7 +181,7 @@ class _Batch:
                     tally.afresh.update(graded.afresh)
                     tally.excuses.update(graded.excuses)
                     tally.graded.append(graded.student)
-                    options.progress(len(tally.graded), len(changed))
+                    options.progress(len(tally.graded) - len(done), len(changed))
             finally:
                 saver.commit()
                 tally.changes += saver.saved.changes
@@ -217,15 +240,19 @@ class _Batch:
         folder = self._course.submitted(self.folders[student], self._assignment)
         if (hook := self._plan.preprocessors.converter.pre_convert_hook) and not self._options.dry_run:
             call_hook(self._course, hook, self._assignment, student, folder.glob("*.ipynb"))
+        # The time comes first. If the work is replaced from now on, the mark is seen to be of an earlier one.
+        timestamp = read_timestamp(self._course, self.folders[student], self._assignment)
         submission = read_submission(self._course, folder)
-        self._being_graded[student] = submission, self._fingerprint(student, submission)
+        self._being_graded[student] = submission, self._fingerprint(student, submission), timestamp
         return self._plan.work(student, submission)
 
-    def _save(self, graded: Graded, submission: Submission, fingerprint: Fingerprint) -> None:
+    def _save(
+        self, graded: Graded, submission: Submission, fingerprint: Fingerprint, time: datetime | None
+    ) -> None:
         student, result = graded.student, graded.result
         name = self.folders[student]
         has_time = TIMESTAMP_FILE in submission.files
-        timestamp = read_timestamp(self._course, name, self._assignment) if has_time else None
+        timestamp = time if has_time else None
         if name != student:
             result.note(f"The folder {name} was taken to be the student {student}.", "repaired")
         if has_time and not timestamp:

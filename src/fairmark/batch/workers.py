@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.log import save_traceback
 from fairmark.batch.local import LocalWorkers, usable_cores
+from fairmark.grading.bundle import Bundle
 from fairmark.grading.notebook_runner import NotebookRunner
 from fairmark.grading.plan import Plan
 from fairmark.grading.submission import Graded, Grading, Work, grade_submission
@@ -33,11 +34,16 @@ def start_workers(plan: Plan, submissions: int, jobs: int | None, scheduler: str
     if not scheduler:
         # Proving the shared cells runs them twice, which a single submission cannot repay.
         return LocalWorkers(plan.bundle, min(jobs or usable_cores(), submissions), share=submissions > 1)
+    return cluster_workers(scheduler, plan.bundle, plan.course.settings.cluster_wait)
+
+
+def cluster_workers(scheduler: str, bundle: Bundle, wait: float, purpose: str = "grade") -> Workers:
+    """An assignment can have one set at a time for each `purpose`."""
     try:
         from fairmark.batch.cluster import ClusterWorkers
     except ImportError as error:
         raise FairmarkError("--scheduler needs Dask. Install fairmark with its extra: [dask].") from error
-    return ClusterWorkers(scheduler, plan.bundle, plan.course.settings.cluster_wait)
+    return ClusterWorkers(scheduler, bundle, wait, purpose)
 
 
 def grade_all(plan: Plan, workers: Workers, works: Iterable[Work]) -> Iterator[Graded]:

@@ -71,12 +71,7 @@ def _compile(course: Course, assignment: str, path: Path) -> Compiled:
     stored_cells: dict[str, StoredCell] = {}
 
     def keep_cells(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
-        stored_cells.update(
-            {
-                stored_cell.name: stored_cell
-                for stored_cell in map(_stored_cell, filter(is_marked, notebook.cells))
-            }
-        )
+        stored_cells.update(marked_cells(notebook))
         return notebook, resources
 
     def read_markers(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
@@ -134,6 +129,11 @@ def _let_run_all_go_on(release: NotebookNode) -> None:
 
 def is_marked(cell: NotebookNode) -> bool:
     return bool(grade_id(cell)) and (utils.is_locked(cell) or any(test(cell) for test in _KINDS.values()))
+
+
+def marked_cells(notebook: NotebookNode) -> dict[str, StoredCell]:
+    """As the gradebook would store them, by grade id."""
+    return {grade_id(cell): _stored_cell(cell) for cell in notebook.cells if is_marked(cell)}
 
 
 def _stored_cell(cell: NotebookNode) -> StoredCell:

@@ -16,7 +16,7 @@ from fairmark.collect.submission_store import SubmissionStore
 from fairmark.collect.unpack import Refusal, Unpacker, digest
 from fairmark.collect.which_attempt import OLDER, UNCHANGED, UPDATED, decide
 from fairmark.course.folder import QUIET, Course
-from fairmark.course.students import read_timestamp
+from fairmark.course.students import as_timestamp, read_timestamp
 from fairmark.gradebook import pairing
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.store import Store
@@ -234,7 +234,9 @@ class _Collector:
         for attempt in reversed(attempts):
             limit = self.course.settings.submission_mb
             try:
-                with Unpacker(limit, self.released, self.result.refused) as unpacker:
+                with Unpacker(
+                    limit, self.released, self.result.refused, "c.Fairmark.submission_mb"
+                ) as unpacker:
                     files = unpacker.unpack(attempt.files)
                     if attempt is attempts[-1]:
                         is_latest = self._collect_latest(student, attempt, files) != OLDER
@@ -333,4 +335,4 @@ class _Collector:
 
 
 def _timestamp(attempt: Attempt) -> bytes:
-    return attempt.timestamp or (f"{attempt.time:%Y-%m-%d %H:%M:%S.%f} UTC".encode() if attempt.time else b"")
+    return attempt.timestamp or (as_timestamp(attempt.time) if attempt.time else b"")

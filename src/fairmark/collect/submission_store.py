@@ -88,18 +88,22 @@ def _staged(target: Path) -> Path:
 
 
 def _stage(target: Path, files: list[File], timestamp: bytes) -> Path:
-    staged = _staged(target)
-    shutil.rmtree(staged, ignore_errors=True)  # left by a run that was killed
-    staged.mkdir(parents=True)
+    write_attempt(_staged(target), files, timestamp)
+    return _staged(target)
+
+
+def write_attempt(folder: Path, files: list[File], timestamp: bytes) -> None:
+    """Whole or not at all. Whatever is in the folder was left by a run that was killed, and is removed."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
     try:
         for file in files:
-            path = staged.joinpath(*file.path)
+            path = folder.joinpath(*file.path)
             path.parent.mkdir(parents=True, exist_ok=True)
             with file.open() as stream, path.open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
         if timestamp:
-            (staged / TIMESTAMP_FILE).write_bytes(timestamp)
+            (folder / TIMESTAMP_FILE).write_bytes(timestamp)
     except BaseException:
-        shutil.rmtree(staged, ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
         raise
-    return staged

@@ -26,9 +26,13 @@ class Refusal(Exception):
 class Unpacker(ExitStack):
     """For one attempt. The files that it returns can be read until it is closed."""
 
-    def __init__(self, limit_mb: int, released: Collection[str], refused: list[str]) -> None:
+    def __init__(
+        self, limit_mb: int, released: Collection[str], refused: list[str], setting: str = ""
+    ) -> None:
+        """`setting` is the one that decides `limit_mb`, if any does."""
         super().__init__()
-        self._limit = f"over {limit_mb} MB (c.Fairmark.submission_mb) or {MAX_FILES:,} files"
+        where = f" ({setting})" if setting else ""
+        self._limit = f"over {limit_mb} MB{where} or {MAX_FILES:,} files"
         self._bytes_left, self._files_left = limit_mb * 2**20, MAX_FILES
         self._released = released
         self._refused = refused

@@ -44,5 +44,8 @@ class Digests:
         return self._known[str(path)][1]
 
     def of_all(self, files: Iterable[tuple[str, Path]], more: object = None) -> str:
-        named = [(name, self.of(path)) for name, path in files]
+        named = []
+        for name, path in files:
+            with suppress(FileNotFoundError):  # a new attempt may have just replaced its folder
+                named.append((name, self.of(path)))
         return hashlib.sha256(ascii([named, more]).encode()).hexdigest()[:24]

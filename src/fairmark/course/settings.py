@@ -27,6 +27,7 @@ class Fairmark(Configurable):
     due_dates = Dict().tag(config=True)
     grace_minutes = Float(0, min=0).tag(config=True)
     late_percent_per_day = Float(None, allow_none=True, min=0, max=100).tag(config=True)
+    free_late_days = Integer(0, min=0).tag(config=True)
     extensions = Dict(Dict()).tag(config=True)
     late_by = Dict().tag(config=True)
     dropped = Dict().tag(config=True)

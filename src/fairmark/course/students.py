@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from pathlib import Path
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import decode
@@ -64,9 +65,18 @@ def folders_to_grade(
     return {id: folder for folder, id in ids.items()}
 
 
+def as_timestamp(time: datetime) -> bytes:
+    """The content of timestamp.txt, for a time in naive UTC."""
+    return f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode()
+
+
 def read_timestamp(course: Course, folder: str, assignment: str) -> datetime | None:
     """Naive UTC. None if the file is absent or is not a time."""
-    path = course.submitted(folder, assignment) / TIMESTAMP_FILE
+    return timestamp_in(course, course.submitted(folder, assignment))
+
+
+def timestamp_in(course: Course, folder: Path) -> datetime | None:
+    path = folder / TIMESTAMP_FILE
     try:
         if path.is_symlink() or not path.is_file() or path.stat().st_size > 1000:
             return None

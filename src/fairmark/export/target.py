@@ -12,7 +12,7 @@ from fairmark.lms.sheet_file import read_sheet
 def require_ending(target: Path, *others: str) -> None:
     if target.is_dir() or target.suffix.lower() not in (".csv", ".tsv", ".txt", ".xlsx", *others):
         raise FairmarkError(
-            f"Marks cannot be written to {target}. Give --to a file name that ends in .csv or .xlsx."
+            f"A sheet cannot be written to {target}. Give --to a file name that ends in .csv or .xlsx."
         )
 
 

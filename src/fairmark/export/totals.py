@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from pathlib import Path
 
+from fairmark.basics import times
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import write_number
 from fairmark.basics.workbook import sheet_bytes
@@ -14,7 +14,7 @@ from fairmark.course.folder import Course
 from fairmark.course.students import student_ids
 from fairmark.export.summary import SECOND_LOOK, ExportSummary, held_back, second_looks
 from fairmark.export.target import require_own_sheet
-from fairmark.gradebook.deadlines import deadlines
+from fairmark.gradebook.deadlines import read_deadlines
 from fairmark.gradebook.excused import read_excused
 from fairmark.gradebook.marks import ClassMarks, NoMarks, load_marks
 from fairmark.gradebook.students import read_students
@@ -105,8 +105,9 @@ def _read(course: Course, name: str, record: Record, students: set[str]) -> _Ass
         return _not_counted(name)
     students.update(student.id for student in marks.students)
     absent = [student.id for student in marks.students if student.has("missing")]
-    due, own_due = deadlines(course, name, absent)
-    now = datetime.now(UTC).replace(tzinfo=None)
+    deadlines = read_deadlines(course, name)
+    due = deadlines.rules.due
+    now = times.now()
     if len(absent) == len(marks.students):
         if due is None or due > now:
             return _not_counted(name)
@@ -116,10 +117,11 @@ def _read(course: Course, name: str, record: Record, students: set[str]) -> _Ass
     found = _with_marks(marks)
     refused = {s.team or s.id for s in marks.students if s.id in record.refused}
     for student in (student for student in marks.students if student.has("missing")):
+        own_due = deadlines.due(student.id)
         if (student.team or student.id) in refused:
             found.held[student.id] = "Work was handed in, but `fairmark collect` refused it."
-        elif due and due <= now < own_due[student.id]:
-            found.held[student.id] = f"Their extension runs until {course.local_time(own_due[student.id])}."
+        elif due and own_due and due <= now < own_due:
+            found.held[student.id] = f"Their extension runs until {course.local_time(own_due)}."
     if absent and due and due > now:
         found.notes.append(f"{name} is not due until {course.local_time(due)}, so missing work may yet come.")
     if absent and any((course.root / UNMATCHED / name).glob("*")):

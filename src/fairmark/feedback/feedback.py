@@ -91,11 +91,10 @@ class FeedbackWriter:
         """A page for each notebook of the assignment."""
         course, assignment = self._course, self._marks.assignment
         graded = course.autograded(student.work_of, assignment)
-        result = read_result(graded) or Result()
         pages = []
-        for outline in self._outlines:
-            page = page_path(course, student.id, assignment, outline.blueprint.name)
-            write_page(page, self._page(student, outline, graded, result))
+        for notebook, parts in self.render(student, "base.html"):
+            page = page_path(course, student.id, assignment, notebook)
+            write_page(page, parts)
             page.chmod(self._mode)
             pages.append(page)
         for name in (TIMESTAMP_FILE, SECRET_FILE):
@@ -108,7 +107,16 @@ class FeedbackWriter:
                 copy.unlink(missing_ok=True)
         return pages
 
-    def _page(self, student: StudentMarks, outline: Outline, graded: Path, result: Result) -> Iterator[str]:
+    def render(self, student: StudentMarks, layout: str) -> Iterator[tuple[str, Iterator[str]]]:
+        """Each notebook's name and HTML. `layout` is the template that goes around it."""
+        graded = self._course.autograded(student.work_of, self._marks.assignment)
+        result = read_result(graded) or Result()
+        for outline in self._outlines:
+            yield outline.blueprint.name, self._page(student, outline, graded, result, layout)
+
+    def _page(
+        self, student: StudentMarks, outline: Outline, graded: Path, result: Result, layout: str
+    ) -> Iterator[str]:
         name = outline.blueprint.name
         marks = student.notebooks.get(name, NotebookMarks())
         marking = Marking(
@@ -132,6 +140,7 @@ class FeedbackWriter:
         cards = [] if unreadable else CardMaker(graded, redact, marking).cards(outline, cells or [])
         several = len(self._outlines) > 1
         return template("feedback.html").generate(
+            layout=layout,
             assignment=self._marks.assignment,
             notebook=name,
             student=student,

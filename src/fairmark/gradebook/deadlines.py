@@ -1,26 +1,113 @@
-"""When work is due from students who have handed in nothing yet."""
+"""Each student's deadline and lateness, by what is in submitted/ now, whether or not it has been graded."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from datetime import datetime, timedelta
-from types import SimpleNamespace
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
 
 from fairmark.course.folder import Course
+from fairmark.course.students import read_timestamp, student_ids
+from fairmark.gradebook import membership
+from fairmark.gradebook import students as enrolled
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.late import LateRules
-from fairmark.gradebook.teams import read_teams
+from fairmark.gradebook.membership import Teams
 
 
-def deadlines(
-    course: Course, assignment: str, students: Iterable[str]
-) -> tuple[datetime | None, dict[str, datetime]]:
-    """The class's due date, and each student's with any extension. The gradebook must have the assignment."""
+class HandIn(NamedTuple):
+    """As much of a row of `book.work_rows` as `LateRules` needs."""
+
+    student_id: str
+    timestamp: datetime | None
+    extension: timedelta | None  # from the formgrader
+
+
+class Deadlines:
+    """One assignment's, which the gradebook must have. It keeps no connection."""
+
+    def __init__(self, course: Course, db: Connection, assignment: str, teams: Teams) -> None:
+        self._course, self._assignment = course, assignment
+        self.rules = LateRules(course, db, assignment, teams)
+        self._teams = {id: members for members in teams.values() for id in members}
+        self._graded = {
+            row.student_id: HandIn(row.student_id, row.timestamp, row.extension)
+            for row in book.work_rows(db, assignment, None)
+        }
+        ids = student_ids(course.submitters(assignment), enrolled.student_ids(db))
+        self._folders = {student: folder for folder, student in ids.items()}
+
+    def team(self, student: str) -> list[str]:
+        """With the student themselves, who may be all of it."""
+        return self._teams.get(student, [student])
+
+    def folder(self, student: str) -> str:
+        """The name of their folder in submitted/, which may not exist yet."""
+        return self._folders.get(student, student)
+
+    def work(self, student: str) -> HandIn | None:
+        """The hand-in that counts for them: the latest of their team's."""
+        found = []
+        for member in self.team(student):
+            folder = self.folder(member)
+            if member in self._graded or self._course.submitted(folder, self._assignment).is_dir():
+                graded = self._known(member)
+                time = read_timestamp(self._course, folder, self._assignment) or graded.timestamp
+                found.append(graded._replace(timestamp=time))
+        return max(found, key=lambda work: work.timestamp or datetime.min, default=None)
+
+    def due(self, student: str) -> datetime | None:
+        """With any extension."""
+        return self.rules.due_for(self._known(student))
+
+    def days_late(self, student: str, handed_in: datetime) -> int:
+        return self.rules.lateness(self._known(student)._replace(timestamp=handed_in)).days
+
+    def _known(self, student: str) -> HandIn:
+        return self._graded.get(student) or HandIn(student, None, None)
+
+
+class FreeDays:
+    """Who has spent c.Fairmark.free_late_days on what.
+
+    They go to late work in the order in which it was handed in, so later work never changes an earlier mark.
+    """
+
+    def __init__(self, course: Course, deadlines: dict[str, Deadlines]) -> None:
+        self._allowed = course.settings.free_late_days
+        self._deadlines = deadlines
+
+    @classmethod
+    def read(cls, course: Course, db: Connection, teams: dict[str, Teams]) -> FreeDays:
+        return cls(course, course_deadlines(course, db, teams) if course.settings.free_late_days else {})
+
+    def spent(self, student: str) -> dict[str, int]:
+        """By assignment."""
+        late = []
+        for assignment, deadlines in self._deadlines.items():
+            work = deadlines.work(student)
+            if work and (days := deadlines.rules.lateness(work).days):
+                late.append((work.timestamp or deadlines.rules.due or datetime.max, assignment, days))
+        left, spent = self._allowed, {}
+        for _, assignment, days in sorted(late):
+            spent[assignment] = min(days, left)
+            left -= spent[assignment]
+        return spent
+
+    def left(self, student: str) -> int:
+        return self._allowed - sum(self.spent(student).values())
+
+
+def course_deadlines(course: Course, db: Connection, teams: dict[str, Teams]) -> dict[str, Deadlines]:
+    """Of each assignment that both the course and its gradebook have."""
+    names = set(db.scalars(select(book.assignments.c.name))).intersection(course.assignments())
+    return {name: Deadlines(course, db, name, teams.get(name, {})) for name in sorted(names)}
+
+
+def read_deadlines(course: Course, assignment: str) -> Deadlines:
     with book.Gradebook(course) as gradebook:
-        teams = read_teams(gradebook, assignment)
+        with gradebook.store.reading(membership.SCHEMA) as store:
+            teams = membership.teams_in(store, assignment)
         with gradebook.transaction() as db:
-            rules = LateRules(course, db, assignment, teams)
-    if (due := rules.due) is None:
-        return None, {}
-    extensions = {id: rules.extension(SimpleNamespace(student_id=id, extension=None)) for id in students}
-    return due, {id: due + (extension or timedelta()) for id, extension in extensions.items()}
+            return Deadlines(course, db, assignment, teams)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from fairmark.basics.text import first_few
 from fairmark.gradebook.grades_table import STALE_MARKS
+from fairmark.gradebook.regrades import Request
 from fairmark.gradebook.student_marks import Concern, StudentMarks
 
 
@@ -65,6 +66,11 @@ def concerns(assignment: str, student: StudentMarks, evidence: Evidence) -> Iter
         gives = "" if automatic is None else f", and now gives {round(automatic, 2):g}"
         reason = f"A person set `{cell}` to {round(notebook.scores[cell] or 0, 2):g}, which stays."
         yield Concern("override", f"{reason} Its test has changed since{gives}.", name, cell)
+
+
+def regrade_concern(request: Request) -> Concern:
+    reason = f"A regrade of `{request.cell}` is asked for: “{request.reason}”"
+    return Concern("regrade", reason, request.notebook, request.cell)
 
 
 def how_to_price(assignment: str, students: list[str]) -> str:

@@ -13,14 +13,16 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Column, Connection, DateTime, Float, Index, Integer, Table, Text, insert, select
 
+from fairmark.basics import times
 from fairmark.gradebook import membership
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.blueprints import load_blueprints
+from fairmark.gradebook.deadlines import FreeDays
 from fairmark.gradebook.dropped import dropped_cells
 from fairmark.gradebook.late import LateRules
 from fairmark.gradebook.store import Schema, narrowed
@@ -201,14 +203,18 @@ def _store_penalties(
     edit.gradebook.store.prepare(edit.store, membership.SCHEMA)
     rules = LateRules(course, db, assignment, membership.teams_in(edit.store, assignment))
     works = book.work_rows(db, assignment, students)
+    free_days = {}
+    if late := {work.student_id for work in works if rules.is_late(work)}:
+        free = FreeDays.read(course, db, membership.all_teams(edit.store))
+        free_days = {id: free.spent(id).get(assignment, 0) for id in late}
     dropped = set()
-    if course.settings.dropped and any(map(rules.seconds_late, works)):  # blueprints are slow to load
+    if course.settings.dropped and late:  # blueprints are slow to load
         dropped = dropped_cells(course, assignment, load_blueprints(course, db, assignment))
 
     def penalty(work: Any, by_student: dict[str, Marks]) -> float | None:
         own = by_student.get(work.student_id, {}).items()
         score = sum(mark.score or 0 for key, mark in own if key[0] == work.name and key not in dropped)
-        return rules.penalty(work, score, reset=reset)
+        return rules.penalty(work, score, free_days.get(work.student_id, 0), reset=reset)
 
     for work in works:
         old, new = work.late_submission_penalty, penalty(work, marks)
@@ -234,4 +240,4 @@ def _as_text(marks: Marks) -> str:
 
 
 def _now() -> datetime:
-    return datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+    return times.now().replace(microsecond=0)

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from nbgrader import api
 from nbgrader.plugins import LateSubmissionPlugin
@@ -34,8 +34,21 @@ EXTENSIONS_FILE = "extensions.json"
 _MOST_DAYS = 1000
 _EVERYONE = "*"  # in c.Fairmark.late_by: all whom the LMS calls late
 
-# From a row of `book.work_rows`, its score and the seconds late to a penalty in points.
-PenaltyRule = Callable[[Any, float, float], float | None]
+
+class Lateness(NamedTuple):
+    seconds: float = 0
+    days: int = 0  # a part of a day counts as one
+
+    def less(self, days: int) -> Lateness:
+        if days >= self.days:
+            return Lateness()
+        # A day on which the clocks go forward is short, so the seconds could run out before the days.
+        seconds = max(self.seconds - timedelta(days=days).total_seconds(), 1) if days else self.seconds
+        return Lateness(seconds, self.days - days)
+
+
+# From a row of `book.work_rows`, its score and how late it is to a penalty in points.
+PenaltyRule = Callable[[Any, float, Lateness], float | None]
 
 
 class LateRules:
@@ -72,16 +85,21 @@ class LateRules:
     def due_for(self, work: Any) -> datetime | None:
         return self.due and self.due + (self.extension(work) or timedelta())
 
-    def seconds_late(self, work: Any) -> float:
+    def lateness(self, work: Any) -> Lateness:
         """Zero within the grace period. Past it, counted from the due date."""
         stated = self._stated(work)
         if isinstance(stated, timedelta):
-            return stated.total_seconds()
+            return Lateness(stated.total_seconds(), math.ceil(stated / timedelta(days=1)))
         handed_in, due = work.timestamp or stated, self.due_for(work)
         if handed_in is None or due is None:
-            return 0
-        late = (handed_in - due).total_seconds()
-        return late if late > self._course.settings.grace_minutes * 60 else 0
+            return Lateness()
+        seconds = (handed_in - due).total_seconds()
+        if seconds <= self._course.settings.grace_minutes * 60:
+            return Lateness()
+        return Lateness(seconds, _days_late(self._course, due, handed_in))
+
+    def is_late(self, work: Any) -> bool:
+        return self.lateness(work).days > 0
 
     def is_unpriced(self, work: Any) -> bool:
         """Whether the LMS calls it late, and lateness has a cost, but nothing says how late it is."""
@@ -90,12 +108,12 @@ class LateRules:
         stated = self._stated(work)
         return not isinstance(stated, timedelta) and not (self.due and (work.timestamp or stated))
 
-    def penalty(self, work: Any, score: float, *, reset: bool = False) -> float | None:
+    def penalty(self, work: Any, score: float, free_days: int, *, reset: bool = False) -> float | None:
         """A course with no late policy keeps the penalties that it has, unless `reset`."""
         if self._policy is None:
             return None if reset else work.late_submission_penalty
-        late = self.seconds_late(work)
-        penalty = self._policy(work, score, late) if late else None
+        late = self.lateness(work).less(free_days)
+        penalty = self._policy(work, score, late) if late.days else None
         return None if penalty is None else min(max(penalty, 0), max(score, 0))
 
     def store(self, db: Connection, work: Any, penalty: float | None) -> None:
@@ -134,14 +152,9 @@ class LateRules:
                 return self._late_by[folded(name)]
         return self._late_by.get(_EVERYONE) if self._collected.late(work.student_id) else None
 
-    def _by_the_day(self, work: Any, score: float, late: float) -> float:
-        due = self.due_for(work)
-        if due is None or isinstance(self._stated(work), timedelta):
-            days = math.ceil(timedelta(seconds=late) / timedelta(days=1))
-        else:
-            days = _days_late(self._course, due, due + timedelta(seconds=late))
+    def _by_the_day(self, work: Any, score: float, late: Lateness) -> float:
         percent = self._course.settings.late_percent_per_day or 0
-        return round(score * percent * days / 100, 6)
+        return round(score * percent * late.days / 100, 6)
 
 
 def unused_settings(course: Course, assignment: str, names: Collection[str]) -> Iterator[str]:
@@ -191,10 +204,10 @@ def _plugins_policy(course: Course, assignment: str) -> PenaltyRule | None:
     if type(plugin) is LateSubmissionPlugin and plugin.penalty_method == "none":
         return None
 
-    def ask_plugin(work: Any, score: float, late: float) -> float | None:
+    def ask_plugin(work: Any, score: float, late: Lateness) -> float | None:
         parent.student_id, parent.notebook_id = work.student_id, work.name
         try:
-            return plugin.late_submission_penalty(work.student_id, score, late)
+            return plugin.late_submission_penalty(work.student_id, score, late.seconds)
         except Exception as error:
             raise FairmarkError(
                 f"The late-penalty plugin failed for {work.student_id} ({error!r}). Correct it and run again."
@@ -246,7 +259,6 @@ def _days_after(course: Course, moment: datetime, days: int) -> datetime:
 
 
 def _days_late(course: Course, due: datetime, handed_in: datetime) -> int:
-    """A part of a day counts as one."""
     days = max((handed_in - due).days, 1)
     while _days_after(course, due, days) < handed_in:
         days += 1

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import Connection, select
 
@@ -14,14 +15,15 @@ from fairmark.course.folder import Course
 from fairmark.course.results import Result, read_result
 from fairmark.course.students import read_timestamp, student_ids
 from fairmark.course.submission import Fingerprint, read_submission
-from fairmark.gradebook import decisions, following, pairing, records, settling, teams
+from fairmark.gradebook import decisions, following, membership, pairing, records, regrades, settling, teams
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import KEY_PARTS, changed_parts, from_text, in_words, read_basis
 from fairmark.gradebook.blueprints import load_blueprints
 from fairmark.gradebook.collected import COLLECTED_FILE, Collected
+from fairmark.gradebook.deadlines import FreeDays
 from fairmark.gradebook.doubts import doubts
 from fairmark.gradebook.dropped import dropped_cells
-from fairmark.gradebook.finality import Evidence, concerns, how_to_price
+from fairmark.gradebook.finality import Evidence, concerns, how_to_price, regrade_concern
 from fairmark.gradebook.grades_table import scores_of
 from fairmark.gradebook.history import Mark
 from fairmark.gradebook.late import LateRules, unused_settings
@@ -69,11 +71,14 @@ class _Reader:
         )
         self._unconfirmed: set[tuple[str, str, str, float]] = set()  # hand marks, as SecondLooks
         self._unpriced: set[str] = set()  # late by the LMS's word, and nothing says how late
+        self._rows: dict[tuple[str, str], Any] = {}  # of `book.work_rows`, by student and notebook
         self._repriced: dict[str, dict[tuple[str, str], tuple[float, float]]] = defaultdict(dict)
 
     def read(self, wanted: Collection[str] | None) -> ClassMarks:
         course, gradebook, assignment = self._course, self._gradebook, self._assignment
-        team_members = teams.read_teams(gradebook, assignment)
+        with gradebook.store.reading(membership.SCHEMA) as store:
+            all_teams = membership.all_teams(store)
+        team_members = all_teams[assignment]
         owners = teams.work_of(course, gradebook, assignment)
         authors = None if wanted is None else {owners.get(id, id) for id in wanted}
         self._read_store(authors)
@@ -85,7 +90,10 @@ class _Reader:
                 )
                 for s in db.execute(select(book.students))
             }
-            self._read_work(db, people, authors, LateRules(course, db, assignment, team_members))
+            self._rules = LateRules(course, db, assignment, team_members)
+            self._read_work(db, people, authors)
+            is_any_late = any(student.late for student in people.values())
+            free = FreeDays.read(course, db, all_teams) if is_any_late else FreeDays(course, {})
         folders = {id: name for name, id in student_ids(course.submitters(assignment), list(people)).items()}
         people |= {id: StudentMarks(id) for id in folders.keys() - people.keys()}
         self._note_groups(people, owners)
@@ -96,6 +104,9 @@ class _Reader:
         for id, student in people.items():
             if owners.get(id, id) == id and (authors is None or id in authors):
                 self._judge(student, folders.get(id))
+        for request in self._regrades:
+            if request.is_open and (author := people.get(owners.get(request.student, request.student))):
+                author.concerns.append(regrade_concern(request))
 
         team_of = {member: team for team, members in team_members.items() for member in members}
         self._marks.warnings += unused_settings(course, assignment, [*people, *team_members])
@@ -107,6 +118,7 @@ class _Reader:
             if owners.get(id, id) != id:
                 own = {key: getattr(student, key) for key in ("id", "first_name", "last_name", "email")}
                 student = replace(people[owners[id]], lms_user_id=student.lms_user_id, **own)
+            self._charge_lateness(student, free)
             student.team = team_of.get(id, "")
             student.adjustment, student.adjustment_reason = self._adjustments.get(id, teams.Adjustment())
             self._marks.students.append(student)
@@ -128,6 +140,8 @@ class _Reader:
             self._groups = decisions.read_groups(db, assignment, authors)
         with store.reading(following.SCHEMA) as db:
             self._out_of = following.read_out_of(db, assignment)
+        with store.reading(regrades.SCHEMA) as db:
+            self._regrades = regrades.read_requests(db, assignment)
         if lost := pairing.lost_record(store, course, assignment):
             raise pairing.records_lost(course, f"{lost} is missing")
         self._collected = Collected(course, assignment)
@@ -143,11 +157,7 @@ class _Reader:
             )
 
     def _read_work(
-        self,
-        db: Connection,
-        people: dict[str, StudentMarks],
-        authors: Collection[str] | None,
-        rules: LateRules,
+        self, db: Connection, people: dict[str, StudentMarks], authors: Collection[str] | None
     ) -> None:
         rows = book.work_rows(db, self._assignment, authors)
         works = {row.id: NotebookMarks(flagged=bool(row.flagged)) for row in rows}
@@ -175,13 +185,25 @@ class _Reader:
                 works[work].comments[names[cell][1]] = text
         for row in rows:
             student = people[row.student_id]
-            notebook = student.notebooks[row.name] = works[row.id]
+            student.notebooks[row.name] = works[row.id]
             student.submitted_at = row.timestamp
-            student.due_at = rules.due_for(row)
-            if rules.is_unpriced(row):
+            student.due_at = self._rules.due_for(row)
+            if self._rules.is_unpriced(row):
                 self._unpriced.add(student.id)
-            student.late = rules.seconds_late(row) > 0
-            notebook.late_penalty = rules.penalty(row, notebook.earned) or 0.0
+            student.late = self._rules.is_late(row)
+            self._rows[student.id, row.name] = row
+
+    def _charge_lateness(self, student: StudentMarks, free: FreeDays) -> None:
+        """Each member of a team spends their own free days, so their penalties may differ."""
+        if student.late:
+            student.free_days = free.spent(student.id).get(self._assignment, 0)
+        charged = {}
+        for name, notebook in student.notebooks.items():
+            penalty = self._rules.penalty(
+                self._rows[student.work_of, name], notebook.earned, student.free_days
+            )
+            charged[name] = replace(notebook, late_penalty=penalty or 0.0)
+        student.notebooks = charged
 
     def _note_groups(self, people: dict[str, StudentMarks], owners: dict[str, str]) -> None:
         """Those that still wait for a person."""

@@ -18,9 +18,19 @@ members = Table(
 )
 
 
-def teams_in(store: Connection, assignment: str) -> dict[str, list[str]]:
-    """Each team's members, in order of id."""
-    teams = defaultdict(list)
-    for row in store.execute(select(members).filter_by(assignment=assignment).order_by(members.c.student)):
-        teams[row.team].append(row.student)
-    return dict(teams)
+Teams = dict[str, list[str]]  # each team's members, in order of id
+
+
+def teams_in(store: Connection, assignment: str) -> Teams:
+    return all_teams(store, assignment)[assignment]
+
+
+def all_teams(store: Connection, assignment: str | None = None) -> defaultdict[str, Teams]:
+    """By assignment: of that one, or else of every one."""
+    query = select(members).order_by(members.c.student)
+    if assignment is not None:
+        query = query.filter_by(assignment=assignment)
+    found: defaultdict[str, Teams] = defaultdict(dict)
+    for row in store.execute(query):
+        found[row.assignment].setdefault(row.team, []).append(row.student)
+    return found

@@ -49,8 +49,8 @@ def narrowed(query: Any, column: Any, values: Collection[str] | None) -> Any:
 class Store:
     """Use as a context manager. Threads may share it, and several processes may have it open."""
 
-    def __init__(self, course: Course) -> None:
-        self.path = course.records / STORE_FILE
+    def __init__(self, course: Course, name: str = STORE_FILE) -> None:
+        self.path = course.records / name
         self._wait = course.settings.database_wait
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=QueuePool, max_overflow=-1)
 

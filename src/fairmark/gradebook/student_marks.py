@@ -15,7 +15,8 @@ _SMALLEST_CLASS = 3
 class Concern(NamedTuple):
     """Something about a student's mark that a person should know."""
 
-    kind: str  # missing, ungraded, stale, unreadable, needs_review, flagged, late, pending or override
+    # missing, ungraded, stale, unreadable, needs_review, flagged, late, pending, override or regrade
+    kind: str
     reason: str  # for staff; `backticks` mark code
     notebook: str = ""
     cell: str = ""
@@ -50,6 +51,7 @@ class StudentMarks:
     submitted_at: datetime | None = None  # naive UTC, as in the gradebook
     due_at: datetime | None = None  # with any extension
     late: bool = False  # by the timestamp, or else by the LMS's word
+    free_days: int = 0  # of their own free late days, those that went to this work
     notebooks: dict[str, NotebookMarks] = field(default_factory=dict)
     concerns: list[Concern] = field(default_factory=list)  # the most pressing first
     team: str = ""
@@ -85,8 +87,8 @@ class StudentMarks:
 
     @property
     def holds(self) -> list[Concern]:
-        """The concerns that keep the mark from being final. A person's override is only pointed out."""
-        return [concern for concern in self.concerns if concern.kind != "override"]
+        """The concerns that keep the mark from being final. The others are only pointed out."""
+        return [concern for concern in self.concerns if concern.kind not in ("override", "regrade")]
 
     @property
     def final(self) -> bool:

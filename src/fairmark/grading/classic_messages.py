@@ -102,13 +102,9 @@ class Explainer:
         name = self._runs[position].unknown_name
         run = self._runs[earlier]
         opening = " ".join(run.text.split())[:_OPENING_SHOWN]
-        if run.stopped:
-            what = f"was stopped: {run.stopped}"
-        elif f"{run.raised}: {opening}" in said:
+        if not run.stopped and f"{run.raised}: {opening}" in said:
             return ""
-        else:
-            what = f"failed with {run.raised}: {shorten(run.text)}".removesuffix(": ")
-        return f"`{name}` is missing because the cell {self.name(earlier)} {what}"
+        return f"`{name}` is missing because the cell {self.name(earlier)} {run.how_it_ended}"
 
     def _failed_to_define(self, position: int) -> int | None:
         """The nearest failed cell above that would have defined the name which this one lacked."""

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 
+from nbformat import NotebookNode
 from nbgrader.exchange.default import Exchange
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import CONFIG_FILE, Course
-from fairmark.course.source import authored_cells
 from fairmark.judge.graders import PACKAGES
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint, InstructorCell
@@ -88,14 +89,11 @@ def make_policy(course: Course, timeout: float | None, sandbox: bool) -> Policy:
     )
 
 
-def modules_to_preload(
-    course: Course, assignment: str, blueprints: list[Blueprint], support: dict[str, Path]
-) -> list[str]:
-    """The libraries that the instructor's own code imports, as far as loading them early changes nothing."""
+def modules_to_preload(notebooks: list[list[str]], support: dict[str, Path]) -> list[str]:
+    """The libraries that these code cells and files import, as far as loading them early changes nothing."""
     helpers = [path.read_text(errors="replace") for name, path in support.items() if name.endswith(".py")]
     if cold_start.SETTINGS_FILE in support or any(map(cold_start.sets_variable, helpers)):
         return []
-    notebooks = _code_of_notebooks(course, assignment, blueprints)
     sources = [*chain(*notebooks), *helpers]
     for cells in notebooks:
         for position, cell in enumerate(cells):
@@ -109,15 +107,8 @@ def modules_to_preload(
     return [module for module in _imported_by(sources) if _package_of(module) not in skipped]
 
 
-def _code_of_notebooks(course: Course, assignment: str, blueprints: list[Blueprint]) -> list[list[str]]:
-    """The code cells of each notebook as it is graded, and then of each as it was written."""
-    notebooks = []
-    for blueprint in blueprints:
-        notebooks.append([original.source for original in blueprint.cells if original.cell_type == "code"])
-    for blueprint in blueprints:
-        authored = authored_cells(course, assignment, blueprint.name)
-        notebooks.append([cell.source for cell in authored if cell.cell_type == "code"])
-    return notebooks
+def code_of(cells: Sequence[InstructorCell | NotebookNode]) -> list[str]:
+    return [cell.source for cell in cells if cell.cell_type == "code"]
 
 
 def _imported_by(sources: list[str]) -> list[str]:

@@ -15,7 +15,7 @@ from fairmark.course.folder import Course
 from fairmark.course.source import authored_cells
 from fairmark.course.submission import Submission, support_files
 from fairmark.grading.bundle import Bundle, exercises_of
-from fairmark.grading.environment import allowed_paths, make_policy, modules_to_preload
+from fairmark.grading.environment import allowed_paths, code_of, make_policy, modules_to_preload
 from fairmark.grading.job import Job, Step, steps_of
 from fairmark.grading.preprocessors import CoursePreprocessors
 from fairmark.grading.submission import Work
@@ -50,6 +50,8 @@ class Plan:
 
         results = course.root / course.directory.autograded_directory
         kernels = {blueprint.name: _kernel_name(blueprint, execute) for blueprint in blueprints}
+        authored = [authored_cells(course, assignment, blueprint.name) for blueprint in blueprints]
+        code = [code_of(blueprint.cells) for blueprint in blueprints] + [code_of(cells) for cells in authored]
         self.bundle = Bundle(
             assignment=assignment,
             blueprints=blueprints,
@@ -60,7 +62,7 @@ class Plan:
             policy=replace(make_policy(course, execute.timeout, sandbox), results=str(results)),
             runner=course.settings.runner,
             kernel_arguments=list(execute.extra_arguments),
-            preload=modules_to_preload(course, assignment, blueprints, given),
+            preload=modules_to_preload(code, given),
             root=course.root,
             course_files=dict(self.course_files),
             data=[str(path.relative_to(course.root)) for path in data],
@@ -68,7 +70,7 @@ class Plan:
             source_folder=os.path.relpath(course.source(assignment), course.root).replace("..", "_"),
             place=self._place("student"),
         )
-        if any(authored_cells(course, assignment, blueprint.name) for blueprint in blueprints):
+        if any(authored):
             # A file that students are to replace with their own is the source's here.
             own: Files = {name: path for name, path in given.items() if name in kept}
             self.bundle.solution = Job("solution", self._place("solution"), own, self.solution_steps())

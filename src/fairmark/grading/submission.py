@@ -88,7 +88,7 @@ class Grading:
         self._preprocess = preprocess
         self._graded = Graded(work.student)
         self._others = OtherFiles(work.files, bundle.support)
-        self._notebooks: dict[str, NotebookNode] = {}
+        self.notebooks: dict[str, NotebookNode] = {}  # once restored, by name
 
     def restore(self) -> Job | None:
         """None if there is nothing to run."""
@@ -107,7 +107,7 @@ class Grading:
             graded.files = own_files(list(paths), found, reserved)
             for blueprint in bundle.blueprints:
                 self._restore_notebook(blueprint, found[blueprint.name])
-        return self._job() if self._notebooks else None
+        return self._job() if self.notebooks else None
 
     def score(self, runs: Runs) -> None:
         self._graded.afresh = [done.afresh for done in runs.values() if done.afresh]
@@ -122,7 +122,7 @@ class Grading:
 
     def finish(self) -> Graded:
         blueprints = {blueprint.name: blueprint for blueprint in self._bundle.blueprints}
-        for name, notebook in self._notebooks.items():
+        for name, notebook in self.notebooks.items():
             named = blueprints[name].named
             untouched = scoring.unanswered(blueprints[name], notebook)
             elsewhere = {
@@ -136,12 +136,12 @@ class Grading:
     def _job(self) -> Job:
         bundle, work = self._bundle, self._work
         steps = {
-            blueprint.name: steps_of(blueprint, self._notebooks[blueprint.name], bundle.skip_tag)
+            blueprint.name: steps_of(blueprint, self.notebooks[blueprint.name], bundle.skip_tag)
             for blueprint in bundle.blueprints
-            if blueprint.name in self._notebooks
+            if blueprint.name in self.notebooks
         }
         files = {name: work.files[submitted] for name, submitted in self._graded.files.items()}
-        embedded = [name for notebook in self._notebooks.values() for name in embedded_in(notebook)]
+        embedded = [name for notebook in self.notebooks.values() for name in embedded_in(notebook)]
         pictures = [name for name in embedded if name not in bundle.support]
         return Job(work.student, work.place, files, steps, pictures)
 
@@ -164,7 +164,7 @@ class Grading:
             for repair in [*found.repairs, *repairs]:
                 text = f"{name}: {repair.text}" if several else repair.text
                 result.note(text, "needs_review" if repair.guess else "repaired")
-            self._notebooks[name] = self._processed(BEFORE_RUN, notebook, name)
+            self.notebooks[name] = self._processed(BEFORE_RUN, notebook, name)
 
     def _score_notebook(self, blueprint: Blueprint, done: NotebookRun) -> None:
         if done.failure:
@@ -172,12 +172,12 @@ class Grading:
         bundle = self._bundle
         name = blueprint.name
         result = self._graded.result
-        notebook = self._notebooks[name]
+        notebook = self.notebooks[name]
         scoring.attach_outputs(notebook, done.runs)
         if bundle.limit_output:
             bundle.limit_output.preprocess(notebook, {})
         processed = self._processed(AFTER_RUN, notebook, name)
-        self._notebooks[name] = processed
+        self.notebooks[name] = processed
         excuses = scoring.score_notebook(blueprint, notebook, processed, done, result, bundle, self._others)
         self._graded.excuses.update(excuses)
         if done.skipped:
@@ -207,7 +207,7 @@ class Grading:
                 fault = error
             if fault:
                 graded.faults.append(repr(fault))
-            self._notebooks = {}
+            self.notebooks = {}
             graded.retry = True
             graded.excuses = {cause}
             graded.result = Result()

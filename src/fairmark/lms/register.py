@@ -18,13 +18,12 @@ from fairmark.lms.record import Record
 
 class Register:
     def __init__(self, course: Course, assignment: str, records: dict[str, Record]) -> None:
+        """`assignment` is empty where the students are wanted for the whole course."""
         self._course = course
         self._stored = read_students(course)
         self.students = {id: Person(id, **details) for id, details in self._stored.items()}  # type: ignore[arg-type]
-        self.folders = {
-            id: folder
-            for folder, id in student_ids(course.submitters(assignment), list(self.students)).items()
-        }
+        submitters = course.submitters(assignment) if assignment else []
+        self.folders = {id: folder for folder, id in student_ids(submitters, list(self.students)).items()}
         for id in self.folders:
             self.students.setdefault(id, Person(id))
         for record in records.values():

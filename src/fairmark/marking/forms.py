@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from datetime import UTC, datetime
 
+from fairmark.basics import times
 from fairmark.basics.errors import FairmarkError
 from fairmark.checks.results import Shown
 from fairmark.gradebook import decisions
@@ -99,6 +99,6 @@ def change_decision(edit: Edit, key: GroupKey, old: float | None, new: float | N
     current = decisions.read_decisions(edit.store, edit.assignment).get(key)
     if (current.share if current else None) != old:
         return False
-    now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+    now = times.now().replace(microsecond=0)
     apply_decision(edit, key, None if new is None else Decision(new, edit.who, now))
     return True

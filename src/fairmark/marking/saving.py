@@ -5,9 +5,9 @@ from __future__ import annotations
 import secrets
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from datetime import UTC, datetime
 from typing import Any
 
+from fairmark.basics import times
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import write_number
 from fairmark.gradebook.following import follow_rubric, read_points
@@ -121,7 +121,7 @@ def entered(mark: HandMark, entry: Entry, question: Question, rubric: Rubric, ma
         mark = replace(mark, comment=entry.comment.strip())
     if (score := entry.score) is None:
         return mark
-    now = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+    now = times.now().replace(microsecond=0)
     mark = replace(mark, who=marker, when=now, look_again=False)
     given = None if score.given is None else checked_score(score.given, question)
     if score.keeps_items and mark.ticked and given is not None:

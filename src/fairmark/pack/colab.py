@@ -24,6 +24,7 @@ from fairmark.build.audit import Audit
 from fairmark.build.compile import compile_assignment
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.submission import support_files
+from fairmark.grading.environment import code_of
 from fairmark.notebook import packed_cell
 from fairmark.notebook.compiled import Compiled
 from fairmark.pack.preflight import require_apart, require_audit, require_python
@@ -51,17 +52,29 @@ def pack_for_colab(
     if audit:
         require_audit(auditor)
 
-    converter = Autograde(coursedir=course.directory, config=course.config, log=QUIET)
-    to_edit = converter.exclude_overwriting.get(assignment, [])
-    rules = dict.fromkeys(auditor.files.keys() - support.keys(), packed_cell.REPLACE)
-    rules |= dict.fromkeys([*to_edit, *(f"{c.blueprint.name}.ipynb" for c in compiled)], packed_cell.KEEP)
-    notebooks = [_packed(c.release, auditor.files | _notebooks_run_by(c, compiled), rules) for c in compiled]
+    releases = {each.blueprint.name: each.release for each in compiled}
+    notebooks = one_file_versions(course, assignment, releases, auditor.files).values()
     for target, notebook in zip(targets, notebooks, strict=True):
         with replacing_file(target) as file:
-            file.write(f"{nbformat.v4.writes(notebook)}\n".encode())
+            file.write(notebook)
     if paths := course.settings.allow_paths:
         say(f"Not packed, as they are no part of the release: {', '.join(paths)} (c.Fairmark.allow_paths).")
     return targets
+
+
+def one_file_versions(
+    course: Course, assignment: str, notebooks: dict[str, NotebookNode], files: Files
+) -> dict[str, bytes]:
+    """Of these released notebooks, by name. `files` are the rest of the release."""
+    converter = Autograde(coursedir=course.directory, config=course.config, log=QUIET)
+    to_edit = converter.exclude_overwriting.get(assignment, [])
+    rules = dict.fromkeys(files.keys() - support_files(course, assignment).keys(), packed_cell.REPLACE)
+    rules |= dict.fromkeys([*to_edit, *(f"{name}.ipynb" for name in notebooks)], packed_cell.KEEP)
+    versions = {}
+    for name, notebook in notebooks.items():
+        packed = _packed(notebook, files | _notebooks_run_by(name, notebooks), rules)
+        versions[name] = f"{nbformat.v4.writes(packed)}\n".encode()
+    return versions
 
 
 def _targets(compiled: list[Compiled], to: Path) -> list[Path]:
@@ -74,13 +87,13 @@ def _targets(compiled: list[Compiled], to: Path) -> list[Path]:
     return [to]
 
 
-def _notebooks_run_by(notebook: Compiled, compiled: list[Compiled]) -> Files:
+def _notebooks_run_by(name: str, notebooks: dict[str, NotebookNode]) -> Files:
     """The assignment's other notebooks that this one's code names, as `%run helper.ipynb` does."""
-    needed = [notebook]
+    needed = [name]
     for each in needed:  # it grows, since a helper may run a helper
-        code = "\n".join(cell.source for cell in each.release.cells if cell.cell_type == "code")
-        needed += [c for c in compiled if f"{c.blueprint.name}.ipynb" in code and c not in needed]
-    return {f"{each.blueprint.name}.ipynb": nbformat.v4.writes(each.release).encode() for each in needed[1:]}
+        code = "\n".join(code_of(notebooks[each].cells))
+        needed += [other for other in notebooks if f"{other}.ipynb" in code and other not in needed]
+    return {f"{each}.ipynb": nbformat.v4.writes(notebooks[each]).encode() for each in needed[1:]}
 
 
 def _packed(release: NotebookNode, files: Files, rules: dict[str, bytes]) -> NotebookNode:

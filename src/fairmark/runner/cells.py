@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from fairmark.checks.observe.where import read_trace
 from fairmark.checks.results import Where
+from fairmark.checks.values.show import shorten
 from fairmark.runner.channel import Message
 from fairmark.runner.clock import Limit
 from fairmark.runner.outputs import CellOutputs, Output
@@ -32,6 +33,13 @@ class CellRun:
     @property
     def completed(self) -> bool:
         return not self.stopped and not self.raised
+
+    @property
+    def how_it_ended(self) -> str:
+        """For one that did not complete. It follows "The cell ..."."""
+        if self.stopped:
+            return f"was stopped: {self.stopped}"
+        return f"failed with {self.raised}: {shorten(self.text)}".removesuffix(": ")
 
     @property
     def where(self) -> Where | None:

@@ -34,6 +34,16 @@ _INHERITED = ("HOME", "TZ", "LD_LIBRARY_PATH", "PYTHONHOME", "OPENBLAS_CORETYPE"
 class Unconfined(FairmarkError):
     """This machine offers no sandbox."""
 
+    def __init__(self, cause: str) -> None:
+        super().__init__(cause)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return (
+            f"Submissions cannot be confined on this machine: {self.cause}. Grade on Linux "
+            "5.13 or later, or pass --no-sandbox to run students' code with all your rights."
+        )
+
 
 @dataclass
 class Launchers:
@@ -80,10 +90,7 @@ class ForkServers:
             if state is None:
                 raise FairmarkError(f"The {name} kernel does not start: {server.last_words()}")
             if "unconfined" in state:
-                raise Unconfined(
-                    f"Submissions cannot be confined on this machine: {state['unconfined']}. Grade on Linux "
-                    "5.13 or later, or pass --no-sandbox to run students' code with all your rights."
-                )
+                raise Unconfined(state["unconfined"])
             self.sandbox = state["sandbox"]
             loaded = frozenset(state["loaded"])
             preloaded = loaded.intersection(re.split("[.:]", module)[0] for module in self._preload)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from fairmark.checks.remote.requests import Link
@@ -72,6 +73,10 @@ class Session:
     def why_afresh(self) -> str:
         """Once the notebook has run: why slow opening cells could not be shared with it, if that is so."""
         return self._opening.why_afresh()
+
+    def hurry(self, seconds: float) -> None:
+        """No later cell has more time than this."""
+        self._policy = replace(self._policy, cell_seconds=min(seconds, self._policy.cell_seconds))
 
     def run(self, source: str, **options: Any) -> CellRun:
         """The options are those of a `CellRequest`."""

@@ -13,10 +13,10 @@ import socket
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from filelock import FileLock
 from flask import Request, abort
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.basics.writing import secret_key
 from fairmark.gradebook import markers
 from fairmark.gradebook.history import OUTSIDE
 from fairmark.gradebook.store import Store
@@ -43,7 +43,8 @@ class Access:
         self.url = public_address(url) if url else ""
         self._store = store
         self.owner = self.invite(owner)
-        self._key = _read_key(store)
+        # The key is apart from the store, which others may read or be sent. Each account has its own.
+        self._key = secret_key(store.path.with_name(f"marking-{os.getuid()}.key"))
         self._one_time = {secrets.token_urlsafe(24): self.owner}
         self._names = {"localhost", host.lower(), urlsplit(self.url).hostname or "localhost"}
         self._shared = not is_loopback(host)
@@ -135,16 +136,3 @@ def is_loopback(host: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
-
-
-def _read_key(store: Store) -> bytes:
-    """It is apart from the store, which others may read or be sent. Each account has its own."""
-    path = store.path.with_name(f"marking-{os.getuid()}.key")
-    with (
-        FileLock(f"{path}.lock"),
-        open(path, "a+b", opener=lambda name, flags: os.open(name, flags, 0o600)) as file,
-    ):
-        if not file.tell():
-            file.write(secrets.token_hex(32).encode())
-        file.seek(0)
-        return file.read()

@@ -9,8 +9,9 @@ from fairmark.checks.results import CellResult, Undecided
 from fairmark.checks.values.forms import Form
 from fairmark.course.results import Result
 from fairmark.gradebook.decisions import automatic_score
+from fairmark.grading.public import PublicCheck
 from fairmark.pack.gradescope.contents import Contents
-from fairmark.pack.gradescope.public import PublicResult, after_hidden
+from fairmark.pack.gradescope.public import after_hidden
 
 Json = dict[str, Any]
 
@@ -27,14 +28,14 @@ def no_score(cause: str) -> Json:
     return {**_PLAIN, "output": f"{cause}\n{NOT_A_MARK}", "extra_data": {"status": "fault"}}
 
 
-def results_json(contents: Contents, result: Result, shown: list[str], public: list[PublicResult]) -> Json:
+def results_json(contents: Contents, result: Result, shown: list[str], public: list[PublicCheck]) -> Json:
     """`shown` are the lines to show at once. The result's other notes wait for publication."""
     hidden = after_hidden(contents.bundle)
     tests: list[Json] = [
         {
             "name": f"{contents.title(each.notebook, each.cell)} (public checks)",
             "status": "passed" if each.passed else "failed",
-            "output": each.output,
+            "output": each.message,
             "visibility": "visible",
         }
         for each in public

@@ -23,10 +23,11 @@ from fairmark.basics.writing import replacing_file
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.submission import read_submission
 from fairmark.grading.preprocessors import CoursePreprocessors
+from fairmark.grading.public import PublicCheck
 from fairmark.grading.submission import Graded, Grading, Work, grade_submission
 from fairmark.pack.gradescope import contents as layout
 from fairmark.pack.gradescope.contents import Contents
-from fairmark.pack.gradescope.public import PublicResult, public_results
+from fairmark.pack.gradescope.public import public_results
 from fairmark.pack.gradescope.results import Json, no_score, results_json
 
 _PUBLIC_CUT_SHORT = "Not all of the public checks could be run. That does not affect your mark."
@@ -88,11 +89,12 @@ def _reports(autograder: Autograder, folder: Path) -> Iterator[Json]:
         yield no_score("The autograder failed on this submission.")
         return
     restoring = Grading(autograder.bundle, work, autograder.preprocess)
-    job = restoring.restore()
+    restoring.restore()
     repairs = restoring.finish().result.notes
-    public: list[PublicResult] = []
+    public: list[PublicCheck] = []
     yield results_json(autograder.contents, graded.result, [*repairs, _PUBLIC_CUT_SHORT], public)
-    for result in public_results(autograder.bundle, autograder.files(layout.SELFCHECK), job) if job else []:
+    selfcheck = autograder.files(layout.SELFCHECK)
+    for result in public_results(autograder.bundle, selfcheck, work, autograder.preprocess):
         public.append(result)
         yield results_json(autograder.contents, graded.result, [*repairs, _PUBLIC_CUT_SHORT], public)
     yield results_json(autograder.contents, graded.result, repairs, public)
