@@ -11,7 +11,7 @@ from fairmark.build.selfcheck_files import selfcheck_files
 from fairmark.course.folder import Course
 from fairmark.judge.graders import Graders
 from fairmark.marking.assignment import OpenAssignment
-from fairmark.web.server import open_site
+from fairmark.web.marking.server import open_site
 from tests.classroom import REPOSITORY, Classroom
 from tests.grading.judged.courses import lost, run_cells
 from tests.marking.marked_class import PROOF, Marker

@@ -9,8 +9,8 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 from fairmark.course.folder import Course
 from fairmark.gradebook.marks import load_marks
 from fairmark.marking.assignment import OpenAssignment
-from fairmark.web.app import create_app
-from fairmark.web.server import open_site
+from fairmark.web.marking.pages import create_app
+from fairmark.web.marking.server import open_site
 from tests.classroom import Classroom, answer, check, marked, position
 
 PROOF, SUM, TEST = "sheet/proof", "sheet/sum", "sheet/double-check"

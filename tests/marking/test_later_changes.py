@@ -8,7 +8,7 @@ from nbformat.v4 import new_markdown_cell
 
 from fairmark.course.folder import Course
 from fairmark.marking.assignment import OpenAssignment
-from fairmark.web.server import open_site
+from fairmark.web.marking.server import open_site
 from tests.classroom import REPOSITORY, Classroom, cell
 from tests.killing import killed_at_commit
 from tests.marking.marked_class import PROOF, SUM, TEST, Marker, by_hand, in_formgrader, marks_of, rows_of

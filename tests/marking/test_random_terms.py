@@ -13,7 +13,7 @@ import pytest
 from fairmark.course.folder import Course
 from fairmark.gradebook.marks import load_marks
 from fairmark.marking.assignment import OpenAssignment
-from fairmark.web.server import open_site
+from fairmark.web.marking.server import open_site
 from tests.classroom import Classroom, cell
 from tests.killing import killed_at_commit
 from tests.marking.marked_class import PROOF, RIGHT, TEST, Marker, cells

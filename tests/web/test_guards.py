@@ -13,7 +13,7 @@ import pytest
 
 from fairmark.course.folder import Course
 from fairmark.marking.assignment import OpenAssignment
-from fairmark.web.server import open_site
+from fairmark.web.marking.server import open_site
 from tests.classroom import cell, wait_until
 from tests.marking.marked_class import PROOF, Marker, by_hand
 from tests.web.served import Served

@@ -22,12 +22,17 @@ course_option = click.option(
 )
 
 
+def course_folder(folder: Path | None) -> Path:
+    """--course may stand before the command's name, or after it."""
+    return folder or click.get_current_context().find_root().params.get("folder") or Path()
+
+
 def open_course(folder: Path | None, assignment: str | None) -> Course:
     """Load the course and check the assignment's name. nbgrader is imported here, so that --help is quick."""
     import_nbgrader()
     from fairmark.course.folder import Course
 
-    course = Course.open(folder or click.get_current_context().find_root().params.get("folder") or Path())
+    course = Course.open(course_folder(folder))
     if assignment is not None:
         course.require_assignment(assignment)
     return course

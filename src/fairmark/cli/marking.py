@@ -70,7 +70,7 @@ def mark(
 
             say("\n".join(read_marks_sheet(opened, source, name)))
         else:
-            from fairmark.web.server import open_site, serve
+            from fairmark.web.marking.server import open_site, serve
 
             host = host or "127.0.0.1"
             with suppress(KeyboardInterrupt):

@@ -11,7 +11,7 @@ from pathlib import Path
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.students import SECRET_FILE, TIMESTAMP_FILE, student_ids
 from fairmark.course.submission import read_submission
-from fairmark.gradebook import settling
+from fairmark.gradebook import regrades, settling
 from fairmark.gradebook.hand_marks import HandMark, read_hand_marks
 from fairmark.gradebook.history import Change, Edit, read_history
 from fairmark.gradebook.markers import push_action
@@ -23,7 +23,7 @@ from fairmark.marking.flags import clear_spent_flags, flag_step, work_digest
 from fairmark.marking.questions import Question
 from fairmark.marking.saving import Entry, Score, entered, write_marks
 
-FOR_A_PERSON = ("unreadable", "needs_review", "flagged", "override")
+FOR_A_PERSON = ("unreadable", "needs_review", "flagged", "override", "regrade")
 FOR_GRADE = ("ungraded", "stale")  # running `fairmark grade` settles these
 
 
@@ -108,6 +108,25 @@ def flag(opened: OpenAssignment, action: Action) -> None:
         step = flag_step(opened, edit, owner)
         step["left"] = settling.set_flag(edit, owner, action.note)
         push_action(edit.store, opened.name, edit.who, {"what": "the flag", "steps": [step]})
+
+
+def regrade_requests(opened: OpenAssignment, student: str) -> list[regrades.Request]:
+    """Their team's, oldest first."""
+    with opened.gradebook.store.reading(regrades.SCHEMA) as store:
+        return regrades.read_requests(store, opened.name, opened.team_of(student)[1] or [student])
+
+
+def reply(opened: OpenAssignment, action: Action, request_id: str) -> None:
+    """To a regrade request. The action's note is the reply. Any change of mark is an action of its own."""
+    if not 0 < len(action.note) <= regrades.LONGEST_TEXT:
+        raise FairmarkError(f"Write the student a reply, of {regrades.LONGEST_TEXT:,} characters at most.")
+    with _editing(opened, action, action.note) as edit:
+        requests = {str(each.id): each for each in regrade_requests(opened, action.student) if each.is_open}
+        if request_id not in requests:
+            raise FairmarkError("Not saved: that request has had a reply since you opened the page.")
+        request = requests[request_id]
+        regrades.save_reply(edit.store, request.id, action.note)
+        edit.log(opened.owner(action.student), f"Replied about a regrade of `{request.cell}`: {action.note}")
 
 
 def zero_the_rest(opened: OpenAssignment, action: Action) -> None:

@@ -1,1 +1,1 @@
-"""What `fairmark serve` does for students, apart from the web: publishing, receiving work, and checking it."""
+"""What `fairmark serve` does, apart from the web: publishing, receiving work, and checking it."""

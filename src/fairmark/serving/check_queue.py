@@ -173,7 +173,8 @@ class CheckQueue:
         self._live.troubles.note(f"The public checks of {checker.assignment}", "")
 
     def _done(self, id: str, report: Report | None) -> None:
-        upload, _ = self._quick.running.pop(id, None) or self._slow.running.pop(id)
+        lane = self._quick if id in self._quick.running else self._slow
+        upload, _ = lane.running.pop(id)
         if report is None:
             self._slow_ids.add(id)
             self._slow.add(upload)
@@ -182,6 +183,7 @@ class CheckQueue:
 
     def _ended(self, checker: Checker, why: str) -> None:
         name = checker.assignment
+        checker.close()
         has_died = self._checkers.get(name) is checker
         if has_died:
             del self._checkers[name]

@@ -105,6 +105,11 @@ class Checker:
         self._process.wait()
         hear(self, ended)
 
+    def close(self) -> None:
+        """Once it has ended, and from the thread that sends."""
+        self._connection.close()
+        self._socket.close()
+
 
 def main() -> None:
     os.nice(_NICENESS)

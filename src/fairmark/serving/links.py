@@ -35,7 +35,7 @@ class Links:
 
     def student(self, token: str) -> str | None:
         salt = token[:-_SIGNATURE]
-        if not token.isascii() or not hmac.compare_digest(self.token(salt), token):
+        if not hmac.compare_digest(self.token(salt).encode(), token.encode()):
             return None
         with self._store.reading(handins.SCHEMA) as db:
             return handins.student_with(db, salt)

@@ -64,7 +64,7 @@ def publish_marks(course: Course, assignment: str, say: Say) -> None:
     final = counted(sum(student.final for student in done), "student")
     say(f"Published the marks of {assignment}: {final} can see a final mark. It takes no more work.")
     for heading, ids in {
-        "Not final, so they see no total yet": [s.id for s in done if not s.final and not s.has("missing")],
+        "Not final, which they are told": [s.id for s in done if not s.final and not s.has("missing")],
         "Nothing handed in. An extension would let them": [s.id for s in done if s.has("missing")],
         "Their extension is running, so they can hand in, and see no marks until it ends": sorted(working),
     }.items():

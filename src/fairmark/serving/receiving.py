@@ -131,8 +131,8 @@ def _require_room(earlier: list[Upload]) -> None:
     if len(earlier) >= MOST_ATTEMPTS or sum(each.size for each in earlier) > MOST_KEPT_MB * MIB:
         raise Refused(
             429,
-            f"An assignment takes {MOST_ATTEMPTS:,} attempts or {MOST_KEPT_MB:,} MB from each student, and you "
-            "have reached that. Send your work to your instructor.",
+            f"An assignment takes {MOST_ATTEMPTS:,} attempts or {MOST_KEPT_MB:,} MB from each student, "
+            "and you have reached that. Send your work to your instructor.",
         )
 
 

@@ -15,7 +15,8 @@ from fairmark.runner.launcher import ForkServers, Unconfined, new_scratch
 def require_sandbox_setting(course: Course) -> None:
     if not course.settings.sandbox:
         raise FairmarkError(
-            f"`fairmark serve` does not run without the sandbox. Take c.Fairmark.sandbox out of {CONFIG_FILE}."
+            "`fairmark serve` does not run without the sandbox. "
+            f"Take c.Fairmark.sandbox out of {CONFIG_FILE}."
         )
 
 

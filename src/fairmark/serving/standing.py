@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import datetime
 from functools import cached_property
 
 from fairmark.basics.times import now
@@ -55,6 +56,11 @@ class Standing:
         """Their team's, oldest first."""
         with self.live.handins.reading(handins.SCHEMA) as db:
             return handins.uploads_of(db, self.assignment, self.team)
+
+    def counting_time(self) -> datetime | None:
+        """When the work that counts was handed in."""
+        work = self.deadlines.work(self.student)
+        return work.timestamp if work else None
 
     @cached_property
     def class_marks(self) -> ClassMarks:

@@ -1,1 +1,1 @@
-"""The pages of `fairmark mark`: a Flask app, and the plain JavaScript and CSS that it serves."""
+"""The pages of `fairmark mark` and `fairmark serve`: Flask apps, with plain JavaScript and CSS."""

@@ -28,7 +28,7 @@ HEADERS = {
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; connect-src 'self'; "
         "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
     ),
-    "Referrer-Policy": "no-referrer",  # the token is in the page's address
+    "Referrer-Policy": "no-referrer",  # the token can be in the page's address
     "X-Content-Type-Options": "nosniff",
     "X-DNS-Prefetch-Control": "off",
     "Cross-Origin-Opener-Policy": "same-origin",
@@ -99,14 +99,11 @@ class Access:
         if foreign and site != "same-origin" and not following_a_link:
             abort(403, "This request came from another site, and was refused.")
 
-    def marker(self, token: str) -> str:
+    def marker(self, token: str) -> str | None:
         for name, own in self.tokens().items():
             if hmac.compare_digest(own.encode(), token.encode(errors="replace")):
                 return name
-        abort(
-            403,
-            "This address has no valid token. Use the whole address that `fairmark mark` printed for you.",
-        )
+        return None
 
     def _is_ours(self, host: str) -> bool:
         """Another site can point its own name at this machine, so only our names and bare addresses pass.

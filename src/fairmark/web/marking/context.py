@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, TypeVar
 
-from flask import abort, copy_current_request_context, current_app, g, request
+from flask import abort, copy_current_request_context, g, request
 
 from fairmark.gradebook import markers
 from fairmark.gradebook.hand_marks import HandMark
@@ -33,7 +33,7 @@ class Site:
 
 
 def site() -> Site:
-    return current_app.extensions["fairmark"]
+    return g.site
 
 
 def rendered(work: Callable[[], T]) -> T:

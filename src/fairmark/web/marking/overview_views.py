@@ -37,8 +37,14 @@ def overview() -> Data:
         "assignment": opened.name,
         "questions": questions,
         "groups": listed_groups(),
+        "owner": access.owner,
         "tokens": access.tokens() if marker() == access.owner else None,
     }
+
+
+@api.get("/marker")
+def own_name() -> Data:
+    return {"name": marker()}
 
 
 @api.post("/markers")

@@ -8,6 +8,7 @@ from flask import Blueprint, Response, send_file
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.gradebook.marks import Concern, StudentMarks, load_marks
+from fairmark.gradebook.regrades import Request
 from fairmark.marking import attention
 from fairmark.marking.scores import version
 from fairmark.pages.templating import heading
@@ -107,6 +108,7 @@ def describe() -> Data:
         "adjustment": student.adjustment,
         "adjustmentReason": student.adjustment_reason,
         "concerns": [_concern(each, student) for each in attention.to_settle(opened, student)],
+        "regrades": [_regrade(each, id) for each in attention.regrade_requests(opened, id)],
         "waitingFor": [_concern(each, student) for each in others],
         "notes": [discreet(note, id) for note in student.notes],
         "work": attention.student_version(opened, student),
@@ -176,6 +178,12 @@ def flag() -> Data:
     return {}
 
 
+@api.post("/reply")
+def reply() -> Data:
+    attention.reply(site().opened, _action(), argument("regrade", str))
+    return {}
+
+
 @api.post("/adjust")
 def adjust() -> Data:
     attention.adjust_total(site().opened, _action(note="reason"), argument("points", float))
@@ -190,6 +198,16 @@ def _action(note: str = "note") -> attention.Action:
 def _concern(concern: Concern, student: StudentMarks) -> Data:
     question = f"{concern.notebook}/{concern.cell}" if concern.cell else ""
     return {"kind": concern.kind, "reason": discreet(concern.reason, student.id), "question": question}
+
+
+def _regrade(request: Request, student: str) -> Data:
+    return {
+        "id": str(request.id),
+        "question": f"{request.notebook}/{request.cell}",
+        "asked": local_time(request.asked),
+        "reason": discreet(request.reason, student),
+        "reply": discreet(request.reply, student),
+    }
 
 
 def _asked_file() -> Path:

@@ -1,31 +1,23 @@
 // Talking to the server. Changes are sent one at a time and in order, and the header says whether they are saved.
 
-const token = new URLSearchParams(location.search).get("token");
+import { fetchJson, saveAs, token, Unreachable } from "./session.js";
+
 const RETRY_MS = 1000;
 
 const newId = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 const tab = newId();
 
 export const settings = { names: sessionStorage.getItem("names") === "yes" };
-export const address = (path, query) => `api/${path}?${new URLSearchParams({ ...query, token })}`;
 
-class Unreachable extends Error {
-  message = "The server cannot be reached. Is `fairmark mark` still running?";
-}
+const headers = () => ({
+  "X-Marker-Token": token(),
+  "X-Tab": tab,
+  "X-Show-Names": settings.names ? "yes" : "no",
+  "Content-Type": "application/json",
+});
+const send = (path, options = {}) => fetchJson(`api/${path}`, { ...options, headers: headers() });
 
-async function send(path, options = {}) {
-  const headers = { "X-Marker-Token": token, "X-Tab": tab, "X-Show-Names": settings.names ? "yes" : "no" };
-  let response, data;
-  try {
-    response = await fetch(`api/${path}`, { ...options, headers: { ...headers, "Content-Type": "application/json" } });
-    data = await response.json();
-  } catch {
-    throw new Unreachable();
-  }
-  if (data.error) throw new Error(data.error);
-  return data;
-}
-
+export const download = (name, query) => saveAs(name, `api/download?${new URLSearchParams(query)}`, headers());
 export const get = (path, query = {}) => send(`${path}?${new URLSearchParams(query)}`);
 export const post = (path, body = {}) => send(path, { method: "POST", body: JSON.stringify(body), keepalive: path === "hold" && !body.students.length });
 

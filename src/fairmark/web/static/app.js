@@ -1,7 +1,7 @@
 // The frame: which page the address asks for, the keys, and the header's buttons.
 // A page is an async function from the address's parts to {element, keys, flush, leave, reload, mounted}.
 
-import { allSaved, change, post, settings } from "./api.js";
+import { allSaved, change, get, post, settings } from "./api.js";
 import { attentionPage, countAttention } from "./attention.js";
 import { dialog, fill, h, key, route, toast, withCode } from "./dom.js";
 import { formPage } from "./forms.js";
@@ -119,5 +119,6 @@ document.getElementById("undo").onclick = undo;
 document.getElementById("names").onclick = toggleNames;
 document.getElementById("help").onclick = help;
 showNames(settings.names);
+get("marker").then(({ name }) => (document.getElementById("me").textContent = name), () => {});
 // The count looks at every submission, so it waits until the first answer has had time to load.
 show().then(() => setTimeout(() => countAttention().catch(() => {}), COUNT_AFTER_MS));

@@ -9,6 +9,7 @@ const KINDS = {
   needs_review: ["part", "To check"],
   flagged: ["pending", "Flagged"],
   override: ["blank", "Test changed"],
+  regrade: ["pending", "Regrade"],
   pending: ["part", "No score"],
 };
 
@@ -31,7 +32,7 @@ export async function attentionPage() {
   const decided = groups.filter((group) => !isWaiting(group));
   const element = h("div.page",
     h("h1", "Needs a person"),
-    h("p.muted", "Right values in another form, guessed repairs, flags, unreadable work, and scores that a person set before their test changed."),
+    h("p.muted", "Requests for a regrade, right values in another form, guessed repairs, flags, unreadable work, and scores that a person set before their test changed."),
     warnings.map((warning) => h("div.notice.part", withCode(warning))),
     toGrade > 0 && h("div.notice.pending", withCode(`${counted(toGrade, "submission")} must be graded again or for the first time. Run \`fairmark grade ${assignment}\`.`)),
     h("section.card.entries", rows.length ? rows : h("p.empty", "Nothing needs settling.")),

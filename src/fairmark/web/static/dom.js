@@ -64,7 +64,7 @@ export const tone = (score, points) => (score == null ? "pending" : score >= poi
 export const scorePill = (score, points) =>
   h(`span.pill.${tone(score, points)}`, score == null ? "No mark" : `${number(score)} / ${number(points)}`);
 
-export const progressBar = (done, all) => h("progress", { value: done, max: all || 1, "aria-label": "Marked" });
+export const progressBar = (done, all, label = "Marked") => h("progress", { value: done, max: all || 1, "aria-label": label });
 
 export function table(style, headings, rows) {
   const head = h("thead", h("tr", headings.map((heading) => h("th", { scope: "col" }, heading))));

@@ -3,6 +3,7 @@
 import { change, get, post } from "./api.js";
 import { button, counted, fill, form, h, number, progressBar, route, table, toast } from "./dom.js";
 import { groupEntry, isWaiting } from "./forms.js";
+import { linkFor } from "./session.js";
 
 const REFRESH_MS = 15000;
 
@@ -12,13 +13,13 @@ export async function overviewPage() {
   let first, undecided;
 
   async function reload({ quietly = false } = {}) {
-    const { questions, groups, tokens } = await get("overview");
+    const { questions, groups, tokens, owner } = await get("overview");
     const written = questions.filter((question) => question.byHand);
     const tests = questions.filter((question) => !question.byHand && question.answers);
     first = written.find((question) => question.waiting && !question.dropped);
     undecided = groups.filter(isWaiting);
     fill(figures, undecided.length > 0 && formsCard(undecided), summary(questions, written, first), written.length > 0 && writtenCard(written), markersCard(questions), tests.length > 0 && testsCard(tests));
-    if (!quietly) fill(people, tokens && addressesCard(tokens, reload));
+    if (!quietly) fill(people, tokens && addressesCard(tokens, owner, reload));
   }
 
   function start() {
@@ -95,12 +96,11 @@ function testsCard(questions) {
     table("figures", ["Test", "Answers", "Not looked at"], rows));
 }
 
-function addressesCard(tokens, reload) {
+function addressesCard(tokens, owner, reload) {
   const name = h("input", { "aria-label": "A new marker's name", placeholder: "A new marker's name", required: true });
   const send = async (body) => (await change(() => post("markers", body)), reload());
-  const others = Object.entries(tokens).filter(([marker]) => marker !== document.body.dataset.marker);
-  const rows = others.map(([marker, token]) => {
-    const value = `${location.origin}${location.pathname}?token=${token}`;
+  const rows = Object.entries(tokens).filter(([marker]) => marker !== owner).map(([marker, token]) => {
+    const value = linkFor(token);
     const field = h("input.address", { readonly: true, value, type: "password", "aria-label": `The address for ${marker}` });
     const copy = async () => {
       field.type = "text";

@@ -1,6 +1,6 @@
 // Finding a student, and their page: marks, what to settle, the files as handed in, and the history.
 
-import { address, change, get, post } from "./api.js";
+import { change, download, get, post } from "./api.js";
 import { concernLine, countAttention, listKeys } from "./attention.js";
 import { askToFlag, showNotebook } from "./dialogs.js";
 import { button, counted, dialog, fill, form, h, number, numberField, onKey, readNumber, route, scorePill, signed, table, toast, withCode } from "./dom.js";
@@ -39,9 +39,10 @@ export async function studentPage(id) {
 
   async function reload() {
     student = await get("student", { student: id });
+    student.concerns = student.concerns.filter(({ kind }) => kind !== "regrade"); // a reply settles those
     const cards = [marksCard(student, actions), filesCard(student)];
     if (student.concerns.length) cards.reverse();
-    fill(element, headCard(student, actions), settleCard(student, actions), cards, historyCard(student));
+    fill(element, headCard(student, actions), regradeCard(student, actions), settleCard(student, actions), cards, historyCard(student));
   }
 
   const actions = {
@@ -83,6 +84,26 @@ function headCard(student, actions) {
       graded && h("p.total", h("strong", number(student.total)), ` / ${number(student.outOf)} `, h(`span.pill.${student.final ? "full" : "pending"}`, student.final ? "Final" : "Not final"))),
     student.waitingFor.map((concern) => h("div.notice.pending", withCode(concern.reason))),
     graded && h("div.fields", student.hasNotebook && button("", "Whole notebook", actions.notebook, "W"), !student.flagged && button("", "Flag", actions.flag, "!")));
+}
+
+function regradeCard(student, actions) {
+  const requests = student.regrades.map((request) => {
+    const index = student.questions.findIndex((question) => question.key === request.question);
+    const question = student.questions[index];
+    const text = h("input", { "aria-label": `Reply to the request of ${request.asked}`, placeholder: "Your reply, which the student sees", required: true });
+    const reply = async () => (await actions.send("reply", { regrade: request.id, note: text.value }), toast("Replied. Press T for the list."));
+    return h("div.request",
+      h("div.row",
+        question ? h("a", { href: route("question", question.key, student.owner, "alone"), html: question.titleHtml }) : h("code", request.question),
+        question && scorePill(question.mark.score ?? question.mark.automatic, question.points)),
+      h("p.muted", `Asked ${request.asked}`),
+      h("p.message", request.reason),
+      request.reply
+        ? h("div.notice.full", h("strong", "The reply"), h("p.message", request.reply))
+        : form("fields", reply, text, question && button("", "Change the mark", () => changeMark(student, question, actions, index)), h("button.primary", "Reply")));
+  });
+  const isWaiting = student.regrades.some((request) => !request.reply);
+  return requests.length > 0 && h(`section.card.${isWaiting ? "settle" : ""}`, h("h2", "Regrade requests"), requests);
 }
 
 function settleCard(student, actions) {
@@ -181,7 +202,7 @@ function filesCard(student) {
   const rows = student.files.map(({ index, name, bytes }) => {
     const query = { student: student.id, index };
     const view = async () => dialog(name, h("div.notebook", { html: (await get("file", query)).html }), { style: "large" });
-    return [button("link", name, view), h("span.muted", size(bytes)), h("a", { href: address("download", query), download: true }, "Download")];
+    return [button("link", name, view), h("span.muted", size(bytes)), button("link", "Download", () => download(name.split("/").pop(), query))];
   });
   return rows.length > 0 && h("section.card", h("h2", "As handed in"), table("files", ["File", "Size", ""], rows), student.moreFiles > 0 && h("p.muted", `And ${student.moreFiles} more.`));
 }

@@ -1,24 +1,23 @@
-"""Listening on a port, and saying where."""
+"""Starting `fairmark mark`, and saying where it is."""
 
 from __future__ import annotations
 
 import gc
 import logging
-import socket
 import threading
 import webbrowser
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-from waitress.server import create_server
-
 from fairmark.basics.errors import FairmarkError
 from fairmark.gradebook.history import current_user
 from fairmark.marking.assignment import OpenAssignment
 from fairmark.web.access import Access, is_loopback
-from fairmark.web.app import LARGEST_REQUEST, create_app
+from fairmark.web.app import LARGEST_REQUEST
+from fairmark.web.listening import answer_in_background, listen, own_address
 from fairmark.web.marking.context import Site
 from fairmark.web.marking.names import Names
+from fairmark.web.marking.pages import create_app
 
 log = logging.getLogger(__name__)
 
@@ -42,15 +41,10 @@ def serve(
 ) -> NoReturn:
     """Until the process is interrupted. Every save is complete by itself, so there is nothing to finish."""
     guests = [site.access.invite(name) for name in guests]
-    listener = _listen(host, port)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    server = create_server(
-        create_app(site), sockets=[listener], threads=THREADS, max_request_body_size=LARGEST_REQUEST
-    )
-    threading.Thread(target=server.run, daemon=True).start()
+    listener = listen(host, USUAL_PORTS if port is None else [port])
+    answer_in_background(create_app(site), listener, threads=THREADS, max_request_body_size=LARGEST_REQUEST)
 
-    name = socket.getfqdn() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    address = f"{site.access.url or f'http://{name}:{listener.getsockname()[1]}/'}?token="
+    address = f"{site.access.url or own_address(host, listener)}?token="
     tokens, owner = site.access.tokens(), site.access.owner
     lines = [f"Marking {site.opened.name} as {owner}. Open this address, and keep it to yourself:"]
     lines += [f"  {address}{tokens[owner]}"]
@@ -66,17 +60,6 @@ def serve(
         ).start()
     threading.Thread(target=_read_answers, args=[site.opened], daemon=True).start()
     site.main_thread.serve()
-
-
-def _listen(host: str, port: int | None) -> socket.socket:
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    for each in USUAL_PORTS if port is None else [port]:
-        try:
-            return socket.create_server((host, each), family=family)
-        except (OSError, UnicodeError, TypeError) as error:
-            cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
-    where = host if port is None else f"port {port} of {host}"
-    raise FairmarkError(f"Cannot listen on {where} ({cause}). Give another --port or --host.")
 
 
 def _read_answers(opened: OpenAssignment) -> None:
