@@ -18,6 +18,7 @@ thorough: SELECTED = thorough
 test thorough: $(INSTALLED)
 	-$(MAKE) libraries
 	-scripts/install_browser.sh
+	-scripts/front_servers.sh
 	FAIRMARK_COLAB_PYTHON=$${FAIRMARK_COLAB_PYTHON:-$$(scripts/colab_python.sh .colab)} \
 		$(BIN)/pytest -q -rsfE -m "$(SELECTED)" -n auto --maxprocesses 4
 
@@ -40,6 +41,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.figures
 	$(BIN)/python -m benchmarks.similar
 	$(BIN)/python -m benchmarks.failing_inputs
+	$(BIN)/python -m benchmarks.serving
 
 # Rebuilds the committed release/ without touching this folder's gradebook.
 release: $(INSTALLED)

@@ -22,14 +22,14 @@ from tests.web.served import Served
 def test_every_route_needs_a_token(markers):
     ta = markers()
     for rule in ta.client.application.url_map.iter_rules():
-        path = rule.rule.replace("<token>", "wrong").replace("<name>", "app.js")
+        if rule.endpoint == "asset":  # the package's own scripts and styles
+            continue
         for token in ("", "é", ta.token[:-1]):
             reply = ta.client.open(
-                path, method=min(rule.methods - {"OPTIONS"}), query_string={"token": token}
+                rule.rule, method=min(rule.methods - {"OPTIONS"}), query_string={"token": token}
             )
-            assert reply.status_code == 403, path
-    assert ta.client.get(f"/assets/{ta.token}/app.js").status_code == 200
-    assert ta.client.get(f"/assets/{ta.token}/..%2Faccess.py").status_code in (403, 404)
+            assert reply.status_code == 403, rule.rule
+    assert ta.client.get("/assets/..%2Faccess.py").status_code == 404
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ from fairmark.gradebook.handins import Publication, Upload
 from fairmark.serving.checker import NOT_CHECKED, Brief, Checker, Done, Ended, Ready, Report, Request
 from fairmark.serving.keeping import archive_path
 from fairmark.serving.live_course import LiveCourse
+from fairmark.serving.release_folder import Release
 
 log = logging.getLogger(__name__)
 
@@ -156,9 +157,22 @@ class CheckQueue:
                 self._checkers.pop(name).stop()
         for name in made_from.keys() - self._checkers.keys():
             if time.monotonic() >= self._not_before.get(name, 0):
-                brief = Brief(self._live.folder, publications[name], self._jobs, self._scheduler)
-                self._checkers[name] = Checker(brief, self._hear)
-                self._made_from[name] = made_from[name]
+                self._start_checker(*made_from[name])
+
+    def _start_checker(self, release: Release, allowances: list[str]) -> None:
+        name = release.assignment
+        try:
+            bundle = release.bundle(allowances)
+        except (FairmarkError, OSError) as error:
+            self._try_later(name, str(error))
+            return
+        brief = Brief(bundle, self._jobs, self._scheduler, release.course.settings.cluster_wait)
+        self._checkers[name] = Checker(brief, self._hear)
+        self._made_from[name] = release, allowances
+
+    def _try_later(self, assignment: str, why: str) -> None:
+        self._not_before[assignment] = time.monotonic() + _RETRY_SECONDS
+        self._live.troubles.note(f"The public checks of {assignment}", why)
 
     def _hear(self, checker: Checker, message: Ready | Done | Ended) -> None:
         if isinstance(message, Ready):
@@ -187,8 +201,7 @@ class CheckQueue:
         has_died = self._checkers.get(name) is checker
         if has_died:
             del self._checkers[name]
-            self._not_before[name] = time.monotonic() + _RETRY_SECONDS
-            self._live.troubles.note(f"The public checks of {name}", why)
+            self._try_later(name, why)
         for lane in (self._quick, self._slow):
             for upload in [upload for upload, runs_it in lane.running.values() if runs_it is checker]:
                 del lane.running[upload.id]

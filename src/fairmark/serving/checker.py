@@ -23,13 +23,11 @@ from fairmark.basics.files import Files
 from fairmark.basics.log import save_traceback
 from fairmark.batch.local import LocalWorkers, usable_cores
 from fairmark.batch.workers import Workers, cluster_workers
-from fairmark.course.folder import Course
-from fairmark.gradebook.handins import Publication
+from fairmark.grading.bundle import Bundle
 from fairmark.grading.notebook_runner import NotebookRunner
 from fairmark.grading.public import PublicRun, TooSlow
 from fairmark.grading.submission import Work
 from fairmark.serving.keeping import read_archive
-from fairmark.serving.release_folder import Release
 from fairmark.serving.sandboxed import insisting
 
 Report = dict[str, Any]
@@ -43,10 +41,10 @@ _BOOT = (
 
 
 class Brief(NamedTuple):
-    folder: Path  # the course's
-    publication: Publication
+    bundle: Bundle  # of the public checks
     jobs: int | None
     scheduler: str | None
+    cluster_wait: float
 
 
 class Request(NamedTuple):
@@ -73,7 +71,7 @@ class Checker:
     """The server's end. `hear` is called from a thread of its own, and last of all with an `Ended`."""
 
     def __init__(self, brief: Brief, hear: Callable[[Checker, Ready | Done | Ended], None]) -> None:
-        self.assignment = brief.publication.assignment
+        self.assignment = brief.bundle.assignment
         self.capacity = 0  # until it is ready
         self._socket, theirs = socket.socketpair()
         with theirs:
@@ -84,8 +82,7 @@ class Checker:
                 start_new_session=True,  # it ends when the connection does, however the server ends
             )
         self._connection = Connection(os.dup(self._socket.fileno()))
-        self.send(brief)
-        threading.Thread(target=self._listen, args=[hear], daemon=True).start()
+        threading.Thread(target=self._listen, args=[brief, hear], daemon=True).start()
 
     def send(self, message: Brief | Request) -> None:
         with suppress(OSError):  # `hear` will be told that it has ended
@@ -95,7 +92,8 @@ class Checker:
         with suppress(OSError):
             self._socket.shutdown(socket.SHUT_WR)
 
-    def _listen(self, hear: Callable[[Checker, Ready | Done | Ended], None]) -> None:
+    def _listen(self, brief: Brief, hear: Callable[[Checker, Ready | Done | Ended], None]) -> None:
+        self.send(brief)
         ended = Ended("Its process was killed, perhaps for lack of memory.")
         with suppress(EOFError, OSError):
             while not isinstance(message := self._connection.recv(), Ended):
@@ -131,12 +129,10 @@ def main() -> None:
 
 
 def _start_workers(brief: Brief) -> Workers:
-    course = Course.open(brief.folder)
-    bundle = Release(course, brief.publication.assignment).bundle(brief.publication.allowances)
     if brief.scheduler:
-        return cluster_workers(brief.scheduler, bundle, course.settings.cluster_wait, "serve")
+        return cluster_workers(brief.scheduler, brief.bundle, brief.cluster_wait, "serve")
     jobs = brief.jobs or usable_cores()
-    return LocalWorkers(bundle, jobs + max(jobs // 2, 1))  # the others are for slow work
+    return LocalWorkers(brief.bundle, jobs + max(jobs // 2, 1))  # the others are for slow work
 
 
 def _pass_on_results(workers: Workers, server: Connection) -> None:
