@@ -3,10 +3,14 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 LIBRARIES := .venv/libraries-installed
 
-.PHONY: demo quick test thorough libraries lint benchmark release pins
+.PHONY: demo serve quick test thorough libraries lint benchmark release pins
 
 demo: $(INSTALLED)
 	$(BIN)/python -m scripts.demo demo
+
+serve: $(INSTALLED)
+	test -f demo/links.csv || $(MAKE) demo
+	$(BIN)/fairmark serve --course demo
 
 # The tests that need no course, process or browser.
 quick: $(INSTALLED)

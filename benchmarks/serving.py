@@ -6,6 +6,7 @@ import argparse
 import csv
 import json
 import random
+import re
 import shutil
 import statistics
 import subprocess
@@ -26,6 +27,7 @@ from benchmarks.measure import ENVIRONMENT, measure, prepare
 NOTEBOOKS = {"ps1": "bikes", "ps2": "spread"}
 POLL_SECONDS = 0.02
 RUSH_SECONDS = 60
+_NOT_OTTERS = re.compile("selfcheck|SOLUTION")
 # The public checks of the starter's ps1, as Otter's tests. Each follows the answer that has these words.
 OTTER_TESTS = {
     "def tidy": "len(tidy(raw.head(6))) == len(raw.head(6).dropna(subset='rides'))",
@@ -119,7 +121,7 @@ def time_otter(root: Path, otter: Path, work: bytes) -> float:
     for cell in nbformat.reads(work.decode(), 4).cells:
         if cell.cell_type != "code" or cell.metadata.get("nbgrader", {}).get("grade"):
             continue
-        source = "\n".join(line for line in cell.source.splitlines() if "selfcheck" not in line)
+        source = "\n".join(line for line in cell.source.splitlines() if not _NOT_OTTERS.search(line))
         test = next((test for words, test in OTTER_TESTS.items() if words in source), None)
         if test is None:
             cells.append(new_code_cell(source))
@@ -153,7 +155,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder, "course")
         measure(root.parent, "fairmark", "init", "course")
-        samples = shutil.move(root / "submitted", root.with_name("samples"))
+        samples = (root / "submitted").rename(root.with_name("samples"))
         works = {
             (kind, assignment): (samples / f"synthetic-{kind}" / assignment / f"{name}.ipynb").read_bytes()
             for assignment, name in NOTEBOOKS.items()

@@ -27,11 +27,14 @@ def main(root: Path) -> None:
         fairmark(root, "release", assignment)
         hand_in(root, assignment)
         fairmark(root, "grade", assignment, "--explain")
-        for command in ("feedback", "report"):
+        for command in ("feedback", "report", "publish"):
             fairmark(root, command, assignment)
+    fairmark(root, "publish", "ps1", "--marks")
+    fairmark(root, "links", "--to", "links.csv")
     print(f"\nEach synthetic student's feedback is in {root}/feedback/.")
     print("Open the class reports:", *(f"{root}/reports/{name}.html" for name in ASSIGNMENTS))
     print(f"To mark the written answers: {FAIRMARK} mark ps1 --course {root}")
+    print(f"To be a student, run `make serve`, and open any link of {root}/links.csv.")
 
 
 if __name__ == "__main__":
