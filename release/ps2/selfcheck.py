@@ -1,6 +1,5 @@
 """Checks your answers on public examples. Keep it, selfcheck.pyz and selfcheck.json beside the notebook."""
 
-import json
 import sys
 from pathlib import Path
 
@@ -9,14 +8,8 @@ if not (_code.exists() and _data.exists()):
     raise ImportError("Put selfcheck.pyz and selfcheck.json from the assignment beside this notebook.")
 sys.path.append(str(_code))
 
-from _selfcheck.selfcheck.judged_cells import CellChecks
 from _selfcheck.cells.tools import grader_file, plotted, printed, same_as_solution
-from _selfcheck.exercises.key import load
-from _selfcheck.selfcheck.checker import SelfCheck
+from _selfcheck.selfcheck.start import start
 
-_stored = json.loads(_data.read_bytes())
-_cells = CellChecks(_stored.get("judged", []))
-_cells.install()
-_keys = {public.key.name: public for public in load(_stored)}
-_checker = SelfCheck(lambda: _keys, _cells.headlines)
+_checker = start(_data.read_bytes())
 check, ready, summary = _checker.check, _checker.ready, _checker.summary

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from fairmark.checks.observe.outcome import Wrong
     from fairmark.plugin import configure
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = ["Call", "Exercise", "Question", "Wrong", "as_array", "configure"]
 
 _HOMES = {

@@ -32,7 +32,7 @@ export async function assignmentPage(name) {
   let assignment = await get("assignments", name);
   const [head, history] = [h("header.head"), h("div")];
   const attempt = attemptCard(refresh);
-  const handIn = assignment.isOpen && handInCard(name, () => assignment, (id) => Promise.all([attempt.show(id), refresh()]));
+  const handIn = assignment.isOpen && handInCard(name, () => assignment, (id) => Promise.all([attempt.show(id, { focus: true }), refresh()]));
 
   async function refresh() {
     assignment = await get("assignments", name);

@@ -90,10 +90,21 @@ function results(attempt) {
   ];
 }
 
-function checkLine({ passed, titleHtml, cell, message }) {
+/** A cell's id is shown only where two checks have one title. */
+export function checkTitle({ titleHtml, cell }, checks) {
+  const isShared = checks.filter((each) => each.titleHtml === titleHtml).length > 1;
+  return [h("span", { html: titleHtml }), isShared && [" ", h("code.muted", cell)]];
+}
+
+/** In a notebook, the lines that follow a verdict are indented. Here they wrap. */
+export const checkMessage = (message) => h("p.message", withCode(message.replace(/^ {2}/gm, "")));
+
+/** A pass has its words too, as some say only that an answer has the right form. */
+function checkLine(check, _, checks) {
+  const { passed, message } = check;
   return h(`li.${passed ? "full" : "zero"}`,
-    h("div.row", h("span", h("b", { role: "img", "aria-label": passed ? "Passed" : "Failed" }, passed ? "✓" : "✗"), h("span", { html: titleHtml })), h("code.muted", cell)),
-    !passed && message && h("div.notice.zero", h("p.message", withCode(message))));
+    h("b", { role: "img", "aria-label": passed ? "Passed" : "Failed" }, passed ? "✓" : "✗"),
+    h("div", checkTitle(check, checks), message && h(passed ? "div.muted" : "div.notice.zero", checkMessage(message))));
 }
 
 export function attemptsCard({ name, attempts, team }, show) {

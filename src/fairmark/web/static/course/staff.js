@@ -2,7 +2,7 @@
 
 import { counted, fill, h, progressBar, route, table, withCode } from "../dom.js";
 import { get } from "./api.js";
-import { checksPill, latePill } from "./attempts.js";
+import { checkMessage, checksPill, checkTitle, latePill } from "./attempts.js";
 
 const REFRESH_MS = 10000;
 
@@ -53,12 +53,13 @@ function nextStep({ name, isPublished, hasMarksOut }) {
 
 function checksCard(checks) {
   const most = Math.max(...checks.map((check) => check.failing));
+  const worst = checks.find((check) => check.failing === most); // later ones may only follow from it
   const rows = checks.map((check) => [
     [
-      h("span", { html: check.titleHtml }), " ", h("code.muted", check.cell), " ",
-      most > 0 && check.failing === most && h("span.pill.zero", "Most stuck"),
+      checkTitle(check, checks), " ",
+      most > 0 && check === worst && h("span.pill.zero", "Most stuck"),
       check.failing > 0 && h("details", h("summary", "What they are told"),
-        check.messages.map(([message, count]) => h("div.notice.zero", h("strong", counted(count, "attempt")), h("p.message", withCode(message))))),
+        check.messages.map(([message, count]) => h("div.notice.zero", h("strong", counted(count, "attempt")), checkMessage(message)))),
     ],
     check.passed, check.failing, check.blank,
   ]);
