@@ -134,13 +134,13 @@ def test_a_student_goes_from_their_link_to_the_reply_about_a_regrade(room, visit
 
         staff.keyboard.press("t")
         staff.get_by_role("link", name="NumPy divides by n").click()
+        staff.get_by_placeholder("Your reply").fill("Agreed, this once.")
         staff.get_by_role("button", name="Change the mark").click()
         staff.get_by_label("Score", exact=True).fill("3")
         staff.get_by_label("Reason", exact=True).fill("Upheld")
         staff.keyboard.press("Enter")
         expect(staff.locator(".request")).to_contain_text("3 / 3")
-        staff.get_by_placeholder("Your reply").fill("Agreed, this once.")
-        staff.keyboard.press("Enter")
+        staff.get_by_role("button", name="Reply").click()
         expect(staff.locator(".request")).to_contain_text("The reply")
 
         page.reload()

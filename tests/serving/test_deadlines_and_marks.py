@@ -2,10 +2,13 @@
 
 import csv
 import json
+import zipfile
+from datetime import timedelta
 
 import pytest
 
 from fairmark.course.folder import Course
+from fairmark.gradebook.excused import save_excused
 from fairmark.gradebook.marks import load_marks
 from tests.classroom import Classroom, classic_cells, wait_until
 from tests.serving.course_server import Server, days_from_now, enrol
@@ -21,6 +24,99 @@ def without_the_essay():
 def totals(room, assignment="hw"):
     students = load_marks(Course.open(room.root), assignment).students
     return {each.id: round(each.total, 2) for each in students if each.final}
+
+
+def collect_from_canvas(room, notebooks):
+    download = room.root.with_name("submissions.zip")
+    with zipfile.ZipFile(download, "w") as archive:
+        for name, notebook in notebooks.items():
+            archive.writestr(f"{name}_sheet.ipynb", json.dumps(notebook))
+    return room.run("collect", room.assignment, str(download))
+
+
+def test_free_late_days_follow_what_is_known_of_the_other_assignments(tmp_path):
+    due = {"one": "2026-03-01 12:00", "two": "2026-03-10 12:00"}
+    settings = [f"c.Fairmark.due_dates = {due}", "c.Fairmark.late_percent_per_day = 10"]
+    one, two = (
+        Classroom.classic(tmp_path / "course", *settings, cells=without_the_essay(), assignment=name)
+        for name in due
+    )
+    one.configure("c.Fairmark.free_late_days = 2")
+    collect_from_canvas(one, {"x_LATE_101_5001": one.filled()})
+    two.hand_in("101", timestamp="2026-03-12 11:00:00 UTC")
+    two.grade()
+    assert totals(two, "two") == {}  # nothing says how late the first was
+
+    one.configure("c.Fairmark.late_by = {'one': 2}")
+    assert "The late penalty on two has changed for 101" in one.grade()
+    assert totals(two, "two") == {"101": 5.6}
+    with two.gradebook() as book:
+        assert book.find_submission("two", "101").late_submission_penalty == 1.4
+    save_excused(Course.open(one.root), "one", {"101": True})
+    assert totals(two, "two") == {"101": 7}
+    one.configure("c.Fairmark.extensions = {'one': {'101': 'some day'}}")
+    assert totals(two, "two") == {}
+
+
+@pytest.mark.thorough
+def test_work_with_a_receipt_is_never_silently_replaced_or_given_to_another_team(tmp_path):
+    due = f"c.Fairmark.due_dates = {{'hw': '{days_from_now(3)}'}}"
+    room = Classroom.classic(tmp_path / "course", due, cells=without_the_essay())
+    enrol(room, *map(str, range(101, 110)))
+    teams = room.root / "teams.csv"
+    teams.write_text("student,team\n102,a\n103,a\n106,b\n107,b\n108,c\n109,c\n")
+    room.run("publish", "hw", "--teams", teams)
+    wrong = room.filled(square=WRONG)
+    download = {"w_101_1": wrong, "x_102_3": wrong, "y_103_2": room.filled({}), "z_LATE_104_4": wrong}
+    with Server(room) as server:
+        for id in ("101", "105"):
+            server.student(id).hand_in()
+        collect_from_canvas(room, download)
+        receipts = {id: server.student(id).hand_in() for id in ("103", "104", "107", "108")}
+        server.wait_for_grading()
+        assert "No assignment has any work yet" in room.refusal("totals", "--to", tmp_path / "totals.csv")
+        teams.write_text("student,team\n102,a\n103,a\n107,c\n108,c\n109,c\n")
+        room.run("publish", "hw", "--teams", teams)
+        wait_until(lambda: server.student("109").page()["team"] == ["Synthetic 107", "Synthetic 108"])
+        server.student("109").get(f"api/attempts/{receipts['107']['id']}", 404)
+        assert len(server.student("109").page()["attempts"]) == 1
+    room.hand_in("105", wrong, timestamp="2026-01-01 00:00:00 UTC")
+    for _ in range(2):  # collecting the same download again changes nothing
+        room.grade()
+        marks = {each.id: each for each in load_marks(Course.open(room.root), "hw").students}
+        assert totals(room) == {"104": 7} and not marks["104"].late
+        assert (marks["101"].total, marks["102"].total) == (7, 7)
+        assert "has a receipt" in marks["105"].why_not_final
+        assert "has since been changed" in marks["109"].why_not_final
+        collect_from_canvas(room, download)
+
+
+@pytest.mark.thorough
+def test_an_extension_from_the_formgrader_is_the_whole_teams(tmp_path):
+    settings = [
+        f"c.Fairmark.due_dates = {{'hw': '{days_from_now(-1.5)}'}}",
+        "c.Fairmark.late_percent_per_day = 10",
+    ]
+    room = Classroom.classic(tmp_path / "course", *settings, cells=without_the_essay())
+    Classroom.classic(room.root, assignment="undated")
+    enrol(room, "s01", "s02")
+    (room.root / "teams.csv").write_text("student,team\ns01,a\ns02,a\n")
+    room.hand_in("s01", room.filled({}), timestamp=f"{days_from_now(-2)}:00 UTC")
+    room.grade()
+    with room.gradebook() as book:
+        book.find_submission("hw", "s01").extension = timedelta(days=5)
+    room.run("publish", "hw", "--marks", "--teams", room.root / "teams.csv")
+    room.run("publish", "undated")
+    room.configure(
+        "c.Fairmark.extensions = {'undated': {'s01': 2}}"
+    )  # a slip, which must not stop the others
+    with Server(room) as server:
+        mate = server.student("s02")
+        assert [each["hasMarks"] for each in mate.get("api/assignments")["assignments"]] == [False]
+        assert "extends no due date" in server.staff.get("api/staff/assignments")["troubles"][0]
+        mate.hand_in()
+        server.wait_for_grading()
+    assert totals(room) == {"s01": 7, "s02": 7}
 
 
 def test_free_late_days_go_to_the_earliest_late_work(tmp_path):
@@ -103,6 +199,7 @@ def test_from_late_work_to_the_reply_about_a_regrade(tmp_path):
         with room.editing_source() as source:
             source.cells[-1].source = source.cells[-1].source.replace("== 87", "> 86")
         assert late.attempt(receipt)["total"] is None  # it is no longer final
+        assert "can see no marks" in server.staff.get("api/staff/assignments/hw")["warnings"][0]
         room.grade()
         assert late.attempt(receipt)["total"] == 6.3
 

@@ -121,7 +121,9 @@ def root(x):
     attempt = student.checked(student.hand_in(notebook))
     assert "seen [1] found 0 source False" in attempt["checks"][2]["message"]
     server.wait_for_grading()
-    shown = json.dumps([student.attempt(attempt)["checks"], student.page()["total"]])
+    assert "seen [1, 1234]" in json.dumps(server.room.graded_notebook("s04"))  # so the spy works
+    told = student.attempt(attempt)
+    shown = json.dumps([told[key] for key in ("checks", "errors", "notes", "blank", "total")])
     assert not [secret for secret in HIDDEN if secret in shown]
 
 
@@ -130,7 +132,15 @@ def root(x):
     [
         ("s05", lambda work: [("Copy of sheet (1).ipynb", work)]),
         ("s06", lambda work: [("hw.zip", zipped({"hw/sheet.ipynb": work, "__MACOSX/._x": "x"}))]),
-        ("s07", lambda work: [("sheet.ipynb", work), ("data/é.csv", "1"), ("timestamp.txt", "2001-01-01")]),
+        (
+            "s07",
+            lambda work: [
+                ("sheet.ipynb", work),
+                ("data/é.csv", "1"),
+                ("timestamp.txt", "2001-01-01"),
+                ("a\0b", ""),
+            ],
+        ),
         ("s08", lambda work: [("sheet.ipynb", work), ("../../s01/hw/sheet.ipynb", "x"), ("/etc/x", "x")]),
     ],
 )
@@ -164,6 +174,14 @@ def test_an_unreadable_file_is_said_at_once_and_replaces_nothing(server):
     }
 
 
+def test_a_student_is_asked_before_the_blank_release_replaces_their_work(server):
+    student = server.student("s13")
+    blank = server.room.filled({})
+    student.hand_in(blank, ask="yes")
+    student.hand_in(ask="yes")
+    assert student.hand_in(blank, 409, ask="yes")["warnings"] == ["blank"]
+
+
 def test_of_uploads_at_once_the_latest_counts_and_all_are_kept(server):
     student = server.student("s10")
     work = json.dumps(server.room.filled())
@@ -189,7 +207,7 @@ def test_uploads_have_limits_of_size_and_rate(server):
 
 
 def test_team_mates_share_their_attempts_and_no_one_else_does(server):
-    first, second, other = (server.student(id) for id in ("s19", "s20", "s13"))
+    first, second, other = (server.student(id) for id in ("s19", "s20", "s18"))
     earlier, later = first.hand_in(), second.hand_in(server.room.filled(square=WRONG))
     assert first.passes(later) == ALL_PASS | {"square-check": False}
     assert [(each["by"], each["counts"]) for each in first.page()["attempts"]] == [

@@ -1,17 +1,22 @@
 """Kills, endless loops, slow uploads and a cluster."""
 
 import json
+import shutil
 import socket
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import UTC, datetime
-from urllib.parse import urlsplit
+from datetime import datetime
 
 import psutil
 import pytest
 import requests
 
+from fairmark.basics.times import now
+from fairmark.course.folder import Course
+from fairmark.gradebook.marks import load_marks
+from fairmark.web.listening import RECEIVED, answer_in_background, listen
 from tests.batch.test_cluster import Cluster
 from tests.classroom import FULL, Classroom, running, wait_until
 from tests.serving.course_server import Server, enrol
@@ -68,29 +73,61 @@ def test_endless_loops_hold_up_no_one_else(room):
         stuck = {id: [server.student(id).hand_in(endless) for _ in range(3)][-1] for id in STUDENTS[1:4]}
         other = server.student("s07")
         assert all(other.passes(other.hand_in()).values())
-        # Each of those has 40 seconds to go.
+        # Had it waited for the time limit of any of those, that one would have its result too.
         assert {server.student(id).attempt(receipt)["status"] for id, receipt in stuck.items()} == {"waiting"}
         family = psutil.Process(server.process.pid).children(recursive=True)
     wait_until(lambda: not running(family), 30)
 
 
-def test_the_time_is_that_of_the_uploads_end(room):
+def test_a_requests_time_is_that_of_its_last_byte_though_every_thread_is_busy():
+    free, stamps = threading.Event(), []
+
+    def app(environ, start_response):
+        free.wait(30)
+        stamps.append(datetime.fromisoformat(environ[RECEIVED]))
+        start_response("200 OK", [])
+        return []
+
+    listener = listen("127.0.0.1", [0])
+    answer_in_background(app, listener, threads=1)
+    head = b"POST / HTTP/1.1\r\nHost: x\r\nfairmark.received: 2001-01-01\r\nContent-Length: 2\r\n\r\n"
+    address = listener.getsockname()
+    with socket.create_connection(address, 30) as first, socket.create_connection(address, 30) as second:
+        first.sendall(head + b"ab")
+        second.sendall(head + b"a")
+        time.sleep(0.3)
+        last_byte = now()
+        second.sendall(b"b")
+        time.sleep(1)
+        freed = now()
+        free.set()
+        assert second.recv(12) == b"HTTP/1.1 200"
+    assert last_byte <= stamps[1] < freed
+
+
+def test_an_attempt_that_was_recorded_and_not_swapped_in_is_at_the_next_start(room):
+    folder = room.root / "submitted" / "s00" / "hw"
     with Server(room) as server:
-        student, address = server.student("s00"), urlsplit(server.address)
-        request = requests.Request(
-            "POST", server.address, files={"files": ("a.ipynb", json.dumps(room.filled()))}
-        )
-        prepared = request.prepare()
-        headers = {"Host": "x", "Authorization": f"Bearer {student.token}", **prepared.headers}
-        headers["fairmark.received"] = "2001-01-01T00:00:00"
-        lines = [f"POST /{student.assignment}/attempts HTTP/1.1", *map(": ".join, headers.items()), "", ""]
-        with socket.create_connection((address.hostname, address.port), 30) as connection:
-            connection.sendall("\r\n".join(lines).encode() + prepared.body[:-5])
-            time.sleep(0.5)
-            last_byte = datetime.now(UTC)
-            connection.sendall(prepared.body[-5:])
-            assert connection.recv(12) == b"HTTP/1.1 201"
-        assert datetime.fromisoformat(student.page()["attempts"][0]["received"]) >= last_byte
+        server.student("s00").hand_in(room.filled({}))
+        earlier = shutil.copytree(folder, room.root.with_name("earlier"))
+        server.student("s00").hand_in()
+    folder.rename(folder.with_name(".hw.new"))
+    earlier.rename(folder)
+    with Server(room) as server:
+        server.wait_for_grading()
+    assert room.scores("s00") == FULL
+
+
+def test_work_for_a_withdrawn_assignment_does_not_stop_the_grading_of_another(room):
+    other = Classroom.classic(room.root, assignment="other")
+    other.run("publish", "other")
+    with Server(room) as server:
+        server.student("s00").hand_in()
+        room.run("publish", "hw", "--withdraw")
+        student = server.student("s01")
+        student.assignment = "api/assignments/other"
+        student.hand_in()
+        wait_until(lambda: (other.graded("s01") / "result.json").exists(), 45)
 
 
 def test_work_that_comes_while_grade_runs_is_never_given_the_earlier_mark(room):
@@ -99,11 +136,13 @@ def test_work_that_comes_while_grade_runs_is_never_given_the_earlier_mark(room):
         student = server.student("s00")
         student.hand_in(slow)
         batch = room.start("fairmark", "grade", "hw")
-        for _ in range(8):
+        for number in range(8):
             time.sleep(0.5)
-            student.hand_in(slow)
+            student.hand_in([("sheet.ipynb", json.dumps(slow)), (f"{number}.txt", "")])
         student.hand_in(room.filled({}))
         assert batch.wait(120) == 0, batch.stdout.read()
+        (marks,) = load_marks(Course.open(room.root), "hw", ["s00"]).students
+        assert marks.has("ungraded") or marks.total == 0
         batch.stdout.close()
         server.wait_for_grading()
     assert room.scores("s00") == dict.fromkeys(FULL, 0)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from fairmark import __version__
 from fairmark.basics.files import Files
+from fairmark.basics.text import first_few
 from fairmark.batch.packages import kernel_packages
 from fairmark.batch.regrade import GradedCopy, Regrade, cause_of
 from fairmark.batch.saving import Saver
@@ -28,7 +29,7 @@ from fairmark.gradebook.doubts import doubts
 from fairmark.gradebook.dropped import dropped_cells
 from fairmark.gradebook.following import notice_points
 from fairmark.gradebook.grades_table import Entry, GradesTable, checksum, scores_of
-from fairmark.gradebook.history import Change, settle_penalties
+from fairmark.gradebook.history import Change, settle_other_penalties, settle_penalties
 from fairmark.gradebook.rehearsal import rehearsal
 from fairmark.gradebook.settling import SecondLook
 from fairmark.gradebook.students import student_ids
@@ -37,6 +38,7 @@ from fairmark.grading.preprocessors import call_hook
 from fairmark.grading.submission import Graded, Work
 
 _NOT_ON_RECORD = "run again; what the earlier mark was made from is not on record"
+_MOST_NAMED = 10
 _MOST_VANISHINGS = 3  # of one file
 
 
@@ -82,6 +84,9 @@ def grade(course: Course, assignment: str, options: Options, tally: Tally | None
         batch = _run_batch(plan, gradebook, digests, options, tally)
         penalties = settle_penalties(gradebook, assignment, reset=True)
         tally.changes += [change for change in penalties if change.student in batch.had_marks]
+        for other, changes in settle_other_penalties(gradebook, assignment).items():
+            if moved := sorted({change.student for change in changes}):
+                options.say(f"The late penalty on {other} has changed for {first_few(moved, _MOST_NAMED)}.")
         if options.explain and not options.dry_run:
             from fairmark.batch.explain import explain_class
 

@@ -14,11 +14,12 @@ from fairmark.collect.assign_attempts import is_tied
 from fairmark.collect.sorting import SortedDownload, sort_download
 from fairmark.collect.submission_store import SubmissionStore
 from fairmark.collect.unpack import Refusal, Unpacker, digest
-from fairmark.collect.which_attempt import OLDER, UNCHANGED, UPDATED, decide
+from fairmark.collect.which_attempt import OLDER, UNCHANGED, UPDATED, decide, decide_against_receipt
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.students import as_timestamp, read_timestamp
 from fairmark.gradebook import pairing
 from fairmark.gradebook import tables as book
+from fairmark.gradebook.receipts import Receipts
 from fairmark.gradebook.store import Store
 from fairmark.gradebook.teams import read_teams, record_teams, work_of
 from fairmark.lms.archive import Contents, File, open_download
@@ -121,6 +122,22 @@ class _Collector:
         given = (course.release(assignment), course.source(assignment))
         self.released = {path.name for folder in given for path in folder.rglob("*") if path.is_file()}
         self.result = Collection()
+        self.receipts = Receipts(course, assignment)
+        self._note_receipts()
+
+    def _note_receipts(self) -> None:
+        """What was collected no longer describes a folder that has since come through the server."""
+        for id, old in self.record.students.items():
+            received = self.receipts.in_place(id)
+            if received and received.isoformat() != old.time:
+                self.record.students[id] = Collected(
+                    digest=self.store.submitted_digest(self.register.folders.get(id, id)),
+                    time=received.isoformat(),
+                    participant=old.participant,
+                    moodle_folder=old.moodle_folder,
+                    earlier=sorted({*old.earlier, old.digest}),
+                )
+                self.record.refused = [each for each in self.record.refused if each != id]
 
     def run(self, contents: Contents, sheet: Sheet | None, team_sheet: TeamSheet | None) -> Collection:
         stored = self._stored_teams()
@@ -259,7 +276,11 @@ class _Collector:
         folder = self.register.folders.get(id, id)
         offered = self._describe(attempt, digest(files))
         held = self._held(id, folder)
-        action = decide(offered, held, attempt, read_timestamp(self.course, folder, self.assignment))
+        if held and (received := self.receipts.in_place(id)):
+            action = decide_against_receipt(offered, held, attempt, received)
+            held.guessed |= action == OLDER and not attempt.time and offered.digest not in held.earlier
+        else:
+            action = decide(offered, held, attempt, read_timestamp(self.course, folder, self.assignment))
         if action == OLDER:
             self._keep_earlier(id, attempt, files, offered.digest)
         elif action == UPDATED and held:

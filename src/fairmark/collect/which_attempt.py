@@ -30,3 +30,10 @@ def decide(offered: Collected, held: Collected | None, attempt: Attempt, held_ti
     else:
         newer = offered.digest not in held.earlier and not older_files
     return OLDER if not newer else UPDATED if same else REPLACED
+
+
+def decide_against_receipt(offered: Collected, held: Collected, attempt: Attempt, received: datetime) -> str:
+    """Work that came through the server gives way only to other work that is known to be later."""
+    if offered.digest == held.digest:
+        return UNCHANGED
+    return REPLACED if attempt.time and attempt.time > received else OLDER

@@ -14,6 +14,7 @@ from fairmark.course.folder import Course
 from fairmark.course.students import student_ids
 from fairmark.export.summary import SECOND_LOOK, ExportSummary, held_back, second_looks
 from fairmark.export.target import require_own_sheet
+from fairmark.gradebook import handins
 from fairmark.gradebook.deadlines import read_deadlines
 from fairmark.gradebook.excused import read_excused
 from fairmark.gradebook.marks import ClassMarks, NoMarks, load_marks
@@ -96,6 +97,8 @@ def export_totals(course: Course, target: Path) -> ExportSummary:
 
 def _read(course: Course, name: str, record: Record, students: set[str]) -> _Assignment:
     """Adds to `students` those who are known only by their work."""
+    if _is_still_coming_in(course, name):
+        return _Assignment(name, counted=False, notes=[f"{name} is not due yet, and is left out."])
     try:
         marks = load_marks(course, name)
     except NoMarks:
@@ -129,6 +132,16 @@ def _read(course: Course, name: str, record: Record, students: set[str]) -> _Ass
             f"{UNMATCHED}/{name}/ has files that matched no student. They may be missing work."
         )
     return found
+
+
+def _is_still_coming_in(course: Course, name: str) -> bool:
+    """A download holds a whole class. Through the server, the first to hand in would give the others 0."""
+    with handins.open_handins(course) as store, store.reading(handins.SCHEMA) as db:
+        publication = handins.read_publications(db).get(name)
+    if publication is None or publication.marks:
+        return False
+    due = read_deadlines(course, name).rules.due
+    return due is not None and due > times.now()
 
 
 def _with_marks(marks: ClassMarks) -> _Assignment:

@@ -8,6 +8,7 @@ from typing import Any
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import Course
+from fairmark.gradebook.receipts import Receipts
 
 COLLECTED_FILE = "collected.json"  # in Course.state()
 
@@ -29,6 +30,11 @@ class Collected:
             raise FairmarkError(
                 f"{path} is damaged. Delete it, then collect the newest download again."
             ) from error
+        receipts = Receipts(course, assignment) if self._students else None
+        for student, collected in list(self._students.items()):
+            received = receipts and receipts.in_place(student)
+            if received and received.isoformat() != collected.get("time"):  # they have handed in since
+                del self._students[student]
 
     def late(self, student: str) -> bool:
         return bool(self.get(student, "late"))

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from datetime import datetime, timedelta
+from itertools import takewhile
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
+from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import Course
 from fairmark.course.students import read_timestamp, student_ids
 from fairmark.gradebook import membership
 from fairmark.gradebook import students as enrolled
 from fairmark.gradebook import tables as book
+from fairmark.gradebook.excused import Excused
 from fairmark.gradebook.late import LateRules
 from fairmark.gradebook.membership import Teams
 
@@ -22,6 +25,12 @@ class HandIn(NamedTuple):
     student_id: str
     timestamp: datetime | None
     extension: timedelta | None  # from the formgrader
+
+
+class _Late(NamedTuple):
+    when: datetime
+    assignment: str
+    days: int | None  # None if only the LMS's word says that it is late
 
 
 class Deadlines:
@@ -68,41 +77,68 @@ class Deadlines:
         return self._graded.get(student) or HandIn(student, None, None)
 
 
+class CourseDeadlines(NamedTuple):
+    """Of each assignment that both the course and its gradebook have."""
+
+    by_assignment: dict[str, Deadlines]
+    faults: dict[str, str]  # by assignment: why its settings cannot be read
+
+
 class FreeDays:
     """Who has spent c.Fairmark.free_late_days on what.
 
-    They go to late work in the order in which it was handed in, so later work never changes an earlier mark.
+    They go to late work in the order in which it was handed in, so handing in one assignment never takes them
+    from another. Work that is excused needs none.
     """
 
-    def __init__(self, course: Course, deadlines: dict[str, Deadlines]) -> None:
+    def __init__(self, course: Course, deadlines: CourseDeadlines, excused: Excused) -> None:
         self._allowed = course.settings.free_late_days
-        self._deadlines = deadlines
+        self._deadlines, self._excused = deadlines, excused
 
     @classmethod
-    def read(cls, course: Course, db: Connection, teams: dict[str, Teams]) -> FreeDays:
-        return cls(course, course_deadlines(course, db, teams) if course.settings.free_late_days else {})
+    def read(cls, course: Course, db: Connection, teams: dict[str, Teams], excused: Excused) -> FreeDays:
+        if not course.settings.free_late_days:
+            return cls(course, CourseDeadlines({}, {}), excused)
+        return cls(course, course_deadlines(course, db, teams), excused)
 
     def spent(self, student: str) -> dict[str, int]:
         """By assignment."""
-        late = []
-        for assignment, deadlines in self._deadlines.items():
-            work = deadlines.work(student)
-            if work and (days := deadlines.rules.lateness(work).days):
-                late.append((work.timestamp or deadlines.rules.due or datetime.max, assignment, days))
         left, spent = self._allowed, {}
-        for _, assignment, days in sorted(late):
-            spent[assignment] = min(days, left)
+        for _, assignment, days in self._late(student):
+            spent[assignment] = min(days or 0, left)
             left -= spent[assignment]
         return spent
 
     def left(self, student: str) -> int:
         return self._allowed - sum(self.spent(student).values())
 
+    def unknown_before(self, student: str, assignment: str) -> list[str]:
+        """The assignments that may have used the days first, as nothing says how late they were."""
+        earlier = takewhile(lambda late: late.assignment != assignment, self._late(student))
+        return [*self._deadlines.faults, *(late.assignment for late in earlier if late.days is None)]
 
-def course_deadlines(course: Course, db: Connection, teams: dict[str, Teams]) -> dict[str, Deadlines]:
-    """Of each assignment that both the course and its gradebook have."""
+    def _late(self, student: str) -> list[_Late]:
+        late = []
+        for assignment, deadlines in self._deadlines.by_assignment.items():
+            work, rules = deadlines.work(student), deadlines.rules
+            if work is None or (assignment, student) in self._excused:
+                continue
+            days = None if rules.is_unpriced(work) else rules.lateness(work).days
+            if days != 0:
+                late.append(_Late(work.timestamp or rules.due or datetime.min, assignment, days))
+        return sorted(late)
+
+
+def course_deadlines(course: Course, db: Connection, teams: dict[str, Teams]) -> CourseDeadlines:
+    """A slip in one assignment's settings leaves the others' to be read."""
     names = set(db.scalars(select(book.assignments.c.name))).intersection(course.assignments())
-    return {name: Deadlines(course, db, name, teams.get(name, {})) for name in sorted(names)}
+    found = CourseDeadlines({}, {})
+    for name in sorted(names):
+        try:
+            found.by_assignment[name] = Deadlines(course, db, name, teams.get(name, {}))
+        except FairmarkError as error:
+            found.faults[name] = str(error)
+    return found
 
 
 def read_deadlines(course: Course, assignment: str) -> Deadlines:

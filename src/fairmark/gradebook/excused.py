@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from sqlalchemy import Column, Table, Text, delete, insert, select
+from sqlalchemy import Column, Connection, Table, Text, delete, insert, select
 
 from fairmark.course.folder import Course
 from fairmark.gradebook import tables as book
@@ -14,6 +14,13 @@ SCHEMA = Schema("excused", version=1)
 _excused = Table(
     "excused", SCHEMA.tables, *(Column(name, Text, primary_key=True) for name in ("assignment", "student"))
 )
+
+
+Excused = set[tuple[str, str]]  # each an assignment and a student
+
+
+def all_excused(store: Connection) -> Excused:
+    return {(row.assignment, row.student) for row in store.execute(select(_excused))}
 
 
 def read_excused(course: Course, assignment: str) -> set[str]:

@@ -73,6 +73,11 @@ def regrade_concern(request: Request) -> Concern:
     return Concern("regrade", reason, request.notebook, request.cell)
 
 
+def free_days_concern(other: str) -> Concern:
+    advice = f"`fairmark grade {other}` says what to set."
+    return Concern("late", f"It uses free late days, which {other} may have used first. {advice}")
+
+
 def how_to_price(assignment: str, students: list[str]) -> str:
     return (
         f"The LMS calls the work of {first_few(students, 10)} late ({len(students)} in all), and nothing "

@@ -54,6 +54,7 @@ _attempts = Table(
     SCHEMA.tables,
     Column("id", Text, primary_key=True),
     *(Column(name, Text, nullable=False) for name in ("assignment", "student")),
+    Column("team", JSON, nullable=False),
     Column("received", DateTime, nullable=False),
     Column("files", JSON, nullable=False),
     Column("size", Integer, nullable=False),
@@ -78,12 +79,18 @@ class Upload(NamedTuple):
     id: str
     assignment: str
     student: str
+    team: list[str]  # for whom it was handed in: the student and their team-mates of that time
     received: datetime  # naive UTC
     files: list[str]  # the names of the first few
     size: int  # in bytes, once unpacked
     problem: str  # why it was not accepted, if it was not
     notes: list[str]
     report: dict[str, Any] | None  # of the public checks, once they have run
+
+
+class Receipt(NamedTuple):
+    received: datetime
+    team: list[str]
 
 
 def open_handins(course: Course) -> Store:
@@ -141,11 +148,27 @@ def uploads_of(db: Connection, assignment: str, students: Collection[str]) -> li
 
 def latest_accepted(db: Connection, assignment: str) -> list[Upload]:
     """Each student's."""
+    return _uploads(db, *_is_latest(assignment))
+
+
+def latest_receipts(course: Course, assignment: str) -> dict[str, Receipt]:
+    """By student. There are none in a course that has never been served."""
+    with open_handins(course) as store:
+        if not store.path.exists():
+            return {}
+        with store.reading(SCHEMA) as db:
+            rows = db.execute(
+                select(*_attempts.c["student", "received", "team"]).where(*_is_latest(assignment))
+            )
+            return {student: Receipt(received, team) for student, received, team in rows}
+
+
+def _is_latest(assignment: str) -> list[Any]:
     column = _attempts.c
-    accepted = (column.assignment == assignment, column.problem == "")
+    accepted = [column.assignment == assignment, column.problem == ""]
     latest = select(column.student, func.max(column.received).label("received"))
     newest = latest.where(*accepted).group_by(column.student).subquery()
-    return _uploads(db, *accepted, column.student == newest.c.student, column.received == newest.c.received)
+    return [*accepted, column.student == newest.c.student, column.received == newest.c.received]
 
 
 def unchecked(db: Connection) -> list[Upload]:

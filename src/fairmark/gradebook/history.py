@@ -19,10 +19,10 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Column, Connection, DateTime, Float, Index, Integer, Table, Text, insert, select
 
 from fairmark.basics import times
-from fairmark.gradebook import membership
+from fairmark.gradebook import excused, membership
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.blueprints import load_blueprints
-from fairmark.gradebook.deadlines import FreeDays
+from fairmark.gradebook.deadlines import FreeDays, course_deadlines
 from fairmark.gradebook.dropped import dropped_cells
 from fairmark.gradebook.late import LateRules
 from fairmark.gradebook.store import Schema, narrowed
@@ -151,6 +151,16 @@ def settle_penalties(gradebook: book.Gradebook, assignment: str, *, reset: bool 
     return edit.changes
 
 
+def settle_other_penalties(gradebook: book.Gradebook, assignment: str) -> dict[str, list[Change]]:
+    """By assignment. With free late days, lateness in one can move the penalty in another."""
+    course = gradebook.course
+    if not course.settings.free_late_days:
+        return {}
+    with gradebook.transaction() as db:
+        others = course_deadlines(course, db, {}).by_assignment.keys() - {assignment}
+    return {other: settle_penalties(gradebook, other) for other in sorted(others)}
+
+
 def read_history(gradebook: book.Gradebook, assignment: str, student: str | None = None) -> list[Change]:
     """Oldest first, ending with what has been changed elsewhere since we last wrote. Writes nothing."""
     students = None if student is None else [student]
@@ -205,7 +215,8 @@ def _store_penalties(
     works = book.work_rows(db, assignment, students)
     free_days = {}
     if late := {work.student_id for work in works if rules.is_late(work)}:
-        free = FreeDays.read(course, db, membership.all_teams(edit.store))
+        edit.gradebook.store.prepare(edit.store, excused.SCHEMA)
+        free = FreeDays.read(course, db, membership.all_teams(edit.store), excused.all_excused(edit.store))
         free_days = {id: free.spent(id).get(assignment, 0) for id in late}
     dropped = set()
     if course.settings.dropped and late:  # blueprints are slow to load

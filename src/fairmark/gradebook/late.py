@@ -75,12 +75,17 @@ class LateRules:
         )
         # A team hands in once, so an extension for any member, or for the team by name, is the team's.
         self._names = {id: [team, *members] for team, members in teams.items() for id in members}
+        rows = book.work_rows(db, assignment, None) if teams else []
+        self._in_gradebook = {row.student_id: row.extension for row in rows if row.extension}
 
     def extension(self, work: Any) -> timedelta | None:
         names = [folded(name) for name in self._names.get(work.student_id, [work.student_id])]
         if granted := [self._granted[name] for name in names if name in self._granted]:
             return max(granted)
-        return work.extension if self._granted_earlier.isdisjoint(names) else None
+        if not self._granted_earlier.isdisjoint(names):
+            return None
+        of_team = [self._in_gradebook.get(id) for id in self._names.get(work.student_id, [])[1:]]
+        return max(filter(None, of_team), default=work.extension)
 
     def due_for(self, work: Any) -> datetime | None:
         return self.due and self.due + (self.extension(work) or timedelta())

@@ -15,7 +15,17 @@ from fairmark.course.folder import Course
 from fairmark.course.results import Result, read_result
 from fairmark.course.students import read_timestamp, student_ids
 from fairmark.course.submission import Fingerprint, read_submission
-from fairmark.gradebook import decisions, following, membership, pairing, records, regrades, settling, teams
+from fairmark.gradebook import (
+    decisions,
+    excused,
+    following,
+    membership,
+    pairing,
+    records,
+    regrades,
+    settling,
+    teams,
+)
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import KEY_PARTS, changed_parts, from_text, in_words, read_basis
 from fairmark.gradebook.blueprints import load_blueprints
@@ -23,7 +33,7 @@ from fairmark.gradebook.collected import COLLECTED_FILE, Collected
 from fairmark.gradebook.deadlines import FreeDays
 from fairmark.gradebook.doubts import doubts
 from fairmark.gradebook.dropped import dropped_cells
-from fairmark.gradebook.finality import Evidence, concerns, how_to_price, regrade_concern
+from fairmark.gradebook.finality import Evidence, concerns, free_days_concern, how_to_price, regrade_concern
 from fairmark.gradebook.grades_table import scores_of
 from fairmark.gradebook.history import Mark
 from fairmark.gradebook.late import LateRules, unused_settings
@@ -78,11 +88,13 @@ class _Reader:
         course, gradebook, assignment = self._course, self._gradebook, self._assignment
         with gradebook.store.reading(membership.SCHEMA) as store:
             all_teams = membership.all_teams(store)
+        with gradebook.store.reading(excused.SCHEMA) as store:
+            all_excused = excused.all_excused(store)
         team_members = all_teams[assignment]
         owners = teams.work_of(course, gradebook, assignment)
         authors = None if wanted is None else {owners.get(id, id) for id in wanted}
         self._read_store(authors)
-        self._doubts = doubts(course, gradebook, assignment)
+        self._doubts = doubts(course, gradebook, assignment, authors)
         with gradebook.transaction() as db:
             people = {
                 s.id: StudentMarks(
@@ -93,7 +105,7 @@ class _Reader:
             self._rules = LateRules(course, db, assignment, team_members)
             self._read_work(db, people, authors)
             is_any_late = any(student.late for student in people.values())
-            free = FreeDays.read(course, db, all_teams) if is_any_late else FreeDays(course, {})
+            free = FreeDays.read(course, db, all_teams, all_excused) if is_any_late else None
         folders = {id: name for name, id in student_ids(course.submitters(assignment), list(people)).items()}
         people |= {id: StudentMarks(id) for id in folders.keys() - people.keys()}
         self._note_groups(people, owners)
@@ -193,10 +205,12 @@ class _Reader:
             student.late = self._rules.is_late(row)
             self._rows[student.id, row.name] = row
 
-    def _charge_lateness(self, student: StudentMarks, free: FreeDays) -> None:
+    def _charge_lateness(self, student: StudentMarks, free: FreeDays | None) -> None:
         """Each member of a team spends their own free days, so their penalties may differ."""
-        if student.late:
+        if student.late and free:
             student.free_days = free.spent(student.id).get(self._assignment, 0)
+            if student.free_days and (unknown := free.unknown_before(student.id, self._assignment)):
+                student.concerns = [*student.concerns, free_days_concern(unknown[0])]
         charged = {}
         for name, notebook in student.notebooks.items():
             penalty = self._rules.penalty(

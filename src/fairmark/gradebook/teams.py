@@ -152,11 +152,9 @@ def _latest(
             return in_zip, max((path.lstat().st_mtime for path in paths), default=0)
         return in_zip, 0
 
+    times = {student: read_timestamp(course, folder, assignment) for student, folder in folders.items()}
     # Canvas gives no timestamps, but numbers its uploads in order.
-    clues: list[dict[str, Any]] = [
-        {student: read_timestamp(course, folder, assignment) for student, folder in folders.items()},
-        {student: collected.get(student, "upload") for student in folders},
-    ]
+    clues: list[dict[str, Any]] = [times, {student: collected.get(student, "upload") for student in folders}]
     tied = list(folders)
     for clue in clues:
         if all(clue[student] for student in tied):
@@ -168,4 +166,5 @@ def _latest(
     submissions = (read_submission(course, course.submitted(folders[id], assignment)) for id in tied)
     # If they are the same files, whatever their names, it does not matter whose count.
     contents = {frozenset(map(digests.of, each.files.values())) for each in submissions}
-    return max(tied, key=saved), len(contents) == 1
+    dated = [student for student in tied if times[student]]
+    return max(dated or tied, key=lambda id: (times[id] or datetime.min, saved(id))), len(contents) == 1

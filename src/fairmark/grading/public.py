@@ -134,6 +134,13 @@ class PublicRun:
                     elif has_public_part(blueprint.named[step.name]):
                         yield self._verdict(notebook, step)
 
+    def not_handed_in(self) -> Iterator[PublicCheck]:
+        """The checks of the notebooks that the submission lacks."""
+        for name, blueprint in self._blueprints.items():
+            if name not in self._grading.notebooks:
+                for cell in filter(has_public_part, blueprint.cells):
+                    yield PublicCheck(name, cell.name, False, f"{name}.ipynb was not handed in.")
+
     def _as_released(self, job: Job) -> Job:
         """A course's preprocessor may have changed a test. What follows the last one is not needed."""
         notebooks = {}

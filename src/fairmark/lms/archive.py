@@ -165,6 +165,8 @@ def _kind_fault(mode: int) -> str:
 def _path_fault(path: tuple[str, ...]) -> str:
     if not path or ".." in path:
         return "its path leaves the folder"
+    if any("\0" in part for part in path):
+        return "no file can have its name"
     if len(path) > MAX_FOLDER_DEPTH:
         return f"it is over {MAX_FOLDER_DEPTH} folders deep"
     lengths = [len(os.fsencode(part)) for part in path]

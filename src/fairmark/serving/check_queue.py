@@ -73,6 +73,7 @@ class CheckQueue:
         self._latest: dict[tuple[str, str], Upload] = {}  # by assignment and student
         self._deaths: Counter[str] = Counter()
         self._slow_ids: set[str] = set()
+        self.length = 0  # how many students' first runs are waiting for a worker
 
     def start(self) -> None:
         with self._live.handins.reading(handins.SCHEMA) as db:
@@ -86,11 +87,6 @@ class CheckQueue:
     def warm(self, assignment: str) -> None:
         """Someone may soon hand it in."""
         self._events.put(partial(self._want, assignment))
-
-    @property
-    def length(self) -> int:
-        """How many students are waiting for their first run."""
-        return len(self._quick.waiting)
 
     def is_slow(self, id: str) -> bool:
         return id in self._slow_ids
@@ -127,6 +123,8 @@ class CheckQueue:
         while len(self._quick.running) < quick_places and (upload := self._quick.take(ready)):
             budget = _SPARE_SECONDS + _TIMES_THE_SOLUTION * publications[upload.assignment].seconds
             self._send(self._quick, upload, budget)
+        waiting = self._quick.waiting.values()
+        self.length = sum(any(each.assignment in ready for each in uploads) for uploads in waiting)
         while len(self._slow.running) < slow_places and (upload := self._slow.take(ready)):
             if self._latest[upload.assignment, upload.student].received > upload.received:
                 self._save(upload, {"notes": [_OVERTAKEN]})

@@ -13,7 +13,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -156,12 +156,13 @@ class _Task:
     student: str
     files: Files
     budget: float | None
+    is_second_try: bool = False
 
 
 def _check(runner: NotebookRunner, task: _Task) -> Report | None:
     try:
         run = PublicRun(runner, Work(task.student, task.files, runner.bundle.place))
-        checks = [asdict(check) for check in run.checks(task.budget)]
+        checks = [asdict(check) for check in (*run.checks(task.budget), *run.not_handed_in())]
     except TooSlow:
         return None
     except (FairmarkError, OSError):
@@ -169,6 +170,8 @@ def _check(runner: NotebookRunner, task: _Task) -> Report | None:
     except Exception:  # one student's work must not stop the others'
         save_traceback(traceback.format_exc())
         return {"notes": [NOT_CHECKED]}
+    if run.failure and not task.is_second_try:  # the machine may only have been busy
+        return _check(runner, replace(task, is_second_try=True))
     if run.failure:
         return {"notes": [f"{NOT_CHECKED} {run.failure}"]}
     blank = [

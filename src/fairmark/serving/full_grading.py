@@ -13,6 +13,7 @@ from collections import defaultdict
 from contextlib import suppress
 from datetime import timedelta
 
+from fairmark.basics.errors import FairmarkError
 from fairmark.basics.times import now
 from fairmark.gradebook import handins
 from fairmark.serving.check_queue import CheckQueue
@@ -34,7 +35,8 @@ class FullGrading:
         self._flags += ["--jobs", str(jobs)] if jobs else []
         self._flags += ["--scheduler", scheduler] if scheduler else []
         self._not_before: dict[str, float] = {}
-        self._batch: subprocess.Popen[str] | None = None
+        self._threads: dict[str, threading.Thread] = {}  # by assignment, so that none waits for another
+        self._batches: dict[str, subprocess.Popen[str]] = {}
         self._stopping = threading.Event()
 
     def start(self) -> None:
@@ -43,22 +45,25 @@ class FullGrading:
     def stop(self) -> None:
         """A batch that is interrupted keeps what it has finished."""
         self._stopping.set()
-        if batch := self._batch:
+        for batch in list(self._batches.values()):
             batch.send_signal(signal.SIGINT)
 
     def _run(self) -> None:
         while not self._stopping.wait(1):
             try:
                 for assignment, ids in self._due().items():
-                    self._grade(assignment, ids)
+                    thread = threading.Thread(target=self._grade, args=[assignment, ids], daemon=True)
+                    self._threads[assignment] = thread
+                    thread.start()
             except Exception as error:
                 log.error("Grading could not be started", exc_info=error)
 
     def _due(self) -> dict[str, list[str]]:
         """The attempts to grade now, by assignment."""
         live = self._live
-        if self._checks.length or not live.has_usable_settings():
+        if not live.has_usable_settings():
             return {}
+        running = {assignment for assignment, thread in self._threads.items() if thread.is_alive()}
         ids, times = defaultdict(list), defaultdict(list)
         with live.handins.reading(handins.SCHEMA) as db:
             for id, assignment, received in handins.ungraded(db):
@@ -66,17 +71,18 @@ class FullGrading:
                 if now() - received > _PAUSE:
                     ids[assignment].append(id)
                 times[assignment].append(received)
-        return {
-            assignment: ids[assignment]
-            for assignment, received in times.items()
-            if time.monotonic() >= self._not_before.get(assignment, 0)
-            and (now() - max(received) > _PAUSE or now() - min(received) > _LONGEST_WAIT)
-        }
+        due = {}
+        for assignment, moments in times.items():
+            is_free = assignment not in running and time.monotonic() >= self._not_before.get(assignment, 0)
+            is_quiet = now() - max(moments) > _PAUSE and not self._checks.length
+            if is_free and (is_quiet or now() - min(moments) > _LONGEST_WAIT):
+                due[assignment] = ids[assignment]
+        return due
 
     def _grade(self, assignment: str, ids: list[str]) -> None:
         command = [sys.executable, "-P", "-c", _GRADE, "grade", *self._flags, "--", assignment]
         quiet = subprocess.DEVNULL
-        batch = self._batch = subprocess.Popen(
+        batch = self._batches[assignment] = subprocess.Popen(
             command, stdin=quiet, stdout=quiet, stderr=subprocess.PIPE, text=True, errors="replace"
         )
         with suppress(OSError):
@@ -85,10 +91,12 @@ class FullGrading:
         if self._stopping.is_set():
             return
         trouble = ""
-        if batch.returncode:
-            trouble = said.rpartition("Error: ")[2].strip() or "`fairmark grade` was killed."
-            self._not_before[assignment] = time.monotonic() + _RETRY_SECONDS
-        else:
+        try:
+            if batch.returncode:
+                raise FairmarkError(said.rpartition("Error: ")[2].strip() or "`fairmark grade` was killed.")
             with self._live.handins.writing(handins.SCHEMA) as db:
                 handins.note_graded(db, ids)
+        except (FairmarkError, OSError) as error:
+            trouble = str(error)
+            self._not_before[assignment] = time.monotonic() + _RETRY_SECONDS
         self._live.troubles.note(f"The grading of {assignment}", trouble)

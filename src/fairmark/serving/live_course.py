@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import CONFIG_FILE, Course
-from fairmark.gradebook import handins, membership
+from fairmark.gradebook import excused, handins, membership
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.deadlines import Deadlines, FreeDays, course_deadlines
 from fairmark.gradebook.handins import Publication
@@ -125,6 +125,9 @@ class LiveCourse:
         """Whether a command that read them now would get those of `course`."""
         return bool(self.course) and not self.troubles.of(CONFIG_FILE)
 
+    def has_faulty_deadlines(self, assignment: str) -> bool:
+        return bool(self.troubles.of(f"The deadlines of {assignment}"))
+
     def publications(self) -> dict[str, Publication]:
         with self.handins.reading(handins.SCHEMA) as db:
             return handins.read_publications(db)
@@ -142,14 +145,21 @@ class LiveCourse:
     def _read_config(self) -> list[bytes]:
         return [path.read_bytes() for path in self._config_files if path.exists()]
 
-    def _read_term(self, _: Term | None) -> Term:
+    def _read_term(self, last: Term | None) -> Term:
+        """An assignment whose settings have a slip keeps the deadlines that it had."""
         course = self.course
         with book.Gradebook(course) as gradebook:
             with gradebook.store.reading(membership.SCHEMA) as store:
                 teams = membership.all_teams(store)
+            with gradebook.store.reading(excused.SCHEMA) as store:
+                all_excused = excused.all_excused(store)
             with gradebook.transaction() as db:
                 deadlines = course_deadlines(course, db, teams)
-        return Term(read_students(course), deadlines, FreeDays(course, deadlines))
+        for name in [*deadlines.by_assignment, *deadlines.faults]:
+            self.troubles.note(f"The deadlines of {name}", deadlines.faults.get(name, ""))
+            if name in deadlines.faults and last and name in last.deadlines:
+                deadlines.by_assignment[name] = last.deadlines[name]
+        return Term(read_students(course), deadlines.by_assignment, FreeDays(course, deadlines, all_excused))
 
     def _read_release(self, assignment: str, last: Release | None) -> Release:
         course = self.course

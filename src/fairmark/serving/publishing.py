@@ -10,6 +10,7 @@ from typing import NamedTuple
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import Files
 from fairmark.basics.text import first_few
+from fairmark.basics.times import now
 from fairmark.build.current_tests import current_blueprints
 from fairmark.course.folder import Course
 from fairmark.course.source import authored_cells
@@ -46,9 +47,9 @@ def publish(course: Course, assignment: str, say: Say) -> None:
     if publication.marks:
         say(f"Published {assignment} again. Its marks are still published, so it takes no more work.")
     elif due:
-        say(f"Published {assignment}, due {course.local_time(due)}.")
+        say(f"Published {assignment}. It takes work, which is due {course.local_time(due)}.")
     else:
-        say(f"Published {assignment}, with no due date. c.Fairmark.due_dates sets one.")
+        say(f"Published {assignment}. It takes work, with no due date. c.Fairmark.due_dates sets one.")
 
 
 def publish_marks(course: Course, assignment: str, say: Say) -> None:
@@ -59,13 +60,17 @@ def publish_marks(course: Course, assignment: str, say: Say) -> None:
     deadlines = read_deadlines(course, assignment)
     _save(course, publication._replace(marks=True))
 
-    working = {student.id for student in students if has_more_time(deadlines, student.id)}
+    working = {student.id for student in students if has_more_time(deadlines, student.id, now())}
     done = [student for student in students if student.id not in working]
     final = counted(sum(student.final for student in done), "student")
     say(f"Published the marks of {assignment}: {final} can see a final mark. It takes no more work.")
+    due = deadlines.rules.due
+    if due and due > now():
+        say(f"It is not due until {course.local_time(due)}. `--marks --withdraw` would open it again.")
+    way_in = ". An extension would let them" if due else ""
     for heading, ids in {
         "Not final, which they are told": [s.id for s in done if not s.final and not s.has("missing")],
-        "Nothing handed in. An extension would let them": [s.id for s in done if s.has("missing")],
+        f"Nothing handed in{way_in}": [s.id for s in done if s.has("missing")],
         "Their extension is running, so they can hand in, and see no marks until it ends": sorted(working),
     }.items():
         if ids:

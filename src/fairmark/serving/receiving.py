@@ -5,8 +5,9 @@ from __future__ import annotations
 import secrets
 import threading
 import time
-from collections import defaultdict, deque
-from collections.abc import Collection
+from collections import Counter, defaultdict, deque
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 
 from fairmark.collect.unpack import Refusal, Unpacker
@@ -15,6 +16,9 @@ from fairmark.gradebook import handins
 from fairmark.gradebook.handins import Upload
 from fairmark.grading.restore.find import find_notebooks
 from fairmark.lms.archive import Contents, File
+from fairmark.notebook import code_text
+from fairmark.notebook.blueprint import Blueprint
+from fairmark.notebook.notebook_file import StudentNotebook
 from fairmark.pages.templating import counted
 from fairmark.runner.policy import MIB
 from fairmark.serving.keeping import Place, archive_path, write_archive
@@ -24,6 +28,7 @@ from fairmark.serving.standing import Refused, Standing
 LARGEST_UPLOAD_MB = 50
 LARGEST_UNPACKED_MB = 200
 MOST_A_MINUTE = 30
+MOST_AT_ONCE = 12
 # For one student and one assignment.
 MOST_ATTEMPTS = 1_000
 MOST_KEPT_MB = 2_000
@@ -35,6 +40,8 @@ class Receiver:
         self._live = live
         self._turns: dict[str, threading.Lock] = {}
         self._recent: defaultdict[str, deque[float]] = defaultdict(deque)
+        self._under_way: Counter[str] = Counter()
+        self._counting = threading.Lock()
 
     def finish_interrupted(self) -> None:
         """Swap in what a server that was killed had recorded."""
@@ -47,17 +54,27 @@ class Receiver:
                 place.swap_in(upload)
                 place.tidy()
 
-    def admit(self, standing: Standing) -> None:
-        """Before the upload is read."""
+    @contextmanager
+    def admitting(self, standing: Standing) -> Iterator[None]:
+        """Around the reading and receiving of one upload."""
         if not standing.is_open:
             raise Refused(403, "The marks are published, so no more work is taken. Ask your instructor.")
-        recent, moment = self._recent[standing.student], time.monotonic()
-        with self._turn(standing.student):
+        student, moment = standing.student, time.monotonic()
+        with self._counting:
+            recent = self._recent[student]
             while recent and recent[0] < moment - 60:
                 recent.popleft()
             if len(recent) >= MOST_A_MINUTE:
                 raise Refused(429, f"You can hand in {MOST_A_MINUTE} times a minute. Wait, and try again.")
+            if self._under_way[student] >= MOST_AT_ONCE:
+                raise Refused(429, "Your earlier uploads are still being stored. Wait for their receipts.")
             recent.append(moment)
+            self._under_way[student] += 1
+        try:
+            yield
+        finally:
+            with self._counting:
+                self._under_way[student] -= 1
 
     def receive(
         self, standing: Standing, sent: Contents, received: datetime, agreed: Collection[str] | None
@@ -105,6 +122,10 @@ class Receiver:
             warnings["partial"] = f"It lacks {', '.join(absent)}, and only your last attempt counts."
         deadlines = standing.deadlines
         if work := deadlines.work(standing.student):
+            if all(_is_blank(each, found[each.name].notebook) for each in blueprints):
+                warnings["blank"] = (
+                    "None of its answer cells is filled in, and it replaces your earlier work."
+                )
             before, days = (
                 deadlines.rules.lateness(work).days,
                 deadlines.days_late(standing.student, received),
@@ -127,6 +148,13 @@ class Receiver:
             place.swap_in(upload)
 
 
+def _is_blank(blueprint: Blueprint, notebook: StudentNotebook | None) -> bool:
+    if notebook is None:
+        return True
+    texts = {code_text.plain(cell.source) for cell in notebook.cells}
+    return all(cell.texts & texts for cell in blueprint.cells if cell.role == "answer")
+
+
 def _require_room(earlier: list[Upload]) -> None:
     if len(earlier) >= MOST_ATTEMPTS or sum(each.size for each in earlier) > MOST_KEPT_MB * MIB:
         raise Refused(
@@ -143,6 +171,7 @@ def _describe(
         id=secrets.token_hex(8),
         assignment=standing.assignment,
         student=standing.student,
+        team=standing.team,
         received=received,
         files=["/".join(file.path) for file in files[:_NAMES_KEPT]],
         size=sum(file.size for file in files),

@@ -1,4 +1,4 @@
-"""An assignment as it lies in release/. All that a student gets before the marks is made from this."""
+"""An assignment as it lies in release/. All that a student sees before the marks comes from this."""
 
 from __future__ import annotations
 

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
-from functools import cached_property
 
-from fairmark.basics.times import now
 from fairmark.feedback.feedback import gets_a_page
 from fairmark.gradebook import handins, regrades
 from fairmark.gradebook.deadlines import Deadlines
@@ -24,20 +22,21 @@ class Refused(Exception):
         self.status, self.details = status, details
 
 
-def has_more_time(deadlines: Deadlines, student: str) -> bool:
+def has_more_time(deadlines: Deadlines, student: str, at: datetime) -> bool:
     """Whether an extension of theirs is still running."""
     own, usual = deadlines.due(student), deadlines.rules.due
-    return bool(own and usual and own > usual and not deadlines.days_late(student, now()))
+    return bool(own and usual and own > usual and not deadlines.days_late(student, at))
 
 
 class Standing:
-    """It lasts for one request."""
+    """It lasts for one request, which came `at` that time."""
 
     def __init__(
         self,
         live: LiveCourse,
         student: str,
         assignment: str,
+        at: datetime,
         publications: dict[str, Publication] | None = None,
     ) -> None:
         publications = publications or live.publications()
@@ -50,27 +49,34 @@ class Standing:
         self.team = self.deadlines.team(student)
         self.has_marks_out = publications[assignment].marks
         # Nobody can both read the results of hidden tests and hand in again.
-        self.is_open = not self.has_marks_out or has_more_time(self.deadlines, student)
+        self.is_open = not self.has_marks_out or has_more_time(self.deadlines, student, at)
+        self._class_marks: ClassMarks | None = None
 
     def uploads(self) -> list[Upload]:
         """Their team's, oldest first."""
         with self.live.handins.reading(handins.SCHEMA) as db:
-            return handins.uploads_of(db, self.assignment, self.team)
+            return list(filter(self.may_see, handins.uploads_of(db, self.assignment, self.team)))
+
+    def may_see(self, upload: Upload) -> bool:
+        """Someone who changes teams does not bring their old team's work."""
+        return self.student in upload.team or set(upload.team) <= set(self.team)
 
     def counting_time(self) -> datetime | None:
         """When the work that counts was handed in."""
         work = self.deadlines.work(self.student)
         return work.timestamp if work else None
 
-    @cached_property
+    @property
     def class_marks(self) -> ClassMarks:
-        """With this student alone."""
-        return load_marks(self.course, self.assignment, [self.student])
+        """With this student alone. Python 3.11's `cached_property` would make all requests take turns."""
+        if self._class_marks is None:
+            self._class_marks = load_marks(self.course, self.assignment, [self.student])
+        return self._class_marks
 
     @property
     def marks(self) -> StudentMarks | None:
         """None unless they may see them."""
-        if self.is_open:
+        if self.is_open or self.live.has_faulty_deadlines(self.assignment):
             return None
         return next(filter(gets_a_page, self.class_marks.students), None)
 

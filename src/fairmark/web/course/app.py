@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 from fairmark.serving.standing import Refused
 from fairmark.web.app import explained, given_token, new_app, refusal
 from fairmark.web.course import attempt_views, staff_views, student_views
-from fairmark.web.course.context import CourseSite, course_site, full_name, visitor
+from fairmark.web.course.context import CourseSite, course_site, full_name, received, shown_time, visitor
 from fairmark.web.marking import pages as marking
 from fairmark.web.marking.context import Data, argument
 
@@ -67,7 +67,9 @@ def _explain(error: Exception) -> ResponseReturnValue:
     if is_staff or isinstance(error, HTTPException):
         return refusal(message, status)
     # The cause could quote the source, or name another student.
-    course_site().live.troubles.note("The last request that failed", message)
+    course_site().live.troubles.note(
+        "A student's request", f"It failed on {shown_time(received())}. {message}"
+    )
     return refusal("The server could not do this. Try again, and tell your instructor if it goes on.", 503)
 
 

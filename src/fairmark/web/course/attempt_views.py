@@ -18,8 +18,7 @@ from fairmark.runner.policy import MIB
 from fairmark.serving.keeping import archive_path
 from fairmark.serving.receiving import LARGEST_UPLOAD_MB
 from fairmark.serving.standing import Refused, Standing
-from fairmark.web.course.context import course_site, full_name, shown_time, visitor
-from fairmark.web.listening import RECEIVED
+from fairmark.web.course.context import course_site, full_name, own_standing, received, shown_time
 from fairmark.web.marking.context import Data
 
 MOST_FILES = 1_000
@@ -31,12 +30,11 @@ api = Blueprint("attempts", __name__)
 @api.post("/assignments/<assignment>/attempts")
 def hand_in(assignment: str) -> ResponseReturnValue:
     site = course_site()
-    standing = Standing(site.live, visitor().name, assignment)
-    site.receiver.admit(standing)
-    sent = _sent_files()
-    received = datetime.fromisoformat(request.environ[RECEIVED])
-    agreed = request.form.getlist("agreed") if "ask" in request.form else None
-    upload = site.receiver.receive(standing, sent, received, agreed)
+    standing = own_standing(assignment)
+    with site.receiver.admitting(standing):
+        sent = _sent_files()
+        agreed = request.form.getlist("agreed") if "ask" in request.form else None
+        upload = site.receiver.receive(standing, sent, received(), agreed)
     if upload.problem:
         raise Refused(422, f"{upload.problem} It does not count, and replaces nothing.", id=upload.id)
     site.checks.add(upload)
@@ -105,8 +103,8 @@ def _own_attempt(id: str) -> tuple[Standing, Upload]:
         upload = handins.find_upload(db, id)
         publications = handins.read_publications(db)
     if upload and upload.assignment in publications:
-        standing = Standing(live, visitor().name, upload.assignment, publications)
-        if upload.student in standing.team:
+        standing = own_standing(upload.assignment, publications)
+        if standing.may_see(upload):
             return standing, upload
     raise Refused(404, "You have no such attempt.")
 

@@ -5,15 +5,18 @@ from __future__ import annotations
 import threading
 from datetime import UTC, datetime
 
-from flask import current_app, g
+from flask import current_app, g, request
 
+from fairmark.gradebook.handins import Publication
 from fairmark.marking.assignment import OpenAssignment
 from fairmark.serving.check_queue import CheckQueue
 from fairmark.serving.live_course import LiveCourse
 from fairmark.serving.receiving import Receiver
+from fairmark.serving.standing import Standing
 from fairmark.web.access import Access
 from fairmark.web.course.hub import Hub
 from fairmark.web.course.people import People, Person
+from fairmark.web.listening import RECEIVED
 from fairmark.web.main_thread import MainThread
 from fairmark.web.marking.context import Site
 from fairmark.web.marking.names import Names
@@ -47,6 +50,15 @@ def course_site() -> CourseSite:
 
 def visitor() -> Person:
     return g.person
+
+
+def received() -> datetime:
+    """When the request had come whole, however long it has waited since."""
+    return datetime.fromisoformat(request.environ[RECEIVED])
+
+
+def own_standing(assignment: str, publications: dict[str, Publication] | None = None) -> Standing:
+    return Standing(course_site().live, visitor().name, assignment, received(), publications)
 
 
 def shown_time(moment: datetime | None) -> str:

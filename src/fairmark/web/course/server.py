@@ -24,7 +24,7 @@ from fairmark.serving.check_queue import CheckQueue
 from fairmark.serving.full_grading import FullGrading
 from fairmark.serving.links import USUAL_PORT
 from fairmark.serving.live_course import LiveCourse
-from fairmark.serving.receiving import LARGEST_UPLOAD_MB
+from fairmark.serving.receiving import LARGEST_UPLOAD_MB, MOST_AT_ONCE
 from fairmark.serving.sandboxed import require_sandbox
 from fairmark.web.access import Access, is_loopback
 from fairmark.web.course.app import create_app
@@ -34,7 +34,7 @@ from fairmark.web.listening import answer_in_background, listen, own_address
 
 Say = Callable[[str], None]
 
-_THREADS = 16
+_THREADS = 3 * MOST_AT_ONCE  # so that no student's uploads can take them all
 _MOST_CONNECTIONS = 2_000
 _FILES_A_CONNECTION = 4  # itself, and where its request and its reply are spooled, with one to spare
 _IDLE_SECONDS = 30

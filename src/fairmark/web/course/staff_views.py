@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from flask import Blueprint, abort
 
-from fairmark.gradebook import regrades
+from fairmark.gradebook import membership, regrades
 from fairmark.gradebook.deadlines import Deadlines
 from fairmark.gradebook.handins import Publication
+from fairmark.gradebook.late import unused_settings
+from fairmark.gradebook.marks import load_marks
 from fairmark.gradebook.store import Store
-from fairmark.pages.templating import heading
+from fairmark.marking.attention import FOR_GRADE
+from fairmark.pages.templating import counted, heading
 from fairmark.serving.class_progress import Progress, Tally, class_progress, tally_checks
 from fairmark.web.course.attempt_views import check_counts
 from fairmark.web.course.context import course_site, full_name, shown_time
@@ -45,10 +48,24 @@ def describe(assignment: str) -> Data:
         checks = [_check(tally, release.titles) for tally in tally_checks(release, rows)]
     return {
         **_summary(assignment, publications.get(assignment), deadlines, rows),
+        "warnings": _warnings(assignment, publications.get(assignment), list(term.students)),
         "checks": checks,
         "rows": [_row(row, full_name(term.students, row.student), deadlines) for row in rows],
         "troubles": live.troubles.all(),
     }
+
+
+def _warnings(assignment: str, publication: Publication | None, students: list[str]) -> list[str]:
+    live = course_site().live
+    if not (publication and publication.marks) or live.has_faulty_deadlines(assignment):
+        with Store(live.course) as store, store.reading(membership.SCHEMA) as db:
+            teams = membership.teams_in(db, assignment)
+        return list(unused_settings(live.course, assignment, [*students, *teams]))
+    marks = load_marks(live.course, assignment)
+    if waiting := sum(student.has(*FOR_GRADE) for student in marks.students):
+        who = counted(waiting, "student")
+        return [f"Until `fairmark grade {assignment}` has run, {who} can see no marks.", *marks.warnings]
+    return marks.warnings
 
 
 def _summary(name: str, publication: Publication | None, deadlines: Deadlines, rows: list[Progress]) -> Data:

@@ -12,7 +12,7 @@ from fairmark.pages.templating import heading
 from fairmark.serving.receiving import LARGEST_UPLOAD_MB
 from fairmark.serving.standing import Refused, Standing
 from fairmark.web.course import attempt_views
-from fairmark.web.course.context import course_site, full_name, shown_time, visitor
+from fairmark.web.course.context import course_site, full_name, own_standing, shown_time, visitor
 from fairmark.web.marking.context import Data, argument
 
 api = Blueprint("assignments", __name__)
@@ -23,9 +23,7 @@ def list_assignments() -> Data:
     live, student = course_site().live, visitor().name
     publications = live.publications()
     term = live.term(publications)
-    standings = [
-        Standing(live, student, name, publications) for name in publications if name in term.deadlines
-    ]
+    standings = [own_standing(name, publications) for name in publications if name in term.deadlines]
     return {
         "assignments": [_summary(standing) for standing in standings],
         "freeDays": live.course.settings.free_late_days,
@@ -35,7 +33,7 @@ def list_assignments() -> Data:
 
 @api.get("/assignments/<assignment>")
 def describe(assignment: str) -> Data:
-    site, standing = course_site(), _standing(assignment)
+    site, standing = course_site(), own_standing(assignment)
     if standing.is_open:
         site.checks.warm(assignment)
     student, term, settings = standing.student, standing.term, standing.course.settings
@@ -55,13 +53,13 @@ def describe(assignment: str) -> Data:
 
 @api.get("/assignments/<assignment>/folder")
 def download_folder(assignment: str) -> Response:
-    release = _standing(assignment).live.release(assignment)
+    release = own_standing(assignment).live.release(assignment)
     return send_file(release.zipped, "application/zip", as_attachment=True, download_name=f"{assignment}.zip")
 
 
 @api.get("/assignments/<assignment>/one-file/<notebook>")
 def download_one_file(assignment: str, notebook: str) -> Response:
-    versions = _standing(assignment).live.release(assignment).one_file_versions
+    versions = own_standing(assignment).live.release(assignment).one_file_versions
     if notebook not in versions:
         raise Refused(404, "There is no such one-file version.")
     content, name = BytesIO(versions[notebook]), f"{notebook}.ipynb"
@@ -70,7 +68,7 @@ def download_one_file(assignment: str, notebook: str) -> Response:
 
 @api.get("/assignments/<assignment>/feedback")
 def feedback(assignment: str) -> Data:
-    standing = _standing(assignment)
+    standing = own_standing(assignment)
     marks = standing.marks
     if marks is None:
         raise Refused(404, "You have no marks for this assignment yet.")
@@ -97,13 +95,9 @@ def feedback(assignment: str) -> Data:
 
 @api.post("/assignments/<assignment>/regrades")
 def ask_for_regrade(assignment: str) -> tuple[Data, int]:
-    standing = _standing(assignment)
+    standing = own_standing(assignment)
     standing.ask_for_regrade(argument("question", str), argument("reason", str).strip())
     return {}, 201
-
-
-def _standing(assignment: str) -> Standing:
-    return Standing(course_site().live, visitor().name, assignment)
 
 
 def _summary(standing: Standing) -> Data:

@@ -28,7 +28,7 @@ async function checked(address, options, read) {
   } catch {
     throw new Unreachable();
   }
-  if (!response.ok) throw Object.assign(new Error(data.error), data, { status: response.status });
+  if (data.error) throw Object.assign(new Error(data.error), data, { status: response.status });
   return data;
 }
 

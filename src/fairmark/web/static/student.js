@@ -51,13 +51,15 @@ export async function studentPage(id) {
     /** Whether it works or not, the page then shows what is really stored. */
     async send(path, body) {
       const whole = { student: id, work: student.work, ...body };
-      let typed = [];
+      let failed = false;
       try {
         return await change((request) => post(path, { ...whole, request }), { retry: true });
       } catch (error) {
-        typed = [...element.querySelectorAll("input")].filter((field) => field.dataset.edited);
+        failed = true;
         throw error;
       } finally {
+        // A reply may be typed first, and sent after the mark has been changed.
+        const typed = [...element.querySelectorAll(failed ? "input" : ".request input")].filter((field) => field.dataset.edited);
         await reload();
         for (const { ariaLabel, value } of typed) {
           const field = [...element.querySelectorAll("input")].find((each) => each.ariaLabel === ariaLabel);

@@ -36,6 +36,7 @@ export const staffPage = () => livePage("Assignments", ["assignments"], (data) =
 export const classPage = (name) => livePage(name, ["assignments", name], (data) => [
   h("header.head", h("a.muted", { href: "#/" }, "‹ All assignments"), h("div.row.middle", h("h1", name), statePill(data)), h("p.muted", `${dueText(data)}. `, nextStep(data))),
   troubleNotices(data),
+  data.warnings.map((warning) => h("div.notice.part", withCode(warning))),
   h("section.card",
     h("div.row.middle.wrap",
       h("p.total", h("strong", data.handedIn.toLocaleString("en")), ` / ${data.students.toLocaleString("en")} handed in`),
