@@ -6,52 +6,69 @@ from typing import Any
 import numpy as np
 
 import reference
-from fairmark import Question, Wrong, as_array
+from fairmark import Question, Wrong, as_array, for_each_variant
 from graders.accuracy import accuracy
 from graders.common import Array
 from graders.log_loss import log_loss
 
-_A, _B, _ONES = [0.55, 0.55, 0.05], [0.45] * 3, [1] * 3
-_LOSS_A, _LOSS_B = reference.log_loss(_A, _ONES), reference.log_loss(_B, _ONES)
+_ONES = [1] * 3
 _THREE_DECIMALS = 1e-3  # rounded or cut off
-
-accuracy_vs_loss = Question("accuracy_vs_loss", uses=[accuracy, log_loss])
-accuracy_vs_loss.value("accuracy_A", reference.accuracy(_A, _ONES), points=0.5, atol=_THREE_DECIMALS)
-accuracy_vs_loss.value(
-    "accuracy_B", reference.accuracy(_B, _ONES), points=0.25, atol=_THREE_DECIMALS, guessable=True
-)
-accuracy_vs_loss.value("loss_A", _LOSS_A, points=1, atol=_THREE_DECIMALS)
-accuracy_vs_loss.value("loss_B", _LOSS_B, points=0.75, atol=_THREE_DECIMALS)
-accuracy_vs_loss.value("higher_accuracy_means_lower_loss", False, points=0.5, guessable=True)
-
 _BASE = "That loss uses another base for the logarithm. We use the natural one."
-for _id, _message, _factor in [
+_WRONG_FACTORS = [
     ("summed", "That is the total over the three examples. The loss is a mean.", 3),
     ("wrong-log-base", _BASE, 1 / math.log(2)),
     ("wrong-log-base", _BASE, 1 / math.log(10)),
     ("sign-dropped", "A loss is never negative: it is minus the logarithm of a probability.", -1),
-]:
-    accuracy_vs_loss.mistake(_id, _message, loss_A=_factor * _LOSS_A, loss_B=_factor * _LOSS_B)
-for _percent in (200 / 3, 66.67, 66.66, 66.7, 66.6, 67, 66):
-    accuracy_vs_loss.mistake("percent", "That is a percentage. Give a fraction.", accuracy_A=_percent)
-accuracy_vs_loss.mistake("count", "That is how many are right. Give their share.", accuracy_A=2)
-for _rough in ({"accuracy_A": 0.67, "loss_A": 1.4, "loss_B": 0.8}, {"accuracy_A": 0.66, "loss_A": 1.39}):
-    accuracy_vs_loss.mistake("too-few-decimals", "That is close, but give three decimals.", **_rough)
-accuracy_vs_loss.mistake(
-    "measures-confused",
-    "Compare your four numbers. Accuracy counts mistakes, while the loss also weighs how confident each was.",
-    higher_accuracy_means_lower_loss=True,
-)
+]
 
 
-@accuracy_vs_loss.alternative
-def rounded() -> dict[str, Any]:
-    return {"accuracy_A": 0.667, "accuracy_B": 0, "loss_A": 1.397, "loss_B": 0.799}
+def _cut_off(value: float, decimals: int) -> float:
+    return math.floor(value * 10**decimals) / 10**decimals
 
 
-@accuracy_vs_loss.alternative
-def cut_off() -> dict[str, Any]:
-    return {"accuracy_A": 0.666, "loss_B": np.array([0.798]), "higher_accuracy_means_lower_loss": "no"}
+@for_each_variant(of=12)
+def accuracy_vs_loss(version: int) -> Question:
+    # As in the notebook. The audit would fail if the two came to differ.
+    p_A = np.array([550 + 10 * version, 550, 50 - 4 * version]) / 1000
+    p_B = np.array([450 - 10 * version, 450, 450 - 5 * version]) / 1000
+    accuracy_A, accuracy_B = reference.accuracy(p_A, _ONES), reference.accuracy(p_B, _ONES)
+    loss_A, loss_B = reference.log_loss(p_A, _ONES), reference.log_loss(p_B, _ONES)
+
+    question = Question("accuracy_vs_loss", uses=[accuracy, log_loss])
+    question.value("accuracy_A", accuracy_A, points=0.5, atol=_THREE_DECIMALS)
+    question.value("accuracy_B", accuracy_B, points=0.25, atol=_THREE_DECIMALS, guessable=True)
+    question.value("loss_A", loss_A, points=1, atol=_THREE_DECIMALS)
+    question.value("loss_B", loss_B, points=0.75, atol=_THREE_DECIMALS)
+    question.value("higher_accuracy_means_lower_loss", False, points=0.5, guessable=True)
+
+    for id, message, factor in _WRONG_FACTORS:
+        question.mistake(id, message, loss_A=factor * loss_A, loss_B=factor * loss_B)
+    for percent in (200 / 3, 66.67, 66.66, 66.7, 66.6, 67, 66):
+        question.mistake("percent", "That is a percentage. Give a fraction.", accuracy_A=percent)
+    question.mistake("count", "That is how many are right. Give their share.", accuracy_A=2)
+    for name, right in {"accuracy_A": accuracy_A, "loss_A": loss_A, "loss_B": loss_B}.items():
+        for rough in (round(right, 2), _cut_off(right, 2)):
+            if abs(rough - right) > _THREE_DECIMALS:
+                question.mistake(
+                    "too-few-decimals", "That is close, but give three decimals.", **{name: rough}
+                )
+    question.mistake(
+        "measures-confused",
+        "Compare your four numbers. Accuracy counts mistakes, while the loss also weighs how confident each "
+        "was.",
+        higher_accuracy_means_lower_loss=True,
+    )
+
+    @question.alternative
+    def rounded() -> dict[str, Any]:
+        return {"accuracy_A": 0.667, "accuracy_B": 0, "loss_A": round(loss_A, 3), "loss_B": round(loss_B, 3)}
+
+    @question.alternative
+    def cut_off() -> dict[str, Any]:
+        loss = np.array([_cut_off(loss_B, 3)])
+        return {"accuracy_A": 0.666, "loss_B": loss, "higher_accuracy_means_lower_loss": "no"}
+
+    return question
 
 
 counterexample = Question("counterexample")

@@ -1,4 +1,4 @@
-"""`parameter_counts` and `leftover`: what training moves, and what fixes the boundary."""
+"""`parameter_counts`, `your_counts` and `leftover`: what training moves, and what fixes the boundary."""
 
 import math
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 import reference
-from fairmark import Question
+from fairmark import Question, for_each_variant
 from graders.common import Cases, Pair, Rng, exercise, variants
 
 parameter_counts = exercise(reference.parameter_counts)
@@ -95,6 +95,30 @@ def by_cases(shape: tuple[int, ...]) -> Pair:
 @parameter_counts.alternative
 def as_floats(shape: tuple[int, ...]) -> np.ndarray:
     return np.prod(shape) + np.array([1.0, 0.0])
+
+
+@for_each_variant(of=12)
+def your_counts(version: int) -> Question:
+    height, width, channels = 20 + version, 32, 3  # as in the notebook
+    moved, fixing = reference.parameter_counts((height, width, channels))
+    question = Question("your_counts", uses=[parameter_counts])
+    question.value("numbers_moved", moved, points=0.5)
+    question.value("numbers_fixing", fixing, points=0.5)
+    question.mistake(
+        "bias-forgotten", "Training moves the bias as well as the weights.", numbers_moved=moved - 1
+    )
+    question.mistake(
+        "scale-counted",
+        "Doubling every weight and the bias leaves the boundary where it is, so it takes fewer to fix it.",
+        numbers_fixing=moved,
+    )
+    question.mistake(
+        "channels-forgotten",
+        "Each pixel has one number for every channel.",
+        numbers_moved=height * width + 1,
+        numbers_fixing=height * width,
+    )
+    return question
 
 
 leftover = Question("leftover")

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import nbformat
 
-from fairmark.notebook.compiled import answered, solutions
+from fairmark.notebook.compiled import answered, solutions, with_id
+from fairmark.notebook.variants import find_variants
 
 FLIPPED = {"sigmoid": "def sigmoid(z):\n    return 1 / (1 + np.exp(z))"}
 SUMMED = {
@@ -50,6 +51,7 @@ CLASS = {
 def hand_in(root: Path, assignment: str, copies: int = 1) -> None:
     (release,) = (root / "release" / assignment).glob("*.ipynb")
     blank = nbformat.read(release, 4)
+    variants = find_variants(cell.source for cell in blank.cells if cell.cell_type == "code")
     right = solutions(nbformat.read(root / "source" / assignment / release.name, 4).cells)
     right = {name: re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION\n?", "", text) for name, text in right.items()}
     for label, changes in CLASS.items():
@@ -57,8 +59,9 @@ def hand_in(root: Path, assignment: str, copies: int = 1) -> None:
         if "no-metadata" in label:
             for cell in notebook.cells:
                 cell.metadata = {}
-        text = json.dumps(notebook)[: 2000 if "truncated" in label else None]
         for copy in range(copies):
-            folder = root / "submitted" / f"synthetic-{label}{f'-{copy}' if copy else ''}" / assignment
+            student = f"synthetic-{label}{f'-{copy}' if copy else ''}"
+            text = json.dumps(with_id(notebook, variants, student))[: 2000 if "truncated" in label else None]
+            folder = root / "submitted" / student / assignment
             folder.mkdir(parents=True)
             (folder / ("final (1).ipynb" if "renamed" in label else release.name)).write_text(text)

@@ -19,7 +19,8 @@ from nbgrader.api import Gradebook
 
 from fairmark.cli.main import main
 from fairmark.notebook.blueprint import grade_id
-from fairmark.notebook.compiled import answered, solutions
+from fairmark.notebook.compiled import answered, solutions, with_id
+from fairmark.notebook.variants import find_variants
 
 REPOSITORY = Path(__file__).parents[1]
 NBGRADER = [
@@ -105,7 +106,7 @@ class Classroom:
         room = cls(root, "ps1", "spread")
         assert CliRunner().invoke(main, ["init", str(root)]).exit_code == 0
         # Its second assignment, which has graders, takes the place of the first.
-        for folder in ("submitted", "source/ps1"):
+        for folder in ("submitted", "source/ps1", "source/ps3"):
             shutil.rmtree(root / folder)
         (root / "source" / "ps2").rename(root / "source" / "ps1")
         room.configure(*settings)
@@ -143,11 +144,15 @@ class Classroom:
     def filled(self, answers=RIGHT, **changes):
         return answered(nbformat.read(self.release, 4), {**answers, **changes})
 
-    def hand_in(self, student, content=None, name=None, timestamp=None):
+    def hand_in(self, student, content=None, name=None, timestamp=None, typed=None):
+        """A notebook that asks for an id gets the student's own, unless another is `typed`."""
         folder = self.root / "submitted" / student / self.assignment
         path = folder / (name or f"{self.notebook}.ipynb")
         path.parent.mkdir(parents=True, exist_ok=True)
         content = self.filled() if content is None else content
+        if isinstance(content, nbformat.NotebookNode):
+            variants = find_variants(str(each.get("source", "")) for each in content.get("cells", []))
+            content = with_id(content, variants, student if typed is None else typed)
         path.write_bytes(content if isinstance(content, bytes) else json.dumps(content, indent=1).encode())
         if timestamp:
             (folder / "timestamp.txt").write_text(timestamp)

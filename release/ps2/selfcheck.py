@@ -8,7 +8,8 @@ if not (_code.exists() and _data.exists()):
     raise ImportError("Put selfcheck.pyz and selfcheck.json from the assignment beside this notebook.")
 sys.path.append(str(_code))
 
-from _selfcheck.cells.tools import grader_file, plotted, printed, same_as_solution
+from _selfcheck.cells.tools import grader_file, plotted, printed, rerun, same_as_solution
+from _selfcheck.variants import variant
 from _selfcheck.selfcheck.start import start
 
 _checker = start(_data.read_bytes())

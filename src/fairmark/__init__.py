@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fairmark.authoring.exercise import Call, Exercise
+    from fairmark.authoring.graded import for_each_variant
     from fairmark.authoring.question import Question, as_array
     from fairmark.checks.observe.outcome import Wrong
     from fairmark.plugin import configure
 
 __version__ = "0.5.0"
-__all__ = ["Call", "Exercise", "Question", "Wrong", "as_array", "configure"]
+__all__ = ["Call", "Exercise", "Question", "Wrong", "as_array", "configure", "for_each_variant"]
 
 _HOMES = {
     "Call": "authoring.exercise",
@@ -22,6 +23,7 @@ _HOMES = {
     "Wrong": "checks.observe.outcome",
     "as_array": "authoring.question",
     "configure": "plugin",
+    "for_each_variant": "authoring.graded",
 }
 
 

@@ -24,7 +24,7 @@ def _graders(course: Path) -> Graders:
     return load_graders(course)
 
 
-def judge(course: str | PathLike[str], exercise: str, names: dict[str, Any]) -> CellResult:
+def judge(course: str | PathLike[str], exercise: str, names: dict[str, Any], variant: int = 0) -> CellResult:
     """Judge one answer as grading would, but in this process: there is no sandbox and no time limit.
 
     Parameters
@@ -35,6 +35,8 @@ def judge(course: str | PathLike[str], exercise: str, names: dict[str, Any]) -> 
         The name of an `Exercise` or a `Question`.
     names
         The answer, in a dictionary like a notebook's globals.
+    variant
+        The student's, if the exercise has several.
 
     Returns
     -------
@@ -47,9 +49,8 @@ def judge(course: str | PathLike[str], exercise: str, names: dict[str, Any]) -> 
     """
     graders = _graders(Path(course).resolve())
     cell = answer_cell([exercise], names)
-    verdict, blame = decide(
-        graders.find(exercise), graders.key(exercise), lambda: in_process(names), cell=cell
-    )
+    found, key = graders.find(exercise, variant), graders.key(exercise, variant)
+    verdict, blame = decide(found, key, lambda: in_process(names), cell=cell, variant=variant)
     result = result_of(verdict, blame)
     if result.where and result.where.text:
         result.message += f"\n{result.where.sentence()}"

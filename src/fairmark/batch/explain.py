@@ -29,6 +29,7 @@ from fairmark.grading.job import Job
 from fairmark.grading.locate import locate
 from fairmark.grading.plan import Plan
 from fairmark.grading.submission import Grading
+from fairmark.grading.variants import on_variants_of
 from fairmark.notebook.blueprint import Blueprint, grade_id
 
 log = logging.getLogger(__name__)
@@ -145,7 +146,8 @@ class _ClassSearch:
             if lost.get(name)
             for problem in find_problems(self._blueprints[name], steps, lost[name], student, job.files)
         ]
-        task = Task(replace(job, files={}), job.files, lost, problems, replace(solution, place=job.place), {})
+        solution = on_variants_of(job, replace(solution, place=job.place), plan.blueprints)
+        task = Task(replace(job, files={}), job.files, lost, problems, solution, {})
         for problem in problems:
             (answer,) = (step for step in job.notebooks[problem.notebook] if step.position == problem.answer)
             task.right_answers[problem.notebook, answer.name] = self._right_answers[problem.notebook][

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -17,9 +18,11 @@ from fairmark.batch.regrade import GradedCopy, Regrade, cause_of
 from fairmark.batch.saving import Saver
 from fairmark.batch.workers import grade_all, start_workers
 from fairmark.build.current_tests import current_blueprints
+from fairmark.checks.variants import number_for
 from fairmark.course.digests import Digests
 from fairmark.course.folder import Course
 from fairmark.course.results import read_result
+from fairmark.course.right_values import ByVariant, add_right_values
 from fairmark.course.students import TIMESTAMP_FILE, folded, folders_to_grade, read_timestamp
 from fairmark.course.submission import Fingerprint, Submission, read_submission
 from fairmark.gradebook import decisions, pairing, records, teams
@@ -32,10 +35,11 @@ from fairmark.gradebook.grades_table import Entry, GradesTable, checksum, scores
 from fairmark.gradebook.history import Change, settle_other_penalties, settle_penalties
 from fairmark.gradebook.rehearsal import rehearsal
 from fairmark.gradebook.settling import SecondLook
-from fairmark.gradebook.students import student_ids
+from fairmark.gradebook.students import own_ids, read_students, student_ids
 from fairmark.grading.plan import Plan
 from fairmark.grading.preprocessors import call_hook
 from fairmark.grading.submission import Graded, Work
+from fairmark.grading.variants import is_own
 
 _NOT_ON_RECORD = "run again; what the earlier mark was made from is not on record"
 _MOST_NAMED = 10
@@ -160,6 +164,11 @@ class _Batch:
         with gradebook.store.reading(decisions.SCHEMA) as store:
             self._decided = decisions.read_decisions(store, assignment)
         self.folders = self._choose(known, teams.work_of(course, gradebook, assignment, options.say))
+        self._writable = gradebook.course
+        self._variant_count = math.lcm(*(blueprint.variant_count for blueprint in plan.blueprints))
+        has_variants = any(blueprint.variants for blueprint in plan.blueprints)
+        self._details = read_students(gradebook.course) if has_variants else {}
+        self._teams = {id: ids for ids in teams.read_teams(gradebook, assignment).values() for id in ids}
         scratch = gradebook.course.state(assignment) / "graded" if options.dry_run else None
         self._saver = Saver(plan, gradebook, table, digests, scratch, options.say)
 
@@ -175,6 +184,12 @@ class _Batch:
         saver.due = {
             student: "a batch was stopped part-way" for student in changed if student in self.had_marks
         }
+        changed.sort(
+            key=lambda student: number_for(student, self._variant_count)
+        )  # so that judges are reused
+        if not options.scheduler:  # a cluster's workers each learn only the variants that they meet
+            plan.bundle.expected_ids = changed
+        right_values: ByVariant = {}
         with closing(start_workers(plan, len(changed), options.jobs, options.scheduler)) as workers:
             options.say(workers.description)
             options.progress(0, len(changed))
@@ -183,12 +198,15 @@ class _Batch:
                     self._save(graded, *self._being_graded.pop(graded.student))
                     for fault in graded.faults:
                         options.say(f"{graded.student}: {fault}")
+                    right_values |= graded.right_values
                     tally.afresh.update(graded.afresh)
                     tally.excuses.update(graded.excuses)
                     tally.graded.append(graded.student)
                     options.progress(len(tally.graded) - len(done), len(changed))
             finally:
                 saver.commit()
+                if right_values:
+                    add_right_values(self._writable, self._assignment, right_values)
                 tally.changes += saver.saved.changes
                 tally.second_looks += saver.saved.second_looks
         saver.tidy()
@@ -233,6 +251,8 @@ class _Batch:
             return True
         if Fingerprint.of(previous).setup != self._made_from:
             return True
+        if any(is_own(each.id, self._own_ids(student)) != each.is_own for each in previous.variants.values()):
+            return True  # their team or their details have changed
         name = self.folders[student]
         submission = read_submission(self._course, self._course.submitted(name, self._assignment))
         moved = read_timestamp(self._course, name, self._assignment) not in (None, self.had_marks[student])
@@ -249,7 +269,10 @@ class _Batch:
         timestamp = read_timestamp(self._course, self.folders[student], self._assignment)
         submission = read_submission(self._course, folder)
         self._being_graded[student] = submission, self._fingerprint(student, submission), timestamp
-        return self._plan.work(student, submission)
+        return self._plan.work(student, submission, self._own_ids(student))
+
+    def _own_ids(self, student: str) -> list[str]:
+        return own_ids(self._details, self._teams.get(student, [student]))
 
     def _save(
         self, graded: Graded, submission: Submission, fingerprint: Fingerprint, time: datetime | None

@@ -24,9 +24,9 @@ from fairmark.grading.judged.learning import not_installed
 from fairmark.grading.notebook_runner import NotebookRunner, start_runner
 from fairmark.grading.plan import Plan
 from fairmark.grading.submission import Graded, grade_submission
-from fairmark.judge.audit.exercises import Finding, audit_checks
+from fairmark.judge.audit.exercises import Finding, audit_checks, over_variants, said_of_variants
 from fairmark.notebook.blueprint import InstructorCell
-from fairmark.notebook.compiled import Compiled, answered, solutions
+from fairmark.notebook.compiled import Compiled, answered, solutions, with_id
 from fairmark.runner.launcher import Unconfined
 
 _WHY_IT_MAY_FAIL = (
@@ -70,14 +70,19 @@ class Audit:
 
     def warnings(self) -> Iterator[str]:
         """What does not stop a release, but may give marks to wrong answers."""
-        for name, solution in self._solutions.items():
-            for test, cell in solution.cells.items():
-                yield from (
-                    f"Warning: {name}.ipynb, cell `{test}`: {text}" for text in weak_checks(cell, solution)
-                )
-            yield from unrepeated(name, solution)
+        for blueprint in (blueprint for blueprint in self._plan.blueprints if blueprint.solution):
+            name, numbers = blueprint.name, range(blueprint.variant_count)
+            yield from said_of_variants({number: self._weak_checks(name, number) for number in numbers})
         if others := self._judged_cells(held_out=False):
             yield from (f"Warning: {gift}" for gift in self._blank(only=others).problems)
+
+    def _weak_checks(self, name: str, number: int) -> list[str]:
+        solution = self._solutions[name, number]
+        weak = [(test, text) for test, cell in solution.cells.items() for text in weak_checks(cell, solution)]
+        return [
+            *(f"Warning: {name}.ipynb, cell `{test}`: {text}" for test, text in weak),
+            *unrepeated(name, solution),
+        ]
 
     def full(self) -> Iterator[tuple[str, Finding]]:
         yield "secrets", self._leaks(self.files, "none in the release")
@@ -98,7 +103,10 @@ class Audit:
                 yield title, step()
 
     def _make_plan(self, sandbox: bool) -> Plan:
-        return Plan(self._course, self._assignment, [each.blueprint for each in self._compiled], sandbox)
+        plan = Plan(self._course, self._assignment, [each.blueprint for each in self._compiled], sandbox)
+        for variants in filter(None, (blueprint.variants for blueprint in plan.blueprints)):
+            plan.bundle.expected_ids += map(variants.id_for, range(variants.count))
+        return plan
 
     @cached_property
     def _runner(self) -> NotebookRunner:
@@ -112,8 +120,16 @@ class Audit:
         leaks = list(find_leaks(self._course, self._compiled, files, self._plan.graders))
         return Finding("found" if leaks else clean, leaks)
 
+    @property
+    def _variants(self) -> range:
+        """A notebook that has fewer goes round them again."""
+        return range(max(blueprint.variant_count for blueprint in self._plan.blueprints))
+
     def _solution(self) -> Finding:
-        graded = self._grade("solution", solved=True)
+        return over_variants({number: self._solution_of(number) for number in self._variants})
+
+    def _solution_of(self, number: int) -> Finding:
+        graded = self._grade("solution", number, solved=True)
         result = graded.result
         finding = Finding(self._total(result), graded.faults)
         for name, original, cell in self._tests(result):
@@ -136,11 +152,13 @@ class Audit:
         return {plan.name for plan in cells if plan.is_held_out == held_out}
 
     @cached_property
-    def _blanks_result(self) -> Result:
-        return self._grade("blank", solved=False).result
+    def _blanks(self) -> dict[int, Result]:
+        return {number: self._grade("blank", number, solved=False).result for number in self._variants}
 
     def _blank(self, only: set[str] | None = None) -> Finding:
-        result = self._blanks_result
+        return over_variants({number: self._gifts(result, only) for number, result in self._blanks.items()})
+
+    def _gifts(self, result: Result, only: set[str] | None) -> Finding:
         advice = " Have it check something that the answer must do."
         gifts = [
             f"An untouched notebook gets marks in the cell {name}.{advice if original.judged else ''}"
@@ -149,11 +167,13 @@ class Audit:
         ]
         return Finding(self._total(result), gifts)
 
-    def _grade(self, label: str, solved: bool) -> Graded:
+    def _grade(self, label: str, variant: int, solved: bool) -> Graded:
         # A file that students are to replace with their own is the source's here.
         files: Files = dict(support_files(self._course, self._assignment))
         for each in self._compiled:
             notebook = answered(each.release, solutions(each.authored) if solved else {})
+            if variants := each.blueprint.variants:
+                notebook = with_id(notebook, variants, variants.id_for(variant % variants.count))
             files[f"{each.blueprint.name}.ipynb"] = json.dumps(notebook).encode()
         runner = self._runner
         work = replace(self._plan.work(label, Submission()), files=files)

@@ -31,8 +31,8 @@ def chance_values(bundle: Bundle, solutions: Solutions) -> Iterator[str]:
         return
     found: set[tuple[str, str]] = set()
     for seed in _OTHER_SEEDS:
-        for notebook, other in _learnt_with(bundle, seed).items():
-            for name, cell in solutions[notebook].cells.items():
+        for (notebook, variant), other in _learnt_with(bundle, seed).items():
+            for name, cell in solutions[notebook, variant].cells.items():
                 changed = _first_changed(cell.key, other.cells[name].key)
                 if changed and (notebook, name) not in found:
                     found.add((notebook, name))
@@ -59,7 +59,7 @@ def _learnt_with(bundle: Bundle, seed: int) -> Solutions:
     policy = replace(bundle.policy, environment={**bundle.policy.environment, "PYTHONHASHSEED": str(seed)})
     try:
         with start_runner(replace(bundle, policy=policy)) as runner:
-            return {name: notebook.solution for name, notebook in runner.judged.items()}
+            return runner.solutions
     except FairmarkError as error:
         raise FairmarkError(
             f"{error}\nThat happens only when Python orders its sets in another way, as it will for "

@@ -10,6 +10,7 @@ from itertools import islice
 from nbgrader.preprocessors import ClearSolutions
 from traitlets.config import Config
 
+from fairmark.build.typed_in import typed_in_values
 from fairmark.grading.job import Step
 from fairmark.grading.judged import marking
 from fairmark.grading.judged.notebook import JudgedNotebook
@@ -17,7 +18,7 @@ from fairmark.grading.judged.solution import JudgedCell, Solution
 from fairmark.grading.judged.stage import follow
 from fairmark.grading.notebook_runner import NotebookRunner
 from fairmark.judge.audit.chance_order import order_warnings
-from fairmark.judge.audit.exercises import Finding
+from fairmark.judge.audit.exercises import Finding, over_variants
 from fairmark.judge.audit.guesses import guesses_at_cell
 from fairmark.judge.audit.mutants import mutated_cells
 from fairmark.runner.session import Session
@@ -27,9 +28,13 @@ _LEAST_SECONDS, _TIMES_THE_SOLUTIONS = 1, 5  # for a mutant, which may never end
 
 
 def audit_judged_cells(runner: NotebookRunner, config: Config) -> Iterator[tuple[str, Finding]]:
-    for name, notebook in runner.judged.items():
+    for blueprint in (blueprint for blueprint in runner.bundle.blueprints if blueprint.solution):
+        name, notebook = blueprint.name, runner.judged(blueprint.name)
         prefix = f"{name}: " if len(runner.bundle.blueprints) > 1 else ""
-        yield f"{prefix}guesses", _guesses(name, notebook.solution)
+        numbers = range(blueprint.variant_count)
+        guesses = {number: _guesses(name, runner.solutions[name, number]) for number in numbers}
+        yield f"{prefix}guesses", over_variants(guesses)
+        yield f"{prefix}typed-in values", typed_in_values(notebook)
         for answer, finding in _mutants(notebook, ClearSolutions(config=config)):
             yield f"{prefix}{answer}: mutants", finding
 

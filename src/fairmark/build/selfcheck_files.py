@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import io
 import json
+import math
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -35,7 +36,8 @@ if not (_code.exists() and _data.exists()):
     raise ImportError("Put {CODE} and {DATA} from the assignment beside this notebook.")
 sys.path.append(str(_code))
 
-from _selfcheck.cells.tools import grader_file, plotted, printed, same_as_solution
+from _selfcheck.cells.tools import grader_file, plotted, printed, rerun, same_as_solution
+from _selfcheck.variants import variant
 from _selfcheck.selfcheck.start import start
 
 _checker = start(_data.read_bytes())
@@ -45,9 +47,22 @@ check, ready, summary = _checker.check, _checker.ready, _checker.summary
 
 def selfcheck_files(graders: Graders, exercises: list[str], cells: Sequence[Any] = ()) -> dict[str, bytes]:
     """`cells` is from `public_cells`."""
-    for name in exercises:
-        graders.key(name)  # reports a broken grader in one line
-    stored = key.store([graders.find(name)._public_key(graders.seed) for name in exercises])
+    count = math.lcm(*(len(graders.variants_of(name)) for name in exercises))
+    by_variant = []
+    for number in range(count):
+        for name in exercises:
+            graders.key(name, number)  # reports a broken grader in one line
+        by_variant.append([graders.find(name, number)._public_key(graders.seed) for name in exercises])
+    stored = key.store(by_variant[0])
+    differing = [
+        [
+            new
+            for new, old in zip(key.store(keys)["exercises"], stored["exercises"], strict=True)
+            if new != old
+        ]
+        for keys in by_variant
+    ]
+    stored |= {"variants": differing} if any(differing) else {}
     stored |= {"judged": cells} if cells else {}
     return {MODULE: _RELEASED.encode(), CODE: _marking_code(), DATA: json.dumps(stored).encode()}
 
@@ -57,14 +72,19 @@ def public_cells(bundle: Bundle, solutions: Solutions) -> list[dict[str, Any]]:
     cells = []
     for blueprint in bundle.blueprints:
         for cell in (cell for cell in blueprint.cells if cell.judged):
-            judged = solutions[blueprint.name].cells[cell.name]
+            each = [
+                solutions[blueprint.name, number].cells[cell.name]
+                for number in range(blueprint.variant_count)
+            ]
+            judged, keys = each[0], [store(one.public) for one in each]
             subjects = sorted(name for _, name in judged.plan.subjects if name in judged.key.students)
             recorded = [name for name in cells_named(cell.source) if name in blueprint.named]
             cells.append(
                 {
                     "digest": text_digest(cell.public),
                     "notebook": blueprint.name,
-                    "key": store(judged.public),
+                    "key": keys[0],
+                    "variants": keys if any(other != keys[0] for other in keys) else [],
                     "subjects": subjects,
                     "stubs": [text_digest(blueprint.named[name].source) for name in judged.plan.tested_cells],
                     "recorded": {name: blueprint.named[name].cell_id for name in recorded},

@@ -10,7 +10,7 @@ import nbformat
 from fairmark.basics.errors import FairmarkError
 from fairmark.build.compile import compile_assignment
 from fairmark.course.folder import Course
-from fairmark.notebook.compiled import answered, solutions
+from fairmark.notebook.compiled import answered, solutions, with_id
 
 ASSIGNMENT = "ps1"
 _TEMPLATE = Path(__file__).parents[1] / "starter"
@@ -25,6 +25,7 @@ _SLIPS = {
         "mean": "def mean(x):\n    return np.sum(x) / (len(x) - 1)",
         "outlier": 'outlier = "a"',
     },
+    "ps3": {"busiest": "busiest = 498.0", "racks": "racks = 2000 // places"},
 }
 
 
@@ -45,6 +46,5 @@ def write_starter(folder: Path) -> None:
         for student, answers in {"synthetic-right": right, "synthetic-slips": right | slips}.items():
             submitted = course.submitted(student, assignment)
             submitted.mkdir(parents=True)
-            nbformat.write(
-                answered(compiled.release, answers), submitted / f"{compiled.blueprint.name}.ipynb"
-            )
+            notebook = with_id(answered(compiled.release, answers), compiled.blueprint.variants, student)
+            nbformat.write(notebook, submitted / f"{compiled.blueprint.name}.ipynb")

@@ -17,11 +17,21 @@ RESULT_FILE = "result.json"
 STATUSES = ("graded", "repaired", "needs_review", "unreadable")
 NEEDS_A_LOOK = "has no score, and a person must look at it."  # the end of a note
 _CELL_FIELDS = {each.name for each in fields(CellResult)}
-_LEFT_OUT_IF_EMPTY = ("example", "where", "reproach", "undecided", "variant")
+_LEFT_OUT_IF_EMPTY = ("example", "where", "reproach", "undecided", "variant", "variants")
 _FOR_STAFF_ONLY = ("side_by_side",)  # stock nbgrader copies result.json into a student's feedback
 _REPROACH_IN_FORMAT_1 = re.compile(
     r"This answer depends on your (.+?), which lets it down\. .*?in place of yours\."
 )
+
+
+@dataclass
+class Variant:
+    """The one that a notebook was graded on."""
+
+    id: str  # as it was typed
+    number: int
+    is_own: bool  # whether that is the id of the student, or of a team-mate
+    given: dict[str, str] = field(default_factory=dict)  # the values that follow from it, as text
 
 
 @dataclass
@@ -30,6 +40,7 @@ class Result:
     notes: list[str] = field(default_factory=list)
     notebooks: dict[str, dict[str, CellResult]] = field(default_factory=dict)
     fingerprint: str = ""  # of all that the scores depend on
+    variants: dict[str, Variant] = field(default_factory=dict)  # by notebook
 
     def note(self, text: str, status: str = "graded") -> None:
         """Add a note, and raise the status to at least `status`."""
@@ -46,7 +57,7 @@ class Result:
 
     def to_json(self) -> str:
         # With `indent`, or through `asdict`, this would cost as much as all the rest of storing a submission.
-        return json.dumps({"format": FORMAT, **vars(self)}, default=_as_dict) + "\n"
+        return json.dumps({"format": FORMAT, **_as_dict(self)}, default=_as_dict) + "\n"
 
 
 def _as_dict(part: object) -> dict[str, object]:
@@ -68,7 +79,8 @@ def read_result(folder: Path) -> Result | None:
             notebook: {name: _cell_result(cell, stored["format"]) for name, cell in cells.items()}
             for notebook, cells in stored["notebooks"].items()
         }
-        return Result(stored["status"], stored["notes"], notebooks, stored.get("fingerprint", ""))
+        variants = {notebook: Variant(**each) for notebook, each in stored.get("variants", {}).items()}
+        return Result(stored["status"], stored["notes"], notebooks, stored.get("fingerprint", ""), variants)
     except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError, AttributeError):
         return None
 

@@ -19,7 +19,6 @@ from fairmark.grading.job import Step
 from fairmark.grading.judged import marking
 from fairmark.grading.notebook_runner import RunningNotebook
 from fairmark.grading.scoring import classic_score
-from fairmark.notebook.blueprint import Blueprint
 from fairmark.runner.session import Copy
 
 _HELPER = "_fairmark_trials"
@@ -118,7 +117,7 @@ class Copies:
 
     def _has_classic_marks(self, step: Step) -> bool:
         """Whether a classic test, which has just run, gave all of its points."""
-        original = blueprint_of(self.running).named[step.name]
+        original = self.running.blueprint.named[step.name]
         run = self.running.done.runs[step.position]
         cell = {
             "cell_type": "code",
@@ -131,14 +130,10 @@ class Copies:
     def _passes_judged(self, step: Step, watch: bool) -> bool:
         """Grading would go on to look for an example and a culprit, which here would be wasted."""
         running = self.running
-        judged = running.runner.judged[running.name]
+        judged = running.judged
+        assert judged
         cell = judged.solution.cells[step.name]
         return marking.passes(cell, running.session, judged.judge, running.steps if watch else ())
-
-
-def blueprint_of(notebook: RunningNotebook) -> Blueprint:
-    blueprints = notebook.runner.bundle.blueprints
-    return next(blueprint for blueprint in blueprints if blueprint.name == notebook.name)
 
 
 @cache

@@ -40,6 +40,7 @@ def find_problems(
     cells = _Cells(blueprint, steps)
     tests_of = cells.tests_by_answer()
     lost = [answer for answer in sorted(tests_of) if _any_failed(tests_of[answer], failed)]
+    variant = blueprint.variant_in(step.source for step in steps)
     problems = []
     for answer in lost:
         tests = tests_of[answer]
@@ -56,7 +57,7 @@ def find_problems(
         # A file of their own, which the answer may import or read, makes it unlike anyone else's.
         owner = student if _mention_any(texts, files) else ""
         outcome = [(test.name, test.name in failed) for test in tests]
-        key = hashlib.sha256(repr([blueprint.name, outcome, texts, owner]).encode()).hexdigest()
+        key = hashlib.sha256(repr([blueprint.name, variant, outcome, texts, owner]).encode()).hexdigest()
         problems.append(
             Problem(blueprint.name, answer, _positions(tests), searched, trusted, needs, broken, key)
         )

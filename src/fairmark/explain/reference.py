@@ -19,7 +19,7 @@ from weakref import WeakKeyDictionary
 from fairmark.checks.examples.allowed import Allowed
 from fairmark.checks.examples.case import Case
 from fairmark.checks.examples.variations import answered, fresh_cases, renamed, smaller
-from fairmark.checks.exercises.key import FunctionKey
+from fairmark.checks.exercises.key import FunctionKey, QuestionKey
 from fairmark.checks.values import wire
 from fairmark.checks.values.tolerance import Tolerance
 from fairmark.explain.copies import Copies
@@ -29,7 +29,6 @@ from fairmark.explain.recorder import Recorder
 from fairmark.explain.screen import CopyLost, ask
 from fairmark.grading.job import Job, Step
 from fairmark.grading.notebook_runner import NotebookRunner, RunningNotebook
-from fairmark.judge.graders import Graders
 from fairmark.notebook import code_text
 
 log = logging.getLogger(__name__)
@@ -65,17 +64,18 @@ class Reference:
         return min(LEAST_BUDGET + _BUDGET_IN_SOLUTIONS * own, _MOST_BUDGET) / LEAST_BUDGET
 
 
-_references: WeakKeyDictionary[NotebookRunner, dict[str, Reference]] = WeakKeyDictionary()
+_references: WeakKeyDictionary[NotebookRunner, dict[str, dict[str, Reference]]] = WeakKeyDictionary()
 _learning = threading.Lock()
 
 
 def references(runner: NotebookRunner, solution: Job) -> dict[str, Reference]:
-    """By notebook. A worker learns them once."""
+    """By notebook. A worker learns them once for each variant of the solution."""
     with _learning:
-        if runner not in _references:
+        known, text = _references.setdefault(runner, {}), repr(solution.notebooks)
+        if text not in known:
             with closing(runner.notebooks(solution)) as notebooks:
-                _references[runner] = {notebook.name: _learn(notebook) for notebook in notebooks}
-        return _references[runner]
+                known[text] = {notebook.name: _learn(notebook) for notebook in notebooks}
+        return known[text]
 
 
 def _learn(notebook: RunningNotebook) -> Reference:
@@ -88,7 +88,8 @@ def _learn(notebook: RunningNotebook) -> Reference:
         if step.role == "answer":
             answers |= code_text.names_bound(step.source)
         elif step.exercise and notebook.runner.graders:
-            reference.probes[step.name] = list(_of_key(notebook.runner.graders, step.exercise, step.name))
+            key = notebook.runner.graders.key(step.exercise, notebook.variant)
+            reference.probes[step.name] = list(_of_key(key, step.name))
         elif step.role == "test":
             try:
                 _record(notebook, step, sorted(answers & names_used(step.source)), reference)
@@ -108,8 +109,7 @@ def _falsely_fresh(probe: Probe, reference: Reference) -> bool:
     return not probe.test and probe.identity in reference.scored
 
 
-def _of_key(graders: Graders, exercise: str, test: str) -> Iterator[Probe]:
-    key = graders.key(exercise)
+def _of_key(key: FunctionKey | QuestionKey, test: str) -> Iterator[Probe]:
     if not isinstance(key, FunctionKey):
         for part in key.parts:
             if part.kind == "value":
@@ -172,9 +172,9 @@ def _small_enough(calls: list[Probe]) -> Iterator[Probe]:
 
 def _sequences(notebook: RunningNotebook, test: Step, tolerance: Tolerance) -> list[Probe]:
     """What a judged cell does with objects of the answer's classes."""
-    if not test.judged:
+    if not (test.judged and notebook.judged):
         return []
-    key = notebook.runner.judged[notebook.name].solution.cells[test.name].key
+    key = notebook.judged.solution.cells[test.name].key
     return [Probe.of_case(call.name, call.case, tolerance, test.name) for call in key.sequences]
 
 

@@ -11,7 +11,7 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.checks.exercises.hints import STUB_LEFT_IN
 from fairmark.checks.exercises.verdict import NOT_ATTEMPTED
 from fairmark.checks.results import Where
-from fairmark.explain.copies import Copies, blueprint_of
+from fairmark.explain.copies import Copies
 from fairmark.explain.edits import Editor
 from fairmark.explain.findings import Change, Finding, Pointer
 from fairmark.explain.inquiry import Inquiry, top_level_functions
@@ -75,7 +75,7 @@ class _Walk:
         self._lost = task.lost.get(notebook.name, {})
         problems = [problem for problem in task.problems if problem.notebook == notebook.name]
         self._problems = [problem for problem in problems if problem.suspects]
-        self._blueprint = blueprint_of(notebook)
+        self._blueprint = notebook.blueprint
         self._solutions = {
             step.name: step.source
             for step in task.solution.notebooks.get(notebook.name, ())

@@ -18,6 +18,7 @@ from fairmark.feedback.feedback import gets_a_page, has_been_graded, page_path
 from fairmark.feedback.histogram import histogram
 from fairmark.feedback.rubric_tally import missed_items
 from fairmark.feedback.tally import AnswerGroup, ExerciseTally, has_marks, results_in, tally_exercises
+from fairmark.feedback.variant_tally import tally_variants
 from fairmark.gradebook.fixes import Fix, group_fixes, read_fixes
 from fairmark.gradebook.marks import ClassMarks, StudentMarks
 from fairmark.notebook.redaction import Redactor
@@ -95,6 +96,7 @@ def write_report(course: Course, marks: ClassMarks) -> Written:
         unnamed=sorted(unnamed, key=lambda entry: -len(entry.examples[0].group.students)),
         fixes=_same_fixes(course, marks, exercises),
         missed=missed_items(course, marks, exercises),
+        variants=tally_variants(course, marks),
         people=_people(marks.students),
         links=links,
         without_feedback=without_feedback,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from fairmark.course.folder import Course
@@ -30,3 +32,13 @@ def save_students(course: Course, details: dict[str, dict[str, str | None]]) -> 
             db.execute(insert(book.students), new)
         if old := [{"student": id, **row} for id, row in details.items() if id in present]:
             db.execute(update(book.students).where(book.students.c.id == bindparam("student")), old)
+
+
+def own_ids(details: dict[str, dict[str, str]], team: Iterable[str]) -> list[str]:
+    """What members of a team may type as their id. A student may know any of these as theirs."""
+    ids = []
+    for student in team:
+        known = details.get(student, {})
+        email = known.get("email", "")
+        ids += [student, email, email.partition("@")[0], known.get("lms_user_id", "")]
+    return list(filter(None, ids))

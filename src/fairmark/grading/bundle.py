@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -43,6 +43,8 @@ class Bundle:
     source_folder: str  # where `support` lies below `root`, since a grader may read it from there
     place: str = "work"  # a working folder like each student's, in which shared opening cells run
     solution: Job | None = None  # the instructor's notebooks as a submission, if source/ has them
+    # The ids that students are expected to have typed. Their variants are learnt before any worker starts.
+    expected_ids: list[str] = field(default_factory=list)
 
     @cached_property
     def exercises(self) -> list[str]:
@@ -83,6 +85,9 @@ class Bundle:
     @property
     def links(self) -> dict[str, str]:
         return {name: str(self.root / name) for name in self.data}
+
+    def blueprint(self, name: str) -> Blueprint:
+        return next(blueprint for blueprint in self.blueprints if blueprint.name == name)
 
     def detached(self) -> Bundle:
         """A copy that holds its files' contents. Call `laid_out` on it before grading."""

@@ -15,6 +15,7 @@ from fairmark.course.folder import CONFIG_FILE, Course
 from fairmark.judge.graders import PACKAGES
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint, InstructorCell
+from fairmark.notebook.variants import calls_variant
 from fairmark.runner import cold_start
 from fairmark.runner.opening import only_sets_constants
 from fairmark.runner.policy import Policy
@@ -131,7 +132,7 @@ def opening_cells(blueprint: Blueprint, skip_tag: str) -> list[str]:
     for cell in blueprint.cells:
         if cell.cell_type != "code" or not cell.source.strip() or skip_tag in cell.metadata.get("tags", []):
             continue
-        if _is_exercise(cell) or cell.source.strip() != cell.public.strip():
+        if _is_exercise(cell) or calls_variant(cell.source) or cell.source.strip() != cell.public.strip():
             break
         sources.append(cell.source)
     while sources and only_sets_constants(sources[-1]):  # nothing is gained, and students change these

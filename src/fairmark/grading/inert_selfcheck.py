@@ -11,7 +11,10 @@ FILES = (MODULE, CODE, DATA)
 # What a notebook imports in grading, where the judge does the checking.
 INERT = {
     MODULE: b"""\
-from fairmark.checks.cells.tools import grader_file, plotted, printed, same_as_solution
+from fairmark.checks.cells.tools import grader_file, plotted, printed, rerun, same_as_solution
+from fairmark.checks.variants import variant
+from fairmark.checks.observe.running_shell import running_shell
+getattr(running_shell(), "user_ns", {}).setdefault("variant", variant)
 locked = set()
 def check(name): pass
 def ready(*exercises): return locked.isdisjoint(exercises)

@@ -8,6 +8,7 @@ from nbformat import NotebookNode
 
 from fairmark.basics.files import Files
 from fairmark.checks.results import CellResult
+from fairmark.course.right_values import RightValues
 from fairmark.grading.failed_assert import FailedCall
 from fairmark.notebook.blueprint import Blueprint, grade_id
 from fairmark.runner.session import CellRun
@@ -46,6 +47,8 @@ class NotebookRun:
     faults: list[str] = field(default_factory=list)  # of the graders, for the instructor's eyes alone
     tracebacks: list[str] = field(default_factory=list)  # of those faults
     saved_files: dict[str, bytes] = field(default_factory=dict)
+    given_values: dict[str, str] = field(default_factory=dict)  # those that follow from its variant
+    right_values: RightValues = field(default_factory=dict)  # of its variant, for the staff alone
 
 
 Runs = dict[str, NotebookRun]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import re
 import shutil
+import threading
 import traceback
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -13,25 +14,35 @@ from functools import partial
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.files import remove_tree
 from fairmark.checks.exercises.hints import AnswerCell
+from fairmark.checks.observe.outcome import safe_text
 from fairmark.checks.results import CellResult
-from fairmark.checks.source import magics
+from fairmark.checks.source import flow, magics
 from fairmark.grading import inert_selfcheck
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.failed_assert import Asserts
 from fairmark.grading.guarded_imports import try_guarded_imports
 from fairmark.grading.job import Job, NotebookRun, Runs, Step
-from fairmark.grading.judged.notebook import JudgedCells, JudgedNotebook, Solutions, learn_solutions
+from fairmark.grading.judged.notebook import (
+    JudgedCells,
+    JudgedNotebook,
+    Solutions,
+    learn_solutions,
+    learn_variants,
+)
 from fairmark.grading.judged.stage import follow
 from fairmark.grading.saved_pictures import read_saved
+from fairmark.grading.variants import LONGEST_VALUE, right_values
 from fairmark.judge.charge_once.blame import result_of
 from fairmark.judge.charge_once.exercises import Causes, decide
 from fairmark.judge.graders import explain, load_graders
+from fairmark.notebook.variants import calls_variant
 from fairmark.runner.launcher import Launchers, new_scratch
 from fairmark.runner.machine import lower_limits
 from fairmark.runner.policy import MIB
 from fairmark.runner.session import CellRun, Session
 from fairmark.runner.workspace import Workspace
 
+_MOST_JUDGES = 24
 # How a program says that the system would not give it something. A student who fakes one gains no mark.
 _NO_SPACE = re.compile(r"No space left on device|Disk quota exceeded")
 _AT_A_LIMIT = re.compile(r"(?i)memory|alloc|map segment|start new thread|File too large")
@@ -55,11 +66,9 @@ class NotebookRunner:
         self._launchers = launchers
         self.lower_limits = lower_limits(bundle.policy)
         self.solutions = solutions or learn_solutions(bundle, launchers)
-        self.judged = {
-            blueprint.name: JudgedNotebook(bundle, launchers, blueprint, self.solutions[blueprint.name])
-            for blueprint in bundle.blueprints
-            if blueprint.solution
-        }
+        self._judged: dict[tuple[str, int], JudgedNotebook] = {}
+        self._learning = threading.Lock()
+        self._recent = threading.local()
         self.asserts: dict[tuple[str, str], Asserts] = {}  # by notebook and classic test
         for blueprint in bundle.blueprints:
             for cell in blueprint.cells:
@@ -71,8 +80,24 @@ class NotebookRunner:
                 self.graders.key(name)
 
     def close(self) -> None:
-        for notebook in self.judged.values():
+        for notebook in self._judged.values():
             notebook.close()
+
+    def judged(self, name: str, variant: int = 0) -> JudgedNotebook:
+        """For a notebook that has judged cells. A variant that was not expected is learnt now."""
+        blueprint, key = self.bundle.blueprint(name), (name, variant)
+        with self._learning:
+            if key not in self.solutions:
+                self.solutions |= learn_variants(self.bundle, self._launchers, blueprint, [variant])
+            if key not in self._judged:
+                own = blueprint.of_variant(variant)
+                self._judged[key] = JudgedNotebook(self.bundle, self._launchers, own, self.solutions[key])
+        # Each judge is a process, so a thread keeps only those that it has used lately.
+        recent = [key, *(other for other in getattr(self._recent, "keys", []) if other != key)]
+        self._recent.keys = recent[:_MOST_JUDGES]
+        for other in recent[_MOST_JUDGES:]:
+            self._judged[other].dismiss_judge()
+        return self._judged[key]
 
     def run(self, job: Job) -> Runs:
         """Raises only if no submission could be run here."""
@@ -99,9 +124,9 @@ class NotebookRunner:
                 seed = f"{job.student}/{bundle.assignment}/{name}"
                 with self._session(name, workspace, seed) as session, ExitStack() as resources:
                     notebook = RunningNotebook(self, name, steps, session)
-                    if name in self.judged:
+                    if notebook.judged:
                         again = partial(self._another_run, name, workspace, seed)
-                        marking = self.judged[name].marking(session, again, notebook.done)
+                        marking = notebook.judged.marking(session, again, notebook.done)
                         notebook.marking = resources.enter_context(marking)
                     yield notebook
                     if job.pictures or number + 1 < len(job.notebooks):
@@ -127,7 +152,12 @@ class NotebookRunner:
             for notebook in notebooks:
                 for step in notebook.steps:
                     notebook.run(step)
-                blueprint = next(each for each in self.bundle.blueprints if each.name == notebook.name)
+                blueprint = notebook.blueprint
+                if blueprint.variants:
+                    solution = notebook.judged.solution if notebook.judged else None
+                    notebook.done.right_values = right_values(
+                        blueprint, notebook.variant, solution, self.graders
+                    )
                 notebook.done.caught_imports = try_guarded_imports(
                     notebook.session, blueprint, notebook.steps
                 )
@@ -147,7 +177,11 @@ class RunningNotebook:
         self._last_answer: list[str] = []
         self._answer_cell = AnswerCell()
         self._causes: Causes = {}
-        self._solution = runner.solutions.get(name)
+        self.blueprint = blueprint = runner.bundle.blueprint(name)
+        self.variant = blueprint.variant_in(step.source for step in steps)
+        self.judged = runner.judged(name, self.variant) if blueprint.solution else None
+        self._solution = self.judged.solution if self.judged else None
+        self._of_variant: set[str] = set()  # the names that given cells have made from it
         self.marking: JudgedCells | None = None  # without it, `%%judge` cells are run but not marked
 
     def run(self, step: Step) -> None:
@@ -168,6 +202,8 @@ class RunningNotebook:
             run = self._run_classic_test(step)
         else:
             run = self._run_cell(step)
+            if self.blueprint.variants and step.role == "locked":
+                self._note_given_values(step)
         done.runs[step.position] = run
         if self.marking and not step.judged:
             self.marking.after(step)
@@ -210,6 +246,18 @@ class RunningNotebook:
             self._answer_cell = AnswerCell(step.source, run.raised, run.text, run.where)
         return run
 
+    def _note_given_values(self, step: Step) -> None:
+        """For markers: what a read-only cell has made from the student's variant."""
+        statements = flow.statements(step.source)
+        known = self._of_variant | ({"variant", "selfcheck"} if calls_variant(step.source) else set())
+        made = flow.made_from(statements, known) - known
+        self._of_variant |= made
+        shown = self.session.ask({"op": "show", "names": sorted(made)}).report.get("shown") if made else None
+        if isinstance(shown, dict):
+            self.done.given_values |= {
+                name: safe_text(shown[name], LONGEST_VALUE) for name in sorted(made & shown.keys())
+            }
+
     def _was_starved(self) -> bool:
         if self.session.starved:
             return True
@@ -218,10 +266,12 @@ class RunningNotebook:
     def _judge(self, name: str) -> tuple[CellResult, CellRun]:
         graders = self.runner.graders
         assert graders
-        exercise, key = graders.find(name), graders.key(name)
+        exercise, key = graders.find(name, self.variant), graders.key(name, self.variant)
         try:
             connect = partial(self.session.connect, self._last_answer)
-            verdict, blame = decide(exercise, key, connect, cell=self._answer_cell, causes=self._causes)
+            verdict, blame = decide(
+                exercise, key, connect, cell=self._answer_cell, causes=self._causes, variant=self.variant
+            )
         except (FairmarkError, OSError):
             raise
         except Exception as error:

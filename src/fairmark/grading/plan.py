@@ -41,6 +41,7 @@ class Plan:
         for blueprint in blueprints:
             for original in blueprint.cells:
                 self._check_points(original)
+                self._check_variants(original, blueprint)
 
         kept = self.preprocessors.converter.exclude_overwriting.get(assignment, [])
         given = support_files(course, assignment)
@@ -87,9 +88,9 @@ class Plan:
             notebooks[blueprint.name] = steps_of(blueprint, from_dict({"cells": cells}), self.bundle.skip_tag)
         return notebooks
 
-    def work(self, student: str, submission: Submission) -> Work:
+    def work(self, student: str, submission: Submission, own_ids: list[str] | None = None) -> Work:
         files: Files = dict(submission.files)
-        return Work(student, files, self._place(student), submission.skipped, submission.problem)
+        return Work(student, files, self._place(student), submission.skipped, submission.problem, own_ids)
 
     def _course_files(self, data: list[Path]) -> dict[str, Path]:
         """What grading reads from the course, apart from the assignment's own folder."""
@@ -116,6 +117,14 @@ class Plan:
                 f"The cell {original.name} is worth {original.points:g} points, but the grader of "
                 f"{original.exercise} gives {points:g}. Make them agree, "
                 f"then run `fairmark release {self.assignment} --force`."
+            )
+
+    def _check_variants(self, original: InstructorCell, blueprint: Blueprint) -> None:
+        count = len(self.graders.variants_of(original.exercise)) if original.exercise else 1
+        if blueprint.variant_count % count:
+            raise FairmarkError(
+                f"The grader of {original.exercise} has {count} variants, but {blueprint.name}.ipynb does "
+                f"not call `variant(STUDENT, of={count})`. Make them agree."
             )
 
 

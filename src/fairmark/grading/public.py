@@ -34,7 +34,8 @@ _MOST_ERRORS = 10
 _START = "fairmark.checks.selfcheck.start"
 _SELFCHECK = f"""\
 from pathlib import Path
-from fairmark.checks.cells.tools import grader_file, plotted, printed, same_as_solution
+from fairmark.checks.cells.tools import grader_file, plotted, printed, rerun, same_as_solution
+from fairmark.checks.variants import variant
 from {_START} import start
 _checker = start(Path(__file__).with_name("{inert_selfcheck.DATA}").read_bytes())
 check, ready, summary = _checker.check, _checker.ready, _checker.summary

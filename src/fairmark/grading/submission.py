@@ -20,16 +20,18 @@ from fairmark.basics.errors import FairmarkError, NotScored
 from fairmark.basics.files import Files, write_files
 from fairmark.checks.results import CellResult
 from fairmark.course.results import RESULT_FILE, Result
+from fairmark.course.right_values import ByVariant, variant_key
 from fairmark.grading import inert_selfcheck, scoring
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.excuses import OtherFiles
-from fairmark.grading.job import Job, NotebookRun, Runs, steps_of
+from fairmark.grading.job import Job, NotebookRun, Runs, Step, steps_of
 from fairmark.grading.notebook_runner import NotebookRunner, start_runner
 from fairmark.grading.preprocessors import AFTER_RUN, BEFORE_RUN
 from fairmark.grading.restore.find import Found, find_notebooks
 from fairmark.grading.restore.own_files import own_files
 from fairmark.grading.restore.rebuild import restore
 from fairmark.grading.saved_pictures import embedded_in
+from fairmark.grading.variants import variant_of, why_held
 from fairmark.notebook.blueprint import Blueprint
 
 # Applies a course's own preprocessors: from a stage, a notebook, the student and its name to a notebook.
@@ -47,6 +49,7 @@ class Work:
     place: str = "work"  # the folder in which it runs, relative to the course
     skipped: list[str] = field(default_factory=list)  # links that lead elsewhere, and special files
     problem: str = ""  # why it cannot be read at all
+    own_ids: list[str] | None = None  # those that may choose its variant. None: any may
 
 
 @dataclass
@@ -63,6 +66,7 @@ class Graded:
     tracebacks: list[str] = field(default_factory=list)  # of those faults
     saved_files: dict[str, bytes] = field(default_factory=dict)  # pictures that a text cell embeds
     excuses: set[str] = field(default_factory=set)  # why marks were held that would otherwise have been lost
+    right_values: ByVariant = field(default_factory=dict)  # of its variants, for the staff alone
     retry: bool = False  # the fault was not the submission's, so the next batch should try again
 
 
@@ -140,10 +144,21 @@ class Grading:
             for blueprint in bundle.blueprints
             if blueprint.name in self.notebooks
         }
+        for name in steps:
+            self._note_variant(bundle.blueprint(name), steps[name])
         files = {name: work.files[submitted] for name, submitted in self._graded.files.items()}
         embedded = [name for notebook in self.notebooks.values() for name in embedded_in(notebook)]
         pictures = [name for name in embedded if name not in bundle.support]
         return Job(work.student, work.place, files, steps, pictures)
+
+    def _note_variant(self, blueprint: Blueprint, steps: list[Step]) -> None:
+        """Work with another's id is still graded on the variant that it has, for a person to accept."""
+        if not blueprint.variants:
+            return
+        result = self._graded.result
+        variant = result.variants[blueprint.name] = variant_of(blueprint.variants, steps, self._work.own_ids)
+        if not variant.is_own:
+            result.note(why_held(blueprint.variants, variant), "needs_review")
 
     def _restore_notebook(self, blueprint: Blueprint, found: Found) -> None:
         result = self._graded.result
@@ -173,6 +188,9 @@ class Grading:
         name = blueprint.name
         result = self._graded.result
         notebook = self.notebooks[name]
+        if variant := result.variants.get(name):
+            variant.given = done.given_values
+            self._graded.right_values[variant_key(name, variant.number)] = done.right_values
         scoring.attach_outputs(notebook, done.runs)
         if bundle.limit_output:
             bundle.limit_output.preprocess(notebook, {})

@@ -25,17 +25,20 @@ class Graders:
     exercises: dict[str, Exercise | Question]
     files: list[Path]  # all of the course that the graders are made from
 
-    def find(self, name: str) -> Exercise | Question:
+    def find(self, name: str, variant: int = 0) -> Exercise | Question:
         if name not in self.exercises:
             known = ", ".join(self.exercises) or "none"
             raise FairmarkError(
                 f"graders/ has no exercise {name!r} (it has: {known}). Add it, or correct the test cell."
             )
-        return self.exercises[name]
+        return self.exercises[name]._variant(variant)
 
-    def key(self, name: str) -> FunctionKey | QuestionKey:
-        """Worked out once, as every student gets the same inputs."""
-        exercise = self.find(name)
+    def variants_of(self, name: str) -> range:
+        return range(len(self.find(name)._variants))
+
+    def key(self, name: str, variant: int = 0) -> FunctionKey | QuestionKey:
+        """Worked out once, as every student of a variant gets the same inputs."""
+        exercise = self.find(name, variant)
         try:
             return exercise._cached_key(self.seed)
         except Exception as error:

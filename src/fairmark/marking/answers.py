@@ -8,7 +8,7 @@ import re
 import threading
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fairmark.course.folder import Course
@@ -159,6 +159,9 @@ class AnswerIndex:
             is_right = verdict is not None and verdict.has_right_values
             if question.by_hand:
                 summary = _summary(student, notebook.answer(question), documents)
+                variant = result.variants.get(question.place.notebook)
+                if variant and not summary.blank:  # the same words can be right in one variant alone
+                    summary = replace(summary, whole=_digest([summary.whole, variant.number]))
             elif question.work and not is_right:
                 summary = _summary(
                     student, notebook.answer(question), [], str(verdict.behaviour) if verdict else ""

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,11 @@ from traitlets.config import Config
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.checks.cells.options import is_judged
+from fairmark.checks.variants import number_for
 from fairmark.judge.solution.solution_cell import SolutionCell
 from fairmark.nbcompat.regions import public_text
 from fairmark.notebook import code_text
+from fairmark.notebook.variants import Variants, find_variants
 
 _BLANK = re.compile(r"(\w+) *=(?=[\w =]*\.\.\.)")
 _JUDGE_LINE = re.compile(r"""^selfcheck\.judge\(\s*["']([^"']+)["']\s*\)\s*(?:#.*)?$""", re.MULTILINE)
@@ -114,6 +117,28 @@ class Blueprint:
         """The cells' secret lines, less those that students can read in another cell."""
         public = {line.strip() for original in self.cells for line in original.public.splitlines()}
         return [line for original in self.cells for line in original.secret_lines if line not in public]
+
+    @cached_property
+    def variants(self) -> Variants | None:
+        return find_variants(cell.public for cell in self.cells if cell.cell_type == "code")
+
+    @property
+    def variant_count(self) -> int:
+        return self.variants.count if self.variants else 1
+
+    def variant_in(self, sources: Iterable[str]) -> int:
+        """That of a notebook with these code cells."""
+        return number_for(self.variants.typed_in(sources), self.variants.count) if self.variants else 0
+
+    def of_variant(self, number: int) -> Blueprint:
+        """With an id of that variant typed into its solution."""
+        if not self.variants:
+            return self
+        fill_in = partial(self.variants.filled_in, id=self.variants.id_for(number))
+        solution = [
+            replace(cell, source=fill_in(cell.source), public=fill_in(cell.public)) for cell in self.solution
+        ]
+        return replace(self, solution=solution)
 
     @property
     def language(self) -> str:

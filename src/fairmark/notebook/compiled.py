@@ -13,6 +13,7 @@ from fairmark.notebook.blueprint import (
     StoredCell,
     grade_id,
 )
+from fairmark.notebook.variants import Variants
 
 
 @dataclass
@@ -28,6 +29,17 @@ def answered(release: NotebookNode, answers: dict[str, str]) -> NotebookNode:
     notebook = copy.deepcopy(release)
     for cell in notebook.cells:
         cell.source = answers.get(grade_id(cell), cell.source)
+    return notebook
+
+
+def with_id(release: NotebookNode, variants: Variants | None, id: str) -> NotebookNode:
+    """A release with a student's id typed in, if it asks for one."""
+    if not variants:
+        return release
+    notebook = copy.deepcopy(release)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.source = variants.filled_in(cell.source, id)
     return notebook
 
 

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 
 from nbformat import NotebookNode, from_dict
+from nbgrader import utils
 from nbgrader.preprocessors import ClearSolutions
 from traitlets.config import Config
 
@@ -15,6 +17,7 @@ from fairmark.nbcompat.regions import public_text
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import grade_id
 from fairmark.notebook.typed_ids import Typed, choose_ids, has_metadata
+from fairmark.notebook.variants import asks_for_id, calls_variant, find_variants
 
 ADDED_IMPORT = "fairmark-selfcheck"  # the id of the cell that a notebook gains if it lacks that import
 
@@ -51,9 +54,30 @@ def apply_markup(
             raise FairmarkError(f"{file}, cell {which}, line {error.line or 1}: {error}") from None
     for each, name in zip(typed, choose_ids(cells, typed, released() if typed else [], file), strict=True):
         _mark(cells[each.position], each.role, name, each.options.points)
-    if judged := [cell for cell in cells if cell.cell_type == "code" and is_judged(cell.source)]:
-        _tell_apart(config, judged)
-        _require_import(cells)
+    code = [cell for cell in cells if cell.cell_type == "code"]
+    judged = [cell for cell in code if is_judged(cell.source)]
+    _tell_apart(config, judged)
+    try:
+        variants = find_variants(cell.source for cell in code)
+        if judged or variants:
+            _require_import(cells, has_variants=bool(variants))
+        if variants:
+            _require_id_cell(config, code, variants.name)
+    except AuthorError as error:
+        raise FairmarkError(f"{file}: {error}") from None
+
+
+def _require_id_cell(config: Config, code: list[NotebookNode], name: str) -> None:
+    calling = [cell for cell in code if calls_variant(cell.source)]
+    for cell in calling:
+        if utils.is_solution(cell) or not calls_variant(public_text(config, cell.source)):
+            raise AuthorError("Call `variant` in a read-only cell that students see.")
+    above = takewhile(lambda cell: cell is not calling[0], code)
+    if not any(asks_for_id(cell.source, name) and not utils.is_locked(cell) for cell in above):
+        raise AuthorError(
+            f'Students need somewhere to type their id. Put `{name} = ""` in an ordinary cell of its own, '
+            "above the one that calls `variant`."
+        )
 
 
 def _read_markers(cell: NotebookNode, begin: str, regions_are_answers: bool) -> tuple[str, Options] | None:
@@ -140,12 +164,14 @@ def _tell_apart(config: Config, judged: list[NotebookNode]) -> None:
         seen.add(public)
 
 
-def _require_import(cells: list[NotebookNode]) -> None:
+def _require_import(cells: list[NotebookNode], has_variants: bool) -> None:
     code = [position for position, cell in enumerate(cells) if cell.cell_type == "code"]
-    first_test = next(position for position in code if is_judged(cells[position].source))
-    importing = next(
-        (cells[p] for p in code if p < first_test and code_text.imports_selfcheck(cells[p].source)), None
+    # A cell may import it and go on to call `variant`.
+    end = next(
+        p + 1 for p in code if is_judged(cells[p].source) or (has_variants and calls_variant(cells[p].source))
     )
+    above = (cells[p] for p in code if p < end and not is_judged(cells[p].source))
+    importing = next((cell for cell in above if code_text.imports_selfcheck(cell.source)), None)
     if importing is None:
         importing = from_dict({"cell_type": "code", "metadata": {}, "outputs": [], "execution_count": None})
         importing.source = "from fairmark import selfcheck"

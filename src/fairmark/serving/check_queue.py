@@ -20,6 +20,7 @@ from functools import partial
 from fairmark.basics.errors import FairmarkError
 from fairmark.gradebook import handins
 from fairmark.gradebook.handins import Publication, Upload
+from fairmark.gradebook.students import own_ids
 from fairmark.serving.checker import NOT_CHECKED, Brief, Checker, Done, Ended, Ready, Report, Request
 from fairmark.serving.keeping import archive_path
 from fairmark.serving.live_course import LiveCourse
@@ -135,7 +136,8 @@ class CheckQueue:
         checker = self._checkers[upload.assignment]
         lane.running[upload.id] = upload, checker
         archive = archive_path(self._live.course, upload.assignment, upload.id)
-        checker.send(Request(upload.id, upload.student, archive, budget))
+        ids = own_ids(self._live.term(self._live.publications()).students, upload.team)
+        checker.send(Request(upload.id, upload.student, ids, archive, budget))
 
     def _keep_checkers(self, publications: dict[str, Publication]) -> None:
         """One for each assignment that has work to check, and for the few that were wanted last."""

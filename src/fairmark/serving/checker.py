@@ -50,6 +50,7 @@ class Brief(NamedTuple):
 class Request(NamedTuple):
     id: str
     student: str
+    own_ids: list[str]
     archive: Path
     budget: float | None  # in seconds of the student's code
 
@@ -120,7 +121,7 @@ def main() -> None:
             threading.Thread(target=_pass_on_results, args=[workers, server], daemon=True).start()
             while True:
                 request = server.recv()
-                task = _Task(request.student, read_archive(request.archive), request.budget)
+                task = _Task(request.student, request.own_ids, read_archive(request.archive), request.budget)
                 workers.submit(request.id, _check, task)
     except (EOFError, ConnectionError):
         pass
@@ -154,6 +155,7 @@ def _give_up(server: Connection, error: Exception) -> None:
 @dataclass
 class _Task:
     student: str
+    own_ids: list[str]
     files: Files
     budget: float | None
     is_second_try: bool = False
@@ -161,7 +163,7 @@ class _Task:
 
 def _check(runner: NotebookRunner, task: _Task) -> Report | None:
     try:
-        run = PublicRun(runner, Work(task.student, task.files, runner.bundle.place))
+        run = PublicRun(runner, Work(task.student, task.files, runner.bundle.place, own_ids=task.own_ids))
         checks = [asdict(check) for check in (*run.checks(task.budget), *run.not_handed_in())]
     except TooSlow:
         return None

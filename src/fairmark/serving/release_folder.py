@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import copy
+import shutil
 import tempfile
+import threading
 import zipfile
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import IO
+
+import nbformat
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.build.compile import marked_cells
@@ -21,6 +25,7 @@ from fairmark.grading.plan import Plan
 from fairmark.grading.public import public_bundle, released_blueprint
 from fairmark.lms.archive import list_folder
 from fairmark.notebook.blueprint import Blueprint, instructor_cells, read_instructor_notebook
+from fairmark.notebook.compiled import with_id
 from fairmark.pack.colab import one_file_versions
 from fairmark.pages.outline import Outline
 
@@ -41,6 +46,8 @@ class Release:
             raise FairmarkError(f"{assignment} has not been released. Run `fairmark release {assignment}`.")
         notebook_files = {f"{name}.ipynb" for name in self.notebooks}
         self._others = {name: self._folder / name for name in self._listing if name not in notebook_files}
+        self._zip_of_others: IO[bytes] | None = None
+        self._zipping = threading.Lock()
 
     @cached_property
     def file_names(self) -> set[str]:
@@ -68,15 +75,35 @@ class Release:
     def is_current(self) -> bool:
         return self._listing == _listing(self._folder)
 
-    @cached_property
-    def zipped(self) -> Path:
-        """A temporary file, which lasts as long as this object."""
-        self._zip: IO[bytes] = tempfile.NamedTemporaryFile(prefix="fairmark-")  # noqa: SIM115
-        with zipfile.ZipFile(self._zip, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-            for name in self._listing:
-                archive.write(self._folder / name, f"{self.assignment}/{name}")
-        self._zip.flush()
-        return Path(self._zip.name)
+    def zipped(self, student: str) -> IO[bytes]:
+        """A temporary file, with the student's id typed into each notebook that asks for it."""
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        with self._zipping:
+            self._zip_of_others = self._zip_of_others or self._zip_others()
+        with open(self._zip_of_others.name, "rb") as others:
+            shutil.copyfileobj(others, file)
+        with zipfile.ZipFile(file, "a", zipfile.ZIP_DEFLATED) as archive:
+            for name in self.notebooks:
+                content = (self._folder / f"{name}.ipynb").read_bytes()
+                archive.writestr(f"{self.assignment}/{name}.ipynb", self.for_student(name, content, student))
+        file.seek(0)
+        return file
+
+    def _zip_others(self) -> IO[bytes]:
+        """Data is slow to compress, so that is done once."""
+        file = tempfile.NamedTemporaryFile(prefix="fairmark-")  # noqa: SIM115
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            for name, path in self._others.items():
+                archive.write(path, f"{self.assignment}/{name}")
+        file.flush()
+        return file
+
+    def for_student(self, name: str, notebook: bytes, student: str) -> bytes:
+        variants = next(each.variants for each in self.blueprints if each.name == name)
+        if not variants:
+            return notebook
+        filled = with_id(nbformat.v4.reads(notebook.decode("utf-8-sig")), variants, student)
+        return f"{nbformat.v4.writes(filled)}\n".encode()
 
     @cached_property
     def one_file_versions(self) -> dict[str, bytes]:

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from fairmark.basics.text import first_few
+from fairmark.checks.variants import plain_id
 from fairmark.course.folder import Course
 from fairmark.course.students import student_ids
 from fairmark.gradebook.marks import StudentMarks, load_marks
-from fairmark.similarity.evidence import Evidence, gather
+from fairmark.gradebook.students import own_ids
+from fairmark.similarity.evidence import NOTHING_RARE, Evidence, gather
 from fairmark.similarity.ranking import ClassFingerprints, Match
 from fairmark.similarity.writing import Writing, WritingReader
 
 MOST_PAIRS = 500
+_WEAKER = "Weaker: in a class of this size, chance could give this much."
 _MOST_IN_A_GROUP = 40  # that are named
 _RUNNERS_UP = 10  # pairs or groups that are listed after those that stand out
 _AS_CLOSE = 0.6  # a student joins a group with this share of the score of its closest pair
@@ -48,11 +51,12 @@ def compare_class(course: Course, assignment: str) -> Comparison:
     folders = {id: folder for folder, id in known.items()}
 
     # Only the fingerprints are kept, and the few who are in a pair are read again.
-    ids, fingerprints, unreadable = [], [], []
+    ids, fingerprints, unreadable, typed_ids = [], [], [], {}
     for id, folder in sorted(folders.items()):
         if writing := reader.read(id, folder):
             ids.append(id)
             fingerprints.append(writing.for_ranking())
+            typed_ids[id] = writing.typed_ids
         else:
             unreadable.append(id)
 
@@ -78,7 +82,7 @@ def compare_class(course: Course, assignment: str) -> Comparison:
                 0, f"The closest pair in a group of {len(group)} that are alike: {listed}."
             )
         if match.score <= limit:
-            evidence.sentences.insert(0, "Weaker: in a class of this size, chance could give this much.")
+            evidence.sentences.insert(0, _WEAKER)
         students = ids[match.first], ids[match.second]
         return Pair(*students, match.score, evidence, match.score > limit, [ids[each] for each in group])
 
@@ -89,7 +93,41 @@ def compare_class(course: Course, assignment: str) -> Comparison:
         comparison.pairs.append(pair(closest, sorted(students) if others else []))
         room = MOST_PAIRS - len(comparison.within_groups)
         comparison.within_groups += [pair(match, []) for match in others[:room]]
+
+    positions = {id: position for position, id in enumerate(ids)}
+    for student, other in _borrowed_ids(typed_ids, marks.students)[:MOST_PAIRS]:
+        both = {student, other}
+        found = next((each for each in comparison.pairs if {each.student, each.other} == both), None)
+        if found:
+            comparison.pairs.remove(found)
+        elif other in positions:
+            found = pair(Match(positions[student], positions[other], limit), [])
+        else:  # they have handed in nothing
+            found = Pair(student, other, limit, Evidence(), True)
+            comparison.names[other] = names[other]
+        sentences = [each for each in found.evidence.sentences if each not in (_WEAKER, NOTHING_RARE)]
+        found.evidence.sentences = [
+            f"{student} worked on the variant of {other}, and typed that id.",
+            *sentences,
+        ]
+        comparison.pairs.insert(0, replace(found, stands_out=True))
     return comparison
+
+
+def _borrowed_ids(typed_ids: dict[str, set[str]], students: list[StudentMarks]) -> list[tuple[str, str]]:
+    """Each student who typed a classmate's id, with that classmate."""
+    details = {each.id: {"email": each.email, "lms_user_id": each.lms_user_id} for each in students}
+    team_of = {each.id: each.team or each.id for each in students}
+    owners = defaultdict(list)
+    for id in details:
+        for spelling in set(map(plain_id, own_ids(details, [id]))):
+            owners[spelling].append(id)
+    pairs = []
+    for student, typed in typed_ids.items():
+        for found in (owners[id] for id in sorted(typed) if id in owners):
+            if all(team_of[other] != team_of.get(student) for other in found):
+                pairs.append((student, found[0]))
+    return pairs
 
 
 def _grouped(matches: list[Match], by_chance: float) -> list[list[Match]]:

@@ -11,6 +11,7 @@ from fairmark.similarity.code_fingerprints import Fingerprint
 from fairmark.similarity.ranking import ClassFingerprints
 from fairmark.similarity.writing import Passage, Writing, of_whole
 
+NOTHING_RARE = "Many small parts are alike, though none of them is rare by itself."
 _MOST_NAMED = 6
 _MOST_OTHERS = 3  # past this, they are counted and not named
 
@@ -79,7 +80,7 @@ def gather(
             f"as `{cell_ids[0]}`. An editor makes up an id for each new cell, and copies keep it."
         )
     if not evidence.sentences:
-        say("Many small parts are alike, though none of them is rare by itself.")
+        say(NOTHING_RARE)
     return evidence
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from fairmark.basics.text import decode, words
+from fairmark.checks.variants import plain_id
 from fairmark.course.folder import Course
 from fairmark.course.results import read_result
 from fairmark.course.submission import read_submission, support_files
@@ -52,6 +53,7 @@ class Writing:
     cell_ids: dict[int, str] = field(default_factory=dict)  # of the cells that they added
     # By how they fail a test: that test's id, and what it said.
     wrong_results: dict[int, tuple[str, str]] = field(default_factory=dict)
+    typed_ids: set[str] = field(default_factory=set)  # that chose their variants, as by `plain_id`
 
     def for_ranking(self) -> Fingerprints:
         answers = [kind for passage in self.passages for kind in (passage.code, passage.prose) if kind]
@@ -81,12 +83,15 @@ class WritingReader:
     def read(self, student: str, folder: str) -> Writing | None:
         """None if they handed in no notebook that can be read."""
         files = read_submission(self._course, self._course.submitted(folder, self._assignment)).files
-        notebooks = [
-            each.notebook for each in find_notebooks(self._blueprints, files).values() if each.notebook
-        ]
+        found = find_notebooks(self._blueprints, files)
+        notebooks = [each.notebook for each in found.values() if each.notebook]
         if not notebooks:
             return None
         writing, room = Writing(), LONGEST
+        for blueprint in self._blueprints:
+            if blueprint.variants and (own := found[blueprint.name].notebook):
+                code = (cell.source for cell in own.cells if cell.cell_type == "code")
+                writing.typed_ids.add(plain_id(blueprint.variants.typed_in(code)))
         texts = []
         for notebook in notebooks:
             for number, cell in enumerate(notebook.cells, start=1):

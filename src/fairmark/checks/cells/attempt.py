@@ -35,6 +35,23 @@ class MissingAttribute(NamedTuple):
     attribute: str
 
 
+class Rerun(NamedTuple):
+    """What came of one `rerun`."""
+
+    error: Outcome | None
+    files: list[str]  # those behind the replaced names, which the answer reads by itself
+    fingerprints: dict[str, Any]  # of the data that was made again
+
+
+def reruns_in(report: Message) -> list[Rerun]:
+    found = []
+    for each in _listed(report.get("reruns")):
+        error = outcome_in(each["error"]) if each["error"] else None
+        files = [safe_text(name, _LONGEST_NAME) for name in each["files"]]
+        found.append(Rerun(error, files, dict(each["fingerprints"])))
+    return found
+
+
 @dataclass
 class Failure:
     line: int
@@ -51,6 +68,7 @@ class Failure:
     returned_unprinted: bool = False  # `printed` found silence, from a call that returned something
     is_public: bool = False  # though it is told as if it were hidden
     follows: bool = False  # from an earlier failure, so that it tells nothing new
+    rerun: Rerun | None = None  # the one that it came after
 
 
 class CellAttempt:
@@ -76,6 +94,8 @@ class CellAttempt:
         self.stopped: Stopped | None = None
         self.stopped_in: Call | None = None
         self.hidden = False  # whether a hidden part has been taken in
+        self.reruns: list[Rerun] = []
+        self.has_compared_as_given = False  # whether a comparison came before any of those
 
         self._positions = defaultdict(list)
         for position, comparison in enumerate(key.comparisons):
@@ -91,6 +111,11 @@ class CellAttempt:
             return True
         return bool(self.failures) and not self._goes_on
 
+    @property
+    def failed_rerun(self) -> Rerun | None:
+        """The one after which it first failed, if all was well until then."""
+        return self.failures[0].rerun if self.failures else None
+
     def take(self, report: Any, *, hidden: bool, stopped: Stopped | None = None) -> None:
         """Take in the next part's report."""
         self.hidden |= hidden
@@ -100,6 +125,7 @@ class CellAttempt:
         new_sites = [safe_text(site, _LONGEST_SITE) for site in _listed(report.get("calls"))]
         self.calls = numbered(earlier_sites + new_sites)
         try:
+            self.reruns = reruns_in(report) if hidden else []
             for event in _listed(report.get("events")):
                 if not self.is_over:
                     self._take_event(event, len(earlier_sites))
@@ -122,6 +148,10 @@ class CellAttempt:
     def _take_event(self, event: Message, earlier_calls: int) -> None:
         line = event["line"] + 0  # raises unless it is a number
         failure = Failure(line, self.hidden)
+        if self.reruns and event["reruns"]:
+            failure.rerun = self.reruns[event["reruns"] - 1]
+        else:
+            self.has_compared_as_given |= "site" in event
         if event.get("is_of_call"):
             failure.call = self.calls[earlier_calls + event["calls"] - 1]
         if "site" not in event:

@@ -55,6 +55,7 @@ class Bench:
             kind = LearningRun if part.is_learning else Run
         run = kind(part, self.names, self._chance, dict(self._renamed))
         run.is_live = self._is_live
+        run.notebook, run.laid_out = self._before, self._ready
         try:
             yield run
         finally:

@@ -18,7 +18,7 @@ from ..values.forms import Form
 from .attempt import CellAttempt, Failure
 from .key import CellKey
 from .rewrite import compared_at
-from .wording import missing_name, sentences, sentences_of_form
+from .wording import missing_name, sentences, sentences_of_form, sentences_of_rerun
 
 _MOST_FAULTS = 3  # told of in one cell
 _FORBIDDEN = "Your answer uses `{}`, which this exercise forbids. Write that part yourself."
@@ -38,6 +38,9 @@ def verdict_of(attempt: CellAttempt, *, secret: bool = False) -> Verdict:
 
     for failure in worth_telling(attempt.key, failures):
         _tell_of(failure, attempt.key, verdict)
+    if rerun := attempt.failed_rerun:
+        verdict.details = sentences_of_rerun(attempt, rerun, verdict.details)
+        verdict.where = (rerun.error and rerun.error.where) or verdict.where
     verdict.incomplete = bool(verdict.unknown_name)
     if attempt.stopped:
         verdict.details.append(f"Your code was stopped: {attempt.stopped}")

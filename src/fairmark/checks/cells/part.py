@@ -24,6 +24,8 @@ class Part:
     forbid: list[str] = field(default_factory=list)
     may_use_forbidden: list[str] = field(default_factory=list)  # functions that students were given
 
+    rerun: dict[str, Any] = field(default_factory=dict)  # a `RerunPlan`, if the part calls `rerun`
+
     # Learnt from the solution.
     is_learning: bool = False  # this is the solution, so the report says more
     chance: dict[str, Any] = field(default_factory=dict)  # the states from which the shared generators start

@@ -7,6 +7,8 @@ The run knows no expected value, so it decides nothing. It makes a report, which
     last       the last statement's value, if that is a number
     forbidden  [name, line, text] of each forbidden thing that was used
     doubts     the forbidden names that may have been used unseen
+    reruns     what came of each `rerun`, as `Replay.run` gives it
+    inputs     the fingerprints of the given values from which those were made
 
 In grading, the report comes from a student's process. So `attempt.py`, which reads it, trusts none of it.
 """
@@ -14,22 +16,20 @@ In grading, the report comes from a student's process. So `attempt.py`, which re
 from __future__ import annotations
 
 import ast
-import asyncio
 import builtins
 import inspect
 import numbers
 import sys
-import threading
 import traceback
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Set
-from concurrent.futures import Future
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..observe import recording
+from ..observe.awaiting import awaited
 from ..observe.chance import Chance
 from ..observe.figures import start_drawing
 from ..observe.outcome import Stopped
@@ -38,6 +38,9 @@ from ..observe.unattended import captured, unattended
 from ..observe.watch import Watch
 from ..observe.where import describe_error
 from ..remote.requests import Message
+from ..replay import history
+from ..replay.given import AS_GIVEN, RerunPlan, use_as_given
+from ..replay.replaying import Replay
 from ..source import flow
 from ..source.bytecode import codes_of
 from ..values import wire
@@ -89,10 +92,15 @@ class Run:
         self.names = names
         self.chance = chance
         self._renamed = renamed
-        self.report: Message = {"events": [], "calls": []}
+        self.report: Message = {"events": [], "calls": [], "reruns": []}
         self.output = ""  # what was printed
         self.bound: set[str] = set()  # the names that the test has set
         self.last_error: BaseException | None = None
+        # For `rerun`. `notebook` has the names as they were before the test, which has laid out `laid_out`.
+        self.cells = history.cells
+        self.notebook = names
+        self.laid_out: set[str] = set()
+        self._replay: Replay | None = None
 
         self._stdout = sys.stdout
         self._capture = Capture()
@@ -113,7 +121,7 @@ class Run:
         setattr(builtins, HOOK, self)
         self.is_running = True
         try:
-            with unattended(), self._captured(self._capture), self._watching():
+            with unattended(), self._captured(self._capture), self._replaying(), self._watching():
                 for statement in statements:
                     self._statement = statement.position
                     self._line = statement.line
@@ -128,7 +136,10 @@ class Run:
 
     def _prepared(self) -> list[_Prepared]:
         part = self.part
-        numbered = list(enumerate(ast.parse(part.source).body))
+        test = ast.parse(part.source)
+        if part.rerun:
+            use_as_given(test, part.rerun["inputs"])
+        numbered = list(enumerate(test.body))
         theirs = _made_from_answers(part)
         return [
             _Prepared(position, node.lineno, prepare(node, part.answers, self._renamed, theirs))
@@ -143,7 +154,7 @@ class Run:
         try:
             value = eval(step.code, self.names)
             if step.code.co_flags & inspect.CO_COROUTINE:
-                value = _awaited(value)
+                value = awaited(value)
         except BaseException as error:
             self._add(self._failure(error))
             if self.part.goes_on:  # or a later comparison would look at an earlier statement's value
@@ -180,6 +191,7 @@ class Run:
         if len(events) >= MOST_EVENTS:
             raise Stopped(f"the check made more than {MOST_EVENTS:,} comparisons.")
         event |= {"statement": self._statement, "calls": len(self.report["calls"])}
+        event["reruns"] = len(self.report["reruns"])
         events.append({"line": self._line, **event})
 
     def _as_value(self, value: Any) -> Message:
@@ -215,6 +227,25 @@ class Run:
         finally:
             self.report |= self._watch.findings(self.names.get(name) for name in part.answers)
 
+    @contextmanager
+    def _replaying(self) -> Iterator[None]:
+        if not self.part.rerun:
+            yield
+            return
+        plan = self.own_plan(RerunPlan(**self.part.rerun))
+        replay = self._replay = Replay(plan, self.cells, self.names, self.notebook)
+        try:
+            self.report["inputs"] = {}
+            for name in plan.inputs:
+                self.bound.add(AS_GIVEN.format(name))
+                self.names[AS_GIVEN.format(name)], self.report["inputs"][name] = replay.as_given(name)
+            yield
+        finally:
+            replay.undo(keep=self._own_names())
+
+    def _own_names(self) -> set[str]:
+        return (self.bound | self.laid_out).difference(self.part.answers)
+
     def _turn(self) -> AbstractContextManager[None]:
         """Around each use of the answer."""
         self._turns += 1
@@ -225,6 +256,13 @@ class Run:
         return self.chance.steady(self._turns, self.part.drawing_turns)
 
     # These differ where the answer is in another process.
+
+    def own_plan(self, plan: RerunPlan) -> RerunPlan:
+        return plan
+
+    def run_again(self, values: dict[str, Any]) -> Any:
+        assert self._replay
+        return self._replay.run(values, keep=self._own_names() - values.keys())
 
     def encode(self, value: Any) -> Any:
         return ReportEncoder(self.part.records).one(value)
@@ -346,6 +384,11 @@ class Run:
             raise CellNotRun(name)
         return output
 
+    def rerun(self, values: dict[str, Any]) -> None:
+        if not self._replay or not values.keys() <= self.part.rerun["giving"].keys():
+            raise RuntimeError("`rerun(name=value)` must be written out in the hidden part of its own cell")
+        self.report["reruns"].append(self.run_again(values))
+
     def grader_file(self, name: str) -> Path:
         return path_in(self.graders, name)
 
@@ -358,22 +401,6 @@ def _made_from_answers(part: Part) -> set[str]:
         if statement.is_code:
             names -= statement.binds
     return names
-
-
-def _awaited(coroutine: Any) -> Any:
-    """In a thread of its own, since a notebook's event loop is busy running this very cell."""
-    outcome: Future[Any] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(asyncio.run(coroutine))
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    thread.join()
-    return outcome.result()
 
 
 def _sort_key(item: Any) -> tuple[int, Any]:

@@ -150,7 +150,26 @@ def grader_file(name: str) -> Path:
     return _run("grader_file").grader_file(name)
 
 
-TOOLS = {tool.__name__: tool for tool in (same_as_solution, printed, plotted, grader_file)}
+def rerun(**values: Any) -> None:
+    """Run the cells that lead to the answer again, with other values for some given names.
+
+    The rest of the test then sees the new results. Each call starts afresh from the notebook as it was.
+
+    Parameters
+    ----------
+    **values
+        For each given name, the value to put in its place. In these, a given name has the value that
+        students were given, whatever an answer has done to it. Use it only between the hidden-test markers.
+
+    Examples
+    --------
+    >>> rerun(raw=raw.sample(frac=0.5, random_state=1))
+    >>> same_as_solution(busiest)
+    """
+    _run("rerun").rerun(values)
+
+
+TOOLS = {tool.__name__: tool for tool in (same_as_solution, printed, plotted, grader_file, rerun)}
 
 
 def path_in(graders: Path | None, name: str) -> Path:

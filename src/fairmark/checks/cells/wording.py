@@ -12,6 +12,7 @@ import re
 from dataclasses import replace
 
 from ..observe.outcome import Outcome
+from ..replay.given import rerun_calls
 from ..source import flow
 from ..values.compare import OtherForm
 from ..values.handlers.plots import Plot
@@ -19,7 +20,7 @@ from ..values.handlers.printed import Printed
 from ..values.kind import kind_of
 from ..values.show import describe, quoted, with_article
 from ..values.wording import NO_RETURN, RESULT, form_sentences, has_outline, secret_sentence, sentence
-from .attempt import Failure
+from .attempt import CellAttempt, Failure, Rerun
 from .key import CellKey, Comparison
 from .options import cells_named
 from .quoting import (
@@ -76,6 +77,19 @@ def sentences_of_form(key: CellKey, other: OtherForm, event: Failure) -> list[st
         code = outline(node, key.students) if event.hidden else as_written(node)
         what = f"`{code}`" if code and node else RESULT
     return form_sentences(other, what, secret=event.hidden)
+
+
+def sentences_of_rerun(attempt: CellAttempt, rerun: Rerun, details: list[str]) -> list[str]:
+    """`details` say how the check failed. That only follows from an error, if there was one."""
+    key = attempt.key
+    replaced = {keyword.arg or "" for call in rerun_calls(ast.parse(key.source)) for keyword in call.keywords}
+    opening = f"Your cells were run again with other data in place of {quoted(sorted(replaced))}."
+    if rerun.error:
+        details = [f"They raised {_error(key, Failure(0, hidden=True, error=rerun.error))}."]
+    cause = "depends on a typed-in value or on chance."
+    if attempt.has_compared_as_given:
+        return [opening, *details, f"Your answer is right on the data that you were given, so it {cause}"]
+    return [opening, *details, f"If your answer is right on the data that you were given, it {cause}"]
 
 
 def missing_name(key: CellKey, failure: Failure) -> str:

@@ -17,7 +17,7 @@ from ..values.tolerance import Tolerance
 # 2: fields at their defaults are left out, and there are new ones. Version 1 loads as it is.
 # 3: judged cells are stored as parts, and a question's value has its family.
 # 4: a tolerance holds only what the author stated, and a comparison may have options.
-FORMAT = 4
+FORMAT = 5
 # Marks a field that is code or a secret, and so is never stored in a release.
 _JUDGE_ONLY = {"stored": False}
 

@@ -8,10 +8,11 @@ does for its pivot, and would then move the test's next input. `Chance.steady` t
 from __future__ import annotations
 
 import importlib
+import pickle
 import random
 import sys
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from ..values import wire
@@ -95,6 +96,18 @@ SEEDS = "seeds"
 def states() -> dict[str, Tree]:
     """Those of the shared generators whose libraries are loaded."""
     return {generator.module: wire.encode(generator.state()) for generator in _loaded()}
+
+
+def saved() -> bytes:
+    """The same, quickly and small, for `restore` in this process alone."""
+    with suppress(Exception):  # a notebook can put anything in a library's place
+        return pickle.dumps({generator.module: generator.state() for generator in _loaded()})
+    return b""
+
+
+def restore(states: bytes) -> None:
+    for name, state in pickle.loads(states).items() if states else ():
+        _SHARED[name].restore(state)
 
 
 def _loaded() -> list[_Python]:

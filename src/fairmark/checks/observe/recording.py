@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import io
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from types import FrameType
 from typing import Any
 
@@ -99,6 +99,17 @@ def _record(name: str, capture: Capture, drawing: Drawing) -> None:
 def recorded(name: str, what: str) -> Printed | Plot | None:
     """What the cell "printed" or "plotted" when it last ran. None if it has not."""
     return _cells.get(name, {}).get(what)
+
+
+@contextmanager
+def forgetting() -> Iterator[None]:
+    """Afterwards, what is recorded of each cell is what was before."""
+    before = dict(_cells)
+    try:
+        yield
+    finally:
+        _cells.clear()
+        _cells.update(before)
 
 
 def watch_cells(shell: Any, name_of: Callable[[Any], str | None]) -> None:

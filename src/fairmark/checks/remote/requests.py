@@ -78,6 +78,14 @@ class Rerun(Options):
     op: Literal["rerun"]
 
 
+class Replay(Options):
+    """Run the cells above again, with other values for given names. That lasts until `finish`."""
+
+    op: Literal["replay"]
+    plan: Message  # a `RerunPlan`
+    values: Tree
+
+
 class Seed(Options):
     """Put the shared random generators where the test has put its own."""
 
@@ -114,7 +122,7 @@ class Finish(Options):
     op: Literal["finish"]
 
 
-Request = Read | Call | Apply | Evaluate | Bind | Rerun | Seed | Files | Draw | Recorded | Finish
+Request = Read | Call | Apply | Evaluate | Bind | Rerun | Replay | Seed | Files | Draw | Recorded | Finish
 
 
 class ClassInfo(TypedDict):

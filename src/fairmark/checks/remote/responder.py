@@ -18,6 +18,9 @@ from ..observe.figures import Drawing, start_drawing
 from ..observe.unattended import captured, unattended
 from ..observe.watch import OutOfSteps, Watch, is_installed, unwatched
 from ..observe.where import describe_error, may_lack_return, quote
+from ..replay import history
+from ..replay.given import RerunPlan
+from ..replay.replaying import Replay
 from ..values import wire
 from ..values.compare import has_nan
 from ..values.handlers.formulas import value_at
@@ -56,6 +59,7 @@ class Responder:
         self._objects = Objects(namespace, self._make_callback)
         self._undo: list[Callable[[], object]] = []
         self._drawings: list[Drawing] = []
+        self._replaying: Replay | None = None
         # One for each request in progress: the judge can make another while it answers a callback.
         self._open: list[_OpenRequest] = []
         self.printed_when_interrupted = ""
@@ -227,6 +231,13 @@ class Responder:
     def _rerun(self, _request: requests.Rerun, _reply: Reply) -> None:
         self._save()
         self._run_answer()
+
+    def _replay(self, request: requests.Replay, reply: Reply) -> None:
+        if self._replaying is None:
+            plan = RerunPlan(**request["plan"])
+            self._replaying = Replay(plan, history.cells, self._namespace, dict(self._namespace))
+            self._undo += [self._replaying.undo, partial(setattr, self, "_replaying", None)]
+        reply["value"] = wire.encode(self._replaying.run(self._objects.decode(request["values"])))
 
     def _seed(self, request: requests.Seed, _reply: Reply) -> None:
         chance.load(request["states"])

@@ -177,6 +177,11 @@ class Student:
         if rerun:
             self._ask(requests.Rerun(op="rerun"))
 
+    def replay(self, plan: Message, values: dict[str, Any]) -> Any:
+        """What `Replay.run` gives in their process."""
+        request = requests.Replay(op="replay", plan=plan, values=self._references.encode(values))
+        return self._value(self._ask(request), "Running your cells again")
+
     def forbid(self, names: Iterable[str], given: Iterable[str] = ()) -> None:
         """From now on, note any use of these in `forbidden_used`, except inside what is `given`."""
         self._forbid = list(names)

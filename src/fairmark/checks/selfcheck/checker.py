@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from .. import variants
 from ..exercises.hints import AnswerCell, add_hints, is_mathematics
 from ..exercises.key import FunctionKey, PublicKey, QuestionKey
 from ..exercises.verdict import Verdict
@@ -141,6 +142,8 @@ class SelfCheck:
         if any(state.heading == _NOT_RUN for state in states.values()):
             print(_RUN_ABOVE)
         print("This is not your mark: hidden checks try other inputs, and a person reads any written answer.")
+        if variants.last_id is not None and not variants.plain_id(variants.last_id):
+            print(variants.BLANK_ID)
         if live_notebook.calls_input(names):
             print(_INPUT_WARNING)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
+from .. import variants
 from ..cells import key as keys
 from ..cells.attempt import CellAttempt
 from ..cells.bench import Bench
@@ -54,9 +55,12 @@ def install(magic: Any, answer_ids: dict[str, str] | None) -> None:
     shell = running_shell()
     if not shell:
         return
-    shell.register_magic_function(magic, "cell", "judge")
-    for name, tool in TOOLS.items():
-        shell.user_ns.setdefault(name, tool)
+    live_notebook.follow_cells(shell)
+    shell.user_ns.setdefault("variant", variants.variant)
+    if magic:
+        shell.register_magic_function(magic, "cell", "judge")
+        for name, tool in TOOLS.items():
+            shell.user_ns.setdefault(name, tool)
     if answer_ids is not None:
         recording.watch_cells(shell, partial(_recorded_name, answer_ids))
 
@@ -68,10 +72,12 @@ def _recorded_name(answer_ids: dict[str, str], cell: Any) -> str | None:
     cell_id = getattr(cell, "cell_id", None) or ""
     if answer_ids.get(cell_id):
         return answer_ids[cell_id]
-    marked = _ANSWER_LINE.search(cell.raw_cell)
-    if marked:
-        return marked[1] or marked[2]
-    return LATEST_CELL
+    return id_typed_in(cell.raw_cell) or LATEST_CELL
+
+
+def id_typed_in(source: str) -> str:
+    marked = _ANSWER_LINE.search(source)
+    return marked[1] or marked[2] if marked else ""
 
 
 class _Told(NamedTuple):
@@ -88,7 +94,7 @@ class _Checked:
 
     headline: str
     passed: bool
-    answers: list[Any]  # what the names that it tests held
+    answers: list[Any]  # what the names that it tests held, and the student's id
     failing: list[str]  # those names, unless it passed
     other_forms: list[str]  # the variables that it accepted in another form
     cell: AnswerCell  # the answer's
@@ -107,10 +113,7 @@ class CellChecks:
 
     def install(self) -> None:
         ids = {cell_id: name for cell in self._cells for name, cell_id in cell["recorded"].items()}
-        if shell := running_shell():
-            live_notebook.follow_cells(shell)
-        if self._cells:
-            install(self.judge, ids or None)
+        install(self.judge if self._cells else None, ids or None)
 
     def judge(self, line: str, cell: str) -> None:
         """Try your answer on this cell's public checks, and say what passed and what did not."""
@@ -141,13 +144,14 @@ class CellChecks:
     def _still_true(self, stored: dict[str, Any], names: dict[str, Any]) -> _Checked | None:
         """How a cell stood when it was last run, unless its answer has changed since."""
         last = self._checked.get(stored["key"]["name"])
-        answers = [names.get(name) for name in stored["subjects"]]
+        answers = _answers(stored, names)
         if last and last.is_of(answers, live_notebook.answer_cell(stored["subjects"], names)):
             return last
         return None
 
     def _check(self, stored: dict[str, Any], names: dict[str, Any], explain: bool) -> _Told:
-        key = keys.load(stored["key"])
+        by_variant = stored.get("variants") or [stored["key"]]  # formats 2 to 4 have none
+        key = keys.load(by_variant[variants.own_number(len(by_variant))])
         subjects = stored["subjects"]
         if self._bench.names is not names:
             self._bench = Bench(names, is_live=True)
@@ -172,7 +176,7 @@ class CellChecks:
             verdict.printed = verdict.printed or printed
             told = self._why_not(stored, key, verdict, names)
         failing = [] if told.passed else subjects
-        answers = [names.get(name) for name in subjects]
+        answers = _answers(stored, names)
         other_forms = subjects if verdict.other_form else verdict.inexact
         self._checked[key.name] = _Checked(told.headline, told.passed, answers, failing, other_forms, answer)
         return told
@@ -221,6 +225,10 @@ class CellChecks:
                 self._check(cell, names, explain=False)
             found.append(self._checked[name])
         return found
+
+
+def _answers(stored: dict[str, Any], names: dict[str, Any]) -> list[Any]:
+    return [*map(names.get, stored["subjects"]), variants.last_id]
 
 
 def _used_by(stored: dict[str, Any], key: CellKey, names: dict[str, Any]) -> set[str]:

@@ -18,6 +18,7 @@ from types import FrameType
 from typing import Any
 
 from ..exercises.hints import AnswerCell
+from ..observe.running_shell import running_shell
 from ..results import Where
 from ..source import flow, magics
 from ..source.bytecode import instructions
@@ -49,6 +50,14 @@ def follow_cells(shell: Any) -> None:
             _runs.append(_Ran(getattr(info, "cell_id", None), cell))
 
     shell.events.register("post_run_cell", note)
+
+
+def cells_completed() -> list[str]:
+    """In the order in which they ran. Those from before the import are taken to have run to their end."""
+    failed = {run.cell.source.strip() for run in _runs if run.cell.raised}
+    failed -= {run.cell.source.strip() for run in _runs if not run.cell.raised}
+    inputs = running_shell().history_manager.input_hist_raw
+    return [source for source in inputs if source.strip() not in failed]
 
 
 def answer_cell(bound: Sequence[str], names: dict[str, Any]) -> AnswerCell:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import json
+from functools import cache
 
-from ..exercises.key import load
+from ..exercises.key import PublicKey, load
+from ..variants import own_number
 from .checker import SelfCheck
 from .judged_cells import CellChecks
 
@@ -14,5 +16,12 @@ def start(data: bytes) -> SelfCheck:
     stored = json.loads(data)
     cells = CellChecks(stored.get("judged", []))
     cells.install()
-    keys = {public.key.name: public for public in load(stored)}
-    return SelfCheck(lambda: keys, cells.headlines)
+    usual = load(stored)
+    differing = stored.get("variants", [[]])  # for each variant, the keys that are not the first one's
+
+    @cache
+    def keys_of(number: int) -> dict[str, PublicKey]:
+        own = load({**stored, "exercises": differing[number]})
+        return {public.key.name: public for public in (*usual, *own)}
+
+    return SelfCheck(lambda: keys_of(own_number(len(differing))), cells.headlines)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -19,7 +19,7 @@ _CHANGING_METHOD = re.compile(
     r"append|extend|insert|pop|push|remove|discard|clear|add$|update|setdefault|sort$"
 )
 # Calls that leave their arguments as they were.
-_ONLY_LOOK = ("print", "display", "same_as_solution")
+ONLY_LOOK = ("print", "display", "same_as_solution")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
@@ -148,6 +148,30 @@ def changed_by_calls(definition: Statement) -> set[str]:
     return changed & definition.reads
 
 
+def changed_in_place(node: ast.AST) -> set[str]:
+    """The name that this one node plainly changes, as `x[0] = `, `x += ` and `x.append(...)` do."""
+    if _sets_a_part(node):
+        return _root_names([node])
+    if isinstance(node, ast.AugAssign):
+        return _root_names([node.target])
+    if isinstance(node, ast.Call):
+        is_in_place = any(keyword.arg == "inplace" for keyword in node.keywords)
+        if is_in_place or _is_changing_method(node.func):
+            return _root_names([node.func])
+    return set()
+
+
+def through_calls(names: Iterable[str], definitions: Mapping[str, Statement]) -> set[str]:
+    """These names, and all that the functions among them read, directly or through other functions."""
+    reached = set(names)
+    pending = list(reached)
+    while pending:
+        if definition := definitions.get(pending.pop()):
+            pending += definition.reads - reached
+            reached |= definition.reads
+    return reached
+
+
 def local_names(node: ast.AST) -> set[str]:
     """The names that belong to the body of this function or class. Empty for any other node."""
     if not isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
@@ -271,7 +295,7 @@ class _Walk:
         owners = [call.func] if isinstance(call.func, ast.Attribute) else []
         if any(keyword.arg == "inplace" for keyword in call.keywords):
             self._statement.changes |= _root_names(owners)
-        if root_name(call.func) not in _ONLY_LOOK:
+        if root_name(call.func) not in ONLY_LOOK:
             self._statement.acts_on |= _root_names([*owners, *call.args])
 
     def _scope(self, node: ast.AST, bound: set[str]) -> None:

@@ -25,6 +25,7 @@ from fairmark.judge.charge_once.earlier_cells import CHANCE, FILES, Cell
 from fairmark.judge.charge_once.rule import charge_once
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint
+from fairmark.runner.opening import only_sets_constants
 
 _UNNAMED = {CHANCE, FILES, flow.SHELL}
 
@@ -68,6 +69,10 @@ class Charges:
         own = self.own_cells(step) if step.role == "test" else set()
         judged = solution.cells.get(step.name) if step.judged else None
         is_added = step.role == "plain" and code_text.plain(step.source) not in self._blueprint.texts
+        if variants := self._blueprint.variants:  # typing an id is no change of the student's
+            is_added &= not (
+                only_sets_constants(step.source) and flow.names_bound(step.source) == {variants.name}
+            )
         source = judged.plan.text.source if judged else step.source
         cell = Cell(
             source,
@@ -179,7 +184,10 @@ class Charges:
         """
         cell = self._stage.solution.cells[test.name]
         taken = earlier_cells.taken(self.cells, own, cell.plan.text.statements)
-        same = self._same_as_the_solutions(test, taken, first)
+        same = self._same_as_the_solutions(test, taken, first) - _differing_on_reruns(first, cell)
+        # What is right on the given data is not proved right on other data.
+        settled = {} if first.reruns else self._settled
+        typed_in = _not_made_again(first, cell)
         random = {CHANCE, *cell.generators}
         touched = earlier_cells.suspects(self.cells, own, taken - same, same)
         suspects = Suspects()
@@ -190,9 +198,9 @@ class Charges:
                 continue  # an answer that no test marks, such as the student's number, is theirs to choose
             if position in self.charged:
                 suspects.charged[position] = names
-            elif other_forms := names & self._other_forms.get(position, set()):
+            elif other_forms := (names - typed_in) & self._other_forms.get(position, set()):
                 suspects.other_forms[position] = other_forms
-            elif unproved := names - random - self._settled.get(position, set()):
+            elif unproved := names - random - settled.get(position, set()):
                 suspects.unproved[position] = unproved
         for position, libraries in earlier_cells.overwritten_libraries(self.cells).items():
             if position not in own and libraries & taken:
@@ -339,6 +347,25 @@ class _Earlier:
             if cell.solution:
                 given -= cell.solution_sets
         return sorted(given - _UNNAMED)
+
+
+def _differing_on_reruns(mark: Mark, cell: JudgedCell) -> set[str]:
+    """The names that may not have been the solution's on other data."""
+    differing = set()
+    for theirs, ours in zip(mark.reruns, cell.reruns, strict=False):
+        for name in theirs.fingerprints.keys() | ours.fingerprints.keys():
+            right = ours.fingerprints.get(name)
+            if not right or theirs.fingerprints.get(name) != right:
+                differing.add(name)
+    return differing
+
+
+def _not_made_again(mark: Mark, cell: JudgedCell) -> set[str]:
+    """The names that follow the other data in the solution, and not in this notebook."""
+    names: set[str] = set()
+    for theirs, ours in zip(mark.reruns, cell.reruns, strict=False):
+        names |= ours.fingerprints.keys() - theirs.fingerprints.keys()
+    return names
 
 
 def _code(source: str) -> Step:

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from functools import partial
 
+from fairmark.checks.cells.attempt import reruns_in
 from fairmark.checks.cells.key import CellKey
 from fairmark.checks.cells.options import AuthorError
 from fairmark.checks.cells.part import Part
@@ -38,6 +39,9 @@ def learn_part(cell: JudgedCell, part: Part, run: CellRun, key: CellKey, hidden:
         why = run.stopped or f"{run.raised}: {run.text}"
         raise AuthorError(f"The solution was stopped: {why}", line)
     learn.learn(key, run.report, hidden)
+    if part.rerun:
+        part.rerun["inputs"] = run.report["inputs"]
+        cell.reruns = reruns_in(run.report)
     cell.used_chance.update(run.report["chance"])
     if any(event["is_in_sight"] for event in run.report["events"]):
         cell.needs_repeat = True

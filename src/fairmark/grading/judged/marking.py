@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 
 from fairmark.checks.cells.attempt import CellAttempt
@@ -60,6 +61,8 @@ class Marker:
         elif tried.wants_hidden:
             run = self._hidden(step, above, below)
             tried.take_hidden(run, stage.solution.cells[step.name])  # the stage may have a new solution
+            if tried.attempt.failed_rerun:
+                self._rerun_thoroughly(tried, stage.solution.cells[step.name])
         if cell.repeats and not judge_goes_first and tried.has_score:
             tried.outside = self._outside(step, above, below)
         if cell.is_only_repeated and tried.outside.stopped and tried.has_score:  # it may only be slow
@@ -132,6 +135,18 @@ class Marker:
             return stage.hidden_in_second_run(step, above)
         with session.copy() as copy:  # which costs a replay
             return run_part(copy, plan.hidden)
+
+    def _rerun_thoroughly(self, tried: Tried, cell: JudgedCell) -> None:
+        """A line that the answer needs may have been skipped, if it acts in a way that cannot be read."""
+        hidden = cell.plan.hidden
+        assert hidden
+        if cell.plan.needs_second_run(self._stage.solution.together):
+            return
+        with self._stage.session.forked() as copy:
+            if copy:
+                tried.take_if_better(
+                    run_part(copy, replace(hidden, rerun=hidden.rerun | {"is_thorough": True}))
+                )
 
     def _add_example(self, verdict: Verdict, attempt: CellAttempt, cell: JudgedCell) -> None:
         with ExitStack() as copies, suppress(Stopped, _CannotFork):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from fairmark.basics.errors import FairmarkError
@@ -11,6 +12,7 @@ from fairmark.checks.exercises.hints import AnswerCell, add_hints, note_unfinish
 from fairmark.checks.exercises.key import Mistake
 from fairmark.checks.exercises.verdict import NOT_ATTEMPTED, Verdict
 from fairmark.checks.results import CellResult
+from fairmark.checks.variants import number_for
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.job import NotebookRun, Step
 from fairmark.grading.judged.charges import Charges
@@ -20,28 +22,46 @@ from fairmark.grading.judged.marking import Marker
 from fairmark.grading.judged.sessions import SolutionSessions
 from fairmark.grading.judged.solution import Solution
 from fairmark.grading.judged.stage import NewSession, Stage
+from fairmark.judge.audit.exercises import said_of_variants
 from fairmark.judge.charge_once.blame import result_of
 from fairmark.notebook.blueprint import Blueprint
 from fairmark.runner.launcher import Launchers
 from fairmark.runner.session import CellRun, Session
 
-Solutions = dict[str, Solution]  # by notebook
+_LEARNT_AT_ONCE = 2
+
+Solutions = dict[tuple[str, int], Solution]  # by notebook and variant
 
 
 def learn_solutions(bundle: Bundle, launchers: Launchers) -> Solutions:
-    """A fault in the instructor's notebook stops the batch, and is not taken for a submission's."""
-    solutions = {}
-    for blueprint in bundle.blueprints:
-        if blueprint.solution:
-            solutions[blueprint.name] = learn_solution(SolutionSessions(bundle, launchers, blueprint))
-    problems = [problem for solution in solutions.values() for problem in solution.problems]
-    if problems:
-        raise FairmarkError("\n".join(problems))
+    """Of the first variant, and of those that are expected."""
+    solutions: Solutions = {}
+    for blueprint in (blueprint for blueprint in bundle.blueprints if blueprint.solution):
+        numbers = {0, *(number_for(id, blueprint.variant_count) for id in bundle.expected_ids)}
+        solutions |= learn_variants(bundle, launchers, blueprint, sorted(numbers))
     return solutions
 
 
+def learn_variants(
+    bundle: Bundle, launchers: Launchers, blueprint: Blueprint, numbers: list[int]
+) -> Solutions:
+    """A fault in the instructor's notebook stops the batch, and is not taken for a submission's."""
+
+    def learn(number: int) -> Solution:
+        return learn_solution(SolutionSessions(bundle, launchers, blueprint.of_variant(number)))
+
+    with ThreadPoolExecutor(_LEARNT_AT_ONCE) as pool:
+        learnt = dict(zip(numbers, (pool.map if numbers[1:] else map)(learn, numbers), strict=True))
+    # Those that were not learnt here are not known to be at fault.
+    problems: dict[int, list[str]] = {number: [] for number in range(blueprint.variant_count)}
+    problems |= {number: solution.problems for number, solution in learnt.items()}
+    if said := said_of_variants(problems):
+        raise FairmarkError("\n".join(said))
+    return {(blueprint.name, number): solution for number, solution in learnt.items()}
+
+
 class JudgedNotebook:
-    """What a worker keeps for one notebook that has judged cells. Threads may share it."""
+    """What a worker keeps for one variant of a notebook that has judged cells. Threads may share it."""
 
     def __init__(
         self, bundle: Bundle, launchers: Launchers, blueprint: Blueprint, solution: Solution
@@ -60,6 +80,11 @@ class JudgedNotebook:
         if thread not in self._judges:
             self._judges[thread] = self.sessions.judge(self.solution)
         return self._judges[thread]
+
+    def dismiss_judge(self) -> None:
+        """This thread's, which starts again if it is needed."""
+        if judge := self._judges.pop(threading.get_ident(), None):
+            judge.close()
 
     def close(self) -> None:
         while self._judges:

@@ -79,7 +79,7 @@ class SolutionSessions:
         """As students get them, for a cell such as `%run helper.ipynb`."""
         files: Files = {}
         for other in self.bundle.blueprints:
-            if other is self.blueprint:
+            if other.name == self.blueprint.name:
                 continue
             cells = [v4.new_code_cell(cell.public) for cell in other.cells if cell.cell_type == "code"]
             files[f"{other.name}.ipynb"] = v4.writes(v4.new_notebook(cells=cells)).encode()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from fairmark.checks.cells.attempt import Rerun
 from fairmark.checks.cells.key import CellKey
 from fairmark.checks.remote.requests import Message
 from fairmark.checks.source import flow
@@ -25,6 +26,7 @@ class JudgedCell:
     fingerprints: dict[str, str] = field(default_factory=dict)
     fingerprints_after_hidden: dict[str, str] = field(default_factory=dict)
     given_before: dict[str, str] = field(default_factory=dict)  # of the given data, just above it
+    reruns: list[Rerun] = field(default_factory=list)
     # The shared generators that the solution's run of it moved, and those that its public lines did.
     used_chance: set[str] = field(default_factory=set)
     public_chance: set[str] = field(default_factory=set)

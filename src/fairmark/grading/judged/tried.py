@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from fairmark.checks.cells.attempt import CellAttempt
+from fairmark.checks.cells.attempt import CellAttempt, Rerun
 from fairmark.checks.cells.mark import verdict_of
 from fairmark.checks.exercises.verdict import Verdict
 from fairmark.checks.observe.outcome import Stopped
@@ -15,6 +15,7 @@ from fairmark.runner.session import CellRun
 
 _UNREPEATED = "It passes in your notebook, but not when the check is repeated from outside it."
 _UNWATCHED = "It may use `{}`, which this exercise forbids, but it could not be watched to its end."
+_READS_FILE = "It reads `{}` by itself, so it could not be tried on other data."
 _FAULT = "The check itself failed."
 # What can end a run, other than a limit of ours.
 _STOPS = {
@@ -29,6 +30,7 @@ class Mark:
     held: str = ""  # why a person must decide, if so
     fault: str = ""  # of the grader's, for the instructor
     ran_hidden: bool = False
+    reruns: list[Rerun] = field(default_factory=list)  # all that were made, if it failed after one
 
     @property
     def score(self) -> float:
@@ -79,6 +81,16 @@ class Tried:
         self.hidden_run = run
         self._take(run, hidden=True)
 
+    def take_if_better(self, run: CellRun) -> None:
+        """Another run of the hidden part."""
+        other = Tried(self._cell)
+        if self.public_run:
+            other._take(self.public_run, hidden=False)
+        other._take(run, hidden=True)
+        has_ended = not other.fault and not other.attempt.stopped
+        if has_ended and len(other.attempt.failures) < len(self.attempt.failures):
+            self.attempt, self.hidden_run = other.attempt, run
+
     def take_held_out(self) -> None:
         outside = self.outside
         reached = len(outside.parts) == len(self._cell.key.parts)
@@ -106,7 +118,11 @@ class Tried:
     def mark(self, secret: bool = False) -> Mark:
         verdict = verdict_of(self.attempt, secret=secret)
         mark = Mark(verdict, ran_hidden=self.attempt.hidden)
-        if self.fault and not self.attempt.is_over:
+        if any(failure.rerun for failure in self.attempt.failures):
+            mark.reruns = self.attempt.reruns
+        if unreplaced := self._unreplaced_files():
+            mark.held = _READS_FILE.format(unreplaced[0])
+        elif self.fault and not self.attempt.is_over:
             mark.held = _FAULT
             mark.fault = self.fault
         elif verdict.score and self.attempt.doubts:
@@ -116,6 +132,13 @@ class Tried:
             if self.outside.fault or not self.outside.parts or repeated.score < verdict.score:
                 mark.held = " ".join([_UNREPEATED, *repeated.lines[:1]])
         return mark
+
+    def _unreplaced_files(self) -> list[str]:
+        """Those from which the answer took the given data, so that it never met the other values."""
+        rerun = self.attempt.failed_rerun
+        of_solution = {name for each in self._cell.reruns for name in each.files}
+        given = " ".join(map(str, self._cell.key.parts[-1].rerun.get("giving", {}).values()))
+        return [name for name in rerun.files if name in given and name not in of_solution] if rerun else []
 
     def _take(self, run: CellRun, hidden: bool) -> None:
         stopped = None

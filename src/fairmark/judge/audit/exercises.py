@@ -39,12 +39,44 @@ def audit_checks(
     graders: Graders, name: str, connect: Connect
 ) -> Iterator[tuple[str, Callable[[], Finding]]]:
     """An exercise's audit as titled steps, for `fairmark audit` and for pytest alike."""
-    audit = _Audit(graders, graders.find(name), connect)
-    steps = {"right answers": audit.right_answers, "named mistakes": audit.mistakes}
-    if isinstance(audit.exercise, Exercise):
-        steps["mutants"] = audit.mutants
+    audits = [_Audit(graders, name, number, connect) for number in graders.variants_of(name)]
+    steps = {"right answers": _Audit.right_answers, "named mistakes": _Audit.mistakes}
+    if isinstance(graders.find(name), Exercise):
+        steps["mutants"] = _Audit.mutants
     for title, step in steps.items():
-        yield f"{name}: {title}", partial(_guarded, step, graders)
+        yield f"{name}: {title}", partial(_in_each_variant, step, audits)
+
+
+def over_variants(findings: dict[int, Finding]) -> Finding:
+    """By variant. What is not so of every one says of which it is."""
+    first, *others = findings.values()
+    if not others:
+        return first
+    worst = next((finding for finding in findings.values() if finding.problems), first)
+    return Finding(
+        f"{worst.summary}, in {len(findings)} variants",
+        said_of_variants({number: finding.problems for number, finding in findings.items()}),
+        said_of_variants({number: finding.remarks for number, finding in findings.items()}),
+    )
+
+
+def said_of_variants(sentences: dict[int, list[str]]) -> list[str]:
+    """Each once."""
+    numbers: dict[str, list[str]] = {}
+    for number, own in sentences.items():
+        for sentence in dict.fromkeys(own):
+            numbers.setdefault(sentence, []).append(str(number))
+    said = []
+    for sentence, where in numbers.items():
+        noun = "variant" if len(where) == 1 else "variants"
+        said.append(
+            sentence if len(where) == len(sentences) else f"{sentence} That is in {noun} {', '.join(where)}."
+        )
+    return said
+
+
+def _in_each_variant(step: Callable[[_Audit], Finding], audits: list[_Audit]) -> Finding:
+    return over_variants({audit.variant: _guarded(partial(step, audit), audit.graders) for audit in audits})
 
 
 def _guarded(step: Callable[[], Finding], graders: Graders) -> Finding:
@@ -57,8 +89,13 @@ def _guarded(step: Callable[[], Finding], graders: Graders) -> Finding:
 @dataclass
 class _Audit:
     graders: Graders
-    exercise: Any
+    name: str
+    variant: int
     connect: Connect
+
+    @property
+    def exercise(self) -> Any:
+        return self.graders.find(self.name, self.variant)
 
     def right_answers(self) -> Finding:
         exercise = self.exercise
@@ -76,7 +113,7 @@ class _Audit:
                 if not verdict.passed:
                     finding.problems.append(f"{label} fails with seed {seed}: {' '.join(verdict.lines)}")
                     del answers[label]
-        finding.remarks += guesses_at_exercise(self.graders.key(exercise.name))
+        finding.remarks += guesses_at_exercise(self.graders.key(self.name, self.variant))
         unknown = exercise._unknown_forbidden() if isinstance(exercise, Exercise) else ()
         if unknown:
             finding.remarks.append(
@@ -86,7 +123,7 @@ class _Audit:
 
     def mistakes(self) -> Finding:
         exercise = self.exercise
-        key = self.graders.key(exercise.name)
+        key = self.graders.key(self.name, self.variant)
         mistakes = list(exercise._mistakes)
         for varying in getattr(key, "families", []):
             constant = varying.low**0.37 * varying.high**0.63  # somewhere between, and no round number
@@ -117,7 +154,7 @@ class _Audit:
 
     def mutants(self) -> Finding:
         exercise = self.exercise
-        key = self.graders.key(exercise.name)
+        key = self.graders.key(self.name, self.variant)
         finding = Finding("none could be made")
         caught = total = 0
         for description, mutant in mutants(exercise._reference):

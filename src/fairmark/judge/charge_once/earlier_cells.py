@@ -12,7 +12,7 @@ touched them. This goes by the student's own code, which may use more than the s
 from __future__ import annotations
 
 import ast
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from fairmark.checks.source import flow
@@ -43,7 +43,7 @@ def taken(cells: Sequence[Cell], own: Collection[int], test: Sequence[Statement]
     statements += test
     read = {name for statement in statements for name in statement.reads}
     # A function's body reads its names only when it is called, and so finds what its own cell has set.
-    in_calls = _through_calls(read, _definitions(cells)) - flow.bound_by(statements)
+    in_calls = flow.through_calls(read, _definitions(cells)) - flow.bound_by(statements)
     names = flow.needed(map(_without_body, statements)) | in_calls
     if any(CHANCE in cells[position].solution_sets for position in own):
         names.add(CHANCE)
@@ -88,7 +88,7 @@ def suspects(
         for statement in reversed(cell.statements):
             changed = wanted & bound & (statement.binds | (statement.writes - code))
             if not statement.is_code:  # it may change a variable merely by using it, or by a call
-                changed |= variables & _through_calls(statement.reads, definitions)
+                changed |= variables & flow.through_calls(statement.reads, definitions)
             if changed and not statement.is_import:
                 touched |= changed
                 wanted |= statement.reads - same
@@ -181,14 +181,3 @@ def _definitions(cells: Sequence[Cell]) -> dict[str, Statement]:
 
 def _imported(cells: Sequence[Cell]) -> set[str]:
     return flow.bound_by(statement for statement in _statements(cells) if statement.is_import)
-
-
-def _through_calls(names: set[str], definitions: Mapping[str, Statement]) -> set[str]:
-    """These names, and all that the functions among them read, directly or through other functions."""
-    reached = set(names)
-    pending = list(names)
-    while pending:
-        if definition := definitions.get(pending.pop()):
-            pending += definition.reads - reached
-            reached |= definition.reads
-    return reached

@@ -49,6 +49,7 @@ def decide(
     *,
     cell: AnswerCell | None = None,
     causes: Causes | None = None,
+    variant: int = 0,
 ) -> tuple[Verdict, Blame | None]:
     """The verdict, and the part that earlier answers had in it.
 
@@ -61,7 +62,7 @@ def decide(
         own = marker.mark(key)
         if isinstance(key, FunctionKey) and not own.verdict.is_right:
             try_examples(key, own.student, own.verdict)
-        earlier = _Earlier(exercise, key, marker, causes, own)
+        earlier = _Earlier(exercise, key, marker, causes, own, variant)
         final, blame = earlier.settle()
         earlier.explain(final)
     final.verdict.fails_selfcheck = own.verdict.fails_selfcheck
@@ -81,9 +82,11 @@ class _Earlier:
         marker: ExerciseMarker,
         causes: Causes,
         own: Marked,
+        variant: int,
     ) -> None:
         self._key, self._marker, self._causes, self._own = key, marker, causes, own
-        self._used = {used.name: used for used in exercise._earlier()}
+        self._variant = variant
+        self._used = {used.name: used._variant(variant) for used in exercise._earlier()}
         self._calls: dict[str, list[Case]] = {}  # what each stand-in was asked, and what it answered
         self._is_explained = False
 
@@ -214,7 +217,7 @@ class _Earlier:
             if isinstance(used, Question):  # its cell is not at hand, so it cannot be tried with stand-ins
                 self._causes[used.name] = set() if own.verdict.passed else {used.name}
             else:
-                _Earlier(used, key, self._marker, self._causes, own).settle()
+                _Earlier(used, key, self._marker, self._causes, own, self._variant).settle()
         return self._causes[used.name]
 
     def _stand_in(self, used: Exercise) -> Callable[..., Any]:

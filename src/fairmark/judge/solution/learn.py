@@ -16,6 +16,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from fairmark.checks.cells.attempt import reruns_in
 from fairmark.checks.cells.key import CellKey, Comparison, SolutionCall
 from fairmark.checks.cells.options import AuthorError
 from fairmark.checks.cells.quoting import attributes, outline
@@ -56,6 +57,7 @@ class SolutionFails(AuthorError):
 def learn(key: CellKey, report: Message, hidden: bool) -> None:
     """Add one part's comparisons and calls to the key. Raises AuthorError unless the solution passed."""
     _require_nothing_forbidden(report)
+    _require_clean_reruns(report)
     calls = _calls(report, hidden)
     for event in report["events"]:
         if "site" not in event:
@@ -82,6 +84,17 @@ def _require_nothing_forbidden(report: Message) -> None:
             "was not seen. Use smaller inputs, or take that line out.",
             1,
         )
+
+
+def _require_clean_reruns(report: Message) -> None:
+    for rerun in reruns_in(report):
+        if error := rerun.error:
+            place = f", at `{error.where.text.strip()}`" if error.where else ""
+            text = shorten(" ".join(error.text.split()), _ERROR_SHOWN).rstrip(".")
+            raise AuthorError(
+                f"On the other values of `rerun`, the notebook raises {error.raised}: {text}{place}. "
+                "Correct that line, or give other values."
+            )
 
 
 def _calls(report: Message, hidden: bool) -> list[SolutionCall]:

@@ -106,7 +106,13 @@ class PartMaker:
         """The tools and built-ins that the statements use."""
         only_read = flow.needed(statements) - flow.bound_by(statements)
         built_ins = {name for name in only_read if self._is_unchanged_built_in(name)}
-        return built_ins | only_read.intersection(TOOLS)
+        return built_ins | {name for name in only_read.intersection(TOOLS) if self._is_tool(name, statements)}
+
+    def _is_tool(self, name: str, statements: Sequence[Statement]) -> bool:
+        """The notebook may have a function or a variable of its own by that name."""
+        origin = self.origins.notebook.get(name)
+        called = {getattr(call.node.func, "id", "") for call in looked_at.calls_in(statements)}
+        return origin is None or (name in called and not origin.is_code)
 
     def _is_unchanged_built_in(self, name: str) -> bool:
         return hasattr(builtins, name) and name not in self.sorts and not name.startswith("_")

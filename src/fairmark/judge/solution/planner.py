@@ -12,6 +12,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from fairmark.checks.cells.options import AuthorError, cells_named
 from fairmark.checks.cells.tools import TOOLS
@@ -22,6 +23,7 @@ from fairmark.judge.solution.cell_text import CellText
 from fairmark.judge.solution.origins import Answer, Earlier, Origin, Origins
 from fairmark.judge.solution.parts import PartMaker
 from fairmark.judge.solution.plan import VARIABLE_SORTS, OutsidePlan, Plan, Sorts
+from fairmark.judge.solution.reruns import plan_reruns
 from fairmark.judge.solution.solution_cell import SolutionCell
 from fairmark.judge.solution.uses_below import UsesBelow
 
@@ -93,6 +95,10 @@ class Planner:
         if replays and parts.hidden and scope.borrows_hidden:
             parts.hidden.setup += [earlier.statement.source for earlier in scope.prelude if earlier.hidden]
 
+        reruns = self._reruns(position, text, scope)
+        if parts.hidden:
+            parts.hidden.rerun = reruns
+
         plan = Plan(
             cell.name,
             cell.points,
@@ -109,6 +115,13 @@ class Planner:
         self._note_needs(plan, scope)
         _note_given(plan, scope, sorts)
         return plan
+
+    def _reruns(self, position: int, text: CellText, scope: _Scope) -> dict[str, Any]:
+        not_given = {name for name, origin in scope.reached.items() if origin.kind == "judged"}
+        reruns = plan_reruns(text, self._cells[:position], not_given)
+        if reruns:  # what the test uses may be a function of an earlier test's
+            reruns["wanted"] = sorted({*reruns["wanted"], *self.origins.reach(reruns["wanted"])})
+        return reruns
 
     def after_judged(self, position: int, text: CellText, sorts: Sorts) -> None:
         self._passed_in_hidden |= self._exposed_in_hidden(text, sorts)

@@ -68,6 +68,8 @@ def results_json(contents: Contents, result: Result, shown: list[str], public: l
     if by_hand := [contents.title(*cell) for cell in contents.points(automatic=False)]:
         lines.append(f"Marked by a person, and not here: {', '.join(by_hand)}.")
     results = {**_PLAIN, "tests": tests, "extra_data": {"status": result.status}}
+    if not all(variant.is_own for variant in result.variants.values()):
+        return results | no_score("\n".join([*lines, "Type your own id, and hand in again."]))
     if None in scores:
         return results | no_score("\n".join([*lines, "One of the checks could not give a score."]))
     return results | {"score": round(sum(filter(None, scores)), 6), "output": "\n".join(lines)}

@@ -22,6 +22,7 @@ from fairmark.basics.files import Files, remove_tree
 from fairmark.basics.writing import replacing_file
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.submission import read_submission
+from fairmark.gradebook.students import own_ids
 from fairmark.grading.preprocessors import CoursePreprocessors
 from fairmark.grading.public import PublicCheck
 from fairmark.grading.submission import Graded, Grading, Work, grade_submission
@@ -81,9 +82,21 @@ def _autograder(root: Path) -> Iterator[Autograder]:
         remove_tree(folder)
 
 
+def _own_ids(metadata: Path) -> list[str] | None:
+    """Of those whom Gradescope says the work is by. An instructor's trial is by nobody."""
+    users = json.loads(metadata.read_bytes()).get("users") if metadata.is_file() else None
+    if not users:
+        return None
+    ids = []
+    for user in users:
+        number = str(user.get("sid") or "")
+        ids += own_ids({number: {"email": user.get("email") or ""}}, [number])
+    return ids
+
+
 def _reports(autograder: Autograder, folder: Path) -> Iterator[Json]:
     """Ever fuller results, so that the marks are safe before the public checks begin."""
-    work = autograder.read(folder)
+    work = replace(autograder.read(folder), own_ids=_own_ids(folder.with_name("submission_metadata.json")))
     graded = autograder.grade(work)
     if graded.retry:
         yield no_score("The autograder failed on this submission.")

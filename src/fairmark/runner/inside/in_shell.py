@@ -8,6 +8,7 @@ from typing import Any
 
 from fairmark.checks.observe import recording
 from fairmark.checks.observe.where import describe_error
+from fairmark.checks.replay import history
 
 from ..channel import CellRequest, Message
 from . import randomness
@@ -41,6 +42,7 @@ class InShell:
         randomness.next_cell()
         if record:
             recording.start_cell(record)
+        running = None if secret else history.Running(source, record, self._shell.user_ns)
         watch, seen = AssertWatch(self._shell, cell["watch"]), {}
         try:
             with self._grader.students_turn():
@@ -51,6 +53,8 @@ class InShell:
             error = escaped
         watch.end()
         recording.end_cell()
+        if running:
+            running.end(error)
         described = {} if error is None else {**describe_error(error, self._shell.user_ns), "seen": seen}
         if secret:
             self._forget(set(linecache.cache) - cached)
@@ -59,10 +63,10 @@ class InShell:
     def _forget(self, files: set[str]) -> None:
         """Take a test's text out of the history, where a later cell could print it."""
         with suppress(Exception):
-            history = self._shell.history_manager
-            history.input_hist_raw[-1] = history.input_hist_parsed[-1] = history._i00 = ""
-            history.db_input_cache.clear()
-            self._shell.user_ns.pop(f"_i{len(history.input_hist_raw) - 1}", None)
+            inputs = self._shell.history_manager
+            inputs.input_hist_raw[-1] = inputs.input_hist_parsed[-1] = inputs._i00 = ""
+            inputs.db_input_cache.clear()
+            self._shell.user_ns.pop(f"_i{len(inputs.input_hist_raw) - 1}", None)
             for name in files:
                 del linecache.cache[name]
 

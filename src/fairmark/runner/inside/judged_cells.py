@@ -3,6 +3,7 @@
     run          run a part of a cell, beside the answer
     watch_again  run cells again, to see whether they use what is forbidden
     look         give fingerprints of some names
+    show         give some names' values, as text
     seed         put random generators where the solution's stood
 
 The judge's process, which has run the instructor's notebook, takes four more:
@@ -19,16 +20,17 @@ import copy
 from contextlib import suppress
 from typing import Any
 
-from fairmark.checks.observe import chance, files
+from fairmark.checks.observe import chance, files, fingerprints
 from fairmark.checks.observe.running_shell import running_shell
 from fairmark.checks.remote.requests import Message, Respond
+from fairmark.checks.replay import history
 from fairmark.checks.values import wire
 
 from ...checks.cells.bench import Bench
 from ...checks.cells.part import Part
 from ...checks.cells.watch_again import watch_again
 from ...checks.values.kind import kind_of
-from . import fingerprints
+from ...checks.values.show import show
 from .generated_code import GeneratedCode
 from .outside import run_outside
 
@@ -39,6 +41,7 @@ class CellRequests:
         self._bench = Bench(names)
         self._last_seen: dict[str, Any] = {}
         self._kept: dict[str, tuple[dict[str, Any], list[str]]] = {}
+        self._cells_above: dict[str, list[history.RanCell]] = {}
         self._generated: GeneratedCode | None = None
 
     def carry_out(self, request: Message, report: Message, ask_worker: Respond) -> None:
@@ -89,6 +92,12 @@ class CellRequests:
         generators = [name for name, sort in report["sorts"].items() if sort == "generator"]
         report["generators"] = {name: wire.encode(names[name]) for name in generators}
 
+    def _show(self, request: Message, report: Message) -> None:
+        values = {name: self._names[name] for name in request["names"] if name in self._names}
+        data = {name: value for name, value in values.items() if fingerprints.sort_of(value) == "data"}
+        report["shown"] = {name: show(value) for name, value in data.items()}
+        report["kinds"] = {name: kind_of(value).family(value) for name, value in data.items()}
+
     def _seed(self, request: Message, _: Message) -> None:
         chance.load({name: state for name, state in request["chance"].items() if state})
         for name, tree in request["generators"].items():
@@ -106,6 +115,7 @@ class CellRequests:
         if not request["is_held_out"]:  # a repeat is not worth much memory
             copied = [name for name in copied if fingerprints.of_value(names[name])]
         self._kept[request["cell"]] = self._with_copies(self._names, copied), copied
+        self._cells_above[request["cell"]] = list(history.cells)
 
     def _restore(self, request: Message, _: Message) -> None:
         names, copied = self._kept[request["cell"]]
@@ -116,7 +126,7 @@ class CellRequests:
         self._restore(request, report)
         self._generated = self._generated or GeneratedCode()
         with self._generated.only(request["allowed_code"]) as seen:
-            run_outside(request, self._names, self._ask_worker, report)
+            run_outside(request, self._names, self._cells_above[request["cell"]], self._ask_worker, report)
         report["generated"] = sorted(seen)
 
     @staticmethod

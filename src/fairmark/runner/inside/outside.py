@@ -10,6 +10,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ from fairmark.checks.observe.where import TEST_FILE
 from fairmark.checks.remote.arguments import sketch
 from fairmark.checks.remote.requests import Link, Message, Respond
 from fairmark.checks.remote.student import Student
+from fairmark.checks.replay.given import RerunPlan
+from fairmark.checks.replay.history import RanCell
 
 from ...checks.cells.bench import Bench
 from ...checks.cells.learning_run import LearningRun
@@ -28,8 +31,13 @@ from . import gaps
 from .shared_files import SharedFiles
 
 
-def run_outside(request: Message, names: dict[str, Any], ask_worker: Respond, report: Message) -> None:
-    """The report has `parts`, with one report for each, and what was seen of the answer's values."""
+def run_outside(
+    request: Message, names: dict[str, Any], cells: list[RanCell], ask_worker: Respond, report: Message
+) -> None:
+    """The report has `parts`, with one report for each, and what was seen of the answer's values.
+
+    `cells` are those of the solution that lie above the test.
+    """
     parts = [Part(**part) for part in request["parts"]]
     answer = _Answer(request, names, _link_through(ask_worker), follows_chance=bool(parts[0].chance))
     report["parts"] = []
@@ -46,6 +54,7 @@ def run_outside(request: Message, names: dict[str, Any], ask_worker: Respond, re
             answer.is_held_out = request["is_held_out"] and part is parts[-1]
             with bench.running(part, _OutsideLearningRun if part.is_learning else _OutsideRun) as run:
                 run.graders = graders if answer.is_held_out else None
+                run.cells = cells
                 report["parts"].append(run.report)
                 answer.run(run)
     except Stopped:  # the worker knows why
@@ -76,6 +85,7 @@ class _Answer:
 
     def __init__(self, request: Message, names: dict[str, Any], link: Link, follows_chance: bool) -> None:
         self._request, self._names = request, names
+        self.names: list[str] = request["students"]
         self.student = Student(
             link,
             for_test=True,
@@ -101,13 +111,17 @@ class _Answer:
             self.files = SharedFiles(self.student, **self._request["files"])
         for name in self._request["withheld"]:
             self._names.pop(name, None)
-        for name in self._request["students"]:
+        self.fetch_all()
+
+    def fetch_all(self) -> None:
+        self._is_busy = True
+        for name in self.names:
             self._fetch(name)
         self._agreed = {name: self._state(name) for name in self._request["pushed"]}
         self._is_busy = False
 
     def run(self, run: Any) -> None:
-        run.student = self.student
+        run.answer, run.student = self, self.student
         run.execute()
 
     def _is_input(self, function: Any) -> bool:
@@ -187,7 +201,18 @@ class _Answer:
 
 
 class _OutsideRun(Run):
+    answer: _Answer
     student: Student
+
+    def own_plan(self, plan: RerunPlan) -> RerunPlan:
+        """The judge works out again what is given, and takes only the answers from the student."""
+        return replace(plan, wanted=[name for name in plan.wanted if name not in self.answer.names], cells=[])
+
+    def run_again(self, values: dict[str, Any]) -> Any:
+        outcome = self.student.replay(self.part.rerun, values)
+        super().run_again(values)
+        self.answer.fetch_all()
+        return outcome
 
     def encode(self, value: Any) -> Any:
         return super().encode(self.student.as_data(value))

@@ -25,6 +25,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 from fairmark.checks.observe.where import describe_error
+from fairmark.checks.replay import history
 from fairmark.checks.values.kind import all_kinds
 
 from ..channel import Message
@@ -248,12 +249,13 @@ class ShellEngine(InShell):
 
     def _replace_cell(self, edit: Message) -> None:
         """Put the student's constants in place of the instructor's, as if their cell had been run."""
-        names, history, number = self._shell.user_ns, self._shell.history_manager, edit["cell"] + 1
+        names, inputs, number = self._shell.user_ns, self._shell.history_manager, edit["cell"] + 1
         for name in edit["forget"]:
             del names[name]
         exec(edit["source"], names)
-        history.input_hist_raw[number] = history.input_hist_parsed[number] = edit["source"].rstrip("\n")
-        names[f"_i{number}"] = history.input_hist_raw[number]
+        inputs.input_hist_raw[number] = inputs.input_hist_parsed[number] = edit["source"].rstrip("\n")
+        names[f"_i{number}"] = inputs.input_hist_raw[number]
+        history.cells[edit["cell"]].source = edit["source"]
 
     def fork(self, request: Message) -> None:
         def serve_copy(grader: GraderConnection) -> None:

@@ -54,15 +54,17 @@ def describe(assignment: str) -> Data:
 @api.get("/assignments/<assignment>/folder")
 def download_folder(assignment: str) -> Response:
     release = own_standing(assignment).live.release(assignment)
-    return send_file(release.zipped, "application/zip", as_attachment=True, download_name=f"{assignment}.zip")
+    content = release.zipped(visitor().name)
+    return send_file(content, "application/zip", as_attachment=True, download_name=f"{assignment}.zip")
 
 
 @api.get("/assignments/<assignment>/one-file/<notebook>")
 def download_one_file(assignment: str, notebook: str) -> Response:
-    versions = own_standing(assignment).live.release(assignment).one_file_versions
-    if notebook not in versions:
+    release = own_standing(assignment).live.release(assignment)
+    if notebook not in release.one_file_versions:
         raise Refused(404, "There is no such one-file version.")
-    content, name = BytesIO(versions[notebook]), f"{notebook}.ipynb"
+    content = BytesIO(release.for_student(notebook, release.one_file_versions[notebook], visitor().name))
+    name = f"{notebook}.ipynb"
     return send_file(content, "application/octet-stream", as_attachment=True, download_name=name)
 
 

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from fairmark.basics.errors import Unreadable
 from fairmark.basics.text import decode
 from fairmark.course.results import Result, read_result
+from fairmark.course.right_values import read_right_values, variant_key
 from fairmark.gradebook.fixes import Fix
 from fairmark.marking.answers import GradedNotebook
 from fairmark.marking.assignment import OpenAssignment
@@ -60,7 +61,8 @@ def answer_html(
     show = _formatter(opened, folder)
     if brief:
         return _macro("answer", answer, show, True, {})
-    results = (read_result(folder) or Result()).notebooks.get(question.place.notebook, {})
+    result = read_result(folder) or Result()
+    results = result.notebooks.get(question.place.notebook, {})
     verdict = None if question.by_hand else results.get(question.place.cell)
     # Without a verdict of ours, as after stock nbgrader, the test's own output says what went wrong.
     context = [
@@ -69,9 +71,28 @@ def answer_html(
     documents = len(opened.answers.documents(student)) if question.by_hand else 0
     where = fix or (verdict and verdict.where)
     lines = {where.cell: [where.line]} if where else {}
-    return _macro("answer", answer, show, False, lines) + _macro(
-        "findings", verdict, fix, context, show, documents
+    work = _macro("answer", answer, show, False, lines)
+    return (
+        _variant_html(opened, question, result)
+        + work
+        + _macro("findings", verdict, fix, context, show, documents)
     )
+
+
+def _variant_html(opened: OpenAssignment, question: Question, result: Result) -> Markup:
+    """For a test, its own right values. A written answer may be about any of them."""
+    notebook = question.place.notebook
+    variant = result.variants.get(notebook)
+    if variant is None:
+        return Markup()
+    by_test = read_right_values(opened.course, opened.name).get(variant_key(notebook, variant.number), {})
+    right = [
+        pair
+        for test, pairs in by_test.items()
+        if question.by_hand or test == question.place.cell
+        for pair in pairs
+    ]
+    return _macro("variant", variant, right)
 
 
 def notebook_html(opened: OpenAssignment, student: str, question: Question | None) -> Markup:

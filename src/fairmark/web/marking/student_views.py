@@ -7,6 +7,7 @@ from pathlib import Path
 from flask import Blueprint, Response, send_file
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.course.results import Result, read_result
 from fairmark.gradebook.marks import Concern, StudentMarks, load_marks
 from fairmark.gradebook.regrades import Request
 from fairmark.marking import attention
@@ -75,6 +76,7 @@ def describe() -> Data:
     student = attention.student_marks(opened, id)
     owner, questions = student.work_of, []
     summaries = opened.answers.of(owner)
+    result = read_result(opened.course.autograded(owner, opened.name)) or Result()
     for question in opened.questions:
         if mark := opened.marks(question, [owner]).get(owner):
             questions.append(
@@ -104,6 +106,7 @@ def describe() -> Data:
         "flagged": student.flagged,
         "hasNotebook": bool(summaries),
         "latePenalty": student.late_penalty,
+        "variants": [variant.number for variant in result.variants.values()],
         "handedIn": local_time(student.submitted_at),
         "adjustment": student.adjustment,
         "adjustmentReason": student.adjustment_reason,

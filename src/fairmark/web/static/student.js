@@ -77,6 +77,7 @@ function headCard(student, actions) {
   const graded = student.questions.length > 0;
   const facts = [
     student.handedIn && `Handed in ${student.handedIn}.`,
+    student.variants.length > 0 && `Variant ${student.variants.join(" and ")}.`,
     student.latePenalty > 0 && `A late penalty of ${counted(student.latePenalty, "point")} is included.`,
     student.team.length > 0 && ["In a team with ", student.team.map((member, index) => [index > 0 && ", ", h("a", { href: route("student", member.id) }, member.label)]), "."],
   ].filter(Boolean);

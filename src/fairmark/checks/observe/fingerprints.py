@@ -9,11 +9,10 @@ from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
-from fairmark.checks.observe import files
-from fairmark.checks.values import wire
-from fairmark.checks.values.handlers.generators import Generator
-
-from ...checks.values.kind import NOT_DATA, is_larger_than, kind_of
+from ..values import wire
+from ..values.handlers.generators import Generator
+from ..values.kind import NOT_DATA, is_larger_than, kind_of
+from . import files
 
 _MOST_ITEMS = 200_000
 _MOST_BYTES = 16 * 2**20
@@ -48,18 +47,25 @@ def of_value(value: Any) -> str:
     return ""
 
 
+def of_bytes(value: Any, room: float = _MOST_BYTES) -> str:
+    """A quick one, of how the value lies in memory. Equal values may differ in it. Empty past `room`."""
+    digest = _Digest(room)
+    with suppress(Exception):
+        pickle.dump(value, digest, protocol=4)
+        return digest.text()
+    return ""
+
+
 def of_notebook(variables: dict[str, Any]) -> str:
     """A quick one, to compare only within this process. Empty if there is much to look at."""
-    digest = _Digest(_MOST_BYTES // 16)
     with suppress(Exception):
         if not any(is_larger_than(value, _MOST_ITEMS) for value in variables.values()):
-            pickle.dump([variables, files.stamps()], digest, protocol=4)
-            return digest.text()
+            return of_bytes([variables, files.stamps()], _MOST_BYTES // 16)
     return ""
 
 
 class _Digest:
-    def __init__(self, room: int = _MOST_BYTES) -> None:
+    def __init__(self, room: float = _MOST_BYTES) -> None:
         self._hash, self._room = hashlib.sha256(), room
 
     def write(self, data: Any) -> None:
