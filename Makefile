@@ -46,6 +46,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python -m benchmarks.similar
 	$(BIN)/python -m benchmarks.failing_inputs
 	$(BIN)/python -m benchmarks.serving
+	$(BIN)/python -m benchmarks.variants
 
 # Rebuilds the committed release/ without touching this folder's gradebook.
 release: $(INSTALLED)

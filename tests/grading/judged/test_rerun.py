@@ -134,10 +134,11 @@ def test_a_typed_in_answer_that_passed_is_charged_where_it_first_matters(tmp_pat
 @pytest.mark.parametrize("opening", ["", THREAD], ids=["forked", "unforkable"])
 def test_slow_cells_that_the_answer_does_not_need_are_not_run_again(tmp_path, opening):
     counting = """import time, matplotlib.pyplot as plt
-from sklearn.linear_model import LinearRegression
+class Model:
+    def fit(self, X, y):
+        self.slope = y / (X + 1)
 time.runs = []
 def slow(name, *data):
-    time.sleep(0.25)
     time.runs.append(name)
     return 3"""
     once = "assert len(time.runs) == len(set(time.runs)) == 7"
@@ -145,7 +146,7 @@ def slow(name, *data):
         f"{SETUP}{opening}{counting}\nX = np.arange(20.0).reshape(10, 2)\nslow('loading')",
         "### READ ONLY\nscale = slow('unaffected')\nunused = slow('given', X)",
         "slow('shown', X)\nplt.plot(X, alpha=slow('plot') / 3)",
-        "model = LinearRegression()\nmodel.fit(X, X * slow('fit'))",
+        "model = Model()\nmodel.fit(X, X * slow('fit'))",
         solved("first", "first = slow('answer', X) + X[0, 0]"),
         judged("first-check", 1, hidden="same_as_solution(first)"),
         solved("top", "top = scale * X.max()"),
