@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -46,7 +45,7 @@ class FullGrading:
         """A batch that is interrupted keeps what it has finished."""
         self._stopping.set()
         for batch in list(self._batches.values()):
-            batch.send_signal(signal.SIGINT)
+            batch.terminate()  # not SIGINT, which a program that was started with `&` ignores
 
     def _run(self) -> None:
         while not self._stopping.wait(1):
@@ -85,6 +84,8 @@ class FullGrading:
         batch = self._batches[assignment] = subprocess.Popen(
             command, stdin=quiet, stdout=quiet, stderr=subprocess.PIPE, text=True, errors="replace"
         )
+        if self._stopping.is_set():
+            batch.terminate()
         with suppress(OSError):
             os.setpriority(os.PRIO_PROCESS, batch.pid, _NICENESS)
         said = batch.communicate()[1]
