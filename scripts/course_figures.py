@@ -13,6 +13,9 @@ from unittest import mock
 
 from scripts.course_copy import REPOSITORY
 
+# The names that choose the variant which the text has as its example.
+FIRST_VARIANT = {"STUDENT": "", "variant": lambda *_, of: 0}
+
 
 @contextmanager
 def beside_the_notebook(assignment: str) -> Iterator[ModuleType]:
@@ -25,14 +28,16 @@ def beside_the_notebook(assignment: str) -> Iterator[ModuleType]:
 
 
 def code_cells(assignment: str) -> Iterator[tuple[dict[str, Any], str]]:
-    """The nbgrader metadata and the text of each code cell that is not a test."""
+    """The nbgrader metadata and the text of each marked code cell that is not a test."""
     (path,) = (REPOSITORY / "source" / assignment).glob("*.ipynb")
     for cell in json.loads(path.read_bytes())["cells"]:
-        if cell["cell_type"] == "code" and not cell["metadata"]["nbgrader"]["grade"]:
-            yield cell["metadata"]["nbgrader"], "".join(cell["source"])
+        marking = cell["metadata"].get("nbgrader")
+        if cell["cell_type"] == "code" and marking and not marking["grade"]:
+            yield marking, "".join(cell["source"])
 
 
 def run(source: str, names: dict[str, Any]) -> None:
     """Run a cell as if every exercise had passed its check."""
     names["selfcheck"] = SimpleNamespace(ready=lambda *_: True, summary=lambda: None)
+    names.update(FIRST_VARIANT)
     exec(source.replace("from fairmark import selfcheck", ""), names)

@@ -11,8 +11,11 @@ from contextlib import suppress
 import nbformat
 import numpy as np
 import pytest
+from nbgrader.utils import get_username
 
 from fairmark.checks.values import wire
+from fairmark.notebook.compiled import with_id
+from fairmark.notebook.variants import Variants
 from tests.classroom import REPOSITORY, Classroom, finish, wait_until
 
 
@@ -97,9 +100,8 @@ def test_a_term_through_nbgraders_own_commands(tmp_path):
 
     room.nbgrader("fetch_assignment", "ps1", cwd=desk)
     work = desk / "ps1" / room.release.name
-    nbformat.write(
-        room.filled(room.solutions(), accuracy="accuracy = lambda p, y: 100 * np.mean((p > 0.5) == y)"), work
-    )
+    percent = room.filled(room.solutions(), accuracy="accuracy = lambda p, y: 100 * np.mean((p > 0.5) == y)")
+    nbformat.write(with_id(percent, Variants("STUDENT", 1), get_username()), work)
     assert "VALIDATION FAILED ON 1 CELL" in room.nbgrader("validate", str(work), cwd=desk)
     room.nbgrader("submit", "ps1", cwd=desk)
 
@@ -114,7 +116,7 @@ def test_a_term_through_nbgraders_own_commands(tmp_path):
     room.run("export", "ps1", "--to", str(tmp_path / "ours.csv"))
     (theirs,) = csv.DictReader((room.root / "grades.csv").read_text().splitlines())
     (ours,) = csv.DictReader((tmp_path / "ours.csv").read_text("utf-8-sig").splitlines())
-    assert float(theirs["score"]) == float(ours["total"]) == 28 - 2 - 0.5
+    assert float(theirs["score"]) == float(ours["total"]) == 29 - 2 - 0.5
 
     (delivered,) = (tmp_path / "exchange").rglob("*.html")
     assert "MARK SCHEME" not in delivered.read_text()

@@ -38,3 +38,10 @@ def test_it_builds_the_notebook_that_init_writes_with_five_lines_of_test_at_most
     tests = [cell.source.split("\n") for cell in written.cells if cell.source.startswith("%%judge")]
     assert len(tests) == 5
     assert all(sum(not line.startswith("###") for line in lines) <= 5 for lines in tests)
+
+
+def test_its_last_section_quotes_the_starter():
+    written = nbformat.read(Path(fairmark.__file__).parent / "starter/source/ps3/own.ipynb", 4)
+    quoted = [text for label, text in tutorial.blocks() if label == "python ps3"]
+    assert len(quoted) == 3
+    assert all(any(text in cell.source for cell in written.cells) for text in quoted)

@@ -20,12 +20,13 @@ REFERENCE = {name: getattr(reference, name) for name in reference.__all__}
 
 
 def cells(assignment):
-    """Each cell's source, kind and nbgrader metadata, by id."""
+    """Each marked cell's source, kind and nbgrader metadata, by id."""
     return {
         cell["id"]: SimpleNamespace(
             source="".join(cell["source"]), kind=cell["cell_type"], **cell["metadata"]["nbgrader"]
         )
         for cell in json.loads(NOTEBOOKS[assignment].read_text(encoding="utf-8"))["cells"]
+        if "nbgrader" in cell["metadata"]
     }
 
 

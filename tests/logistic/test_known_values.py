@@ -6,11 +6,12 @@ import sympy as sp
 from numpy.testing import assert_allclose, assert_array_equal
 
 import reference
+from scripts.course_figures import FIRST_VARIANT
 from tests.logistic.notebooks import cells
 
 
 def solved(*cell_ids):
-    names = {"np": np, "sp": sp}
+    names = {"np": np, "sp": sp, **FIRST_VARIANT}
     for cell_id in cell_ids:
         exec(cells("ps1")[cell_id].source, names)
     return names
@@ -28,7 +29,7 @@ def test_the_derivation_is_what_sympy_finds():
 
 
 def test_the_more_accurate_model_has_the_higher_loss():
-    answer = solved("accuracy_vs_loss")
+    answer = solved("your-predictions", "accuracy_vs_loss")
     for model, p, accuracy, loss in [("A", [0.55, 0.55, 0.05], 2 / 3, 1.3971), ("B", [0.45] * 3, 0, 0.7985)]:
         assert reference.accuracy(np.array(p), np.ones(3)) == answer[f"accuracy_{model}"] == accuracy
         assert (

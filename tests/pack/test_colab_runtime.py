@@ -7,10 +7,13 @@ import subprocess
 import nbformat
 import pytest
 from nbclient import NotebookClient
+from nbgrader.utils import is_locked
 
 from fairmark.course.folder import Course
 from fairmark.course.source import authored_cells
 from fairmark.notebook.compiled import answered, solutions
+from tests.classroom import Classroom
+from tests.grading.judged.courses import lost, right_answers
 
 PYTHON = os.environ.get("FAIRMARK_COLAB_PYTHON", "")
 NO_PYTHON = "FAIRMARK_COLAB_PYTHON is not set; scripts/colab_python.sh builds that Python"
@@ -58,7 +61,8 @@ def packed(room):
 def test_an_untouched_notebook_runs_alone(rooms, run, name):
     notebook = packed(rooms[name])
     if name != "starter":  # each of our cells once more with no names, as if the kernel had been restarted
-        ours = [c for c in notebook.cells[1:] if c.cell_type == "code" and c.metadata.nbgrader.locked]
+        ours = [c for c in notebook.cells[1:] if c.cell_type == "code" and is_locked(c)]
+        ours = [cell for cell in ours if "variant(STUDENT" not in cell.source]  # these need the student's id
         notebook.cells += [nbformat.v4.new_code_cell(f"exec({cell.source!r}, {{}})") for cell in ours]
     # The starter has a cell that calls its own stub.
     printed, _ = run(notebook, *(["NotImplementedError"] if name == "starter" else []))
@@ -77,6 +81,19 @@ def test_a_solved_notebook_passes_alone(rooms, run, name, figures):
     assert "passed" in printed
     assert not any(words in printed.lower() for words in ("not yet", "not right", "will run once"))
     assert sum(WIDGET in each for each in shown) == figures
+
+
+def test_a_variant_runs_alone_and_is_graded_as_it_ran(rooms, run):
+    room = Classroom(rooms["starter"].root, "ps3", "own")
+    room.run("release", "ps3", "--skip-audit")
+    room.run("pack", "ps3", "--for", "colab", "--to", room.root / "own.ipynb", "--skip-audit")
+    notebook = answered(nbformat.read(room.root / "own.ipynb", 4), right_answers(room))
+    next(cell for cell in notebook.cells if cell.source == 'STUDENT = ""').source = 'STUDENT = "s01"'
+    printed, _ = run(notebook)
+    assert "A rack holds 23" in printed and printed.count("passed") == 2
+    room.hand_in("s01", notebook)
+    room.grade()
+    assert lost(room, "s01") == {} and room.result("s01")["status"] != "needs_review"
 
 
 def test_all_of_the_marking_code_imports_with_nothing_of_ours_installed(rooms, tmp_path):
