@@ -81,15 +81,15 @@ def test_a_cluster_gives_each_their_own(room, tmp_path):
 def test_gradescope_gives_each_their_own_and_no_score_for_a_classmates(room, tmp_path):
     autograder = Autograder(room, tmp_path / "autograder")
 
-    def results(student, notebook):
+    def results(student, notebook, code=0):
         metadata = {"users": [{"email": f"{student}@example.org", "id": 7, "name": "Synthetic"}]}
         (autograder.root / "submission_metadata.json").write_text(json.dumps(metadata))
         (tmp_path / "work").mkdir(exist_ok=True)
         nbformat.write(notebook, tmp_path / "work/own.ipynb")
-        return autograder.run(tmp_path / "work")
+        return autograder.run(tmp_path / "work", code=code)
 
     assert results("s01", work(room, "S01"))["score"] == 4
     copied = results("s02", work(room, "s02", copied=True))
     assert copied["score"] == 0 and "typed-in value" in marks(copied)["test-busiest"][1]
-    borrowed = results("s02", work(room, "s01"))
+    borrowed = results("s02", work(room, "s01"), code=1)
     assert "score" not in borrowed and "Type your own id" in borrowed["output"]

@@ -25,7 +25,7 @@ from fairmark.grading.notebook_runner import NotebookRunner, start_runner
 from fairmark.grading.plan import Plan
 from fairmark.grading.submission import Graded, grade_submission
 from fairmark.judge.audit.exercises import Finding, audit_checks, over_variants, said_of_variants
-from fairmark.notebook.blueprint import InstructorCell
+from fairmark.notebook.blueprint import Blueprint, InstructorCell
 from fairmark.notebook.compiled import Compiled, answered, solutions, with_id
 from fairmark.runner.launcher import Unconfined
 
@@ -71,17 +71,17 @@ class Audit:
     def warnings(self) -> Iterator[str]:
         """What does not stop a release, but may give marks to wrong answers."""
         for blueprint in (blueprint for blueprint in self._plan.blueprints if blueprint.solution):
-            name, numbers = blueprint.name, range(blueprint.variant_count)
-            yield from said_of_variants({number: self._weak_checks(name, number) for number in numbers})
+            numbers = range(blueprint.variant_count)
+            yield from said_of_variants({number: self._weak_checks(blueprint, number) for number in numbers})
         if others := self._judged_cells(held_out=False):
             yield from (f"Warning: {gift}" for gift in self._blank(only=others).problems)
 
-    def _weak_checks(self, name: str, number: int) -> list[str]:
-        solution = self._solutions[name, number]
+    def _weak_checks(self, blueprint: Blueprint, number: int) -> list[str]:
+        solution = self._solutions[blueprint.name, number]
         weak = [(test, text) for test, cell in solution.cells.items() for text in weak_checks(cell, solution)]
         return [
-            *(f"Warning: {name}.ipynb, cell `{test}`: {text}" for test, text in weak),
-            *unrepeated(name, solution),
+            *(f"Warning: {blueprint.place(test)}: {text}" for test, text in weak),
+            *unrepeated(blueprint.name, solution),
         ]
 
     def full(self) -> Iterator[tuple[str, Finding]]:

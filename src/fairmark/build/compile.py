@@ -30,20 +30,20 @@ from fairmark.checks.selfcheck.judged_cells import ANSWER_LINE
 from fairmark.checks.source import magics
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.nbgrader_steps import nbgrader_resources, preprocessor_classes
-from fairmark.course.source import authored_cells, mark_up
-from fairmark.notebook import code_text
+from fairmark.course.source import authored_cells, mark_up, notebook_paths, read_source
+from fairmark.notebook import blanks, code_text, otter_markers
 from fairmark.notebook.blueprint import (
     Blueprint,
     StoredCell,
     grade_id,
     instructor_cells,
     judged_exercise,
-    read_instructor_notebook,
     solution_cells,
     with_tests,
 )
 from fairmark.notebook.compiled import Compiled
 from fairmark.notebook.markup import ADDED_IMPORT
+from fairmark.notebook.places import FIRST_LINE, Places
 
 _BARE_RAISE = re.compile(r"^raise NotImplementedError\(\)\n?", re.MULTILINE)
 _IMPORTS_SELFCHECK = re.compile(r"^import selfcheck\b", re.MULTILINE)
@@ -58,9 +58,9 @@ def compile_assignment(course: Course, assignment: str) -> list[Compiled]:
 
 
 def source_notebooks(course: Course, assignment: str) -> list[Path]:
-    source = course.source(assignment)
-    paths = sorted(p for p in source.glob("*.ipynb") if not p.name.startswith("."))
+    paths = list(notebook_paths(course, assignment).values())
     if not paths:
+        source = course.source(assignment)
         raise FairmarkError(f"There is no notebook in {source}. Put the assignment's notebooks there.")
     return paths
 
@@ -75,7 +75,9 @@ def _compile(course: Course, assignment: str, path: Path) -> Compiled:
         return notebook, resources
 
     def read_markers(notebook: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
-        mark_up(course, assignment, path.stem, notebook.cells)
+        mark_up(course, assignment, path, notebook.cells)
+        for cell in notebook.cells:
+            cell.metadata.pop(FIRST_LINE, None)
         return notebook, resources
 
     steps: list[Any] = list(preprocessor_classes(converter.preprocessors))
@@ -93,7 +95,9 @@ def _compile(course: Course, assignment: str, path: Path) -> Compiled:
         if isinstance(step, type) and issubclass(step, ClearHiddenTests):
             exporter.register_preprocessor(_import_where_used)
     exporter.register_preprocessor(_drop_unused_attachments)
-    source = read_instructor_notebook(path)
+    source = read_source(path)
+    if any(map(otter_markers.opens_block, source.cells)):
+        raise _still_otters(path, "a block of Otter's")
     try:
         with chdir(course.root):
             text, _ = exporter.from_notebook_node(source, nbgrader_resources(course, assignment, ".", path))
@@ -107,14 +111,26 @@ def _compile(course: Course, assignment: str, path: Path) -> Compiled:
             f"{path} cannot be released: {cause.rstrip('.')}. Correct the notebook."
         ) from error
     release = nbformat.reads(text, 4)
+    for cell in release.cells:
+        if cell.cell_type == "code" and (marker := otter_markers.marker_in(cell.source)):
+            raise _still_otters(path, f"`{marker}`")
     authored = authored_cells(course, assignment, path.stem)
     originals = instructor_cells(course.config, release.cells, stored_cells, authored)
     kernelspec = source.metadata.get("kernelspec", {})
     solution = with_tests(solution_cells(course.config, authored), originals)
-    blueprint = Blueprint(path.stem, originals, kernelspec, solution)
+    first_lines = {grade_id(cell): cell.metadata.get(FIRST_LINE, 0) for cell in authored}
+    blueprint = Blueprint(path.stem, originals, kernelspec, solution, Places(path.name, first_lines))
     if solution:
         _let_run_all_go_on(release)
     return Compiled(release, authored, stored_cells, blueprint)
+
+
+def _still_otters(path: Path, marker: str) -> FairmarkError:
+    return FairmarkError(
+        f"{path} has {marker}, and students would get what Otter hides by that. Move an Otter master "
+        "out of source/, and run `fairmark import NOTEBOOK --as ASSIGNMENT` on it. "
+        "In any other notebook, reword the line."
+    )
 
 
 def _let_run_all_go_on(release: NotebookNode) -> None:
@@ -149,7 +165,14 @@ def _stored_cell(cell: NotebookNode) -> StoredCell:
 def _clear_solutions(
     step: ClearSolutions, notebook: NotebookNode, resources: Any
 ) -> tuple[NotebookNode, Any]:
-    """nbgrader gives every code cell the kernel's blank, which in an SQL cell would be a syntax error."""
+    begin, end = step.begin_solution_delimeter, step.end_solution_delimeter
+    shaped = []
+    for cell in filter(utils.is_solution, notebook.cells):
+        had_regions = begin in cell.source
+        cell.source = blanks.with_blanks(cell.source, begin, end)
+        if had_regions and begin not in cell.source:  # nbgrader would take all of it for the solution
+            shaped.append((cell, cell.source))
+    # nbgrader gives every code cell the kernel's blank, which in an SQL cell would be a syntax error.
     answers = [cell for cell in notebook.cells if cell.cell_type == "code" and utils.is_solution(cell)]
     queries = [(cell, found[0]) for cell in answers if (found := _SQL_MAGIC.match(cell.source))]
     notebook, resources = step(notebook, resources)
@@ -157,6 +180,8 @@ def _clear_solutions(
         first, *others = map(re.escape, step.code_stub[resources["language"]].split("\n"))
         body = re.sub(r"\s*".join([first, *others]), _SQL_BLANK, cell.source.removeprefix(magic))
         cell.source = magic + body
+    for cell, source in shaped:
+        cell.source = source
     return notebook, resources
 
 

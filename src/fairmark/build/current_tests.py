@@ -14,7 +14,7 @@ from fairmark.build.audit import Audit
 from fairmark.build.compile import compile_assignment, is_marked
 from fairmark.course.digests import Digests
 from fairmark.course.folder import Course
-from fairmark.course.source import authored_cells
+from fairmark.course.source import authored_cells, notebook_paths
 from fairmark.gradebook import records
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.basis import changed_parts, in_words, read_basis, uses_graders
@@ -143,11 +143,10 @@ def _tests_edited(course: Course, assignment: str, stored: dict[str, dict[str, S
             ):
                 return True
         # Cells that the source lacks may be a header given on nbgrader's command line, so go by age.
-        source, released = (
-            top / f"{name}.ipynb" for top in (course.source(assignment), course.release(assignment))
-        )
-        if cells and stored_cells.keys() - cells.keys() and _modified(source) > _modified(released):
-            return True
+        if cells and stored_cells.keys() - cells.keys():
+            source = notebook_paths(course, assignment)[name]
+            if _modified(source) > _modified(course.release(assignment) / f"{name}.ipynb"):
+                return True
     return False
 
 

@@ -29,6 +29,7 @@ def chance_values(bundle: Bundle, solutions: Solutions) -> Iterator[str]:
     """What the author must settle. The solution is run again, in Pythons that hash text in other ways."""
     if not any(map(_may_use_a_set, solutions.values())):
         return
+    blueprints = {blueprint.name: blueprint for blueprint in bundle.blueprints}
     found: set[tuple[str, str]] = set()
     for seed in _OTHER_SEEDS:
         for (notebook, variant), other in _learnt_with(bundle, seed).items():
@@ -36,7 +37,7 @@ def chance_values(bundle: Bundle, solutions: Solutions) -> Iterator[str]:
                 changed = _first_changed(cell.key, other.cells[name].key)
                 if changed and (notebook, name) not in found:
                     found.add((notebook, name))
-                    yield f"{notebook}.ipynb, cell `{name}`, line {changed.line}: {_ADVICE}"
+                    yield f"{blueprints[notebook].place(name, changed.line)}: {_ADVICE}"
         if found:
             return
 

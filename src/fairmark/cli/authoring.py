@@ -1,4 +1,4 @@
-"""The instructor's commands before students start: init, release and audit."""
+"""The instructor's commands before students start: init, import, release and audit."""
 
 from __future__ import annotations
 
@@ -25,6 +25,23 @@ def init(folder: Path) -> None:
         say("  pip install pandas")
     for command in ("release", "grade", "feedback"):
         say(f"  fairmark {command} {ASSIGNMENT}")
+
+
+@click.command("import")
+@click.argument("notebook", type=click.Path(path_type=Path, exists=True, dir_okay=False))
+@click.option("--as", "assignment", required=True, metavar="ASSIGNMENT", help="The new assignment's name.")
+@course_option
+def import_(notebook: Path, assignment: str, folder: Path | None) -> None:
+    """Turn an Otter master notebook and its files into a source."""
+    course = open_course(folder, None)
+    from fairmark.otter.importing import import_master
+
+    report = import_master(course, notebook, assignment)
+    say(f"Wrote {course.source(assignment)}.")
+    for title, lines in (("Dropped:", report.dropped), ("For you to decide:", report.to_decide)):
+        if lines:
+            say("\n  ".join([title, *dict.fromkeys(lines)]))
+    say(f"Next, run `fairmark release {assignment}`.")
 
 
 @click.command()
@@ -65,4 +82,4 @@ def audit(assignment: str, folder: Path | None) -> None:
     say(f"The audit of {assignment} is clean.")
 
 
-COMMANDS = [init, release, audit]
+COMMANDS = [init, import_, release, audit]

@@ -16,6 +16,7 @@ from fairmark.course.digests import Digests
 from fairmark.course.folder import Course
 from fairmark.course.results import Result
 from fairmark.course.students import SECRET_FILE, TIMESTAMP_FILE
+from fairmark.notebook.text_source import is_text_notebook
 from fairmark.runner.policy import MIB
 
 MAX_FILES = 20_000
@@ -88,7 +89,8 @@ def support_files(course: Course, assignment: str) -> dict[str, Path]:
     """What an assignment gives students besides its notebooks."""
     source = course.source(assignment)
     found = _walk(source, _any_of(*course.directory.ignore, "*.ipynb")) if source.is_dir() else []
-    return {name: Path(entry) for name, entry in found if os.path.isfile(entry)}
+    files = {name: Path(entry) for name, entry in found if os.path.isfile(entry)}
+    return {name: path for name, path in files.items() if not is_text_notebook(path)}
 
 
 @cache

@@ -15,7 +15,7 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.basics.writing import replacing_file
 from fairmark.checks.cells.options import MAGIC
 from fairmark.course.folder import Course
-from fairmark.course.source import authored_cells
+from fairmark.course.source import authored_cells, notebook_paths
 from fairmark.gradebook import tables as book
 from fairmark.judge.solution.solution_cell import SolutionCell
 from fairmark.notebook.blueprint import (
@@ -81,7 +81,7 @@ def solution_edited(course: Course, assignment: str) -> bool:
     return any(
         code(solution_cells(course.config, authored_cells(course, assignment, path.stem)))
         != code(saved.get(path.stem, []))
-        for path in course.source(assignment).glob("[!.]*.ipynb")
+        for path in notebook_paths(course, assignment).values()
         # Most courses have no such cell, and are spared the parsing.
         if path.stem in saved or MAGIC.encode() in path.read_bytes()
     )

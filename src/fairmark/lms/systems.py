@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from fairmark.lms import blackboard, canvas, moodle, plain
+from fairmark.lms import blackboard, canvas, gradescope, moodle, plain
 from fairmark.lms.archive import File
 from fairmark.lms.download import CourseFacts, Reading
 from fairmark.lms.grid import Row
@@ -17,33 +17,34 @@ from fairmark.lms.sheet import Sheet
 
 class System(NamedTuple):
     read: Callable[[list[File], CourseFacts], Reading | None]  # None for a download that is not its own
-    sheet: type[Sheet]
+    sheet: type[Sheet] | None  # None if marks do not go back to it in one
     telltale: str  # a pattern that is found in the name of each file or folder of its downloads
 
 
 # They are tried in this order, so one that is easily mistaken for another comes later.
 SYSTEMS = [
+    System(gradescope.read, None, gradescope.TELLTALE),
     System(moodle.read, moodle.MoodleSheet, moodle.TELLTALE),
     System(blackboard.read, blackboard.BlackboardSheet, blackboard.TELLTALE),
     System(canvas.read, canvas.CanvasSheet, canvas.TELLTALE),
 ]
+_SHEETS = [system.sheet for system in SYSTEMS if system.sheet]
 
 
 def names_of_systems() -> str:
-    *others, last = sorted(system.sheet.system for system in SYSTEMS)
+    *others, last = sorted(sheet.system for sheet in _SHEETS)
     return f"{', '.join(others)} or {last}"
 
 
 def sheet_of(name: str) -> type[Sheet]:
     """The plain kind, for a name that is no system's."""
-    return next((system.sheet for system in SYSTEMS if system.sheet.system == name), Sheet)
+    return next((sheet for sheet in _SHEETS if sheet.system == name), Sheet)
 
 
 def sheet_headed_by(path: Path, header: Row, below: list[Row]) -> Sheet | None:
     """A sheet of the right kind, with no rows yet. None if this row is not a header."""
-    kinds = [system.sheet for system in SYSTEMS]
-    kinds.append(Sheet)
     titles = Titles(header)
+    kinds: list[type[Sheet]] = [*_SHEETS, Sheet]
     for kind in kinds:
         if headings := kind.recognise(titles, below):
             return kind(path, [], header, headings)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.course.folder import Course
+from fairmark.course.source import notebook_paths
 from fairmark.gradebook import markers, requests, rubrics
 from fairmark.gradebook import tables as book
 from fairmark.gradebook.blueprints import load_blueprints
@@ -71,7 +72,7 @@ class OpenAssignment:
     def _load(self) -> None:
         self._loaded = time.monotonic()
         self._fixes: list[Fix] | None = None
-        source = sorted(self.course.source(self.name).glob("*.ipynb"))
+        source = notebook_paths(self.course, self.name).values()
         with self.gradebook.transaction() as db:
             stamp = questions_stamp(db, self.name), [path.stat().st_mtime_ns for path in source]
             blueprints = load_blueprints(self.course, db, self.name) if stamp != self._stamp else None

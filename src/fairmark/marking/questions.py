@@ -17,7 +17,7 @@ from fairmark.marking.scheme import split_scheme, suggested_rubric
 from fairmark.notebook.blueprint import Blueprint, InstructorCell, grade_id
 from fairmark.pages.outline import Outline, Section
 
-_SOLUTION_MARKER = re.compile(r"(?m)^.*\b(?:BEGIN|END) SOLUTION\b.*\n?")
+_SOLUTION_MARKER = re.compile(r"(?m)^.*(?:\b(?:BEGIN|END) SOLUTION\b|### BLANK:).*\n?")
 
 
 @dataclass(eq=False)

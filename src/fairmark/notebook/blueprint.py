@@ -21,6 +21,7 @@ from fairmark.checks.variants import number_for
 from fairmark.judge.solution.solution_cell import SolutionCell
 from fairmark.nbcompat.regions import public_text
 from fairmark.notebook import code_text
+from fairmark.notebook.places import Places
 from fairmark.notebook.variants import Variants, find_variants
 
 _BLANK = re.compile(r"(\w+) *=(?=[\w =]*\.\.\.)")
@@ -98,6 +99,11 @@ class Blueprint:
     kernelspec: dict[str, str]
     # The instructor's own code, answers and all. It is empty unless there is a `%%judge` cell.
     solution: list[SolutionCell] = field(default_factory=list)
+    places: Places | None = None  # if it was compiled from the source just now
+
+    def place(self, name: str, line: int = 0) -> str:
+        """Where the instructor finds this line of the cell with this grade id."""
+        return (self.places or Places(f"{self.name}.ipynb")).of(name, line)
 
     @cached_property
     def named(self) -> dict[str, InstructorCell]:

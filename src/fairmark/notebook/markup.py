@@ -14,8 +14,9 @@ from traitlets.config import Config
 from fairmark.basics.errors import FairmarkError
 from fairmark.checks.cells.options import MAGIC, AuthorError, Options, is_judged, read_options, split_cell
 from fairmark.nbcompat.regions import public_text
-from fairmark.notebook import code_text
+from fairmark.notebook import blanks, code_text
 from fairmark.notebook.blueprint import grade_id
+from fairmark.notebook.places import FIRST_LINE, place
 from fairmark.notebook.typed_ids import Typed, choose_ids, has_metadata
 from fairmark.notebook.variants import asks_for_id, calls_variant, find_variants
 
@@ -40,18 +41,22 @@ def apply_markup(
 ) -> None:
     """Change `cells` in place. A cell that is in the `released` notebook keeps the id that it has there."""
     solutions = ClearSolutions(config=config)
+    begin = solutions.begin_solution_delimeter
     typed = []
     # A course that turns this off clears regions in cells that are no answers.
     regions_are_answers = solutions.enforce_metadata or any(is_judged(cell.source) for cell in cells)
     for position, cell in enumerate(cells):
         try:
-            if found := _read_markers(cell, solutions.begin_solution_delimeter, regions_are_answers):
+            if cell.cell_type == "code" and not is_judged(cell.source):
+                cell.source = blanks.written_out(cell.source, begin, solutions.end_solution_delimeter)
+            if found := _read_markers(cell, begin, regions_are_answers):
                 typed.append(Typed(position, *found))
             if cell.cell_type == "code" and is_judged(cell.source):
                 _require_closed(config, cell.source)
         except AuthorError as error:
             which = f"`{grade_id(cell)}`" if grade_id(cell) else f"number {position + 1}"
-            raise FairmarkError(f"{file}, cell {which}, line {error.line or 1}: {error}") from None
+            where = place(file, which, cell.metadata.get(FIRST_LINE, 0), error.line or 1)
+            raise FairmarkError(f"{where}: {error}") from None
     for each, name in zip(typed, choose_ids(cells, typed, released() if typed else [], file), strict=True):
         _mark(cells[each.position], each.role, name, each.options.points)
     code = [cell for cell in cells if cell.cell_type == "code"]

@@ -12,6 +12,7 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.checks.cells.options import Options, cells_named
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import grade_id
+from fairmark.notebook.places import FIRST_LINE, place
 
 # A role, by the first of these flags that a cell's metadata sets.
 _ROLES = {"solution": "answer", "task": "task", "grade": "test", "locked": "locked"}
@@ -41,9 +42,9 @@ def choose_ids(
         own_id = cells[each.position].get("id")
         if name := each.options.id or (own_id if own_id in asked_for else ""):
             if name in names.values():
-                raise FairmarkError(
-                    f"{file}, cell number {each.position + 1}: the id {name} is taken. Choose another."
-                )
+                first_line = cells[each.position].metadata.get(FIRST_LINE, 0)
+                where = place(file, f"number {each.position + 1}", first_line, 0)
+                raise FairmarkError(f"{where}: the id {name} is taken. Choose another.")
             names[each.position] = name
 
     def answer_above(position: int) -> str:

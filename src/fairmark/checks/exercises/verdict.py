@@ -28,6 +28,7 @@ class Verdict:
     checks: list[Check]
     mistakes: list[Mistake] = field(default_factory=list)
     details: list[str] = field(default_factory=list)
+    praise: list[str] = field(default_factory=list)  # the instructor's, told only if it passes
     kept: float = 1.0  # the share of the marks left by broken side conditions
     behaviour: str = ""
     unknown_name: str = ""  # lets the caller point to the cell that should have defined it
@@ -114,7 +115,7 @@ class Verdict:
         advice = {mistake.id: mistake.message for mistake in self.mistakes}
         message = "\n".join(line for line in self.lines if line)
         if not message:
-            message = "Right on every check." if self.passed else "Not right."
+            message = "\n".join(["Right on every check.", *self.praise]) if self.passed else "Not right."
         undecided = self.undecided
         return CellResult(
             score=None if undecided else self.score,

@@ -168,7 +168,8 @@ class CellChecks:
             headline = "passed the public checks."
             if stored["has_hidden"]:
                 headline += " Hidden checks will also run when it is graded."
-            told = _Told(headline, quoted_prints("Your code printed:", printed), passed=True)
+            lines = [*verdict.praise, *quoted_prints("Your code printed:", printed)]
+            told = _Told(headline, lines, passed=True)
         elif verdict.is_right:
             lines = [*verdict.lines, SAFEST_TO_MATCH, *self._inherited_forms(stored, key, names)]
             told = _Told(OTHER_FORM, lines, passed=True)

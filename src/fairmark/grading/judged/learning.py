@@ -157,9 +157,8 @@ class _Learner:
         notebook = self._sessions.blueprint.name
         if self._missing_package:
             return not_installed(notebook, self._missing_package)
-        line = f", line {error.line}" if error.line else ""
         above = self._error_above if " raised " in str(error) else ""
-        return f"{notebook}.ipynb, cell `{name}`{line}: {error}{above}"
+        return f"{self._sessions.blueprint.place(name, error.line)}: {error}{above}"
 
     @contextmanager
     def _in_public(self, step: Step, fault: type[AuthorError]) -> Iterator[None]:

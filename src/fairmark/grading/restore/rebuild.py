@@ -15,6 +15,7 @@ from fairmark.grading.restore.align import align
 from fairmark.grading.restore.answers import settle_answers
 from fairmark.grading.restore.arrange import arrange
 from fairmark.grading.restore.draft import Draft, DraftEntry
+from fairmark.grading.restore.otter_work import as_if_ours
 from fairmark.notebook.blueprint import Blueprint, InstructorCell
 from fairmark.notebook.notebook_file import StudentNotebook, SubmittedCell
 
@@ -22,6 +23,7 @@ _VALID_ID = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 _REQUIRED_KEYS = {"schema_version", "grade_id", "grade", "solution", "locked"}
 _SCHEMA_VERSION = 3
 _NAMES_SHOWN = 6
+_FROM_OTTER = "This was done in Otter's release. Its checks were replaced by the current tests."
 
 
 @dataclass
@@ -31,7 +33,8 @@ class Repair:
 
 
 def restore(blueprint: Blueprint, submitted: StudentNotebook) -> tuple[NotebookNode, list[Repair]]:
-    draft = align(blueprint, submitted.cells)
+    from_otter = as_if_ours(blueprint, submitted.cells)
+    draft = align(blueprint, from_otter or submitted.cells)
     for entry in draft.entries:
         if entry.original is not None and _marking_damaged(draft.originals[entry.original], entry.cell):
             draft.repair("Missing or outdated grading metadata was restored on {}.", entry.original)
@@ -47,6 +50,8 @@ def restore(blueprint: Blueprint, submitted: StudentNotebook) -> tuple[NotebookN
         Repair(wording.format(first_few(names, _NAMES_SHOWN)), guess)
         for (wording, guess), names in draft.repairs.items()
     ]
+    if from_otter:  # it lacks all our metadata, so only a guess is worth telling
+        repairs = [Repair(_FROM_OTTER), *(repair for repair in repairs if repair.guess)]
     return notebook, repairs
 
 

@@ -1,0 +1,1 @@
+"""Turning an Otter master notebook into an ordinary source."""

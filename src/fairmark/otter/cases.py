@@ -1,0 +1,144 @@
+"""Otter's test cases as judged cells."""
+
+from __future__ import annotations
+
+import ast
+import re
+import textwrap
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from nbformat import NotebookNode
+
+from fairmark.basics.errors import FairmarkError
+from fairmark.notebook.otter_markers import as_id
+from fairmark.otter.master import Question, read_settings
+
+_CONFIG = re.compile(
+    r"\A[^\n]*#\s*BEGIN\s*TEST\s*CONFIG[^\n]*\n(.*?)^[^\n]*#\s*END\s*TEST\s*CONFIG[^\n]*\n?",
+    re.I | re.S | re.M,
+)
+_HIDDEN = re.compile(r"\A\s*#.*\bhidden\b.*\n?", re.IGNORECASE)
+
+
+@dataclass
+class Case:
+    code: str
+    settings: dict[str, Any]
+
+    @property
+    def is_hidden(self) -> bool:
+        return bool(self.settings.get("hidden"))
+
+
+def read_cases(question: Question, answers: Collection[str], *, are_functions: bool) -> list[Case]:
+    """`answers` are the names that students set."""
+    cases: list[Case] = []
+    for cell in question.cells_in("tests", "code"):
+        where = f"Test {len(cases) + 1} of {question.name}"
+        code, settings = cell.source, {}
+        if config := _CONFIG.match(code):
+            code, settings = code[config.end() :], read_settings(config[1], where)
+        elif hidden := _HIDDEN.match(code):
+            code, settings = code[hidden.end() :], {"hidden": True}
+        try:
+            statements = ast.parse(code).body
+        except SyntaxError as error:
+            raise FairmarkError(f"{where} is not valid Python ({error}). Correct it.") from error
+        # As in Otter, students see no comment of a test.
+        lines = [ast.unparse(statement) for statement in statements] or ["pass"]
+        if statements and are_functions and isinstance(statements[0], ast.FunctionDef):
+            lines = [lines[0], "", _call_of(statements[0])]
+        elif statements:
+            lines[-1] = _as_check(statements[-1], cell, answers)
+        cases.append(Case("\n".join(lines), settings))
+    return cases
+
+
+def _call_of(function: ast.FunctionDef) -> str:
+    """Otter gives each parameter the notebook's name of that spelling, and `env` all of them."""
+    arguments = ["globals()" if each.arg == "env" else each.arg for each in function.args.args]
+    return f"{function.name}({', '.join(arguments)})"
+
+
+def _as_check(last: ast.stmt, cell: NotebookNode, answers: Collection[str]) -> str:
+    """Otter wants the last statement to show what it showed in the master. We ask for the same value."""
+    outputs = [each for each in cell.outputs if each.get("name") != "stderr"]
+    shown = "".join(
+        each.get("text") or each.get("data", {}).get("text/plain", "") for each in outputs
+    ).strip()
+    code = ast.unparse(last)
+    if not isinstance(last, ast.Expr):
+        printing = f"def show():\n{textwrap.indent(code, '    ')}\n\nsame_as_solution(printed(show))"
+        return printing if shown else code
+    value = last.value
+    if isinstance(value, ast.Call) and ast.unparse(value.func) == "print" and value.args:
+        (first, *others) = value.args
+        value = ast.Tuple(value.args) if others or isinstance(first, ast.Starred) else first
+    elif isinstance(value, ast.Call) and not shown and cell.get("execution_count"):
+        return code  # it raises if the answer is wrong
+    if shown in ("True", "np.True_") and _is_a_condition(value, answers):
+        return f"assert {ast.unparse(value)}"
+    return f"same_as_solution({ast.unparse(value)})"
+
+
+def _is_a_condition(value: ast.expr, answers: Collection[str]) -> bool:
+    """As against a student's own value, which might be true without being True."""
+    if isinstance(value, ast.BoolOp):
+        return all(_is_a_condition(each, answers) for each in value.values)
+    if isinstance(value, ast.Call):
+        function = ast.unparse(value.func)
+        return function.partition(".")[0] not in answers or function.endswith((".all", ".any", ".equals"))
+    return isinstance(value, ast.Compare | ast.UnaryOp)
+
+
+def points_of(question: Question, cases: list[Case]) -> list[float]:
+    """Cases with no points of their own share what is left of the question's, which is 1 if nothing says."""
+    total = question.settings.get("points")
+    stated = [case.settings.get("points") for case in cases]
+    if isinstance(total, list):
+        stated, total = total, None
+    elif isinstance(total, dict):
+        total = total.get("each", 1) * len(cases)
+    numbers = [points for points in (*stated, total) if points is not None]
+    if len(stated) != len(cases) or not all(isinstance(each, int | float) and each >= 0 for each in numbers):
+        raise FairmarkError(
+            f"The points of {question.name} must be a number, or one for each test. Correct them."
+        )
+    given = sum(filter(None, stated))
+    left = (total if total is not None else given or 1) - given
+    if left < -1e-9:
+        raise FairmarkError(f"The tests of {question.name} have more points than it has. Correct them.")
+    sharing = [position for position, points in enumerate(stated) if points is None]
+    for count, position in enumerate(sharing):
+        # Thirds are rounded so that they still add up.
+        before, after = (round(max(left, 0) * each / len(sharing), 4) for each in (count, count + 1))
+        stated[position] = round(after - before, 4)
+    return [points or 0 for points in stated]
+
+
+def judged_cells(question: Question, cases: list[Case]) -> list[str]:
+    points = points_of(question, cases)
+    name = f"{as_id(question.name)}-test"
+    if question.settings.get("all_or_nothing") or len(cases) == 1:
+        return [_judged_cell(name, sum(points), cases)]
+    numbered = enumerate(zip(cases, points, strict=True), start=1)
+    return [_judged_cell(f"{name}-{number}", worth, [case]) for number, (case, worth) in numbered]
+
+
+def _judged_cell(name: str, points: float, cases: list[Case]) -> str:
+    has_advice = any(case.settings.get("failure_message") for case in cases)
+    public = [_with_messages(case, has_advice) for case in cases if not case.is_hidden]
+    hidden = [_with_messages(case, has_advice) for case in cases if case.is_hidden]
+    if hidden:
+        hidden = ["### BEGIN HIDDEN TESTS", *hidden, "### END HIDDEN TESTS"]
+    return "\n".join([f"%%judge --points {points:g} --id {name}", *public, *hidden])
+
+
+def _with_messages(case: Case, has_advice: bool) -> str:
+    """An empty `IF WRONG` keeps a case from having that of the one above."""
+    right, wrong = (str(case.settings.get(f"{key}_message") or "").split() for key in ("success", "failure"))
+    lines = [" ".join(["### IF RIGHT:", *right])] if right else []
+    lines += [" ".join(["### IF WRONG:", *wrong])] if has_advice else []
+    return "\n".join([*lines, case.code])
