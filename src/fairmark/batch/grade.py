@@ -18,7 +18,7 @@ from fairmark.batch.regrade import GradedCopy, Regrade, cause_of
 from fairmark.batch.saving import Saver
 from fairmark.batch.workers import grade_all, start_workers
 from fairmark.build.current_tests import current_blueprints
-from fairmark.checks.variants import number_for
+from fairmark.checks.variants import is_own, number_for
 from fairmark.course.digests import Digests
 from fairmark.course.folder import Course
 from fairmark.course.results import read_result
@@ -39,7 +39,6 @@ from fairmark.gradebook.students import own_ids, read_students, student_ids
 from fairmark.grading.plan import Plan
 from fairmark.grading.preprocessors import call_hook
 from fairmark.grading.submission import Graded, Work
-from fairmark.grading.variants import is_own
 
 _NOT_ON_RECORD = "run again; what the earlier mark was made from is not on record"
 _MOST_NAMED = 10

@@ -173,7 +173,8 @@ class Audit:
         for each in self._compiled:
             notebook = answered(each.release, solutions(each.authored) if solved else {})
             if variants := each.blueprint.variants:
-                notebook = with_id(notebook, variants, variants.id_for(variant % variants.count))
+                # Not the id that the solution was learnt with, as nothing but the variant may depend on it.
+                notebook = with_id(notebook, variants, variants.id_for(variant % variants.count, "a student"))
             files[f"{each.blueprint.name}.ipynb"] = json.dumps(notebook).encode()
         runner = self._runner
         work = replace(self._plan.work(label, Submission()), files=files)

@@ -23,6 +23,8 @@ from fairmark.gradebook.cells_table import read_assignment_cells, update_cells
 from fairmark.judge.audit.exercises import Finding
 from fairmark.notebook.blueprint import Blueprint, StoredCell, grade_id
 from fairmark.notebook.code_text import for_students
+from fairmark.notebook.compiled import Compiled
+from fairmark.notebook.variants import find_variants
 
 
 def current_blueprints(
@@ -44,6 +46,7 @@ def current_blueprints(
     ):
         try:
             compiled = compile_assignment(course, assignment)
+            _require_same_variants(compiled, stored)
             if new_solution or {each.blueprint.name: each.stored_cells for each in compiled} != stored:
                 if problems := _problems(Audit(course, assignment, compiled).quick()):
                     raise FairmarkError(_in_brief(problems))
@@ -55,6 +58,14 @@ def current_blueprints(
         blueprints = load_blueprints(gradebook.course, db, assignment)
     _check_key(course, gradebook, assignment, blueprints, say)
     return blueprints
+
+
+def _require_same_variants(compiled: list[Compiled], stored: dict[str, dict[str, StoredCell]]) -> None:
+    for each in compiled:
+        cells = stored.get(each.blueprint.name, {}).values()
+        released = find_variants(cell.source for cell in cells if cell.cell_type == "code")
+        if released and released != each.blueprint.variants:
+            raise FairmarkError(f"Students worked on {released.count} variants. Put `of` back as it was.")
 
 
 def require_sound(auditor: Audit, advice: str) -> None:

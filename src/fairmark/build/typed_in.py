@@ -16,6 +16,7 @@ from fairmark.judge.audit.exercises import Finding
 from fairmark.judge.solution.reruns import statements_above
 from fairmark.runner.session import Session
 
+_DATA = (kind.TABLE, kind.ARRAY, kind.SEQUENCE)
 # By the family of a given value, another like it. Of those that an answer uses, the first family is offered.
 _OTHER_VALUES = {
     kind.TABLE: "{0}[::2]",
@@ -76,14 +77,15 @@ class _Cell:
         kinds = self._kinds(sources)
         for family, other in _OTHER_VALUES.items():
             alike = [each for each in kinds if _OTHER_VALUES.get(kinds[each]) == other]
-            if family in kinds.values() and "variant" not in read:
+            # A number of the student's own variant is theirs to work out by hand, but a table is not.
+            if family in kinds.values() and ("variant" not in read or family in _DATA):
                 return f"rerun({', '.join(f'{each}={other.format(each)}' for each in alike)})"
         return ""
 
     def _is_made_from_data(self, definition: str) -> bool:
         """Whether it is made from a table or the like, which would be the thing to replace."""
         kinds = self._kinds(sorted(flow.names_read(definition)))
-        return any(family in (kind.TABLE, kind.ARRAY, kind.SEQUENCE) for family in kinds.values())
+        return any(family in _DATA for family in kinds.values())
 
     def _check_of(self, name: str) -> str:
         """As the cell compares it, with the same tolerance, but with no points of its own."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import unicodedata
+from collections.abc import Collection
 
 BLANK_ID = "Your id is blank. Type it in the cell that asks for it, and run the notebook again from there."
 
@@ -42,6 +43,10 @@ def own_number(count: int) -> int:
 
 def plain_id(id: str) -> str:
     return "".join(unicodedata.normalize("NFKC", id).casefold().split())
+
+
+def is_own(id: str, own_ids: Collection[str] | None) -> bool:
+    return own_ids is None or (bool(plain_id(id)) and plain_id(id) in map(plain_id, own_ids))
 
 
 def number_for(id: str, count: int) -> int:

@@ -36,7 +36,7 @@ class Harder:
 
 @dataclass
 class VariantTally:
-    """For one notebook. The means are over the questions that are marked for everyone. A team counts once."""
+    """For one notebook. A score that is yet to be given counts as its question's mean. A team counts once."""
 
     notebook: str
     out_of: float
@@ -63,8 +63,9 @@ def _tally(name: str, students: list[tuple[StudentMarks, int]], marks: ClassMark
         [[each.notebooks[name].scores.get(cell) for cell in cells] for each, _ in students], float
     )
     numbers = np.array([number for _, number in students])
-    whole = ~np.isnan(scores).any(axis=0)
-    totals = scores[:, whole].sum(axis=1)
+    begun = ~np.isnan(scores).all(axis=0)
+    marked = scores[:, begun]
+    totals = np.where(np.isnan(marked), np.nanmean(marked, axis=0), marked).sum(axis=1)
     means = [
         VariantMean(int(number), int(size), float(totals[numbers == number].mean()))
         for number, size in zip(*np.unique(numbers, return_counts=True), strict=True)
@@ -73,7 +74,7 @@ def _tally(name: str, students: list[tuple[StudentMarks, int]], marks: ClassMark
     for number, column in _harder(scores, numbers):
         own, others = scores[numbers == number, column], scores[numbers != number, column]
         harder.append(Harder(number, cells[column], float(np.nanmean(own)), float(np.nanmean(others))))
-    out_of = sum(marks.points[name, cell] for cell, counts in zip(cells, whole, strict=True) if counts)
+    out_of = sum(marks.points[name, cell] for cell, counts in zip(cells, begun, strict=True) if counts)
     return VariantTally(name, out_of, means, harder)
 
 

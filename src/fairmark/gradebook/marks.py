@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.checks.variants import is_own
 from fairmark.course.digests import Digests
 from fairmark.course.folder import Course
 from fairmark.course.results import Result, read_result
@@ -39,6 +40,7 @@ from fairmark.gradebook.history import Mark
 from fairmark.gradebook.late import LateRules, unused_settings
 from fairmark.gradebook.store import narrowed
 from fairmark.gradebook.student_marks import ClassMarks, Concern, NotebookMarks, StudentMarks
+from fairmark.gradebook.students import own_ids
 
 __all__ = ["COLLECTED_FILE", "ClassMarks", "Concern", "NotebookMarks", "StudentMarks", "load_marks"]
 
@@ -109,6 +111,8 @@ class _Reader:
         folders = {id: name for name, id in student_ids(course.submitters(assignment), list(people)).items()}
         people |= {id: StudentMarks(id) for id in folders.keys() - people.keys()}
         self._note_groups(people, owners)
+        self._people = people
+        self._team_mates = {id: members for members in team_members.values() for id in members}
         self._uncollected = set(self._collected.unfinished)
         for members in team_members.values():
             if self._uncollected.intersection(members):
@@ -276,12 +280,22 @@ class _Reader:
             return "A new attempt has not been graded yet."
         return ""
 
+    def _own_ids(self, id: str) -> list[str]:
+        team = self._team_mates.get(id, [id])
+        known = filter(None, map(self._people.get, team))
+        return own_ids(
+            {each.id: {"email": each.email, "lms_user_id": each.lms_user_id} for each in known}, team
+        )
+
     def _why_stale(self, student: StudentMarks, result: Result, stored: Result | None) -> str:
         made_from = from_text(Fingerprint.of(result).setup)
         if changed := changed_parts(made_from, self._parts):
             return f"It was graded before a change to {in_words(changed)}."
         if self._source_edited:
             return "It was graded before a change to the tests in the source."
+        for variant in result.variants.values():
+            if is_own(variant.id, self._own_ids(student.id)) != variant.is_own:
+                return "It was graded before a change to the student's team or details."
         if (doubt := self._doubts.get(student.id)) and doubt not in result.notes:
             return doubt  # `grade` will flag it, and a person can then settle that
         if cause := self._due.get(student.id):

@@ -48,6 +48,7 @@ class NotebookRun:
     tracebacks: list[str] = field(default_factory=list)  # of those faults
     saved_files: dict[str, bytes] = field(default_factory=dict)
     given_values: dict[str, str] = field(default_factory=dict)  # those that follow from its variant
+    ids_used: set[str] = field(default_factory=set)  # that `variant` was given as it ran
     right_values: RightValues = field(default_factory=dict)  # of its variant, for the staff alone
 
 

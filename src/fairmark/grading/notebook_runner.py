@@ -17,6 +17,7 @@ from fairmark.checks.exercises.hints import AnswerCell
 from fairmark.checks.observe.outcome import safe_text
 from fairmark.checks.results import CellResult
 from fairmark.checks.source import flow, magics
+from fairmark.checks.variants import plain_id
 from fairmark.grading import inert_selfcheck
 from fairmark.grading.bundle import Bundle
 from fairmark.grading.failed_assert import Asserts
@@ -202,7 +203,7 @@ class RunningNotebook:
             run = self._run_classic_test(step)
         else:
             run = self._run_cell(step)
-            if self.blueprint.variants and step.role == "locked":
+            if self.blueprint.variants and (step.role == "locked" or calls_variant(step.source)):
                 self._note_given_values(step)
         done.runs[step.position] = run
         if self.marking and not step.judged:
@@ -252,7 +253,12 @@ class RunningNotebook:
         known = self._of_variant | ({"variant", "selfcheck"} if calls_variant(step.source) else set())
         made = flow.made_from(statements, known) - known
         self._of_variant |= made
-        shown = self.session.ask({"op": "show", "names": sorted(made)}).report.get("shown") if made else None
+        if not made and not calls_variant(step.source):
+            return
+        report = self.session.ask({"op": "show", "names": sorted(made)}).report
+        if calls_variant(step.source):
+            self.done.ids_used.add(plain_id(str(report.get("id") or "")))
+        shown = report.get("shown")
         if isinstance(shown, dict):
             self.done.given_values |= {
                 name: safe_text(shown[name], LONGEST_VALUE) for name in sorted(made & shown.keys())

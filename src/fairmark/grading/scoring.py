@@ -24,6 +24,7 @@ _STOPS_NOTED = 10
 # The errors with which the system turns a call down: not permitted, denied, another mount, read-only.
 _REFUSAL = re.compile(r"\[Errno (?:1|13|18|30)\]")
 _NUMPY_NUMBER = re.compile(r"np\.(?:u?int|float|longdouble)\w*\('?([^()']+)'?\)")
+_BLANK = re.compile(r"(?:^|=)[ \t]*\.\.\.$", re.MULTILINE)  # one that keeps its shape
 
 
 def attach_outputs(notebook: NotebookNode, runs: dict[int, CellRun]) -> None:
@@ -166,6 +167,8 @@ class _Scorer:
         answer = self._blueprint.answer_for(test)
         if STUB_LEFT_IN in scored.mistakes and getattr(answer, "name", "") in self._unanswered:
             return True  # the code beside the stub is the instructor's
+        if answer and answer.name in self._unanswered and _BLANK.search(answer.source) and not scored.score:
+            return True
         run = self._done.runs.get(position)
         if scored.score or not run or not run.unknown_name:
             return False

@@ -19,6 +19,7 @@ from nbformat.v4.nbjson import BytesEncoder
 from fairmark.basics.errors import FairmarkError, NotScored
 from fairmark.basics.files import Files, write_files
 from fairmark.checks.results import CellResult
+from fairmark.checks.variants import plain_id
 from fairmark.course.results import RESULT_FILE, Result
 from fairmark.course.right_values import ByVariant, variant_key
 from fairmark.grading import inert_selfcheck, scoring
@@ -31,7 +32,7 @@ from fairmark.grading.restore.find import Found, find_notebooks
 from fairmark.grading.restore.own_files import own_files
 from fairmark.grading.restore.rebuild import restore
 from fairmark.grading.saved_pictures import embedded_in
-from fairmark.grading.variants import variant_of, why_held
+from fairmark.grading.variants import RAN_ON_ANOTHER, variant_of, why_held
 from fairmark.notebook.blueprint import Blueprint
 
 # Applies a course's own preprocessors: from a stage, a notebook, the student and its name to a notebook.
@@ -190,6 +191,8 @@ class Grading:
         notebook = self.notebooks[name]
         if variant := result.variants.get(name):
             variant.given = done.given_values
+            if variant.is_own and done.ids_used - {plain_id(variant.id)}:
+                result.note(RAN_ON_ANOTHER, "needs_review")
             self._graded.right_values[variant_key(name, variant.number)] = done.right_values
         scoring.attach_outputs(notebook, done.runs)
         if bundle.limit_output:

@@ -10,7 +10,7 @@ from fairmark.checks.cells.key import CellKey, Comparison
 from fairmark.checks.cells.rewrite import compared_at
 from fairmark.checks.exercises.key import QuestionKey
 from fairmark.checks.values.show import shorten, show
-from fairmark.checks.variants import number_for, plain_id
+from fairmark.checks.variants import is_own, number_for, plain_id
 from fairmark.course.results import Variant
 from fairmark.course.right_values import RightValues
 from fairmark.grading.job import Job, Step
@@ -20,6 +20,7 @@ from fairmark.notebook.blueprint import Blueprint
 from fairmark.notebook.variants import Variants
 
 LONGEST_VALUE = 200
+RAN_ON_ANOTHER = "The notebook did not run on the id that is typed in it. Look for an error in that cell."
 _MOST_VALUES = 8  # of one test
 
 
@@ -27,10 +28,6 @@ def variant_of(variants: Variants, steps: list[Step], own_ids: Collection[str] |
     """`own_ids` is None where it is not known whose the work is."""
     id = variants.typed_in(step.source for step in steps)
     return Variant(id, number_for(id, variants.count), is_own(id, own_ids))
-
-
-def is_own(id: str, own_ids: Collection[str] | None) -> bool:
-    return own_ids is None or (bool(plain_id(id)) and plain_id(id) in map(plain_id, own_ids))
 
 
 def why_held(variants: Variants, variant: Variant) -> str:

@@ -18,7 +18,7 @@ from fairmark.notebook import blanks, code_text
 from fairmark.notebook.blueprint import grade_id
 from fairmark.notebook.places import FIRST_LINE, place
 from fairmark.notebook.typed_ids import Typed, choose_ids, has_metadata
-from fairmark.notebook.variants import asks_for_id, calls_variant, find_variants
+from fairmark.notebook.variants import Variants, asks_for_id, calls_variant, find_variants
 
 ADDED_IMPORT = "fairmark-selfcheck"  # the id of the cell that a notebook gains if it lacks that import
 
@@ -67,12 +67,13 @@ def apply_markup(
         if judged or variants:
             _require_import(cells, has_variants=bool(variants))
         if variants:
-            _require_id_cell(config, code, variants.name)
+            _require_id_cell(config, code, variants)
     except AuthorError as error:
         raise FairmarkError(f"{file}: {error}") from None
 
 
-def _require_id_cell(config: Config, code: list[NotebookNode], name: str) -> None:
+def _require_id_cell(config: Config, code: list[NotebookNode], variants: Variants) -> None:
+    name = variants.name
     calling = [cell for cell in code if calls_variant(cell.source)]
     for cell in calling:
         if utils.is_solution(cell) or not calls_variant(public_text(config, cell.source)):
@@ -83,6 +84,12 @@ def _require_id_cell(config: Config, code: list[NotebookNode], name: str) -> Non
             f'Students need somewhere to type their id. Put `{name} = ""` in an ordinary cell of its own, '
             "above the one that calls `variant`."
         )
+    public = [public_text(config, cell.source) for cell in code]
+    tests = [split_cell(cell.source)[1] for cell in code if is_judged(cell.source)]
+    if find_variants(public) != find_variants([*(cell.source for cell in code), *tests]):
+        raise AuthorError("A test must call `variant` with an `of` that a read-only cell has too.")
+    if not variants.typed_in(variants.filled_in(cell.source, "an id") for cell in code):
+        raise AuthorError(f"Leave `{name}` as students type it. `variant` ignores letter case and spaces.")
 
 
 def _read_markers(cell: NotebookNode, begin: str, regions_are_answers: bool) -> tuple[str, Options] | None:

@@ -44,9 +44,9 @@ class Variants:
                 lines[literal.lineno - 1] = before + json.dumps(id, ensure_ascii=False) + after
         return "\n".join(lines)
 
-    def id_for(self, number: int) -> str:
+    def id_for(self, number: int, stem: str = "solution") -> str:
         """One that has this variant, for running the solution."""
-        ids = (f"solution-{attempt}" for attempt in count())
+        ids = (f"{stem}-{attempt}" for attempt in count())
         return next(id for id in ids if number_for(id, self.count) == number)
 
 
@@ -88,7 +88,7 @@ def _calls(code: ast.AST) -> list[ast.Call]:
         for node in ast.walk(code)
         if isinstance(node, ast.Call)
         and [keyword.arg for keyword in node.keywords] == ["of"]
-        and ast.unparse(node.func) in ("variant", "selfcheck.variant")
+        and ast.unparse(node.func).rpartition(".")[2] == "variant"
     ]
 
 

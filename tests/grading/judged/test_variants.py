@@ -68,6 +68,9 @@ def room(tmp_path_factory):
     room.hand_in("by-mail", room.filled(right), typed="b.m@example.org")
     room.hand_in("pair-a", room.filled(right), typed="pair-b")
     room.hand_in("slips", room.filled(right, border="def border(width):\n    return 4 * side + width"))
+    errs = room.filled(right)
+    errs.cells[0].source = f"name = Ada\n{ID}"
+    room.hand_in("errs", errs)
     bare = room.filled(right)
     for each in bare.cells:
         each.metadata = {}
@@ -100,6 +103,11 @@ def test_a_blank_or_borrowed_id_is_held_until_it_is_a_team_mates(room):
     room.run("publish", "hw", "--teams", room.root / "teams.csv")
     room.grade()
     assert not marks(room)["pair-b"].has("needs_review", "flagged", "missing")
+
+    assert "did not run on the id" in marks(room)["errs"].why_not_final
+    with room.gradebook() as book:
+        book.update_or_create_student("by-mail", email="other@example.org")
+    assert "team or details" in marks(room)["by-mail"].why_not_final
 
     room.run("similar", "hw", "--to", room.root / "pairs.csv")
     rows = list(csv.reader((room.root / "pairs.csv").read_text(encoding="utf-8-sig").splitlines()))
@@ -162,6 +170,16 @@ def test_the_audit_names_the_variant_on_which_the_solution_fails_or_a_guess_pass
     assert "That is in variant 3." in room.refusal("release", "hw")
 
 
+def test_another_count_after_release_is_not_graded_by(tmp_path):
+    room = course(tmp_path / "course", CELLS)
+    room.run("release", "hw")
+    assert number_for("s1", 4) != number_for("s1", 5)
+    room.hand_in("s1", room.filled(right_answers(room), pixels=pixels("s1")))
+    room.source.write_text(room.source.read_text().replace("of=4", "of=5"))
+    assert "Put `of` back" in room.grade()
+    assert lost(room, "s1") == {"why": None}
+
+
 def test_it_needs_no_judged_cell(tmp_path):
     test = "### TEST --points 1 --id t\nassert area == side**2"
     room = course(tmp_path / "course", [ID, SIDE, solved("area", "area = side**2"), test])
@@ -183,6 +201,9 @@ def test_it_needs_no_judged_cell(tmp_path):
         ([ID, "n = 4\nside = variant(STUDENT, of=n)"], "a plain number"),
         ([ID, "side = variant(STUDENT, of=11) + variant(STUDENT, of=10)"], "110 variants"),
         ([ID, solved("side", "side = variant(STUDENT, of=4)")], "in a read-only cell"),
+        ([ID, "STUDENT = STUDENT.strip()", SIDE], "as students type it"),
+        ([ID, f"{SIDE} + len(STUDENT)"], "The solution fails"),
+        ([ID, SIDE, judged("h", 0, hidden="assert variant(STUDENT, of=3) < 3")], "read-only cell"),
     ],
 )
 def test_an_authors_slip_is_named(tmp_path, cells, said):

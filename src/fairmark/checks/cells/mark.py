@@ -17,7 +17,6 @@ from ..values.compare import fingerprint
 from ..values.forms import Form
 from .attempt import CellAttempt, Failure
 from .key import CellKey
-from .remarks import if_right, if_wrong
 from .rewrite import compared_at
 from .wording import missing_name, sentences, sentences_of_form, sentences_of_rerun
 
@@ -52,8 +51,7 @@ def verdict_of(attempt: CellAttempt, *, secret: bool = False) -> Verdict:
         verdict.other_form = _in_other_form(attempt, secret)
     if verdict.details:
         verdict.behaviour = _behaviour(attempt, failures)
-        verdict.details += if_wrong(attempt.key.source, failures[0].line if failures else 0)
-    verdict.praise = if_right(attempt.key.source)
+        verdict.failed_line = failures[0].line if failures else 0
     if attempt.forbidden:
         name, where = next(iter(attempt.forbidden.items()))
         verdict.kept = 0.0

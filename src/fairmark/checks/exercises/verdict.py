@@ -29,6 +29,7 @@ class Verdict:
     mistakes: list[Mistake] = field(default_factory=list)
     details: list[str] = field(default_factory=list)
     praise: list[str] = field(default_factory=list)  # the instructor's, told only if it passes
+    failed_line: int = 0  # the first, of a judged cell
     kept: float = 1.0  # the share of the marks left by broken side conditions
     behaviour: str = ""
     unknown_name: str = ""  # lets the caller point to the cell that should have defined it

@@ -18,6 +18,7 @@ from ..cells.example import add_example
 from ..cells.key import CellKey, text_digest
 from ..cells.mark import verdict_of
 from ..cells.options import MAGIC
+from ..cells.remarks import add_remarks
 from ..cells.run import LATEST_CELL
 from ..cells.tools import TOOLS
 from ..cells.watch_again import watch_again
@@ -117,12 +118,13 @@ class CellChecks:
 
     def judge(self, line: str, cell: str) -> None:
         """Try your answer on this cell's public checks, and say what passed and what did not."""
-        digest = text_digest(f"{MAGIC} {line}\n{cell}")
+        text = f"{MAGIC} {line}\n{cell}"
+        digest = text_digest(text)
         stored = next((known for known in self._cells if known["digest"] == digest), None)
         if stored is None:
             print(_CHANGED)
             return
-        told = self._check(stored, running_shell().user_ns, explain=True)
+        told = self._check(stored, running_shell().user_ns, explain=True, text=text)
         # `nbgrader validate` counts a cell that writes to stderr as failed.
         failed = os.environ.get("NBGRADER_VALIDATING") and not told.passed
         stream = sys.stderr if failed else sys.stdout
@@ -149,13 +151,14 @@ class CellChecks:
             return last
         return None
 
-    def _check(self, stored: dict[str, Any], names: dict[str, Any], explain: bool) -> _Told:
+    def _check(self, stored: dict[str, Any], names: dict[str, Any], explain: bool, text: str = "") -> _Told:
         by_variant = stored.get("variants") or [stored["key"]]  # formats 2 to 4 have none
         key = keys.load(by_variant[variants.own_number(len(by_variant))])
         subjects = stored["subjects"]
         if self._bench.names is not names:
             self._bench = Bench(names, is_live=True)
         verdict, printed = _mark(key, self._bench, stored["seconds"], explain)
+        add_remarks(verdict, text)
         if all(statement.is_code for statement in flow.statements(key.source)):
             return _Told("its checks are hidden, and will run when your work is graded.", [], passed=True)
 

@@ -140,13 +140,9 @@ class Marker:
         """A line that the answer needs may have been skipped, if it acts in a way that cannot be read."""
         hidden = cell.plan.hidden
         assert hidden
-        if cell.plan.needs_second_run(self._stage.solution.together):
-            return
-        with self._stage.session.forked() as copy:
-            if copy:
-                tried.take_if_better(
-                    run_part(copy, replace(hidden, rerun=hidden.rerun | {"is_thorough": True}))
-                )
+        thorough = replace(hidden, rerun=hidden.rerun | {"is_thorough": True})
+        with self._stage.session.copy() as copy:
+            tried.take_if_better(run_part(copy, thorough))
 
     def _add_example(self, verdict: Verdict, attempt: CellAttempt, cell: JudgedCell) -> None:
         with ExitStack() as copies, suppress(Stopped, _CannotFork):

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.checks.cells.remarks import add_remarks
 from fairmark.checks.exercises.hints import AnswerCell, add_hints, note_unfinished
 from fairmark.checks.exercises.key import Mistake
 from fairmark.checks.exercises.verdict import NOT_ATTEMPTED, Verdict
@@ -135,6 +136,7 @@ class JudgedCells:
         mark, blame = charges.mark_once(step, first)
         if not mark.held:
             self._add_hints(mark.verdict, step)
+            add_remarks(mark.verdict, step.source)
         charges.after(step, lost=bool(mark.held) or mark.score < mark.verdict.max_score, mark=mark)
 
         if mark.fault:  # a fault of the grader's is never a student's zero

@@ -15,7 +15,9 @@ from fairmark.runner.session import CellRun
 
 _UNREPEATED = "It passes in your notebook, but not when the check is repeated from outside it."
 _UNWATCHED = "It may use `{}`, which this exercise forbids, but it could not be watched to its end."
-_READS_FILE = "It reads `{}` by itself, so it could not be tried on other data."
+_READS_FILE = (
+    "It, or a cell that it builds on, opens a file by itself, so it could not be tried on other data."
+)
 _FAULT = "The check itself failed."
 # What can end a run, other than a limit of ours.
 _STOPS = {
@@ -42,6 +44,7 @@ class Tried:
 
     def __init__(self, cell: JudgedCell, outside: Outside | None = None) -> None:
         self._cell = cell
+        self._uses_stale_files = False  # as a thorough rerun showed
         self.outside = outside or Outside()
         self.attempt = CellAttempt(cell.key)
         self.fault = ""
@@ -87,6 +90,7 @@ class Tried:
         if self.public_run:
             other._take(self.public_run, hidden=False)
         other._take(run, hidden=True)
+        self._uses_stale_files = other._unreplaced_files()
         has_ended = not other.fault and not other.attempt.stopped
         if has_ended and len(other.attempt.failures) < len(self.attempt.failures):
             self.attempt, self.hidden_run = other.attempt, run
@@ -120,8 +124,8 @@ class Tried:
         mark = Mark(verdict, ran_hidden=self.attempt.hidden)
         if any(failure.rerun for failure in self.attempt.failures):
             mark.reruns = self.attempt.reruns
-        if unreplaced := self._unreplaced_files():
-            mark.held = _READS_FILE.format(unreplaced[0])
+        if self.attempt.failed_rerun and (self._uses_stale_files or self._unreplaced_files()):
+            mark.held = _READS_FILE
         elif self.fault and not self.attempt.is_over:
             mark.held = _FAULT
             mark.fault = self.fault
@@ -133,12 +137,11 @@ class Tried:
                 mark.held = " ".join([_UNREPEATED, *repeated.lines[:1]])
         return mark
 
-    def _unreplaced_files(self) -> list[str]:
-        """Those from which the answer took the given data, so that it never met the other values."""
+    def _unreplaced_files(self) -> bool:
+        """Whether the answer took the given data from a file, so that it never met the other values."""
         rerun = self.attempt.failed_rerun
         of_solution = {name for each in self._cell.reruns for name in each.files}
-        given = " ".join(map(str, self._cell.key.parts[-1].rerun.get("giving", {}).values()))
-        return [name for name in rerun.files if name in given and name not in of_solution] if rerun else []
+        return bool(rerun and set(rerun.files) - of_solution)
 
     def _take(self, run: CellRun, hidden: bool) -> None:
         stopped = None

@@ -27,8 +27,8 @@ def as_if_ours(blueprint: Blueprint, cells: list[SubmittedCell]) -> list[Submitt
         if cell.cell_type == "code":
             text = otter_markers.without_otter(cell.source, grader)
         else:
-            text = "" if cell.source.startswith(_OWN_TEXTS) else _ADDED.sub("", cell.source)
-        if text.strip() or text == cell.source:
+            text = _ADDED.sub("", cell.source)
+        if (text.strip() or text == cell.source) and not text.startswith(_OWN_TEXTS):
             ours.append(replace(cell, source=text))
         for name in _CHECK.findall(cell.source):
             if last_check[name] is cell:

@@ -20,6 +20,7 @@ import copy
 from contextlib import suppress
 from typing import Any
 
+from fairmark.checks import variants
 from fairmark.checks.observe import chance, files, fingerprints
 from fairmark.checks.observe.running_shell import running_shell
 from fairmark.checks.remote.requests import Message, Respond
@@ -96,6 +97,7 @@ class CellRequests:
         values = {name: self._names[name] for name in request["names"] if name in self._names}
         data = {name: value for name, value in values.items() if fingerprints.sort_of(value) == "data"}
         report["shown"] = {name: show(value) for name, value in data.items()}
+        report["id"] = variants.last_id
         report["kinds"] = {name: kind_of(value).family(value) for name, value in data.items()}
 
     def _seed(self, request: Message, _: Message) -> None:

@@ -1,0 +1,60 @@
+"""The files that lines open while they are run again."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from typing import Any
+
+from ..observe import files
+
+_WRITES = os.O_WRONLY | os.O_RDWR
+_watching: list[Opened] = []
+
+
+class Opened:
+    """Of the notebook's own folder. `before` gathers what files held before they were first written."""
+
+    def __init__(self, before: files.Contents) -> None:
+        self.read: set[str] = set()
+        self.added_to: set[str] = set()  # so what the first run left in them counts twice
+        self._before = before
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        _install()
+        _watching.append(self)
+        try:
+            yield
+        finally:
+            _watching.remove(self)
+
+    def note(self, path: Any, flags: int) -> None:
+        name = os.path.relpath(os.fsdecode(path))
+        if name.startswith("..") or "__pycache__" in name or files.is_code(name):
+            return
+        if not flags & _WRITES:
+            self.read.add(name)
+            return
+        if name not in self._before:
+            self._before |= files.read([name])
+        if not flags & os.O_TRUNC and self._before[name] is not None:
+            self.added_to.add(name)
+
+
+@cache
+def _install() -> None:
+    sys.addaudithook(_hear)
+
+
+def _hear(event: str, arguments: tuple[Any, ...]) -> None:
+    if _watching and event in ("open", "sqlite3.connect"):
+        opened = _watching.pop()  # or it would hear of its own reading
+        try:
+            with suppress(TypeError, ValueError, OSError):  # a descriptor is no path
+                opened.note(arguments[0], arguments[2] if event == "open" else os.O_RDWR)
+        finally:
+            _watching.append(opened)
