@@ -63,6 +63,20 @@ def test_it_gives_identities_groups_and_times(classic):
     assert "Graded 0" in classic.grade()
 
 
+def test_a_group_that_has_split_is_no_team(classic):
+    classic.run("collect", "hw", export(classic))
+    third = "  - :name: Synthetic Three\n    :sid: 0456\n    :email: three@example.org\n"
+    alone = f"  :submitters:\n{third}  :created_at: 2027-01-17 10:00:00 Z"
+    classic.run(
+        "collect", "hw", export(classic, METADATA.replace(third, "").replace("  :submitters: []", alone))
+    )
+    classic.grade()
+    students = load_marks(Course.open(classic.root), "hw").students
+    assert [(each.work_of, each.team, each.why_not_final) for each in students[1:]] == [
+        (id, "", students[0].why_not_final) for id in ("0456", "two")
+    ]
+
+
 def test_a_known_student_keeps_their_id(classic):
     with classic.gradebook() as book:
         book.add_student("s01", email="One@example.org")

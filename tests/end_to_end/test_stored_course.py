@@ -9,6 +9,8 @@ import pytest
 
 from fairmark.build.selfcheck_files import selfcheck_files
 from fairmark.course.folder import Course
+from fairmark.course.right_values import read_right_values
+from fairmark.gradebook.receipts import latest_receipts
 from fairmark.judge.graders import Graders
 from fairmark.marking.assignment import OpenAssignment
 from fairmark.web.marking.server import open_site
@@ -52,6 +54,19 @@ def test_it_opens_and_regrades_to_the_same_marks(tmp_path, version):
     assert comment in (room.root / "feedback" / student / assignment / f"{notebook}.html").read_text()
 
 
+def test_a_served_course_with_variants_keeps_its_attempts_and_marks(tmp_path):
+    sample = STORED / "course-0.5.0"
+    room = Classroom(shutil.copytree(sample, tmp_path / "course"))
+    opened = Course.open(room.root)
+    assert read_right_values(opened, "hw")["sheet/0"]["top-test"][-1] == ["top", "40"]
+    assert sorted(latest_receipts(opened, "hw")) == ["s01", "s02", "s03"]
+    room.grade("--force")
+    room.run("export", "hw", "--to", tmp_path / "marks.csv")
+    stored = marks(sample / "marks.csv")
+    assert [row["total"] for row in stored.values()] == ["2", "0", ""]
+    assert marks(tmp_path / "marks.csv") == stored
+
+
 def test_stored_holds_and_excusals_still_act(tmp_path):
     room = Classroom(shutil.copytree(STORED / "course-0.4.0-term", tmp_path / "course"))
     room.configure("c.Fairmark.late_by = {'hw': 1}")
@@ -80,6 +95,7 @@ def test_the_stored_solution_is_graded_by_when_the_source_is_broken(tmp_path):
         ("0.2.0", "s01", ["passed", "passed", "passed"]),
         ("0.2.0", "s03", ["passed", "not right", "not right"]),
         ("0.4.0", "s02", ["right values"]),
+        ("0.5.0", "s02", ["passed"]),
     ],
 )
 def test_a_stored_self_check_still_marks_judged_cells(tmp_path, version, student, headlines):

@@ -83,9 +83,9 @@ MASTER = [
 def in_otters_release(q1="top = ...", q2="    ...", q3="drawn = ...", q4=None):
     return new_notebook(
         cells=[
-            code('# Initialize Otter\nimport otter\ngrader = otter.Notebook("sheet.ipynb")'),
+            code('# Initialize Otter\nimport otter, random\ngrader = otter.Notebook("sheet.ipynb")'),
             code(GIVEN),
-            *(text("Question q1."), code(q1), code('grader.check("q1")'), code("top = None")),
+            *(text("Question q1."), code(q1), code('print(grader.check("q1"))'), code("top = None")),
             *(text("Question q2."), code(f"def add(ns):\n{q2}"), code('grader.check("q2")')),
             *(text("Question q3."), code("random.random()"), code(q3), code('grader.check("q3")')),
             text("<!-- BEGIN QUESTION -->\n\nWhy?"),
@@ -154,6 +154,46 @@ def test_work_in_otters_release_is_graded(room):
     assert [room.result(id)["status"] for id in ("then", "then-blank")] == ["repaired"] * 2
 
 
+def test_all_that_a_case_showed_is_compared(tmp_path):
+    both = case("loud(2)", "4")
+    both.outputs.insert(0, new_output("stream", name="stdout", text="Doubling 2\n"))
+    tests = [case("quiet(-1)"), case("print(a)\nprint(2)", "1\n2"), both]
+    right = "a = 1\ndef quiet(n): pass\ndef loud(n):\n    print('Doubling', n)\n    return 2 * n"
+    solution = [code(f"#begin ignore\nkey = 1\n# END IGNORE\n# BEGIN SOLUTION\n{right}\n# END SOLUTION")]
+    room, command = with_master(tmp_path, question("q", solution=solution, tests=tests))
+    room.run(*command)
+    room.run("release", "hw")
+    assert "key" not in room.source.read_text()
+    grade_class(room, {"wrong": {"q": "a = 0\nquiet = lambda n: n\nloud = lambda n: 2 * n"}})
+    assert list(lost(room, "wrong").values()) == [0, 0, 0]
+
+
+def test_an_object_is_compared_by_how_it_shows_itself(tmp_path):
+    given = "class P:\n    def __repr__(self):\n        return 'P(3)' # SOLUTION"
+    tests = [case("P()", "P(3)"), case("p = P()\nprint(p)", "P(3)"), case("[P()]", "[P(3)]")]
+    room, command = with_master(tmp_path, question("q", solution=[code(given)], tests=tests))
+    room.run(*command)
+    room.run("release", "hw")
+    grade_class(room, {"right": {}, "wrong": {"q": given.replace("3", "4")}})
+    assert (lost(room, "right"), list(lost(room, "wrong").values())) == ({}, [0, 0, 0])
+
+
+def test_a_manual_question_goes_to_a_person_if_any_part_is_answered(tmp_path):
+    manual = "manual: true\npoints: 2"
+    parts = question("q", manual, solution=[code("a = 5 # SOLUTION"), code("b = 6 # SOLUTION")])
+    parts += question("t", solution=[code("c = 1 # SOLUTION")], tests=[case("assert c == 1")])
+    parts += question("r", manual, solution=[code("m = 5 # SOLUTION"), text("It is five.")])
+    room, command = with_master(tmp_path, parts)
+    room.run(*command)
+    room.run("release", "hw")
+    assert [cell.source[:7] for cell in nbformat.read(room.release, 4).cells[-2:]] == ["_Type y", "m = ..."]
+    room.hand_in("some", room.filled({"q": "a = 5", "r-2": "m = 5"}))
+    room.hand_in("none", room.filled({"t": "c = 1"}))
+    room.grade()
+    assert lost(room, "some") == {"q-2": None, "t-test": 0, "r": None}
+    assert lost(room, "none") == {"q-2": 0, "r": 0}
+
+
 def test_cases_that_are_functions_and_a_seed_variable(tmp_path):
     settings = "tests: {ok_format: false}\nseed: {variable: seed, autograder_value: 7, student_value: 1}"
     tests = [
@@ -178,6 +218,7 @@ def test_cases_that_are_functions_and_a_seed_variable(tmp_path):
         ("a, b['k'] = 1, 2 # SOLUTION", "a, b['k'] = ..."),
         ("def f():\n    n = 1 # SOLUTION NO PROMPT\n    return n #SOLUTION", "def f():\n    ..."),
         ("x = f(\n    k=3, # SOLUTION\n)", "x = f(\n    k= ...\n)"),
+        ("%time y = 77 # SOLUTION", "..."),
         ("if x == 1: # SOLUTION\n    pass", "...\n    pass"),
         (
             '# BEGIN SOLUTION NO PROMPT\nx = 1\n# END SOLUTION\n""" # BEGIN PROMPT\nif ...:\n    x = ...\n'

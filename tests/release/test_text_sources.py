@@ -91,3 +91,18 @@ def test_text_that_jupytext_cannot_read_is_named(tmp_path):
 )
 def test_a_blank_that_is_on_no_statement_of_its_own_is_refused(tmp_path, source):
     assert "line 1: `### BLANK` goes at the end" in course(tmp_path, [source]).refusal("release", "hw")
+
+
+@pytest.mark.parametrize("marker", ["### BLANK  # noqa", "### BLANK: x = ...", "## BLANK", "### blank"])
+def test_a_misspelt_blank_is_not_released(tmp_path, marker):
+    assert "would be released with the marker" in course(tmp_path, [f"x = 1  {marker}"]).refusal(
+        "release", "hw"
+    )
+
+
+def test_a_copy_of_the_text_is_not_released_and_notes_are_no_notebook(tmp_path):
+    notes = "Run each `%%judge` cell, below BEGIN SOLUTION.\n\n```python\nx\n```\n"
+    room = course(tmp_path, CELLS, support={"helper.py": HELPER, "sheet.md": notes})
+    assert "worth 3 points" in room.run("release", "hw")
+    room.source.with_name("sheet.py~").write_text("x = 1  ### BLANK\n")
+    assert "sheet.py~ would be released" in room.refusal("release", "hw", "--force")

@@ -12,6 +12,7 @@ _COMMENT = re.compile(
     r"(?:#|==|^[ \t]*+(?:[%*]|//|/\*|<!--))[ \t#=%/*-]*+([A-Za-z][A-Za-z _-]{6,34})[ #=*>/:.-]*+\r?$",
     re.MULTILINE,
 )
+_BLANK = re.compile(r"##[ \t]*BLANK\b.{0,40}|(?<=\S) +###[ \t]*[Bb]lank[ \t\r]*$", re.MULTILINE)
 _VERBS = ("begin", "end", "start", "stop", "finish", "beginning")
 _KINDS = ("solution", "hiddentest", "markscheme", "markingscheme")
 _SPELLINGS = [
@@ -32,4 +33,5 @@ def find_marker(text: str) -> str:
             and process.extractOne(letters, _SPELLINGS, scorer=fuzz.ratio, score_cutoff=_CLOSE)
         ):
             return comment[0].strip()
-    return ""
+    blank = _BLANK.search(text) if "##" in text else None
+    return blank[0].strip() if blank else ""

@@ -91,7 +91,9 @@ class _Scorer:
         if role == "task" or name not in self._processed:
             return CellResult(None, points)
         if role == "answer":
-            is_blank = name in self._unanswered and not self._others.could_answer(self._blueprint.named[name])
+            parts = [name, *self._blueprint.unscored_beside(name)]
+            could_be_elsewhere = self._others.could_answer(self._blueprint.named[name])
+            is_blank = self._unanswered.issuperset(parts) and not could_be_elsewhere
             return _not_attempted(points) if is_blank else CellResult(None, points)
         return self._score_test(name, points, result)
 

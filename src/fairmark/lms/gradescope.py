@@ -48,6 +48,10 @@ class _Export(Reading):
         for id, count in Counter(id for members in groups.values() for id in members).items():
             if count > 1:
                 raise FairmarkError(f"{_METADATA} puts {id} in {count} groups. {_AGAIN}")
+        # Those of an earlier export are over, even if this one has none.
+        known.teams.members = {
+            team: ids for team, ids in known.teams.members.items() if team != "+".join(ids)
+        }
         known.teams.add_groups(NAME, groups)
 
 

@@ -52,8 +52,9 @@ def statement_on(source: str, line: int) -> ast.stmt | None:
     found = [node for node in simple if node.lineno <= line <= (node.end_lineno or 0)]
     if len(found) != 1:
         return None
-    before = source.split("\n")[found[0].lineno - 1].encode()[: found[0].col_offset]
-    return None if before.strip() else found[0]
+    first = source.split("\n")[found[0].lineno - 1]
+    is_alone = not first.encode()[: found[0].col_offset].strip() and not first.lstrip().startswith("%")
+    return found[0] if is_alone else None
 
 
 def _shape(source: str, statement: ast.stmt) -> str:

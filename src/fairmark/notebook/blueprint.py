@@ -159,6 +159,16 @@ class Blueprint:
                 return None if original.role == "task" else answer
         return None
 
+    def unscored_beside(self, name: str) -> list[str]:
+        """The answers next to a hand-marked one that nothing else scores, and so may be parts of it."""
+        graded = [-1, *(index for index, each in enumerate(self.cells) if each.points is not None)]
+        own = next(number for number, index in enumerate(graded) if number and self.cells[index].name == name)
+        end = graded[own + 1] if graded[own + 1 :] else len(self.cells)
+        if end < len(self.cells) and self.cells[end].role == "test":
+            end = graded[own]
+        beside = self.cells[graded[own - 1] + 1 : end]
+        return [each.name for each in beside if each.role == "answer" and each.points is None]
+
 
 def judged_exercise(source: str) -> str | None:
     """The exercise that a test cell names in `selfcheck.judge(...)`, if any."""

@@ -19,7 +19,8 @@ _IN_CODE = re.compile(
     re.MULTILINE,
 )
 _STARTS = re.compile(r"^(\w+) *= *otter\.Notebook\(", re.MULTILINE)
-_IMPORTS = re.compile(r"^import otter\b|^from otter\b|^[%!]pip install(?: -\S+)* otter-grader\S*$")
+_IMPORTS = re.compile(r"^import otter\b(?!,)|^from otter\b|^[%!]pip install(?: -\S+)* otter-grader\S*$")
+_AMONG_IMPORTS = re.compile(r"^(import (?:[\w. ]+, *)*)otter, *|^(import [\w., ]+), *otter$", re.MULTILINE)
 
 
 def opens_block(cell: NotebookNode) -> bool:
@@ -42,10 +43,11 @@ def grader_name(sources: list[str]) -> str:
 
 def without_otter(source: str, grader: str) -> str:
     """A code cell without the statements that run Otter. It is empty if it did nothing else."""
-    if "otter" not in source and not (grader and grader in source):
+    if "otter" not in source and grader not in source:
         return source
+    source = _AMONG_IMPORTS.sub(r"\1\2", source)
     statements = code_text.statements(source)
-    calls = re.compile(rf"{grader}(?:\.\w+\(| *= *otter\.)") if grader else _IMPORTS
+    calls = re.compile(rf"(?:\w+\()?{grader}(?:\.\w+\(| *= *otter\.)")
     otters = [each for each in statements if _IMPORTS.match(each) or calls.match(each)]
     if otters and len(otters) == len(statements):
         return ""

@@ -18,8 +18,11 @@ _HEADER = re.compile(
     r"\A(?:#.*\n)*?\s*(?:# )?---\s*\n(?:.*\n){0,200}?(?:# )?(?:jupyter|jupytext|kernelspec):"
 )
 _SCRIPT_CELL = re.compile(r"^# ?%%(?:\s|$)", re.MULTILINE)
-_FENCED_CELL = re.compile(r"^```(?:python|\{code-cell\})", re.MULTILINE)
-_EXERCISE = re.compile(r"BEGIN SOLUTION|BEGIN HIDDEN TESTS|### ?BLANK|%%judge|\bnbgrader\"?[=:]")
+_FENCED_CELL = re.compile(r"^```(?:python|\{code-cell\}|\{python)", re.MULTILINE)
+_EXERCISE = re.compile(
+    r"^[ \t#<!=-]*BEGIN (?:SOLUTION|HIDDEN TESTS)|^(?:# )?%%judge|### ?BLANK(?: --.*| *)$|\bnbgrader\"?[=:]",
+    re.MULTILINE,
+)
 _PYTHON = {"name": "python3", "language": "python", "display_name": "Python 3"}
 
 
@@ -39,7 +42,7 @@ def read_text_notebook(path: Path) -> NotebookNode:
     import jupytext  # slow, and most courses have no use for it
 
     text = _text(path)
-    ending = ".Rmd" if path.suffix.lower() == ".rmd" else path.suffix
+    ending = path.suffix.lower().replace(".rmd", ".Rmd")
     try:
         notebook = jupytext.reads(text, fmt={"extension": ending})
     except Exception as error:  # jupytext lets the errors of YAML, JSON and nbformat through
@@ -52,7 +55,7 @@ def read_text_notebook(path: Path) -> NotebookNode:
 
 
 def _text(path: Path) -> str:
-    return decode(path.read_bytes())[0].replace("\r\n", "\n")
+    return decode(path.read_bytes())[0].replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _number_cells(cells: list[NotebookNode]) -> None:

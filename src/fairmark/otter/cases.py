@@ -6,12 +6,13 @@ import ast
 import re
 import textwrap
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from nbformat import NotebookNode
 
 from fairmark.basics.errors import FairmarkError
+from fairmark.notebook import code_text
 from fairmark.notebook.otter_markers import as_id
 from fairmark.otter.master import Question, read_settings
 
@@ -32,8 +33,30 @@ class Case:
         return bool(self.settings.get("hidden"))
 
 
-def read_cases(question: Question, answers: Collection[str], *, are_functions: bool) -> list[Case]:
-    """`answers` are the names that students set."""
+@dataclass
+class Names:
+    """What the cells so far have defined."""
+
+    answers: set[str] = field(default_factory=set)
+    classes: set[str] = field(default_factory=set)
+    objects: set[str] = field(default_factory=set)  # of those classes
+
+    def learn(self, source: str, *, is_answer: bool) -> None:
+        if is_answer:
+            self.answers |= code_text.names_bound(source)
+        self.classes.update(re.findall(r"(?m)^class (\w+)", source))
+        made = re.findall(r"(?m)^(\w+) *= *(\w+)\(", source)
+        self.objects.update(name for name, maker in made if maker in self.classes)
+
+    def as_data(self, value: ast.expr, showing: str, shown: str = "") -> str:
+        """Of an object of the notebook's own, all that can be compared is how it shows itself."""
+        code = ast.unparse(value)
+        is_made = isinstance(value, ast.Call) and ast.unparse(value.func) in self.classes
+        is_object = is_made or code in self.objects or shown.lstrip("[<").partition("(")[0] in self.classes
+        return f"{showing}({code})" if is_object else code
+
+
+def read_cases(question: Question, names: Names, *, are_functions: bool) -> list[Case]:
     cases: list[Case] = []
     for cell in question.cells_in("tests", "code"):
         where = f"Test {len(cases) + 1} of {question.name}"
@@ -51,7 +74,11 @@ def read_cases(question: Question, answers: Collection[str], *, are_functions: b
         if statements and are_functions and isinstance(statements[0], ast.FunctionDef):
             lines = [lines[0], "", _call_of(statements[0])]
         elif statements:
-            lines[-1] = _as_check(statements[-1], cell, answers)
+            names.learn(code, is_answer=False)
+            lines = [
+                _printed_values(each, names) or line for each, line in zip(statements, lines, strict=True)
+            ]
+            lines[-1] = _printed_values(statements[-1], names) or _as_check(statements[-1], cell, names)
         cases.append(Case("\n".join(lines), settings))
     return cases
 
@@ -62,7 +89,7 @@ def _call_of(function: ast.FunctionDef) -> str:
     return f"{function.name}({', '.join(arguments)})"
 
 
-def _as_check(last: ast.stmt, cell: NotebookNode, answers: Collection[str]) -> str:
+def _as_check(last: ast.stmt, cell: NotebookNode, names: Names) -> str:
     """Otter wants the last statement to show what it showed in the master. We ask for the same value."""
     outputs = [each for each in cell.outputs if each.get("name") != "stderr"]
     shown = "".join(
@@ -72,15 +99,24 @@ def _as_check(last: ast.stmt, cell: NotebookNode, answers: Collection[str]) -> s
     if not isinstance(last, ast.Expr):
         printing = f"def show():\n{textwrap.indent(code, '    ')}\n\nsame_as_solution(printed(show))"
         return printing if shown else code
-    value = last.value
-    if isinstance(value, ast.Call) and ast.unparse(value.func) == "print" and value.args:
-        (first, *others) = value.args
-        value = ast.Tuple(value.args) if others or isinstance(first, ast.Starred) else first
-    elif isinstance(value, ast.Call) and not shown and cell.get("execution_count"):
-        return code  # it raises if the answer is wrong
-    if shown in ("True", "np.True_") and _is_a_condition(value, answers):
-        return f"assert {ast.unparse(value)}"
-    return f"same_as_solution({ast.unparse(value)})"
+    if any(each.get("text") for each in outputs) and any("execution_count" in each for each in outputs):
+        keeping = f"same_as_solution(printed(lambda: results.append({code})))"
+        return f"results = []\n{keeping}\nsame_as_solution(results[0])"
+    if isinstance(last.value, ast.Call) and not shown and cell.get("execution_count"):
+        return f"assert {code} is None"
+    if shown in ("True", "np.True_") and _is_a_condition(last.value, names.answers):
+        return f"assert {code}"
+    return f"same_as_solution({names.as_data(last.value, 'repr', shown)})"
+
+
+def _printed_values(statement: ast.stmt, names: Names) -> str:
+    """The comparison that takes the place of a `print`. Empty for any other statement."""
+    call = statement.value if isinstance(statement, ast.Expr) else None
+    if not isinstance(call, ast.Call) or ast.unparse(call.func) != "print" or not call.args:
+        return ""
+    first, *others = call.args
+    value = ast.Tuple(call.args) if others or isinstance(first, ast.Starred) else first
+    return f"same_as_solution({names.as_data(value, 'str')})"
 
 
 def _is_a_condition(value: ast.expr, answers: Collection[str]) -> bool:
@@ -100,7 +136,8 @@ def points_of(question: Question, cases: list[Case]) -> list[float]:
     if isinstance(total, list):
         stated, total = total, None
     elif isinstance(total, dict):
-        total = total.get("each", 1) * len(cases)
+        worth = total.get("each")
+        total = (1 if worth is None else worth) * len(cases)
     numbers = [points for points in (*stated, total) if points is not None]
     if len(stated) != len(cases) or not all(isinstance(each, int | float) and each >= 0 for each in numbers):
         raise FairmarkError(

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import Any
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
-from fairmark.notebook import code_text, otter_markers
+from fairmark.basics.errors import FairmarkError
+from fairmark.notebook import otter_markers
 from fairmark.otter import seeds
 from fairmark.otter.answers import code_answer, written_answer
-from fairmark.otter.cases import Case, judged_cells, read_cases
+from fairmark.otter.cases import Case, Names, judged_cells, read_cases
 from fairmark.otter.master import Master, Question, section
 
 _PLUGIN = re.compile(r"^.*# BEGIN PLUGIN(?s:.*?)# END PLUGIN[ \t]*$\n?", re.MULTILINE)
@@ -30,7 +30,7 @@ class Conversion:
     def __init__(self, master: Master, held_out: dict[str, str], report: Report) -> None:
         self._master, self._held_out, self._report = master, held_out, report
         self._cells = [new_code_cell("### READ ONLY\nfrom fairmark import selfcheck")]
-        self._answers: set[str] = set()  # the names that students set
+        self._names = Names()
         self._unpaid: list[str] = []  # the questions that a person marks, for no points
         in_questions = [cell for question in master.questions for _, cell in question.cells]
         between = [part for part in master.parts if not isinstance(part, Question)]
@@ -54,15 +54,18 @@ class Conversion:
         name = otter_markers.as_id(question.name)
         has_tests = bool(question.cells_in("tests", "code"))
         is_manual = bool(question.settings.get("manual"))
-        points = (question.settings.get("points") or 0) if not has_tests else 0
+        points = 0 if has_tests else _points_by_hand(question)
         written = self._written_cells(question) if is_manual else []
         code_answers: list[NotebookNode] = []
+        # Otter has students write in the prompt, or else above all of the solution.
+        solution = [cell for block, cell in question.cells if block == "solution"]
+        place = written and (question.cells_in("prompt", "markdown")[-1:] or solution)[0]
         for block, cell in question.cells:
-            if block == "tests" or any(cell is each for each in written[1:]):
-                continue
-            if written and cell is written[0]:
+            if cell is place:
                 self._add_written(question, written, f" --id {name} --points {points}")
-            elif cell.cell_type == "code":
+            if block == "tests" or any(cell is each for each in written):
+                continue
+            if cell.cell_type == "code":
                 taken = len(code_answers) + bool(written)
                 if self._add_code(cell, f"{name}-{taken + 1}" if taken else name):
                     code_answers.append(cell)
@@ -99,7 +102,7 @@ class Conversion:
             first["attachments"] = attachments
         self._cells.append(first)
 
-    def _give_points(self, answers: list[NotebookNode], name: str, points: Any) -> None:
+    def _give_points(self, answers: list[NotebookNode], name: str, points: float) -> None:
         if answers:
             answers[-1].source = answers[-1].source.replace(" --id ", f" --points {points} --id ", 1)
         else:
@@ -116,8 +119,7 @@ class Conversion:
                 return False
         source = seeds.as_students_get(source, self._master.settings)
         answer = code_answer(source, f" --id {name}", f"The answer {name}")
-        if answer:
-            self._answers |= code_text.names_bound(source)
+        self._names.learn(source, is_answer=bool(answer))
         cell.source = answer or source
         cell.outputs, cell.execution_count = [], None
         self._cells.append(cell)
@@ -125,7 +127,7 @@ class Conversion:
 
     def _add_tests(self, question: Question) -> None:
         are_functions = section(self._master.settings, "tests").get("ok_format") is False
-        cases = read_cases(question, self._answers, are_functions=are_functions)
+        cases = read_cases(question, self._names, are_functions=are_functions)
         for case in cases:
             self._point_to_held_out(case)
         self._cells += map(new_code_cell, judged_cells(question, cases))
@@ -134,6 +136,15 @@ class Conversion:
         for name, path in self._held_out.items() if case.is_hidden else ():
             quoted = re.compile(rf"""(["'])(?:\./)?{re.escape(name)}\1""")
             case.code = quoted.sub(f'grader_file("{path}")', case.code)
+
+
+def _points_by_hand(question: Question) -> float:
+    points = question.settings.get("points") or 0
+    if not isinstance(points, int | float):
+        raise FairmarkError(
+            f"The points of {question.name} must be one number, as it has no tests. Correct them."
+        )
+    return points
 
 
 def _is_for_students(cell: NotebookNode) -> bool:

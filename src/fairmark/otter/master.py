@@ -18,7 +18,7 @@ from fairmark.notebook.otter_markers import BLOCK, FENCE, as_id
 
 _IGNORED_CELL = re.compile(r"##\s*ignore\s*##|#\s*ignore", re.IGNORECASE)
 _IGNORED_LINES = re.compile(
-    r"^[ \t]*# BEGIN IGNORE(?s:.*?)# END IGNORE[ \t]*$\n?|^.*# IGNORE[ \t]*$\n?", re.M
+    r"^[ \t]*(?i:#\s*BEGIN\s*IGNORE)(?s:.*?)(?:# END IGNORE[ \t]*$\n?|\Z)|^.*# IGNORE[ \t]*$\n?", re.MULTILINE
 )
 
 

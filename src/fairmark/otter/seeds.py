@@ -40,5 +40,5 @@ def as_students_get(source: str, settings: dict[str, Any]) -> str:
     variable = section(settings, "seed")
     if not variable.get("variable"):
         return source
-    setting = re.compile(rf"^([ \t]*{re.escape(variable['variable'])} *= *).*", re.MULTILINE)
+    setting = re.compile(rf"^([ \t]*{re.escape(str(variable['variable']))} *= *).*", re.MULTILINE)
     return setting.sub(lambda found: f"{found[1]}{variable.get('student_value')!r}", source)

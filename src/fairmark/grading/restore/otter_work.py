@@ -9,7 +9,7 @@ from fairmark.notebook import otter_markers
 from fairmark.notebook.blueprint import Blueprint, InstructorCell
 from fairmark.notebook.notebook_file import SubmittedCell
 
-_CHECK = re.compile(r"""^\w+\.check\(\s*["']([^"']+)["']""", re.MULTILINE)
+_CHECK = re.compile(r"""^(?:\w+\()?\w+\.check\(\s*["']([^"']+)["']""", re.MULTILINE)
 # What Otter adds to the instructor's text, and its own cells of text.
 _ADDED = re.compile(r"<!-- (?:BEGIN|END) QUESTION -->\n*|\n+_Points:_ [\d.]+\s*\Z")
 _OWN_TEXTS = ("## Submission\n\nMake sure you have run all cells", "---\n\nTo double-check your work")
