@@ -83,13 +83,12 @@ def asks_for_id(source: str, name: str) -> bool:
 
 
 def _calls(code: ast.AST) -> list[ast.Call]:
-    return [
-        node
-        for node in ast.walk(code)
-        if isinstance(node, ast.Call)
-        and [keyword.arg for keyword in node.keywords] == ["of"]
-        and ast.unparse(node.func).rpartition(".")[2] == "variant"
-    ]
+    return [node for node in ast.walk(code) if isinstance(node, ast.Call) and _is_to_variant(node)]
+
+
+def _is_to_variant(call: ast.Call) -> bool:
+    keywords = [keyword.arg for keyword in call.keywords]
+    return keywords == ["of"] and ast.unparse(call.func).rpartition(".")[2] == "variant"
 
 
 def _literal(statement: ast.stmt, name: str) -> ast.Constant | None:

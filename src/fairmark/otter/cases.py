@@ -139,12 +139,15 @@ def points_of(question: Question, cases: list[Case]) -> list[float]:
         worth = total.get("each")
         total = (1 if worth is None else worth) * len(cases)
     numbers = [points for points in (*stated, total) if points is not None]
-    if len(stated) != len(cases) or not all(isinstance(each, int | float) and each >= 0 for each in numbers):
+    are_valid = all(map(_is_points, numbers))
+    if len(stated) != len(cases) or not are_valid:
         raise FairmarkError(
             f"The points of {question.name} must be a number, or one for each test. Correct them."
         )
     given = sum(filter(None, stated))
-    left = (total if total is not None else given or 1) - given
+    if total is None:
+        total = given or 1
+    left = total - given
     if left < -1e-9:
         raise FairmarkError(f"The tests of {question.name} have more points than it has. Correct them.")
     sharing = [position for position, points in enumerate(stated) if points is None]
@@ -153,6 +156,10 @@ def points_of(question: Question, cases: list[Case]) -> list[float]:
         before, after = (round(max(left, 0) * each / len(sharing), 4) for each in (count, count + 1))
         stated[position] = round(after - before, 4)
     return [points or 0 for points in stated]
+
+
+def _is_points(value: Any) -> bool:
+    return isinstance(value, int | float) and value >= 0
 
 
 def judged_cells(question: Question, cases: list[Case]) -> list[str]:

@@ -68,11 +68,14 @@ def publish_marks(course: Course, assignment: str, say: Say) -> None:
     if due and due > now():
         say(f"It is not due until {course.local_time(due)}. `--marks --withdraw` would open it again.")
     way_in = ". An extension would let them" if due else ""
-    for heading, ids in {
-        "Not final, which they are told": [s.id for s in done if not s.final and not s.has("missing")],
-        f"Nothing handed in{way_in}": [s.id for s in done if s.has("missing")],
+    missing = [student.id for student in done if student.has("missing")]
+    handed_in = [student for student in done if not student.has("missing")]
+    lists = {
+        "Not final, which they are told": [student.id for student in handed_in if not student.final],
+        f"Nothing handed in{way_in}": missing,
         "Their extension is running, so they can hand in, and see no marks until it ends": sorted(working),
-    }.items():
+    }
+    for heading, ids in lists.items():
         if ids:
             say(f"{heading}: {first_few(ids, _MOST_NAMED)}")
 

@@ -80,19 +80,13 @@ def feedback(assignment: str) -> Data:
         return ["".join(parts) for _, parts in writer.render(marks, "bare.html")]
 
     titles = {key: heading(question.title) for key, question in standing.questions().items()}
-    return {
-        "pages": course_site().main_thread.call(render),
-        "questions": [{"key": key, "titleHtml": title} for key, title in titles.items()],
-        "regrades": [
-            {
-                "titleHtml": titles.get(f"{each.notebook}/{each.cell}") or heading(f"`{each.cell}`"),
-                "asked": shown_time(each.asked),
-                "reason": each.reason,
-                "reply": each.reply,
-            }
-            for each in standing.requests()
-        ],
-    }
+    questions = [{"key": key, "titleHtml": title} for key, title in titles.items()]
+    requests = []
+    for each in standing.requests():
+        title = titles.get(f"{each.notebook}/{each.cell}") or heading(f"`{each.cell}`")
+        asked = shown_time(each.asked)
+        requests.append({"titleHtml": title, "asked": asked, "reason": each.reason, "reply": each.reply})
+    return {"pages": course_site().main_thread.call(render), "questions": questions, "regrades": requests}
 
 
 @api.post("/assignments/<assignment>/regrades")
