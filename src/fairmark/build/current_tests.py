@@ -46,7 +46,7 @@ def current_blueprints(
     ):
         try:
             compiled = compile_assignment(course, assignment)
-            _require_same_variants(compiled, stored)
+            require_same_variants(compiled, stored)
             if new_solution or {each.blueprint.name: each.stored_cells for each in compiled} != stored:
                 if problems := _problems(Audit(course, assignment, compiled).quick()):
                     raise FairmarkError(_in_brief(problems))
@@ -60,7 +60,7 @@ def current_blueprints(
     return blueprints
 
 
-def _require_same_variants(compiled: list[Compiled], stored: dict[str, dict[str, StoredCell]]) -> None:
+def require_same_variants(compiled: list[Compiled], stored: dict[str, dict[str, StoredCell]]) -> None:
     for each in compiled:
         cells = stored.get(each.blueprint.name, {}).values()
         released = find_variants(cell.source for cell in cells if cell.cell_type == "code")

@@ -12,13 +12,13 @@ from fairmark.basics.errors import FairmarkError
 from fairmark.basics.writing import replacing_folder
 from fairmark.build.audit import Audit
 from fairmark.build.compile import compile_assignment, source_notebooks
-from fairmark.build.current_tests import require_sound
+from fairmark.build.current_tests import require_same_variants, require_sound
 from fairmark.checks.cells.options import split_cell
 from fairmark.course.file_writer import FileWriter
 from fairmark.course.folder import QUIET, Course
 from fairmark.course.submission import support_files
 from fairmark.gradebook import tables as book
-from fairmark.gradebook.cells_table import update_cells
+from fairmark.gradebook.cells_table import read_assignment_cells, update_cells
 from fairmark.grading.preprocessors import call_hook
 from fairmark.notebook.blueprint import read_instructor_notebook
 from fairmark.notebook.code_text import importing_selfcheck
@@ -38,6 +38,9 @@ def release(
     with course.locked(assignment, say):
         call_hook(course, converter.pre_convert_hook, assignment, ".", source_notebooks(course, assignment))
         compiled = compile_assignment(course, assignment)
+        if course.submitters(assignment) and book.exists(course):
+            with book.Gradebook(course) as gradebook, gradebook.transaction() as db:
+                require_same_variants(compiled, read_assignment_cells(db, assignment))
         for remark in _overruled_points(compiled):
             say(remark)
         auditor = Audit(course, assignment, compiled)

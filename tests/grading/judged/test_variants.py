@@ -176,6 +176,7 @@ def test_another_count_after_release_is_not_graded_by(tmp_path):
     assert number_for("s1", 4) != number_for("s1", 5)
     room.hand_in("s1", room.filled(right_answers(room), pixels=pixels("s1")))
     room.source.write_text(room.source.read_text().replace("of=4", "of=5"))
+    assert "Put `of` back" in room.refusal("release", "hw", "--force")
     assert "Put `of` back" in room.grade()
     assert lost(room, "s1") == {"why": None}
 
