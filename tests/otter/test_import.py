@@ -168,6 +168,21 @@ def test_all_that_a_case_showed_is_compared(tmp_path):
     assert list(lost(room, "wrong").values()) == [0, 0, 0]
 
 
+def test_what_a_printed_call_prints_and_an_earlier_line_shows_are_compared(tmp_path):
+    tests = [case("print(loud(2))", "Doubling 2\n4"), case("a == 1\nb == 2", "True")]
+    tests.append(case("print(two_lines())", "x\ny"))
+    right = (
+        "a, b = 1, 2\ntwo_lines = lambda: 'x\\ny'\ndef loud(n):\n    print('Doubling', n)\n    return 2 * n"
+    )
+    solution = [code(f"# BEGIN SOLUTION\n{right}\n# END SOLUTION")]
+    room, command = with_master(tmp_path, question("q", solution=solution, tests=tests))
+    room.run(*command)
+    room.run("release", "hw")
+    wrong = right.replace("= 1,", "= 0,").replace("'Doubling', n", "'Halving', 9")
+    grade_class(room, {"right": {}, "wrong": {"q": wrong}})
+    assert (lost(room, "right"), lost(room, "wrong")) == ({}, {"q-test-1": 0, "q-test-2": 0})
+
+
 def test_an_object_is_compared_by_how_it_shows_itself(tmp_path):
     given = "class P:\n    def __repr__(self):\n        return 'P(3)' # SOLUTION"
     tests = [case("P()", "P(3)"), case("p = P()\nprint(p)", "P(3)"), case("[P()]", "[P(3)]")]

@@ -21,6 +21,14 @@ _CONFIG = re.compile(
     re.I | re.S | re.M,
 )
 _HIDDEN = re.compile(r"\A\s*#.*\bhidden\b.*\n?", re.IGNORECASE)
+_WITH_PRINTS = """\
+results = []
+def show():
+    results.append({})
+    print("done")  # so that there is text to compare, even if that line prints none
+
+same_as_solution(printed(show))
+same_as_solution(results[0])"""
 
 
 @dataclass
@@ -75,10 +83,7 @@ def read_cases(question: Question, names: Names, *, are_functions: bool) -> list
             lines = [lines[0], "", _call_of(statements[0])]
         elif statements:
             names.learn(code, is_answer=False)
-            lines = [
-                _printed_values(each, names) or line for each, line in zip(statements, lines, strict=True)
-            ]
-            lines[-1] = _printed_values(statements[-1], names) or _as_check(statements[-1], cell, names)
+            lines = [_as_check(each, cell, names, is_last=each is statements[-1]) for each in statements]
         cases.append(Case("\n".join(lines), settings))
     return cases
 
@@ -89,34 +94,53 @@ def _call_of(function: ast.FunctionDef) -> str:
     return f"{function.name}({', '.join(arguments)})"
 
 
-def _as_check(last: ast.stmt, cell: NotebookNode, names: Names) -> str:
-    """Otter wants the last statement to show what it showed in the master. We ask for the same value."""
-    outputs = [each for each in cell.outputs if each.get("name") != "stderr"]
-    shown = "".join(
-        each.get("text") or each.get("data", {}).get("text/plain", "") for each in outputs
-    ).strip()
-    code = ast.unparse(last)
-    if not isinstance(last, ast.Expr):
-        printing = f"def show():\n{textwrap.indent(code, '    ')}\n\nsame_as_solution(printed(show))"
-        return printing if shown else code
-    if any(each.get("text") for each in outputs) and any("execution_count" in each for each in outputs):
-        keeping = f"same_as_solution(printed(lambda: results.append({code})))"
-        return f"results = []\n{keeping}\nsame_as_solution(results[0])"
-    if isinstance(last.value, ast.Call) and not shown and cell.get("execution_count"):
+def _as_check(statement: ast.stmt, cell: NotebookNode, names: Names, *, is_last: bool) -> str:
+    """Otter wants a case to show what it showed in the master. We ask for the same values."""
+    printed, result = _saved_output(cell)
+    shown = (printed + result).strip()
+    code = ast.unparse(statement)
+    if not isinstance(statement, ast.Expr):
+        if is_last and shown:
+            return f"def show():\n{textwrap.indent(code, '    ')}\n\nsame_as_solution(printed(show))"
+        return code
+    value = statement.value
+    if argument := _what_it_prints(value):
+        has_call = any(isinstance(node, ast.Call) for node in ast.walk(argument))
+        # Of several lines, some may have come from a call.
+        return _comparison(names.as_data(argument, "str"), with_prints=has_call and "\n" in shown)
+    if not is_last:
+        return code if isinstance(value, ast.Call | ast.Await | ast.Constant) else _comparison(code)
+    if printed and result:
+        return _comparison(code, with_prints=True)
+    if isinstance(value, ast.Call) and not shown and cell.get("execution_count"):
         return f"assert {code} is None"
-    if shown in ("True", "np.True_") and _is_a_condition(last.value, names.answers):
+    if shown in ("True", "np.True_") and _is_a_condition(value, names.answers):
         return f"assert {code}"
-    return f"same_as_solution({names.as_data(last.value, 'repr', shown)})"
+    return _comparison(names.as_data(value, "repr", shown))
 
 
-def _printed_values(statement: ast.stmt, names: Names) -> str:
-    """The comparison that takes the place of a `print`. Empty for any other statement."""
-    call = statement.value if isinstance(statement, ast.Expr) else None
+def _saved_output(cell: NotebookNode) -> tuple[str, str]:
+    """What it printed or displayed, and the text of its result."""
+    printed = result = ""
+    for output in cell.outputs:
+        text = output.get("text") or output.get("data", {}).get("text/plain", "")
+        if output.output_type == "execute_result":
+            result += text
+        elif output.get("name") != "stderr":
+            printed += text
+    return printed, result
+
+
+def _what_it_prints(call: ast.expr) -> ast.expr | None:
+    """None unless it is a call of `print`."""
     if not isinstance(call, ast.Call) or ast.unparse(call.func) != "print" or not call.args:
-        return ""
+        return None
     first, *others = call.args
-    value = ast.Tuple(call.args) if others or isinstance(first, ast.Starred) else first
-    return f"same_as_solution({names.as_data(value, 'str')})"
+    return ast.Tuple(call.args) if others or isinstance(first, ast.Starred) else first
+
+
+def _comparison(code: str, *, with_prints: bool = False) -> str:
+    return _WITH_PRINTS.format(code) if with_prints else f"same_as_solution({code})"
 
 
 def _is_a_condition(value: ast.expr, answers: Collection[str]) -> bool:
