@@ -14,6 +14,7 @@ from fairmark.basics.files import Files
 from fairmark.build.hash_order import chance_values
 from fairmark.build.judged_audit import audit_judged_cells, unrepeated, weak_checks
 from fairmark.build.leaks import find_leaks
+from fairmark.build.rerun_audit import misleading_reruns
 from fairmark.build.selfcheck_files import public_cells, selfcheck_files
 from fairmark.checks.remote.responder import in_process
 from fairmark.checks.results import CellResult
@@ -64,6 +65,8 @@ class Audit:
         yield "the solution", self._solution()
         if chance := self._chance_values():
             yield "the order of sets", Finding("it matters", chance)
+        if misleading := self._misleading_reruns():
+            yield "other data", Finding("`rerun` misleads", misleading)
         if held_out := self._judged_cells(held_out=True):
             # Such a cell may be looking at the judge's own notebook, and so would pass everyone.
             yield "the blank", self._blank(only=held_out)
@@ -90,6 +93,8 @@ class Audit:
         yield "the blank", self._blank()
         if chance := self._chance_values():
             yield "the order of sets", Finding("it matters", chance)
+        if misleading := self._misleading_reruns():
+            yield "other data", Finding("`rerun` misleads", misleading)
         release = self._course.release(self._assignment)
         if release.is_dir():
             on_disk: Files = {
@@ -146,6 +151,14 @@ class Audit:
     def _chance_values(self) -> list[str]:
         solutions = self._solutions
         return list(chance_values(self._plan.bundle, solutions))
+
+    def _misleading_reruns(self) -> list[str]:
+        """Variants share their code, so the first will do."""
+        problems: list[str] = []
+        for (name, variant), solution in self._solutions.items():
+            if variant == 0 and any(cell.reruns for cell in solution.cells.values()):
+                problems += misleading_reruns(self._runner.judged(name))
+        return problems
 
     def _judged_cells(self, held_out: bool) -> set[str]:
         cells = (cell.plan for solution in self._solutions.values() for cell in solution.cells.values())

@@ -120,30 +120,9 @@ def test_an_error_on_the_other_data_has_its_line_and_none_of_that_data(chain):
     assert "They raised KeyError." in message and "raw.drop(" in message and "not found" not in message
 
 
-def test_an_answer_that_reads_the_file_in_its_own_way_waits_for_a_person(chain):
-    assert lost(chain, "own-reading")["days-check"] is None
-    assert 0 not in lost(chain, "own-reading").values()
-
-
-def test_no_way_of_using_files_costs_a_right_answer_its_marks(tmp_path):
-    load = f"{SETUP}import glob, sqlite3, pandas as pd\nDATA = 'rides.csv'\nraw = pd.read_csv(DATA)"
-    cells = [load, solved("total", "total = raw['n'].sum()"), on_both("total")]
-    cells += [solved("rows", "rows = len(raw)"), judged("rows-check", 1, hidden="same_as_solution(rows)")]
-    room = course(tmp_path / "course", cells, support={"rides.csv": RIDES})
-    room.run("release", "hw")
-    held = {
-        "by-name": "total = pd.read_csv(DATA, sep=',')['n'].sum()",
-        "found": "total = pd.read_csv(glob.glob('rid*')[0])['n'].sum()",
-        "appends": "raw.to_csv('a.csv', mode='a', header=False)\n"
-        "total = pd.read_csv('a.csv', header=None)[2].sum()",
-        "database": "con = sqlite3.connect('my.db')\nraw.to_sql('r', con)\n"
-        "total = con.execute('select sum(n) from r').fetchone()[0]",
-    }
-    writes = {"total": f"{THREAD}raw.to_csv('b.csv')\ntotal = pd.read_csv('b.csv').n.sum()"}
-    writes["rows"] = "rows = len(pd.read_csv('b.csv'))"
-    grade_class(room, {id: {"total": code} for id, code in held.items()} | {"writes": writes})
-    assert {id: lost(room, id) for id in held} == {id: {"total-check": None} for id in held}
-    assert lost(room, "writes") == {}
+def test_an_answer_that_reads_the_file_in_its_own_way_waits_for_a_person_once(chain):
+    assert lost(chain, "own-reading") == {"days-check": None}
+    assert "uses `rides.csv` and not only `raw`" in chain.cells("own-reading")["days-check"]["message"]
 
 
 def test_a_typed_in_answer_that_passed_is_charged_where_it_first_matters(tmp_path):

@@ -38,18 +38,37 @@ class MissingAttribute(NamedTuple):
 class Rerun(NamedTuple):
     """What came of one `rerun`."""
 
-    error: Outcome | None
-    files: list[str]  # those behind the replaced names, which the answer reads by itself
+    number: int  # among the test's, from 0
+    names: list[str]  # that it replaced
+    error: Outcome | None  # the first that a line raised
     fingerprints: dict[str, Any]  # of the data that was made again
+    is_reached: bool  # whether any line of the answer works from those names
+    # Those that the answer uses, of what the replaced values were made from.
+    files: list[str]
+    variables: list[str]
+    drawing_cells: int  # how many of the student's cells draw random numbers, if the answer does
+    recipe: str  # for a run from the top, if one was asked for
 
 
 def reruns_in(report: Message) -> list[Rerun]:
-    found = []
-    for each in _listed(report.get("reruns")):
-        error = outcome_in(each["error"]) if each["error"] else None
-        files = [safe_text(name, _LONGEST_NAME) for name in each["files"]]
-        found.append(Rerun(error, files, dict(each["fingerprints"])))
-    return found
+    return [
+        Rerun(
+            number,
+            _names_in(each["names"]),
+            outcome_in(each["error"]) if each["error"] else None,
+            dict(each["fingerprints"]),
+            each["is_reached"] is True,
+            _names_in(each["files"]),
+            _names_in(each["variables"]),
+            int(each["drawing_cells"]),
+            str(each["recipe"]),
+        )
+        for number, each in enumerate(_listed(report.get("reruns")))
+    ]
+
+
+def _names_in(value: Any) -> list[str]:
+    return [safe_text(name, _LONGEST_NAME) for name in _listed(value)]
 
 
 @dataclass
@@ -129,7 +148,7 @@ class CellAttempt:
             for event in _listed(report.get("events")):
                 if not self.is_over:
                     self._take_event(event, len(earlier_sites))
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except (AttributeError, LookupError, OverflowError, TypeError, ValueError):
             stopped = stopped or Stopped("it interfered with the check.")
         self.take_findings(report)
         last = report.get("last")

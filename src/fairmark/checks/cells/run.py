@@ -387,6 +387,7 @@ class Run:
     def rerun(self, values: dict[str, Any]) -> None:
         if not self._replay or not values.keys() <= self.part.rerun["giving"].keys():
             raise RuntimeError("`rerun(name=value)` must be written out in the hidden part of its own cell")
+        values = {name: self._replay.like_given(name, value) for name, value in values.items()}
         self.report["reruns"].append(self.run_again(values))
 
     def grader_file(self, name: str) -> Path:

@@ -99,7 +99,7 @@ def states() -> dict[str, Tree]:
 
 
 def saved() -> bytes:
-    """The same, quickly and small, for `restore` in this process alone."""
+    """The same, quickly and small, for `restore`."""
     with suppress(Exception):  # a notebook can put anything in a library's place
         return pickle.dumps({generator.module: generator.state() for generator in _loaded()})
     return b""
@@ -107,7 +107,8 @@ def saved() -> bytes:
 
 def restore(states: bytes) -> None:
     for name, state in pickle.loads(states).items() if states else ():
-        _SHARED[name].restore(state)
+        if name in sys.modules:
+            _SHARED[name].restore(state)
 
 
 def _loaded() -> list[_Python]:

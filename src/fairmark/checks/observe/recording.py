@@ -101,6 +101,14 @@ def recorded(name: str, what: str) -> Printed | Plot | None:
     return _cells.get(name, {}).get(what)
 
 
+def of_cell(name: str) -> dict[str, Printed | Plot]:
+    return _cells.get(name, {})
+
+
+def set_cell(name: str, output: dict[str, Printed | Plot]) -> None:
+    _cells[name] = output
+
+
 @contextmanager
 def forgetting() -> Iterator[None]:
     """Afterwards, what is recorded of each cell is what was before."""

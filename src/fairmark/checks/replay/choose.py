@@ -15,14 +15,14 @@ from .lines import Line
 
 def choose(lines: Sequence[Line], names: Iterable[str], outputs: Collection[Line], end: int) -> set[Line]:
     """For `names` as they are after the first `end` lines. The `outputs` must print and draw again."""
-    affected = _affected(lines)
+    touched = affected(lines)
     written_below = {name for line in lines[end:] for name in line.writes}
     wanted = set(names)
     spoilt = wanted & written_below
     chosen = set()
     for line in reversed(lines[:end]):
         written_below |= line.writes
-        runs = line in outputs or line.writes & spoilt or (line in affected and line.writes & wanted)
+        runs = line in outputs or line.writes & spoilt or (line in touched and line.writes & wanted)
         wanted -= line.replaces
         spoilt -= line.replaces
         if runs:
@@ -42,13 +42,13 @@ def leading_to(lines: Sequence[Line], names: Iterable[str]) -> list[Line]:
     return found
 
 
-def _affected(lines: Sequence[Line]) -> set[Line]:
-    affected = set()
+def affected(lines: Sequence[Line]) -> set[Line]:
+    found = set()
     differing: set[str] = set()
     for line in lines:
         if line.is_new or (line.reads & differing and not line.is_giving):
-            affected.add(line)
+            found.add(line)
             differing |= line.writes
         else:
             differing -= line.replaces
-    return affected
+    return found

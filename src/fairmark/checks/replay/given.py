@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import zlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -22,7 +23,15 @@ class RerunPlan:
     inputs: dict[str, str]
     wanted: list[str]  # the names that the test goes on to use
     cells: list[str] = field(default_factory=list)  # and the cells whose output it does
-    is_thorough: bool = False  # every quick cell runs again, in case it matters in a way that was not seen
+    given: list[int] = field(default_factory=list)  # the `digest` of each statement that students are given
+
+    # For confirming a failure, as afresh.py describes. The calls to `rerun` are numbered from 0.
+    recipe_of: int | None = None
+    found_afresh: dict[str, str] = field(default_factory=dict)  # by call: values that replace the replay's
+
+
+def digest(statement: Statement) -> int:
+    return zlib.crc32(statement.source.encode(errors="replace"))
 
 
 def rerun_calls(code: ast.AST) -> list[ast.Call]:

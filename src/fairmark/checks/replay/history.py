@@ -9,13 +9,16 @@ from typing import Any
 
 from ..observe import chance
 
+_QUICK_SECONDS = 2
+
 
 @dataclass(eq=False)
 class RanCell:
     source: str
     record: str = ""  # the name under which its output is kept, if it is
     generators: bytes = b""  # as `chance.saved` gave them, just before it
-    seconds: float = 0
+    drew: bool = False  # whether it moved them
+    is_quick: bool = True
     last_line: int | None = None  # if it did not run to its end
     was_stopped: bool = False  # on that line, for taking too long
     rebound: set[str] = field(default_factory=set)  # the names that it was seen to set
@@ -34,7 +37,8 @@ class Running:
 
     def end(self, error: BaseException | None) -> None:
         cell, before = self._cell, self._before
-        cell.seconds = time.monotonic() - self._began
+        cell.is_quick = time.monotonic() - self._began < _QUICK_SECONDS
+        cell.drew = chance.saved() != cell.generators
         for name, value in list(self._names.items()):
             if name not in before or before[name] is not value:
                 cell.rebound.add(name)

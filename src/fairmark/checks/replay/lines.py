@@ -35,6 +35,7 @@ class Line:
     changes: set[str] = field(default_factory=set)  # in place
     is_new: bool = False  # it is not what ran the first time
     is_giving: bool = False  # it helped to give a name the value that is being replaced
+    is_own: bool = False  # the instructor did not give it
 
     @property
     def writes(self) -> set[str]:
@@ -58,8 +59,9 @@ def files_in(nodes: Iterable[ast.AST]) -> set[str]:
     return {_FILE + match[1] for match in found if match}
 
 
-def file_name(variable: str) -> str:
-    return variable.removeprefix(_FILE)
+def file_names(variables: Iterable[str]) -> set[str]:
+    """Of those that stand for files."""
+    return {variable.removeprefix(_FILE) for variable in variables if variable.startswith(_FILE)}
 
 
 def _texts(nodes: Iterable[ast.AST]) -> Iterator[str]:

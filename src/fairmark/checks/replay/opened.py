@@ -1,4 +1,4 @@
-"""The files that lines open while they are run again."""
+"""The files that Python opens while a line is run again. Compiled code opens its own unheard."""
 
 from __future__ import annotations
 
@@ -16,11 +16,10 @@ _watching: list[Opened] = []
 
 
 class Opened:
-    """Of the notebook's own folder. `before` gathers what files held before they were first written."""
+    """`before` gathers what the files of the notebook's own folder held before they were first written."""
 
     def __init__(self, before: files.Contents) -> None:
-        self.read: set[str] = set()
-        self.added_to: set[str] = set()  # so what the first run left in them counts twice
+        self.read: set[str] = set()  # by path from that folder
         self._before = before
 
     @contextmanager
@@ -34,15 +33,12 @@ class Opened:
 
     def note(self, path: Any, flags: int) -> None:
         name = os.path.relpath(os.fsdecode(path))
-        if name.startswith("..") or "__pycache__" in name or files.is_code(name):
+        if "__pycache__" in name or files.is_code(name):
             return
-        if not flags & _WRITES:
+        if not flags & os.O_WRONLY and os.path.isfile(name) and os.path.getsize(name):
             self.read.add(name)
-            return
-        if name not in self._before:
+        if flags & _WRITES and not name.startswith("..") and name not in self._before:
             self._before |= files.read([name])
-        if not flags & os.O_TRUNC and self._before[name] is not None:
-            self.added_to.add(name)
 
 
 @cache

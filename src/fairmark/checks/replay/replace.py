@@ -9,35 +9,38 @@ from typing import Any
 
 from ..source import flow
 from ..source.flow import Statement
+from .given import RerunPlan, digest
 from .history import RanCell
-from .lines import Line, LineReader, files_in, statements_run
+from .lines import Line, LineReader, file_names, files_in, statements_run
 
 LOAD = "__load_{}"  # a function that gives a copy of the other value for a name
+_DRAWS = "draws:{}"
 
 
 class Notebook:
-    """`giving` is as in a `RerunPlan`. The names in `replaced` get other values."""
+    """The names in `replaced` get other values."""
 
     def __init__(
         self,
         cells: Sequence[RanCell],
         names: dict[str, Any],
-        giving: dict[str, list[str]],
+        plan: RerunPlan,
         replaced: Collection[str] = (),
     ) -> None:
-        self._giving = {name: [flow.statements(each)[0] for each in found] for name, found in giving.items()}
+        self._giving = {
+            name: [flow.statements(each)[0] for each in found] for name, found in plan.giving.items()
+        }
+        self._given = set(plan.given)
         self.reader = LineReader(names)
         loads = {name: call for name in replaced if (call := self._loading_call(name))}
         self.lines = [Line(RanCell(""), None, binds={LOAD.format(name)}, is_new=True) for name in loads]
         for cell in cells:
             for statement in statements_run(cell):
                 self._add(cell, statement, loads)
+        if replaced:
+            self._note_draws()
         for name in replaced:
             self._replace(name)
-
-    def files_of(self, names: Collection[str]) -> set[str]:
-        """Those from which the notebook was given these names."""
-        return files_in(flow.nodes(statement for name in names for statement in self._giving[name]))
 
     def giving_lines(self, name: str) -> list[list[Line]]:
         """Each time that it was given. A student may have pasted those statements again, or edited them."""
@@ -78,7 +81,20 @@ class Notebook:
             statement = flow.analyse(node, statement.source)
         line = self.reader.read(cell, statement)
         line.is_new = swap.has_swapped
+        line.is_own = digest(statement) not in self._given
         self.lines.append(line)
+
+    def _note_draws(self) -> None:
+        """A line's random numbers depend on those drawn before it in its cell, as if on a variable.
+
+        Which lines drew is not known. A given one is the same for everyone, so it is not worth a slow run.
+        """
+        for line in self.lines:
+            if not line.cell.drew or not line.statement or line.statement.is_code:
+                continue
+            if line.is_own or (line.cell.is_quick and not file_names(line.reads)):
+                line.reads.add(_DRAWS.format(id(line.cell)))
+                line.changes.add(_DRAWS.format(id(line.cell)))
 
     def _is_a_definition(self, statement: Statement) -> bool:
         return any(ast.dump(statement.node) == ast.dump(found[0].node) for found in self._giving.values())

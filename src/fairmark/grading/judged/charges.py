@@ -147,11 +147,16 @@ class Charges:
         solution = self._stage.solution
         cell = solution.cells[test.name]
         own = self.own_cells(test)
-        if first.verdict.passed or first.held or not self._is_answered(cell, own):
+        is_settled = first.verdict.passed or (first.held and not first.is_unconfirmed)
+        if is_settled or not self._is_answered(cell, own):
             return first, None
         suspects = self._suspects(test, own, first)
         suspects.reused = earlier_cells.reused(self.cells, cell.plan.inputs, solution.given_statements)
-        return charge_once(first, _Earlier(self, test, suspects))
+        # A doubt is charged once too, so that a person decides it in one place.
+        mark, blame = charge_once(replace(first, held=""), _Earlier(self, test, suspects))
+        if first.held and not mark.verdict.passed:
+            return first, None
+        return mark, blame
 
     def is_untouched(self, test: Step) -> bool:
         """Whether the student has written no code for it."""

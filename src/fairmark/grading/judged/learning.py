@@ -266,7 +266,7 @@ class _Learner:
         session = self._stage.session
         assert plan.hidden
         if plan.needs_second_run(self._way.together):
-            return self._stage.hidden_in_second_run(step, above)
+            return self._stage.hidden_in_second_run(plan, step, above)
         if plan.only_reads:
             return run_part(session, plan.hidden)
         with ExitStack() as resources:

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from functools import partial
 
 from fairmark.checks.cells.attempt import CellAttempt
@@ -19,9 +18,10 @@ from fairmark.checks.observe.outcome import Stopped
 from fairmark.checks.remote.requests import Link
 from fairmark.grading.job import Step
 from fairmark.grading.judged.ahead import Ahead
+from fairmark.grading.judged.confirming import confirmed
 from fairmark.grading.judged.judge import Judge, Outside
 from fairmark.grading.judged.solution import JudgedCell, Solution
-from fairmark.grading.judged.stage import Place, Stage, end_public, follow, run_part
+from fairmark.grading.judged.stage import Place, Stage, end_public, follow_plan, run_part
 from fairmark.grading.judged.tried import Mark, Tried
 from fairmark.runner.session import CellRun, Copy
 
@@ -47,24 +47,16 @@ class Marker:
         session = stage.session
         cell = stage.solution.cells[step.name]
         plan = cell.plan
-        # A public part would change what the judge looks at. Without one, only a pass need be repeated.
-        repeats_first = cell.repeats and bool(plan.prefix)
-        judge_goes_first = plan.is_held_out or repeats_first
         tried = Tried(cell)
-        if judge_goes_first:
-            tried.outside = self._outside(step, above, below)
+        if _judge_goes_first(cell):
+            tried.outside = self._outside(cell, step, above, below)
 
         tried.run_prefix(session)
         skip_tail = tried.attempt.is_over
-        if tried.wants_hidden and plan.is_held_out:
-            tried.take_held_out()
-        elif tried.wants_hidden:
-            run = self._hidden(step, above, below)
-            tried.take_hidden(run, stage.solution.cells[step.name])  # the stage may have a new solution
-            if tried.attempt.failed_rerun:
-                self._rerun_thoroughly(tried, stage.solution.cells[step.name])
-        if cell.repeats and not judge_goes_first and tried.has_score:
-            tried.outside = self._outside(step, above, below)
+        self._run_hidden(tried, step, above, below)
+        tried = confirmed(tried, partial(self._try_again, tried, step, above), stage)
+        if cell.repeats and not _judge_goes_first(cell) and tried.has_score:
+            tried.outside = self._outside(tried.cell, step, above, below)
         if cell.is_only_repeated and tried.outside.stopped and tried.has_score:  # it may only be slow
             with stage.other_notebook("unhurried", above, len(above), step) as place:
                 tried.outside = self._judge.run(cell, place)
@@ -84,7 +76,19 @@ class Marker:
         self, name: str, steps: Sequence[Step], fork_at: int, test: Step, to_watch: list[str]
     ) -> Mark:
         """In another notebook, as `Stage.other_notebook` makes it. Nothing that is seen there is told."""
-        cell = self._stage.solution.cells[test.name]
+        try_it = partial(self.try_elsewhere, name, steps, fork_at, test, to_watch)
+        tried = try_it(self._stage.solution.cells[test.name])
+        return confirmed(tried, try_it, self._stage).mark(secret=True)
+
+    def try_elsewhere(
+        self,
+        name: str,
+        steps: Sequence[Step],
+        fork_at: int,
+        test: Step,
+        to_watch: list[str],
+        cell: JudgedCell,
+    ) -> Tried:
         notebook = partial(self._stage.other_notebook, steps=steps, fork_at=fork_at, test=test)
         tried = Tried(cell)
         is_apart = cell.plan.needs_second_run(self._stage.solution.together)
@@ -93,18 +97,17 @@ class Marker:
             tried.watch_again(place, to_watch)
         if is_apart and tried.wants_hidden:
             with notebook(name, with_hidden=True) as place:
-                tried.take_hidden(follow(place, test, self._stage.solution, with_hidden=True), cell)
+                tried.take_hidden(follow_plan(place, cell.plan, with_hidden=True), cell)
         if cell.goes_outside and tried.may_score:
             with notebook(f"{name}, unseen") as place:
                 tried.outside = self._judge.run(cell, place)
             if cell.plan.is_held_out and tried.wants_hidden:
                 tried.take_held_out()
-        return tried.mark(secret=True)
+        return tried
 
-    def _outside(self, step: Step, above: Sequence[Step], below: Sequence[Step]) -> Outside:
+    def _outside(self, cell: JudgedCell, step: Step, above: Sequence[Step], below: Sequence[Step]) -> Outside:
         if outside := self._ahead.repeats.get(step.name):
             return outside
-        cell = self._stage.solution.cells[step.name]
         is_hurried = cell.is_only_repeated and step.name not in self._stage.solution.slow
         with self._stage.unseen_copy(step, above) as place:
             if isinstance(place, Copy) and is_hurried:
@@ -114,35 +117,46 @@ class Marker:
                 self._ahead.repeat(place, below, self._judge)
         return outside
 
-    def _hidden(self, step: Step, above: Sequence[Step], below: Sequence[Step]) -> CellRun:
+    def _try_again(self, first: Tried, step: Step, above: Sequence[Step], cell: JudgedCell) -> Tried:
+        tried = first.again(cell)
+        if _judge_goes_first(cell):
+            tried.outside = self._outside(cell, step, above, below=[])
+        self._run_hidden(tried, step, above, below=[])
+        return tried
+
+    def _run_hidden(self, tried: Tried, step: Step, above: Sequence[Step], below: Sequence[Step]) -> None:
+        if not tried.wants_hidden:
+            return
+        if tried.cell.plan.is_held_out:
+            tried.take_held_out()
+        else:
+            tried.take_hidden(*self._hidden(tried.cell, step, above, below))
+
+    def _hidden(
+        self, cell: JudgedCell, step: Step, above: Sequence[Step], below: Sequence[Step]
+    ) -> tuple[CellRun, JudgedCell]:
+        """With the cell that was run, which is another if the stage has had to take a new solution."""
         stage = self._stage
         session = stage.session
-        plan = stage.solution.cells[step.name].plan
+        plan = cell.plan
         assert plan.hidden
         if plan.needs_second_run(stage.solution.together):
-            return stage.hidden_in_second_run(step, above)
+            return stage.hidden_in_second_run(plan, step, above), cell
         if plan.only_reads:
-            return run_part(session, plan.hidden)
+            return run_part(session, plan.hidden), cell
         if run := self._ahead.hidden.get(step.name):
-            return run
+            return run, cell
         with session.forked() as copy:
             if copy:
                 run = run_part(copy, plan.hidden)
                 self._ahead.run_hidden(copy, below, run)
-                return run
+                return run, cell
         if solution := self._with_second_run():
             stage.solution = solution
-            return stage.hidden_in_second_run(step, above)
+            cell = solution.cells[step.name]
+            return stage.hidden_in_second_run(cell.plan, step, above), cell
         with session.copy() as copy:  # which costs a replay
-            return run_part(copy, plan.hidden)
-
-    def _rerun_thoroughly(self, tried: Tried, cell: JudgedCell) -> None:
-        """A line that the answer needs may have been skipped, if it acts in a way that cannot be read."""
-        hidden = cell.plan.hidden
-        assert hidden
-        thorough = replace(hidden, rerun=hidden.rerun | {"is_thorough": True})
-        with self._stage.session.copy() as copy:
-            tried.take_if_better(run_part(copy, thorough))
+            return run_part(copy, plan.hidden), cell
 
     def _add_example(self, verdict: Verdict, attempt: CellAttempt, cell: JudgedCell) -> None:
         with ExitStack() as copies, suppress(Stopped, _CannotFork):
@@ -154,6 +168,11 @@ class Marker:
                 raise _CannotFork
 
             add_example(verdict, attempt, connect, partial(self._judge.reference, cell))
+
+
+def _judge_goes_first(cell: JudgedCell) -> bool:
+    """A public part would change what the judge looks at. Without one, only a pass need be repeated."""
+    return cell.plan.is_held_out or (cell.repeats and bool(cell.plan.prefix))
 
 
 def passes(cell: JudgedCell, place: Place, judge: Judge, steps: Sequence[Step] = ()) -> bool:

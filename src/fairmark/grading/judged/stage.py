@@ -48,7 +48,10 @@ def follow(place: Place, step: Step, solution: Solution, with_hidden: bool = Fal
         return place.run(step.source, secret=step.role == "test", record=record)
     if step.name not in solution.cells:  # it could not be learnt
         return CellRun()
-    plan = solution.cells[step.name].plan
+    return follow_plan(place, solution.cells[step.name].plan, with_hidden)
+
+
+def follow_plan(place: Place, plan: Plan, with_hidden: bool) -> CellRun:
     if plan.prefix:
         run = run_part(place, plan.prefix)
         if run.stopped:
@@ -121,13 +124,18 @@ class Stage:
         yield rerun.after(above, self.solution)
         rerun.has_run(step)
 
-    def hidden_in_second_run(self, step: Step, above: Sequence[Step]) -> CellRun:
-        run = follow(self.second_run(above), step, self.solution, with_hidden=True)
+    def hidden_in_second_run(self, plan: Plan, step: Step, above: Sequence[Step]) -> CellRun:
+        run = follow_plan(self.second_run(above), plan, with_hidden=True)
         self._rerun("", with_hidden=True).has_run(step)
         return run
 
     def second_run(self, steps: Sequence[Step]) -> Session:
         return self._rerun("", with_hidden=True).after(steps, self.solution)
+
+    def afresh(self, recipe: str) -> CellRun:
+        """Follow it in a process that has run nothing, with the files as they were at first."""
+        with self._new_session() as session:
+            return session.ask({"op": "afresh", "recipe": recipe})
 
     @contextmanager
     def other_notebook(

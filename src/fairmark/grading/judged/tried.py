@@ -15,9 +15,6 @@ from fairmark.runner.session import CellRun
 
 _UNREPEATED = "It passes in your notebook, but not when the check is repeated from outside it."
 _UNWATCHED = "It may use `{}`, which this exercise forbids, but it could not be watched to its end."
-_READS_FILE = (
-    "It, or a cell that it builds on, opens a file by itself, so it could not be tried on other data."
-)
 _FAULT = "The check itself failed."
 # What can end a run, other than a limit of ours.
 _STOPS = {
@@ -32,6 +29,7 @@ class Mark:
     held: str = ""  # why a person must decide, if so
     fault: str = ""  # of the grader's, for the instructor
     ran_hidden: bool = False
+    is_unconfirmed: bool = False  # it is held for a failure on other data
     reruns: list[Rerun] = field(default_factory=list)  # all that were made, if it failed after one
 
     @property
@@ -43,17 +41,17 @@ class Tried:
     """`outside` is the judge's run, if the cell has one."""
 
     def __init__(self, cell: JudgedCell, outside: Outside | None = None) -> None:
-        self._cell = cell
-        self._uses_stale_files = False  # as a thorough rerun showed
+        self.cell = cell
         self.outside = outside or Outside()
         self.attempt = CellAttempt(cell.key)
         self.fault = ""
+        self.doubt = ""  # why its failure on other data cannot be trusted
         self.public_run: CellRun | None = None
         self.hidden_run: CellRun | None = None
 
     @property
     def wants_hidden(self) -> bool:
-        return bool(self._cell.plan.hidden) and not self.attempt.is_over and not self.fault
+        return bool(self.cell.plan.hidden) and not self.attempt.is_over and not self.fault
 
     @property
     def has_score(self) -> bool:
@@ -70,51 +68,71 @@ class Tried:
             return False
         return verdict_of(self.attempt).passed
 
+    @property
+    def costly_rerun(self) -> Rerun | None:
+        """The first that may have cost it marks."""
+        attempt = self.attempt
+        reruns = attempt.reruns[: len(self.cell.reruns)]  # a report may claim more than the test makes
+        for failure in attempt.failures:
+            if failure.rerun in reruns:
+                return failure.rerun
+        if not reruns or attempt.is_over or attempt.forbidden:
+            return None
+        # Nothing failed there, but the test may have made fewer comparisons, or given a lower score.
+        is_short = len(attempt.passed) + len(attempt.failures) < len(self.cell.key.comparisons)
+        has_lower_score = self.cell.key.ends_in_score and not verdict_of(attempt).is_right
+        return reruns[0] if is_short or has_lower_score else None
+
+    def gets_further_than(self, other: Tried) -> bool:
+        """Whether it ran to its end, and got past the `costly_rerun` of that one, at no other cost."""
+        if self.fault or self.attempt.stopped or not self.attempt.passed >= other.attempt.passed:
+            return False
+        ours, theirs = self.costly_rerun, other.costly_rerun
+        assert theirs
+        has_got_there = len(self.attempt.reruns) > theirs.number
+        return has_got_there and (ours is None or ours.number > theirs.number)
+
     def run_prefix(self, place: Place) -> None:
-        if self._cell.plan.prefix:
-            self.public_run = run_part(place, self._cell.plan.prefix)
+        if self.cell.plan.prefix:
+            self.public_run = run_part(place, self.cell.plan.prefix)
             self._take(self.public_run, hidden=False)
 
     def take_hidden(self, run: CellRun, cell: JudgedCell) -> None:
         """`cell` is another than ours if the notebook has turned out to need a second run."""
-        if cell is not self._cell:
-            self.attempt = CellAttempt(cell.key)
-            if self.public_run:
-                self._take(self.public_run, hidden=False)
+        if cell is not self.cell:
+            self.attempt = self.again(cell).attempt
+            self.cell = cell
         self.hidden_run = run
         self._take(run, hidden=True)
 
-    def take_if_better(self, run: CellRun) -> None:
-        """Another run of the hidden part."""
-        other = Tried(self._cell)
+    def again(self, cell: JudgedCell) -> Tried:
+        """Another try, as far as this one had come before its hidden part."""
+        other = Tried(cell)
+        other.public_run = self.public_run
         if self.public_run:
             other._take(self.public_run, hidden=False)
-        other._take(run, hidden=True)
-        self._uses_stale_files = other._unreplaced_files()
-        has_ended = not other.fault and not other.attempt.stopped
-        if has_ended and len(other.attempt.failures) < len(self.attempt.failures):
-            self.attempt, self.hidden_run = other.attempt, run
+        return other
 
     def take_held_out(self) -> None:
         outside = self.outside
-        reached = len(outside.parts) == len(self._cell.key.parts)
+        reached = len(outside.parts) == len(self.cell.key.parts)
         self.fault = outside.fault
         self.attempt.take(outside.parts[-1] if reached else {}, hidden=True, stopped=outside.stopped)
         self.attempt.take_findings(outside.report)
 
     def run_in_throwaway(self, place: Place, with_hidden: bool = True) -> None:
         """All that runs beside the answer."""
-        plan = self._cell.plan
+        plan = self.cell.plan
         self.run_prefix(place)
         if with_hidden and plan.hidden and self.wants_hidden and not plan.is_held_out:
-            self.take_hidden(run_part(place, plan.hidden), self._cell)
+            self.take_hidden(run_part(place, plan.hidden), self.cell)
         else:
             end_public(place, plan, skip_tail=self.attempt.is_over)
 
     def watch_again(self, place: Place, cells: list[str]) -> None:
         """Run the cells that worked out the tested variables again, for --forbid to watch."""
         if cells and not self.attempt.stopped:
-            part = self._cell.key.parts[0]
+            part = self.cell.key.parts[0]
             request = {"cells": cells, "forbid": part.forbid, "given": part.may_use_forbidden}
             run = place.ask({"op": "watch_again", **request})
             self.attempt.take_findings(run.report if run.completed else {"doubts": part.forbid})
@@ -124,24 +142,19 @@ class Tried:
         mark = Mark(verdict, ran_hidden=self.attempt.hidden)
         if any(failure.rerun for failure in self.attempt.failures):
             mark.reruns = self.attempt.reruns
-        if self.attempt.failed_rerun and (self._uses_stale_files or self._unreplaced_files()):
-            mark.held = _READS_FILE
+        if self.doubt:
+            mark.held = self.doubt
+            mark.is_unconfirmed = True
         elif self.fault and not self.attempt.is_over:
             mark.held = _FAULT
             mark.fault = self.fault
         elif verdict.score and self.attempt.doubts:
             mark.held = _UNWATCHED.format(self.attempt.doubts[0])
-        elif verdict.score and self._cell.repeats:
-            repeated = _verdict_outside(self.outside, self._cell)
+        elif verdict.score and self.cell.repeats:
+            repeated = _verdict_outside(self.outside, self.cell)
             if self.outside.fault or not self.outside.parts or repeated.score < verdict.score:
                 mark.held = " ".join([_UNREPEATED, *repeated.lines[:1]])
         return mark
-
-    def _unreplaced_files(self) -> bool:
-        """Whether the answer took the given data from a file, so that it never met the other values."""
-        rerun = self.attempt.failed_rerun
-        of_solution = {name for each in self._cell.reruns for name in each.files}
-        return bool(rerun and set(rerun.files) - of_solution)
 
     def _take(self, run: CellRun, hidden: bool) -> None:
         stopped = None

@@ -8,7 +8,17 @@ from dataclasses import asdict
 from typing import Any
 
 from fairmark.checks.cells.options import AuthorError, cells_named
-from fairmark.checks.replay.given import RerunPlan, feeding, giving, names_in, rerun_calls, with_whose
+from fairmark.checks.replay.given import (
+    RerunPlan,
+    digest,
+    feeding,
+    giving,
+    names_in,
+    rerun_calls,
+    use_as_given,
+    with_whose,
+)
+from fairmark.checks.replay.lines import files_in
 from fairmark.checks.source import flow
 from fairmark.checks.source.flow import Statement
 from fairmark.judge.solution import looked_at
@@ -49,12 +59,15 @@ def plan_reruns(text: CellText, above: Sequence[SolutionCell], not_given: Collec
         if is_a_variable and (name in found or name not in not_given):
             found[name] = lines
             inputs.append(name)
-    plan = RerunPlan(found, dict.fromkeys(inputs, ""), _used_after(text, calls), cells_named(text.source))
+    use_as_given(test, inputs)
+    plan = RerunPlan(found, dict.fromkeys(inputs, ""), _used_after(test, calls), cells_named(text.source))
+    plan.given = [digest(statement) for statement, is_given in statements if is_given]
     return asdict(plan)
 
 
-def _used_after(text: CellText, calls: list[ast.Call]) -> list[str]:
+def _used_after(test: ast.Module, calls: list[ast.Call]) -> list[str]:
     """A function of the test's may be defined before the first call, and used after it."""
     first = min(call.lineno for call in calls)
-    after = [each for each in text.statements if (each.node.end_lineno or 0) >= first or each.is_definition]
-    return sorted(looked_at.names_used(after))
+    statements = map(flow.analyse, test.body)
+    after = [each for each in statements if (each.node.end_lineno or 0) >= first or each.is_definition]
+    return sorted(looked_at.names_used(after) | files_in(flow.nodes(after)))

@@ -5,6 +5,7 @@
     look         give fingerprints of some names
     show         give some names' values, as text
     seed         put random generators where the solution's stood
+    afresh       in a process that has run nothing: run a notebook on the other data of a `rerun`
 
 The judge's process, which has run the instructor's notebook, takes four more:
 
@@ -25,6 +26,7 @@ from fairmark.checks.observe import chance, files, fingerprints
 from fairmark.checks.observe.running_shell import running_shell
 from fairmark.checks.remote.requests import Message, Respond
 from fairmark.checks.replay import history
+from fairmark.checks.replay.afresh import run_afresh
 from fairmark.checks.values import wire
 
 from ...checks.cells.bench import Bench
@@ -106,6 +108,9 @@ class CellRequests:
             theirs, right = self._names.get(name), wire.decode(tree)
             if type(theirs) is type(right):
                 kind_of(theirs).update(theirs, right)
+
+    def _afresh(self, request: Message, report: Message) -> None:
+        report.update(run_afresh(request["recipe"], self._names))
 
     def _drop_files(self, request: Message, _: Message) -> None:
         files.write(dict.fromkeys(request["names"]))

@@ -206,7 +206,9 @@ class _OutsideRun(Run):
 
     def own_plan(self, plan: RerunPlan) -> RerunPlan:
         """The judge works out again what is given, and takes only the answers from the student."""
-        return replace(plan, wanted=[name for name in plan.wanted if name not in self.answer.names], cells=[])
+        wanted = [name for name in plan.wanted if name not in self.answer.names]
+        # What was found afresh is a student's pickle, which must never be opened here.
+        return replace(plan, wanted=wanted, cells=[], recipe_of=None, found_afresh={})
 
     def run_again(self, values: dict[str, Any]) -> Any:
         outcome = self.student.replay(self.part.rerun, values)

@@ -1,0 +1,215 @@
+"""A failure on the other data of `rerun` is final only if a run from the top confirms it."""
+
+import pytest
+
+from tests.grading.judged.courses import SETUP, THREAD, course, grade_class, judged, lost, needs, solved
+from tests.grading.judged.test_rerun import OTHER, RIDES, on_both
+
+LOAD = f"{SETUP}import glob, os, sqlite3, pandas as pd\nDATA = 'rides.csv'\nraw = pd.read_csv(DATA)"
+TOTAL = sum(int(row.split(",")[1] or 0) for row in RIDES.split()[1:])
+SUM = solved("total", "total = raw['n'].sum()")
+UNSEEN = "ns = []\nraw.n.dropna().apply(ns.append)\ntotal = sum(ns)"
+CACHED = "if not os.path.exists('kept'):\n    raw.to_pickle('kept')\ntotal = pd.read_pickle('kept').n.sum()"
+HELD, WRONG = {"total-check": None}, {"total-check": 0}
+
+
+def marks(tmp_path, cells, answers, *settings, cell="total", **files):
+    """What each of these answers loses."""
+    room = course(tmp_path / "course", cells, *settings, support={"rides.csv": RIDES}, **files)
+    room.run("release", "hw")
+    students = {id: code if isinstance(code, dict) else {cell: code} for id, code in answers.items()}
+    grade_class(room, students)
+    return {id: lost(room, id) for id in answers}, room
+
+
+def test_what_the_first_run_left_behind_costs_nothing(tmp_path):
+    right = {
+        "appends": "raw.to_csv('a.csv', mode='a', header=False)\n"
+        "total = pd.read_csv('a.csv', header=None)[2].sum()",
+        "database": "con = sqlite3.connect('my.db')\nraw.to_sql('r', con)\n"
+        "total = con.execute('select sum(n) from r').fetchone()[0]",
+        "cached": CACHED,
+        "cached-beside-a-thread": THREAD + CACHED,
+        "in-a-library": "os.kept = getattr(os, 'kept', raw)\ntotal = os.kept.n.sum()",
+        "if-not-yet-set": "if 'total' not in globals():\n    total = raw.n.sum()",
+        "writes": {
+            "total": f"{THREAD}raw.to_csv('b.csv')\ntotal = pd.read_csv('b.csv').n.sum()",
+            "rows": "rows = len(pd.read_csv('b.csv'))",
+        },
+    }
+    rows = [solved("rows", "rows = len(raw)"), judged("rows-check", 1, hidden="same_as_solution(rows)")]
+    found, _ = marks(tmp_path, [LOAD, SUM, on_both("total"), *rows], right | {"typed": f"total = {TOTAL}"})
+    assert found == {id: {} for id in right} | {"typed": WRONG}
+
+
+def test_an_answer_that_goes_round_the_name_waits(tmp_path):
+    load = f"{LOAD}\nspare = pd.read_csv(DATA, sep=',')\ndef load():\n    return pd.read_csv(DATA, sep=',')"
+    left = judged("left", 1, "numbers = raw.n\nassert len(numbers)")
+    cells = [load, left, "### READ ONLY\nlen(numbers)", SUM, on_both("total")]
+    ways = {
+        "by-name": "total = pd.read_csv(DATA, sep=',')['n'].sum()",
+        "found": "total = pd.read_csv(glob.glob('rid*')[0])['n'].sum()",
+        "sibling": "total = spare.n.sum()",
+        "given-function": "total = load().n.sum()",
+        "left-by-a-test": "total = numbers.sum()",
+        "forgiving": f"try:\n    total = pd.read_csv('rid' + 'es.csv').n.sum()\nexcept OSError:\n"
+        f"    total = {TOTAL}",
+    }
+    found, _ = marks(tmp_path, cells, ways | {"typed": f"spare = {TOTAL}\ntotal = spare"})
+    assert found == dict.fromkeys(ways, HELD) | {"typed": WRONG}
+
+
+def test_so_does_one_that_loads_a_librarys_data_again(tmp_path):
+    load = f"{SETUP}from sklearn import datasets\niris = datasets.load_iris()\nX = iris.data"
+    cells = [load, solved("total", "total = X.sum()"), on_both("total", other="rerun(X=X[::2])")]
+    ways = {
+        "whole": "total = iris.data.sum()",
+        "again": "total = datasets.load_iris(return_X_y=True)[0].sum()",
+    }
+    found, _ = marks(tmp_path, cells, ways | {"typed": "total = 2078.7"})
+    assert found == dict.fromkeys(ways, HELD) | {"typed": WRONG}
+
+
+@needs("polars", "duckdb")
+@pytest.mark.thorough
+@pytest.mark.parametrize("path", ["'rides.csv'", "'.'.join(['rides', 'csv'])"], ids=["named", "computed"])
+def test_compiled_readers_and_databases(tmp_path, path):
+    load = f"{SETUP}import duckdb, polars as pl\nraw = pl.read_csv({path})"
+    cells = [load, SUM, on_both("total", other="rerun(raw=raw[::2])")]
+    query = "\ntotal = duckdb.sql('select sum(n) from t').fetchall()[0][0]"
+    table = (
+        "ns = raw['n'].drop_nulls().to_list()\nduckdb.sql(f'create table {} t as select unnest({{ns}}) n')"
+    )
+    right = {"table": table.format("") + query, "kept": table.format("if not exists") + query}
+    rereading = {
+        "polars": "total = pl.read_csv('rid' + 'es.c' + 'sv')['n'].sum()",
+        "pattern": "total = pl.scan_csv('r*').collect()['n'].sum()",
+        "query": "total = duckdb.sql(\"select sum(n) from 'rides.csv'\").fetchall()[0][0]",
+    }
+    found, _ = marks(tmp_path, cells, right | rereading | {"typed": f"total = {TOTAL}"})
+    assert found == {"table": {}, "kept": {}, "typed": WRONG} | dict.fromkeys(rereading, HELD)
+
+
+THRICE = "for n in (9, 15, 22):\n    rerun(raw=raw[:n])\n    "
+TESTS = {
+    "held out": "rerun(raw=pd.read_csv(grader_file('other.csv')))\nsame_as_solution(total)",
+    "compared in a loop": THRICE + "same_as_solution(total)",
+    "asserted in a loop": THRICE + "assert total == raw.n.sum()",
+    "against before": "before = total\nrerun(raw=raw.assign(n=raw.n * 2))\nassert total == 2 * before > 0",
+    "a score": f"{OTHER}\n1 if total == raw.n.sum() else 0",
+}
+
+
+@pytest.mark.parametrize("test", TESTS)
+def test_it_holds_for_every_kind_of_test(tmp_path, test):
+    cells = [LOAD, SUM, judged("total-check", 1, "total + 1", hidden=TESTS[test])]
+    answers = {"unseen": UNSEEN, "cached": CACHED, "typed": f"total = {TOTAL}", "blank": "pass"}
+    found, _ = marks(tmp_path, cells, answers, hidden_files={"other.csv": "town,n\na,4\nb,\nc,7\n"})
+    assert found == {"unseen": {}, "cached": {}, "typed": WRONG, "blank": WRONG}
+
+
+def test_and_for_output_files_models_and_large_tables(tmp_path):
+    model = "from sklearn.linear_model import Ridge\nmodel = Ridge().fit(np.c_[{0}], {0})"
+    cells = [
+        f"{LOAD}\nraw = raw.dropna().reset_index(drop=True)",
+        solved("said", "print(int(raw.n.sum()))"),
+        on_both("said", variable="printed('said')"),
+        solved("saved", "raw.n.to_csv('out.csv', index=False)"),
+        on_both("saved", variable="pd.read_csv('out.csv').iloc[:, 0].tolist()"),
+        solved("model", model.format("raw.n")),
+        on_both("model", variable="model.coef_"),
+        solved("large", "large = pd.DataFrame({'n': np.resize(raw.n, 300_000), 'a': 'x'})"),
+        on_both("large"),
+    ]
+    typed = f"ns = {[int(n) for row in RIDES.split()[1:] if (n := row.split(',')[1])]}\n"
+    codes = {
+        "said": "print(int(sum(ns)))",
+        "saved": "pd.Series(ns, dtype=float).to_csv('out.csv', index=False)",
+        "model": model.format("ns"),
+        "large": "large = pd.DataFrame({'n': np.resize(ns, 300_000) * 1.0, 'a': 'x'})",
+    }
+    ways = {"unseen": "ns = []\nraw.n.apply(ns.append)\n", "typed": typed}
+    answers = {id: {cell: start + code for cell, code in codes.items()} for id, start in ways.items()}
+    found, _ = marks(tmp_path, cells, answers)
+    assert found == {"unseen": {}, "typed": {f"{cell}-check": 0 for cell in codes}}
+
+
+def test_and_when_an_earlier_mistake_is_forgiven(tmp_path):
+    cells = [LOAD, solved("days", "days = raw.dropna()"), on_both("days")]
+    cells += [solved("total", "total = days.n.sum()"), on_both("total")]
+    answers = {
+        "unseen": {"days": "days = raw[:5].dropna()", "total": UNSEEN.replace("raw", "days")},
+        "typed": {"days": "days = raw[:5].dropna()", "total": f"total = {TOTAL}"},
+    }
+    found, _ = marks(tmp_path, cells, answers)
+    assert found == {"unseen": {"days-check": 0}, "typed": {"days-check": 0, "total-check": 0}}
+
+
+def test_and_for_each_comparison_that_has_points(tmp_path):
+    hidden = f"same_as_solution(top, points=1)\n{OTHER}\nsame_as_solution(total, points=2)"
+    cells = [LOAD, solved("total", "top = raw.n.max()\ntotal = raw.n.sum()"), judged("t", 3, hidden=hidden)]
+    found, _ = marks(tmp_path, cells, {"half-right": f"top = 0\n{UNSEEN}"})
+    assert found == {"half-right": {"t": 2}}
+
+
+def test_a_rerun_that_is_stopped_is_no_final_failure(tmp_path):
+    cells = [LOAD, SUM, judged("total-check", 1, hidden=TESTS["compared in a loop"])]
+    slow = "import time\ntotal = time.sleep(0.8) or raw.n.sum()"
+    found, room = marks(tmp_path, cells, {"slow": slow}, "c.Execute.timeout = 2")
+    assert found == {"slow": HELD}
+    assert "may only be slow" in room.cells("slow")["total-check"]["message"]
+
+
+def test_random_numbers_follow_from_those_drawn_before(tmp_path):
+    draws = "np.random.seed(1)\nw = np.random.rand({})\n"
+    pick = "total = raw.n.fillna(0).to_numpy()[np.random.permutation(len(raw))[:9]].sum()"
+    cells = [f"{LOAD}\nnp.random.seed(2)\nnoise = np.random.rand(4)\nraw2 = raw.sample(9)"]
+    cells += [solved("start", "pass"), solved("total", draws.format(2) + pick), on_both("total")]
+    cells += [solved("part", "part = raw2.n.sum()"), on_both("part")]
+    answers = {
+        "by-shape": draws.format("raw.shape[1]") + pick,
+        "by-chance": draws.format("len(raw) // 20") + pick,
+    }
+    found, _ = marks(tmp_path, cells, answers)
+    assert found == {"by-shape": {}, "by-chance": WRONG}
+
+
+def test_random_numbers_that_are_drawn_in_two_cells_cost_no_marks(tmp_path):
+    first, second = (
+        "np.random.seed(1)\nw = np.random.rand(len(raw))",
+        "total = np.random.rand() * raw.n.sum()",
+    )
+    cells = [LOAD, solved("start", "pass"), solved("total", f"{first}\n{second}"), on_both("total")]
+    found, _ = marks(tmp_path, cells, {"apart": {"start": first, "total": second}})
+    assert found == {"apart": HELD}
+
+
+@pytest.mark.thorough
+def test_a_run_from_the_top_leaves_out_slow_cells_that_cannot_matter(tmp_path):
+    # Were they run, they would use up its time, and the typed-in answer would be held.
+    slow = "import time\nunused = time.sleep(2.1) or np.size(raw)"
+    cells = [LOAD, f"### READ ONLY\n{slow}", solved("other", slow), SUM, on_both("total")]
+    found, _ = marks(tmp_path, cells, {"typed": f"total = np.float64({TOTAL})"}, "c.Execute.timeout = 4")
+    assert found == {"typed": WRONG}
+
+
+@pytest.mark.parametrize(
+    ("solution", "said"),
+    [
+        (CACHED, "does not give what a run from the top does"),
+        (UNSEEN, "does not give what a run from the top does"),
+        ("total = pd.read_csv(glob.glob('r*.csv')[0]).n.sum()", "reads `rides.csv` by itself"),
+    ],
+    ids=["cached", "unseen", "rereads"],
+)
+def test_a_solution_that_misleads_rerun_is_not_released(tmp_path, solution, said):
+    cells = [LOAD, solved("total", solution), on_both("total")]
+    room = course(tmp_path / "course", cells, support={"rides.csv": RIDES})
+    assert said in room.refusal("release", "hw")
+
+
+def test_a_solution_that_goes_round_the_name_fails_nobody_for_good(tmp_path):
+    load = f"{SETUP}prices = [3, 4, 5]\nraw = np.array(prices)"
+    cells = [load, solved("total", "total = sum(prices)"), on_both("total", other="rerun(raw=raw[:2])")]
+    found, _ = marks(tmp_path, cells, {"as-asked": "total = raw.sum()"})
+    assert found == {"as-asked": HELD}
