@@ -201,6 +201,8 @@ def _error(key: CellKey, failure: Failure) -> str:
     due = exception_due(key.source, failure.line)
     classes = failure.error.bases.split() or [failure.error.raised]
     for name in classes:
+        if name == "Exception" and name != classes[0]:  # which says nothing of a library's own class
+            break
         is_built_in = isinstance(getattr(builtins, name, None), type)
         if is_built_in or name in due:
             return name

@@ -6,6 +6,7 @@ checks/replay/afresh.py says why the first failure cannot be trusted.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,7 +14,7 @@ from typing import Any
 from fairmark.checks.cells.attempt import Rerun
 from fairmark.checks.observe.outcome import safe_text
 from fairmark.checks.values.show import quoted
-from fairmark.grading.judged.solution import JudgedCell
+from fairmark.grading.judged.solution import JudgedCell, Solution
 from fairmark.grading.judged.stage import Stage
 from fairmark.grading.judged.tried import Tried
 
@@ -60,7 +61,7 @@ def confirmed(tried: Tried, try_again: TryAgain, stage: Stage) -> Tried:
             if other.gets_further_than(tried):
                 tried = other
                 continue
-        tried.doubt = _doubt(rerun, tried.cell.reruns[rerun.number], afresh)
+        tried.doubt = _doubt(rerun, tried.cell.reruns[rerun.number], afresh, stage.solution)
         return tried
     tried.doubt = _UNCONFIRMED if tried.costly_rerun else ""
     return tried
@@ -93,15 +94,23 @@ def _asking(cell: JudgedCell, **changes: Any) -> JudgedCell:
     return replace(cell, plan=replace(cell.plan, hidden=hidden))
 
 
-def _doubt(theirs: Rerun, ours: Rerun, afresh: Afresh) -> str:
+def _doubt(theirs: Rerun, ours: Rerun, afresh: Afresh, solution: Solution) -> str:
     """Empty if the failure stands. `ours` is the solution's."""
     replaced = quoted(ours.names)
     origin = {*theirs.files, *afresh.rereads} or set(theirs.variables) - set(ours.variables)
     if origin:
-        return _GOES_ROUND.format(quoted(sorted(origin)[:3]), replaced)
+        return _GOES_ROUND.format(_one_to_name(origin, solution), replaced)
     if ours.files or (ours.variables and not ours.is_reached):
         return _SOLUTION_GOES_ROUND.format(replaced)
     # Each cell starts with the generators as they stood the first time, so it matters where cells end.
     if theirs.drawing_cells and ours.drawing_cells and theirs.drawing_cells != ours.drawing_cells:
         return _DRAWS_APART
     return "" if afresh.agrees else _UNCONFIRMED
+
+
+def _one_to_name(origin: set[str], solution: Solution) -> str:
+    """A process that has seen hidden data may have made these up. So only a given word is repeated."""
+    given = "\n".join(step.source for step in solution.steps if step.role in ("locked", "plain"))
+    words = {*re.findall(r"\w+", given), *re.findall(r"[\w-]+\.\w+", given)}
+    known = sorted(origin & words)
+    return quoted(known[:1]) or "the source of the given data"
