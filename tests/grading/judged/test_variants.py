@@ -130,6 +130,17 @@ def test_a_marker_sees_the_variant_and_its_right_values_and_no_student_does(room
     assert "No variant was harder" in (room.root / "reports" / "hw.html").read_text()
 
 
+def test_a_marker_with_names_hidden_is_not_shown_the_id_that_was_typed(tmp_path):
+    room = course(tmp_path / "course", CELLS)
+    room.run("release", "hw")
+    room.hand_in("alice", room.filled(right_answers(room)), typed="alcie")
+    room.grade()
+    with OpenAssignment(Course.open(room.root), "hw") as opened:
+        marker = Marker(open_site(opened, "127.0.0.1", "ta1"), "ta1")
+        shown = str(marker.get("student", student=marker.handle("alice")))
+    assert "'[name]', is not your own" in shown.replace("\\", "") and "alcie" not in shown
+
+
 def test_the_selfcheck_is_right_for_each_variant_and_holds_no_hidden_value(room):
     stored = (room.release.parent / "selfcheck.json").read_text()
     hidden = [value for side in range(20, 24) for value in (4 * side * 37, 3 * side * side)]

@@ -8,6 +8,7 @@ import threading
 
 from fairmark.basics.errors import FairmarkError
 from fairmark.basics.text import words
+from fairmark.course.results import read_result
 from fairmark.gradebook.students import read_students
 from fairmark.marking.assignment import OpenAssignment
 
@@ -48,11 +49,16 @@ class Names:
     def hidden_in(self, text: str, student: str) -> str:
         """A note or a file's name, without the names of the student and their team."""
         team, members = self._opened.team_of(student)
-        names = {team}
+        names = {team, *self._typed_ids(student)}
         for member in members or [student]:
             names |= {member, self._of(member).get("first_name", ""), self._of(member).get("last_name", "")}
         choices = "|".join(re.escape(name) for name in sorted(names, key=len, reverse=True) if len(name) > 2)
         return re.sub(rf"(?i)(?<![^\W_])(?:{choices})(?![^\W_])", "[name]", text) if choices else text
+
+    def _typed_ids(self, student: str) -> list[str]:
+        """Those that chose their variants. One may be their own misspelt, or a classmate's."""
+        result = read_result(self._opened.course.autograded(student, self._opened.name))
+        return [variant.id.strip() for variant in result.variants.values()] if result else []
 
     def search(self, text: str) -> list[str]:
         """By any parts of an id, name, email, team or pseudonym, in any order, without case or accents."""
