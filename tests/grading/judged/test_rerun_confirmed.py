@@ -31,6 +31,8 @@ def test_what_the_first_run_left_behind_costs_nothing(tmp_path):
         "cached": CACHED,
         "cached-beside-a-thread": THREAD + CACHED,
         "in-a-library": "os.kept = getattr(os, 'kept', raw)\ntotal = os.kept.n.sum()",
+        "asks-for-help": "len?\ntotal = raw.n.sum()",
+        "by-a-pattern": "match raw.n.sum():\n    case total:\n        pass",
         "if-not-yet-set": "if 'total' not in globals():\n    total = raw.n.sum()",
         "writes": {
             "total": f"{THREAD}raw.to_csv('b.csv')\ntotal = pd.read_csv('b.csv').n.sum()",

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..observe.fingerprints import sort_of
-from ..source import flow
+from ..source import flow, magics
 from ..source.flow import Statement
 from ..values.kind import kind_of
 from .history import RanCell
@@ -49,6 +49,8 @@ class Line:
 
 def statements_run(cell: RanCell) -> list[Statement]:
     statements = list(flow.statements(cell.source))
+    if not statements and magics.parse(cell.source) is None:  # it may have run all the same, as `len?` does
+        statements = [flow.unreadable(cell.source)]
     if cell.last_line is not None:
         statements = [each for each in statements if getattr(each.node, "lineno", 1) <= cell.last_line]
     return statements[:-1] if cell.was_stopped else statements

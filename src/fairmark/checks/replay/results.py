@@ -35,6 +35,8 @@ class Results:
             if any(fingerprints.sort_of(names[name]) != "data" for name in made):
                 variables |= line.reads
         written = {name for line in lines for name in line.writes}
+        for cell in {line.cell for line in lines}:  # it may set a name in a way that cannot be read
+            written.update(cell.rebound)
         return cls(variables & written, cells, file_names(wanted))
 
     def read(self, names: dict[str, Any]) -> dict[str, Any]:

@@ -60,7 +60,7 @@ def statements(source: str) -> tuple[Statement, ...]:
     if len(source) > magics.LONGEST:
         return ()
     if magics.is_other_language(source):
-        return (Statement(ast.Pass(), source, reads={SHELL, *re.findall(r"\w+", source)}),)
+        return (unreadable(source),)
     tree = magics.parse_python(source)
     if tree is None:
         source = magics.without_magics(source)
@@ -72,6 +72,11 @@ def statements(source: str) -> tuple[Statement, ...]:
         return tuple(analyse(node, _text(node, lines)) for node in tree.body)
     except RecursionError:
         return ()
+
+
+def unreadable(source: str) -> Statement:
+    """A whole cell that only IPython can make sense of."""
+    return Statement(ast.Pass(), source, reads={SHELL, *re.findall(r"\w+", source)})
 
 
 def names_bound(source: str) -> set[str]:
