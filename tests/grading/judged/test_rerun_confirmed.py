@@ -215,3 +215,75 @@ def test_a_solution_that_goes_round_the_name_fails_nobody_for_good(tmp_path):
     cells = [load, solved("total", "total = sum(prices)"), on_both("total", other="rerun(raw=raw[:2])")]
     found, _ = marks(tmp_path, cells, {"as-asked": "total = raw.sum()"})
     assert found == {"as-asked": HELD}
+
+
+def test_nor_does_one_that_is_typed_in(tmp_path):
+    cells = [LOAD, solved("total", f"total = {TOTAL}"), on_both("total")]
+    found, _ = marks(tmp_path, cells, {"as-asked": "total = raw.n.sum()"})
+    assert found == {"as-asked": HELD}
+
+
+def test_the_source_of_the_data_may_hold_more_that_the_solution_uses(tmp_path):
+    load = f"{SETUP}both = dict(X=np.arange(9.0), y=np.arange(9) % 2)\nX, y = both['X'], both['y']"
+    cells = [load, solved("mean", "mean = X.mean()"), on_both("mean", other="rerun(X=X * 2)")]
+    cells += [solved("total", "total = mean + X[y == 0].sum() + len(both)")]
+    cells += [on_both("total", other="rerun(X=X * 2)")]
+    answers = {
+        "whole": "total = mean + both['X'][y == 0].sum() + 2",
+        "typed": "total = mean + np.arange(9)[y == 0].sum() + 2",
+    }
+    found, _ = marks(tmp_path, cells, answers)
+    assert found == {"whole": HELD, "typed": WRONG}
+
+
+def test_one_confirmed_failure_does_not_take_other_points_with_it(tmp_path):
+    hidden = f"{OTHER}\nsame_as_solution(last, points=1)\nsame_as_solution(total, points=2)"
+    hidden += "\nrerun(k=3)\nsame_as_solution(scaled, points=4)"
+    last, scaled = "\nlast = raw.town.iloc[-1]", "\nscaled = k * 7"
+    cells = [f"{LOAD}\nk = 2", solved("total", "total = raw.n.sum()" + last + scaled)]
+    answers = {
+        "raises": UNSEEN + "\nlast = raw.town[39]" + scaled,
+        "typed": "total = raw.n.sum()\nlast = 'none'\nos.k = getattr(os, 'k', k)\nscaled = os.k * 7",
+    }
+    found, _ = marks(tmp_path, [*cells, judged("t", 7, hidden=hidden)], answers)
+    assert found == {"raises": {"t": 6}, "typed": {"t": 6}}
+
+
+def test_a_cache_that_was_handed_in_costs_nothing(tmp_path):
+    room = course(tmp_path / "course", [LOAD, SUM, on_both("total")], support={"rides.csv": RIDES})
+    room.run("release", "hw")
+    answer = "if not os.path.exists('kept.csv'):\n    raw.to_csv('kept.csv')\n"
+    answer += "total = pd.read_csv('kept.csv').n.sum()"
+    room.hand_in("keeps", room.filled(total=answer))
+    (room.root / "submitted" / "keeps" / "hw" / "kept.csv").write_text(RIDES)
+    room.grade()
+    assert lost(room, "keeps") == {}
+
+
+def test_another_given_file_and_unusual_statements_hold_nobody(tmp_path):
+    rates = "import pandas as pd\nrates = pd.read_csv('rides.csv').n\n"
+    cells = [
+        f"{SETUP}raw = [1, 2, 4, 4]",
+        solved("total", f"{rates}total = 0\nfor k in raw:\n    total += rates[k]"),
+    ]
+    answers = {
+        "looks-up": f"{rates}total = rates[[1, 2, 4, 4]].sum()",
+        "by-a-global": "def f():\n    global total\n    total = 33\nf()",
+        "by-a-star": "from math import *\ntotal = min(33, inf)",
+    }
+    found, _ = marks(tmp_path, [*cells, on_both("total", other="rerun(raw=raw[:2])")], answers)
+    assert found == dict.fromkeys(answers, WRONG)
+
+
+def test_an_object_that_differs_in_what_the_test_does_not_look_at_is_confirmed(tmp_path):
+    timed = "import time, types\nfit = types.SimpleNamespace(took=time.time(), total={})"
+    cells = [LOAD, solved("total", timed.format("raw.n.sum()")), on_both("total", variable="fit.total")]
+    found, _ = marks(tmp_path, cells, {"typed": timed.format(TOTAL)})
+    assert found == {"typed": WRONG}
+
+
+def test_a_function_that_kept_a_stale_value_is_not_failed(tmp_path):
+    maker = "\ndef make(n):\n    return lambda: n\nf = make(total)"
+    cells = [LOAD, solved("total", "total = raw.n.sum()" + maker), on_both("total", variable="f()")]
+    found, _ = marks(tmp_path, cells, {"cached": CACHED + maker, "typed": f"total = {TOTAL}{maker}"})
+    assert found == {"cached": HELD, "typed": WRONG}

@@ -42,11 +42,14 @@ class Rerun(NamedTuple):
     names: list[str]  # that it replaced
     error: Outcome | None  # the first that a line raised
     fingerprints: dict[str, Any]  # of the data that was made again
-    is_reached: bool  # whether any line of the answer works from those names
+    is_reached: bool  # whether anything that the test uses is worked out from those names
     # Those that the answer uses, of what the replaced values were made from.
     files: list[str]
     variables: list[str]
-    drawing_cells: int  # how many of the student's cells draw random numbers, if the answer does
+    holders: list[str]  # those variables that may hold the whole of a replaced value
+    drawing_cells: (
+        int  # how many of the student's cells draw random numbers, if the answer goes on from those
+    )
     recipe: str  # for a run from the top, if one was asked for
 
 
@@ -54,12 +57,13 @@ def reruns_in(report: Message) -> list[Rerun]:
     return [
         Rerun(
             number,
-            _names_in(each["names"]),
+            names_listed(each["names"]),
             outcome_in(each["error"]) if each["error"] else None,
             dict(each["fingerprints"]),
             each["is_reached"] is True,
-            _names_in(each["files"]),
-            _names_in(each["variables"]),
+            names_listed(each["files"]),
+            names_listed(each["variables"]),
+            names_listed(each["holders"]),
             int(each["drawing_cells"]),
             str(each["recipe"]),
         )
@@ -67,7 +71,7 @@ def reruns_in(report: Message) -> list[Rerun]:
     ]
 
 
-def _names_in(value: Any) -> list[str]:
+def names_listed(value: Any) -> list[str]:
     return [safe_text(name, _LONGEST_NAME) for name in _listed(value)]
 
 

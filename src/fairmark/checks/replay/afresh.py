@@ -13,22 +13,19 @@ from __future__ import annotations
 import base64
 import importlib
 import io
-import os
 import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from ..observe import files
 from ..observe.unattended import unattended
+from .given_data import Roles, WithoutGivenData
 from .lines import Line
-from .origin import named_files
 from .results import Results, fingerprint_of
-from .running import Error, Runner
+from .running import Error, Loaders
 
 _MOST_BYTES = 200 * 2**20
 
@@ -38,8 +35,7 @@ class Recipe:
     lines: list[Line]
     chosen: set[Line]  # to run
     behind: set[Line]  # those that had a part in the results
-    own: set[Line]  # those of them that the student wrote
-    loading: set[Line]  # those that gave the replaced names
+    roles: Roles
     values: dict[str, str]  # the other data, packed. It may be of a class that the lines define
     left_by_tests: dict[str, str]  # packed
     results: Results
@@ -73,82 +69,36 @@ def first_error(errors: dict[Line, Error], behind: set[Line]) -> tuple[Line, str
     return next(((line, error["raised"]) for line, error in errors.items() if line in behind), None)
 
 
-def run_afresh(text: str, names: dict[str, Any]) -> dict[str, Any]:
+def run_afresh(text: str, names: dict[str, Any], given_files: Collection[str]) -> dict[str, Any]:
     """Follow a packed recipe. It gives:
 
-    agrees   whether this came to what the replay did, with no help from the given data's files
-    rereads  those of the files without which the student's lines fail
-    values   the results that differ from the replay's, packed
+    values         the results that differ from the replay's, packed
+    is_whole       whether the replay, with those in place, is all that this run came to
+    has_its_error  whether it first raised where the replay did, and the same
+    rereads        the files of the given data without which the student's lines fail
     """
     recipe: Recipe = unpacked(text)
     first = dict(names)
     for name in recipe.left_by_tests.keys() - names.keys():
-        with suppress(Exception):  # a line that needs it will fail, and so not agree
+        with suppress(Exception):  # a line that needs it will fail, and leave a result missing
             first[name] = unpacked(recipe.left_by_tests[name])
-    runner = _WithoutGivenFiles(recipe, names, first)
-    loaders = {name: partial(unpacked, value) for name, value in recipe.values.items()}
+    runner = WithoutGivenData(names, first, recipe.results.cells, recipe.roles, given_files)
+    loaders: Loaders = {name: partial(unpacked, value) for name, value in recipe.values.items()}
     with unattended():
-        errors = runner.execute(recipe.lines, recipe.chosen, dict(loaders))
+        errors = runner.execute(recipe.lines, recipe.chosen, loaders)
 
     results = recipe.results.read(names)
     ours = {key: fingerprint_of(value) for key, value in results.items()}
-    differing = {key: results[key] for key in results if ours[key] != recipe.fingerprints.get(key)}
-    has_same_results = ours == recipe.fingerprints and all(ours.values())
-    has_same_error = recipe.first_error is not None and recipe.first_error == first_error(
-        errors, recipe.behind
-    )
+    differing = {key: results[key] for key in results if ours[key] not in ("", recipe.fingerprints.get(key))}
+    values = packed(differing) if differing else ""
+    # A function stays as the replay made it, perhaps from one of the values that differ.
+    carries_all = not differing or (bool(values) and not recipe.results.has_function(names))
+    error = first_error(errors, recipe.behind)
+    has_its_error = error is not None and error == recipe.first_error
+    knows_all = all(ours.values()) and (has_its_error or ours.keys() >= recipe.fingerprints.keys())
     return {
-        "agrees": (has_same_results or has_same_error) and not runner.has_used_given_files(),
+        "values": values,
+        "is_whole": knows_all and carries_all and not runner.may_have_read_given_data(),
+        "has_its_error": has_its_error,
         "rereads": sorted(runner.rereads),
-        "values": packed(differing) if differing else "",
     }
-
-
-class _WithoutGivenFiles(Runner):
-    """The files still hold the given data, and any library might read them. So they are moved aside for the
-    student's lines. If it is not known which they are, all are.
-    """
-
-    def __init__(self, recipe: Recipe, names: dict[str, Any], first: dict[str, Any]) -> None:
-        super().__init__(names, first, recipe.results.cells)
-        self._recipe = recipe
-        self._named = named_files(recipe.loading)
-        self._folder = Path.cwd()
-        self._at_first = [path for path in files.stamps() if not files.is_code(path)]
-        self.rereads: set[str] = set()
-
-    def run_line(self, line: Line) -> Error | None:
-        if line not in self._recipe.own:
-            return super().run_line(line)
-        heard = self._heard(self._recipe.loading)
-        given = [path for path in self._at_first if path in heard or os.path.basename(path) in self._named]
-        with self._moved_aside(given if heard or self._named else self._at_first):
-            error = super().run_line(line)
-        if error and given:
-            error = super().run_line(line)
-            if not error:
-                self.rereads.update(given)
-        return error
-
-    def has_used_given_files(self) -> bool:
-        """One outside the folder cannot be moved, but Python may have been heard to open it."""
-        return bool(self.rereads or self._heard(self._recipe.own) & self._heard(self._recipe.loading))
-
-    def _heard(self, lines: set[Line]) -> set[str]:
-        ran = (
-            line for line in lines & self.files_read.keys() if line.statement and not line.statement.is_import
-        )
-        return {path for line in ran for path in self.files_read[line]}
-
-    @contextmanager
-    def _moved_aside(self, paths: list[str]) -> Iterator[None]:
-        moved = {}
-        for number, path in enumerate(self._folder / each for each in paths):
-            with suppress(OSError):
-                moved[path] = path.rename(path.with_name(f".aside-{number}"))
-        try:
-            yield
-        finally:
-            for path, aside in moved.items():
-                if not path.exists():
-                    aside.rename(path)

@@ -19,7 +19,7 @@ class Opened:
     """`before` gathers what the files of the notebook's own folder held before they were first written."""
 
     def __init__(self, before: files.Contents) -> None:
-        self.read: set[str] = set()  # by path from that folder
+        self.read: set[str] = set()  # or tried, by path from that folder
         self._before = before
 
     @contextmanager
@@ -35,7 +35,8 @@ class Opened:
         name = os.path.relpath(os.fsdecode(path))
         if "__pycache__" in name or files.is_code(name):
             return
-        if not flags & os.O_WRONLY and os.path.isfile(name) and os.path.getsize(name):
+        is_empty = os.path.exists(name) and not os.path.getsize(name)  # as are devices, and those in /proc
+        if not flags & os.O_WRONLY and not is_empty:
             self.read.add(name)
         if flags & _WRITES and not name.startswith("..") and name not in self._before:
             self._before |= files.read([name])

@@ -13,6 +13,8 @@ import ast
 import re
 from collections.abc import Collection, Iterable, Sequence
 from fnmatch import fnmatch
+from numbers import Number
+from pathlib import PurePath
 from types import ModuleType
 from typing import Any
 
@@ -65,10 +67,19 @@ def variables_used(
     return used & names.keys()
 
 
+def holders(loading: set[Line], names: dict[str, Any]) -> set[str]:
+    """The variables from which the replaced values were made, and which may hold all of those."""
+    read = {name for line in loading for name in line.reads} & names.keys()
+    containers = {name for name in read if sort_of(names[name]) in ("data", "object")}
+    return {name for name in containers if not isinstance(names[name], str | Number | PurePath)}
+
+
 def left_by_tests(lines: Sequence[Line], names: dict[str, Any]) -> set[str]:
     """The names that these lines read, and that none of them sets."""
     read = {name for line in lines for name in line.reads}
     bound = {name for line in lines for name in line.binds}
+    for cell in {line.cell for line in lines}:
+        bound |= cell.rebound
     return (read & names.keys()) - bound
 
 

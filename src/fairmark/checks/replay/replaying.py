@@ -15,10 +15,11 @@ from ..observe import files, fingerprints, recording
 from . import afresh, origin, results
 from .choose import affected, choose, leading_to
 from .given import RerunPlan
+from .given_data import Roles
 from .history import RanCell
 from .lines import Line
 from .replace import Notebook
-from .running import Error, Runner
+from .running import Error, Loaders, Runner
 
 
 class _Path:
@@ -30,16 +31,16 @@ class _Path:
         outputs = {line for line in lines if line.cell.record in plan.cells and not line.is_giving}
         self.chosen = choose(lines, self.wanted, outputs, len(lines))
         self.chosen |= set(filter(_is_always_run, lines))
-        self.affected = affected(lines)
 
         needed = self.wanted.union(*(line.reads for line in outputs))
         self.behind = outputs.union(leading_to(lines, needed))
+        self.is_reached = bool(self.behind & affected(lines))
         self.loading = origin.loading_lines(lines)
         self.own = {line for line in self.behind - self.loading if line.is_own}
 
     def drawing_cells(self) -> int:
-        """How many of the student's cells draw random numbers, if the answer is made in one."""
-        if not any(line.cell.drew for line in self.own):
+        """How many of the student's cells draw random numbers, if the answer goes on from another's."""
+        if not any(line.cell.drew and "seed(" not in line.cell.source for line in self.own):
             return 0
         return len({line.cell for line in self.lines if line.is_own and line.cell.drew})
 
@@ -99,11 +100,10 @@ class Replay:
         plan = self._plan
         kept = {name: self._names[name] for name in keep if name in self._names}
         path = _Path(Notebook(self._cells, self._first, plan, values.keys()), plan)
-        loaders = {name: partial(_copy_of, value) for name, value in values.items()}
-        errors = self._runner.execute(path.lines, path.chosen, dict(loaders))
+        loaders: Loaders = {name: partial(_copy_of, value) for name, value in values.items()}
+        errors = self._runner.execute(path.lines, path.chosen, loaders)
         if found_afresh := plan.found_afresh.get(str(self._runs)):
-            with suppress(Exception):  # then it fails as it did before
-                results.put(afresh.unpacked(found_afresh), self._names, self._runner.files_before)
+            results.put(afresh.unpacked(found_afresh), self._names, self._runner.files_before)
 
         remade = {name for line in path.chosen for name in line.writes} & self._names.keys()
         data = [name for name in remade if fingerprints.sort_of(self._names[name]) == "data"]
@@ -112,9 +112,10 @@ class Replay:
             "names": sorted(values),
             "error": next(iter(errors.values()), None),
             "fingerprints": {name: fingerprints.of_bytes(self._names[name]) for name in data},
-            "is_reached": bool(path.own & path.affected),
+            "is_reached": path.is_reached,
             "files": sorted(origin.files_used(path.own, path.loading)),
             "variables": sorted(variables),
+            "holders": sorted(variables & origin.holders(path.loading, self._first)),
             "drawing_cells": path.drawing_cells(),
             "recipe": self._recipe(path, values, errors) if plan.recipe_of == self._runs else "",
         }
@@ -133,8 +134,7 @@ class Replay:
             path.lines,
             path.chosen | path.behind | self._might_matter(path, values.keys()),
             path.behind,
-            path.own,
-            path.loading,
+            Roles(path.own, path.loading),
             other_data,
             {name: afresh.packed(self._first[name]) for name in left},
             seen,

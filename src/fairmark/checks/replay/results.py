@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import os
 from collections.abc import Collection, Sequence
@@ -38,6 +39,11 @@ class Results:
         for cell in {line.cell for line in lines}:  # it may set a name in a way that cannot be read
             written.update(cell.rebound)
         return cls(variables & written, cells, file_names(wanted))
+
+    def has_function(self, names: dict[str, Any]) -> bool:
+        """One of the notebook's own. A class has its data in its objects."""
+        values = [names[name] for name in self.variables & names.keys()]
+        return any(inspect.isfunction(value) and not fingerprints.is_imported(value) for value in values)
 
     def read(self, names: dict[str, Any]) -> dict[str, Any]:
         values = {}

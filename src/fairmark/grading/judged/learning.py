@@ -110,7 +110,7 @@ class _Learner:
         self._way = way
         self._cells = sessions.blueprint.solution
         recorded = {name for cell in self._cells if cell.judged for name in cells_named(cell.source)}
-        self.solution = Solution(sessions.steps(), recorded, way.together)
+        self.solution = Solution(sessions.steps(), recorded, way.together, list(sessions.bundle.given_files))
         self._planner = Planner(self._cells, way.puts_back)
         self._ran: list[earlier_cells.Cell] = []
         self._error_above = ""  # a sentence on the last ordinary cell that failed

@@ -53,6 +53,7 @@ class Solution:
     steps: list[Step]
     recorded: set[str]  # the answer cells whose output a test asks for
     together: bool  # hidden parts run one after another in a second run, and not each in a copy
+    given_files: list[str]  # beside the notebook
     cells: dict[str, JudgedCell] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)  # for the instructor to correct
     generated: set[str] = field(default_factory=set)  # digests of the code that the judge may run from text

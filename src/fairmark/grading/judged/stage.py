@@ -135,7 +135,7 @@ class Stage:
     def afresh(self, recipe: str) -> CellRun:
         """Follow it in a process that has run nothing, with the files as they were at first."""
         with self._new_session() as session:
-            return session.ask({"op": "afresh", "recipe": recipe})
+            return session.ask({"op": "afresh", "recipe": recipe, "given_files": self.solution.given_files})
 
     @contextmanager
     def other_notebook(

@@ -69,28 +69,32 @@ class Tried:
         return verdict_of(self.attempt).passed
 
     @property
-    def costly_rerun(self) -> Rerun | None:
-        """The first that may have cost it marks."""
+    def costly_reruns(self) -> dict[int, Rerun]:
+        """By number, those that may have cost it marks."""
         attempt = self.attempt
-        reruns = attempt.reruns[: len(self.cell.reruns)]  # a report may claim more than the test makes
-        for failure in attempt.failures:
-            if failure.rerun in reruns:
-                return failure.rerun
-        if not reruns or attempt.is_over or attempt.forbidden:
-            return None
-        # Nothing failed there, but the test may have made fewer comparisons, or given a lower score.
-        is_short = len(attempt.passed) + len(attempt.failures) < len(self.cell.key.comparisons)
-        has_lower_score = self.cell.key.ends_in_score and not verdict_of(attempt).is_right
-        return reruns[0] if is_short or has_lower_score else None
+        costly = [failure.rerun for failure in attempt.failures if failure.rerun]
+        if not attempt.is_over and not attempt.forbidden:
+            # With no failure, the test may still have made fewer comparisons, or given a lower score.
+            is_short = len(attempt.passed) + len(attempt.failures) < len(self.cell.key.comparisons)
+            if is_short or (self.cell.key.ends_in_score and not verdict_of(attempt).is_right):
+                costly = attempt.reruns
+        made = len(self.cell.reruns)  # a report may claim more
+        return {rerun.number: rerun for rerun in costly if rerun.number < made}
 
-    def gets_further_than(self, other: Tried) -> bool:
-        """Whether it ran to its end, and got past the `costly_rerun` of that one, at no other cost."""
-        if self.fault or self.attempt.stopped or not self.attempt.passed >= other.attempt.passed:
+    @property
+    def has_ended(self) -> bool:
+        return not self.fault and not self.attempt.stopped
+
+    def is_better_than(self, other: Tried, at: Rerun) -> bool:
+        """Whether it passes more after that `rerun`, and nothing less."""
+        if not self.has_ended or not self.attempt.passed >= other.attempt.passed:
             return False
-        ours, theirs = self.costly_rerun, other.costly_rerun
-        assert theirs
-        has_got_there = len(self.attempt.reruns) > theirs.number
-        return has_got_there and (ours is None or ours.number > theirs.number)
+        has_got_past = len(self.attempt.reruns) > at.number and at.number not in self.costly_reruns
+        return has_got_past or self.attempt.passed > other.attempt.passed
+
+    def fails_as(self, other: Tried) -> bool:
+        """At the same lines, with the same values."""
+        return self.has_ended and verdict_of(self.attempt).behaviour == verdict_of(other.attempt).behaviour
 
     def run_prefix(self, place: Place) -> None:
         if self.cell.plan.prefix:

@@ -110,7 +110,7 @@ class CellRequests:
                 kind_of(theirs).update(theirs, right)
 
     def _afresh(self, request: Message, report: Message) -> None:
-        report.update(run_afresh(request["recipe"], self._names))
+        report.update(run_afresh(request["recipe"], self._names, request["given_files"]))
 
     def _drop_files(self, request: Message, _: Message) -> None:
         files.write(dict.fromkeys(request["names"]))
