@@ -16,12 +16,14 @@ from fairmark.build.judged_audit import audit_judged_cells, unrepeated, weak_che
 from fairmark.build.leaks import find_leaks
 from fairmark.build.rerun_audit import misleading_reruns
 from fairmark.build.selfcheck_files import public_cells, selfcheck_files
+from fairmark.build.typed_in import typed_in_values
 from fairmark.checks.remote.responder import in_process
 from fairmark.checks.results import CellResult
 from fairmark.course.folder import Course
 from fairmark.course.results import Result
 from fairmark.course.submission import Submission, support_files
 from fairmark.grading.judged.learning import not_installed
+from fairmark.grading.judged.notebook import JudgedNotebook
 from fairmark.grading.notebook_runner import NotebookRunner, start_runner
 from fairmark.grading.plan import Plan
 from fairmark.grading.submission import Graded, grade_submission
@@ -76,6 +78,9 @@ class Audit:
         for blueprint in (blueprint for blueprint in self._plan.blueprints if blueprint.solution):
             numbers = range(blueprint.variant_count)
             yield from said_of_variants({number: self._weak_checks(blueprint, number) for number in numbers})
+        for notebook in self._with_reruns():
+            for remark in typed_in_values(notebook, only_with_rerun=True).remarks:
+                yield remark[:1].upper() + remark[1:]
         if others := self._judged_cells(held_out=False):
             yield from (f"Warning: {gift}" for gift in self._blank(only=others).problems)
 
@@ -153,12 +158,13 @@ class Audit:
         return list(chance_values(self._plan.bundle, solutions))
 
     def _misleading_reruns(self) -> list[str]:
+        return [problem for notebook in self._with_reruns() for problem in misleading_reruns(notebook)]
+
+    def _with_reruns(self) -> Iterator[JudgedNotebook]:
         """Variants share their code, so the first will do."""
-        problems: list[str] = []
         for (name, variant), solution in self._solutions.items():
             if variant == 0 and any(cell.reruns for cell in solution.cells.values()):
-                problems += misleading_reruns(self._runner.judged(name))
-        return problems
+                yield self._runner.judged(name)
 
     def _judged_cells(self, held_out: bool) -> set[str]:
         cells = (cell.plan for solution in self._solutions.values() for cell in solution.cells.values())

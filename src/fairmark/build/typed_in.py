@@ -29,12 +29,12 @@ _OTHER_VALUES = {
 }
 
 
-def typed_in_values(notebook: JudgedNotebook) -> Finding:
+def typed_in_values(notebook: JudgedNotebook, only_with_rerun: bool = False) -> Finding:
     solution = notebook.solution
     remarks: list[str] = []
     with notebook.sessions.start() as session:
         for step in solution.steps:
-            if step.judged:
+            if step.judged and (solution.cells[step.name].reruns or not only_with_rerun):
                 remarks += _Cell(notebook, step.position, solution.cells[step.name], session).remarks()
             follow(session, step, solution)
     return Finding(f"{len(remarks)} would pass", [], remarks)

@@ -57,7 +57,8 @@ def release(assignment: str, force: bool, skip_audit: bool, folder: Path | None)
     compiled = release(course, assignment, force=force, audit=not skip_audit, say=say)
     points = sum(points for each in compiled for points in each.blueprint.points.values())
     audited = "" if skip_audit else " The solution passes, and no secret was found in it."
-    say(f"Released {assignment}, worth {points:g} points, to {course.release(assignment)}.{audited}")
+    worth = "1 point" if points == 1 else f"{points:g} points"
+    say(f"Released {assignment}, worth {worth}, to {course.release(assignment)}.{audited}")
     if course.submitters(assignment):
         say(f"Work has been handed in: `fairmark grade {assignment}` grades it by these tests.")
 

@@ -15,7 +15,7 @@ FORMAT = 3  # 2: a cell has its `reproach`. 3: a cell may be `undecided`
 RESULT_FILE = "result.json"
 # From least to most in need of a person.
 STATUSES = ("graded", "repaired", "needs_review", "unreadable")
-NEEDS_A_LOOK = "has no score, and a person must look at it."  # the end of a note
+NEEDS_A_LOOK = "has no score, and a person must look at it."  # in a note, after the test's name
 _CELL_FIELDS = {each.name for each in fields(CellResult)}
 _LEFT_OUT_IF_EMPTY = ("example", "where", "reproach", "undecided", "variant", "variants")
 _FOR_STAFF_ONLY = ("side_by_side",)  # stock nbgrader copies result.json into a student's feedback

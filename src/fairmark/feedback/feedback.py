@@ -160,5 +160,5 @@ def _notes_for(student: StudentMarks) -> list[str]:
     """Grading's notes may ask for a person. Once one has settled the work, that is no longer so."""
     if student.status != "needs_review" or student.has("needs_review"):
         return student.notes
-    standing = [note for note in student.notes if note != STALE_MARKS and not note.endswith(NEEDS_A_LOOK)]
+    standing = [note for note in student.notes if note != STALE_MARKS and NEEDS_A_LOOK not in note]
     return [*standing, "A person has since checked this."] if standing else []

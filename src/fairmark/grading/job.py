@@ -41,6 +41,7 @@ class NotebookRun:
     verdicts: dict[int, CellResult] = field(default_factory=dict)
     failed_calls: dict[int, FailedCall | None] = field(default_factory=dict)  # of classic tests
     caught_imports: dict[int, CellRun] = field(default_factory=dict)  # that failed in a cell, tried alone
+    doubts: dict[str, str] = field(default_factory=dict)  # by test: why its failure on other data is held
     skipped: int = 0  # cells left out once the notebook was over its time
     failure: str = ""  # why these runs must not be scored
     afresh: str = ""  # why slow opening cells could not be shared with it

@@ -115,7 +115,8 @@ class _Scorer:
         elif scored.undecided:
             pass  # it waits with all that are like it, and not as this student's own trouble
         elif scored.score is None:
-            result.note(f"`{name}` {NEEDS_A_LOOK}", "needs_review")
+            why = self._bundle.redact(self._done.doubts.get(name, ""))
+            result.note(f"`{name}` {NEEDS_A_LOOK} {why}".strip(), "needs_review")
         elif self._was_not_attempted(scored, name, position):
             scored = _not_attempted(points)
         elif scored.score != points:

@@ -54,6 +54,7 @@ RIGHT = {
     },
     "reading it again": {"days": 'raw = pd.read_csv("rides.csv")\ndays = raw.dropna()'},
     "reading its own": {"days": "days = pd.read_csv('rides.csv').dropna()"},
+    "reading it otherwise": {"days": "f = './rides.csv'\ndays = pd.read_csv(f, sep=',').dropna()"},
     "through a file": {"total": "days.to_csv('d.csv')\ntotal = pd.read_csv('d.csv')['n'].sum()"},
     "through a path": {"total": "p = 'd' + 'x'\ndays.to_csv(p)\ntotal = pd.read_csv(p)['n'].sum()"},
     "with a reused name": {
@@ -89,7 +90,7 @@ def chain(tmp_path_factory):
         "typed-count": {"mean": "mean = total / 34"},
         "typed-rows": {"days": "days = raw.drop([3, 10, 17, 24, 31, 38])"},
         "plainly-wrong": {"total": "total = days['n'].max()"},
-        "own-reading": {"days": "days = pd.read_csv('./rides.csv', sep=',').dropna()"},
+        "own-reading": {"days": "days = pd.read_table('./rides.csv', sep=',').dropna()"},
     }
     grade_class(room, {f"right-{number}": answers for number, answers in enumerate(RIGHT.values())} | wrong)
     return room
@@ -123,6 +124,7 @@ def test_an_error_on_the_other_data_has_its_line_and_none_of_that_data(chain):
 def test_an_answer_that_reads_the_file_in_its_own_way_waits_for_a_person_once(chain):
     assert lost(chain, "own-reading") == {"days-check": None}
     assert "uses `rides.csv` and not only `raw`" in chain.cells("own-reading")["days-check"]["message"]
+    assert "uses `rides.csv`" in chain.result("own-reading")["notes"][0]
 
 
 def test_a_typed_in_answer_that_passed_is_charged_where_it_first_matters(tmp_path):
@@ -235,6 +237,8 @@ def test_the_audit_names_what_a_typed_in_value_would_pass_and_its_line_mends_tha
     choice = [solved("choice", "choice = 'b'"), judged("choice-check", 1, hidden="same_as_solution(choice)")]
     weak = [solved("width", "width = raw.shape[1]"), on_both("width")]
     room = course(tmp_path / "course", [*CHAIN[:5], plain, *choice, *weak], support={"rides.csv": RIDES})
+    said = room.run("release", "hw")
+    assert "`width` is the same on the other data" in said and "`total`" not in said
     said = room.run("audit", "hw")
     assert "`total`" in said and "`choice`" not in said and "`days`" not in said
     assert "`width` is the same on the other data" in said

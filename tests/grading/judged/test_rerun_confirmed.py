@@ -45,16 +45,18 @@ def test_what_the_first_run_left_behind_costs_nothing(tmp_path):
 
 
 def test_an_answer_that_goes_round_the_name_waits(tmp_path):
-    load = f"{LOAD}\nspare = pd.read_csv(DATA, sep=',')\ndef load():\n    return pd.read_csv(DATA, sep=',')"
+    load = (
+        f"{LOAD}\nspare = pd.read_table(DATA, sep=',')\ndef load():\n    return pd.read_table(DATA, sep=',')"
+    )
     left = judged("left", 1, "numbers = raw.n\nassert len(numbers)")
     cells = [load, left, "### READ ONLY\nlen(numbers)", SUM, on_both("total")]
     ways = {
-        "by-name": "total = pd.read_csv(DATA, sep=',')['n'].sum()",
-        "found": "total = pd.read_csv(glob.glob('rid*')[0])['n'].sum()",
+        "by-name": "total = pd.read_csv(DATA, usecols=['n'])['n'].sum()",
+        "found": "total = pd.read_table(glob.glob('rid*')[0], sep=',')['n'].sum()",
         "sibling": "total = spare.n.sum()",
         "given-function": "total = load().n.sum()",
         "left-by-a-test": "total = numbers.sum()",
-        "forgiving": f"try:\n    total = pd.read_csv('rid' + 'es.csv').n.sum()\nexcept OSError:\n"
+        "forgiving": f"try:\n    total = pd.read_table('rid' + 'es.csv', sep=',').n.sum()\nexcept OSError:\n"
         f"    total = {TOTAL}",
     }
     found, _ = marks(tmp_path, cells, ways | {"typed": f"spare = {TOTAL}\ntotal = spare"})
@@ -84,7 +86,7 @@ def test_compiled_readers_and_databases(tmp_path, path):
     )
     right = {"table": table.format("") + query, "kept": table.format("if not exists") + query}
     rereading = {
-        "polars": "total = pl.read_csv('rid' + 'es.c' + 'sv')['n'].sum()",
+        "polars": "total = pl.read_csv('rid' + 'es.c' + 'sv', columns=['n'])['n'].sum()",
         "pattern": "total = pl.scan_csv('r*').collect()['n'].sum()",
         "query": "total = duckdb.sql(\"select sum(n) from 'rides.csv'\").fetchall()[0][0]",
     }
@@ -200,7 +202,7 @@ def test_a_run_from_the_top_leaves_out_slow_cells_that_cannot_matter(tmp_path):
     [
         (CACHED, "does not give what a run from the top does"),
         (UNSEEN, "does not give what a run from the top does"),
-        ("total = pd.read_csv(glob.glob('r*.csv')[0]).n.sum()", "reads `rides.csv` by itself"),
+        ("total = pd.read_csv(glob.glob('r*.csv')[0], index_col=0).n.sum()", "reads `rides.csv` by itself"),
     ],
     ids=["cached", "unseen", "rereads"],
 )
@@ -287,3 +289,83 @@ def test_a_function_that_kept_a_stale_value_is_not_failed(tmp_path):
     cells = [LOAD, solved("total", "total = raw.n.sum()" + maker), on_both("total", variable="f()")]
     found, _ = marks(tmp_path, cells, {"cached": CACHED + maker, "typed": f"total = {TOTAL}{maker}"})
     assert found == {"cached": HELD, "typed": WRONG}
+
+
+def test_reading_the_given_file_in_any_spelling_is_given_the_other_data(tmp_path):
+    cells = [LOAD, solved("days", "days = pd.read_csv('./rides.csv').dropna()"), on_both("days")]
+    cells += [solved("total", "total = days.n.sum()"), on_both("total")]
+    answers = {
+        "as-asked": {"days": "days = raw.dropna()"},
+        "found": {"days": "days = pd.read_csv(glob.glob('ri*')[0]).dropna()"},
+        "in-a-function": {"days": "def load():\n    return pd.read_csv('rides.csv')\ndays = load().dropna()"},
+        "typed": f"total = {TOTAL}",
+    }
+    found, _ = marks(tmp_path, cells, answers)
+    assert found == {"as-asked": {}, "found": {}, "in-a-function": {}, "typed": WRONG}
+
+
+def test_given_lines_that_are_pasted_in_part_or_edited_cost_no_marks(tmp_path):
+    first, second = "raw = pd.read_csv('rides.csv')", "raw = raw.set_index('town')"
+    cells = [f"{SETUP}import pandas as pd", f"{first}\n{second}", SUM, on_both("total")]
+    answers = {
+        "whole": f"{first}\n{second}\ntotal = raw.n.sum()",
+        "part": f"{first}\ntotal = raw.groupby(raw['town']).n.sum().sum()",
+        "typed": f"total = {TOTAL}",
+    }
+    found, room = marks(tmp_path, cells, answers)
+    assert found == {"whole": {}, "part": HELD, "typed": WRONG}
+    edited = room.filled(total="total = raw.n.sum()")
+    edited.cells[1].source = f"{first}.dropna()\n{second}"
+    room.hand_in("edited", edited)
+    room.grade()
+    assert lost(room, "edited") == HELD
+
+
+def test_extra_draws_from_a_given_generator_cost_nothing(tmp_path):
+    cells = [f"{SETUP}x = np.arange(50.0)\nrng = np.random.default_rng(1)"]
+    cells += [solved("a", "a = rng.choice(x, len(x)).sum()"), on_both("a", other="rerun(x=x[9:])")]
+    draw = "total = np.std([rng.choice({}, size=5).mean() for _ in range(20)])"
+    cells += [solved("total", draw.format("x")), on_both("total", other="rerun(x=x[9:])")]
+    stray = "a = rng.choice(x, len(x)).sum()\nrng.random()"
+    answers = {"stray": {"a": stray}, "typed": {"a": stray, "total": draw.format("np.arange(50.0)")}}
+    found, _ = marks(tmp_path, cells, answers)
+    assert found == {"stray": {}, "typed": WRONG}
+
+
+@needs("polars", "duckdb")
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("given", "answer"),
+    [
+        ("raw = pl.scan_csv('rides.csv')", "total = raw.select(pl.col('n').sum()).collect().item()"),
+        (
+            "import pandas as pd\nraw = pd.read_csv('rides.csv')\n"
+            "duckdb.sql('create or replace table t as select * from raw')",
+            "total = duckdb.sql('select sum(n) from t').fetchall()[0][0]",
+        ),
+    ],
+    ids=["lazy table", "the library's own database"],
+)
+def test_given_data_may_lie_outside_its_variable(tmp_path, given, answer):
+    cells = [f"{SETUP}import duckdb, polars as pl\n{given}", solved("total", answer)]
+    cells.append(on_both("total", other="rerun(raw=raw.head(9))"))
+    found, _ = marks(tmp_path, cells, {"right": {}, "typed": f"total = {TOTAL}"})
+    assert found == {"right": {}, "typed": WRONG}
+
+
+def test_a_mistake_is_charged_once_by_whatever_way_later_answers_reach_it(tmp_path):
+    cells = [LOAD, solved("days", "days, rest = raw.dropna(), raw[9:]"), on_both("days")]
+    cells += [solved("total", "total = days.n.sum() + len(rest)"), on_both("total")]
+    wrong = "days, rest = raw[:5].copy(), raw[9:]\n"
+    total = "total = {}.sum() + len({})"
+    ways = {
+        "name": ("df = raw[:5]\ndays = df.copy()\nrest = raw[9:]", total.format("df.n", "rest")),
+        "unpacked": ("days, r = raw[:5], raw[8:]", total.format("days.n", "r")),
+        "file": (wrong + "days.to_csv('d.csv')", total.format("pd.read_csv('d.csv').n", "rest")),
+        "column": (wrong + "k = 2\ndays['half'] = days.n / k", total.format("2 * days.half", "rest")),
+        "the-mistake": (wrong + "days['n'] = days.n + 1", total.format("days.n", "rest")),
+    }
+    answers = {id: {"days": days, "total": total} for id, (days, total) in ways.items()}
+    answers["twice"] = {"days": ways["name"][0], "total": "total = df.n.max() + len(rest)"}
+    found, _ = marks(tmp_path, cells, answers)
+    assert found == {id: {"days-check": 0} for id in ways} | {"twice": {"days-check": 0} | WRONG}

@@ -22,6 +22,7 @@ from types import ModuleType
 from typing import Any
 
 from ..observe.unattended import unattended
+from .given import RerunPlan
 from .given_data import Roles, WithoutGivenData
 from .lines import Line
 from .results import Results, fingerprint_of
@@ -32,6 +33,7 @@ _MOST_BYTES = 200 * 2**20
 
 @dataclass
 class Recipe:
+    plan: RerunPlan
     lines: list[Line]
     chosen: set[Line]  # to run
     behind: set[Line]  # those that had a part in the results
@@ -82,7 +84,8 @@ def run_afresh(text: str, names: dict[str, Any], given_files: Collection[str]) -
     for name in recipe.left_by_tests.keys() - names.keys():
         with suppress(Exception):  # a line that needs it will fail, and leave a result missing
             first[name] = unpacked(recipe.left_by_tests[name])
-    runner = WithoutGivenData(names, first, recipe.results.cells, recipe.roles, given_files)
+    runner = WithoutGivenData(names, first, recipe.plan, recipe.roles, given_files)
+    runner.spare_files_in(map(base64.b64decode, recipe.values.values()))
     loaders: Loaders = {name: partial(unpacked, value) for name, value in recipe.values.items()}
     with unattended():
         errors = runner.execute(recipe.lines, recipe.chosen, loaders)

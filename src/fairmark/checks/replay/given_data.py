@@ -8,12 +8,13 @@ data, and is deleted. This is for a scratch folder that is thrown away.
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..observe import files
+from .given import RerunPlan
 from .lines import Line
 from .origin import named_files
 from .running import Error, Runner
@@ -29,11 +30,11 @@ class WithoutGivenData(Runner):
         self,
         names: dict[str, Any],
         first: dict[str, Any],
-        recorded: Collection[str],
+        plan: RerunPlan,
         roles: Roles,
         given_files: Collection[str],
     ) -> None:
-        super().__init__(names, first, recorded)
+        super().__init__(names, first, plan)
         self._own = roles.own
         self._loading = {line for line in roles.loading if line.statement and not line.statement.is_import}
         self._folder = Path.cwd()
@@ -43,6 +44,13 @@ class WithoutGivenData(Runner):
         self._loads_a_file = False
         self._needs_a_suspect = False
         self.rereads: set[str] = set()
+
+    def spare_files_in(self, pickles: Iterable[bytes]) -> None:
+        """The other data may itself stand for a file, as a lazy table does."""
+        for data in pickles:
+            self._present = {
+                path for path in self._present if os.fsencode(os.path.basename(path)) not in data
+            }
 
     def run_line(self, line: Line) -> Error | None:
         known = self._known_files()

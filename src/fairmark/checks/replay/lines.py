@@ -11,6 +11,7 @@ import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from types import ModuleType
 from typing import Any
 
 from ..observe.fingerprints import sort_of
@@ -22,6 +23,7 @@ from .history import RanCell
 _FILE = "file:"  # before its name, a file is a variable like any other
 _FILE_NAME = re.compile(r"(?:.*[/\\])?([^/\\\n]*\w\.[A-Za-z]\w{0,7})")
 _NAME_IN_A_QUERY = re.compile(r"(?:@|\b(?:from|join)\s+)(\w+)", re.IGNORECASE)
+_DATABASE = "database:"  # before a library's name: the one that it keeps for queries with no connection
 _BY_ANY_NAME = {flow.SHELL, "eval", "exec", "globals", "locals", "vars"}
 _ONLY_DRAW = ("matplotlib", "seaborn", "plotly")
 
@@ -100,7 +102,10 @@ class LineReader:
         called = [self._definitions[name] for name in line.reads & self._definitions.keys()]
         nodes = flow.nodes([statement, *called])
         files = files_in(nodes)
-        line.reads |= files | set(_NAME_IN_A_QUERY.findall(" ".join(_texts(nodes))))
+        queried = set(_NAME_IN_A_QUERY.findall(" ".join(_texts(nodes))))
+        libraries = [name for name in line.reads if isinstance(self._names.get(name), ModuleType)]
+        databases = {_DATABASE + name for name in libraries if queried}
+        line.reads |= files | queried | databases
         if line.reads & _BY_ANY_NAME:
             line.reads.update(re.findall(r"\w+", "\n".join([typed_text(line), *_texts(nodes)])))
             unexplained = line.cell.rebound - flow.names_bound(line.cell.source)
@@ -111,7 +116,7 @@ class LineReader:
             changed |= self._changed_by(definition.node) & definition.reads
             changed |= {name for name in flow.changed_by_calls(definition) if not self._is_code(name)}
         if isinstance(statement.node, ast.Expr | ast.With) or called:
-            changed |= files
+            changed |= files | databases
         self._note_parts(statement.node)
         for name in changed:
             line.changes |= {name, *self._wholes.get(name, ())}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-import copy
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -11,9 +11,9 @@ from ..source import flow
 from ..source.flow import Statement
 from .given import RerunPlan, digest
 from .history import RanCell
-from .lines import Line, LineReader, file_names, files_in, statements_run
+from .lines import Line, LineReader, file_names, statements_run
+from .rereading import IF_GIVEN, LOAD, Rereading
 
-LOAD = "__load_{}"  # a function that gives a copy of the other value for a name
 _DRAWS = "draws:{}"
 
 
@@ -30,20 +30,31 @@ class Notebook:
         self._giving = {
             name: [flow.statements(each)[0] for each in found] for name, found in plan.giving.items()
         }
-        self._given = set(plan.given)
+        self._given = Counter(plan.given)
         self.reader = LineReader(names)
-        loads = {name: call for name in replaced if (call := self._loading_call(name))}
-        self.lines = [Line(RanCell(""), None, binds={LOAD.format(name)}, is_new=True) for name in loads]
+        self.is_edited = False  # in a line that gives a replaced name, and so the other data may not fit
+        rereading = Rereading({name: self._giving[name] for name in replaced}, names)
+        loaders = {function.format(name) for name in rereading.calls for function in (LOAD, IF_GIVEN)}
+        self.lines = [Line(RanCell(""), None, binds=loaders, is_new=True)]
         for cell in cells:
             for statement in statements_run(cell):
-                self._add(cell, statement, loads)
+                self._add(cell, statement, rereading)
         if replaced:
             self._note_draws()
         for name in replaced:
             self._replace(name)
 
     def giving_lines(self, name: str) -> list[list[Line]]:
-        """Each time that it was given. A student may have pasted those statements again, or edited them."""
+        """Each time that it was given in full. Failing that, what the student has made of those lines."""
+        times = self._times_begun(name)
+        return [time for time in times if self._is_as_written(name, time)] or times[:1]
+
+    def _is_as_written(self, name: str, time: list[Line]) -> bool:
+        written = [ast.dump(statement.node) for statement in self._giving[name]]
+        return written == [ast.dump(line.statement.node) for line in time if line.statement]
+
+    def _times_begun(self, name: str) -> list[list[Line]]:
+        """A student may have pasted those statements again, or edited them."""
         definition, *preparing = (ast.dump(statement.node) for statement in self._giving[name])
         times: list[list[Line]] = []
         expected: list[str] = []
@@ -65,23 +76,13 @@ class Notebook:
     def _has(self, code: str) -> bool:
         return any(line.statement and ast.dump(line.statement.node) == code for line in self.lines)
 
-    def _loading_call(self, name: str) -> ast.Call | None:
-        """The call that reads it from a file, if the value is just what that gives."""
-        first, *preparing = self._giving[name]
-        node = first.node
-        if preparing or not isinstance(node, ast.Assign) or not isinstance(node.targets[0], ast.Name):
-            return None
-        return node.value if isinstance(node.value, ast.Call) and files_in(ast.walk(node)) else None
-
-    def _add(self, cell: RanCell, statement: Statement, loads: dict[str, ast.Call]) -> None:
-        """A student who reads the given file again, in the same way, gets the other value too."""
-        swap = _Swap(loads)
-        if loads and files_in(ast.walk(statement.node)) and not self._is_a_definition(statement):
-            node = ast.fix_missing_locations(swap.visit(copy.deepcopy(statement.node)))
-            statement = flow.analyse(node, statement.source)
-        line = self.reader.read(cell, statement)
-        line.is_new = swap.has_swapped
-        line.is_own = digest(statement) not in self._given
+    def _add(self, cell: RanCell, statement: Statement, rereading: Rereading) -> None:
+        is_own = self._given[digest(statement)] <= 0  # so is a given statement that they have pasted again
+        self._given[digest(statement)] -= 1
+        run = statement if self._is_a_definition(statement) else rereading.swapped(statement)
+        line = self.reader.read(cell, run)
+        line.is_new = run is not statement
+        line.is_own = is_own
         self.lines.append(line)
 
     def _note_draws(self) -> None:
@@ -101,20 +102,10 @@ class Notebook:
 
     def _replace(self, name: str) -> None:
         """The lines that gave it stay, for any other name that they set."""
-        for line in [line for time in self.giving_lines(name) for line in time]:
+        times = self.giving_lines(name)
+        self.is_edited |= not any(self._is_as_written(name, time) for time in times)
+        for line in [line for time in times for line in time]:
             line.is_giving = True
             line.binds.discard(name)
             line.changes.discard(name)
             self.lines.insert(self.lines.index(line) + 1, Line(line.cell, None, binds={name}, is_new=True))
-
-
-class _Swap(ast.NodeTransformer):
-    def __init__(self, loads: dict[str, ast.Call]) -> None:
-        self._names = {ast.dump(call): name for name, call in loads.items()}
-        self.has_swapped = False
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        if name := self._names.get(ast.dump(node)):
-            self.has_swapped = True
-            return ast.copy_location(ast.Call(ast.Name(LOAD.format(name), ast.Load()), [], []), node)
-        return self.generic_visit(node)

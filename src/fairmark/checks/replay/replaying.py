@@ -7,6 +7,7 @@ import copy
 import math
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ class _Path:
 
     def __init__(self, notebook: Notebook, plan: RerunPlan) -> None:
         self.lines = lines = notebook.lines
+        self.is_edited = notebook.is_edited
         self.wanted = notebook.reader.through_calls(plan.wanted)
         outputs = {line for line in lines if line.cell.record in plan.cells and not line.is_giving}
         self.chosen = choose(lines, self.wanted, outputs, len(lines))
@@ -58,7 +60,7 @@ class Replay:
         self._cells = list(cells)
         self._names = names
         self._first = first
-        self._runner = Runner(names, first, plan.cells)
+        self._runner = Runner(names, first, plan)
         self._runs = 0
         self._is_numbered: set[str] = set()  # the given tables whose rows are labelled 0, 1, 2
         self._recordings = ExitStack()
@@ -67,6 +69,7 @@ class Replay:
     def as_given(self, name: str) -> tuple[Any, str]:
         """A copy of the value before any answer had it, and its fingerprint. It is made again if need be."""
         value, fingerprint = self._as_given(name)
+        self._plan.inputs[name] = self._plan.inputs[name] or fingerprint  # while that is being learnt
         if hasattr(value, "reset_index") and value.index.equals(value.reset_index(drop=True).index):
             self._is_numbered.add(name)
         return value, fingerprint
@@ -102,6 +105,7 @@ class Replay:
         path = _Path(Notebook(self._cells, self._first, plan, values.keys()), plan)
         loaders: Loaders = {name: partial(_copy_of, value) for name, value in values.items()}
         errors = self._runner.execute(path.lines, path.chosen, loaders)
+        path.own -= self._runner.handed_other_data
         if found_afresh := plan.found_afresh.get(str(self._runs)):
             results.put(afresh.unpacked(found_afresh), self._names, self._runner.files_before)
 
@@ -124,13 +128,14 @@ class Replay:
         return outcome
 
     def _recipe(self, path: _Path, values: dict[str, Any], errors: dict[Line, Error]) -> str:
-        """Packed. Empty if the other data cannot be."""
+        """Packed. Empty if the other data cannot be, or if a run from the top would be no fairer."""
         other_data = {name: afresh.packed(value) for name, value in values.items()}
-        if not all(other_data.values()):
+        if path.is_edited or not all(other_data.values()):
             return ""
         seen = results.Results.seen_by(path.wanted, self._plan.cells, path.lines, self._names)
         left = origin.left_by_tests(path.lines, self._first)
         recipe = afresh.Recipe(
+            replace(self._plan, found_afresh={}),
             path.lines,
             path.chosen | path.behind | self._might_matter(path, values.keys()),
             path.behind,

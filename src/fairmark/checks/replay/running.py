@@ -5,14 +5,16 @@ from __future__ import annotations
 import ast
 import inspect
 import linecache
+import math
 import sys
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from itertools import groupby
 from types import CodeType
 from typing import Any
 
-from ..observe import chance, files, recording
+from ..observe import chance, files, fingerprints, recording
 from ..observe.awaiting import awaited
 from ..observe.figures import close_figures, open_figures
 from ..observe.outcome import Stopped
@@ -20,24 +22,27 @@ from ..observe.unattended import captured
 from ..observe.watch import unwatched
 from ..observe.where import describe_error
 from ..source import flow, magics
+from .given import RerunPlan
 from .history import RanCell
 from .lines import Line, typed_text
 from .opened import Opened
-from .replace import LOAD
+from .rereading import IF_GIVEN, LOAD
 
 Error = dict[str, Any]  # as `describe_error` gives it
 Loaders = dict[str, Callable[[], Any]]  # by replaced name: each call gives a new copy of its other value
 
 
 class Runner:
-    """Each run starts from the names in `first`. The `recorded` cells have their output kept."""
+    """Each run starts from the names in `first`."""
 
-    def __init__(self, names: dict[str, Any], first: dict[str, Any], recorded: Collection[str]) -> None:
+    def __init__(self, names: dict[str, Any], first: dict[str, Any], plan: RerunPlan) -> None:
         self._names = names
         self._first = first
-        self._recorded = recorded
+        self._plan = plan
+        self._line: Line | None = None  # that is running
         self.files_before: files.Contents = {}  # of those that have been written
         self.files_read: dict[Line, set[str]] = {}
+        self.handed_other_data: set[Line] = set()  # they read the given value again
 
     def set_names(self, names: dict[str, Any]) -> None:
         for name in self._names.keys() - names.keys():
@@ -47,14 +52,16 @@ class Runner:
     def execute(self, lines: Sequence[Line], chosen: set[Line], loaders: Loaders) -> dict[Line, Error]:
         """What was raised, in order. A line that raises may not matter, so the others still run."""
         self.set_names(self._first)
-        self._names.update({LOAD.format(name): load for name, load in loaders.items()})
+        for name, load in loaders.items():
+            self._names[LOAD.format(name)] = load
+            self._names[IF_GIVEN.format(name)] = partial(self._if_given, name, load)
         last_binding = {name: line for line in lines for name in line.binds}
         errors = {}
         with _out_of_sight():
             for cell, its_lines in groupby(lines, lambda line: line.cell):
                 own = list(its_lines)
                 runs = any(line.statement for line in chosen.intersection(own))
-                with _as_it_began(cell, self._recorded) if runs else nullcontext():
+                with _as_it_began(cell, self._plan.cells) if runs else nullcontext():
                     for line in own:
                         if line not in chosen:
                             self._skip(line, last_binding)
@@ -66,6 +73,14 @@ class Runner:
                             errors[line] = error
         return errors
 
+    def _if_given(self, name: str, load: Callable[[], Any], value: Any) -> Any:
+        as_given = self._plan.inputs.get(name)
+        if not as_given or fingerprints.of_bytes(value, math.inf) != as_given:
+            return value
+        if self._line:
+            self.handed_other_data.add(self._line)
+        return load()
+
     def _skip(self, line: Line, last_binding: dict[str, Line]) -> None:
         """Its result is the one from the first run, which a line above may have replaced."""
         for name in line.replaces & self._first.keys():
@@ -73,6 +88,7 @@ class Runner:
                 self._names[name] = self._first[name]
 
     def run_line(self, line: Line) -> Error | None:
+        self._line = line
         opened = Opened(self.files_before)
         self.files_read[line] = opened.read
         try:

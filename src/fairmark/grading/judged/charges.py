@@ -22,6 +22,7 @@ from fairmark.grading.judged.tried import Mark
 from fairmark.judge.charge_once import earlier_cells
 from fairmark.judge.charge_once.blame import Blame, Cause
 from fairmark.judge.charge_once.earlier_cells import CHANCE, FILES, Cell
+from fairmark.judge.charge_once.putting_right import put_right
 from fairmark.judge.charge_once.rule import charge_once
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint
@@ -38,6 +39,8 @@ class Suspects:
     other_forms: dict[int, set[str]] = field(default_factory=dict)
     unproved: dict[int, set[str]] = field(default_factory=dict)  # they passed, and may yet be at fault
     drew: bool = False  # one may have moved a random generator
+    # Those that moved one in a variable. A `rerun` would draw again in them, so they must be put right.
+    drawing: set[int] = field(default_factory=set)
     reused: dict[str, int] = field(default_factory=dict)  # given names that the student took, and where
 
 
@@ -201,6 +204,8 @@ class Charges:
                 suspects.drew = True
             if self.cells[position].solution and position not in self._tested:
                 continue  # an answer that no test marks, such as the student's number, is theirs to choose
+            if cell.reruns and names & cell.generators:
+                suspects.drawing.add(position)
             if position in self.charged:
                 suspects.charged[position] = names
             elif other_forms := (names - typed_in) & self._other_forms.get(position, set()):
@@ -255,9 +260,7 @@ class Charges:
         solution = self._stage.solution
         step = self.steps[position]
         steps = []
-        for source in earlier_cells.put_right(
-            self.cells, position, solution.shared, solution.given_statements
-        ):
+        for source in put_right(self.cells, position, solution.shared, solution.given_statements):
             name = step.name if source == self.cells[position].solution else ""
             steps.append(replace(step, source=source, name=name))
         return steps
@@ -290,6 +293,7 @@ class _Earlier:
         self._test = test
         self._suspects = suspects
         self._forgiven = charges.charged | suspects.charged.keys() | suspects.other_forms.keys()
+        self._forgiven |= suspects.drawing
         self._forgiven -= charges.own_cells(test)
 
     def charged(self) -> list[str]:

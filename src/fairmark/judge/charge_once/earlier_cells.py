@@ -1,4 +1,4 @@
-"""Which earlier cells may have spoilt an answer, and the notebook in which to mark it again.
+"""Which earlier cells may have spoilt an answer.
 
 A cell that has lost marks is marked again in a notebook where the earlier answers are the instructor's, and
 its own answer is the student's. Running those cells for real is what makes this one rule: it holds alike for
@@ -15,6 +15,7 @@ import ast
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from fairmark.checks.replay.lines import files_in
 from fairmark.checks.source import flow
 from fairmark.checks.source.flow import Statement
 
@@ -76,6 +77,7 @@ def suspects(
     bound = flow.bound_by(_statements(cells)) | {flow.SHELL}
     variables = (differing & bound) - code
     wanted = set(differing)
+    files = files_in(flow.nodes(_statements(cells[position] for position in own)))  # that are wanted
     touched_by: dict[int, set[str]] = {}
     for position in reversed(range(len(cells))):
         cell = cells[position]
@@ -89,8 +91,12 @@ def suspects(
             changed = wanted & bound & (statement.binds | (statement.writes - code))
             if not statement.is_code:  # it may change a variable merely by using it, or by a call
                 changed |= variables & flow.through_calls(statement.reads, definitions)
+            named = files_in(ast.walk(statement.node))
+            if cell.is_students and files & named and may_save(statement):
+                changed.add(FILES)
             if changed and not statement.is_import:
                 touched |= changed
+                files |= named
                 wanted |= statement.reads - same
         if not touched:
             continue
@@ -99,6 +105,11 @@ def suspects(
         for culprit in culprits:
             touched_by.setdefault(culprit, set()).update(touched)
     return touched_by
+
+
+def may_save(statement: Statement) -> bool:
+    """A line that names a file and keeps no result is likely to be writing it."""
+    return isinstance(statement.node, ast.Expr | ast.With)
 
 
 def reused(cells: Sequence[Cell], inputs: Collection[str], given: Collection[str]) -> dict[str, int]:
@@ -131,35 +142,6 @@ def _attributes_set(source: str) -> set[str]:
     """The `x` of each `x.name = ...`."""
     nodes = (node for node in flow.nodes(flow.statements(source)) if isinstance(node, ast.Attribute))
     return {getattr(node.value, "id", "") for node in nodes if isinstance(node.ctx, ast.Store)}
-
-
-def put_right(
-    cells: Sequence[Cell], position: int, shared: Collection[str], given: Collection[str]
-) -> list[str]:
-    """The cells to run in place of one of the student's: the solution, and what else they need of theirs.
-
-    `shared` has the names that pass between the instructor's cells, and `given` the instructor's statements.
-    """
-    cell = cells[position]
-    wanted: set[str] = set()
-    for later in cells[position + 1 :]:
-        if later.is_students:
-            wanted |= flow.needed(later.statements).difference(shared)
-    private = [statement for statement in cell.statements if _is_private(statement, shared)]
-    needed = flow.leading_to(wanted, private, but_not=shared)
-
-    imports, others = [], []
-    for statement in cell.statements:
-        if statement.is_import:
-            imports.append(statement.source)
-        elif statement in needed or statement.source in given:
-            others.append(statement.source)
-    sources = "\n".join(imports), cell.solution, "\n".join(others)
-    return [source for source in sources if source]
-
-
-def _is_private(statement: Statement, shared: Collection[str]) -> bool:
-    return (statement.binds | statement.changes).isdisjoint(shared)
 
 
 def _without_body(statement: Statement) -> Statement:
