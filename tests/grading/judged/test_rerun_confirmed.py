@@ -31,6 +31,7 @@ def test_what_the_first_run_left_behind_costs_nothing(tmp_path):
         "cached": CACHED,
         "cached-beside-a-thread": THREAD + CACHED,
         "in-a-library": "os.kept = getattr(os, 'kept', raw)\ntotal = os.kept.n.sum()",
+        "checks-its-input": "def f(t):\n    assert len(t) == 40\n    return t.n.sum()\ntotal = f(raw)",
         "asks-for-help": "len?\ntotal = raw.n.sum()",
         "by-a-pattern": "match raw.n.sum():\n    case total:\n        pass",
         "if-not-yet-set": "if 'total' not in globals():\n    total = raw.n.sum()",
@@ -369,3 +370,10 @@ def test_a_mistake_is_charged_once_by_whatever_way_later_answers_reach_it(tmp_pa
     answers["twice"] = {"days": ways["name"][0], "total": "total = df.n.max() + len(rest)"}
     found, _ = marks(tmp_path, cells, answers)
     assert found == {id: {"days-check": 0} for id in ways} | {"twice": {"days-check": 0} | WRONG}
+
+
+def test_the_other_data_may_be_a_file_that_the_test_writes(tmp_path):
+    other = "pd.read_csv(DATA)[:9].to_csv('other.csv', index=False)\nrerun(DATA='other.csv')"
+    cells = [LOAD, SUM, on_both("total", other=other)]
+    found, _ = marks(tmp_path, cells, {"cached": CACHED, "typed": f"total = {TOTAL}"})
+    assert found == {"cached": {}, "typed": WRONG}

@@ -21,6 +21,7 @@ from functools import partial
 from types import ModuleType
 from typing import Any
 
+from ..observe import files
 from ..observe.unattended import unattended
 from .given import RerunPlan
 from .given_data import Roles, WithoutGivenData
@@ -40,6 +41,7 @@ class Recipe:
     roles: Roles
     values: dict[str, str]  # the other data, packed. It may be of a class that the lines define
     left_by_tests: dict[str, str]  # packed
+    files_of_test: files.Contents  # which the other data may name
     results: Results
     # What the replay came to.
     fingerprints: dict[str, str]
@@ -86,6 +88,7 @@ def run_afresh(text: str, names: dict[str, Any], given_files: Collection[str]) -
             first[name] = unpacked(recipe.left_by_tests[name])
     runner = WithoutGivenData(names, first, recipe.plan, recipe.roles, given_files)
     runner.spare_files_in(map(base64.b64decode, recipe.values.values()))
+    files.write(recipe.files_of_test)
     loaders: Loaders = {name: partial(unpacked, value) for name, value in recipe.values.items()}
     with unattended():
         errors = runner.execute(recipe.lines, recipe.chosen, loaders)

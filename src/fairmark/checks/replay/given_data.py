@@ -26,6 +26,10 @@ class Roles(NamedTuple):
 
 
 class WithoutGivenData(Runner):
+    keeps_asserts = (
+        False  # a student's check of the given data, such as of its size, is no part of the answer
+    )
+
     def __init__(
         self,
         names: dict[str, Any],

@@ -23,7 +23,7 @@ from .replace import Notebook
 from .running import Error, Loaders, Runner
 
 
-class _Path:
+class _Route:
     """The way from the replaced names to what a test looks at."""
 
     def __init__(self, notebook: Notebook, plan: RerunPlan) -> None:
@@ -62,6 +62,7 @@ class Replay:
         self._first = first
         self._runner = Runner(names, first, plan)
         self._runs = 0
+        self._files_at_first = files.stamps() if plan.recipe_of is not None else {}
         self._is_numbered: set[str] = set()  # the given tables whose rows are labelled 0, 1, 2
         self._recordings = ExitStack()
         self._recordings.enter_context(recording.forgetting())
@@ -102,60 +103,64 @@ class Replay:
         """The names in `keep` are the test's own, and stay as they are. It gives the fields of a `Rerun`."""
         plan = self._plan
         kept = {name: self._names[name] for name in keep if name in self._names}
-        path = _Path(Notebook(self._cells, self._first, plan, values.keys()), plan)
+        route = _Route(Notebook(self._cells, self._first, plan, values.keys()), plan)
         loaders: Loaders = {name: partial(_copy_of, value) for name, value in values.items()}
-        errors = self._runner.execute(path.lines, path.chosen, loaders)
-        path.own -= self._runner.handed_other_data
+        errors = self._runner.execute(route.lines, route.chosen, loaders)
+        route.own -= self._runner.handed_other_data
         if found_afresh := plan.found_afresh.get(str(self._runs)):
             results.put(afresh.unpacked(found_afresh), self._names, self._runner.files_before)
 
-        remade = {name for line in path.chosen for name in line.writes} & self._names.keys()
+        remade = {name for line in route.chosen for name in line.writes} & self._names.keys()
         data = [name for name in remade if fingerprints.sort_of(self._names[name]) == "data"]
-        variables = origin.variables_used(path.lines, path.own, path.loading, path.wanted, self._first)
+        variables = origin.variables_used(route.lines, route.own, route.loading, route.wanted, self._first)
         outcome = {
             "names": sorted(values),
             "error": next(iter(errors.values()), None),
             "fingerprints": {name: fingerprints.of_bytes(self._names[name]) for name in data},
-            "is_reached": path.is_reached,
-            "files": sorted(origin.files_used(path.own, path.loading)),
+            "is_reached": route.is_reached,
+            "files": sorted(origin.files_used(route.own, route.loading)),
             "variables": sorted(variables),
-            "holders": sorted(variables & origin.holders(path.loading, self._first)),
-            "drawing_cells": path.drawing_cells(),
-            "recipe": self._recipe(path, values, errors) if plan.recipe_of == self._runs else "",
+            "holders": sorted(variables & origin.holders(route.loading, self._first)),
+            "drawing_cells": route.drawing_cells(),
+            "recipe": self._recipe(route, values, errors) if plan.recipe_of == self._runs else "",
         }
         self._runs += 1
         self._names.update(kept)
         return outcome
 
-    def _recipe(self, path: _Path, values: dict[str, Any], errors: dict[Line, Error]) -> str:
+    def _recipe(self, route: _Route, values: dict[str, Any], errors: dict[Line, Error]) -> str:
         """Packed. Empty if the other data cannot be, or if a run from the top would be no fairer."""
         other_data = {name: afresh.packed(value) for name, value in values.items()}
-        if path.is_edited or not all(other_data.values()):
+        if route.is_edited or not all(other_data.values()):
             return ""
-        seen = results.Results.seen_by(path.wanted, self._plan.cells, path.lines, self._names)
-        left = origin.left_by_tests(path.lines, self._first)
+        seen = results.Results.seen_by(route.wanted, self._plan.cells, route.lines, self._names)
+        written = files.changed(self._files_at_first, files.stamps()) - self._runner.files_before.keys()
+        by_test = [name for name in written if Path(name).name in seen.file_names]
+        left = origin.left_by_tests(route.lines, self._first)
+        came_to = seen.read(self._names)
         recipe = afresh.Recipe(
-            replace(self._plan, found_afresh={}),
-            path.lines,
-            path.chosen | path.behind | self._might_matter(path, values.keys()),
-            path.behind,
-            Roles(path.own, path.loading),
-            other_data,
-            {name: afresh.packed(self._first[name]) for name in left},
-            seen,
-            {key: results.fingerprint_of(value) for key, value in seen.read(self._names).items()},
-            afresh.first_error(errors, path.behind),
+            plan=replace(self._plan, found_afresh={}),
+            lines=route.lines,
+            chosen=route.chosen | route.behind | self._might_matter(route, values.keys()),
+            behind=route.behind,
+            roles=Roles(route.own, route.loading),
+            values=other_data,
+            left_by_tests={name: afresh.packed(self._first[name]) for name in left},
+            files_of_test=files.read(by_test),
+            results=seen,
+            fingerprints={key: results.fingerprint_of(value) for key, value in came_to.items()},
+            first_error=afresh.first_error(errors, route.behind),
         )
         return afresh.packed(recipe)
 
-    def _might_matter(self, path: _Path, replaced: Collection[str]) -> set[Line]:
+    def _might_matter(self, route: _Route, replaced: Collection[str]) -> set[Line]:
         """Every cell but a slow one that mentions nothing which it could have changed for the answer."""
-        made = {name for line in path.behind for name in line.writes}
+        made = {name for line in route.behind for name in line.writes}
         made -= {name for name in replaced if self._is_untouched(name)}
         made = {name for name in made if fingerprints.sort_of(self._first.get(name)) != "code"}
-        lines = [line for line in path.lines if line.statement and not line.is_giving]
+        lines = [line for line in route.lines if line.statement and not line.is_giving]
         cells = {line.cell for line in lines if made & (line.reads | line.writes)}
-        return {line for line in path.lines if line.cell in cells or line.cell.is_quick}
+        return {line for line in route.lines if line.cell in cells or line.cell.is_quick}
 
     def undo(self, keep: Collection[str] = ()) -> None:
         kept = {name: self._names[name] for name in keep if name in self._names}

@@ -35,6 +35,8 @@ Loaders = dict[str, Callable[[], Any]]  # by replaced name: each call gives a ne
 class Runner:
     """Each run starts from the names in `first`."""
 
+    keeps_asserts = True
+
     def __init__(self, names: dict[str, Any], first: dict[str, Any], plan: RerunPlan) -> None:
         self._names = names
         self._first = first
@@ -92,7 +94,7 @@ class Runner:
         opened = Opened(self.files_before)
         self.files_read[line] = opened.read
         try:
-            code = _compiled(line)
+            code = _compiled(line, self.keeps_asserts)
             with opened.watching():
                 result = eval(code, self._names)
                 if code.co_flags & inspect.CO_COROUTINE:
@@ -104,7 +106,7 @@ class Runner:
         return None
 
 
-def _compiled(line: Line) -> CodeType:
+def _compiled(line: Line, keeps_asserts: bool) -> CodeType:
     """Under a name by which the cell's lines can be quoted."""
     assert line.statement
     source = line.cell.source
@@ -113,7 +115,10 @@ def _compiled(line: Line) -> CodeType:
     code: Any = ast.Module([line.statement.node], [])
     if flow.SHELL in line.statement.reads:
         code = "\n" * (getattr(line.statement.node, "lineno", 1) - 1) + magics.runnable(typed_text(line))
-    return compile(code, filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)
+    optimize = 0 if keeps_asserts else 1
+    return compile(
+        code, filename, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True, optimize=optimize
+    )
 
 
 @contextmanager
