@@ -32,6 +32,9 @@ def test_what_the_first_run_left_behind_costs_nothing(tmp_path):
         "cached-beside-a-thread": THREAD + CACHED,
         "in-a-library": "os.kept = getattr(os, 'kept', raw)\ntotal = os.kept.n.sum()",
         "checks-its-input": "def f(t):\n    assert len(t) == 40\n    return t.n.sum()\ntotal = f(raw)",
+        "catches-asserts": "def ok(n):\n    try:\n        assert n == n\n        return n\n"
+        "    except AssertionError:\n        return 0\nns = []\n"
+        "raw.n.map(ok).apply(ns.append)\ntotal = sum(ns)",
         "asks-for-help": "len?\ntotal = raw.n.sum()",
         "by-a-pattern": "match raw.n.sum():\n    case total:\n        pass",
         "if-not-yet-set": "if 'total' not in globals():\n    total = raw.n.sum()",
@@ -293,16 +296,17 @@ def test_a_function_that_kept_a_stale_value_is_not_failed(tmp_path):
 
 
 def test_reading_the_given_file_in_any_spelling_is_given_the_other_data(tmp_path):
-    cells = [LOAD, solved("days", "days = pd.read_csv('./rides.csv').dropna()"), on_both("days")]
+    cells = [LOAD, solved("days", "days = pd.read_csv(DATA).dropna()"), on_both("days")]
     cells += [solved("total", "total = days.n.sum()"), on_both("total")]
     answers = {
         "as-asked": {"days": "days = raw.dropna()"},
         "found": {"days": "days = pd.read_csv(glob.glob('ri*')[0]).dropna()"},
         "in-a-function": {"days": "def load():\n    return pd.read_csv('rides.csv')\ndays = load().dropna()"},
+        "in-part": "total = max(pd.read_csv('./rides.csv').n.sum(), pd.read_csv(DATA, usecols=[1]).n.sum())",
         "typed": f"total = {TOTAL}",
     }
     found, _ = marks(tmp_path, cells, answers)
-    assert found == {"as-asked": {}, "found": {}, "in-a-function": {}, "typed": WRONG}
+    assert found == {"as-asked": {}, "found": {}, "in-a-function": {}, "in-part": HELD, "typed": WRONG}
 
 
 def test_given_lines_that_are_pasted_in_part_or_edited_cost_no_marks(tmp_path):
@@ -361,7 +365,7 @@ def test_a_mistake_is_charged_once_by_whatever_way_later_answers_reach_it(tmp_pa
     total = "total = {}.sum() + len({})"
     ways = {
         "name": ("df = raw[:5]\ndays = df.copy()\nrest = raw[9:]", total.format("df.n", "rest")),
-        "unpacked": ("days, r = raw[:5], raw[8:]", total.format("days.n", "r")),
+        "unpacked": ("days, r = raw[:5], raw[8:]\nrs = r.n", total.format("days.n", "rs")),
         "file": (wrong + "days.to_csv('d.csv')", total.format("pd.read_csv('d.csv').n", "rest")),
         "column": (wrong + "k = 2\ndays['half'] = days.n / k", total.format("2 * days.half", "rest")),
         "the-mistake": (wrong + "days['n'] = days.n + 1", total.format("days.n", "rest")),
@@ -377,3 +381,49 @@ def test_the_other_data_may_be_a_file_that_the_test_writes(tmp_path):
     cells = [LOAD, SUM, on_both("total", other=other)]
     found, _ = marks(tmp_path, cells, {"cached": CACHED, "typed": f"total = {TOTAL}"})
     assert found == {"cached": {}, "typed": WRONG}
+
+
+def test_a_guess_at_those_ways_neither_costs_marks_nor_gives_them(tmp_path):
+    cells = [LOAD, solved("days", "days = raw.dropna()"), judged("d", 1, hidden="same_as_solution(days)")]
+    cells += [solved("total", "total = days.size / len(raw)")]
+    cells += [judged("total-check", 1, hidden="same_as_solution(total)")]
+    goes_on = "df = raw.copy()\ndays = df.copy()\ndays = days[days.n > 3]"
+    ways = {
+        "uncleaned": (goes_on, "total = days.size / len(df)"),
+        "flag": ("days = raw.copy()\ndays['size'] = days.n.notna()", "total = days.size / len(raw)"),
+        "unfit": (
+            "days = raw.rename(columns={'n': 'k'})\ndays['size'] = days.k\nrows = len(raw)",
+            "total = days.size / rows",
+        ),
+        "opened": (
+            "with open('rides.csv') as f:\n    days = pd.read_csv(f)",
+            "total = days.size / len(pd.read_csv('rides.csv'))",
+        ),
+        "long": (f"days = raw[:5]\nunused = {' + '.join(['1'] * 340)}", "total = days.size / len(raw)"),
+        "wrong-table": (goes_on, "total = df.size / len(raw)"),
+    }
+    found, _ = marks(
+        tmp_path, cells, {id: {"days": days, "total": total} for id, (days, total) in ways.items()}
+    )
+    assert found == {id: {"d": 0} for id in ways} | {"wrong-table": {"d": 0} | WRONG}
+
+
+def test_code_that_is_too_deep_to_replay_is_no_final_failure(tmp_path):
+    terms = " + 1" * 260
+    answers = {
+        "unrelated": f"unused = len(pd.Series([1])){terms}\ntotal = raw.n.sum()",
+        "reread": f"total = pd.read_csv(DATA).n.sum(){terms} - 260",
+    }
+    found, _ = marks(tmp_path, [LOAD, SUM, on_both("total")], answers)
+    assert found == {"unrelated": {}, "reread": HELD}
+
+
+def test_a_file_that_is_only_named_beside_the_given_one_may_be_read(tmp_path):
+    load = f"{SETUP}import pandas as pd\nRIDES, RATE = 'rides.csv', 'rate.txt'\nraw = pd.read_csv(RIDES)"
+    cells = [load, solved("total", "total = raw.n.sum() * np.loadtxt(RATE)"), on_both("total")]
+    room = course(tmp_path / "course", cells, support={"rides.csv": RIDES, "rate.txt": "2"})
+    room.run("release", "hw")
+    grade_class(
+        room, {"right": {"total": "total = 2 * raw.n.sum()"}, "typed": {"total": f"total = {2 * TOTAL}"}}
+    )
+    assert (lost(room, "right"), lost(room, "typed")) == ({}, WRONG)

@@ -47,9 +47,7 @@ class Rerun(NamedTuple):
     files: list[str]
     variables: list[str]
     holders: list[str]  # those variables that may hold the whole of a replaced value
-    drawing_cells: (
-        int  # how many of the student's cells draw random numbers, if the answer goes on from those
-    )
+    drawing_cells: int  # as `_Route.drawing_cells` counts them
     recipe: str  # for a run from the top, if one was asked for
 
 

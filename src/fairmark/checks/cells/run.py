@@ -388,7 +388,12 @@ class Run:
         if not self._replay or not values.keys() <= self.part.rerun["giving"].keys():
             raise RuntimeError("`rerun(name=value)` must be written out in the hidden part of its own cell")
         values = {name: self._replay.like_given(name, value) for name, value in values.items()}
-        self.report["reruns"].append(self.run_again(values))
+        try:
+            self.report["reruns"].append(self.run_again(values))
+        except (MemoryError, Stopped):
+            raise
+        except Exception as error:  # what the notebook's lines raise is caught there, so this is ours
+            raise JudgeFault(f"`rerun` raised {type(error).__name__}") from error
 
     def grader_file(self, name: str) -> Path:
         return path_in(self.graders, name)

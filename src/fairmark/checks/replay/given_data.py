@@ -26,10 +26,6 @@ class Roles(NamedTuple):
 
 
 class WithoutGivenData(Runner):
-    keeps_asserts = (
-        False  # a student's check of the given data, such as of its size, is no part of the answer
-    )
-
     def __init__(
         self,
         names: dict[str, Any],
@@ -70,7 +66,8 @@ class WithoutGivenData(Runner):
         error, needs_them = self._run_without(known or suspects, line)
         if needs_them:
             self._needs_a_suspect = True
-            self.rereads |= known
+            if len(known) == 1 or known <= self._heard(self._loading):  # or it may be one that is only named
+                self.rereads |= known
         return error
 
     def may_have_read_given_data(self) -> bool:
@@ -78,10 +75,11 @@ class WithoutGivenData(Runner):
         return self._needs_a_suspect or bool(self._heard(self._own) & self._heard(self._loading))
 
     def _known_files(self) -> set[str]:
-        """Those in the folder that the loading lines name, or have been heard to read."""
+        """Those here that the loading lines were heard to read. Failing that, those that they name."""
+        if heard := self._heard(self._loading) & self._present:
+            return heard
         named = named_files(self._loading)
-        heard = self._heard(self._loading)
-        return {path for path in self._present if path in heard or os.path.basename(path) in named}
+        return {path for path in self._present if os.path.basename(path) in named}
 
     def _heard(self, lines: set[Line]) -> set[str]:
         return {path for line in lines & self.files_read.keys() for path in self.files_read[line]}

@@ -79,7 +79,9 @@ class Notebook:
     def _add(self, cell: RanCell, statement: Statement, rereading: Rereading) -> None:
         is_own = self._given[digest(statement)] <= 0  # so is a given statement that they have pasted again
         self._given[digest(statement)] -= 1
-        run = statement if self._is_a_definition(statement) else rereading.swapped(statement)
+        run = rereading.swapped(statement)
+        if run is not statement and self._is_a_definition(statement):
+            run = statement
         line = self.reader.read(cell, run)
         line.is_new = run is not statement
         line.is_own = is_own

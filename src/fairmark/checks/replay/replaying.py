@@ -106,7 +106,6 @@ class Replay:
         route = _Route(Notebook(self._cells, self._first, plan, values.keys()), plan)
         loaders: Loaders = {name: partial(_copy_of, value) for name, value in values.items()}
         errors = self._runner.execute(route.lines, route.chosen, loaders)
-        route.own -= self._runner.handed_other_data
         if found_afresh := plan.found_afresh.get(str(self._runs)):
             results.put(afresh.unpacked(found_afresh), self._names, self._runner.files_before)
 

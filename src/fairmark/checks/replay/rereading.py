@@ -21,7 +21,7 @@ class Rereading(ast.NodeTransformer):
     def __init__(self, giving: dict[str, list[Statement]], names: dict[str, Any]) -> None:
         self._names = names
         self.calls = {name: call for name, found in giving.items() if (call := self._loading_call(found))}
-        self._functions = {flow.first_name(call.func) for call in self.calls.values()}
+        self._functions = set(map(_last_name, self.calls.values()))
         self._has_swapped = False
 
     def _loading_call(self, giving: list[Statement]) -> ast.Call | None:
@@ -41,7 +41,8 @@ class Rereading(ast.NodeTransformer):
 
     def swapped(self, statement: Statement) -> Statement:
         """The statement itself, if it reads nothing again."""
-        if self._functions.isdisjoint(statement.reads):
+        calls = (node for node in ast.walk(statement.node) if isinstance(node, ast.Call))
+        if self._functions.isdisjoint(map(_last_name, calls)):
             return statement
         self._has_swapped = False
         node = ast.fix_missing_locations(self.visit(copy.deepcopy(statement.node)))
@@ -62,3 +63,8 @@ class Rereading(ast.NodeTransformer):
     def _calling(self, function: str, arguments: list[ast.expr], in_place_of: ast.Call) -> ast.Call:
         self._has_swapped = True
         return ast.copy_location(ast.Call(ast.Name(function, ast.Load()), arguments, []), in_place_of)
+
+
+def _last_name(call: ast.Call) -> str:
+    """`read_csv`, of `pd.read_csv(...)`."""
+    return getattr(call.func, "attr", None) or getattr(call.func, "id", "")

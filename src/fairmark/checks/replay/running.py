@@ -35,16 +35,13 @@ Loaders = dict[str, Callable[[], Any]]  # by replaced name: each call gives a ne
 class Runner:
     """Each run starts from the names in `first`."""
 
-    keeps_asserts = True
-
     def __init__(self, names: dict[str, Any], first: dict[str, Any], plan: RerunPlan) -> None:
         self._names = names
         self._first = first
         self._plan = plan
-        self._line: Line | None = None  # that is running
+        self.keeps_asserts = True
         self.files_before: files.Contents = {}  # of those that have been written
         self.files_read: dict[Line, set[str]] = {}
-        self.handed_other_data: set[Line] = set()  # they read the given value again
 
     def set_names(self, names: dict[str, Any]) -> None:
         for name in self._names.keys() - names.keys():
@@ -79,8 +76,6 @@ class Runner:
         as_given = self._plan.inputs.get(name)
         if not as_given or fingerprints.of_bytes(value, math.inf) != as_given:
             return value
-        if self._line:
-            self.handed_other_data.add(self._line)
         return load()
 
     def _skip(self, line: Line, last_binding: dict[str, Line]) -> None:
@@ -90,7 +85,6 @@ class Runner:
                 self._names[name] = self._first[name]
 
     def run_line(self, line: Line) -> Error | None:
-        self._line = line
         opened = Opened(self.files_before)
         self.files_read[line] = opened.read
         try:

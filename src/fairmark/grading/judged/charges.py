@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from fairmark.checks.exercises.hints import does_something
@@ -238,7 +239,9 @@ class Charges:
             return set()
         return {name for name in asked if theirs.get(name) == right[name]}
 
-    def _notebook(self, replaced: set[int], own: set[int], reused: dict[str, int]) -> _Notebook:
+    def _notebook(
+        self, replaced: set[int], own: set[int], reused: dict[str, int], by_own_ways: bool
+    ) -> _Notebook:
         """The student's steps with some put right. A `reused` name is put aside, and restored at the end."""
         steps: list[Step] = []
         fork_at = None
@@ -249,18 +252,20 @@ class Charges:
             if label(step) in self._stage.solution.draws:
                 steps.append(Step(step.position, "", DRAWS, label(step)))
             if position in replaced:
-                steps += self._put_right(position)
+                steps += self._put_right(position, by_own_ways)
             else:
                 steps.append(self._without_pasted(position))
         steps += [_code(f"{name} = __given_{name}") for name in reused]
         return _Notebook(steps, len(steps) if fork_at is None else fork_at)
 
-    def _put_right(self, position: int) -> list[Step]:
+    def _put_right(self, position: int, by_own_ways: bool) -> list[Step]:
         """The steps to run in place of this one. Only the solution keeps its name."""
         solution = self._stage.solution
         step = self.steps[position]
         steps = []
-        for source in put_right(self.cells, position, solution.shared, solution.given_statements):
+        for source in put_right(
+            self.cells, position, solution.shared, solution.given_statements, by_own_ways
+        ):
             name = step.name if source == self.cells[position].solution else ""
             steps.append(replace(step, source=source, name=name))
         return steps
@@ -281,8 +286,13 @@ class Charges:
 
     def mark_with(self, replaced: set[int], name: str, test: Step, suspects: Suspects) -> Mark:
         """`name` tells apart the runs that can be shared between tests."""
-        steps, fork_at = self._notebook(replaced, self.own_cells(test), suspects.reused)
-        return self._marker.mark_elsewhere(name, steps, fork_at, test, self.to_watch(test))
+        notebook = partial(self._notebook, replaced, self.own_cells(test), suspects.reused)
+        plain = notebook(by_own_ways=False)
+        mark = self._marker.mark_elsewhere(name, *plain, test, self.to_watch(test))
+        if mark.verdict.is_right or (other := notebook(by_own_ways=True)) == plain:
+            return mark
+        second = self._marker.mark_elsewhere(f"{name}, by own ways", *other, test, self.to_watch(test))
+        return second if second.held or second.score > mark.score else mark
 
 
 class _Earlier:

@@ -1,49 +1,47 @@
 """The code that runs in place of one of the student's cells, when that is forgiven.
 
-It is the solution, and then whatever the student's later cells need of their own work there. Where they reach
-the answer by a way of their own, such as another name or a file, that way leads to the right value too.
+It is the solution, and then whatever the student's later cells need of their own work there. Those cells may
+reach the answer by a way of their own, such as another name or a file. With `by_own_ways`, such a way leads
+to the right value too. That is a guess at what the student meant, so it is only ever a second try.
 """
 
 from __future__ import annotations
 
 import ast
-import re
+import textwrap
 from collections.abc import Collection, Iterator, Sequence
 
-from fairmark.checks.replay.lines import file_names, files_in
+from fairmark.checks.replay.lines import files_in
 from fairmark.checks.source import flow
 from fairmark.checks.source.flow import Statement
 from fairmark.judge.charge_once.earlier_cells import Cell, may_save
 
 
 def put_right(
-    cells: Sequence[Cell], position: int, shared: Collection[str], given: Collection[str]
+    cells: Sequence[Cell], position: int, shared: Collection[str], given: Collection[str], by_own_ways: bool
 ) -> list[str]:
     """`shared` has the names that pass between the instructor's cells, and `given` their statements."""
     cell = cells[position]
     later = [other for other in cells[position + 1 :] if other.is_students]
     wanted = {name for other in later for name in flow.needed(other.statements)}.difference(shared)
-    later_text = "\n".join(other.source for other in later)
 
-    own: list[Statement] = []
+    own = list(cell.statements)
     extras: list[Statement] = []
-    for statement in cell.statements:
-        own.append(statement)
-        own += _other_names(statement, cell.solution, shared)
-        if extra := _extra(statement, later_text, cell.solution):
-            extras.append(extra)
-            own.append(extra)
-            wanted |= extra.reads.difference(shared)
+    if by_own_ways:
+        own = _with_other_names(cell, shared)
+        extras += _extras(cell, later, shared)
+        wanted |= flow.needed(extras).difference(shared)
     private = [statement for statement in own if _is_private(statement, shared)]
-    needed = [*flow.leading_to(wanted, private, but_not=shared), *extras]
+    needed = flow.leading_to(wanted, private, but_not=shared)
 
     imports, others = [], []
-    for statement in dict.fromkeys(own):
+    for statement in own:
         if statement.is_import:
             imports.append(statement.source)
-        elif statement in needed or statement.source in given:
+        elif statement not in extras and (statement in needed or statement.source in given):
             others.append(statement.source)
-    sources = "\n".join(imports), cell.solution, "\n".join(others)
+    # An extra may not fit the solution's value, and must not stop the rest.
+    sources = ["\n".join(imports), cell.solution, "\n".join(others), *(each.source for each in extras)]
     return [source for source in sources if source]
 
 
@@ -51,42 +49,59 @@ def _is_private(statement: Statement, shared: Collection[str]) -> bool:
     return (statement.binds | statement.changes).isdisjoint(shared)
 
 
-def _other_names(statement: Statement, solution: str, shared: Collection[str]) -> Iterator[Statement]:
-    """`df = clean` for their `clean = df`. And `te = test` for `train, te = ...`, by the solution's order."""
-    node = statement.node
-    if not isinstance(node, ast.Assign):
-        return
-    pairs = []  # their name, and the solution's
-    if isinstance(target := node.targets[0], ast.Name):
-        pairs.append((ast.unparse(node.value).removesuffix(".copy()"), target.id))
+def _with_other_names(cell: Cell, shared: Collection[str]) -> list[Statement]:
+    """Its statements, and one more for each name of their own that ends the cell with the value of an answer."""
+    answers = flow.names_bound(cell.solution).intersection(shared)
+    unpacked = [_unpacked_into(statement) for statement in flow.statements(cell.solution)]
+    written_below: set[str] = set()
+    backwards: list[Statement] = []
+    for statement in reversed(cell.statements):
+        for own_name, answer, ending in _pairs(statement, unpacked):
+            is_still_so = written_below.isdisjoint([own_name, answer])
+            if own_name and own_name not in shared and answer in answers and is_still_so:
+                backwards += flow.statements(f"{own_name} = {answer}{ending}")
+        backwards.append(statement)
+        written_below |= statement.binds.union(*map(flow.changed_in_place, ast.walk(statement.node)))
+    return backwards[::-1]
+
+
+def _pairs(statement: Statement, unpacked: list[list[str]]) -> Iterator[tuple[str, str, str]]:
+    """Their name, the solution's, and any `.copy()`.
+
+    `clean = df` pairs those two. `train, te = ...` pairs `te` with what the solution has in that place.
+    """
+    match statement.node:
+        case ast.Assign([ast.Name(answer)], ast.Name(own_name)):
+            yield own_name, answer, ""
+        case ast.Assign([ast.Name(answer)], ast.Call(ast.Attribute(ast.Name(own_name), "copy"))):
+            yield own_name, answer, ".copy()"
     theirs = _unpacked_into(statement)
-    for ours in map(_unpacked_into, flow.statements(solution)):
-        if len(ours) == len(theirs) and any(a == b for a, b in zip(theirs, ours, strict=True)):
-            pairs += zip(theirs, ours, strict=True)
-    set_by_solution = flow.names_bound(solution)
-    for own_name, name in pairs:
-        if own_name.isidentifier() and own_name not in shared and name in set_by_solution and name in shared:
-            yield from flow.statements(f"{own_name} = {name}")
+    for ours in unpacked:
+        if len(ours) == len(theirs):
+            pairs = list(zip(theirs, ours, strict=True))
+            if any(own_name == answer for own_name, answer in pairs):
+                yield from ((own_name, answer, "") for own_name, answer in pairs)
 
 
 def _unpacked_into(statement: Statement) -> list[str]:
-    node = statement.node
-    if isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Tuple | ast.List):
-        return [ast.unparse(each) for each in node.targets[0].elts]
+    match statement.node:
+        case ast.Assign([ast.Tuple(targets)]):
+            return [getattr(target, "id", "") for target in targets]
     return []
 
 
-def _extra(statement: Statement, later_text: str, solution: str) -> Statement | None:
-    """A line that saves a file or adds a column, which later cells use and the solution knows nothing of."""
-    node = statement.node
-    if may_save(statement):
-        names = file_names(files_in(ast.walk(node)))
-        return statement if any(name in later_text and name not in solution for name in names) else None
-    target = node.targets[0] if isinstance(node, ast.Assign) else None
-    if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Constant):
-        key = target.slice.value
-        if isinstance(key, str) and re.search(rf"(?<!\w){re.escape(key)}(?!\w)", later_text):
-            # If the solution's table has it already, the line may be the very mistake.
-            source = f"if {key!r} not in {ast.unparse(target.value)}:\n    {ast.unparse(node)}"
-            return next(iter(flow.statements(source)), None)
-    return None
+def _extras(cell: Cell, later: Sequence[Cell], shared: Collection[str]) -> Iterator[Statement]:
+    """The lines that save a file or add a column, which later cells use and the solution does not make."""
+    nodes = flow.nodes(statement for other in later for statement in other.statements)
+    files = files_in(nodes) - files_in(flow.nodes(flow.statements(cell.solution)))
+    columns = {node.value for node in nodes if isinstance(node, ast.Constant)}
+    columns |= {node.attr for node in nodes if isinstance(node, ast.Attribute)}
+    for statement in cell.statements:
+        match statement.node:
+            case ast.Assign([ast.Subscript(ast.Name(table), ast.Constant(str(column)))]) if column in columns:
+                if table in shared:  # if the solution's has the column, this line may be the very mistake
+                    line = textwrap.indent(statement.source, "    ")
+                    yield from flow.statements(f"if {column!r} not in {table}:\n{line}")
+            case node if may_save(statement) and _is_private(statement, shared):
+                if files & files_in(ast.walk(node)):
+                    yield statement
