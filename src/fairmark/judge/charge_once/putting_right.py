@@ -50,7 +50,7 @@ def _is_private(statement: Statement, shared: Collection[str]) -> bool:
 
 
 def _with_other_names(cell: Cell, shared: Collection[str]) -> list[Statement]:
-    """Its statements, and one more for each name of their own that ends the cell with the value of an answer."""
+    """Its statements, and one for each name of their own that ends the cell as an answer does."""
     answers = flow.names_bound(cell.solution).intersection(shared)
     unpacked = [_unpacked_into(statement) for statement in flow.statements(cell.solution)]
     written_below: set[str] = set()
