@@ -100,3 +100,7 @@ def test_students_work_cannot_be_allowed_as_data(tmp_path, folder):
     room.configure(f"c.Fairmark.allow_paths = [{folder!r}]")
     room.hand_in("s")
     assert "holds solutions or students' work" in room.refusal("grade", "hw")
+
+
+def test_the_plotting_magic_counts_as_an_import():
+    assert modules_to_preload([["%matplotlib inline\nimport csv"]], {}) == ["csv", "matplotlib.pyplot"]

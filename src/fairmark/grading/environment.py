@@ -114,6 +114,8 @@ def code_of(cells: Sequence[InstructorCell | NotebookNode]) -> list[str]:
 
 def _imported_by(sources: list[str]) -> list[str]:
     modules = [module for source in sources for module in code_text.imports(source)]
+    if any("%matplotlib" in source for source in sources):  # which imports it
+        modules.append("matplotlib.pyplot")
     if "numpy" in modules:
         for part in _LAZY_PARTS_OF_NUMPY:
             if any(f".{part}" in source for source in sources):
