@@ -10,7 +10,7 @@ from pathlib import Path
 import nbformat
 
 from benchmarks.judged_courses import FUNCTIONS, VARIABLES, write_notebook
-from benchmarks.measure import measure, prepare
+from benchmarks.measure import measure, measure_together, prepare
 from fairmark.notebook.compiled import answered, with_id
 from fairmark.notebook.variants import Variants
 
@@ -46,7 +46,7 @@ def questions(kind: str) -> dict[str, tuple[str, str, str]]:
     }
 
 
-def grading_cpu(root: Path, kind: str, count: int, size: int) -> float:
+def make_class(root: Path, kind: str, count: int, size: int) -> Path:
     measure(root.parent, "fairmark", "init", root.name)
     (root / "submitted").rename(root / "examples")
     asked = questions(kind)
@@ -64,7 +64,7 @@ def grading_cpu(root: Path, kind: str, count: int, size: int) -> float:
         (folder := root / "submitted" / student / "ps1").mkdir(parents=True)
         notebook = with_id(answered(release, answers), Variants("STUDENT", count), student)
         nbformat.write(notebook, folder / "bikes.ipynb")
-    return measure(root, "fairmark", "grade", "ps1").cpu
+    return root
 
 
 def main() -> None:
@@ -75,7 +75,9 @@ def main() -> None:
     prepare()
     with tempfile.TemporaryDirectory() as folder:
         for kind in options.kinds:
-            one, twenty = (grading_cpu(Path(folder, f"{kind}-{n}"), kind, n, options.size) for n in (1, 20))
+            roots = [make_class(Path(folder, f"{kind}-{n}"), kind, n, options.size) for n in (1, 20)]
+            costs = measure_together(roots, "fairmark", "grade", "ps1", "--jobs", "2")
+            one, twenty = (cost.cpu for cost in costs)
             print(
                 f"{kind}, {options.size} students: {one:.1f} s of CPU with one variant, and {twenty:.1f} s "
                 f"with 20, which is {twenty / one:.2f} times as much (target {TARGET})",

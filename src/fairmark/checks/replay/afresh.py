@@ -89,9 +89,8 @@ def run_afresh(text: str, names: dict[str, Any], given_files: Collection[str]) -
     runner = WithoutGivenData(names, first, recipe.plan, recipe.roles, given_files)
     runner.spare_files_in(map(base64.b64decode, recipe.values.values()))
     if recipe.first_error and recipe.first_error[1] == "AssertionError":
-        runner.keeps_asserts = (
-            False  # a check of the given data, such as of its size, is no part of an answer
-        )
+        # A check of the given data, such as of its size, is no part of an answer.
+        runner.keeps_asserts = False
     files.write(recipe.files_of_test)
     loaders: Loaders = {name: partial(unpacked, value) for name, value in recipe.values.items()}
     with unattended():

@@ -58,7 +58,8 @@ def confirmed(tried: Tried, try_again: TryAgain, stage: Stage) -> Tried:
         if not waiting or tried.doubt:
             return tried
         rerun = tried.costly_reruns[min(waiting)]
-        first, tried = tried, _confirm_one(tried, rerun, try_again, stage)
+        first = tried
+        tried = _confirm_one(first, rerun, try_again, stage)
         settled.add(rerun.number)
         if tried is first:  # the replay was faithful, and so it is whenever the same names are replaced
             settled |= {other.number for other in tried.cell.reruns if other.names == rerun.names}
@@ -114,9 +115,10 @@ def _asking(cell: JudgedCell, **changes: Any) -> JudgedCell:
 def _why_untried(theirs: Rerun, ours: Rerun, afresh: Afresh, solution: Solution) -> str:
     """Why the other data was no fair trial of this answer, if so. `ours` is the solution's."""
     replaced = quoted(ours.names)
-    origin = {*theirs.files, *afresh.rereads} or _variables_gone_round_by(theirs, ours)
-    if origin:
-        return _GOES_ROUND.format(_one_to_name(origin, solution), replaced)
+    files = {*theirs.files, *afresh.rereads}
+    for origin in (files, _variables_gone_round_by(theirs, ours)):
+        if origin:
+            return _GOES_ROUND.format(_one_to_name(origin, solution), replaced)
     if ours.files or not ours.is_reached:
         return _SOLUTION_GOES_ROUND.format(replaced)
     # Each cell starts with the generators as they stood the first time, so it matters where cells end.
