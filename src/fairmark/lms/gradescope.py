@@ -72,7 +72,8 @@ def read(files: list[File], facts: CourseFacts) -> Reading | None:
     entries = _entries(metadata)
     for folder, inside in folders.items():
         entry = _fields(entries.get(folder))
-        people = [person for each in entry.get("submitters") or () if _key(person := _person(each))]
+        submitters = entry.get("submitters") or ()
+        people = list(filter(_key, map(_person, submitters)))
         if not people:
             reading.unmatched += inside
             reading.notes.append(f"{_METADATA} names no student for {folder}.")

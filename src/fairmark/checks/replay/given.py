@@ -52,7 +52,7 @@ def giving(name: str, statements: Sequence[tuple[Statement, bool]]) -> list[str]
         elif name in statement.binds - statement.reads and not _is_a_blank(statement):
             found = [statement.source]
             is_preparing = True
-        elif is_preparing and name in _written(statement):
+        elif is_preparing and name in flow.plainly_written(statement):
             found.append(statement.source)
     return found
 
@@ -79,7 +79,7 @@ def feeding(test: ast.Module) -> list[ast.AST]:
         if isinstance(node, ast.For):
             makers.append((node.iter, names_in([node.target])))
         elif isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr | ast.FunctionDef):
-            makers.append((node, _written(flow.analyse(node))))
+            makers.append((node, flow.plainly_written(flow.analyse(node))))
     while more := [node for node, made in makers if node not in found and made & names_in(found)]:
         found += more
     return found
@@ -96,12 +96,6 @@ def use_as_given(test: ast.Module, names: Collection[str]) -> None:
         for node in ast.walk(part):
             if isinstance(node, ast.Name) and node.id in names and node.id not in parameters:
                 node.id = AS_GIVEN.format(node.id)
-
-
-def _written(statement: Statement) -> set[str]:
-    if statement.is_code:
-        return statement.binds
-    return statement.binds.union(*map(flow.changed_in_place, ast.walk(statement.node)))
 
 
 def _is_a_blank(statement: Statement) -> bool:

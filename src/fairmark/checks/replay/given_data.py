@@ -53,13 +53,13 @@ class WithoutGivenData(Runner):
             }
 
     def run_line(self, line: Line) -> Error | None:
+        if line not in self._own and line not in self._loading:
+            return super().run_line(line)
         known = self._known_files()
-        if line in self._loading and not known:
-            error, needs_them = self._run_without(self._present, line)
+        if line in self._loading:
+            error, needs_them = self._run_without(set() if known else self._present, line)
             self._loads_a_file |= needs_them
             return error
-        if line not in self._own:
-            return super().run_line(line)
         # Compiled code may have loaded a file that is not known by name. So may a slow line that was skipped.
         is_unknown = self._loads_a_file or not self._loading <= self.files_read.keys()
         suspects = self._present if is_unknown else set()

@@ -58,8 +58,14 @@ def statements_run(cell: RanCell) -> list[Statement]:
     return statements[:-1] if cell.was_stopped else statements
 
 
+def seen_to_be_set(lines: Iterable[Line]) -> set[str]:
+    """By their cells as those ran, even in a way that cannot be read."""
+    cells = {line.cell for line in lines}
+    return {name for cell in cells for name in cell.rebound}
+
+
 def files_in(nodes: Iterable[ast.AST]) -> set[str]:
-    found = map(_FILE_NAME.fullmatch, _texts(nodes))
+    found = map(_FILE_NAME.fullmatch, texts_in(nodes))
     return {_FILE + match[1] for match in found if match}
 
 
@@ -68,7 +74,7 @@ def file_names(variables: Iterable[str]) -> set[str]:
     return {variable.removeprefix(_FILE) for variable in variables if variable.startswith(_FILE)}
 
 
-def _texts(nodes: Iterable[ast.AST]) -> Iterator[str]:
+def texts_in(nodes: Iterable[ast.AST]) -> Iterator[str]:
     for node in nodes:
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             yield node.value[:2000]
@@ -102,12 +108,12 @@ class LineReader:
         called = [self._definitions[name] for name in line.reads & self._definitions.keys()]
         nodes = flow.nodes([statement, *called])
         files = files_in(nodes)
-        queried = set(_NAME_IN_A_QUERY.findall(" ".join(_texts(nodes))))
+        queried = set(_NAME_IN_A_QUERY.findall(" ".join(texts_in(nodes))))
         libraries = [name for name in line.reads if isinstance(self._names.get(name), ModuleType)]
         databases = {_DATABASE + name for name in libraries if queried}
         line.reads |= files | queried | databases
         if line.reads & _BY_ANY_NAME:
-            line.reads.update(re.findall(r"\w+", "\n".join([typed_text(line), *_texts(nodes)])))
+            line.reads.update(re.findall(r"\w+", "\n".join([typed_text(line), *texts_in(nodes)])))
             unexplained = line.cell.rebound - flow.names_bound(line.cell.source)
             line.binds |= {name for name in unexplained if not name.startswith("_")}
 

@@ -10,9 +10,9 @@ Here the origin of `X` is `load_iris`, `iris` and `table`, and any file that the
 from __future__ import annotations
 
 import ast
+import fnmatch
 import re
 from collections.abc import Collection, Iterable, Sequence
-from fnmatch import fnmatch
 from numbers import Number
 from pathlib import PurePath
 from types import ModuleType
@@ -21,7 +21,7 @@ from typing import Any
 from ..observe.fingerprints import sort_of
 from ..source import flow
 from .choose import leading_to
-from .lines import Line, file_names, typed_text
+from .lines import Line, file_names, seen_to_be_set, texts_in, typed_text
 
 _FILE_PATTERN = re.compile(r"[\w*?-]+\.[A-Za-z*]+")  # also within a query
 
@@ -40,12 +40,14 @@ def named_files(lines: Iterable[Line]) -> set[str]:
     return {name for line in lines for name in file_names(line.reads)}
 
 
-def files_used(own: Iterable[Line], loading: set[Line]) -> set[str]:
+def files_used(own: Collection[Line], loading: set[Line]) -> set[str]:
     """Those of the origin that an answer's `own` lines name."""
-    patterns = {pattern for line in own for pattern in _FILE_PATTERN.findall(_text_of(line))}
-    named = named_files(own)
     origin = named_files(loading)
-    return {name for name in origin if name in named or any(fnmatch(name, each) for each in patterns)}
+    used = origin & named_files(own)
+    for line in own:
+        for pattern in _FILE_PATTERN.findall(_text_of(line)):
+            used.update(fnmatch.filter(origin, pattern))
+    return used
 
 
 def variables_used(
@@ -78,9 +80,7 @@ def left_by_tests(lines: Sequence[Line], names: dict[str, Any]) -> set[str]:
     """The names that these lines read, and that none of them sets."""
     read = {name for line in lines for name in line.reads}
     bound = {name for line in lines for name in line.binds}
-    for cell in {line.cell for line in lines}:
-        bound |= cell.rebound
-    return (read & names.keys()) - bound
+    return (read & names.keys()) - bound - seen_to_be_set(lines)
 
 
 def _may_hold_data(name: str, names: dict[str, Any]) -> bool:
@@ -94,5 +94,4 @@ def _text_of(line: Line) -> str:
     assert line.statement
     if flow.SHELL in line.statement.reads:
         return typed_text(line)
-    constants = (node.value for node in ast.walk(line.statement.node) if isinstance(node, ast.Constant))
-    return " ".join(value[:2000] for value in constants if isinstance(value, str))
+    return " ".join(texts_in(ast.walk(line.statement.node)))

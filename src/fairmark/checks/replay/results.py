@@ -11,7 +11,7 @@ from typing import Any
 
 from ..observe import files, fingerprints, recording
 from ..source import flow
-from .lines import Line, file_names
+from .lines import Line, file_names, seen_to_be_set
 
 _OUTPUT = "output of "
 _FILE = "file "
@@ -36,8 +36,7 @@ class Results:
             if any(fingerprints.sort_of(names[name]) != "data" for name in made):
                 variables |= line.reads
         written = {name for line in lines for name in line.writes}
-        for cell in {line.cell for line in lines}:  # it may set a name in a way that cannot be read
-            written.update(cell.rebound)
+        written |= seen_to_be_set(lines)
         return cls(variables & written, cells, file_names(wanted))
 
     def has_function(self, names: dict[str, Any]) -> bool:

@@ -166,6 +166,13 @@ def changed_in_place(node: ast.AST) -> set[str]:
     return set()
 
 
+def plainly_written(statement: Statement) -> set[str]:
+    """The names that it sets, or plainly changes in place."""
+    if statement.is_code:
+        return statement.binds
+    return statement.binds.union(*map(changed_in_place, ast.walk(statement.node)))
+
+
 def through_calls(names: Iterable[str], definitions: Mapping[str, Statement]) -> set[str]:
     """These names, and all that the functions among them read, directly or through other functions."""
     reached = set(names)

@@ -289,8 +289,10 @@ class Charges:
         notebook = partial(self._notebook, replaced, self.own_cells(test), suspects.reused)
         plain = notebook(by_own_ways=False)
         mark = self._marker.mark_elsewhere(name, *plain, test, self.to_watch(test))
+        if mark.verdict.is_right:
+            return mark
         other = notebook(by_own_ways=True)
-        if mark.verdict.is_right or other == plain:
+        if other == plain:
             return mark
         second = self._marker.mark_elsewhere(f"{name}, by own ways", *other, test, self.to_watch(test))
         return second if second.held or second.score > mark.score else mark

@@ -141,7 +141,7 @@ class JudgedCells:
 
         if mark.fault:  # a fault of the grader's is never a student's zero
             self._done.faults.append(f"The judge of {step.name} failed: {mark.fault}")
-        if mark.held and mark.is_unconfirmed:
+        if mark.is_unconfirmed:
             self._done.doubts[step.name] = mark.held
         if mark.held:
             return CellResult(None, points, message=f"{mark.held} A person will mark this."), CellRun()

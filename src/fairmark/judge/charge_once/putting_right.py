@@ -61,7 +61,7 @@ def _with_other_names(cell: Cell, shared: Collection[str]) -> list[Statement]:
             if own_name and own_name not in shared and answer in answers and is_still_so:
                 backwards += flow.statements(f"{own_name} = {answer}{ending}")
         backwards.append(statement)
-        written_below |= statement.binds.union(*map(flow.changed_in_place, ast.walk(statement.node)))
+        written_below |= flow.plainly_written(statement)
     return backwards[::-1]
 
 

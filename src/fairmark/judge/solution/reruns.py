@@ -68,6 +68,9 @@ def plan_reruns(text: CellText, above: Sequence[SolutionCell], not_given: Collec
 def _used_after(test: ast.Module, calls: list[ast.Call]) -> list[str]:
     """A function of the test's may be defined before the first call, and used after it."""
     first = min(call.lineno for call in calls)
-    statements = map(flow.analyse, test.body)
-    after = [each for each in statements if (each.node.end_lineno or 0) >= first or each.is_definition]
+    after = []
+    for statement in map(flow.analyse, test.body):
+        last_line = statement.node.end_lineno or 0
+        if last_line >= first or statement.is_definition:
+            after.append(statement)
     return sorted(looked_at.names_used(after) | files_in(flow.nodes(after)))
