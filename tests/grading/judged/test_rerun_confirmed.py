@@ -427,3 +427,32 @@ def test_a_file_that_is_only_named_beside_the_given_one_may_be_read(tmp_path):
         room, {"right": {"total": "total = 2 * raw.n.sum()"}, "typed": {"total": f"total = {2 * TOTAL}"}}
     )
     assert (lost(room, "right"), lost(room, "typed")) == ({}, WRONG)
+
+
+PREPARED = f"""{LOAD}
+RATE = 3
+raw = raw.dropna()
+raw['n'] = raw.n + 1
+raw['paid'] = raw.n * RATE
+raw = raw.sort_index(ascending=False)"""
+
+
+def test_the_other_data_keeps_what_given_lines_made_true(tmp_path):
+    other = "rerun(raw=raw.assign(n=raw.n * 2).sample(frac=0.5, random_state=1))"
+    cells = [PREPARED, solved("total", "total = raw.paid.sum() + raw.index.max()")]
+    cells.append(on_both("total", other=other))
+    answers = {
+        "from-its-parts": "total = (raw.n * RATE).sum() + raw.index.max()",
+        "by-its-order": "total = raw.paid.sum() + raw.index[0]",
+        "reuses-the-rate": "RATE = 5\ntotal = raw.paid.sum() + raw.index.max()",
+        "typed": f"total = {3 * (TOTAL + 34)} + raw.index.max()",
+    }
+    found, _ = marks(tmp_path, cells, answers)
+    assert found == {"from-its-parts": {}, "by-its-order": {}, "reuses-the-rate": {}, "typed": WRONG}
+
+
+def test_other_data_that_a_given_line_would_undo_is_not_released(tmp_path):
+    cells = [PREPARED, solved("total", "total = raw.paid.sum()")]
+    cells.append(on_both("total", other="rerun(raw=raw.assign(paid=0.0))"))
+    room = course(tmp_path / "course", cells, support={"rides.csv": RIDES})
+    assert "makes this `raw` the given one again" in room.refusal("release", "hw")

@@ -9,6 +9,7 @@ The run knows no expected value, so it decides nothing. It makes a report, which
     doubts     the forbidden names that may have been used unseen
     reruns     what came of each `rerun`, as `Replay.run` gives it
     inputs     the fingerprints of the given values from which those were made
+    truths     the given lines that were run on those other values too
 
 In grading, the report comes from a student's process. So `attempt.py`, which reads it, trusts none of it.
 """
@@ -235,6 +236,7 @@ class Run:
         plan = self.own_plan(RerunPlan(**self.part.rerun))
         replay = self._replay = Replay(plan, self.cells, self.names, self.notebook)
         try:
+            self.report["truths"] = plan.truths
             self.report["inputs"] = {}
             for name in plan.inputs:
                 self.bound.add(AS_GIVEN.format(name))

@@ -24,6 +24,8 @@ class RerunPlan:
     wanted: list[str]  # the names that the test goes on to use
     cells: list[str] = field(default_factory=list)  # and the cells whose output it does
     given: list[int] = field(default_factory=list)  # the `digest` of each statement that students are given
+    # By name, the statements that prepare it and are run on its other values too. See like_given.py.
+    truths: dict[str, list[str]] = field(default_factory=dict)
 
     # For confirming a failure, as afresh.py describes. The calls to `rerun` are numbered from 0.
     recipe_of: int | None = None

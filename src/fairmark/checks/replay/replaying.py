@@ -18,6 +18,7 @@ from .choose import affected, choose, leading_to
 from .given import RerunPlan
 from .given_data import Roles
 from .history import RanCell
+from .like_given import LikeGiven
 from .lines import Line
 from .replace import Notebook
 from .running import Error, Loaders, Runner
@@ -61,6 +62,7 @@ class Replay:
         self._names = names
         self._first = first
         self._runner = Runner(names, first, plan)
+        self._like_given = LikeGiven(plan, first, lambda name: self._as_given(name)[0])
         self._runs = 0
         self._files_at_first = files.stamps() if plan.recipe_of is not None else {}
         self._is_numbered: set[str] = set()  # the given tables whose rows are labelled 0, 1, 2
@@ -96,6 +98,7 @@ class Replay:
 
     def like_given(self, name: str, value: Any) -> Any:
         """A right answer may rely on rows being labelled by their places, as a sample's are not."""
+        value = self._like_given.made(name, value)
         is_table = name in self._is_numbered and hasattr(value, "reset_index")
         return value.reset_index(drop=True) if is_table and value.index.dtype.kind == "i" else value
 

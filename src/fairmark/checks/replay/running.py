@@ -56,7 +56,7 @@ class Runner:
             self._names[IF_GIVEN.format(name)] = partial(self._if_given, name, load)
         last_binding = {name: line for line in lines for name in line.binds}
         errors = {}
-        with _out_of_sight():
+        with out_of_sight():
             for cell, its_lines in groupby(lines, lambda line: line.cell):
                 own = list(its_lines)
                 runs = any(line.statement for line in chosen.intersection(own))
@@ -116,7 +116,7 @@ def _compiled(line: Line, keeps_asserts: bool) -> CodeType:
 
 
 @contextmanager
-def _out_of_sight() -> Iterator[None]:
+def out_of_sight() -> Iterator[None]:
     """The test's own output, figures and random numbers are as if nothing had run."""
     generators, figures = chance.saved(), open_figures()
     try:

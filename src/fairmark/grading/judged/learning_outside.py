@@ -41,6 +41,7 @@ def learn_part(cell: JudgedCell, part: Part, run: CellRun, key: CellKey, hidden:
     learn.learn(key, run.report, hidden)
     if part.rerun:
         part.rerun["inputs"] = run.report["inputs"]
+        part.rerun["truths"] = run.report["truths"]
         cell.reruns = reruns_in(run.report)
     cell.used_chance.update(run.report["chance"])
     if any(event["is_in_sight"] for event in run.report["events"]):

@@ -53,7 +53,9 @@ def plan_reruns(text: CellText, above: Sequence[SolutionCell], not_given: Collec
                 raise AuthorError(problem, call.lineno)
 
     inputs = []
-    for name in sorted(names_in(feeding(test))):
+    preparing = [line for lines in found.values() for line in lines[1:]]  # they may run on the other values
+    needed = names_in(feeding(test)).union(*map(flow.names_read, preparing))
+    for name in sorted(needed):
         lines = giving(name, statements)
         is_a_variable = bool(lines) and not flow.statements(lines[0])[0].is_code
         if is_a_variable and (name in found or name not in not_given):
