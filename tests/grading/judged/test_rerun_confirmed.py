@@ -456,3 +456,17 @@ def test_other_data_that_a_given_line_would_undo_is_not_released(tmp_path):
     cells.append(on_both("total", other="rerun(raw=raw.assign(paid=0.0))"))
     room = course(tmp_path / "course", cells, support={"rides.csv": RIDES})
     assert "makes this `raw` the given one again" in room.refusal("release", "hw")
+
+
+def test_an_answer_that_builds_on_the_working_of_a_wrong_one_waits(tmp_path):
+    cells = [LOAD, solved("days", "days = raw.dropna()"), on_both("days")]
+    cells += [solved("total", "total = days.n.sum()"), on_both("total")]
+    ways = {
+        "table": ("df = raw[:9]\ndays = df.dropna()", "total = df.n.sum()"),
+        "function": ("def tidy(t):\n    return t[:9]\ndays = tidy(raw)", "total = tidy(raw).n.sum()"),
+        "made-from-it": ("df = raw[:9]\ndays = df.dropna()\nns = df.n", "total = ns.sum()"),
+        "own-fault": ("df = raw[:9]\ndays = df.dropna()\nk = 2", "total = days.n.sum() * k"),
+    }
+    answers = {id: {"days": days, "total": total} for id, (days, total) in ways.items()}
+    found, _ = marks(tmp_path, cells, answers)
+    assert found == {id: {"days-check": 0} | (WRONG if id == "own-fault" else HELD) for id in ways}

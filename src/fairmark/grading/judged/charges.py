@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from fairmark.checks.exercises.hints import does_something
 from fairmark.checks.source import flow
+from fairmark.checks.values.show import quoted
 from fairmark.grading.job import Step
 from fairmark.grading.judged.marking import Marker
 from fairmark.grading.judged.solution import JudgedCell, label
@@ -23,13 +24,14 @@ from fairmark.grading.judged.tried import Mark
 from fairmark.judge.charge_once import earlier_cells
 from fairmark.judge.charge_once.blame import Blame, Cause
 from fairmark.judge.charge_once.earlier_cells import CHANCE, FILES, Cell
-from fairmark.judge.charge_once.putting_right import put_right
+from fairmark.judge.charge_once.putting_right import beyond_putting_right, put_right
 from fairmark.judge.charge_once.rule import charge_once
 from fairmark.notebook import code_text
 from fairmark.notebook.blueprint import Blueprint
 from fairmark.runner.opening import only_sets_constants
 
 _UNNAMED = {CHANCE, FILES, flow.SHELL}
+_SAME_MISTAKE = "It uses your {}, from which a wrong answer above was made, so this may be the same mistake."
 
 
 @dataclass
@@ -160,6 +162,10 @@ class Charges:
         mark, blame = charge_once(replace(first, held=""), _Earlier(self, test, suspects))
         if first.held and not mark.verdict.passed:
             return first, None
+        if not mark.verdict.is_right and not mark.held:
+            taken = earlier_cells.taken(self.cells, own, cell.plan.text.statements)
+            if names := beyond_putting_right(self.cells, suspects.charged, taken, solution.shared):
+                return replace(mark, held=_SAME_MISTAKE.format(quoted(sorted(names)[:3]))), None
         return mark, blame
 
     def is_untouched(self, test: Step) -> bool:

@@ -45,6 +45,39 @@ def put_right(
     return [source for source in sources if source]
 
 
+def beyond_putting_right(
+    cells: Sequence[Cell], wrong: Collection[int], taken: set[str], shared: Collection[str]
+) -> set[str]:
+    """The student's own names that went into the `wrong` answers, and that lead to one of those `taken`.
+
+    The mistake may lie in them, and the solution has nothing to put in their place.
+    """
+    theirs = [statement for cell in cells if cell.is_students for statement in cell.statements]
+    private = [statement for statement in theirs if _is_private(statement, shared)]
+    used = taken.difference(shared)
+    for statement in flow.leading_to(used, private, but_not=shared):
+        used |= statement.reads
+    return {name for position in wrong for name in _working(cells[position], shared) & used}
+
+
+def _working(cell: Cell, shared: Collection[str]) -> set[str]:
+    """The names of their own from which this cell's answers are made. A mere copy holds no mistake."""
+    answers = flow.names_bound(cell.solution).intersection(shared)
+    working = set()
+    for statement in flow.leading_to(answers, cell.statements):
+        if not statement.is_import and not _is_a_copy(statement):
+            working |= flow.plainly_written(statement)
+    renamed = set(_with_other_names(cell, shared)).difference(cell.statements)
+    return working.difference(shared, flow.bound_by(renamed))
+
+
+def _is_a_copy(statement: Statement) -> bool:
+    match statement.node:
+        case ast.Assign([ast.Name()], ast.Name() | ast.Call(ast.Attribute(ast.Name(), "copy"))):
+            return True
+    return False
+
+
 def _is_private(statement: Statement, shared: Collection[str]) -> bool:
     return (statement.binds | statement.changes).isdisjoint(shared)
 
